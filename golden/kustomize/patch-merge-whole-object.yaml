@@ -1,0 +1,8 @@
+apiVersion: v1
+data:
+  a: old
+kind: ConfigMap
+metadata:
+  labels:
+    shop: north
+  name: replaced

@@ -1,0 +1,23 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+spec:
+  replicas: 2
+  template:
+    spec:
+      containers:
+      - image: till:1
+        name: till
+---
+apiVersion: bakery.example/v1
+kind: Recipe
+metadata:
+  name: web
+spec:
+  flour: spelt
+  replicas: 2
+  steps:
+  - prove
+  - bake
+  - cool

@@ -1,0 +1,71 @@
+# shellcheck shell=bash
+# The real programs that tests compare drench with. Source this file, then call
+# ensure_tools.
+
+# One row a program: its name, its conda-forge package, and the arguments that
+# make it print its version. conda-forge's age-keygen prints no version, so it
+# has no arguments here and any build on PATH is accepted.
+TOOL_TABLE='
+kustomize   kustomize=5.8.1  version
+age-keygen  age=1.3.1
+sops        go-sops=3.13.1   --disable-version-check --version
+'
+
+TOOLS_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/target/tools
+
+# tool_package PROGRAM: print its pinned package, as NAME=VERSION.
+tool_package() {
+  awk -v program="$1" '$1 == program { print $2 }' <<<"$TOOL_TABLE"
+}
+
+# tool_is_ready PROGRAM: succeed if the one on PATH has the pinned version.
+tool_is_ready() {
+  local row version printed
+  command -v "$1" >/dev/null || return 1
+  read -ra row < <(grep "^$1 " <<<"$TOOL_TABLE")
+  ((${#row[@]} > 2)) || return 0
+  version=${row[1]#*=}
+  printed=$("$1" "${row[@]:2}" 2>/dev/null) || return 1
+  [[ $printed =~ (^|[^0-9.])"$version"($|[^0-9.]) ]]
+}
+
+# install_tool PACKAGE PREFIX: install with the first conda client on PATH.
+install_tool() {
+  local client
+  for client in micromamba mamba conda; do
+    command -v "$client" >/dev/null || continue
+    echo "tools: installing $1 with $client" >&2
+    rm -rf "$2"
+    mkdir -p "$TOOLS_DIR"
+    "$client" create --yes --quiet --prefix "$2" --override-channels --channel conda-forge "$1" >&2
+    return
+  done
+  echo "tools: cannot install $1 without micromamba, mamba or conda" >&2
+  return 1
+}
+
+# ensure_tools: put every program of the table on PATH, installing what is
+# missing. Exports DRENCH_REAL_TOOLS, the available programs, and sets
+# MISSING_TOOLS to the others; both are comma-separated.
+ensure_tools() {
+  local programs program package prefix
+  programs=$(awk 'NF { print $1 }' <<<"$TOOL_TABLE")
+  export DRENCH_REAL_TOOLS=''
+  MISSING_TOOLS=''
+  for program in $programs; do
+    if ! tool_is_ready "$program"; then
+      # A prefix for each package: one that fails to install spares the rest,
+      # and a new pin never finds the old version.
+      package=$(tool_package "$program")
+      prefix=$TOOLS_DIR/${package/=/-}
+      if [[ -x $prefix/bin/$program ]] || install_tool "$package" "$prefix"; then
+        export PATH=$prefix/bin:$PATH
+      fi
+    fi
+    if tool_is_ready "$program"; then
+      DRENCH_REAL_TOOLS+=${DRENCH_REAL_TOOLS:+,}$program
+    else
+      MISSING_TOOLS+=${MISSING_TOOLS:+,}$program
+    fi
+  done
+}
