@@ -1,0 +1,115 @@
+//! Keeps secret values out of source excerpts.
+//!
+//! This works on text, because the file may not parse, and so it errs on the side of masking.
+
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+static SECRET_MARK: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?i)kind[\\"']*\s*:\s*[\\"']*(Secret)\b|secretGenerator|stringData"#)
+        .expect("valid pattern")
+});
+
+/// Keys that are safe to show. Any other word may be a line of a secret's value.
+const STRUCTURE: &str = "apiVersion kind metadata name namespace labels annotations type data \
+    stringData immutable secretGenerator literals files envs env behavior options patch patches \
+    path target op from value";
+
+/// Whether the line that starts at `line` may hold part of a Secret.
+pub fn may_be_secret(text: &str, line: usize) -> bool {
+    let document = section(text, line, |row| row.starts_with("---"));
+    let is_secret = |row: &str| !row.starts_with([' ', '\t', '-']) && SECRET_MARK.is_match(row);
+    if document.lines().any(|row| is_secret(row) && !row.starts_with("secretGenerator")) {
+        return true;
+    }
+    // A kustomization or a List speaks of many things, so only the field at hand counts.
+    let starts_field = |row: &str| {
+        let key = row.split_once(':').map_or("", |(key, _)| key);
+        row.starts_with("---")
+            || (!key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric()))
+    };
+    let field = section(text, line, starts_field);
+    let is_listed = |key| field.starts_with(key);
+    let is_plain =
+        ["resources:", "bases:", "components:", "apiVersion:"].into_iter().any(is_listed);
+    SECRET_MARK.is_match(if is_plain { field } else { document })
+        && (SECRET_MARK.is_match(field) || !is_known_field(field))
+}
+
+/// A line that lost its indentation looks like a field, so only these count as a fresh start.
+fn is_known_field(field: &str) -> bool {
+    const FIELDS: &str = "resources bases components apiVersion kind metadata namespace namePrefix \
+        nameSuffix labels commonLabels commonAnnotations images replicas configMapGenerator \
+        generatorOptions patches patchesStrategicMerge patchesJson6902 transformers generators \
+        configurations crds openapi vars sortOptions buildMetadata helmCharts";
+    FIELDS.split(' ').any(|name| field.split(':').next() == Some(name))
+}
+
+/// The run of lines around `line` from one boundary up to the next.
+fn section(text: &str, line: usize, is_boundary: impl Fn(&str) -> bool) -> &str {
+    let (mut start, mut at) = (0, 0);
+    for row in text.split_inclusive('\n') {
+        if is_boundary(row) {
+            if at > line {
+                return &text[start..at];
+            }
+            start = at;
+        }
+        at += row.len();
+    }
+    &text[start..]
+}
+
+/// The line with nothing left of it but its indentation and a structural key.
+pub fn mask_line(line: &str) -> String {
+    let content = line.trim_start_matches([' ', '\t']);
+    let content = content.strip_prefix("- ").unwrap_or(content);
+    let indent = &line[..line.len() - content.len()];
+    match content.split_once(':') {
+        Some((key, value)) if STRUCTURE.split(' ').any(|known| known == key) => {
+            format!("{indent}{key}:{}", if value.trim().is_empty() { "" } else { " ***" })
+        }
+        _ => format!("{indent}***"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn masks(text: &str, line: &str) -> bool {
+        may_be_secret(text, text.find(line).unwrap())
+    }
+
+    #[test]
+    fn only_the_secret_document_is_masked() {
+        let text = "kind: ConfigMap\ndata:\n  a: b\n---\ndata:\n  pin: x\nkind: \"Secret\"\n";
+        assert!(!masks(text, "  a: b"));
+        assert!(masks(text, "  pin: x"));
+    }
+
+    #[test]
+    fn only_the_secret_fields_of_a_kustomization_are_masked() {
+        let text = "resources:\n- a.yaml\nsecretGenerator:\n- literals:\n  - pin=x\nstray: y\n\
+                    patches:\n- patch: |\n    kind: Secret\n    data: {k: v}\nimages:\n- name: i\n";
+        assert!(!masks(text, "- a.yaml"));
+        assert!(masks(text, "  - pin=x"));
+        assert!(masks(text, "stray: y"));
+        assert!(masks(text, "    data: {k: v}"));
+        assert!(!masks(text, "- name: i"));
+    }
+
+    #[test]
+    fn json_and_flow_secrets_are_masked() {
+        assert!(masks("{\n  \"kind\": \"Secret\",\n  \"data\": {\"k\": 1}\n}", "  \"data\""));
+        assert!(masks("{kind: Secret, data: {k: v}}", "{kind"));
+    }
+
+    #[test]
+    fn a_masked_line_keeps_only_structure() {
+        assert_eq!(mask_line("  - name: db"), "  - name: ***");
+        assert_eq!(mask_line("    admin: $apr1$x"), "    ***");
+        assert_eq!(mask_line("data:"), "data:");
+    }
+}

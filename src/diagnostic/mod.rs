@@ -1,0 +1,135 @@
+//! Errors and warnings that say where, what, and how to fix it.
+//!
+//! A message may name keys, paths and objects, but never quotes a value from an object: any value
+//! may be a secret. The source excerpt shows values, and is masked where they could be secret.
+
+mod mask;
+mod render;
+mod sources;
+mod suggest;
+
+pub use sources::{Location, Origin, Source, SourceId, Sources};
+pub use suggest::{closest, listing};
+
+pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+/// Boxed, so that a `Result` stays small on the hot paths.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Details {
+    severity: Severity,
+    message: String,
+    origin: Origin,
+    related: Vec<(Origin, String)>,
+    notes: Vec<String>,
+    hint: Option<String>,
+    masked: bool,
+}
+
+impl Diagnostic {
+    pub fn error(origin: Origin, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            severity: Severity::Error,
+            message: message.into(),
+            origin,
+            related: Vec::new(),
+            notes: Vec::new(),
+            hint: None,
+            masked: false,
+        }))
+    }
+
+    pub fn warning(origin: Origin, message: impl Into<String>) -> Self {
+        Self::error(origin, message).into_warning()
+    }
+
+    pub fn into_warning(mut self) -> Self {
+        self.0.severity = Severity::Warning;
+        self
+    }
+
+    /// Says how to fix it.
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.0.hint = Some(hint.into());
+        self
+    }
+
+    pub fn note(mut self, note: impl Into<String>) -> Self {
+        self.0.notes.push(note.into());
+        self
+    }
+
+    /// Shows a second place, with a label.
+    pub fn related(mut self, origin: Origin, label: impl Into<String>) -> Self {
+        if origin != self.0.origin && origin.is_known() {
+            self.0.related.push((origin, label.into()));
+        }
+        self
+    }
+
+    /// Like `related`, unless the diagnostic points into that file already.
+    pub fn related_unless_in_file(self, origin: Origin, label: &str) -> Self {
+        let is_there = |at: Origin| at.source == origin.source;
+        let is_shown =
+            is_there(self.0.origin) || self.0.related.iter().any(|(at, _)| is_there(*at));
+        if is_shown { self } else { self.related(origin, label) }
+    }
+
+    /// Supplies the place, unless a more exact one is already known.
+    pub fn or_at(mut self, origin: Origin) -> Self {
+        if !self.0.origin.is_known() {
+            self.0.origin = origin;
+        }
+        self
+    }
+
+    /// Masks every excerpt, for when the subject is a Secret but the text alone does not say so.
+    pub fn masked_if(mut self, secret: bool) -> Self {
+        self.0.masked |= secret;
+        self
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.0.severity == Severity::Error
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    pub fn origin(&self) -> Origin {
+        self.0.origin
+    }
+}
+
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(self.message())
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+/// Like collecting into a `Result`, for work already done in parallel: the error is the first in
+/// input order, whichever thread met one first.
+pub fn in_order<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
+    results.into_iter().collect()
+}
+
+/// Diagnostics gathered by many threads, in one fixed order and without repeats.
+pub fn in_source_order(diagnostics: Vec<Diagnostic>, sources: &Sources) -> Vec<Diagnostic> {
+    let keyed = diagnostics.into_iter().map(|diagnostic| {
+        let place =
+            sources.locate(diagnostic.origin()).map(|at| (at.file.name().to_owned(), at.offset));
+        ((place, diagnostic.message().to_owned()), diagnostic)
+    });
+    keyed.collect::<std::collections::BTreeMap<_, _>>().into_values().collect()
+}

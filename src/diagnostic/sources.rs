@@ -1,0 +1,180 @@
+//! The texts that one run has read, and positions in them.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, PoisonError, RwLock};
+
+/// Numbers depend on thread timing, so they must never reach any output.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SourceId(u32);
+
+/// Where a node was written. Lines are worked out only when printing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    pub source: SourceId,
+    pub offset: u32,
+}
+
+impl Origin {
+    pub const UNKNOWN: Self = Self { source: SourceId(u32::MAX), offset: 0 };
+
+    pub fn is_known(self) -> bool {
+        self.source != Self::UNKNOWN.source
+    }
+
+    pub fn or(self, other: Self) -> Self {
+        if self.is_known() { self } else { other }
+    }
+
+    pub fn advanced(self, bytes: usize) -> Self {
+        Self { offset: self.offset.saturating_add(bytes.try_into().unwrap_or(u32::MAX)), ..self }
+    }
+}
+
+impl Default for Origin {
+    fn default() -> Self {
+        Self::UNKNOWN
+    }
+}
+
+#[derive(Debug)]
+pub struct Source {
+    pub id: SourceId,
+    pub text: String,
+    place: Place,
+    secret: AtomicBool,
+}
+
+#[derive(Debug)]
+enum Place {
+    File(String),
+    /// The content of a YAML string that starts here, such as an inline patch.
+    Scalar(Origin),
+}
+
+impl Source {
+    pub fn origin(&self, offset: usize) -> Origin {
+        Origin { source: self.id, offset: 0 }.advanced(offset)
+    }
+
+    /// The file's name for people; empty for text held in a string.
+    pub fn name(&self) -> &str {
+        match &self.place {
+            Place::File(name) => name,
+            Place::Scalar(_) => "",
+        }
+    }
+
+    /// From now on, no excerpt shows this text's values.
+    pub fn mark_secret(&self) {
+        self.secret.store(true, Ordering::Relaxed);
+    }
+}
+
+/// An origin traced to a file.
+pub struct Location {
+    pub file: Arc<Source>,
+    pub offset: usize,
+    pub secret: bool,
+}
+
+impl Location {
+    pub fn line(&self) -> usize {
+        memchr::memchr_iter(b'\n', &self.file.text.as_bytes()[..self.offset]).count() + 1
+    }
+
+    pub fn line_range(&self) -> std::ops::Range<usize> {
+        line_around(&self.file.text, self.offset)
+    }
+}
+
+impl std::fmt::Display for Location {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}", self.file.name(), self.line())
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Sources(RwLock<Vec<Arc<Source>>>);
+
+impl Sources {
+    pub fn add_file(&self, name: String, text: String) -> Arc<Source> {
+        self.add(Place::File(name), text)
+    }
+
+    /// Registers the content of the YAML string at `host`, so that origins inside it lead to the
+    /// right line of the host's file.
+    pub fn add_scalar(&self, host: Origin, text: &str) -> Arc<Source> {
+        self.add(Place::Scalar(host), text.to_owned())
+    }
+
+    fn add(&self, place: Place, text: String) -> Arc<Source> {
+        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let id = SourceId(all.len() as u32);
+        let source = Arc::new(Source { id, text, place, secret: AtomicBool::new(false) });
+        all.push(source.clone());
+        source
+    }
+
+    pub fn get(&self, id: SourceId) -> Option<Arc<Source>> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).get(id.0 as usize).cloned()
+    }
+
+    pub fn locate(&self, origin: Origin) -> Option<Location> {
+        self.trace(self.get(origin.source)?, origin.offset as usize)
+    }
+
+    fn trace(&self, source: Arc<Source>, offset: usize) -> Option<Location> {
+        // An error at the very end belongs to the last line, not to the empty one after it.
+        let end = source.text.trim_end_matches(['\r', '\n']).len();
+        let offset = source.text.floor_char_boundary(offset.min(end));
+        let secret = source.secret.load(Ordering::Relaxed);
+        match source.place {
+            Place::File(_) => Some(Location { file: source, offset, secret }),
+            Place::Scalar(host) => {
+                let outer = self.get(host.source)?;
+                let at = in_host(&outer.text, host.offset as usize, &source.text, offset);
+                let location = self.trace(outer, at)?;
+                Some(Location { secret: secret || location.secret, ..location })
+            }
+        }
+    }
+}
+
+/// Only a literal block keeps its lines, so any other string stands for all of its content.
+fn in_host(host: &str, start: usize, inner: &str, offset: usize) -> usize {
+    let Some(block) = host.get(start..).filter(|block| block.starts_with('|')) else {
+        return start;
+    };
+    let inner_line = line_around(inner, offset);
+    let lines_before = inner[..inner_line.start].matches('\n').count();
+    let Some((newline, _)) = block.match_indices('\n').nth(lines_before) else {
+        return start;
+    };
+    let host_line = line_around(host, start + newline + 1);
+    host_line.end.saturating_sub(inner_line.end.saturating_sub(offset)).max(host_line.start)
+}
+
+fn line_around(text: &str, offset: usize) -> std::ops::Range<usize> {
+    let start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
+    let line = text[start..].split('\n').next().unwrap_or_default();
+    start..start + line.trim_end_matches('\r').len()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_origin_in_a_literal_block_leads_to_its_line_and_column() {
+        for newline in ["\n", "\r\n"] {
+            let sources = Sources::default();
+            let text = "a: 1\npatch: |\n    spec:\n      replicas: 3\n".replace('\n', newline);
+            let file = sources.add_file("k.yaml".into(), text.clone());
+            let inner = "spec:\n  replicas: 3\n";
+            let patch = sources.add_scalar(file.origin(text.find('|').unwrap()), inner);
+            let found = sources.locate(patch.origin(inner.find('3').unwrap())).unwrap();
+            assert_eq!(found.to_string(), "k.yaml:4");
+            assert_eq!(found.offset, text.find('3').unwrap());
+        }
+    }
+}

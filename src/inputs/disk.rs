@@ -1,0 +1,38 @@
+//! Inputs from the file system.
+
+use std::ffi::OsString;
+use std::io::{self, Read};
+use std::path::Path;
+
+use super::{FileType, Inputs, MAX_FILE_BYTES};
+
+pub struct Disk;
+
+impl Inputs for Disk {
+    fn file_type(&self, path: &Path) -> io::Result<FileType> {
+        Ok(match path.symlink_metadata()?.file_type() {
+            kind if kind.is_file() => FileType::File,
+            kind if kind.is_dir() => FileType::Dir,
+            kind if kind.is_symlink() => FileType::Link(path.read_link()?),
+            _ => FileType::Special,
+        })
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let file = std::fs::File::open(path)?;
+        let size = file.metadata()?.len();
+        if size > MAX_FILE_BYTES {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let mut bytes = Vec::with_capacity(size as usize);
+        file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {
+        let mut names =
+            dir.read_dir()?.map(|entry| Ok(entry?.file_name())).collect::<io::Result<Vec<_>>>()?;
+        names.sort();
+        Ok(names)
+    }
+}

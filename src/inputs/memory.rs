@@ -1,0 +1,41 @@
+//! Inputs held in memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::{FileType, Inputs};
+
+/// Files under `/`. A directory exists if a file is below it.
+#[derive(Clone, Debug, Default)]
+pub struct Memory(BTreeMap<PathBuf, Vec<u8>>);
+
+impl Memory {
+    pub fn insert(&mut self, path: impl AsRef<Path>, content: impl Into<Vec<u8>>) {
+        self.0.insert(super::paths::clean(&Path::new("/").join(path)), content.into());
+    }
+
+    fn below(&self, dir: &Path) -> impl Iterator<Item = &Path> {
+        self.0.range(dir.to_owned()..).map_while(move |(path, _)| path.strip_prefix(dir).ok())
+    }
+}
+
+impl Inputs for Memory {
+    fn file_type(&self, path: &Path) -> io::Result<FileType> {
+        match self.below(path).next() {
+            Some(rest) if rest.as_os_str().is_empty() => Ok(FileType::File),
+            Some(_) => Ok(FileType::Dir),
+            None => Err(io::ErrorKind::NotFound.into()),
+        }
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.0.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+    }
+
+    fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {
+        let names: BTreeSet<_> = self.below(dir).filter_map(|rest| rest.iter().next()).collect();
+        Ok(names.into_iter().map(OsString::from).collect())
+    }
+}

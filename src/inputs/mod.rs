@@ -1,0 +1,177 @@
+//! The one door to files. Rendering sees no other disk, and no clock or network.
+
+mod disk;
+#[cfg(test)]
+mod memory;
+pub mod paths;
+
+use std::ffi::OsString;
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+pub use disk::Disk;
+#[cfg(test)]
+pub use memory::Memory;
+
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, closest};
+
+pub const MAX_FILE_BYTES: u64 = 256 << 20;
+/// Linux's own limit.
+const MAX_LINKS: usize = 40;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum FileType {
+    File,
+    Dir,
+    Link(PathBuf),
+    /// A pipe, socket or device, which could block or never end.
+    Special,
+}
+
+/// Where files come from. Paths are absolute, and links are not followed.
+pub trait Inputs: Send + Sync {
+    fn file_type(&self, path: &Path) -> io::Result<FileType>;
+    /// Fails with `FileTooLarge` past `MAX_FILE_BYTES`.
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+    /// Sorted.
+    fn list(&self, dir: &Path) -> io::Result<Vec<OsString>>;
+}
+
+/// Something that exists, under its path with no links or `..` in it.
+#[derive(Clone, Debug)]
+pub struct Found {
+    pub path: PathBuf,
+    pub is_dir: bool,
+}
+
+/// `Inputs`, with what every reader needs: links resolved, text decoded, and errors that explain.
+pub struct Files {
+    inputs: Box<dyn Inputs>,
+    /// Messages name files relative to this directory.
+    working_dir: PathBuf,
+    pub sources: Sources,
+}
+
+impl Files {
+    pub fn new(inputs: impl Inputs + 'static, working_dir: PathBuf) -> Self {
+        Self { inputs: Box::new(inputs), working_dir, sources: Sources::default() }
+    }
+
+    pub fn working_dir(&self) -> &Path {
+        &self.working_dir
+    }
+
+    pub fn display(&self, path: &Path) -> String {
+        paths::relative(path, &self.working_dir).to_string_lossy().into_owned()
+    }
+
+    /// Looks for `path` from `dir`, which must itself have been found.
+    pub fn try_find(&self, dir: &Path, path: &Path) -> io::Result<Found> {
+        let mut found = Found { path: dir.to_owned(), is_dir: true };
+        self.follow(&mut found, &paths::clean(path), &mut 0)?;
+        Ok(found)
+    }
+
+    /// Like `try_find`, for a path that the user wrote at `origin`.
+    pub fn find(&self, dir: &Path, path: impl AsRef<Path>, origin: Origin) -> Result<Found> {
+        let path = path.as_ref();
+        self.try_find(dir, path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
+                self.missing(dir, path, origin)
+            }
+            _ => self.unreadable(&dir.join(path), &error, origin),
+        })
+    }
+
+    /// Only the parts that `path` adds are looked up, which saves most of `realpath`'s work.
+    fn follow(&self, found: &mut Found, path: &Path, links: &mut usize) -> io::Result<()> {
+        for part in path.components() {
+            match part {
+                Component::CurDir => {}
+                Component::ParentDir => found.is_dir = found.path.pop() || found.is_dir,
+                Component::RootDir | Component::Prefix(_) => found.path.push(part),
+                Component::Normal(name) => {
+                    found.path.push(name);
+                    match self.inputs.file_type(&found.path)? {
+                        FileType::File => found.is_dir = false,
+                        FileType::Dir => found.is_dir = true,
+                        FileType::Special => {
+                            return Err(io::Error::other("it is not a regular file"));
+                        }
+                        FileType::Link(_) if *links == MAX_LINKS => {
+                            return Err(io::Error::other("its symlinks form a loop"));
+                        }
+                        FileType::Link(target) => {
+                            *links += 1;
+                            found.path.pop();
+                            self.follow(found, &target, links)?;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn bytes(&self, path: &Path, origin: Origin) -> Result<Vec<u8>> {
+        self.inputs.read(path).map_err(|error| self.unreadable(path, &error, origin))
+    }
+
+    /// The file as text: UTF-8, or UTF-16 with a byte-order mark.
+    pub fn text(&self, path: &Path, origin: Origin) -> Result<Arc<Source>> {
+        let bytes = self.bytes(path, origin)?;
+        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+        let source = self.sources.add_file(self.display(path), text.into_owned());
+        if malformed {
+            let at = source.origin(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+            return Err(Diagnostic::error(at, "the file is not valid UTF-8")
+                .masked_if(true)
+                .hint("save it as UTF-8"));
+        }
+        Ok(source)
+    }
+
+    fn unreadable(&self, path: &Path, error: &io::Error, origin: Origin) -> Diagnostic {
+        let hint = match error.kind() {
+            io::ErrorKind::FileTooLarge => {
+                format!("the limit is {} MiB; split the file", MAX_FILE_BYTES >> 20)
+            }
+            io::ErrorKind::IsADirectory => "name a file inside it".to_owned(),
+            io::ErrorKind::PermissionDenied => "give this user permission to read it".to_owned(),
+            _ => "name a regular file or a directory".to_owned(),
+        };
+        Diagnostic::error(origin, format!("cannot read `{}`: {error}", self.display(path)))
+            .hint(hint)
+    }
+
+    fn missing(&self, dir: &Path, path: &Path, origin: Origin) -> Diagnostic {
+        let full = paths::clean(&dir.join(path));
+        let error = Diagnostic::error(origin, format!("`{}` does not exist", self.display(&full)));
+        if let Some(near) = self.near(dir, path) {
+            error.hint(format!("did you mean `{}`?", near.display()))
+        } else if path.to_string_lossy().contains('\\') {
+            error.hint("separate directories with `/`, not `\\`")
+        } else {
+            error.hint(format!(
+                "create it, or correct the path, which is relative to `{}`",
+                self.display(dir)
+            ))
+        }
+    }
+
+    /// An existing path that differs from `path` by small slips.
+    fn near(&self, dir: &Path, path: &Path) -> Option<PathBuf> {
+        let mut near = PathBuf::new();
+        for part in path.components() {
+            if self.try_find(dir, &near.join(part)).is_ok() {
+                near.push(part);
+            } else {
+                let names = self.inputs.list(&self.try_find(dir, &near).ok()?.path).ok()?;
+                let names = names.iter().filter_map(|name| name.to_str());
+                near.push(closest(part.as_os_str().to_str()?, names)?);
+            }
+        }
+        self.try_find(dir, &near).is_ok().then_some(near)
+    }
+}

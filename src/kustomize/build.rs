@@ -1,0 +1,294 @@
+//! Turns layers into objects.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::config::Config;
+use super::finish::{Finish, Output};
+use super::graph::{Graph, Vertex};
+use super::layer::{Entry, Layer, Link, SchemaChoice};
+use super::plugin::Plugins;
+use super::provenance::Trail;
+use super::reader::{Context, Reader};
+use super::set::ResourceSet;
+use super::step::Step;
+use super::vars::{self, Var};
+use crate::diagnostic::{Diagnostic, Result, in_order};
+use crate::manifest::Resource;
+use crate::schema::MergeSchema;
+use crate::transform::metadata;
+
+/// What a kustomization hands to the one that mentions it.
+#[derive(Clone, Default)]
+pub struct Bundle {
+    pub set: ResourceSet,
+    pub config: Option<Arc<Config>>,
+    pub vars: Vec<Var>,
+    /// kustomize has one schema for a whole build: that of the first layer to choose one.
+    schema_is_chosen: bool,
+    /// If the built-in schema was needed before that choice, it stays beside the chosen one.
+    pub used_builtin_schema: bool,
+}
+
+impl Bundle {
+    /// An empty bundle for a base of this one.
+    fn for_base(&self) -> Self {
+        let set = ResourceSet::new(self.set.schema.clone());
+        Self {
+            set,
+            schema_is_chosen: self.schema_is_chosen,
+            used_builtin_schema: self.used_builtin_schema,
+            ..Self::default()
+        }
+    }
+
+    fn absorb(&mut self, base: Bundle) -> Result<()> {
+        if base.schema_is_chosen && !self.schema_is_chosen {
+            self.schema_is_chosen = true;
+            self.set.schema = base.set.schema.clone();
+        }
+        self.used_builtin_schema |= base.used_builtin_schema;
+        base.config.iter().try_for_each(|config| self.extend_config(config))?;
+        vars::extend(&mut self.vars, base.vars)?;
+        self.set.extend(base.set.into_resources());
+        Ok(())
+    }
+
+    fn extend_config(&mut self, more: &Arc<Config>) -> Result<()> {
+        self.config = Some(Config::merge(self.config.as_ref(), more)?);
+        Ok(())
+    }
+
+    fn choose_schema(&mut self, layer: &Layer) {
+        let Some(choice) = layer.schema.as_ref().filter(|_| !self.schema_is_chosen) else { return };
+        self.schema_is_chosen = true;
+        if let SchemaChoice::Custom(document) = choice {
+            self.note_unknown_kinds();
+            self.set.schema = MergeSchema {
+                custom: Some(document.clone()),
+                replaces_builtin: !self.used_builtin_schema,
+            };
+        }
+    }
+
+    /// Asking for the scope of an unknown kind is one of the things that need the built-in schema.
+    fn note_unknown_kinds(&mut self) {
+        self.used_builtin_schema |= self
+            .set
+            .iter()
+            .any(|resource| !MergeSchema::is_builtin_kind(resource.api_version(), resource.kind()));
+    }
+}
+
+/// Everything that can change what a base builds to.
+#[derive(PartialEq, Eq, Hash)]
+struct BaseKey {
+    layer: usize,
+    trail: Option<Trail>,
+    /// The address of the custom document, whether it stands alone, and whether one is chosen.
+    schema: (Option<usize>, bool, bool),
+    used_builtin_schema: bool,
+}
+
+pub struct Builder<'a> {
+    pub context: Context<'a>,
+    graph: Graph,
+    /// Never waited on: a base that is missing here is built by whoever needs it.
+    built: Mutex<FxHashMap<BaseKey, Arc<Result<Bundle>>>>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(context: Context<'a>, roots: &[std::path::PathBuf]) -> Self {
+        let graph = Graph::load(&context, roots);
+        let builder = Self { context, graph, built: Mutex::default() };
+        for round in builder.graph.shared_bases() {
+            round.par_iter().for_each(|vertex| drop(builder.base(vertex, Bundle::default(), None)));
+        }
+        builder
+    }
+
+    pub fn build_root(&self, dir: &Path, finish: Finish) -> Result<Output> {
+        let vertex = self.graph.get(dir)?;
+        let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
+        let trail = (!layer.build_metadata.is_empty()).then(Trail::default);
+        finish.apply(self.base(vertex, Bundle::default(), trail)?, layer)
+    }
+
+    fn base(&self, vertex: &Vertex, mut bundle: Bundle, trail: Option<Trail>) -> Result<Bundle> {
+        bundle.used_builtin_schema &= vertex.facts.chooses_schema && !bundle.schema_is_chosen;
+        if !vertex.is_shared() {
+            return self.apply(vertex, &mut bundle, trail.as_ref()).map(|()| bundle);
+        }
+        let MergeSchema { custom, replaces_builtin } = &bundle.set.schema;
+        let key = BaseKey {
+            layer: std::ptr::from_ref(vertex).addr(),
+            trail: trail.clone(),
+            schema: (
+                custom.as_ref().map(|document| Arc::as_ptr(document).addr()),
+                *replaces_builtin,
+                bundle.schema_is_chosen,
+            ),
+            used_builtin_schema: bundle.used_builtin_schema,
+        };
+        let built = || self.built.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = built().get(&key).cloned();
+        let result = known.unwrap_or_else(|| {
+            let result = Arc::new(self.apply(vertex, &mut bundle, trail.as_ref()).map(|()| bundle));
+            built().insert(key, result.clone());
+            result
+        });
+        (*result).clone()
+    }
+
+    /// A component starts from its parent's bundle; any other layer from an empty one.
+    fn apply(&self, vertex: &Vertex, bundle: &mut Bundle, trail: Option<&Trail>) -> Result<()> {
+        let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
+        bundle.choose_schema(layer);
+        self.gather(&layer.resources, bundle, trail, vertex.facts.chooses_schema)?;
+        layer.configs.iter().try_for_each(|config| bundle.extend_config(config))?;
+
+        let plugins = self.plugins(layer, trail)?;
+        for generator in
+            layer.generators.iter().chain(plugins.iter().flat_map(|plugins| &plugins.generators))
+        {
+            generator
+                .apply(&mut bundle.set, trail.map(|trail| trail.cause(layer, &generator.author)))?;
+        }
+        for link in &layer.components {
+            let component = self.follow(link, true)?;
+            self.apply(component, bundle, trail.map(|trail| trail.join(&link.path)).as_ref())?;
+        }
+        for step in
+            layer.steps.iter().chain(plugins.iter().flat_map(|plugins| &plugins.transformers))
+        {
+            step.apply(bundle, self.context.files)?;
+            if let Some(trail) = trail {
+                trail
+                    .cause(layer, &step.author)
+                    .record_transformation(&mut bundle.set, step.runs())?;
+            }
+        }
+        for validator in plugins.iter().flat_map(|plugins| &plugins.validators) {
+            self.validate(validator, bundle)?;
+        }
+        vars::declare(bundle, &layer.vars)
+    }
+
+    fn gather(
+        &self,
+        entries: &[Entry],
+        bundle: &mut Bundle,
+        trail: Option<&Trail>,
+        may_choose_schema: bool,
+    ) -> Result<()> {
+        let part = |entry: &Entry, mut part: Bundle| match entry {
+            Entry::Base(link) => self.base(
+                self.follow(link, false)?,
+                part,
+                trail.map(|trail| trail.join(&link.path)),
+            ),
+            Entry::Objects { path, resources } => {
+                part.set.extend(resources.clone());
+                trail.iter().try_for_each(|trail| trail.join(path).record_file(&mut part.set))?;
+                Ok(part)
+            }
+        };
+        // A base that chooses the schema does so for the entries after it.
+        let in_turn = may_choose_schema && !bundle.schema_is_chosen;
+        let ready = if in_turn {
+            Vec::new()
+        } else {
+            in_order(entries.par_iter().map(|entry| part(entry, bundle.for_base())).collect())?
+        };
+        let mut ready = ready.into_iter();
+        let mut starts = Vec::with_capacity(entries.len());
+        for entry in entries {
+            let part = ready.next().map_or_else(
+                || {
+                    bundle.note_unknown_kinds();
+                    part(entry, bundle.for_base())
+                },
+                Ok,
+            )?;
+            starts.push(bundle.set.slots());
+            bundle.absorb(part)?;
+            bundle.set.check_size().map_err(|error| error.or_at(entry.origin()))?;
+        }
+        match bundle.set.find_repeat().filter(|_| !entries.is_empty()) {
+            Some(pair) => {
+                let origins = pair.map(|at| {
+                    starts
+                        .partition_point(|start| *start <= at)
+                        .checked_sub(1)
+                        .map(|entry| entries[entry].origin())
+                });
+                Err(bundle.set.repeat_error(pair, origins))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn follow(&self, link: &Link, wants_component: bool) -> Result<&Vertex> {
+        let vertex = self.graph.get(&link.dir)?;
+        let layer = vertex.layer.as_ref().map_err(|error| error.clone().or_at(link.path.origin))?;
+        let (problem, hint) = match (wants_component, layer.is_component) {
+            (true, false) => {
+                ("is not a Component", "list it under `resources`, or give it `kind: Component`")
+            }
+            (false, true) => ("is a Component", "list it under `components`"),
+            _ => return Ok(vertex),
+        };
+        Err(Diagnostic::error(link.path.origin, format!("`{}` {problem}", link.path.value))
+            .related(layer.origin, "defined here")
+            .hint(hint))
+    }
+
+    /// Plugin configurations are objects that may themselves be kustomized, so they wait until now.
+    fn plugins(&self, layer: &Layer, trail: Option<&Trail>) -> Result<Option<Arc<Plugins>>> {
+        if layer.plugin_entries.iter().all(Vec::is_empty) {
+            return Ok(None);
+        }
+        if let Some(known) = layer.plugins.get().filter(|_| trail.is_none()) {
+            return Ok(Some(known.clone()));
+        }
+        let configurations = |entries: &Vec<Entry>| {
+            let mut bundle = Bundle::default();
+            self.gather(entries, &mut bundle, trail, false).map(|()| bundle.set.into_resources())
+        };
+        let [generators, transformers, validators] =
+            layer.plugin_entries.each_ref().map(configurations);
+        let reader = Reader { context: &self.context, dir: &layer.dir };
+        let plugins =
+            Arc::new(Plugins::configure(reader, &generators?, &transformers?, &validators?)?);
+        Ok(Some(if trail.is_none() {
+            layer.plugins.get_or_init(|| plugins).clone()
+        } else {
+            plugins
+        }))
+    }
+
+    /// A validator may add the label `validated-by`, and change nothing else.
+    fn validate(&self, validator: &Step, bundle: &mut Bundle) -> Result<()> {
+        let before: Vec<Resource> = bundle.set.iter().cloned().collect();
+        validator.apply(bundle, self.context.files)?;
+        let is_unchanged = |(old, new): (&Resource, &Resource)| {
+            let mut root = new.root.clone();
+            if new.metadata("labels").is_some_and(|labels| labels.get("validated-by").is_some()) {
+                metadata::edit(&mut root, "labels", validator.origin, |labels| {
+                    drop(labels.remove("validated-by"))
+                });
+            }
+            root == old.root && new.lineage.former == old.lineage.former
+        };
+        if before.len() == bundle.set.iter().count()
+            && before.iter().zip(bundle.set.iter()).all(is_unchanged)
+        {
+            return Ok(());
+        }
+        Err(Diagnostic::error(validator.origin, "a validator must not change objects")
+            .hint("list it under `transformers`"))
+    }
+}

@@ -1,0 +1,313 @@
+//! Patches of both kinds: reading them, and finding what they apply to.
+
+use std::sync::Arc;
+
+use super::file::{PatchOptions, PatchSpec};
+use super::objects::{objects, read_objects};
+use super::reader::{Reader, ignored_document, is_inline};
+use super::set::{Id, ResourceSet, remember_identity};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, closest};
+use crate::manifest::{Resource, Selector};
+use crate::schema::MergeSchema;
+use crate::transform::{JsonPatch, metadata, strategic_merge};
+use crate::yaml::{self, At, Node, Text, json};
+
+pub enum Patch {
+    Merge {
+        content: Resource,
+        /// Without one, the patch's own identity picks the object.
+        target: Option<Box<Selector>>,
+        options: PatchOptions,
+    },
+    Json {
+        operations: JsonPatch,
+        target: Box<Selector>,
+        /// References follow a rename by `patches`, but not one by `patchesJson6902`.
+        remembers_identity: bool,
+    },
+}
+
+impl Patch {
+    /// The entries of `patchesStrategicMerge`.
+    pub fn merges(reader: Reader, entries: &[At<Text>]) -> Result<Vec<Self>> {
+        let mut patches = Vec::new();
+        for entry in entries {
+            let source =
+                if is_inline(entry) { reader.inline(entry) } else { reader.text(entry)? };
+            patches.extend(read_objects(&source)?.into_iter().map(|content| Self::Merge {
+                content: with_string_metadata(content),
+                target: None,
+                options: PatchOptions::default(),
+            }));
+        }
+        match entries.first().filter(|_| patches.is_empty()) {
+            Some(first) => Err(empty(first.origin)),
+            None => Ok(patches),
+        }
+    }
+
+    /// An entry of `patches`, whose content says which kind it is.
+    pub fn either(reader: Reader, spec: &At<PatchSpec>) -> Result<Vec<Self>> {
+        // Blank lines at the start are kept, so that origins count lines correctly.
+        let text = spec.patch.trim();
+        let blank_lines =
+            spec.patch[..spec.patch.len() - spec.patch.trim_start().len()].matches('\n').count();
+        let lead = if text.starts_with('[') { 0 } else { blank_lines };
+        let inline = At::new(
+            if text.is_empty() { Text::new() } else { Text::from("\n".repeat(lead)) + text },
+            spec.patch.origin,
+        );
+        let source = content(reader, spec, &inline)?;
+        let target = spec.target.as_ref().map(Selector::new).transpose()?.map(Box::new);
+
+        let documents =
+            if source.text.starts_with('[') { Vec::new() } else { yaml::parse_documents(&source)? };
+        if source.text.starts_with('[')
+            || documents.first().is_some_and(|first| first.root.as_seq().is_some())
+        {
+            documents
+                .get(1)
+                .into_iter()
+                .for_each(|second| reader.context.warn(ignored_document(&second.root)));
+            let operations = JsonPatch::new(
+                &documents
+                    .first()
+                    .map_or_else(|| strict_json(&source), |first| Ok(first.root.clone()))?,
+            )?;
+            if operations.is_empty() {
+                return Ok(Vec::new());
+            }
+            let target = target.ok_or_else(|| no_target(spec.origin))?;
+            return Ok(vec![Self::Json { operations, target, remembers_identity: true }]);
+        }
+
+        let contents = objects(&source, documents)?;
+        if target.is_some() && contents.len() > 1 {
+            return Err(Diagnostic::error(
+                contents[1].root.origin,
+                "a patch with a `target` must hold one object",
+            )
+            .related(spec.origin, "the patch is listed here")
+            .hint("give each its own entry under `patches`, or remove `target`"));
+        }
+        let patch = |content| Self::Merge {
+            content: if target.is_some() { with_string_metadata(content) } else { content },
+            target: target.clone(),
+            options: spec.options,
+        };
+        Ok(contents.into_iter().map(patch).collect())
+    }
+
+    /// An entry of `patchesJson6902`.
+    pub fn json(reader: Reader, spec: &At<PatchSpec>) -> Result<Self> {
+        let target = spec
+            .target
+            .as_ref()
+            .filter(|target| !target.name.is_empty())
+            .ok_or_else(|| no_target(spec.origin))?;
+        let source = content(reader, spec, &spec.patch)?;
+        let list = if source.text.starts_with('[') {
+            strict_json(&source)?
+        } else {
+            reader.first_document(&source)?
+        };
+        crate::transform::write::expect(&list, yaml::Kind::Seq)?;
+        let operations = Some(JsonPatch::new(&list)?)
+            .filter(|operations| !operations.is_empty())
+            .ok_or_else(|| empty(spec.origin))?;
+        Ok(Self::Json {
+            operations,
+            target: Box::new(Selector::new(target)?),
+            remembers_identity: false,
+        })
+    }
+
+    pub fn is_merge(&self) -> bool {
+        matches!(self, Self::Merge { .. })
+    }
+
+    pub fn apply(&self, set: &mut ResourceSet) -> Result<()> {
+        match self {
+            Self::Json { operations, target, remembers_identity } => {
+                set.select(target)?.into_iter().try_for_each(|at| {
+                    set.edit(at, |resource, schema| {
+                        if *remembers_identity {
+                            remember_identity(resource, schema);
+                        }
+                        resource.root = operations.apply(&resource.root)?;
+                        resource.lineage.twins = 0;
+                        metadata::edit(&mut resource.root, "annotations", Origin::UNKNOWN, |_| {});
+                        metadata::keep_annotations_open(resource);
+                        Ok(())
+                    })
+                })
+            }
+            Self::Merge { content, target, options } => {
+                let slots = match target {
+                    Some(target) => set.select(target)?,
+                    None => vec![sole_match(set, content)?],
+                };
+                slots.into_iter().try_for_each(|at| {
+                    set.edit(at, |resource, schema| merge(resource, content, *options, schema))
+                })
+            }
+        }
+    }
+}
+
+fn content(reader: Reader, spec: &At<PatchSpec>, inline: &At<Text>) -> Result<Arc<Source>> {
+    let source = match (inline.is_empty(), spec.path.is_empty()) {
+        (false, true) => reader.inline(inline),
+        (true, false) => reader.text(&spec.path)?,
+        _ => {
+            return Err(Diagnostic::error(
+                spec.origin,
+                "a patch needs exactly one of `path` and `patch`",
+            )
+            .hint("name a file as `path`, or write the patch as `patch`"));
+        }
+    };
+    // Nothing in a JSON patch says that it is for a Secret.
+    let for_data = ["/data", "/stringData"].iter().any(|path| source.text.contains(path));
+    if spec.target.as_ref().is_some_and(|target| {
+        target.kind.contains("Secret") || (for_data && *target.kind != "ConfigMap")
+    }) {
+        source.mark_secret();
+    }
+    Ok(source)
+}
+
+/// kustomize takes a patch that starts with `[` for JSON, never for YAML.
+fn strict_json(source: &Source) -> Result<Node> {
+    let json = json::parse(&source.text, source.origin(0))?;
+    // The YAML parser knows each node's line, and reads nearly all JSON the same.
+    let positioned = yaml::parse_one(source).and_then(|node| yaml::typing::as_kubernetes(&node));
+    Ok(positioned
+        .ok()
+        .filter(|node| *node == json)
+        .unwrap_or_else(|| crate::transform::round_trip::from_json(&json)))
+}
+
+/// kustomize rewrites the labels and annotations of most patches as strings, so there `null` sets
+/// "null" and does not delete.
+fn with_string_metadata(mut content: Resource) -> Resource {
+    for field in ["labels", "annotations"] {
+        metadata::edit(&mut content.root, field, Origin::UNKNOWN, |_| {});
+    }
+    content
+}
+
+fn merge(
+    resource: &mut Resource,
+    content: &Resource,
+    options: PatchOptions,
+    schema: &MergeSchema,
+) -> Result<()> {
+    if options.allow_name_change || options.allow_kind_change {
+        remember_identity(resource, schema);
+    }
+    let mut patch = content.root.clone();
+    if patch.text_of("apiVersion") != resource.api_version()
+        && let Some(fields) = patch.as_map_mut()
+    {
+        fields.remove("apiVersion");
+        resource
+            .root
+            .get("apiVersion")
+            .into_iter()
+            .for_each(|own| fields.insert("apiVersion", own.clone()));
+    }
+    // kustomize edits the object in place, so a patch cannot swap it for another.
+    let replaces = patch.text_of("$patch") == "replace";
+    let Some(mut root) = strategic_merge(&resource.root, &patch, schema)? else {
+        resource.root = Node::null(resource.root.origin);
+        return Ok(());
+    };
+    if replaces {
+        return Ok(());
+    }
+
+    // These name the target; they are not changes.
+    let restore = |fields: &mut yaml::Map, key, old: Option<&Node>| match old
+        .filter(|old| !old.is_null() && !old.text().is_empty())
+    {
+        Some(old) => fields.insert(key, old.clone()),
+        None => drop(fields.remove(key)),
+    };
+    if let Some(fields) = root.as_map_mut() {
+        restore(fields, "apiVersion", resource.root.get("apiVersion"));
+        if !options.allow_kind_change {
+            restore(fields, "kind", resource.root.get("kind"));
+        }
+        if let Some(metadata) = fields
+            .get_or_insert_with("metadata", || Node::empty(yaml::Kind::Map, patch.origin))
+            .as_map_mut()
+        {
+            restore(metadata, "namespace", resource.metadata("namespace"));
+            if !options.allow_name_change {
+                restore(metadata, "name", resource.metadata("name"));
+            }
+        }
+    }
+    resource.root = root;
+
+    let wipes = |node: Option<&Node>| {
+        node.is_some_and(|node| {
+            node.is_null() || matches!(node.text_of("$patch"), "replace" | "delete")
+        })
+    };
+    if wipes(patch.get("metadata")) || wipes(content.metadata("annotations")) {
+        metadata::forget_history(resource);
+    }
+    resource.lineage.hashed |= content.lineage.hashed;
+    Ok(())
+}
+
+fn sole_match(set: &mut ResourceSet, content: &Resource) -> Result<usize> {
+    let id = Id::of(content, &set.schema);
+    let error = |problem| {
+        Diagnostic::error(
+            content.name_origin(),
+            format!("the patch for {} {problem}", content.describe()),
+        )
+    };
+    match set.once_known_as(id)?.as_slice() {
+        [only] => Ok(*only),
+        [first, second, ..] => Err(error("matches more than one object")
+            .related(set[*first].root.origin, set[*first].describe())
+            .related(set[*second].root.origin, set[*second].describe())
+            .hint(
+                "give the present name and namespace of the one that is meant, or add a `target`",
+            )),
+        [] => {
+            let same_kind = || {
+                set.iter()
+                    .flat_map(|resource| Id::history(resource, &set.schema))
+                    .filter(|known| known.kind == id.kind)
+            };
+            let hint = match same_kind().filter(|known| known.name == id.name).last() {
+                Some(known) if known.api_version != id.api_version => {
+                    format!("the object has `apiVersion: {}`", known.api_version)
+                }
+                Some(known) => format!(
+                    "the object is in the namespace `{}`; say so in the patch",
+                    known.namespace
+                ),
+                None => match closest(id.name, same_kind().map(|known| known.name)) {
+                    Some(near) => format!("did you mean `{near}`?"),
+                    None => "add the object under `resources`, or remove the patch".into(),
+                },
+            };
+            Err(error("matches nothing").hint(hint))
+        }
+    }
+}
+
+fn no_target(origin: Origin) -> Diagnostic {
+    Diagnostic::error(origin, "a JSON patch needs a `target`")
+        .hint("add one, such as `target: {kind: Deployment, name: web}`")
+}
+
+fn empty(origin: Origin) -> Diagnostic {
+    Diagnostic::error(origin, "the patch is empty").hint("remove the entry")
+}

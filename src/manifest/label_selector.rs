@@ -1,0 +1,109 @@
+//! Kubernetes' selector strings: `app=web,tier in (a, b),!canary`.
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::yaml::{Node, Text};
+
+#[derive(Clone, Debug, Default)]
+pub struct LabelSelector(Vec<(Text, Test)>);
+
+#[derive(Clone, Debug)]
+enum Test {
+    Present(bool),
+    In(Vec<Text>),
+    NotIn(Vec<Text>),
+    Above(i64),
+    Below(i64),
+}
+
+impl LabelSelector {
+    pub fn parse(text: &str, origin: Origin) -> Result<Self> {
+        if text.trim().is_empty() {
+            return Ok(Self::default());
+        }
+        let mut in_set = false;
+        let at_top_comma = |c: char| {
+            in_set = (in_set || c == '(') && c != ')';
+            c == ',' && !in_set
+        };
+        text.split(at_top_comma).map(requirement).collect::<Option<_>>().map(Self).ok_or_else(|| {
+            Diagnostic::error(origin, "invalid selector").hint(
+                "write `key=value`, `key!=value`, `key in (a, b)`, `key notin (a, b)`, `key` or `!key`, \
+                 joined by commas; a value has at most 63 letters, digits, `-`, `_` or `.`",
+            )
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn matches(&self, labels: Option<&Node>) -> bool {
+        self.0.iter().all(|(key, test)| {
+            let value = labels.and_then(|labels| labels.get(key)).map(Node::text);
+            let is_one_of =
+                |values: &[Text]| values.iter().any(|listed| Some(listed.as_str()) == value);
+            let number = || value.and_then(|value| value.parse::<i64>().ok());
+            match test {
+                Test::Present(wanted) => value.is_some() == *wanted,
+                Test::In(values) => is_one_of(values),
+                Test::NotIn(values) => !is_one_of(values),
+                Test::Above(bound) => number().is_some_and(|number| number > *bound),
+                Test::Below(bound) => number().is_some_and(|number| number < *bound),
+            }
+        })
+    }
+}
+
+fn requirement(text: &str) -> Option<(Text, Test)> {
+    let text = text.trim();
+    if let Some(key) = text.strip_prefix('!') {
+        return Some((valid_key(key.trim())?, Test::Present(false)));
+    }
+    let (key, rest) = text.split_at(
+        text.find(|c: char| c.is_whitespace() || "=!<>".contains(c)).unwrap_or(text.len()),
+    );
+    let rest = rest.trim_start();
+    let operator = ["==", "=", "!=", ">", "<", "in", "notin", ""]
+        .into_iter()
+        .find(|op| rest.starts_with(op))?;
+    let operand = rest[operator.len()..].trim();
+    let set = || {
+        operand
+            .strip_prefix('(')?
+            .strip_suffix(')')?
+            .split(',')
+            .map(valid_value)
+            .collect::<Option<_>>()
+    };
+    let test = match operator {
+        "==" | "=" => Test::In(vec![valid_value(operand)?]),
+        "!=" => Test::NotIn(vec![valid_value(operand)?]),
+        ">" => Test::Above(valid_value(operand)?.parse().ok()?),
+        "<" => Test::Below(valid_value(operand)?.parse().ok()?),
+        "in" => Test::In(set()?),
+        "notin" => Test::NotIn(set()?),
+        _ => operand.is_empty().then_some(Test::Present(true))?,
+    };
+    Some((valid_key(key)?, test))
+}
+
+fn valid_key(key: &str) -> Option<Text> {
+    let (domain, name) = key.split_once('/').unwrap_or(("a", key));
+    let is_domain = domain.len() <= 253
+        && domain.split('.').all(|label| {
+            is_word(label) && !label.contains(|c: char| c == '_' || c.is_ascii_uppercase())
+        });
+    (is_domain && name.len() <= 63 && is_word(name)).then(|| key.into())
+}
+
+fn valid_value(value: &str) -> Option<Text> {
+    let value = value.trim();
+    (value.is_empty() || (value.len() <= 63 && is_word(value))).then(|| value.into())
+}
+
+fn is_word(text: &str) -> bool {
+    let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
+    text.starts_with(is_alphanumeric)
+        && text.ends_with(is_alphanumeric)
+        && text.chars().all(|c| is_alphanumeric(c) || "-_.".contains(c))
+}

@@ -1,0 +1,10 @@
+//! Kubernetes objects, their identities, and ways to pick them.
+
+mod label_selector;
+mod pattern;
+mod resource;
+mod selector;
+
+pub use pattern::{Pattern, go_regex, is_dotted};
+pub use resource::{FormerId, Lineage, Resource, Sealed, split_api_version};
+pub use selector::{Gvk, Selector, SelectorSpec};

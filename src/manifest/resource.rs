@@ -1,0 +1,150 @@
+//! One Kubernetes object.
+
+use std::sync::Arc;
+
+use ecow::EcoVec;
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::yaml::{Node, Text};
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub root: Node,
+    pub lineage: Lineage,
+    pub sealed: Option<Arc<Sealed>>,
+}
+
+/// What has happened to an object, which later steps need in order to find it and refer to it.
+#[derive(Clone, Debug, Default)]
+pub struct Lineage {
+    /// Oldest first.
+    pub former: EcoVec<FormerId>,
+    /// Innermost first.
+    pub prefixes: EcoVec<Text>,
+    pub suffixes: EcoVec<Text>,
+    /// The kustomize vars that read from this object.
+    pub vars: EcoVec<Text>,
+    pub generated: bool,
+    /// Its name is to get, or has got, a hash of its content.
+    pub hashed: bool,
+    /// How many groups of twins it has: see `transform::twins`.
+    pub twins: u16,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FormerId {
+    pub kind: Text,
+    pub name: Text,
+    /// Never empty: `default`, or a stand-in for cluster scope, takes the place of none.
+    pub namespace: Text,
+}
+
+/// A SOPS-encrypted object as its file holds it. The MAC covers the values in their order.
+#[derive(Clone, Debug)]
+pub struct Sealed {
+    pub text: Text,
+    /// What `text` parses to.
+    pub parsed: Node,
+    /// What the engine makes of `parsed` when nothing transforms it.
+    pub untransformed: Node,
+    /// The MAC also covers other documents of the file.
+    pub shares_file: bool,
+}
+
+impl Resource {
+    pub fn new(root: Node) -> Self {
+        Self { root, lineage: Lineage::default(), sealed: None }
+    }
+
+    pub fn api_version(&self) -> &str {
+        self.root.text_of("apiVersion")
+    }
+
+    pub fn group(&self) -> &str {
+        split_api_version(self.api_version()).0
+    }
+
+    pub fn kind(&self) -> &str {
+        self.root.text_of("kind")
+    }
+
+    pub fn name(&self) -> &str {
+        self.root.get("metadata").map_or("", |metadata| metadata.text_of("name"))
+    }
+
+    /// Empty if it names none.
+    pub fn namespace(&self) -> &str {
+        self.root.get("metadata").map_or("", |metadata| metadata.text_of("namespace"))
+    }
+
+    pub fn metadata(&self, field: &str) -> Option<&Node> {
+        self.root.get("metadata")?.get(field)
+    }
+
+    pub fn annotation(&self, key: &str) -> Option<&Node> {
+        self.metadata("annotations")?.get(key)
+    }
+
+    /// Where its name was last set.
+    pub fn name_origin(&self) -> Origin {
+        self.metadata("name").map_or(self.root.origin, |name| name.origin)
+    }
+
+    /// Its kind before any patch changed it.
+    pub fn original_kind(&self) -> &str {
+        self.lineage.former.first().map_or(self.kind(), |id| &id.kind)
+    }
+
+    pub fn is_secret(&self) -> bool {
+        self.kind() == "Secret" && self.group().is_empty()
+    }
+
+    /// Whether it carries SOPS metadata.
+    pub fn is_encrypted(&self) -> bool {
+        self.root.get("sops").is_some_and(|sops| sops.text_of("mac").starts_with("ENC["))
+    }
+
+    /// "Deployment `shop/web`", for messages.
+    pub fn describe(&self) -> String {
+        match self.namespace() {
+            "" => format!("{} `{}`", self.kind(), self.name()),
+            namespace => format!("{} `{namespace}/{}`", self.kind(), self.name()),
+        }
+    }
+
+    /// Says which object an error arose in.
+    pub fn blame(&self, error: Diagnostic) -> Diagnostic {
+        error
+            .or_at(self.root.origin)
+            .note(format!("in {}", self.describe()))
+            .masked_if(self.is_secret())
+    }
+
+    /// Requires a kind and, except in a list of objects, a name.
+    pub fn check_identity(&self) -> Result<()> {
+        let error = |message: String| Diagnostic::error(self.root.origin, message);
+        if self.root.as_map().is_none() {
+            // A stray line of text may be anything, a password too.
+            Err(error(format!("expected a Kubernetes object, found {}", self.root.describe()))
+                .masked_if(self.root.as_scalar().is_some())
+                .hint("an object is a map with `apiVersion`, `kind` and `metadata`"))
+        } else if self.kind().is_empty() {
+            Err(error("the object has no `kind`".into())
+                .masked_if(true)
+                .hint("add `kind`, or stop listing this file if it holds no Kubernetes objects"))
+        } else if self.name().is_empty() && !self.kind().ends_with("List") {
+            Err(error(format!("this {} has no `metadata.name`", self.kind()))
+                .hint("add a `name` under `metadata`"))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// The group, which is empty for the core API, and the version.
+pub fn split_api_version(api_version: &str) -> (&str, &str) {
+    match api_version.bytes().position(|b| b == b'/') {
+        Some(at) => (&api_version[..at], &api_version[at + 1..]),
+        None => ("", api_version),
+    }
+}

@@ -1,0 +1,18 @@
+//! A YAML tree whose nodes know where they were written, with its parser and printers.
+
+mod decode;
+mod events;
+pub mod json;
+mod map;
+mod node;
+mod number;
+mod parse;
+pub mod print;
+mod timestamp;
+pub mod typing;
+
+pub use decode::{At, Decoder, Rules};
+pub use map::{Entry, Key, Map};
+pub use node::{Kind, Node, Scalar, Seq, Style, Tag, Text, Value};
+pub use number::Number;
+pub use parse::{Document, MAX_DEPTH, parse_documents, parse_one, scalar_spans};

@@ -1,0 +1,327 @@
+//! Builds trees from libyaml's events, resolving aliases and merge keys on the way.
+
+use std::ops::Range;
+
+use base64::Engine;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::events::{Event, Events, SyntaxError};
+use super::typing::resolve;
+use super::{Entry, Key, Kind, Map, Node, Scalar, Style, Tag, Text, Value};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
+
+/// Every walk over a tree recurses, so this bounds the stack.
+pub const MAX_DEPTH: usize = 256;
+/// How many bytes the aliases of a file may stand for, beyond a hundred times its own size.
+const ALIAS_ALLOWANCE: usize = 16 << 20;
+/// What a node costs to print besides its text, roughly.
+const NODE_WEIGHT: usize = 16;
+/// The documents of a file are parsed in parallel, in runs of about this many bytes.
+const BATCH_BYTES: usize = 32 << 10;
+
+pub struct Document {
+    pub root: Node,
+    /// Its text in the source, without the `---` lines around it.
+    pub range: Range<usize>,
+}
+
+/// Every document that is not empty or null.
+pub fn parse_documents(source: &Source) -> Result<Vec<Document>> {
+    let batches = batches(&source.text);
+    let allowance = ALIAS_ALLOWANCE / batches.len();
+    let parse = |range: &Range<usize>| Parser::new(source, range.clone(), allowance).documents();
+    match batches.as_slice() {
+        [only] => parse(only),
+        all => Ok(in_order(all.par_iter().map(parse).collect())?.into_iter().flatten().collect()),
+    }
+}
+
+/// The only document; null if there is none.
+pub fn parse_one(source: &Source) -> Result<Node> {
+    let mut documents = parse_documents(source)?.into_iter().map(|document| document.root);
+    match (documents.next(), documents.next()) {
+        (first, None) => Ok(first.unwrap_or_else(|| Node::null(source.origin(0)))),
+        (_, Some(second)) => Err(Diagnostic::error(second.origin, "expected one YAML document")
+            .hint("remove the `---` before this line, or move the rest to a file of its own")),
+    }
+}
+
+/// The bytes that each scalar covers, up to the first syntax error. A `#` elsewhere is a comment.
+pub fn scalar_spans(text: &str) -> Vec<Range<usize>> {
+    let mut events = Events::new(text);
+    std::iter::from_fn(|| events.next().ok())
+        .take_while(|(event, _)| !matches!(event, Event::StreamEnd))
+        .filter_map(|(event, span)| matches!(event, Event::Scalar { .. }).then_some(span))
+        .collect()
+}
+
+/// YAML forbids a `---` line inside any scalar, so the text can be cut there unread.
+fn batches(text: &str) -> Vec<Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut starts = vec![0];
+    // A `%` directive belongs to the document after it.
+    if bytes.len() > BATCH_BYTES && !text.starts_with('%') && !text.contains("\n%") {
+        let mut last = 0;
+        for at in memchr::memmem::find_iter(bytes, "\n---").map(|at| at + 1) {
+            if at - last >= BATCH_BYTES && bytes.get(at + 3).is_some_and(u8::is_ascii_whitespace) {
+                starts.push(at);
+                last = at;
+            }
+        }
+    }
+    let ends = starts.iter().skip(1).copied().chain([bytes.len()]);
+    starts.iter().zip(ends).map(|(start, end)| *start..end).collect()
+}
+
+struct Anchored {
+    node: Node,
+    weight: usize,
+    depth: usize,
+}
+
+struct Parser<'a> {
+    source: &'a Source,
+    start: usize,
+    events: Events<'a>,
+    anchors: FxHashMap<Text, Anchored>,
+    /// The size of all that has been built, with aliases spelled out.
+    weight: usize,
+    max_weight: usize,
+    /// Children of the collections now open, so that each is allocated once, at its final size.
+    items: Vec<Node>,
+    entries: Vec<Entry>,
+}
+
+impl<'a> Parser<'a> {
+    fn new(source: &'a Source, range: Range<usize>, allowance: usize) -> Self {
+        Self {
+            source,
+            start: range.start,
+            max_weight: allowance + range.len() * 100,
+            events: Events::new(&source.text[range]),
+            anchors: FxHashMap::default(),
+            weight: 0,
+            items: Vec::new(),
+            entries: Vec::new(),
+        }
+    }
+
+    fn documents(mut self) -> Result<Vec<Document>> {
+        let mut documents = Vec::new();
+        let mut previous_end = self.start;
+        while let (Event::DocumentStart, opening) = self.next()? {
+            self.anchors.clear();
+            let (event, span) = self.next()?;
+            let root = self.node(event, span.start, 0)?;
+            let (_, closing) = self.next()?;
+            let has_marker = self.source.text[opening.clone()].ends_with("---");
+            let start = if has_marker { opening.end } else { previous_end };
+            previous_end = closing.end;
+            if !root.is_null() {
+                documents.push(Document { root, range: start..closing.start });
+            }
+        }
+        Ok(documents)
+    }
+
+    fn next(&mut self) -> Result<(Event, Range<usize>)> {
+        match self.events.next() {
+            Ok((event, span)) => Ok((event, self.start + span.start..self.start + span.end)),
+            Err(error) => Err(self.syntax_error(error)),
+        }
+    }
+
+    fn node(&mut self, event: Event, offset: usize, depth: usize) -> Result<Node> {
+        let origin = self.source.origin(offset);
+        let weight_before = self.weight;
+        self.weight += NODE_WEIGHT;
+        let (node, anchor) = match event {
+            Event::Scalar { text, style, anchor, tag } => {
+                self.weight += text.len();
+                (scalar(text, style, tag.as_deref(), origin)?.at(origin), anchor)
+            }
+            Event::Start { .. } if depth >= MAX_DEPTH => return Err(too_deep(origin)),
+            Event::Start { is_map: false, flow, anchor } => {
+                let items = self.seq(depth + 1)?;
+                (Node { value: Value::Seq { items, flow }, origin }, anchor)
+            }
+            Event::Start { is_map: true, flow, anchor } => {
+                let entries = self.map(depth + 1)?;
+                (Node { value: Value::Map { entries, flow }, origin }, anchor)
+            }
+            Event::Alias(name) => (self.alias(&name, origin, depth)?, None),
+            _ => return Err(Diagnostic::error(origin, "invalid YAML: expected a value")),
+        };
+        if let Some(name) = anchor {
+            let weight = self.weight - weight_before;
+            self.anchors.insert(name, Anchored { node: node.clone(), weight, depth: node.depth() });
+        }
+        Ok(node)
+    }
+
+    fn alias(&mut self, name: &str, origin: Origin, depth: usize) -> Result<Node> {
+        // The name stays out of the message: it may be a password that starts with `*`.
+        let anchored = self.anchors.get(name).ok_or_else(|| {
+            Diagnostic::error(origin, "invalid YAML: this alias has no anchor")
+                .hint("define it with `&` earlier in this document, or quote a value that starts with `*`")
+        })?;
+        self.weight += anchored.weight;
+        if self.weight > self.max_weight {
+            return Err(Diagnostic::error(origin, "aliases expand this file past the limit")
+                .note("the limit is 16 MiB plus 100 times the file's size")
+                .hint("nest fewer aliases inside anchors"));
+        }
+        if depth + anchored.depth >= MAX_DEPTH {
+            return Err(too_deep(origin));
+        }
+        Ok(anchored.node.clone())
+    }
+
+    fn seq(&mut self, depth: usize) -> Result<super::Seq> {
+        let first = self.items.len();
+        loop {
+            match self.next()? {
+                (Event::End, _) => return Ok(self.items.drain(first..).collect()),
+                (event, span) => {
+                    let item = self.node(event, span.start, depth)?;
+                    self.items.push(item);
+                }
+            }
+        }
+    }
+
+    fn map(&mut self, depth: usize) -> Result<Map> {
+        let first = self.entries.len();
+        let mut merges = false;
+        loop {
+            let key = match self.next()? {
+                (Event::End, _) => break,
+                (event, span) => into_key(self.node(event, span.start, depth)?)?,
+            };
+            merges |= is_merge_key(&key);
+            let (event, span) = self.next()?;
+            let value = self.node(event, span.start, depth)?;
+            self.entries.push(Entry { key, value });
+        }
+        let map = self.entries.drain(first..).collect();
+        if merges { merged(&map) } else { Ok(map) }
+    }
+
+    fn syntax_error(&self, error: SyntaxError) -> Diagnostic {
+        let text = &self.source.text;
+        let offset = text.floor_char_boundary(self.start + error.offset);
+        let line = text[text[..offset].rfind('\n').map_or(0, |at| at + 1)..].lines().next();
+        let line = line.unwrap_or_default();
+        let indent = &line[..line.len() - line.trim_start().len()];
+        let problem = &error.problem;
+        let hint = if indent.contains('\t') {
+            "this line is indented with a tab; YAML takes only spaces"
+        } else if indent.contains('\u{a0}') {
+            "this line is indented with no-break spaces; retype them as plain spaces"
+        } else if ["<<<<<<<", "=======", ">>>>>>>"]
+            .iter()
+            .any(|mark| text.contains(&format!("\n{mark} ")))
+        {
+            "the file holds git conflict markers; resolve the conflict"
+        } else if problem.contains("control characters") {
+            "remove the character, or write it as an escape inside double quotes"
+        } else if problem.contains("mapping values") {
+            "check the indentation, and quote a value that holds `: `"
+        } else if problem.contains("cannot start any token") {
+            "quote a value that starts with `@`, `%` or a backtick"
+        } else if problem.contains("escape") {
+            "inside double quotes write `\\\\` for a backslash, or use single quotes"
+        } else {
+            "check the indentation, and that every quote and bracket is closed"
+        };
+        let diagnostic =
+            Diagnostic::error(self.source.origin(offset), format!("invalid YAML: {problem}"))
+                .hint(hint);
+        match error.context {
+            Some((context, at)) => diagnostic.related(self.source.origin(self.start + at), context),
+            None => diagnostic,
+        }
+    }
+}
+
+fn too_deep(origin: Origin) -> Diagnostic {
+    Diagnostic::error(origin, format!("YAML is nested more than {MAX_DEPTH} levels deep"))
+        .hint("flatten the data")
+}
+
+fn scalar(text: Text, style: Style, tag: Option<&str>, origin: Origin) -> Result<Scalar> {
+    let Some(tag) = tag.filter(|tag| *tag != "!") else {
+        let tag = if style == Style::Plain { resolve(&text) } else { Tag::Str };
+        return Ok(Scalar::new(text, tag, style));
+    };
+    // The explicit tag is not kept, so a style that says the same takes its place.
+    let string = |text| {
+        Scalar::new(text, Tag::Str, if style == Style::Plain { Style::Double } else { style })
+    };
+    let name = tag.strip_prefix("tag:yaml.org,2002:").unwrap_or_default();
+    let mismatch = || {
+        Diagnostic::error(origin, format!("this value is not a valid `!!{name}`"))
+            .hint("correct the value, or remove the tag")
+    };
+    match (name, resolve(&text)) {
+        ("binary", _) => {
+            let packed = text.replace("\n", "");
+            let bytes = base64::prelude::BASE64_STANDARD
+                .decode(packed.as_bytes())
+                .map_err(|_| mismatch())?;
+            Ok(string(String::from_utf8_lossy(&bytes).into()))
+        }
+        ("int", found @ Tag::Int)
+        | ("float", found @ (Tag::Float | Tag::Int))
+        | ("bool", found @ Tag::Bool)
+        | ("null", found @ Tag::Null)
+        | ("timestamp", found @ Tag::Timestamp) => Ok(Scalar::new(text, found, Style::Plain)),
+        ("int" | "float" | "bool" | "null" | "timestamp", _) => Err(mismatch()),
+        ("merge", _) => Ok(Scalar::new(text, Tag::Str, Style::Plain)),
+        _ => Ok(string(text)),
+    }
+}
+
+fn into_key(node: Node) -> Result<Key> {
+    match node.value {
+        Value::Scalar(Scalar { text, tag, style, .. }) => {
+            Ok(Key { text, origin: node.origin, is_string: tag == Tag::Str, style })
+        }
+        _ => Err(Diagnostic::error(node.origin, format!("a key cannot be {}", node.describe()))
+            .hint("quote a value that starts with `{{`")),
+    }
+}
+
+fn is_merge_key(key: &Key) -> bool {
+    key.style == Style::Plain && key.text == "<<"
+}
+
+/// A map's own keys win over merged ones, and an earlier source wins over a later one.
+fn merged(map: &Map) -> Result<Map> {
+    let (merges, own): (Vec<&Entry>, Vec<&Entry>) =
+        map.iter().partition(|entry| is_merge_key(&entry.key));
+    merges.iter().copied().cloned().collect::<Map>().refuse_repeats()?;
+    let mut inherited = Map::default();
+    for Entry { key, value } in merges {
+        let sources =
+            if value.kind() == Kind::Seq { value.items() } else { std::slice::from_ref(value) };
+        for source in sources {
+            let entries = source.as_map().ok_or_else(|| {
+                Diagnostic::error(
+                    key.origin,
+                    format!("`<<` merges maps, not {}", source.describe()),
+                )
+                .hint("write `<<: *anchor`, where the anchor names a map")
+            })?;
+            inherited = inherited.iter().chain(entries.iter()).cloned().collect();
+        }
+    }
+    let own: Map = own.into_iter().cloned().collect();
+    let (own_keys, inherited_keys) = (own.finder(), inherited.finder());
+    let kept = inherited.iter().enumerate().filter(|(at, entry)| {
+        own_keys.position(&entry.key.text).is_none()
+            && inherited_keys.position(&entry.key.text) == Some(*at)
+    });
+    Ok(kept.map(|(_, entry)| entry).chain(own.iter()).cloned().collect())
+}

@@ -1,0 +1,68 @@
+//! The order of a map's keys.
+
+use std::cmp::Ordering;
+
+use crate::yaml::Entry;
+
+pub fn for_review(entries: &mut [&Entry], is_root: bool) {
+    let rank = |entry: &Entry| match entry.key.text.as_str() {
+        "apiVersion" => 0,
+        "kind" => 1,
+        "metadata" => 2,
+        _ => 3,
+    };
+    entries.sort_unstable_by(|a, b| a.key.text.cmp(&b.key.text));
+    if is_root {
+        entries.sort_by_key(|entry| rank(entry));
+    }
+}
+
+/// go-yaml's order, in which `a2` precedes `a10`.
+///
+/// It has cycles (`v10`, `v1beta1`, `v2`), on which the standard sort may panic, so this is a merge
+/// sort of our own. Starting from byte order makes the result depend on the keys alone.
+pub fn natural(entries: &mut [&Entry]) {
+    entries.sort_unstable_by(|a, b| a.key.text.cmp(&b.key.text));
+    merge_sort(entries);
+}
+
+fn merge_sort(entries: &mut [&Entry]) {
+    let in_order = |a: &Entry, b: &Entry| compare(&a.key.text, &b.key.text).is_le();
+    if entries.is_sorted_by(|a, b| in_order(a, b)) {
+        return;
+    }
+    let middle = entries.len() / 2;
+    merge_sort(&mut entries[..middle]);
+    merge_sort(&mut entries[middle..]);
+    let left = entries[..middle].to_vec();
+    let (mut write, mut right) = (0, middle);
+    for entry in left {
+        while right < entries.len() && !in_order(entry, entries[right]) {
+            entries[write] = entries[right];
+            (write, right) = (write + 1, right + 1);
+        }
+        entries[write] = entry;
+        write += 1;
+    }
+}
+
+fn compare(a: &str, b: &str) -> Ordering {
+    let shared =
+        a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(x, y)| x == y).count());
+    let (Some(x), Some(y)) = (a[shared..].chars().next(), b[shared..].chars().next()) else {
+        return a.len().cmp(&b.len());
+    };
+    if x.is_alphabetic() || y.is_alphabetic() {
+        return (x.is_alphabetic(), x).cmp(&(y.is_alphabetic(), y));
+    }
+    // Zeros count for their place only in the middle of a number.
+    let inside_number = (x == '0' || y == '0')
+        && a[..shared].bytes().rev().take_while(u8::is_ascii_digit).any(|digit| digit != b'0');
+    let run = |text: &str| {
+        let digits = text[shared..].bytes().take_while(u8::is_ascii_digit);
+        digits.fold((i64::from(inside_number), 0), |(value, count), digit| {
+            (value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), count + 1)
+        })
+    };
+    (run(a), x).cmp(&(run(b), y))
+}
