@@ -5,12 +5,19 @@
 #[doc(hidden)]
 pub mod cli;
 
+mod project;
+
 mod kustomize;
+mod plain;
+mod template;
+
+mod tree;
 
 mod inputs;
 mod schema;
 mod transform;
 
+mod index;
 mod manifest;
 
 mod diagnostic;

@@ -69,23 +69,16 @@ switches! {
 
 impl Command {
     pub fn run(self) -> ExitCode {
-        let outcome = terminal::files().map(|files| {
-            let mut diagnostics = Vec::new();
-            let result = match self {
-                Self::Build(build) => build.run(&files, &mut diagnostics),
-                Self::Version => terminal::print([VERSION, "\n"]),
-            };
-            diagnostics.extend(result.clone().err());
-            terminal::report(&diagnostics, &files.sources);
-            std::mem::forget(files);
-            result.is_ok()
-        });
-        outcome
-            .as_ref()
-            .err()
-            .into_iter()
-            .for_each(|error| terminal::say(&format!("error: {error}")));
-        ExitCode::from(u8::from(outcome != Ok(true)))
+        let Some(files) = terminal::files() else { return ExitCode::FAILURE };
+        let mut diagnostics = Vec::new();
+        let result = match self {
+            Self::Build(build) => build.run(files, &mut diagnostics),
+            Self::Version => terminal::print([VERSION, "\n"]),
+        };
+        let code = if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        diagnostics.extend(result.err());
+        terminal::report(&diagnostics, &files.sources);
+        code
     }
 }
 

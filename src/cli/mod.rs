@@ -1,6 +1,10 @@
 //! The `drench` command line: flags in, text out. Nothing below this module prints.
 
+mod build;
 mod kustomize;
+mod progress;
+mod project;
+mod render;
 mod terminal;
 
 use std::process::ExitCode;
@@ -20,6 +24,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write each environment's tree of plain YAML
+    Render(render::Render),
+    /// Print the same objects on standard output
+    Build(build::Build),
     /// A stand-in for kustomize 5.8.1, with the same output
     #[command(subcommand)]
     Kustomize(kustomize::Command),
@@ -41,6 +49,8 @@ pub fn main() -> ExitCode {
         }
     };
     let run = || match cli.command {
+        Command::Render(render) => project::run(|files| render.run(files)),
+        Command::Build(build) => project::run(|files| build.run(files)),
         Command::Kustomize(command) => command.run(),
     };
     match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {

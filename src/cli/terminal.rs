@@ -2,15 +2,16 @@
 
 use std::io::{self, Write};
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources};
+use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted};
 use crate::inputs::{Disk, Files};
 
-pub fn files() -> Result<Files> {
-    let working_dir = std::env::current_dir().map_err(|error| {
-        Diagnostic::error(Origin::UNKNOWN, format!("cannot find the working directory: {error}"))
-            .hint("change to a directory that exists")
-    })?;
-    Ok(Files::new(Disk, working_dir))
+const MOST_SHOWN: usize = 200;
+
+/// The files of this run. They are never freed, which would only slow the exit down.
+pub fn files() -> Option<&'static Files> {
+    let working_dir = std::env::current_dir()
+        .inspect_err(|error| say(&format!("error: cannot find the working directory: {error}")));
+    Some(Box::leak(Box::new(Files::new(Disk, working_dir.ok()?))))
 }
 
 /// A reader that has seen enough, such as `head`, is not an error.
@@ -35,7 +36,15 @@ pub fn say(text: &str) {
 }
 
 pub fn report(diagnostics: &[Diagnostic], sources: &Sources) {
-    for diagnostic in diagnostics {
-        say(&(diagnostic.render(sources, true) + "\n"));
+    let (errors, warnings): (Vec<_>, Vec<_>) =
+        diagnostics.iter().partition(|diagnostic| diagnostic.is_error());
+    for (group, noun) in [(warnings, "more warning"), (errors, "more error")] {
+        group
+            .iter()
+            .take(MOST_SHOWN)
+            .for_each(|diagnostic| say(&(diagnostic.render(sources, true) + "\n")));
+        if group.len() > MOST_SHOWN {
+            say(&format!("and {}", counted(group.len() - MOST_SHOWN, noun)));
+        }
     }
 }

@@ -8,8 +8,8 @@ mod render;
 mod sources;
 mod suggest;
 
-pub use sources::{Location, Origin, Source, SourceId, Sources};
-pub use suggest::{closest, listing};
+pub use sources::{Origin, Source, Sources};
+pub use suggest::{choices, closest, counted, listing};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -31,6 +31,7 @@ struct Details {
     related: Vec<(Origin, String)>,
     notes: Vec<String>,
     hint: Option<String>,
+    paste: Option<String>,
     masked: bool,
 }
 
@@ -43,6 +44,7 @@ impl Diagnostic {
             related: Vec::new(),
             notes: Vec::new(),
             hint: None,
+            paste: None,
             masked: false,
         }))
     }
@@ -59,6 +61,12 @@ impl Diagnostic {
     /// Says how to fix it.
     pub fn hint(mut self, hint: impl Into<String>) -> Self {
         self.0.hint = Some(hint.into());
+        self
+    }
+
+    /// Lines for the user to copy, printed last and with no margin.
+    pub fn paste(mut self, lines: String) -> Self {
+        self.0.paste = Some(lines);
         self
     }
 

@@ -60,7 +60,11 @@ impl Diagnostic {
             group = group.element(Level::HELP.message(printable(hint)));
         }
         let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group])
+        let text = renderer.render(&[group]);
+        match &details.paste {
+            Some(lines) => format!("{text}\n\n{}", lines.trim_end()),
+            None => text,
+        }
     }
 }
 

@@ -24,3 +24,17 @@ pub fn listing<S: AsRef<str>>(names: impl IntoIterator<Item = S>, most: usize) -
         rest => format!("{} and {rest} more", shown.join(", ")),
     }
 }
+
+/// A hint for a name that is not among the `known` ones.
+pub fn choices<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S> + Clone) -> String {
+    match (closest(typed, known.clone()), listing(known, 40)) {
+        (Some(near), _) => format!("did you mean `{}`?", near.as_ref()),
+        (None, all) if all.is_empty() => "remove it".to_owned(),
+        (None, all) => format!("use one of {all}"),
+    }
+}
+
+/// "1 object", "2 objects".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -114,6 +114,28 @@ impl Files {
         Ok(())
     }
 
+    /// The files at most `depth` levels below `dir`, sorted, each under its path from there. Hidden
+    /// names are skipped, and a directory that links lead to twice is entered once.
+    pub fn walk(&self, dir: &Path, depth: usize, origin: Origin) -> Result<Vec<(PathBuf, Found)>> {
+        let mut entered = std::collections::HashSet::from([dir.to_owned()]);
+        let mut pending = std::collections::VecDeque::from([(PathBuf::new(), dir.to_owned())]);
+        let mut files = Vec::new();
+        while let Some((way, dir)) = pending.pop_front() {
+            let names =
+                self.inputs.list(&dir).map_err(|error| self.unreadable(&dir, &error, origin))?;
+            for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
+                let (way, found) = (way.join(name), self.find(&dir, name, origin)?);
+                if !found.is_dir {
+                    files.push((way, found));
+                } else if way.iter().count() < depth && entered.insert(found.path.clone()) {
+                    pending.push_back((way, found.path));
+                }
+            }
+        }
+        files.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(files)
+    }
+
     pub fn bytes(&self, path: &Path, origin: Origin) -> Result<Vec<u8>> {
         self.inputs.read(path).map_err(|error| self.unreadable(path, &error, origin))
     }

@@ -164,7 +164,7 @@ impl<'a> Builder<'a> {
         for step in
             layer.steps.iter().chain(plugins.iter().flat_map(|plugins| &plugins.transformers))
         {
-            step.apply(bundle, self.context.files)?;
+            step.apply(bundle, &self.context)?;
             if let Some(trail) = trail {
                 trail
                     .cause(layer, &step.author)
@@ -273,7 +273,7 @@ impl<'a> Builder<'a> {
     /// A validator may add the label `validated-by`, and change nothing else.
     fn validate(&self, validator: &Step, bundle: &mut Bundle) -> Result<()> {
         let before: Vec<Resource> = bundle.set.iter().cloned().collect();
-        validator.apply(bundle, self.context.files)?;
+        validator.apply(bundle, &self.context)?;
         let is_unchanged = |(old, new): (&Resource, &Resource)| {
             let mut root = new.root.clone();
             if new.metadata("labels").is_some_and(|labels| labels.get("validated-by").is_some()) {

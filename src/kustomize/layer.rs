@@ -18,6 +18,7 @@ use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
 use crate::inputs::Found;
 use crate::manifest::Resource;
 use crate::schema::OpenApi;
+use crate::transform::{round_trip, write};
 use crate::yaml::{At, Node, Text};
 
 const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -72,7 +73,7 @@ impl Layer {
     pub fn load(reader: Reader, discovered: &(dyn Fn(&Link) + Sync)) -> Result<Self> {
         let (file_name, found) = find_file(reader)?;
         let source = reader.context.files.text(&found.path, Origin::UNKNOWN)?;
-        let settings = reader.settings(&source)?;
+        let settings = round_trip::to_settings(&reader.settings(&source)?)?;
         let mut file: Kustomization = reader.decode(&settings, Checking::Kustomization)?;
         check(&file, &settings)?;
 
@@ -225,7 +226,7 @@ fn schema(reader: Reader, openapi: &Pairs) -> Result<Option<SchemaChoice>> {
         }
         (Some(path), None) => {
             let document = reader.first_document(&*reader.text(path)?)?;
-            crate::transform::write::expect(&document, crate::yaml::Kind::Map)?;
+            write::expect(&document, crate::yaml::Kind::Map)?;
             Ok(Some(SchemaChoice::Custom(Arc::new(OpenApi::new(&document)))))
         }
         (None, Some(version)) if **version == "v1.21.2" => Ok(Some(SchemaChoice::Builtin)),

@@ -25,6 +25,8 @@ mod replacement;
 mod set;
 mod sort;
 mod step;
+#[cfg(test)]
+mod tests;
 mod value_add;
 mod vars;
 
@@ -33,7 +35,6 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 pub use finish::{Finish, Output};
-pub use objects::read_objects;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;

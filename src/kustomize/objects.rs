@@ -21,12 +21,8 @@ pub fn objects(source: &Source, documents: Vec<Document>) -> Result<Vec<Resource
     let shares_file = documents.len() > 1;
     let mut queue = VecDeque::with_capacity(documents.len());
     for Document { root, range } in documents {
-        let is_wrapper = matches!(root.text_of("kind"), "List" | "ResourceList")
-            && root.get("items").or(root.get("functionConfig")).is_some();
-        if is_whole_file && is_wrapper {
-            queue.extend(
-                root.get("items").map_or(&[][..], Node::items).iter().cloned().map(Resource::new),
-            );
+        if let Some(items) = wrapped_items(&root).filter(|_| is_whole_file) {
+            queue.extend(items.iter().cloned().map(Resource::new));
             continue;
         }
         let mut resource = Resource::new(root);
@@ -48,7 +44,9 @@ pub fn objects(source: &Source, documents: Vec<Document>) -> Result<Vec<Resource
         match resource.root.get("items").filter(|_| resource.kind().ends_with("List")) {
             Some(items) if items.as_seq().is_some() || items.is_null() => {
                 for item in items.items() {
-                    queue.push_back(Resource::new(round_trip::to_list_item(item)?));
+                    let item = round_trip::to_list_item(item)?;
+                    let inner = wrapped_items(&item).unwrap_or(std::slice::from_ref(&item));
+                    queue.extend(inner.iter().cloned().map(Resource::new));
                 }
             }
             Some(items) => {
@@ -66,6 +64,12 @@ pub fn objects(source: &Source, documents: Vec<Document>) -> Result<Vec<Resource
         }
     }
     Ok(resources)
+}
+
+/// A plain `List` that stands alone is opened in place; any other list's items go to the end.
+fn wrapped_items(root: &Node) -> Option<&[Node]> {
+    let is_wrapper = matches!(root.text_of("kind"), "List" | "ResourceList");
+    root.get("items").or(root.get("functionConfig")).filter(|_| is_wrapper).map(Node::items)
 }
 
 /// kustomize cuts the text at each `---` line before parsing, and allows only a comment on it.

@@ -13,7 +13,7 @@ use super::reader::{Checking, Reader};
 use super::replacement::{self, ReplacementSpec};
 use super::step::{Action, Step};
 use super::value_add::ValueAdd;
-use crate::diagnostic::{Diagnostic, Result, closest, listing};
+use crate::diagnostic::{Diagnostic, Result, choices};
 use crate::manifest::Resource;
 use crate::transform::image::{ImageRule, ImageRules};
 use crate::transform::{FieldSpec, round_trip};
@@ -207,10 +207,7 @@ fn external(object: &Resource) -> Diagnostic {
 }
 
 fn unknown(object: &Resource, role: &str, known: &str) -> Diagnostic {
-    let hint = match closest(object.kind(), known.split_whitespace()) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!("use one of {}", listing(known.split_whitespace(), 20)),
-    };
+    let hint = choices(object.kind(), known.split_whitespace());
     let origin = object.root.get("kind").unwrap_or(&object.root).origin;
     Diagnostic::error(origin, format!("`{}` is not a built-in {role}", object.kind())).hint(hint)
 }

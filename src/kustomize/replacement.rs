@@ -1,8 +1,10 @@
 //! Copies a field's value into other fields.
 
+use std::cell::Cell;
+
 use serde::Deserialize;
 
-use super::reader::{Checking, Reader};
+use super::reader::{Checking, Context, Reader};
 use super::set::{Clues, Id, ResourceSet, or_default};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources};
 use crate::manifest::{Gvk, Resource, Selector, SelectorSpec};
@@ -134,7 +136,7 @@ impl Replacement {
         Ok(Self { source, targets })
     }
 
-    pub fn apply(&self, set: &mut ResourceSet, sources: &Sources) -> Result<()> {
+    pub fn apply(&self, set: &mut ResourceSet, context: &Context) -> Result<()> {
         let (value, is_secret) = match &self.source {
             Source::Value(value) => (value.clone(), false),
             Source::Field(spec, path) => source_value(set, spec, path)?,
@@ -144,7 +146,7 @@ impl Replacement {
                 set.edit(at, |resource, _| {
                     target.paths.iter().try_for_each(|path| {
                         target
-                            .write(resource, path, &value, sources)
+                            .write(resource, path, &value, context)
                             .map_err(|error| path.blame(error).masked_if(is_secret))?;
                         twins::sync(resource);
                         Ok(())
@@ -290,7 +292,7 @@ impl Target {
         resource: &mut Resource,
         path: &FieldPath,
         value: &Node,
-        sources: &Sources,
+        context: &Context,
     ) -> Result<()> {
         if path.parts.len() + value.depth() >= yaml::MAX_DEPTH {
             return Err(Diagnostic::error(
@@ -299,25 +301,35 @@ impl Target {
             )
             .hint("flatten the data"));
         }
-        let parse = |text: &Node| yaml::parse_one(&sources.add_scalar(text.origin, text.text()));
+        let (sources, by) = (&context.files.sources, path.text.origin);
         let create = self.options.create.then(|| value.kind());
-        let by = path.text.origin;
-        let matches = match string_on_the_way(&resource.root, &path.parts) {
-            Some((route, rest)) => {
-                let string = field_path::follow_mut(&mut resource.root, &route);
-                let edit = &mut |slot: &mut Node| put(slot, value, &FieldOptions::default());
-                edit_embedded(string, value.origin, sources, |root| {
-                    Matcher { create, by, edit, parse: &parse }.visit(root, rest)
-                })?
-            }
-            None => Matcher {
-                create,
-                by,
-                edit: &mut |slot| put(slot, value, &self.options),
-                parse: &parse,
-            }
-            .visit(&mut resource.root, &path.parts)?,
+        let into_string = Cell::new(false);
+        let parse = |text: &Node| {
+            into_string.set(true);
+            yaml::parse_one(&sources.add_scalar(text.origin, text.text()))
         };
+        if let Some((route, rest)) = string_on_the_way(&resource.root, &path.parts) {
+            let string = field_path::follow_mut(&mut resource.root, &route);
+            // Inside the string a field keeps its place, by which its comments are found.
+            let edit = &mut |slot: &mut Node| {
+                put(slot, &Node { origin: slot.origin, ..value.clone() }, &FieldOptions::default())
+            };
+            let visit =
+                |root: &mut Node| Matcher { create, by, edit, parse: &parse }.visit(root, rest);
+            // What went wrong here is found again, and reported, below.
+            if edit_embedded(string, value.origin, sources, visit) == Ok(true) {
+                return Ok(());
+            }
+        }
+        let edit = &mut |slot: &mut Node| put(slot, value, &self.options);
+        let matches =
+            Matcher { create, by, edit, parse: &parse }.visit(&mut resource.root, &path.parts)?;
+        if matches > 0 && into_string.get() {
+            context.warn(
+                Diagnostic::warning(by, "kustomize drops this write into a string")
+                    .hint("keep the type of the value inside the string, and use no `*` or partial name on the way to it"),
+            );
+        }
         if matches == 0 {
             return Err(
                 path.missing("correct the path, narrow `select`, or add `options: {create: true}`")
@@ -368,20 +380,19 @@ fn string_on_the_way<'a>(root: &Node, path: &'a [Part]) -> Option<(Vec<usize>, &
     None
 }
 
-/// Edits the JSON or YAML that a string holds, and writes it back in the same language.
+/// Edits the JSON or YAML that a string holds, and writes it back in the same language. Says whether
+/// anything matched.
 fn edit_embedded(
     string: &mut Node,
     by: Origin,
     sources: &Sources,
     edit: impl FnOnce(&mut Node) -> Result<usize>,
-) -> Result<usize> {
+) -> Result<bool> {
     let source = sources.add_scalar(string.origin, string.text());
-    let Some(mut root) =
-        yaml::parse_documents(&source)?.into_iter().next().map(|document| document.root)
-    else {
-        return Ok(usize::from(string.text() == "null" && edit(&mut Node::null(by))? > 0));
-    };
-    let matches = edit(&mut root)?;
+    let Some(mut root) = yaml::parse_verbatim(&source)? else { return Ok(false) };
+    if edit(&mut root)? == 0 {
+        return Ok(false);
+    }
     let text = if source.text.trim_start().starts_with(['{', '[']) {
         let indented = source.text.contains('\n') && source.text.contains("  ");
         json::to_string(
@@ -392,5 +403,5 @@ fn edit_embedded(
         yaml::print::reprint(&root, &source)
     };
     write::retext(string, text.trim().into(), by);
-    Ok(matches)
+    Ok(true)
 }

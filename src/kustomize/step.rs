@@ -7,12 +7,12 @@ use super::namespace::NamespaceRule;
 use super::patch::Patch;
 
 use super::provenance::Author;
-use super::reader::Reader;
+use super::reader::{Context, Reader};
 use super::replacement::{self, Replacement};
 use super::set::{Clues, Id, ResourceSet, remember_identity};
 use super::value_add::ValueAdd;
 use crate::diagnostic::{Diagnostic, Origin, Result, closest};
-use crate::inputs::Files;
+
 use crate::manifest::{Gvk, Resource};
 use crate::transform::image::ImageRules;
 use crate::transform::{FieldSpec, write};
@@ -125,13 +125,13 @@ impl Step {
         if let Action::Images(rules) = &self.action { rules.count() } else { 1 }
     }
 
-    pub fn apply(&self, bundle: &mut Bundle, files: &Files) -> Result<()> {
-        self.run(bundle, files).map_err(|error| {
+    pub fn apply(&self, bundle: &mut Bundle, context: &Context) -> Result<()> {
+        self.run(bundle, context).map_err(|error| {
             error.or_at(self.origin).related_unless_in_file(self.origin, "while applying this")
         })
     }
 
-    fn run(&self, bundle: &mut Bundle, files: &Files) -> Result<()> {
+    fn run(&self, bundle: &mut Bundle, context: &Context) -> Result<()> {
         let config: &Config = bundle.config.as_ref().unwrap_or(Config::builtin());
         let fields = |configured| self.fields.as_ref().unwrap_or(configured);
         let set = &mut bundle.set;
@@ -175,9 +175,9 @@ impl Step {
                 let specs = fields(&config.images);
                 set.edit_all(|resource, _| rules.apply(&mut resource.root, specs))
             }
-            Action::Replacements(replacements) => replacements
-                .iter()
-                .try_for_each(|replacement| replacement.apply(set, &files.sources)),
+            Action::Replacements(replacements) => {
+                replacements.iter().try_for_each(|replacement| replacement.apply(set, context))
+            }
             Action::ValueAdd(value_add) => value_add.apply(set),
             Action::Hash => super::hash::add_suffixes(set),
         }

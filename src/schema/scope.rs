@@ -16,17 +16,23 @@ pub enum Scope {
 pub struct Scopes(FxHashMap<(Text, Text), Scope>);
 
 impl Scopes {
-    /// Does nothing unless `resource` is a CRD, and says whether it is.
-    pub fn learn(&mut self, resource: &Resource) -> bool {
-        let is_crd = resource.kind() == "CustomResourceDefinition"
-            && resource.group() == "apiextensions.k8s.io";
-        if let Some(spec) = resource.root.get("spec").filter(|_| is_crd) {
-            let kind = spec.get("names").map_or("", |names| names.text_of("kind"));
+    /// What the CRDs among `resources` declare.
+    pub fn of(resources: &[Resource]) -> Self {
+        let is_crd = |resource: &&Resource| {
+            resource.kind() == "CustomResourceDefinition"
+                && resource.group() == "apiextensions.k8s.io"
+        };
+        let declared = |crd: &Resource| {
+            let spec = crd.root.get("spec")?;
             let scope =
                 if spec.text_of("scope") == "Cluster" { Scope::Cluster } else { Scope::Namespaced };
-            self.0.insert((spec.text_of("group").into(), kind.into()), scope);
-        }
-        is_crd
+            Some(((spec.text_of("group").into(), spec.get("names")?.text_of("kind").into()), scope))
+        };
+        Self(resources.iter().filter(is_crd).filter_map(declared).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     pub fn extend(&mut self, other: &Scopes) {

@@ -94,6 +94,10 @@ fn walk(
         return Err(Diagnostic::error(Origin::UNKNOWN, "a field path has an empty part")
             .hint("write it as `spec/template/name`"));
     }
+    if step.key == "*" && node.as_map().is_some() {
+        return Err(Diagnostic::error(Origin::UNKNOWN, "a field spec cannot hold `*`")
+            .hint("name each key; a list needs no mark, since all its items are visited"));
+    }
     let entries = match &mut node.value {
         Value::Map { entries, .. } => entries,
         Value::Seq { items, .. } => {

@@ -94,12 +94,7 @@ fn apply(root: &mut Node, operation: &Node, copied: &mut usize) -> Result<()> {
 }
 
 fn size(node: &Node) -> usize {
-    1 + node
-        .items()
-        .iter()
-        .chain(node.entries().iter().map(|entry| &entry.value))
-        .map(size)
-        .sum::<usize>()
+    1 + node.children().map(size).sum::<usize>()
 }
 
 struct Pointer<'a> {

@@ -12,11 +12,16 @@ pub(super) const DIRECTIVE: &str = "$patch";
 
 /// The patched object, or `None` if the patch deletes it.
 pub fn strategic_merge(target: &Node, patch: &Node, schema: &MergeSchema) -> Result<Option<Node>> {
-    Ok(Merger { schema }.merge(Some(target), Some(patch), None)?.or_keep(Some(target)))
+    Ok(Merger { schema, in_new_content: false }
+        .merge(Some(target), Some(patch), None)?
+        .or_keep(Some(target)))
 }
 
+#[derive(Clone, Copy)]
 pub(super) struct Merger<'a> {
     schema: &'a MergeSchema,
+    /// Inside a map that the patch adds or replaces.
+    pub(super) in_new_content: bool,
 }
 
 /// `Same` keeps the subtree shared.
@@ -119,7 +124,7 @@ impl<'a> Merger<'a> {
             return old.map_or(Ok(Outcome::Gone), |old| self.fields(old, &Map::default(), shape));
         };
         let directive = match Directive::of(patch) {
-            Err(_) if old.is_none() => None,
+            Err(_) if old.is_none() && !self.in_new_content => None,
             directive => directive?,
         };
         let mut patch = patch.clone();
@@ -132,7 +137,7 @@ impl<'a> Merger<'a> {
             (None | Some(Directive::Merge), Some(old)) => self.fields(old, &changes, shape),
             // New content still has its own nulls and directives carried out.
             _ => {
-                let mut content = self
+                let mut content = Self { in_new_content: true, ..*self }
                     .fields(&Node::empty(Kind::Map, patch.origin), &changes, shape)?
                     .or_keep(Some(&patch));
                 if let Some(content) = &mut content {

@@ -30,10 +30,12 @@ impl<'a> Merger<'a> {
         let Some(template) = old.or(patch) else { return Ok(Outcome::Gone) };
         let mut changes: Vec<&Node> = patch.map_or(&[][..], Node::items).iter().collect();
         let mut directive = None;
-        // Where there is no old list, kustomize takes the directive for an item.
+        // In a list that is added to an old map, kustomize takes the directive for an item.
         if let Some(marker) = changes.iter().copied().find(|item| item.get(DIRECTIVE).is_some())
             && marker.entries().len() == 1
-            && old.is_some()
+            && (old.is_some()
+                || self.in_new_content
+                || (keys.is_empty() && marker.text_of(DIRECTIVE) != "delete"))
         {
             directive = Directive::of(marker)?;
             changes.retain(|item| {
@@ -64,17 +66,26 @@ impl<'a> Merger<'a> {
     ) -> Result<Vec<Node>> {
         let mut old: Vec<Node> =
             existing.map_or_else(|| changes.iter().copied().cloned().collect(), <[Node]>::to_vec);
-        let everything = || changes.iter().copied().chain(&old);
-        everything().try_for_each(|item| expect(item, Kind::Map))?;
-        let in_use = |key: &&str| everything().any(|item| !item.text_of(key).is_empty());
-        let used: Vec<&str> = keys.iter().copied().filter(in_use).collect();
-        let keys = if used.is_empty() { keys } else { &used };
-
+        old.iter().try_for_each(|item| expect(item, Kind::Map))?;
         let mut seen = FxHashSet::default();
-        let mut identities: Vec<Identity> = everything()
+        let everything = changes.iter().copied().chain(&old);
+        let mut identities: Vec<Identity> = everything
             .map(|item| identity(item, keys))
             .filter(|id| seen.insert(id.clone()))
             .collect();
+        // A key that no item has does not count, unless none has any.
+        let in_use = |at: &usize| identities.iter().any(|id| !id[*at].is_empty());
+        let mut used: Vec<usize> = (0..keys.len()).filter(in_use).collect();
+        if used.is_empty() {
+            used.extend(0..keys.len());
+        }
+        let is_regular = identities.iter().all(|id| used.iter().all(|at| !id[*at].is_empty()));
+        if !is_regular && keys.len() > 1 {
+            complete_each_other(&mut identities);
+        }
+        identities.iter_mut().for_each(|id| *id = used.iter().map(|at| id[*at].clone()).collect());
+        let keys: &[&str] = &used.iter().map(|at| keys[*at]).collect::<Vec<_>>();
+
         let merge_item =
             |old: Option<&Node>, change: Option<&Node>| -> Result<Option<(Node, bool)>> {
                 let old = old.filter(|_| existing.is_some());
@@ -84,21 +95,23 @@ impl<'a> Merger<'a> {
                 // The old item outlives a `$patch: replace` in one of the patch's items.
                 Ok(merged.map(|item| (item, old.is_none() || !replaces)))
             };
-        if identities.iter().flatten().all(|value| !value.is_empty()) {
+        if is_regular {
             return all_keyed(&old, changes, &identities, keys, merge_item);
         }
 
-        complete_each_other(&mut identities);
+        let mut changes: Vec<Node> = changes.iter().copied().cloned().collect();
         let mut merged = Vec::new();
         for id in &identities {
             let is_it = |item: &Node| has_identity(item, keys, id);
             let at = old.iter().position(is_it);
-            let change = if existing.is_some() {
-                changes.iter().copied().find(|item| is_it(item))
-            } else {
-                at.map(|at| &old[at])
-            };
-            match merge_item(at.map(|at| &old[at]), change)? {
+            let source = if existing.is_some() { &mut changes } else { &mut old };
+            let change = source.iter_mut().find(|item| is_it(item)).map(|item| {
+                // A directive is used up, even if the item's turn comes twice.
+                let change = item.clone();
+                item.remove(DIRECTIVE);
+                change
+            });
+            match merge_item(at.map(|at| &old[at]), change.as_ref())? {
                 Some((item, in_place)) => {
                     if let Some(at) = at.filter(|_| in_place) {
                         old[at] = item.clone();
@@ -133,9 +146,9 @@ impl<'a> Merger<'a> {
 
 fn by_value(old: &[Node], changes: &[&Node]) -> Result<Vec<Node>> {
     let mut seen = FxHashSet::default();
-    let everything = || changes.iter().copied().chain(old);
+    let everything = || changes.iter().copied().chain(old).filter(|item| !item.is_void());
     everything().try_for_each(|item| expect(item, Kind::Scalar))?;
-    Ok(everything().filter(|item| !item.is_null() && seen.insert(item.text())).cloned().collect())
+    Ok(everything().filter(|item| seen.insert(item.text())).cloned().collect())
 }
 
 /// The usual case, in linear time. Of repeated old items the last is kept, unpatched.

@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::yaml::print::Traits;
-use crate::yaml::{Entry, Key, Map, Node, Number, Scalar, Style, Tag, Text, Value, typing};
+use crate::yaml::{Key, Node, Number, Scalar, Style, Tag, Text, Value, typing};
 
 #[derive(Clone, Copy)]
 struct Trip {
@@ -41,6 +41,15 @@ pub fn to_list_item(item: &Node) -> Result<Node> {
         _ => None,
     };
     Ok(restyled(&typed, true, &as_json).unwrap_or(typed))
+}
+
+/// A kustomization's fields as they reach its transformers, which is also by way of JSON.
+pub fn to_settings(root: &Node) -> Result<Node> {
+    let reread = |scalar: &Scalar, origin| {
+        Ok(read_as_yaml(&scalar.text, origin)?
+            .map(|text| Scalar { text, ..scalar.clone() }.at(origin)))
+    };
+    Ok(root.with_scalars(&mut { reread })?.unwrap_or_else(|| root.clone()))
 }
 
 /// A typed tree as it comes back from JSON: every number a float, every style afresh.
@@ -89,17 +98,11 @@ impl Trip {
         let mut copy =
             node.with_children(|child| self.node(child, in_flow || node.is_flow(), false))?;
         if let Some(map) = node.as_map() {
-            let mut merges = false;
-            for Entry { key, .. } in map.iter() {
-                self.check_key(key, is_root)?;
-                merges |= key.text == "<<";
-            }
+            map.iter().try_for_each(|entry| self.check_key(&entry.key, is_root))?;
             map.refuse_repeats()?;
-            if merges
-                && self.read_as_yaml
-                && let Some(map) = copy.get_or_insert_with(|| node.clone()).as_map_mut()
-            {
-                merge_quoted_key(map)?;
+            // kustomize drops a quoted `<<` along with its value.
+            if self.read_as_yaml && map.get("<<").is_some() {
+                copy.get_or_insert_with(|| node.clone()).remove("<<");
             }
         }
         Ok(copy)
@@ -158,11 +161,7 @@ impl Trip {
             (Tag::Open, _) if is_quoted => Ok(Tag::Str),
             (Tag::Open, _) | (Tag::Float, Tag::Int) => Ok(found),
             _ if *tag == found => Ok(if is_quoted && self.through_text { Tag::Str } else { found }),
-            _ => {
-                let old_type = Node::plain("", *tag, origin).describe();
-                Err(Diagnostic::error(origin, format!("this value cannot replace {old_type}: a replacement keeps the type of its target"))
-                    .hint("give the target field a placeholder of the right type, such as `\"\"` for a string"))
-            }
+            _ => Err(typing::mismatch(*tag, origin)),
         }
     }
 }
@@ -222,22 +221,4 @@ fn read_as_yaml(text: &str, origin: Origin) -> Result<Option<Text>> {
         rest = after;
     }
     Ok((rest.len() < text.len()).then(|| out + rest))
-}
-
-/// Even a quoted `<<` merges when JSON is read as YAML. Keys arrive sorted, and the later wins.
-fn merge_quoted_key(map: &mut Map) -> Result<()> {
-    let Some(value) = map.remove("<<") else { return Ok(()) };
-    let sources =
-        if value.as_seq().is_some() { value.items() } else { std::slice::from_ref(&value) };
-    let (before, after): (Vec<Entry>, Vec<Entry>) =
-        map.iter().cloned().partition(|entry| entry.key.text.as_str() < "<<");
-    let mut merged: Map = before.into_iter().collect();
-    for source in sources.iter().rev() {
-        merged = merged.overlaid(source.as_map().ok_or_else(|| {
-            Diagnostic::error(source.origin, "kustomize takes `<<` for a merge key even in quotes")
-                .hint("rename the key")
-        })?);
-    }
-    *map = merged.overlaid(&after.into_iter().collect());
-    Ok(())
 }

@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
 
 use super::{Entry, Node, Number, Tag, Value};
-use crate::diagnostic::{Diagnostic, Origin, Result, closest, listing};
+use crate::diagnostic::{Diagnostic, Origin, Result, choices};
 
 #[derive(Clone, Copy, Default)]
 pub struct Rules {
@@ -114,13 +114,6 @@ impl de::Error for Diagnostic {
 
     fn unknown_variant(variant: &str, expected: &'static [&'static str]) -> Self {
         Self::custom(format!("unknown value `{variant}`")).hint(choices(variant, expected))
-    }
-}
-
-fn choices(typed: &str, known: &[&str]) -> String {
-    match closest(typed, known) {
-        Some(near) => format!("did you mean `{near}`?"),
-        None => format!("use one of {}", listing(known, 40)),
     }
 }
 

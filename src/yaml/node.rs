@@ -229,10 +229,19 @@ impl Node {
         }
     }
 
+    pub fn children(&self) -> impl Iterator<Item = &Node> {
+        self.items().iter().chain(self.entries().iter().map(|entry| &entry.value))
+    }
+
+    /// Refuses a repeated key at any depth.
+    pub fn refuse_repeats(&self) -> crate::diagnostic::Result<()> {
+        self.as_map().map_or(Ok(()), Map::refuse_repeats)?;
+        self.children().try_for_each(Node::refuse_repeats)
+    }
+
     /// How many levels of collections this holds.
     pub fn depth(&self) -> usize {
-        let children = self.items().iter().chain(self.entries().iter().map(|entry| &entry.value));
-        children.map(|child| child.depth() + 1).max().unwrap_or(0)
+        self.children().map(|child| child.depth() + 1).max().unwrap_or(0)
     }
 
     /// This collection with the children replaced for which `rewrite` returns a node, or `None` if
@@ -242,8 +251,7 @@ impl Node {
         mut rewrite: impl FnMut(&Node) -> Result<Option<Node>, E>,
     ) -> Result<Option<Node>, E> {
         let mut copy: Option<Node> = None;
-        let children = self.items().iter().chain(self.entries().iter().map(|entry| &entry.value));
-        for (at, child) in children.enumerate() {
+        for (at, child) in self.children().enumerate() {
             let Some(new) = rewrite(child)? else { continue };
             match &mut copy.get_or_insert_with(|| self.clone()).value {
                 Value::Seq { items, .. } => items.make_mut()[at] = new,

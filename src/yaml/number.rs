@@ -118,7 +118,7 @@ pub(super) fn is_decimal(text: &str) -> bool {
     let (mantissa, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
     let exponent = split_sign(exponent).1;
-    !(whole.is_empty() && fraction.is_empty())
+    whole.len() + fraction.len() > 0
         && !exponent.is_empty()
         && [whole, fraction, exponent].into_iter().all(all_digits)
 }

@@ -47,6 +47,12 @@ pub fn parse_one(source: &Source) -> Result<Node> {
     }
 }
 
+/// The first document, for `print::reprint`: an alias stays a string, and `<<` an ordinary key.
+pub fn parse_verbatim(source: &Source) -> Result<Option<Node>> {
+    let parser = Parser { resolves_aliases: false, ..Parser::new(source, 0..source.text.len(), 0) };
+    Ok(parser.documents()?.into_iter().next().map(|document| document.root))
+}
+
 /// The bytes that each scalar covers, up to the first syntax error. A `#` elsewhere is a comment.
 pub fn scalar_spans(text: &str) -> Vec<Range<usize>> {
     let mut events = Events::new(text);
@@ -85,6 +91,7 @@ struct Parser<'a> {
     start: usize,
     events: Events<'a>,
     anchors: FxHashMap<Text, Anchored>,
+    resolves_aliases: bool,
     /// The size of all that has been built, with aliases spelled out.
     weight: usize,
     max_weight: usize,
@@ -101,6 +108,7 @@ impl<'a> Parser<'a> {
             max_weight: allowance + range.len() * 100,
             events: Events::new(&source.text[range]),
             anchors: FxHashMap::default(),
+            resolves_aliases: true,
             weight: 0,
             items: Vec::new(),
             entries: Vec::new(),
@@ -139,7 +147,9 @@ impl<'a> Parser<'a> {
         let (node, anchor) = match event {
             Event::Scalar { text, style, anchor, tag } => {
                 self.weight += text.len();
-                (scalar(text, style, tag.as_deref(), origin)?.at(origin), anchor)
+                let scalar = scalar(text, style, tag.as_deref(), origin)?;
+                let style = if self.resolves_aliases { scalar.style } else { style };
+                (Scalar { style, ..scalar }.at(origin), anchor)
             }
             Event::Start { .. } if depth >= MAX_DEPTH => return Err(too_deep(origin)),
             Event::Start { is_map: false, flow, anchor } => {
@@ -149,6 +159,9 @@ impl<'a> Parser<'a> {
             Event::Start { is_map: true, flow, anchor } => {
                 let entries = self.map(depth + 1)?;
                 (Node { value: Value::Map { entries, flow }, origin }, anchor)
+            }
+            Event::Alias(name) if !self.resolves_aliases => {
+                (Node::string(format!("*{name}"), origin), None)
             }
             Event::Alias(name) => (self.alias(&name, origin, depth)?, None),
             _ => return Err(Diagnostic::error(origin, "invalid YAML: expected a value")),
@@ -205,7 +218,7 @@ impl<'a> Parser<'a> {
             self.entries.push(Entry { key, value });
         }
         let map = self.entries.drain(first..).collect();
-        if merges { merged(&map) } else { Ok(map) }
+        if merges && self.resolves_aliases { merged(&map) } else { Ok(map) }
     }
 
     fn syntax_error(&self, error: SyntaxError) -> Diagnostic {
@@ -259,28 +272,27 @@ fn scalar(text: Text, style: Style, tag: Option<&str>, origin: Origin) -> Result
     let string = |text| {
         Scalar::new(text, Tag::Str, if style == Style::Plain { Style::Double } else { style })
     };
-    let name = tag.strip_prefix("tag:yaml.org,2002:").unwrap_or_default();
-    let mismatch = || {
-        Diagnostic::error(origin, format!("this value is not a valid `!!{name}`"))
-            .hint("correct the value, or remove the tag")
-    };
-    match (name, resolve(&text)) {
-        ("binary", _) => {
-            let packed = text.replace("\n", "");
+    let typed = |text, tag| Scalar::new(text, tag, Style::Plain);
+    Ok(match tag.strip_prefix("tag:yaml.org,2002:").unwrap_or_default() {
+        "binary" => {
             let bytes = base64::prelude::BASE64_STANDARD
-                .decode(packed.as_bytes())
-                .map_err(|_| mismatch())?;
-            Ok(string(String::from_utf8_lossy(&bytes).into()))
+                .decode(text.replace("\n", "").as_bytes())
+                .map_err(|_| {
+                    Diagnostic::error(origin, "this `!!binary` value is not base64")
+                        .hint("correct the value, or remove the tag")
+                })?;
+            string(String::from_utf8_lossy(&bytes).into())
         }
-        ("int", found @ Tag::Int)
-        | ("float", found @ (Tag::Float | Tag::Int))
-        | ("bool", found @ Tag::Bool)
-        | ("null", found @ Tag::Null)
-        | ("timestamp", found @ Tag::Timestamp) => Ok(Scalar::new(text, found, Style::Plain)),
-        ("int" | "float" | "bool" | "null" | "timestamp", _) => Err(mismatch()),
-        ("merge", _) => Ok(Scalar::new(text, Tag::Str, Style::Plain)),
-        _ => Ok(string(text)),
-    }
+        // Text that does not fit its tag is refused when the tree is typed.
+        "float" if resolve(&text) != Tag::Int => typed(text, Tag::Float),
+        "int" | "float" => typed(text, Tag::Int),
+        "bool" => typed(text, Tag::Bool),
+        "null" if text.is_empty() => typed("null".into(), Tag::Null),
+        "null" => typed(text, Tag::Null),
+        "timestamp" => typed(text, Tag::Timestamp),
+        "merge" => typed(text, Tag::Str),
+        _ => string(text),
+    })
 }
 
 fn into_key(node: Node) -> Result<Key> {

@@ -81,6 +81,14 @@ pub fn canonical(text: &Text, tag: Tag, origin: Origin) -> Result<(Text, Tag)> {
     })
 }
 
+/// For a scalar whose text is not of the type that it carries.
+pub fn mismatch(tag: Tag, origin: Origin) -> Diagnostic {
+    let wanted =
+        if tag == Tag::Timestamp { "a date" } else { Node::plain("", tag, origin).describe() };
+    Diagnostic::error(origin, format!("this value goes into a field that must stay {wanted}"))
+        .hint("a replacement keeps its target's type, so give the target a placeholder such as `\"\"`; or remove the `!!` tag")
+}
+
 fn is_small_int(text: &str) -> bool {
     text.len() < 18
         && (text == "0" || !text.starts_with('0'))
@@ -118,6 +126,9 @@ fn kubernetes_scalar(text: &Text, tag: Tag, style: Style, origin: Origin) -> Res
             Ok((value.to_string().into(), Tag::Bool))
         }
         (Tag::Timestamp, _) => Ok((text.clone(), Tag::Str)),
+        (Tag::Int | Tag::Float | Tag::Bool | Tag::Null, _) if resolve(text) != tag => {
+            Err(mismatch(tag, origin))
+        }
         _ => canonical(text, tag, origin),
     }
 }

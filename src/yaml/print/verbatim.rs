@@ -7,12 +7,17 @@ use super::scalar::Writer;
 use crate::diagnostic::{Origin, Source};
 use crate::yaml::{Entry, Node, Scalar, Style, Tag, Value, scalar_spans, typing};
 
-/// `node` was parsed from `source`, and may have been edited since.
+/// `node` is from `parse_verbatim`, and may have been edited since.
 pub fn reprint(node: &Node, source: &Source) -> String {
     let mut out = String::new();
     let writer = Writer::new(&mut out, true).without_folding();
-    let mut printer =
-        Reprinter { writer, source, comments: comments(&source.text), open: Vec::new() };
+    let mut printer = Reprinter {
+        writer,
+        source,
+        comments: comments(&source.text),
+        open: Vec::new(),
+        is_list: node.as_seq().is_some(),
+    };
     printer.comments_before(printer.offset(node.origin), 0);
     printer.node(node, 0);
     printer.comments_before(Some(usize::MAX), 0);
@@ -65,9 +70,11 @@ struct Reprinter<'a> {
     comments: VecDeque<Comment<'a>>,
     /// For each collection around the last line written: its column in the source, and here.
     open: Vec<(usize, usize)>,
+    /// A blank line parts a document that is a list from its last comments.
+    is_list: bool,
 }
 
-impl Reprinter<'_> {
+impl<'a> Reprinter<'a> {
     fn offset(&self, origin: Origin) -> Option<usize> {
         (origin.source == self.source.id).then_some(origin.offset as usize)
     }
@@ -81,7 +88,8 @@ impl Reprinter<'_> {
             let under =
                 self.open.iter().rev().find(|(column, _)| Some(*column) <= comment.alone_at);
             let depth = under.map_or(indent, |(_, depth)| indent.max(*depth));
-            if comment.blank_before && offset == Some(usize::MAX) && depth == 0 {
+            if (comment.blank_before || self.is_list) && offset == Some(usize::MAX) && depth == 0 {
+                self.is_list = false;
                 self.writer.end_line();
                 self.writer.line_break('\n');
             }
@@ -109,6 +117,22 @@ impl Reprinter<'_> {
             .unwrap_or_default()
     }
 
+    /// The `&anchor` or `*alias` that the node starts with in the source.
+    fn mark(&self, node: &Node, sign: char) -> Option<&'a str> {
+        let text = self
+            .source
+            .text
+            .get(self.offset(node.origin)?..)
+            .filter(|text| text.starts_with(sign))?;
+        text.split(|c: char| c.is_whitespace() || ",]}".contains(c)).next()
+    }
+
+    fn anchor(&mut self, node: &Node) {
+        if let Some(anchor) = self.mark(node, '&') {
+            self.writer.raw(&format!("{anchor} "));
+        }
+    }
+
     fn enter(&mut self, origin: Origin, indent: usize) {
         self.open.retain(|(_, depth)| *depth < indent);
         if let Some(before) = self.offset(origin).and_then(|at| self.source.text.get(..at)) {
@@ -123,45 +147,59 @@ impl Reprinter<'_> {
     /// `line` is where the value's line was in the source, which an edit to the value does not move.
     fn value(&mut self, node: &Node, line: Origin, indent: usize) {
         match &node.value {
-            Value::Scalar(scalar) => {
+            Value::Scalar(scalar) if self.mark(node, '*').is_none() => {
                 let comment = self.trailing(line);
+                self.anchor(node);
                 self.scalar(scalar, false, &comment, indent.max(2));
             }
-            _ if node.is_flow() || node.is_void() => {
+            Value::Seq { items, flow: false } if !items.is_empty() => self.items(node, indent),
+            Value::Map { entries, flow: false } if !entries.is_empty() => {
+                self.entries(entries, indent)
+            }
+            _ => {
                 self.flow(node, indent + 2);
                 let comment = self.trailing(line);
                 self.writer.raw(&comment);
             }
-            Value::Seq { items, .. } => {
-                for (at, item) in items.iter().enumerate() {
-                    if at > 0 {
-                        self.comments_before(self.offset(item.origin), indent);
-                    }
-                    self.enter(node.origin, indent);
-                    self.writer.raw(if is_blank(item) { "-" } else { "- " });
-                    self.node(item, indent + 2);
-                }
+        }
+    }
+
+    fn items(&mut self, list: &Node, indent: usize) {
+        for (at, item) in list.items().iter().enumerate() {
+            if at > 0 {
+                self.comments_before(self.offset(item.origin), indent);
             }
-            Value::Map { entries, .. } => {
-                for (at, entry) in entries.iter().enumerate() {
-                    if at > 0 {
-                        self.comments_before(self.offset(entry.key.origin), indent);
-                    }
-                    self.enter(entry.key.origin, indent);
-                    self.entry(entry, indent);
-                }
+            self.enter(list.origin, indent);
+            self.writer.raw(if is_blank(item) { "-" } else { "- " });
+            if let Some(anchor) = self.mark(item, '&').filter(|_| is_block(item)) {
+                self.writer.raw(anchor);
+                self.writer.start_line(indent + 2);
             }
+            self.node(item, indent + 2);
+        }
+    }
+
+    fn entries(&mut self, entries: &[Entry], indent: usize) {
+        for (at, entry) in entries.iter().enumerate() {
+            if at > 0 {
+                self.comments_before(self.offset(entry.key.origin), indent);
+            }
+            self.enter(entry.key.origin, indent);
+            self.entry(entry, indent);
         }
     }
 
     fn entry(&mut self, Entry { key, value }: &Entry, indent: usize) {
         self.writer.key(&key.text, Traits::of(&key.text).nearest(key.style));
-        if value.as_scalar().is_some() || value.is_flow() || value.is_void() {
+        if !is_block(value) {
             self.writer.raw(if is_blank(value) { ":" } else { ": " });
             return self.value(value, key.origin, indent + 2);
         }
         let comment = self.trailing(key.origin);
         self.writer.raw(":");
+        if let Some(anchor) = self.mark(value, '&') {
+            self.writer.raw(&format!(" {anchor}"));
+        }
         self.writer.raw(&comment);
         let inner = if value.as_seq().is_some() { indent } else { indent + 2 };
         self.comments_before(self.offset(value.items().first().unwrap_or(value).origin), inner);
@@ -169,6 +207,10 @@ impl Reprinter<'_> {
     }
 
     fn flow(&mut self, node: &Node, indent: usize) {
+        if let Some(alias) = self.mark(node, '*') {
+            return self.writer.raw(alias);
+        }
+        self.anchor(node);
         if let Some(scalar) = node.as_scalar() {
             return self.scalar(scalar, true, "", indent);
         }
@@ -226,9 +268,14 @@ impl Reprinter<'_> {
     }
 }
 
+fn is_block(node: &Node) -> bool {
+    node.as_scalar().is_none() && !node.is_flow() && !node.is_void()
+}
+
 fn is_blank(node: &Node) -> bool {
-    node.as_scalar()
-        .is_some_and(|s| s.text.is_empty() && s.style == Style::Plain && s.tag != Tag::Str)
+    node.as_scalar().is_some_and(|s| {
+        s.text.is_empty() && s.style == Style::Plain && matches!(s.tag, Tag::Null | Tag::Open)
+    })
 }
 
 /// The lines of a `>` block for `text`. go-yaml should add a blank line only between two unindented

@@ -1,0 +1,74 @@
+//! The flags that every project command shares, and how such a command ends.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::Args;
+
+use super::terminal;
+use crate::diagnostic::{Diagnostic, in_source_order};
+use crate::inputs::Files;
+use crate::project::{Project, Selection};
+
+pub const SAME: u8 = 0;
+pub const DIFFERENT: u8 = 1;
+pub const FAILED: u8 = 2;
+
+/// The errors that stopped a command.
+pub struct Failure(pub Vec<Diagnostic>);
+
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Self {
+        Self(vec![error])
+    }
+}
+
+#[derive(Args)]
+pub struct ProjectFlags {
+    /// The project file, or its directory [default: drench.yaml, here or above]
+    #[arg(short, long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Override a var, as name=value or outer.inner=value (repeatable)
+    #[arg(long, value_name = "NAME=VALUE")]
+    set: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct SelectionFlags {
+    /// Only these environments (repeatable; globs)
+    #[arg(short, long = "env", visible_alias = "environment", value_name = "ENV")]
+    environments: Vec<String>,
+    /// Only these manifests (repeatable; globs)
+    #[arg(short, long = "manifest", value_name = "MANIFEST")]
+    manifests: Vec<String>,
+    /// Only manifests with one of these tags; their dependencies are not added
+    #[arg(short, long, value_name = "A,B", value_delimiter = ',')]
+    tags: Vec<String>,
+}
+
+impl SelectionFlags {
+    pub fn selection(&self) -> Selection {
+        let tags = self.tags.iter().map(|tag| tag.trim().to_owned()).collect();
+        Selection {
+            environments: self.environments.clone(),
+            manifests: self.manifests.clone(),
+            tags,
+        }
+    }
+}
+
+impl ProjectFlags {
+    pub fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {
+        Project::load(files, self.file.as_deref(), &self.set)
+            .map_err(|errors| Failure(in_source_order(errors, &files.sources)))
+    }
+}
+
+/// Runs a command that gives an exit code, and reports its failure.
+pub fn run(command: impl FnOnce(&Files) -> Result<u8, Failure>) -> ExitCode {
+    let Some(files) = terminal::files() else { return ExitCode::from(FAILED) };
+    ExitCode::from(command(files).unwrap_or_else(|Failure(errors)| {
+        terminal::report(&errors, &files.sources);
+        FAILED
+    }))
+}

@@ -1,0 +1,204 @@
+//! `drench render`.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use rayon::prelude::*;
+use serde_json::json;
+
+use super::progress::Bar;
+use super::project::{DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags};
+use super::terminal;
+use crate::diagnostic::{Diagnostic, Origin, Result, counted};
+use crate::index;
+use crate::inputs::{Files, paths};
+use crate::project::{Progress, Project};
+use crate::tree::{Change, Plan, Safeguards, Tree};
+
+#[derive(Args)]
+pub struct Render {
+    #[command(flatten)]
+    project: ProjectFlags,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    /// Write the tree here, in place of `spec.output`
+    #[arg(short, long, value_name = "DIR")]
+    output: Option<PathBuf>,
+    /// Write nothing; list what differs from the tree on disk, and exit 1 if anything does
+    #[arg(long, conflicts_with = "force")]
+    check: bool,
+    /// Overwrite and remove rendered files even if they were edited by hand
+    #[arg(long)]
+    force: bool,
+    /// How to print what changed
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// A path from the tree's root, and how it differs from the render.
+type Difference = (String, &'static str);
+
+impl Render {
+    pub fn run(&self, files: &Files) -> Result<u8, Failure> {
+        let project = self.project.load(files)?;
+        let tree = self.tree(files, &project)?;
+        let selection = self.selection.selection();
+        let bar = Bar::new();
+        let outcome = project.render(&selection, &bar);
+        let Some(environments) = outcome.environments else {
+            return Err(Failure(outcome.diagnostics));
+        };
+        let mut diagnostics = outcome.diagnostics;
+
+        let lock = tree
+            .lock(!self.check, || bar.say("waiting for another drench to finish with the tree"))?;
+        let safeguards = if self.check || self.force { Safeguards::Off } else { Safeguards::On };
+        let mut plans = Vec::new();
+        for plan in environments
+            .par_iter()
+            .map(|environment| tree.plan(environment, safeguards))
+            .collect::<Vec<_>>()
+        {
+            plan.map_or_else(|error| diagnostics.push(error), |plan| plans.push(plan));
+        }
+        if plans.len() < environments.len() {
+            return Err(Failure(diagnostics));
+        }
+        if !self.check {
+            bar.start(
+                "Writing",
+                plans
+                    .iter()
+                    .flat_map(|plan| &plan.changes)
+                    .filter(|(_, change)| *change != Change::Removed)
+                    .count(),
+            );
+            tree.write(&lock, &plans, &|count| bar.advance(count))?;
+        }
+        drop(bar);
+
+        let mut differences: Vec<Difference> = plans.iter().flat_map(differences).collect();
+        let leftovers = tree
+            .environments()
+            .into_iter()
+            .filter(|name| selection.environments.is_empty() && !project.renders(name));
+        differences.extend(leftovers.map(|name| (name, "leftover")));
+        diagnostics.extend(differences.iter().filter_map(|difference| warning(&tree, difference)));
+        terminal::report(&diagnostics, &files.sources);
+
+        let objects = environments.iter().map(|environment| environment.files.len()).sum();
+        terminal::print([self.summary(&tree, &differences, objects, environments.len()).as_str()])?;
+        let code = if self.check && !differences.is_empty() { DIFFERENT } else { SAME };
+        // The process is about to end, and freeing a large render takes time.
+        std::mem::forget(plans);
+        std::mem::forget(environments);
+        Ok(code)
+    }
+
+    fn tree<'a>(&self, files: &'a Files, project: &Project) -> Result<Tree<'a>> {
+        if let Some(output) = &self.output {
+            return Ok(Tree { root: paths::clean(&files.working_dir().join(output)), files });
+        }
+        let tree = Tree { root: paths::clean(&project.dir.join(project.output.as_str())), files };
+        // A link that came with the repository could point anywhere.
+        match tree
+            .root
+            .ancestors()
+            .take_while(|dir| !project.dir.starts_with(dir))
+            .find(|dir| dir.is_symlink())
+        {
+            Some(link) => Err(tree.symlink(link).or_at(project.output.origin)),
+            None => Ok(tree),
+        }
+    }
+
+    fn summary(
+        &self,
+        tree: &Tree,
+        differences: &[Difference],
+        objects: usize,
+        environments: usize,
+    ) -> String {
+        if self.format == Format::Json {
+            let changes: Vec<_> = differences
+                .iter()
+                .map(|(path, change)| json!({"path": path, "change": change}))
+                .collect();
+            return format!(
+                "{:#}\n",
+                json!({"objects": objects, "environments": environments, "changes": changes})
+            );
+        }
+        let count = |wanted: &str| {
+            differences
+                .iter()
+                .filter(|(path, change)| *change == wanted && !path.ends_with(index::FILE_NAME))
+                .count()
+        };
+        let mut counts: Vec<String> =
+            ["added", "changed", "removed", "stray", "leftover", "interrupted"]
+                .into_iter()
+                .filter(|change| count(change) > 0 && (self.check || *change != "interrupted"))
+                .map(|change| format!("{} {change}", count(change)))
+                .collect();
+        if counts.is_empty() {
+            let index_differs =
+                differences.iter().any(|(path, _)| path.ends_with(index::FILE_NAME));
+            counts.push(if index_differs { "only the index changed" } else { "no changes" }.into());
+        }
+        let (verb, counts) = (if self.check { "Checked" } else { "Rendered" }, counts.join(", "));
+        let line = format!(
+            "{verb} {} in {}: {counts}\n",
+            counted(objects, "object"),
+            counted(environments, "environment")
+        );
+        let listed = differences.iter().filter(|_| self.check).map(|(path, change)| {
+            format!("{change:<11} {}\n", tree.files.display(&tree.root.join(path)))
+        });
+        listed.chain([line]).collect()
+    }
+}
+
+fn differences(plan: &Plan) -> Vec<Difference> {
+    let word = |change: &Change| match change {
+        Change::Added => "added",
+        Change::Changed => "changed",
+        Change::Removed => "removed",
+    };
+    let index = plan
+        .index
+        .as_ref()
+        .map(|_| (index::FILE_NAME, if plan.had_index { "changed" } else { "added" }));
+    let changes = plan.changes.iter().map(|(path, change)| (path.as_str(), word(change)));
+    let all = index
+        .into_iter()
+        .chain(changes)
+        .chain(plan.strays.iter().map(|path| (path.as_str(), "stray")));
+    let mut all: Vec<Difference> =
+        all.map(|(path, change)| (format!("{}/{path}", plan.environment), change)).collect();
+    all.extend(plan.was_interrupted.then(|| (plan.environment.to_string(), "interrupted")));
+    all
+}
+
+/// drench deletes only what an index of the project lists, so these are left to the user.
+fn warning(tree: &Tree, (path, change): &Difference) -> Option<Diagnostic> {
+    let name = || tree.files.display(&tree.root.join(path));
+    let (message, hint) = match *change {
+        "stray" => (
+            format!("`{}` is not in the index, but would be applied with the tree", name()),
+            "delete it, or move it into a manifest",
+        ),
+        "leftover" => (
+            format!("`{}` is the tree of an environment that the project no longer has", name()),
+            "delete it once nothing deploys from it",
+        ),
+        _ => return None,
+    };
+    Some(Diagnostic::warning(Origin::UNKNOWN, message).hint(hint))
+}

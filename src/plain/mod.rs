@@ -1,0 +1,116 @@
+//! Plain YAML and JSON, read as Kubernetes reads it.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use globset::GlobBuilder;
+use rayon::prelude::*;
+
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
+use crate::inputs::{Files, Found};
+use crate::manifest::{Resource, Sealed};
+use crate::yaml::{self, Document, Node, typing};
+
+pub const ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
+
+/// The objects in a file, a directory or the files that a glob matches, as typed trees.
+pub fn load(
+    files: &Files,
+    dir: &Path,
+    path: &str,
+    origin: Origin,
+    recursive: bool,
+) -> Result<Vec<Resource>> {
+    let paths = list(files, dir, path, origin, recursive, &ENDINGS)?;
+    let objects =
+        in_order(paths.par_iter().map(|path| read(&*files.text(path, origin)?)).collect())?;
+    Ok(objects.into_iter().flatten().collect())
+}
+
+pub fn read(source: &Source) -> Result<Vec<Resource>> {
+    let documents = yaml::parse_documents(source)?;
+    let shares_file = documents.len() > 1;
+    let mut resources = Vec::with_capacity(documents.len());
+    for Document { root, range } in documents {
+        let is_encrypted = Resource::new(root.clone()).is_encrypted();
+        add_objects(&root, &mut resources)?;
+        if let Some(resource) =
+            resources.last_mut().filter(|_| is_encrypted && root.get("items").is_none())
+        {
+            let (text, parsed) = (source.text[range].into(), resource.root.clone());
+            resource.sealed =
+                Some(Arc::new(Sealed { text, untransformed: parsed.clone(), parsed, shares_file }));
+        }
+    }
+    Ok(resources)
+}
+
+/// Types a parsed document, and adds it or, if it is a list of objects, its items.
+pub fn add_objects(document: &Node, resources: &mut Vec<Resource>) -> Result<()> {
+    let is_list = document.text_of("kind").ends_with("List");
+    let items = document
+        .get("items")
+        .filter(|items| is_list && (items.as_seq().is_some() || items.is_null()));
+    if let Some(items) = items.or(document.as_seq().map(|_| document)) {
+        document.as_map().map_or(Ok(()), yaml::Map::refuse_repeats)?;
+        return items.items().iter().try_for_each(|item| add_objects(item, resources));
+    }
+    if !document.is_void() {
+        let resource = Resource::new(typing::as_kubernetes(document)?);
+        resource.root.refuse_repeats()?;
+        resource.check_identity()?;
+        resources.push(resource);
+    }
+    Ok(())
+}
+
+/// The files that `path` names, sorted. From a directory or a glob, hidden names are left out, and
+/// from a directory also names without one of the `endings`.
+pub fn list(
+    files: &Files,
+    dir: &Path,
+    path: &str,
+    origin: Origin,
+    recursive: bool,
+    endings: &[&str],
+) -> Result<Vec<PathBuf>> {
+    let is_glob =
+        |part: &Component| part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
+    let fixed: PathBuf = Path::new(path).components().take_while(|part| !is_glob(part)).collect();
+    let pattern =
+        Path::new(path).strip_prefix(&fixed).ok().filter(|rest| !rest.as_os_str().is_empty());
+    let Some(pattern) = pattern
+        .filter(|_| files.try_find(dir, Path::new(path)).is_err())
+        .map(Path::to_string_lossy)
+    else {
+        let found = files.find(dir, path, origin)?;
+        if !found.is_dir {
+            return Ok(vec![found.path]);
+        }
+        let below = files.walk(&found.path, if recursive { usize::MAX } else { 1 }, origin)?;
+        let has_ending = |name: &Path| {
+            endings
+                .iter()
+                .any(|ending| name.to_string_lossy().to_ascii_lowercase().ends_with(ending))
+        };
+        return Ok(below
+            .into_iter()
+            .filter(|(name, _)| has_ending(name))
+            .map(|(_, Found { path, .. })| path)
+            .collect());
+    };
+    let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
+    let glob = glob
+        .map_err(|error| {
+            Diagnostic::error(origin, error.to_string())
+                .hint("write `*` for any name, and `**` for any directories")
+        })?
+        .compile_matcher();
+    let depth = if pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
+    let below = files.walk(&files.find(dir, &fixed, origin)?.path, depth, origin)?;
+    Ok(below
+        .into_iter()
+        .filter(|(name, _)| glob.is_match(name))
+        .map(|(_, found)| found.path)
+        .collect())
+}

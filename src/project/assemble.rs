@@ -1,0 +1,240 @@
+//! Puts the manifests of an environment together: scopes, paths, and the index.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::Project;
+use super::file::MatchMode;
+use super::findings::Findings;
+use super::job::Rendered;
+use super::secrets::{Allowlist, Refusals};
+use super::stage::Stage;
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::index::{Index, ManifestEntry};
+
+use crate::manifest::{go_regex, split_api_version};
+use crate::schema::{Scope, Scopes};
+use crate::tree::{self, File, Mac, layout};
+use crate::yaml::{At, Text};
+
+pub struct Assembly<'a> {
+    project: &'a Project<'a>,
+    stage: &'a Stage<'a>,
+    parts: Vec<Rendered>,
+    scopes: Scopes,
+}
+
+/// Kinds whose scope nothing states, by group and kind, and the first object of each.
+#[derive(Default)]
+pub struct UnknownKinds(BTreeMap<(Text, Text), Origin>);
+
+impl UnknownKinds {
+    pub fn extend(&mut self, more: Self) {
+        for (kind, origin) in more.0 {
+            self.0.entry(kind).or_insert(origin);
+        }
+    }
+
+    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        self.0.iter().map(|((group, kind), origin)| {
+            Diagnostic::warning(
+                *origin,
+                format!("the scope of {kind}.{group} is unknown, so it is taken to be namespaced"),
+            )
+            .hint("list a file with its CustomResourceDefinition under `spec.crds`")
+        })
+    }
+}
+
+impl<'a> Assembly<'a> {
+    pub fn new(
+        project: &'a Project,
+        stage: &'a Stage,
+        results: Vec<Option<Rendered>>,
+        findings: &mut Findings,
+    ) -> Self {
+        let parts: Vec<Rendered> = results.into_iter().flatten().collect();
+        let mut scopes = Scopes::default();
+        for path in &stage.environment.crds {
+            match stage.scope.expand_text(path).and_then(|path| project.declared_scopes(&path)) {
+                Ok(declared) => scopes.extend(&declared),
+                Err(error) => findings.add(error, Some(&stage.environment.name), None),
+            }
+        }
+        parts.iter().for_each(|part| scopes.extend(&part.scopes));
+        Self { project, stage, parts, scopes }
+    }
+
+    pub fn learn_scopes<'r>(&mut self, others: impl Iterator<Item = &'r Rendered>) {
+        others.for_each(|part| self.scopes.extend(&part.scopes));
+    }
+
+    fn scope(&self, file: &File) -> Option<Scope> {
+        self.scopes.get(split_api_version(&file.entry.api_version).0, &file.entry.kind)
+    }
+
+    pub fn has_unknown_kinds(&self) -> bool {
+        self.parts.iter().flat_map(|part| &part.files).any(|file| self.scope(file).is_none())
+    }
+
+    pub fn check_secrets(&self, refusals: &mut Refusals, findings: &mut Findings) {
+        let name = &self.stage.environment.name;
+        let patterns: Result<Vec<_>> = self
+            .project
+            .allow_plaintext
+            .iter()
+            .map(|pattern| self.stage.scope.expand_text(pattern))
+            .collect();
+        match patterns.and_then(|patterns| Allowlist::new(&patterns)) {
+            Ok(allowed) => self
+                .parts
+                .iter()
+                .flat_map(|part| &part.plaintext)
+                .filter(|secret| !allowed.allows(secret))
+                .for_each(|secret| refusals.add(secret, name)),
+            Err(error) => findings.add(error, Some(name), None),
+        }
+    }
+
+    pub fn finish(
+        mut self,
+        only: Option<Vec<Text>>,
+    ) -> (tree::Environment, Vec<Diagnostic>, UnknownKinds) {
+        let mut files: Vec<File> =
+            std::mem::take(&mut self.parts).into_iter().flat_map(|part| part.files).collect();
+        let mut unknown = UnknownKinds::default();
+        for file in &mut files {
+            let scope = self.scope(file).unwrap_or_else(|| {
+                let [group, kind, ..] = file.entry.identity();
+                unknown.0.entry((group.into(), kind.into())).or_insert(file.origin);
+                Scope::Namespaced
+            });
+            if scope == Scope::Cluster {
+                file.entry.namespace = Text::new();
+            }
+            file.entry.path = layout::path(&file.entry, scope);
+        }
+        let mut diagnostics = clashes(&files);
+        diagnostics.extend(files.iter().filter_map(broken_mac));
+        let index = self.index().unwrap_or_else(|error| {
+            diagnostics.push(error);
+            Index { environment: self.stage.environment.name.value.clone(), ..Index::default() }
+        });
+        (tree::Environment { index, files, only }, diagnostics, unknown)
+    }
+
+    fn index(&self) -> Result<Index> {
+        let (project, Stage { environment, scope, manifests }) = (self.project, self.stage);
+        let is_enabled = |at: &usize| !matches!(manifests[*at], Ok(None));
+        let entry = |at: usize| {
+            let manifest = &project.manifests[at];
+            ManifestEntry {
+                name: manifest.name.value.clone(),
+                tags: manifest.tags.clone(),
+                depends_on: manifest
+                    .depends_on
+                    .iter()
+                    .filter(|at| is_enabled(at))
+                    .map(|at| project.manifests[*at].name.value.clone())
+                    .collect(),
+                parallel: manifest.parallel_group().cloned().unwrap_or_default(),
+            }
+        };
+        let guard = |pattern| {
+            scope
+                .expand_text(pattern)
+                .and_then(|pattern| go_regex(&pattern, pattern.origin).map(|_| pattern.value))
+        };
+        Ok(Index {
+            project: project.name.clone(),
+            environment: environment.name.value.clone(),
+            context_matches: environment
+                .context_matches
+                .iter()
+                .map(guard)
+                .collect::<Result<_>>()?,
+            context_match_mode: if environment.context_match_mode == Some(MatchMode::And) {
+                "and".into()
+            } else {
+                Text::new()
+            },
+            manifests: (0..manifests.len()).filter(is_enabled).map(entry).collect(),
+            ..Index::default()
+        })
+    }
+}
+
+impl Project<'_> {
+    /// The scopes in one of the `crds` files, which is read once however many environments name it.
+    fn declared_scopes(&self, path: &At<Text>) -> Result<Scopes> {
+        let cache = || self.crd_files.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        if let Some(known) = cache().get(&path.value) {
+            return known.clone();
+        }
+        let read = || match Scopes::of(&crate::plain::load(
+            self.files,
+            &self.dir,
+            path,
+            path.origin,
+            false,
+        )?) {
+            scopes if scopes.is_empty() => Err(Diagnostic::error(
+                path.origin,
+                format!("`{}` holds no CustomResourceDefinition", path.value),
+            )
+            .hint("save one with `kubectl get crd NAME -o yaml`")),
+            scopes => Ok(scopes),
+        };
+        let scopes = read();
+        cache().insert(path.value.clone(), scopes.clone());
+        scopes
+    }
+}
+
+fn clashes<'a>(files: &'a [File]) -> Vec<Diagnostic> {
+    let (mut identities, mut paths) = (FxHashMap::default(), FxHashMap::default());
+    let clash = |file: &'a File| {
+        let File { entry, origin, .. } = file;
+        let first: &File =
+            identities.insert(entry.identity(), file).or(paths.insert(&entry.path, file))?;
+        let message = match first.entry.manifest == entry.manifest {
+            true => format!("the manifest `{}` emits {} twice", entry.manifest, entry.describe()),
+            false => format!(
+                "the manifests `{}` and `{}` both emit {}",
+                first.entry.manifest,
+                entry.manifest,
+                entry.describe()
+            ),
+        };
+        Some(
+            Diagnostic::error(*origin, message)
+                .related(first.origin, "the other one")
+                .hint("remove one, or give it another name or namespace"),
+        )
+    };
+    files.iter().filter_map(clash).collect()
+}
+
+fn broken_mac(file: &File) -> Option<Diagnostic> {
+    let (cause, hint) = match file.mac? {
+        Mac::Intact => return None,
+        Mac::BrokenByTransform => (
+            "a transform changes it",
+            "make the change before encrypting, or encrypt with `--mac-only-encrypted`",
+        ),
+        Mac::BrokenBySplit => {
+            ("it shares its file with other documents", "encrypt each object in a file of its own")
+        }
+    };
+    Some(
+        Diagnostic::warning(
+            file.origin,
+            format!(
+                "the SOPS MAC of {} no longer verifies, because {cause}",
+                file.entry.describe()
+            ),
+        )
+        .hint(hint),
+    )
+}

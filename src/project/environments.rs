@@ -1,0 +1,192 @@
+//! Environments, with what they inherit.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::file::{EnvironmentSpec, MatchMode, Spec, decode};
+use super::{names, vars};
+use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::template::{Scope, is_template};
+use crate::yaml::{At, Entry, Node, Text};
+
+pub struct Environment {
+    pub name: At<Text>,
+    pub is_abstract: bool,
+    /// Each ancestor once, parents first, and then the environment itself.
+    pub lineage: Vec<Arc<Declared>>,
+    pub crds: Vec<At<Text>>,
+    pub context_matches: Vec<At<Text>>,
+    pub context_match_mode: Option<MatchMode>,
+}
+
+/// What one environment says itself.
+pub struct Declared {
+    pub name: At<Text>,
+    pub spec: EnvironmentSpec,
+    vars: Node,
+    /// Its var files; `None` for one whose path is an expression.
+    files: Vec<Option<Node>>,
+}
+
+pub fn load(
+    project: &Spec,
+    dir: &Path,
+    reader: &mut vars::Reader,
+) -> Result<Vec<Environment>, Vec<Diagnostic>> {
+    let default = [Entry::new("default", Node::null(Origin::UNKNOWN))];
+    let entries = match &project.environments {
+        Some(map) if map.as_map().is_none() => {
+            return Err(vec![
+                Diagnostic::error(
+                    map.origin,
+                    format!("`environments` must be a map, not {}", map.describe()),
+                )
+                .hint("write each as `name: {}`"),
+            ]);
+        }
+        Some(map) if !map.is_void() => map.entries(),
+        _ => &default,
+    };
+    let (mut declared, mut errors) = (Vec::new(), Vec::new());
+    for entry in entries {
+        declare(entry, dir, reader)
+            .map_or_else(|error| errors.push(error), |one| declared.push(Arc::new(one)));
+    }
+    errors.extend(names::repeats(declared.iter().map(|one| &one.name), "environment"));
+    errors.extend(
+        declared
+            .iter()
+            .map(|one| &one.spec.kube_version)
+            .chain([&project.kube_version])
+            .flatten()
+            .filter_map(|version| check_version(version).err()),
+    );
+    if !errors.is_empty() {
+        return Err(errors);
+    }
+
+    let lineages = lineages(&declared)?;
+    let environment = |(own, lineage): (&Arc<Declared>, Vec<usize>)| {
+        let lineage: Vec<_> = lineage.into_iter().map(|at| declared[at].clone()).collect();
+        let latest = || lineage.iter().rev().map(|one| &one.spec);
+        Environment {
+            name: own.name.clone(),
+            is_abstract: own.spec.is_abstract,
+            crds: latest()
+                .map(|spec| &spec.crds)
+                .chain([&project.crds])
+                .find_map(Clone::clone)
+                .unwrap_or_default(),
+            context_matches: latest()
+                .map(|spec| &spec.context_matches)
+                .chain([&project.context_matches])
+                .find_map(Clone::clone)
+                .unwrap_or_default(),
+            context_match_mode: latest()
+                .find_map(|spec| spec.context_match_mode)
+                .or(project.context_match_mode),
+            lineage: lineage.clone(),
+        }
+    };
+    Ok(declared.iter().zip(lineages).map(environment).collect())
+}
+
+fn declare(
+    Entry { key, value }: &Entry,
+    dir: &Path,
+    reader: &mut vars::Reader,
+) -> Result<Declared> {
+    let name = At::new(key.text.clone(), key.origin);
+    names::check(&name, "environment")?;
+    let spec: EnvironmentSpec = decode(value)?;
+    let files = spec
+        .var_files
+        .iter()
+        .map(|path| (!is_template(path)).then(|| reader.file(dir, path)).transpose())
+        .collect::<Result<_>>()?;
+    Ok(Declared { name, vars: reader.declared(spec.vars.as_ref())?, files, spec })
+}
+
+fn check_version(version: &At<Text>) -> Result<()> {
+    let numbers: Vec<&str> = version
+        .trim_start_matches('v')
+        .split(['-', '+'])
+        .next()
+        .unwrap_or_default()
+        .split('.')
+        .collect();
+    if is_template(version)
+        || (matches!(numbers.len(), 2 | 3)
+            && numbers.iter().all(|number| number.parse::<u32>().is_ok()))
+    {
+        return Ok(());
+    }
+    Err(Diagnostic::error(
+        version.origin,
+        format!("`{}` is not a Kubernetes version", version.value),
+    )
+    .hint("write it as `1.34.0`"))
+}
+
+fn lineages(declared: &[Arc<Declared>]) -> Result<Vec<Vec<usize>>, Vec<Diagnostic>> {
+    let positions: FxHashMap<&Text, usize> =
+        declared.iter().enumerate().map(|(at, one)| (&one.name.value, at)).collect();
+    let unknown = declared
+        .iter()
+        .flat_map(|one| &one.spec.extends)
+        .filter(|parent| !positions.contains_key(&parent.value))
+        .map(|parent| {
+            Diagnostic::error(parent.origin, format!("there is no environment `{}`", parent.value))
+                .hint(choices(parent, declared.iter().map(|one| &one.name.value)))
+        });
+    let unknown: Vec<_> = unknown.collect();
+    if !unknown.is_empty() {
+        return Err(unknown);
+    }
+    let parents = |at: usize| {
+        declared[at].spec.extends.iter().map(|parent| positions[&parent.value]).collect::<Vec<_>>()
+    };
+    let order = names::topological(declared.len(), parents).map_err(|(cycle, closing)| {
+        let origin = cycle
+            .last()
+            .map_or(Origin::UNKNOWN, |last| declared[*last].spec.extends[closing].origin);
+        let path = names::cycle(cycle.iter().map(|at| declared[*at].name.as_str()));
+        vec![
+            Diagnostic::error(origin, format!("environments extend each other in a cycle: {path}"))
+                .hint("remove this entry"),
+        ]
+    })?;
+    let mut lineages = vec![Vec::new(); declared.len()];
+    for at in order {
+        let mut seen = FxHashSet::default();
+        lineages[at] = parents(at)
+            .into_iter()
+            .flat_map(|parent| lineages[parent].clone())
+            .chain([at])
+            .filter(|one| seen.insert(*one))
+            .collect();
+    }
+    Ok(lineages)
+}
+
+impl Environment {
+    /// The vars of its whole lineage, merged. A var file's path can read `env`, and no var.
+    pub fn vars(&self, dir: &Path, reader: &mut vars::Reader) -> Result<Node> {
+        let scope = Scope::new(&self.name, vars::none())?;
+        let mut all = vars::none();
+        for Declared { spec, vars, files, .. } in self.lineage.iter().map(Arc::as_ref) {
+            for (path, known) in spec.var_files.iter().zip(files) {
+                all = vars::merge(
+                    &all,
+                    &known
+                        .clone()
+                        .map_or_else(|| reader.file(dir, &scope.expand_text(path)?), Ok)?,
+                );
+            }
+            all = vars::merge(&all, vars);
+        }
+        Ok(all)
+    }
+}

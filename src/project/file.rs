@@ -1,0 +1,195 @@
+//! The fields of `drench.yaml`.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::Files;
+use crate::kustomize::LoadRestrictor;
+use crate::yaml::{self, At, Decoder, Node, Rules, Text};
+
+/// A field that wants a string takes any single value as it is typed, so `1.30` stays "1.30".
+pub fn decode<T: DeserializeOwned>(node: &Node) -> Result<T> {
+    Decoder::new(Rules { bare_strings: true, ..Rules::default() }).decode(node)
+}
+
+/// A drench project: which manifests to render, for which environments.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ProjectFile {
+    #[serde(rename = "apiVersion")]
+    _api_version: ApiVersion,
+    #[serde(rename = "kind")]
+    _kind: ProjectKind,
+    /// Required, except in an included file.
+    #[serde(default)]
+    pub metadata: At<Metadata>,
+    pub spec: At<Spec>,
+}
+
+/// The version of this file's format.
+#[derive(Deserialize)]
+enum ApiVersion {
+    #[serde(rename = "drench/v1")]
+    V1,
+}
+
+/// What this file is.
+#[derive(Deserialize)]
+enum ProjectKind {
+    Project,
+}
+
+/// What identifies the project.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Metadata {
+    /// The project's name, which identifies the owner of its objects in a cluster.
+    pub name: Option<At<Text>>,
+}
+
+/// What to render.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Spec {
+    /// The directory of the rendered tree. Default: `rendered`.
+    pub output: Option<At<Text>>,
+    /// Values for expressions and templates, which manifests and environments can override.
+    pub vars: Option<Node>,
+    /// The Kubernetes version of the clusters. Default: `1.34.0`.
+    pub kube_version: Option<At<Text>>,
+    /// Files of CustomResourceDefinitions that the clusters have and this project does not render.
+    pub crds: Option<Vec<At<Text>>>,
+    /// Regular expressions for the kubeconfig contexts that the tree may be applied to.
+    #[serde(rename = "context_matches")]
+    pub context_matches: Option<Vec<At<Text>>>,
+    /// Whether a context must match one of `context_matches` or all. Default: `or`.
+    #[serde(rename = "context_match_mode")]
+    pub context_match_mode: Option<MatchMode>,
+    /// The environments, by name. With none there is one, `default`.
+    pub environments: Option<Node>,
+    /// What each environment holds.
+    pub manifests: Vec<Node>,
+    /// What may be written to the tree in the clear.
+    pub secrets: SecretsSpec,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum MatchMode {
+    /// One pattern must match.
+    Or,
+    /// Every pattern must match.
+    And,
+}
+
+/// Exceptions to the rule that no secret value is written.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SecretsSpec {
+    /// Secrets whose plain data may be written, as `namespace/name` globs. `*/*` is all.
+    pub allow_plaintext: Vec<At<Text>>,
+}
+
+/// One cluster, or one stage.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct EnvironmentSpec {
+    /// Environments to take settings, vars and overlays from; a later one wins.
+    pub extends: Vec<At<Text>>,
+    /// Only for others to extend: it gets no tree.
+    #[serde(rename = "abstract")]
+    pub is_abstract: bool,
+    /// YAML files of vars; a later one wins.
+    pub var_files: Vec<At<Text>>,
+    /// Vars, which win over those of `varFiles`.
+    pub vars: Option<Node>,
+    /// Overrides `spec.kubeVersion`.
+    pub kube_version: Option<At<Text>>,
+    /// Overrides `spec.crds`.
+    pub crds: Option<Vec<At<Text>>>,
+    /// Overrides `spec.context_matches`.
+    #[serde(rename = "context_matches")]
+    pub context_matches: Option<Vec<At<Text>>>,
+    /// Overrides `spec.context_match_mode`.
+    #[serde(rename = "context_match_mode")]
+    pub context_match_mode: Option<MatchMode>,
+}
+
+/// A source of objects, or a group of such sources.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ManifestSpec {
+    /// Its name, and that of its directory in the tree. Optional with `includes`.
+    pub name: Option<At<Text>>,
+    /// What kind of source it is.
+    #[serde(rename = "type")]
+    pub kind: Option<At<ManifestType>>,
+    /// Where the source is, from the file that names it.
+    pub path: Option<At<Text>>,
+    /// Project files whose manifests take this entry's place.
+    pub includes: Option<Vec<Include>>,
+    /// Labels for `--tags`.
+    pub tags: Vec<At<Text>>,
+    /// Manifests that must be applied before this one.
+    pub depends_on: Vec<At<Text>>,
+    /// A condition over `env` and `vars`. Where it is false, the manifest is left out.
+    pub when: Option<At<Text>>,
+    /// Vars for this manifest, which win over `spec.vars` and lose to an environment's.
+    pub vars: Option<Node>,
+    /// It may render to no objects.
+    pub allow_empty: bool,
+    /// Settings for `type: kustomize`.
+    pub kustomize: Option<At<KustomizeSpec>>,
+    /// Settings for `type: parallel`.
+    pub parallel: Option<At<ParallelSpec>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ManifestType {
+    /// A directory with a kustomization.
+    Kustomize,
+    /// A group of manifests that are applied at the same time.
+    Parallel,
+}
+
+/// A project file to take manifests from.
+#[derive(Clone, Deserialize)]
+pub struct Include {
+    /// The file, from the one that names it.
+    pub path: At<Text>,
+}
+
+/// Settings for a kustomization.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct KustomizeSpec {
+    /// Whether a kustomization may read files outside its directory.
+    pub load_restrictor: LoadRestrictor,
+}
+
+/// A group of manifests.
+#[derive(Clone, Deserialize)]
+pub struct ParallelSpec {
+    /// The manifests of the group.
+    pub children: Vec<Node>,
+}
+
+impl ProjectFile {
+    pub fn read(files: &Files, path: &Path) -> Result<At<Self>> {
+        decode(&yaml::parse_one(&*files.text(path, Origin::UNKNOWN)?)?)
+    }
+}
+
+impl At<ProjectFile> {
+    pub fn name(&self) -> Result<Text> {
+        let name = self.metadata.name.as_ref().ok_or_else(|| {
+            Diagnostic::error(self.metadata.origin.or(self.origin), "the project has no name")
+                .hint("add `metadata: {name: …}`")
+        })?;
+        super::names::check(name, "project").map(|()| name.value.clone())
+    }
+}

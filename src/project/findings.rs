@@ -1,0 +1,69 @@
+//! Diagnostics from many environments, with each that repeats told once.
+
+use rustc_hash::FxHashMap;
+
+use crate::diagnostic::{Diagnostic, listing};
+use crate::yaml::Text;
+
+const NAMES_SHOWN: usize = 6;
+
+#[derive(Default)]
+pub struct Findings {
+    /// In the order in which they were first added.
+    groups: Vec<Group>,
+    positions: FxHashMap<Diagnostic, usize>,
+}
+
+struct Group {
+    diagnostic: Diagnostic,
+    environments: Vec<Text>,
+    manifests: Vec<Text>,
+}
+
+impl Findings {
+    pub fn add(
+        &mut self,
+        diagnostic: Diagnostic,
+        environment: Option<&Text>,
+        manifest: Option<&Text>,
+    ) {
+        let at = *self.positions.entry(diagnostic.clone()).or_insert(self.groups.len());
+        if at == self.groups.len() {
+            self.groups.push(Group { diagnostic, environments: Vec::new(), manifests: Vec::new() });
+        }
+        let Group { environments, manifests, .. } = &mut self.groups[at];
+        for (names, name) in [(environments, environment), (manifests, manifest)] {
+            names.extend(
+                name.filter(|name| !names.iter().rev().any(|known| known == *name)).cloned(),
+            );
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.groups.iter().any(|group| group.diagnostic.is_error())
+    }
+
+    /// Warnings first, so that errors end the output.
+    pub fn into_diagnostics(mut self) -> Vec<Diagnostic> {
+        self.groups.sort_by_key(|group| group.diagnostic.is_error());
+        let placed = |Group { diagnostic, environments, manifests }| {
+            let parts: Vec<String> = [("environment", environments), ("manifest", manifests)]
+                .into_iter()
+                .filter(|(_, names): &(_, Vec<Text>)| !names.is_empty())
+                .map(|(role, names)| {
+                    format!(
+                        "{role}{} {}",
+                        if names.len() == 1 { "" } else { "s" },
+                        listing(&names, NAMES_SHOWN)
+                    )
+                })
+                .collect();
+            if parts.is_empty() {
+                diagnostic
+            } else {
+                diagnostic.note(format!("in {}", parts.join("; ")))
+            }
+        };
+        self.groups.into_iter().map(placed).collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! Projects: `drench.yaml`, its environments and manifests, and rendering them all in parallel.
+
+mod assemble;
+mod environments;
+mod file;
+mod findings;
+mod job;
+mod manifests;
+mod names;
+mod render;
+mod secrets;
+mod selection;
+mod stage;
+mod vars;
+
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+
+pub use render::Progress;
+pub use selection::Selection;
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::{Files, Found};
+use crate::schema::Scopes;
+use crate::yaml::{At, Node, Text};
+use environments::Environment;
+use file::ProjectFile;
+use manifests::Manifest;
+
+const FILE_NAMES: [&str; 2] = ["drench.yaml", "drench.yml"];
+
+pub struct Project<'a> {
+    files: &'a Files,
+    pub dir: PathBuf,
+    pub name: Text,
+    pub output: At<Text>,
+    /// With the abstract ones, in the order of their declaration.
+    environments: Vec<Environment>,
+    manifests: Vec<Manifest>,
+    /// `spec.vars`, and the values of `--set`.
+    vars: Node,
+    overrides: Node,
+    allow_plaintext: Vec<At<Text>>,
+    warnings: Vec<Diagnostic>,
+    crd_files: Mutex<FxHashMap<Text, Result<Scopes>>>,
+}
+
+impl<'a> Project<'a> {
+    /// `path` is a project file or its directory. Without one, the working directory and then its
+    /// parents are searched. `overrides` are `name=value` settings.
+    pub fn load(
+        files: &'a Files,
+        path: Option<&Path>,
+        overrides: &[String],
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let found = locate(files, path).map_err(|error| vec![error])?;
+        let dir = found.path.parent().unwrap_or(&found.path).to_owned();
+        let mut warnings = Vec::new();
+        let file = ProjectFile::read(files, &found.path).map_err(|error| vec![error])?;
+        let mut reader = vars::Reader { files, warnings: &mut warnings };
+
+        let name = file.name();
+        let environments = environments::load(&file.spec, &dir, &mut reader);
+        let manifests = manifests::load(&file, &found.path, &mut reader);
+        let vars = reader.declared(file.spec.vars.as_ref());
+        let overrides = reader.overrides(overrides);
+        match (name, environments, manifests, vars, overrides) {
+            (Ok(name), Ok(environments), Ok(manifests), Ok(vars), Ok(overrides)) => {
+                let spec = file.value.spec.value;
+                let output =
+                    spec.output.unwrap_or_else(|| At::new("rendered".into(), Origin::UNKNOWN));
+                Ok(Self {
+                    files,
+                    dir,
+                    name,
+                    output,
+                    environments,
+                    manifests,
+                    vars,
+                    overrides,
+                    allow_plaintext: spec.secrets.allow_plaintext,
+                    warnings,
+                    crd_files: Mutex::default(),
+                })
+            }
+            (name, environments, manifests, vars, overrides) => {
+                let singles = [name.err(), vars.err(), overrides.err()].into_iter().flatten();
+                Err(singles
+                    .chain(environments.err().into_iter().flatten())
+                    .chain(manifests.err().into_iter().flatten())
+                    .collect())
+            }
+        }
+    }
+
+    /// Whether the project gives an environment of this name a tree.
+    pub fn renders(&self, environment: &str) -> bool {
+        self.environments.iter().any(|known| known.name.value == environment && !known.is_abstract)
+    }
+}
+
+fn locate(files: &Files, path: Option<&Path>) -> Result<Found> {
+    let start = files.find(files.working_dir(), path.unwrap_or(Path::new("")), Origin::UNKNOWN)?;
+    if !start.is_dir {
+        return Ok(start);
+    }
+    for dir in start.path.ancestors().take(if path.is_some() { 1 } else { usize::MAX }) {
+        let mut present =
+            FILE_NAMES.iter().filter_map(|name| files.try_find(dir, Path::new(name)).ok());
+        match (present.next(), present.next()) {
+            (Some(only), None) => return Ok(only),
+            (Some(_), Some(_)) => {
+                return Err(Diagnostic::error(
+                    Origin::UNKNOWN,
+                    format!("`{}` has both `drench.yaml` and `drench.yml`", files.display(dir)),
+                )
+                .hint("remove one, or choose with `-f`"));
+            }
+            (None, _) => {}
+        }
+    }
+    let place = if path.is_some() {
+        format!("`{}`", files.display(&start.path))
+    } else {
+        "this directory or above it".to_owned()
+    };
+    Err(Diagnostic::error(Origin::UNKNOWN, format!("there is no `drench.yaml` in {place}"))
+        .hint("write one, or name it with `-f`"))
+}

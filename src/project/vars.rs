@@ -1,0 +1,131 @@
+//! Reads vars, and merges them. Each value keeps the line that supplied it.
+
+use std::path::Path;
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::Files;
+use crate::template::mark_templates;
+use crate::yaml::{self, At, Entry, Kind, Node, Number, Scalar, Style, Tag, Text, typing};
+
+pub fn none() -> Node {
+    Node::empty(Kind::Map, Origin::UNKNOWN)
+}
+
+/// Maps merge; anything else, a list too, replaces.
+pub fn merge(lower: &Node, higher: &Node) -> Node {
+    match (lower.as_map(), higher.as_map()) {
+        (Some(_), Some(higher)) if higher.is_empty() => lower.clone(),
+        (Some(old), Some(new)) if !old.is_empty() => {
+            let finder = old.finder();
+            let merged = |Entry { key, value }: &Entry| Entry {
+                key: key.clone(),
+                value: finder.get(&key.text).map_or_else(|| value.clone(), |old| merge(old, value)),
+            };
+            Node::map(old.overlaid(&new.iter().map(merged).collect()), higher.origin)
+        }
+        _ => higher.clone(),
+    }
+}
+
+pub struct Reader<'a, 'w> {
+    pub files: &'a Files,
+    pub warnings: &'w mut Vec<Diagnostic>,
+}
+
+impl Reader<'_, '_> {
+    /// A `vars` field of a project file, whose strings may hold expressions.
+    pub fn declared(&mut self, vars: Option<&Node>) -> Result<Node> {
+        vars.map_or_else(|| Ok(none()), |vars| Ok(mark_templates(&self.map(vars)?)))
+    }
+
+    /// A var file, which is data.
+    pub fn file(&mut self, dir: &Path, path: &At<Text>) -> Result<Node> {
+        let found = self.files.find(dir, path.as_str(), path.origin)?;
+        self.map(&yaml::parse_one(&*self.files.text(&found.path, path.origin)?)?)
+    }
+
+    /// `a.b=value`. A value in brackets or quotes is YAML; any other is one scalar, as it is typed.
+    pub fn overrides(&mut self, settings: &[String]) -> Result<Node> {
+        let mut all = none();
+        for setting in settings {
+            let source = self.files.sources.add_file("--set".into(), setting.clone());
+            let (path, text) = setting
+                .split_once('=')
+                .filter(|(path, _)| path.split('.').all(|key| !key.is_empty()))
+                .ok_or_else(|| {
+                    Diagnostic::error(source.origin(0), "`--set` needs a name and a value")
+                        .hint("write `--set name=value` or `--set outer.inner=value`")
+                })?;
+            let origin = source.origin(path.len() + 1);
+            let value = if text.starts_with(['[', '{', '"', '\'']) && !text.starts_with("{{") {
+                self.typed(&yaml::parse_one(&self.files.sources.add_scalar(origin, text))?)?
+            } else {
+                let tag = Some(typing::resolve(text)).filter(|tag| {
+                    !text.is_empty() && *tag != Tag::Timestamp && keeps_spelling(text, *tag)
+                });
+                Node::plain(text, tag.unwrap_or(Tag::Str), origin)
+            };
+            let keys = crate::transform::field_path::split_escaped(path, '.')
+                .into_iter()
+                .take(yaml::MAX_DEPTH / 2)
+                .rev();
+            all = merge(
+                &all,
+                &keys.fold(value, |value, key| {
+                    Node::map([Entry::new(key, value)].into_iter().collect(), origin)
+                }),
+            );
+        }
+        Ok(all)
+    }
+
+    fn map(&mut self, vars: &Node) -> Result<Node> {
+        match vars.kind() {
+            Kind::Map => self.typed(vars),
+            _ if vars.is_null() => Ok(none()),
+            _ => Err(Diagnostic::error(
+                vars.origin,
+                format!("vars must be a map, not {}", vars.describe()),
+            )
+            .hint("write `name: value` lines")),
+        }
+    }
+
+    /// Vars are YAML 1.2, except that no value is respelled behind the user's back.
+    pub fn typed(&mut self, node: &Node) -> Result<Node> {
+        node.refuse_repeats()?;
+        let typed = node.with_scalars(&mut |Scalar { text, tag, style, .. }, origin| {
+            let as_string = Some(Scalar::new(text.clone(), Tag::Str, *style).at(origin));
+            let doubt = |message: &str, hint: &str| Diagnostic::warning(origin, message).hint(hint);
+            Ok::<_, Diagnostic>(match tag {
+                Tag::Timestamp => as_string,
+                Tag::Int | Tag::Float if !keeps_spelling(text, *tag) => {
+                    self.warnings.push(doubt("this is read as a string, because as a number it would be spelled differently", "put it in quotes, or write the number plainly"));
+                    as_string
+                }
+                Tag::Str if *style == Style::Plain && text.len() > 1 && typing::old_bool(text).is_some() => {
+                    self.warnings.push(doubt("this is read as a string, not as a boolean", "write `true` or `false`, or put it in quotes"));
+                    None
+                }
+                _ => None,
+            })
+        })?;
+        Ok(typed.unwrap_or_else(|| node.clone()))
+    }
+}
+
+/// False for `1.10`, `007` and `12e3`, which are more likely a version, a zone and a commit.
+fn keeps_spelling(text: &str, tag: Tag) -> bool {
+    let digits = text.trim_start_matches(['+', '-']);
+    match (tag, Number::parse(text)) {
+        (Tag::Int, _) => {
+            !(digits.len() > 1
+                && digits.starts_with('0')
+                && digits.bytes().all(|b| b.is_ascii_digit()))
+        }
+        (Tag::Float, Some(number)) => {
+            number.as_f64().is_finite() && format!("{:?}", number.as_f64()) == text
+        }
+        _ => true,
+    }
+}

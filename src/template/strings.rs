@@ -1,0 +1,130 @@
+//! Expressions in the strings of a project file.
+
+use std::convert::Infallible;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
+
+use minijinja::{Environment, Value, context};
+
+use super::jinja;
+use super::value::{self, TooEarly};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::yaml::{At, Node, Scalar, Tag, Text};
+
+static JINJA: LazyLock<Environment<'static>> = LazyLock::new(jinja::environment);
+
+pub fn is_template(text: &str) -> bool {
+    text.contains("{{") || text.contains("{%")
+}
+
+/// Tags the templates among some vars as `Open`, which sets them apart from values that only look
+/// like templates, such as those of a var file.
+pub fn mark_templates(vars: &Node) -> Node {
+    let mark = |scalar: &Scalar, origin| {
+        Ok::<_, Infallible>(
+            is_template(&scalar.text)
+                .then(|| Scalar { tag: Tag::Open, ..scalar.clone() }.at(origin)),
+        )
+    };
+    let Ok(marked) = vars.with_scalars(&mut { mark });
+    marked.unwrap_or_else(|| vars.clone())
+}
+
+/// What expressions can read: `env` and `vars`.
+#[derive(Clone)]
+pub struct Scope {
+    pub env: Text,
+    pub vars: Node,
+}
+
+impl Scope {
+    /// Expands the marked templates among `vars`, which may read each other.
+    pub fn new(env: &Text, vars: Node) -> Result<Self> {
+        let mut scope = Self { env: env.clone(), vars };
+        loop {
+            let mut waiting = None;
+            let expanded = scope.vars.with_scalars(&mut |scalar, origin| {
+                if scalar.tag != Tag::Open {
+                    return Ok(None);
+                }
+                let too_early = TooEarly::default();
+                let value = scope.evaluate(&scalar.text, origin, &too_early);
+                if too_early.load(Ordering::Relaxed) {
+                    waiting.get_or_insert(origin);
+                    return Ok(None);
+                }
+                value.map(Some)
+            })?;
+            match (expanded, waiting) {
+                (Some(vars), _) => scope.vars = vars,
+                (None, None) => return Ok(scope),
+                (None, Some(origin)) => {
+                    return Err(Diagnostic::error(origin, "vars depend on each other in a cycle")
+                        .hint("give one of them a value of its own"));
+                }
+            }
+        }
+    }
+
+    /// The tree with its templates expanded, or `None` if it has none.
+    pub fn expand(&self, node: &Node) -> Result<Option<Node>> {
+        node.with_scalars(&mut |scalar, origin| {
+            is_template(&scalar.text)
+                .then(|| self.evaluate(&scalar.text, origin, &TooEarly::default()))
+                .transpose()
+        })
+    }
+
+    pub fn expand_text(&self, text: &At<Text>) -> Result<At<Text>> {
+        match self.expand(&Node::string(text.value.clone(), text.origin))? {
+            Some(node) if node.as_scalar().is_none() => Err(Diagnostic::error(
+                text.origin,
+                format!("expected a string, found {}", node.describe()),
+            )
+            .hint("pick one value out of it")),
+            Some(node) => Ok(At::new(node.text().into(), text.origin)),
+            None => Ok(text.clone()),
+        }
+    }
+
+    /// A condition, with or without `{{ }}` around it.
+    pub fn test(&self, condition: &At<Text>) -> Result<bool> {
+        let text = if is_template(condition) {
+            condition.to_string()
+        } else {
+            format!("{{{{ {} }}}}", condition.trim())
+        };
+        let result = self.evaluate(&text, condition.origin, &TooEarly::default())?;
+        match result.tag() {
+            Some(Tag::Bool) => Ok(result.text() == "true"),
+            _ => Err(Diagnostic::error(
+                condition.origin,
+                format!("the condition gives {}, not true or false", result.describe()),
+            )
+            .hint("compare it with something, as in `vars.tier == \"gold\"`")),
+        }
+    }
+
+    pub(super) fn context(&self, too_early: &TooEarly) -> Value {
+        context! { env => self.env.as_str(), vars => value::from_node(&self.vars, too_early) }
+    }
+
+    /// A string that is one expression and nothing else takes the expression's type.
+    fn evaluate(&self, text: &str, origin: Origin, too_early: &TooEarly) -> Result<Node> {
+        let context = self.context(too_early);
+        let inner = text
+            .strip_prefix("{{")
+            .and_then(|rest| rest.strip_suffix("}}"))
+            .filter(|inner| !inner.starts_with(['-', '+']));
+        let whole = inner.and_then(|inner| {
+            JINJA.compile_expression_owned(inner.to_owned()).ok()?.eval(context.clone()).ok()
+        });
+        if let Some(node) = whole.and_then(|value| value::to_node(&value, origin).ok()) {
+            return Ok(node);
+        }
+        let rendered = JINJA
+            .render_str(text, context)
+            .map_err(|error| jinja::diagnose(&error, text, origin, &self.vars))?;
+        Ok(Node::string(rendered, origin))
+    }
+}

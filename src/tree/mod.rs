@@ -1,0 +1,58 @@
+//! A rendered tree on disk.
+//!
+//! Updating it has two steps. `plan` compares what is wanted with what is there, and refuses before
+//! anything is touched. `write` then stages every new file, and only then moves them into place.
+
+mod journal;
+pub mod layout;
+mod object;
+mod plan;
+mod stored;
+mod write;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+pub use object::{File, Mac};
+pub use plan::{Change, Plan, Safeguards};
+
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::index::Index;
+use crate::inputs::Files;
+use crate::yaml::Text;
+
+/// One environment, as it should be.
+pub struct Environment {
+    /// Everything but `objects`, which come from `files`.
+    pub index: Index,
+    /// In the order in which they were rendered.
+    pub files: Vec<File>,
+    /// The manifests that were rendered, if not all were. The rest of the tree stays as it is.
+    pub only: Option<Vec<Text>>,
+}
+
+/// The directory that holds a directory for each environment.
+pub struct Tree<'a> {
+    pub root: PathBuf,
+    /// For naming files, and showing their lines, in messages.
+    pub files: &'a Files,
+}
+
+impl Tree<'_> {
+    fn failure(&self, verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
+        let hint = match error.kind() {
+            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                "free some space, then render again"
+            }
+            io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
+                "give this user access to it, or choose another directory with `-o`"
+            }
+            _ => "remove what is in the way, or choose another directory with `-o`",
+        };
+        Diagnostic::error(
+            Origin::UNKNOWN,
+            format!("cannot {verb} `{}`: {error}", self.files.display(path)),
+        )
+        .hint(hint)
+    }
+}
