@@ -1,0 +1,26 @@
+//! What the tests share: a directory to run drench in, the fixture format, and golden files.
+
+mod case;
+mod golden;
+mod sandbox;
+
+use std::path::{Path, PathBuf};
+
+pub use case::Case;
+pub use golden::Goldens;
+pub use sandbox::{Run, Sandbox};
+
+/// A path in this repository.
+pub fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+/// Whether `DRENCH_REAL_TOOLS` names all of `programs`, as it does under `scripts/test`.
+pub fn has_real_tools(programs: &[&str]) -> bool {
+    let named = std::env::var("DRENCH_REAL_TOOLS").unwrap_or_default();
+    let has_all = programs.iter().all(|program| named.split(',').any(|name| name == *program));
+    if !has_all {
+        eprintln!("skipped: DRENCH_REAL_TOOLS does not name {}", programs.join(" and "));
+    }
+    has_all
+}
