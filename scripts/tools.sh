@@ -7,6 +7,8 @@
 # has no arguments here and any build on PATH is accepted.
 TOOL_TABLE='
 kustomize   kustomize=5.8.1  version
+helm        kubernetes-helm=4.2.0  version --short
+helmfile    helmfile=1.5.2   --version
 age-keygen  age=1.3.1
 sops        go-sops=3.13.1   --disable-version-check --version
 '

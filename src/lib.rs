@@ -5,14 +5,19 @@
 #[doc(hidden)]
 pub mod cli;
 
+mod library;
+
 mod project;
 
+mod helm;
+mod helmfile;
 mod kustomize;
 mod plain;
 mod template;
 
 mod tree;
 
+mod gotemplate;
 mod inputs;
 mod schema;
 mod transform;

@@ -1,6 +1,9 @@
 //! The `drench` command line: flags in, text out. Nothing below this module prints.
 
 mod build;
+mod helm;
+mod helmfile;
+mod init;
 mod kustomize;
 mod progress;
 mod project;
@@ -24,6 +27,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Start a project, or adopt the sources that are here
+    Init(init::Init),
     /// Write each environment's tree of plain YAML
     Render(render::Render),
     /// Print the same objects on standard output
@@ -31,6 +36,10 @@ enum Command {
     /// A stand-in for kustomize 5.8.1, with the same output
     #[command(subcommand)]
     Kustomize(kustomize::Command),
+    /// A stand-in for Helm 4.2.0, with the same output
+    Helm(Box<helm::Command>),
+    /// A stand-in for helmfile 1.5.2, with the same output
+    Helmfile(Box<helmfile::Command>),
 }
 
 /// Runs the program. This is not part of the library's interface.
@@ -39,8 +48,9 @@ pub fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
-            let is_stand_in =
-                std::env::args_os().nth(1).is_some_and(|command| command == "kustomize");
+            let is_stand_in = std::env::args_os().nth(1).is_some_and(|command| {
+                ["kustomize", "helm", "helmfile"].map(Into::into).contains(&command)
+            });
             return ExitCode::from(match (error.use_stderr(), is_stand_in) {
                 (false, _) => 0,
                 (true, true) => 1,
@@ -52,6 +62,9 @@ pub fn main() -> ExitCode {
         Command::Render(render) => project::run(|files| render.run(files)),
         Command::Build(build) => project::run(|files| build.run(files)),
         Command::Kustomize(command) => command.run(),
+        Command::Helm(command) => command.run(),
+        Command::Helmfile(command) => command.run(),
+        Command::Init(init) => project::run(|files| init.run(files)),
     };
     match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
         Ok(pool) => pool.install(run),

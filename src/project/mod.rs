@@ -4,6 +4,7 @@ mod assemble;
 mod environments;
 mod file;
 mod findings;
+mod hints;
 mod job;
 mod manifests;
 mod names;

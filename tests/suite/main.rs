@@ -2,5 +2,13 @@
 
 mod harness;
 
+mod commands;
+mod helm;
+mod helmfile;
+mod hints;
+mod init;
 mod kustomize;
+mod language;
+mod library;
 mod projects;
+mod tree;

@@ -1,0 +1,1 @@
+//! Helm 4.2.0's charts.

@@ -1,0 +1,1 @@
+//! helmfile 1.5.2's state files.

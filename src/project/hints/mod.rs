@@ -1,0 +1,1 @@
+//! `drench.hint.yaml`: what vars must be.
