@@ -2,9 +2,11 @@
 
 mod label_selector;
 mod pattern;
+mod predicate;
 mod resource;
 mod selector;
 
 pub use pattern::{Pattern, go_regex, is_dotted};
+pub use predicate::{Predicate, Subject};
 pub use resource::{FormerId, Lineage, Resource, Sealed, split_api_version};
 pub use selector::{Gvk, Selector, SelectorSpec};

@@ -77,6 +77,11 @@ impl Resource {
         self.root.get("metadata").map_or("", |metadata| metadata.text_of("namespace"))
     }
 
+    /// What makes it one object to a cluster; the version does not count.
+    pub fn identity(&self) -> [&str; 4] {
+        [self.group(), self.kind(), self.namespace(), self.name()]
+    }
+
     pub fn metadata(&self, field: &str) -> Option<&Node> {
         self.root.get("metadata")?.get(field)
     }
