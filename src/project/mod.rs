@@ -9,6 +9,7 @@ mod job;
 mod manifests;
 mod names;
 mod render;
+mod schemas;
 mod secrets;
 mod selection;
 mod stage;
