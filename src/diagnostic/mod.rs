@@ -8,7 +8,7 @@ mod render;
 mod sources;
 mod suggest;
 
-pub use sources::{Origin, Source, Sources};
+pub use sources::{Origin, Source, Sources, Span};
 pub use suggest::{choices, closest, counted, listing};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -102,6 +102,18 @@ impl Diagnostic {
     /// Masks every excerpt, for when the subject is a Secret but the text alone does not say so.
     pub fn masked_if(mut self, secret: bool) -> Self {
         self.0.masked |= secret;
+        self
+    }
+
+    /// Points into files, so that one mistake in a template is the same in every environment.
+    pub fn in_files(mut self, sources: &Sources) -> Self {
+        let Details { origin, related, masked, .. } = &mut *self.0;
+        for origin in related.iter_mut().map(|(origin, _)| origin).chain([origin]) {
+            if let Some(location) = sources.locate(*origin) {
+                *masked |= location.secret;
+                *origin = location.file.origin(location.offset);
+            }
+        }
         self
     }
 

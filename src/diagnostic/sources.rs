@@ -49,6 +49,17 @@ enum Place {
     File(String),
     /// The content of a YAML string that starts here, such as an inline patch.
     Scalar(Origin),
+    /// What a template printed. The spans are in order.
+    Mapped(Vec<Span>),
+}
+
+/// A run of printed text, up to the next span, and what wrote it.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub start: u32,
+    pub origin: Origin,
+    /// The text is a copy of that at `origin`, so each of its bytes has a place there.
+    pub verbatim: bool,
 }
 
 impl Source {
@@ -60,7 +71,7 @@ impl Source {
     pub fn name(&self) -> &str {
         match &self.place {
             Place::File(name) => name,
-            Place::Scalar(_) => "",
+            Place::Scalar(_) | Place::Mapped(_) => "",
         }
     }
 
@@ -93,8 +104,9 @@ impl std::fmt::Display for Location {
     }
 }
 
-#[derive(Debug, Default)]
-pub struct Sources(RwLock<Vec<Arc<Source>>>);
+/// A clone is another handle on the same texts.
+#[derive(Clone, Debug, Default)]
+pub struct Sources(Arc<RwLock<Vec<Arc<Source>>>>);
 
 impl Sources {
     pub fn add_file(&self, name: String, text: String) -> Arc<Source> {
@@ -105,6 +117,11 @@ impl Sources {
     /// right line of the host's file.
     pub fn add_scalar(&self, host: Origin, text: &str) -> Arc<Source> {
         self.add(Place::Scalar(host), text.to_owned())
+    }
+
+    /// Registers a template's output, so that origins inside it lead to the template.
+    pub fn add_mapped(&self, text: String, spans: Vec<Span>) -> Arc<Source> {
+        self.add(Place::Mapped(spans), text)
     }
 
     fn add(&self, place: Place, text: String) -> Arc<Source> {
@@ -128,7 +145,18 @@ impl Sources {
         let end = source.text.trim_end_matches(['\r', '\n']).len();
         let offset = source.text.floor_char_boundary(offset.min(end));
         let secret = source.secret.load(Ordering::Relaxed);
-        match source.place {
+        match &source.place {
+            Place::Mapped(spans) => {
+                let after = spans.partition_point(|span| span.start as usize <= offset);
+                let span = spans.get(after.saturating_sub(1))?;
+                let into =
+                    if span.verbatim { offset.saturating_sub(span.start as usize) } else { 0 };
+                let location = self.locate(span.origin.advanced(into))?;
+                // The template's own text may not say that it writes a Secret.
+                let line = line_around(&source.text, offset).start;
+                let secret = secret || super::mask::may_be_secret(&source.text, line);
+                Some(Location { secret: secret || location.secret, ..location })
+            }
             Place::File(_) => Some(Location { file: source, offset, secret }),
             Place::Scalar(host) => {
                 let outer = self.get(host.source)?;
