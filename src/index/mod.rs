@@ -14,10 +14,12 @@ pub use digest::{content_hash, sha256};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::manifest::split_api_version;
 use crate::yaml::print::{self, Layout};
-use crate::yaml::{self, At, Decoder, Node, Rules, Tag, Text};
+use crate::yaml::{self, Decoder, Node, Rules, Text, json};
 
 pub const FILE_NAME: &str = "drench.index";
 const FORMAT: u32 = 1;
+/// Shows that the file is whole, and gives the last entry a blank line after it like any other.
+const END: &str = "...";
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -95,56 +97,56 @@ impl Index {
 
     pub fn parse(source: &Source) -> Result<Self> {
         let root = yaml::parse_one(source)?;
-        let index: At<Self> =
-            Decoder::new(Rules { bare_strings: true, ..Rules::default() }).decode(&root)?;
-        if index._format != Some(FORMAT) {
-            return Err(Diagnostic::error(index.origin, "this is not a drench index"));
+        if root.text_of("format") != FORMAT.to_string() {
+            return Err(Diagnostic::error(root.origin, "this is not a drench index"));
         }
+        if source.text.trim_end().lines().next_back() != Some(END) {
+            return Err(Diagnostic::error(
+                source.origin(source.text.len()),
+                format!("the index is cut short: its last line is not `{END}`"),
+            ));
+        }
+        let index: Self =
+            Decoder::new(Rules { bare_strings: true, ..Rules::default() }).decode(&root)?;
         let entries = root.get("objects").map_or(&[][..], Node::items);
         match index.objects.iter().zip(entries).find(|(entry, _)| !is_object_path(&entry.path)) {
             Some((_, node)) => Err(Diagnostic::error(
                 node.origin,
                 "the index lists a path that drench would not write",
             )),
-            None => Ok(index.value),
+            None => Ok(index),
         }
     }
 
     pub fn to_text(&self) -> String {
-        let mut out = String::with_capacity(256 + self.objects.len() * 320);
-        out.push_str("# Written by `drench render`. Do not edit.\n");
-        let header = Fields::default()
-            .with("format", Node::plain(FORMAT.to_string(), Tag::Int, Default::default()))
-            .text("project", &self.project)
-            .text("environment", &self.environment)
-            .list("contextMatches", &self.context_matches)
-            .text("contextMatchMode", &self.context_match_mode);
-        print::append(&mut out, &header.into_node(), Layout::Unsorted);
-
-        section(&mut out, "manifests", &self.manifests, |entry| {
-            Fields::default()
-                .text("name", &entry.name)
-                .list("tags", &entry.tags)
-                .list("dependsOn", &entry.depends_on)
-                .text("parallel", &entry.parallel)
-        });
-        section(&mut out, "objects", &self.objects, |entry| {
-            let fields = Fields::default()
-                .text("path", &entry.path)
-                .text("manifest", &entry.manifest)
-                .text("apiVersion", &entry.api_version)
-                .text("kind", &entry.kind)
-                .text("namespace", &entry.namespace)
-                .text("name", &entry.name)
-                .text("sha256", &entry.sha256)
-                .text("contentHash", &entry.content_hash);
+        let mut out = Lines(String::with_capacity(256 + self.objects.len() * 320));
+        out.raw(&format!("# Written by `drench render`. Do not edit.\nformat: {FORMAT}\n"));
+        out.text("project: ", &self.project);
+        out.text("environment: ", &self.environment);
+        out.list("", "contextMatches", &self.context_matches);
+        out.text("contextMatchMode: ", &self.context_match_mode);
+        out.raw("\nmanifests:\n");
+        for entry in &self.manifests {
+            out.text("\n- name: ", &entry.name);
+            out.list("  ", "tags", &entry.tags);
+            out.list("  ", "dependsOn", &entry.depends_on);
+            out.text("  parallel: ", &entry.parallel);
+        }
+        out.raw("\nobjects:\n");
+        for entry in &self.objects {
+            out.text("\n- path: ", &entry.path);
+            out.text("  manifest: ", &entry.manifest);
+            out.text("  apiVersion: ", &entry.api_version);
+            out.text("  kind: ", &entry.kind);
+            out.text("  namespace: ", &entry.namespace);
+            out.text("  name: ", &entry.name);
+            out.text("  sha256: ", &entry.sha256);
+            out.text("  contentHash: ", &entry.content_hash);
             if entry.mac_broken {
-                fields.with("macBroken", Node::bool(true, Default::default()))
-            } else {
-                fields
+                out.raw("  macBroken: true\n");
             }
-        });
-        out
+        }
+        out.0 + "\n" + END + "\n"
     }
 }
 
@@ -158,46 +160,40 @@ pub fn is_object_path(path: &str) -> bool {
     path.ends_with(".yaml") && path.split('/').count() == 3 && path.split('/').all(is_name)
 }
 
-fn section<T>(out: &mut String, name: &str, entries: &[T], fields: impl Fn(&T) -> Fields) {
-    out.extend(["\n", name, ":\n"]);
-    for entry in entries {
-        out.push('\n');
-        print::append(
-            out,
-            &Node::seq([fields(entry).into_node()].into(), Default::default()),
-            Layout::Unsorted,
-        );
-    }
-}
+/// Writes each value on one line, and leaves out fields that are empty.
+struct Lines(String);
 
-/// A map that leaves out what is empty.
-#[derive(Default)]
-struct Fields(Vec<yaml::Entry>);
-
-impl Fields {
-    fn with(mut self, key: &str, value: Node) -> Self {
-        self.0.push(yaml::Entry::new(key, value));
-        self
+impl Lines {
+    fn raw(&mut self, text: &str) {
+        self.0.push_str(text);
     }
 
-    fn text(self, key: &str, text: &Text) -> Self {
-        if text.is_empty() {
-            self
-        } else {
-            self.with(key, Node::string(text.clone(), Default::default()))
+    fn text(&mut self, label: &str, text: &Text) {
+        if !text.is_empty() {
+            self.raw(label);
+            self.value(text);
         }
     }
 
-    fn list(self, key: &str, texts: &[Text]) -> Self {
-        let items = texts.iter().map(|text| Node::string(text.clone(), Default::default()));
-        if texts.is_empty() {
-            self
-        } else {
-            self.with(key, Node::seq(items.collect(), Default::default()))
+    fn list(&mut self, indent: &str, key: &str, texts: &[Text]) {
+        if !texts.is_empty() {
+            self.0.extend([indent, key, ":\n"]);
+        }
+        for text in texts {
+            self.0.extend([indent, "- "]);
+            self.value(text);
         }
     }
 
-    fn into_node(self) -> Node {
-        Node::map(self.0.into_iter().collect(), Default::default())
+    fn value(&mut self, text: &Text) {
+        let node = Node::string(text.clone(), Default::default());
+        match print::to_string(&node, Layout::Review) {
+            // A block scalar could take in the blank line after its entry.
+            block if block.starts_with('|') => {
+                let options = json::Options { floats_only: false, indented: false };
+                self.raw(&(json::to_string(&node, options) + "\n"));
+            }
+            line => self.raw(&line),
+        }
     }
 }
