@@ -46,8 +46,9 @@ pub struct Found {
 }
 
 /// `Inputs`, with what every reader needs: links resolved, text decoded, and errors that explain.
+#[derive(Clone)]
 pub struct Files {
-    inputs: Box<dyn Inputs>,
+    inputs: Arc<dyn Inputs>,
     /// Messages name files relative to this directory.
     working_dir: PathBuf,
     pub sources: Sources,
@@ -55,7 +56,7 @@ pub struct Files {
 
 impl Files {
     pub fn new(inputs: impl Inputs + 'static, working_dir: PathBuf) -> Self {
-        Self { inputs: Box::new(inputs), working_dir, sources: Sources::default() }
+        Self { inputs: Arc::new(inputs), working_dir, sources: Sources::default() }
     }
 
     pub fn working_dir(&self) -> &Path {
