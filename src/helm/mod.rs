@@ -1,1 +1,3 @@
 //! Helm 4.2.0's charts.
+
+pub mod functions;

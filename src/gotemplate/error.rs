@@ -1,0 +1,33 @@
+//! Why a function or a template stopped.
+
+use crate::diagnostic::{Diagnostic, Origin};
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A function gives only a message; the engine adds the function's name and the place.
+#[derive(Debug)]
+pub struct Error(pub Diagnostic);
+
+impl From<String> for Error {
+    fn from(message: String) -> Self {
+        Self(Diagnostic::error(Origin::UNKNOWN, message))
+    }
+}
+
+impl From<&str> for Error {
+    fn from(message: &str) -> Self {
+        message.to_owned().into()
+    }
+}
+
+impl From<Diagnostic> for Error {
+    fn from(diagnostic: Diagnostic) -> Self {
+        Self(diagnostic)
+    }
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(f)
+    }
+}
