@@ -21,7 +21,7 @@ use crate::schema::OpenApi;
 use crate::transform::{round_trip, write};
 use crate::yaml::{At, Node, Text};
 
-const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
 
 pub struct Layer {
     pub dir: PathBuf,

@@ -35,6 +35,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 pub use finish::{Finish, Output};
+pub use layer::FILE_NAMES;
+pub use sort::compare_types;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;

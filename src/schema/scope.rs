@@ -35,6 +35,10 @@ impl Scopes {
         self.0.is_empty()
     }
 
+    pub fn declare(&mut self, group: &str, kind: &str, scope: Scope) {
+        self.0.insert((group.into(), kind.into()), scope);
+    }
+
     pub fn extend(&mut self, other: &Scopes) {
         self.0.extend(other.0.iter().map(|(key, scope)| (key.clone(), *scope)));
     }
