@@ -50,17 +50,7 @@ fn documents(environments: &[Environment]) -> impl Iterator<Item = &str> {
         .iter()
         .flat_map(|environment| environment.files.iter().map(move |file| (environment, file)));
     let parts = all.flat_map(|(environment, file)| {
-        let end = if file.text.ends_with('\n') { "" } else { "\n" };
-        [
-            "---\n",
-            "# ",
-            &environment.index.environment,
-            "/",
-            &file.entry.path,
-            "\n",
-            &file.text,
-            end,
-        ]
+        ["---\n", "# ", &environment.index.environment, "/", &file.entry.path, "\n", &file.text]
     });
     parts.skip(1)
 }

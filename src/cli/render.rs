@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, Origin, Result, counted};
 use crate::index;
 use crate::inputs::{Files, paths};
 use crate::project::{Progress, Project};
+use crate::template::is_template;
 use crate::tree::{Change, Plan, Safeguards, Tree};
 
 #[derive(Args)]
@@ -84,11 +85,11 @@ impl Render {
         drop(bar);
 
         let mut differences: Vec<Difference> = plans.iter().flat_map(differences).collect();
-        let leftovers = tree
-            .environments()
-            .into_iter()
-            .filter(|name| selection.environments.is_empty() && !project.renders(name));
-        differences.extend(leftovers.map(|name| (name, "leftover")));
+        if selection.environments.is_empty() {
+            let leftovers = tree.leftovers(&project.name, |name| project.renders(name));
+            differences.extend(leftovers.into_iter().map(|name| (name, "leftover")));
+        }
+        diagnostics.extend(line_endings(&tree, &plans));
         diagnostics.extend(differences.iter().filter_map(|difference| warning(&tree, difference)));
         terminal::report(&diagnostics, &files.sources);
 
@@ -104,6 +105,13 @@ impl Render {
     fn tree<'a>(&self, files: &'a Files, project: &Project) -> Result<Tree<'a>> {
         if let Some(output) = &self.output {
             return Ok(Tree { root: paths::clean(&files.working_dir().join(output)), files });
+        }
+        if is_template(&project.output) {
+            return Err(Diagnostic::error(
+                project.output.origin,
+                "`output` is the same for every environment, so it cannot hold an expression",
+            )
+            .hint("write it out; each environment gets a directory inside it"));
         }
         let tree = Tree { root: paths::clean(&project.dir.join(project.output.as_str())), files };
         // A link that came with the repository could point anywhere.
@@ -184,6 +192,17 @@ fn differences(plan: &Plan) -> Vec<Difference> {
         all.map(|(path, change)| (format!("{}/{path}", plan.environment), change)).collect();
     all.extend(plan.was_interrupted.then(|| (plan.environment.to_string(), "interrupted")));
     all
+}
+
+fn line_endings(tree: &Tree, plans: &[Plan]) -> Option<Diagnostic> {
+    let count: usize = plans.iter().map(|plan| plan.converted).sum();
+    (count > 0).then(|| {
+        let message = format!("found CRLF line endings in {}", counted(count, "rendered file"));
+        let attributes = tree.files.display(&tree.root.join(".gitattributes"));
+        Diagnostic::warning(Origin::UNKNOWN, message)
+            .note("git may convert them on checkout, and then their hashes differ from the index")
+            .hint(format!("put `* -text` in `{attributes}`"))
+    })
 }
 
 /// drench deletes only what an index of the project lists, so these are left to the user.

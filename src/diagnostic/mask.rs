@@ -18,7 +18,7 @@ const STRUCTURE: &str = "apiVersion kind metadata name namespace labels annotati
 
 /// Whether the line that starts at `line` may hold part of a Secret.
 pub fn may_be_secret(text: &str, line: usize) -> bool {
-    let document = section(text, line, |row| row.starts_with("---"));
+    let document = section(text, line, starts_document);
     let is_secret = |row: &str| !row.starts_with([' ', '\t', '-']) && SECRET_MARK.is_match(row);
     if document.lines().any(|row| is_secret(row) && !row.starts_with("secretGenerator")) {
         return true;
@@ -26,8 +26,7 @@ pub fn may_be_secret(text: &str, line: usize) -> bool {
     // A kustomization or a List speaks of many things, so only the field at hand counts.
     let starts_field = |row: &str| {
         let key = row.split_once(':').map_or("", |(key, _)| key);
-        row.starts_with("---")
-            || (!key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric()))
+        starts_document(row) || (!key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric()))
     };
     let field = section(text, line, starts_field);
     let is_listed = |key| field.starts_with(key);
@@ -35,6 +34,11 @@ pub fn may_be_secret(text: &str, line: usize) -> bool {
         ["resources:", "bases:", "components:", "apiVersion:"].into_iter().any(is_listed);
     SECRET_MARK.is_match(if is_plain { field } else { document })
         && (SECRET_MARK.is_match(field) || !is_known_field(field))
+}
+
+/// Not `-----BEGIN`, which starts a key that was pasted without indentation.
+fn starts_document(row: &str) -> bool {
+    row.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
 }
 
 /// A line that lost its indentation looks like a field, so only these count as a fresh start.

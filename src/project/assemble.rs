@@ -199,6 +199,12 @@ fn clashes<'a>(files: &'a [File]) -> Vec<Diagnostic> {
         let first: &File =
             identities.insert(entry.identity(), file).or(paths.insert(&entry.path, file))?;
         let message = match first.entry.manifest == entry.manifest {
+            _ if first.entry.identity() != entry.identity() => format!(
+                "{} and {} would both be written to `{}`",
+                first.entry.describe(),
+                entry.describe(),
+                entry.path
+            ),
             true => format!("the manifest `{}` emits {} twice", entry.manifest, entry.describe()),
             false => format!(
                 "the manifests `{}` and `{}` both emit {}",

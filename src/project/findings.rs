@@ -1,6 +1,6 @@
 //! Diagnostics from many environments, with each that repeats told once.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::diagnostic::{Diagnostic, listing};
 use crate::yaml::Text;
@@ -32,11 +32,8 @@ impl Findings {
             self.groups.push(Group { diagnostic, environments: Vec::new(), manifests: Vec::new() });
         }
         let Group { environments, manifests, .. } = &mut self.groups[at];
-        for (names, name) in [(environments, environment), (manifests, manifest)] {
-            names.extend(
-                name.filter(|name| !names.iter().rev().any(|known| known == *name)).cloned(),
-            );
-        }
+        environments.extend(environment.cloned());
+        manifests.extend(manifest.cloned());
     }
 
     pub fn has_errors(&self) -> bool {
@@ -50,7 +47,9 @@ impl Findings {
             let parts: Vec<String> = [("environment", environments), ("manifest", manifests)]
                 .into_iter()
                 .filter(|(_, names): &(_, Vec<Text>)| !names.is_empty())
-                .map(|(role, names)| {
+                .map(|(role, mut names)| {
+                    let mut seen = FxHashSet::default();
+                    names.retain(|name| seen.insert(name.clone()));
                     format!(
                         "{role}{} {}",
                         if names.len() == 1 { "" } else { "s" },

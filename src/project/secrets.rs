@@ -11,6 +11,7 @@ use crate::yaml::{At, Node, Text};
 
 /// The length of `-` and a generator's hash.
 const HASH_SUFFIX: usize = 11;
+const PUBLIC_FIELDS: [&str; 6] = ["apiVersion", "kind", "metadata", "type", "immutable", "sops"];
 
 /// A Secret with a value that is not encrypted.
 #[derive(Clone)]
@@ -41,14 +42,16 @@ impl Plaintext {
             !is_safe(copy)
                 && ["\"data\"", "\"stringData\""].iter().any(|key| copy.text().contains(key))
         };
-        let exposed = resource.is_secret()
-            && (["data", "stringData"]
-                .iter()
-                .filter_map(|field| resource.root.get(field))
-                .any(is_exposed)
-                || resource
-                    .annotation("kubectl.kubernetes.io/last-applied-configuration")
-                    .is_some_and(has_copy));
+        // A slip in the kind or in a field's name must not let the values through.
+        let is_secret = resource.kind().eq_ignore_ascii_case("Secret")
+            && matches!(resource.group(), "" | "core");
+        let mut fields = resource.root.entries().iter();
+        let exposed = is_secret
+            && (fields.any(|field| {
+                !PUBLIC_FIELDS.contains(&field.key.text.as_str()) && is_exposed(&field.value)
+            }) || resource
+                .annotation("kubectl.kubernetes.io/last-applied-configuration")
+                .is_some_and(has_copy));
         exposed.then(|| {
             let namespace = Some(resource.namespace())
                 .filter(|namespace| !namespace.is_empty())
@@ -132,6 +135,8 @@ impl Refusals {
             Layout::Review,
         );
         let lines: String = list.lines().flat_map(|line| ["      ", line, "\n"]).collect();
-        Some(error.hint("encrypt them with SOPS; or, if their values may be seen in git, put this under `spec:` in the project file").paste(format!("  secrets:\n    allowPlaintext:\n{lines}")))
+        let hint = "encrypt them with SOPS; or, if their values may be seen in git, \
+                    put this under `spec:` in the project file";
+        Some(error.hint(hint).paste(format!("  secrets:\n    allowPlaintext:\n{lines}")))
     }
 }

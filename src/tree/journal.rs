@@ -10,7 +10,7 @@ use crate::yaml::Text;
 
 pub const FILE_NAME: &str = "drench.journal";
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq)]
 pub struct Journal(BTreeSet<(Text, Text)>);
 
 impl Journal {
@@ -36,6 +36,14 @@ impl Journal {
 
     pub fn paths(&self) -> impl Iterator<Item = &Text> {
         self.0.iter().map(|(path, _)| path)
+    }
+
+    /// What is left to settle once the manifests in these directories have been written.
+    pub fn without(&self, manifest_dirs: &[String]) -> Self {
+        let is_settled = |path: &Text| {
+            path.split_once('/').is_some_and(|(dir, _)| manifest_dirs.iter().any(|own| own == dir))
+        };
+        Self(self.0.iter().filter(|(path, _)| !is_settled(path)).cloned().collect())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -15,11 +15,7 @@ const MAX_NAMESPACE: usize = 63;
 const HASH_DIGITS: usize = 10;
 
 pub fn path(entry: &ObjectEntry, scope: Scope) -> Text {
-    let manifest = if is_reserved(&entry.manifest) {
-        hashed(&entry.manifest, usize::MAX)
-    } else {
-        entry.manifest.to_string()
-    };
+    let manifest = manifest_dir(&entry.manifest);
     let namespace = match (scope, entry.namespace.as_str()) {
         (Scope::Cluster, _) => "_cluster".to_owned(),
         (Scope::Namespaced, "") => "_default".to_owned(),
@@ -39,6 +35,11 @@ pub fn path(entry: &ObjectEntry, scope: Scope) -> Text {
     };
     let name = portable(&entry.name, MAX_FILE_NAME - type_name.len() - "_.yaml".len(), true);
     [&manifest, "/", &namespace, "/", &type_name, "_", &name, ".yaml"].concat().into()
+}
+
+/// A manifest's name is portable already, unless Windows reserves it.
+pub fn manifest_dir(name: &str) -> String {
+    if is_reserved(name) { hashed(name, usize::MAX) } else { name.to_owned() }
 }
 
 /// Windows keeps these for devices, whatever follows a dot.

@@ -8,6 +8,8 @@ pub mod layout;
 mod object;
 mod plan;
 mod stored;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::io;
@@ -41,18 +43,16 @@ pub struct Tree<'a> {
 impl Tree<'_> {
     fn failure(&self, verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
         let hint = match error.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
-                "free some space, then render again"
-            }
+            io::ErrorKind::StorageFull
+            | io::ErrorKind::QuotaExceeded
+            | io::ErrorKind::FileTooLarge => "free some space, then render again",
             io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem => {
                 "give this user access to it, or choose another directory with `-o`"
             }
+            io::ErrorKind::CrossesDevices => "keep the whole output directory on one file system",
             _ => "remove what is in the way, or choose another directory with `-o`",
         };
-        Diagnostic::error(
-            Origin::UNKNOWN,
-            format!("cannot {verb} `{}`: {error}", self.files.display(path)),
-        )
-        .hint(hint)
+        let name = self.files.display(path);
+        Diagnostic::error(Origin::UNKNOWN, format!("cannot {verb} `{name}`: {error}")).hint(hint)
     }
 }

@@ -1,14 +1,15 @@
 //! An object as the text of its file.
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Sources};
 use crate::index::{ObjectEntry, content_hash, sha256};
 use crate::manifest::{Resource, Sealed};
 use crate::yaml::print::{self, Layout};
-use crate::yaml::{Node, Text, typing};
+use crate::yaml::{self, Node, Text, typing};
 
 pub struct File {
     /// `path` is empty until the object's scope is known.
     pub entry: ObjectEntry,
+    /// Ends with a newline.
     pub text: String,
     /// The line that named the object.
     pub origin: Origin,
@@ -29,11 +30,21 @@ impl File {
     pub fn new(resource: &Resource, manifest: &Text) -> Result<Self> {
         check_identity(resource)?;
         let sealed = resource.sealed.as_deref().filter(|_| resource.is_encrypted());
-        let (text, hash) = match sealed.filter(|sealed| sealed.untransformed == resource.root) {
-            Some(sealed) => {
-                (as_saved(&sealed.text), content_hash(&typing::as_kubernetes(&sealed.parsed)?))
+        let untouched = sealed.filter(|sealed| sealed.untransformed == resource.root);
+        let (text, hash) = match (untouched, sealed) {
+            (Some(sealed), _) => {
+                let typed = typing::as_kubernetes(&sealed.parsed)?;
+                let text = as_saved(sealed);
+                (
+                    text.unwrap_or_else(|| print::to_string(&typed, Layout::Unsorted)),
+                    content_hash(&typed),
+                )
             }
-            None => {
+            (None, Some(sealed)) => {
+                let root = in_order_of(&sealed.parsed, &resource.root);
+                (print::to_string(&root, Layout::Unsorted), content_hash(&root))
+            }
+            (None, None) => {
                 let layout =
                     if resource.is_encrypted() { Layout::Unsorted } else { Layout::Review };
                 (print::to_string(&resource.root, layout), content_hash(&resource.root))
@@ -56,6 +67,14 @@ impl File {
 }
 
 fn check_identity(resource: &Resource) -> Result<()> {
+    let identity = [resource.api_version(), resource.kind(), resource.namespace(), resource.name()];
+    if resource.is_encrypted() && identity.iter().any(|part| part.contains("ENC[")) {
+        return Err(Diagnostic::error(
+            resource.root.origin,
+            "SOPS has encrypted the kind or the name of this object",
+        )
+        .hint("encrypt it again with `--encrypted-regex '^(data|stringData)$'`"));
+    }
     if resource.api_version().is_empty() {
         return Err(Diagnostic::error(
             resource.root.origin,
@@ -85,13 +104,34 @@ fn check_identity(resource: &Resource) -> Result<()> {
     Ok(())
 }
 
-/// Line endings are not part of the MAC, and must not depend on who checked the source out.
-fn as_saved(text: &str) -> String {
-    let text = text.replace("\r\n", "\n");
+/// `node` with its keys in the order that `model` gives them, and new keys last. Some transforms
+/// sort the keys, and a MAC covers the values in their order.
+fn in_order_of(model: &Node, node: &Node) -> Node {
+    let mut node = node.clone();
+    if let (Some(model), Some(map)) = (model.as_map(), node.as_map_mut()) {
+        let (model, entries) = (model.finder(), map.make_mut());
+        entries.sort_by_cached_key(|entry| model.position(&entry.key.text).unwrap_or(usize::MAX));
+        for entry in entries {
+            if let Some(model) = model.get(&entry.key.text) {
+                entry.value = in_order_of(model, &entry.value);
+            }
+        }
+    } else if let Some(items) = node.as_seq_mut() {
+        for (item, model) in items.make_mut().iter_mut().zip(model.items()) {
+            *item = in_order_of(model, item);
+        }
+    }
+    node
+}
+
+/// The text with LF line endings and a final newline, which the MAC does not cover and which depend
+/// on who saved the source. `None` if that changes a value, as it can after a block scalar.
+fn as_saved(sealed: &Sealed) -> Option<String> {
+    let text = sealed.text.replace("\r\n", "\n");
     let text = text.trim_start_matches(' ').strip_prefix('\n').unwrap_or(&text);
-    // After a block scalar, one more newline would change the value.
-    let may_end_in_block = text.contains(": |") || text.contains(": >");
-    if text.ends_with('\n') || may_end_in_block { text.to_owned() } else { format!("{text}\n") }
+    let text = if text.ends_with('\n') { text.to_owned() } else { format!("{text}\n") };
+    let parsed = yaml::parse_one(&Sources::default().add_file(String::new(), text.clone()));
+    parsed.is_ok_and(|parsed| parsed == sealed.parsed).then_some(text)
 }
 
 fn mac(resource: &Resource, sealed: Option<&Sealed>) -> Mac {
@@ -102,7 +142,9 @@ fn mac(resource: &Resource, sealed: Option<&Sealed>) -> Mac {
     let only_encrypted =
         resource.root.get("sops").is_some_and(|sops| sops.text_of("mac_only_encrypted") == "true");
     let is_intact = sealed.untransformed == resource.root
-        || (only_encrypted && ciphertexts(&sealed.parsed) == ciphertexts(&resource.root));
+        || (only_encrypted
+            && ciphertexts(&sealed.parsed)
+                == ciphertexts(&in_order_of(&sealed.parsed, &resource.root)));
     if is_intact { Mac::Intact } else { Mac::BrokenByTransform }
 }
 

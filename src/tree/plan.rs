@@ -8,9 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::journal::Journal;
 use super::stored::{Listed, Stored};
-use super::{Environment, File, Tree};
+use super::{Environment, File, Tree, layout, write};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, in_order};
-use crate::index::{Index, ObjectEntry, has_conflict_markers, sha256};
+use crate::index::{self, Index, ObjectEntry, has_conflict_markers, sha256};
 use crate::yaml::Text;
 
 const FILES_NAMED: usize = 20;
@@ -36,6 +36,8 @@ pub struct Plan<'a> {
     pub changes: Vec<(Text, Change)>,
     /// YAML files that the index does not list. They are never touched, but `kubectl` would apply them.
     pub strays: Vec<Text>,
+    /// How many files differ from what drench wrote only in having CRLF line endings.
+    pub converted: usize,
     /// The new index, if it differs from the stored one.
     pub index: Option<String>,
     pub had_index: bool,
@@ -47,8 +49,12 @@ pub struct Plan<'a> {
     /// What the tree no longer has, whether or not its file is still there.
     pub(super) dropped: Vec<Text>,
     pub(super) journal: Journal,
-    /// A narrowed run leaves the journal of an earlier crash for a full run to settle.
-    pub(super) keeps_journal: bool,
+    /// What an earlier crash left in manifests that a narrowed run does not write.
+    pub(super) unsettled: Journal,
+    /// The directories that exist and whose entries will change; `""` is the environment's own.
+    pub(super) touched_dirs: BTreeSet<Text>,
+    /// Probes that a crash left behind.
+    pub(super) litter: Vec<Text>,
 }
 
 /// How a file on disk stands to what drench wrote.
@@ -57,6 +63,8 @@ enum Standing {
     Current,
     Ours,
     Edited,
+    /// drench has no record of a file at this path.
+    Foreign,
     /// It is what drench wrote but for its line endings.
     Crlf,
 }
@@ -79,6 +87,9 @@ impl Tree<'_> {
                 self.listed(&stored, safeguards == Safeguards::Off && wanted.only.is_none())?
             }
         };
+        if safeguards == Safeguards::On || wanted.only.is_some() {
+            self.refuse_other_project(&stored, &listed.index, &index)?;
+        }
         if let Some(only) = &wanted.only {
             self.keep_the_rest(&mut index, &listed, only, &files)?;
         }
@@ -86,7 +97,11 @@ impl Tree<'_> {
 
         let journal = stored.journal.clone().unwrap_or_default();
         let staying: FxHashSet<&Text> = index.objects.iter().map(|entry| &entry.path).collect();
-        let journalled = journal.paths().filter(|_| wanted.only.is_none());
+        let unsettled = wanted.only.as_ref().map_or_else(Journal::default, |only| {
+            journal.without(&only.iter().map(|name| layout::manifest_dir(name)).collect::<Vec<_>>())
+        });
+        let elsewhere: FxHashSet<&Text> = unsettled.paths().collect();
+        let journalled = journal.paths().filter(|path| !elsewhere.contains(path));
         let dropped: BTreeSet<&Text> = listed
             .index
             .objects
@@ -113,15 +128,10 @@ impl Tree<'_> {
                 .map(|(path, file)| self.standing(&stored, &ledger, path, *file))
                 .collect(),
         )?;
-        let those = |wanted| {
-            subjects
-                .iter()
-                .zip(&standings)
-                .filter(|(_, standing)| **standing == Some(wanted))
-                .map(|((path, _), _)| *path)
-                .collect::<Vec<_>>()
-        };
-        self.refuse_losses(&stored, &those(Standing::Crlf), &those(Standing::Edited), safeguards)?;
+        if safeguards == Safeguards::On {
+            let paths = subjects.iter().map(|(path, _)| *path);
+            self.refuse_losses(&stored, paths.zip(standings.iter().copied()))?;
+        }
 
         let (mut changes, mut writes) = (Vec::new(), Vec::new());
         for ((path, file), standing) in subjects.iter().zip(&standings) {
@@ -136,29 +146,47 @@ impl Tree<'_> {
         }
         changes.sort_unstable_by(|a, b| a.0.cmp(&b.0));
 
-        let is_stray = |(path, is_file): &(&Text, &bool)| {
-            **is_file
-                && [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending))
-                && !staying.contains(path)
-                && !dropped.contains(path)
+        let is_accounted_for = |path: &Text| {
+            staying.contains(path) || dropped.contains(path) || elsewhere.contains(path)
         };
-        let mut strays: Vec<Text> =
-            stored.paths.iter().filter(is_stray).map(|(path, _)| path.clone()).collect();
-        strays.sort_unstable();
+        let changed_paths = changes.iter().map(|(path, _)| path.as_str());
         Ok(Plan {
             environment: &wanted.index.environment,
-            changes,
-            strays,
+            strays: stored.files(|path| is_appliable(path) && !is_accounted_for(path)),
+            converted: standings.iter().filter(|one| **one == Some(Standing::Crlf)).count(),
             index: Some(index_text).filter(|text| Some(text) != stored.index_text.as_ref()),
             had_index: stored.index_text.is_some(),
-            was_interrupted: stored.journal.is_some(),
+            was_interrupted: stored.journal.is_some()
+                && (unsettled.is_empty() || unsettled != journal),
             is_new: !stored.exists,
             writes,
-            dropped: dropped.into_iter().cloned().collect(),
-            keeps_journal: wanted.only.is_some() && !journal.is_empty(),
+            dropped: dropped.iter().map(|path| (*path).clone()).collect(),
+            touched_dirs: changed_paths
+                .chain([index::FILE_NAME])
+                .map(|path| stored.nearest_dir(path).into())
+                .collect(),
+            litter: stored.files(|path| path.rsplit('/').next() == Some(write::PROBE)),
+            changes,
+            unsettled: unsettled.clone(),
             journal: journal.clone(),
             dir: stored.dir.clone(),
         })
+    }
+
+    /// Rendering over another project's tree would delete all its objects.
+    fn refuse_other_project(&self, stored: &Stored, old: &Index, new: &Index) -> Result<()> {
+        if old.project.is_empty() || old.project == new.project {
+            return Ok(());
+        }
+        let dir = self.files.display(&stored.dir);
+        let message = format!(
+            "`{dir}` is the tree of the project `{}`, not of `{}`",
+            old.project, new.project
+        );
+        Err(Diagnostic::error(Origin::UNKNOWN, message).hint(
+            "give each project its own `spec.output`; after a rename, run `drench render --force` \
+             without `-m` or `--tags`",
+        ))
     }
 
     /// Adds to `index` what the stored one says of the manifests that were not rendered.
@@ -213,7 +241,7 @@ impl Tree<'_> {
                 ),
             )
             .note(format!("in the environment `{}`", index.environment))
-            .hint("remove it from one of them; if it has moved, render both"));
+            .hint("remove it from one of them; if it has moved, render without `-m` or `--tags`"));
         }
         index.objects.extend(kept.into_iter().cloned());
         index.objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -247,33 +275,39 @@ impl Tree<'_> {
         }
     }
 
-    fn refuse_losses(
+    fn refuse_losses<'p>(
         &self,
         stored: &Stored,
-        crlf: &[&Text],
-        edited: &[&Text],
-        safeguards: Safeguards,
+        standings: impl Iterator<Item = (&'p Text, Option<Standing>)>,
     ) -> Result<()> {
-        let name = |path: &&Text| self.files.display(&stored.dir.join(path.as_str()));
-        if safeguards == Safeguards::Off {
-            return Ok(());
-        }
-        if let Some(first) = crlf.first() {
-            return Err(Diagnostic::error(Origin::UNKNOWN, format!("`{}` has CRLF line endings, so its hash differs from the index", name(first)))
-                .hint("git converted it on checkout; put `* -text` in a `.gitattributes` in the output directory, then run `drench render --force`"));
-        }
-        if edited.is_empty() {
+        let losses: Vec<(&Text, &str)> = standings
+            .filter_map(|(path, standing)| match standing? {
+                Standing::Edited => Some((path, "is not as drench wrote it")),
+                Standing::Foreign => Some((path, "is not in the index")),
+                Standing::Current | Standing::Ours | Standing::Crlf => None,
+            })
+            .collect();
+        if losses.is_empty() {
             return Ok(());
         }
         let mut error = Diagnostic::error(
             Origin::UNKNOWN,
-            format!("rendering would lose hand edits to {}", counted(edited.len(), "file")),
+            format!("rendering would lose hand edits to {}", counted(losses.len(), "file")),
         );
-        for path in edited.iter().take(FILES_NAMED) {
-            error = error.note(format!("{} is not as drench wrote it", name(path)));
+        for (path, problem) in losses.iter().take(FILES_NAMED) {
+            let name = self.files.display(&stored.dir.join(path.as_str()));
+            error = error.note(format!("`{name}` {problem}"));
+        }
+        if losses.len() > FILES_NAMED {
+            error = error.note("`drench render --check` lists them all");
         }
         Err(error.hint("make the change in the sources, then run `drench render --force`"))
     }
+}
+
+/// The endings that `kubectl apply -R -f` takes.
+fn is_appliable(path: &str) -> bool {
+    [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending))
 }
 
 /// All that is on record of what drench wrote.
@@ -285,7 +319,8 @@ struct Ledger<'a> {
 
 impl Ledger<'_> {
     fn judge(&self, path: &Text, bytes: &[u8], wanted: Option<&File>) -> Standing {
-        if wanted.is_some_and(|file| file.text.as_bytes() == bytes) {
+        let is_wanted = |bytes: &[u8]| wanted.is_some_and(|file| file.text.as_bytes() == bytes);
+        if is_wanted(bytes) {
             return Standing::Current;
         }
         let is_on_record = |bytes: &[u8]| {
@@ -298,12 +333,15 @@ impl Ledger<'_> {
             return Standing::Ours;
         }
         let text = String::from_utf8_lossy(bytes);
+        let unconverted = text.replace("\r\n", "\n");
         if has_conflict_markers(&text) {
             Standing::Ours
-        } else if is_on_record(text.replace("\r\n", "\n").as_bytes()) {
+        } else if is_wanted(unconverted.as_bytes()) || is_on_record(unconverted.as_bytes()) {
             Standing::Crlf
-        } else {
+        } else if self.hashes.contains_key(path) {
             Standing::Edited
+        } else {
+            Standing::Foreign
         }
     }
 }

@@ -1,5 +1,6 @@
 //! What is in an environment's directory now.
 
+use std::io;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +22,22 @@ pub struct Stored {
     pub journal: Option<Journal>,
 }
 
+impl Stored {
+    /// The regular files that are `wanted`, sorted.
+    pub fn files(&self, wanted: impl Fn(&Text) -> bool) -> Vec<Text> {
+        let files = self.paths.iter().filter(|(path, is_file)| **is_file && wanted(path));
+        let mut files: Vec<Text> = files.map(|(path, _)| path.clone()).collect();
+        files.sort_unstable();
+        files
+    }
+
+    /// The deepest directory above `path` that exists.
+    pub fn nearest_dir<'p>(&self, path: &'p str) -> &'p str {
+        let mut dirs = path.rmatch_indices('/').map(|(at, _)| &path[..at]);
+        dirs.find(|dir| self.paths.contains_key(*dir)).unwrap_or_default()
+    }
+}
+
 /// The index that a tree has, as far as it can be trusted.
 #[derive(Default)]
 pub struct Listed {
@@ -37,22 +54,13 @@ impl Tree<'_> {
         for entry in WalkDir::new(&stored.dir).follow_root_links(false).sort_by_file_name() {
             let entry = match entry {
                 Ok(entry) => entry,
-                Err(error)
-                    if error.depth() == 0
-                        && error
-                            .io_error()
-                            .is_some_and(|error| error.kind() == std::io::ErrorKind::NotFound) =>
-                {
-                    break;
-                }
                 Err(error) => {
-                    return Err(self.failure(
-                        "read",
-                        error.path().unwrap_or(&stored.dir),
-                        &std::io::Error::other(
-                            error.io_error().map(ToString::to_string).unwrap_or_default(),
-                        ),
-                    ));
+                    let (depth, path) = (error.depth(), error.path().map(Path::to_owned));
+                    let error = error.into_io_error().unwrap_or(io::ErrorKind::Other.into());
+                    if depth == 0 && error.kind() == io::ErrorKind::NotFound {
+                        break;
+                    }
+                    return Err(self.failure("read", &path.unwrap_or(stored.dir), &error));
                 }
             };
             if entry.path_is_symlink() {
@@ -94,7 +102,12 @@ impl Tree<'_> {
             Index::check_format(&source)?;
             match Index::parse(&source) {
                 Err(_) if tolerant => Ok(Index::default()),
-                parsed => parsed.map_err(|error| error.hint("restore the index from git, or run `drench render --force` to write it afresh")),
+                parsed => parsed.map_err(|error| {
+                    error.hint(
+                        "restore the index from git, or write it afresh with \
+                         `drench render --force`, without `-m` or `--tags`",
+                    )
+                }),
             }
         };
         if !has_conflict_markers(text) {
@@ -117,17 +130,17 @@ impl Tree<'_> {
         Ok(Listed { index, conflicted: true, disputed })
     }
 
-    /// The environments that have a tree here, by their indexes.
-    pub fn environments(&self) -> Vec<String> {
-        let names = self
-            .root
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.file_name().to_string_lossy().into_owned());
-        let mut names: Vec<String> =
-            names.filter(|name| self.root.join(name).join(index::FILE_NAME).is_file()).collect();
+    /// The trees of `project` here whose environments are not `current`, sorted.
+    pub fn leftovers(&self, project: &str, is_current: impl Fn(&str) -> bool) -> Vec<String> {
+        let is_leftover = |name: &String| {
+            let listed = || self.listed(&self.stored(name)?, false);
+            !is_current(name)
+                && self.root.join(name).join(index::FILE_NAME).is_file()
+                && !listed().is_ok_and(|listed| listed.index.project != project)
+        };
+        let entries = self.root.read_dir().into_iter().flatten().flatten();
+        let names = entries.map(|entry| entry.file_name().to_string_lossy().into_owned());
+        let mut names: Vec<String> = names.filter(is_leftover).collect();
         names.sort();
         names
     }

@@ -1,8 +1,8 @@
 //! Carries plans out.
 //!
-//! Everything that can fail for want of space is written to a staging directory first, so such a
-//! failure leaves the old tree. A new environment then arrives by one rename. In an old one each
-//! file does, under the journal.
+//! New files go to a staging directory first, and each directory that will change is probed, so a
+//! full disk or a missing permission leaves the old tree. A new environment then arrives by one
+//! rename. In an old one each file does, under the journal.
 
 use std::fs;
 use std::io;
@@ -15,12 +15,30 @@ use crate::diagnostic::{Result, in_order};
 use crate::index;
 
 const STAGE: &str = ".drench-stage";
+/// An empty file that is moved into a directory and out again, to learn that a rename there works.
+pub(super) const PROBE: &str = ".drench-probe";
+/// The staged journal of what a narrowed run leaves unsettled.
+const NEXT_JOURNAL: &str = "drench.journal.next";
 /// Files of one directory are written by one thread, in runs of at most this many.
 const RUN: usize = 256;
 
 /// Held for as long as a tree is being read or written. The system drops it if the process dies.
 pub struct Lock {
     _directory: Option<fs::File>,
+}
+
+/// One change to an environment's directory. Paths are from there.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Step<'a> {
+    /// Moves the whole staged directory into place.
+    Arrive,
+    Put {
+        staged: &'a str,
+        path: &'a str,
+    },
+    Remove(&'a str),
+    MakeDir(&'a str),
+    RemoveDirIfEmpty(&'a str),
 }
 
 impl Tree<'_> {
@@ -56,12 +74,17 @@ impl Tree<'_> {
         if busy.is_empty() {
             return Ok(());
         }
-        let outcome = self.attempt("create", &stage, fs::create_dir).and_then(|()| {
+        let created = fs::create_dir(&stage);
+        let outcome = self.attempt("write to", &self.root, |_| created).and_then(|()| {
             let staged = |plan: &Plan| stage.join(plan.environment.as_str());
             in_order(
                 busy.par_iter().map(|plan| self.stage(plan, &staged(plan), written)).collect(),
             )?;
-            in_order(busy.par_iter().map(|plan| self.commit(plan, &staged(plan))).collect())
+            let commit = |plan: &&Plan| {
+                let staged = staged(plan);
+                plan.steps().into_iter().try_for_each(|step| self.perform(step, plan, &staged))
+            };
+            in_order(busy.par_iter().map(commit).collect())
         });
         let cleared = self.clear(&stage);
         outcome.and(cleared)
@@ -71,7 +94,12 @@ impl Tree<'_> {
         self.attempt("remove", stage, |path| absent_is_fine(fs::remove_dir_all(path)))
     }
 
-    fn stage(&self, plan: &Plan, staged: &Path, written: &(dyn Fn(usize) + Sync)) -> Result<()> {
+    pub(super) fn stage(
+        &self,
+        plan: &Plan,
+        staged: &Path,
+        written: &(dyn Fn(usize) + Sync),
+    ) -> Result<()> {
         self.attempt("create", staged, fs::create_dir)?;
         let runs: Vec<&[&File]> = plan
             .writes
@@ -89,47 +117,43 @@ impl Tree<'_> {
             Ok(())
         };
         in_order(runs.par_iter().map(write_run).collect())?;
+        let write = |name: &str, text: &str| {
+            self.attempt("write", &staged.join(name), |path| fs::write(path, text))
+        };
         if let Some(text) = &plan.index {
-            self.attempt("write", &staged.join(index::FILE_NAME), |path| fs::write(path, text))?;
+            write(index::FILE_NAME, text)?;
         }
-        if !plan.is_new {
-            let mut journal = plan.journal.clone();
-            plan.writes.iter().for_each(|file| journal.add(&file.entry.path, &file.entry.sha256));
-            self.attempt("write", &staged.join(journal::FILE_NAME), |path| {
-                fs::write(path, journal.to_text())
-            })?;
+        if plan.is_new {
+            return Ok(());
         }
-        Ok(())
+        let mut journal = plan.journal.clone();
+        plan.writes.iter().for_each(|file| journal.add(&file.entry.path, &file.entry.sha256));
+        write(journal::FILE_NAME, &journal.to_text())?;
+        if !plan.unsettled.is_empty() {
+            write(NEXT_JOURNAL, &plan.unsettled.to_text())?;
+        }
+        write(PROBE, "")?;
+        let probe = staged.join(PROBE);
+        plan.touched_dirs.iter().try_for_each(|dir| {
+            self.attempt("write to", &plan.dir.join(dir.as_str()), |dir| {
+                fs::rename(&probe, dir.join(PROBE))?;
+                fs::rename(dir.join(PROBE), &probe)
+            })
+        })
     }
 
-    fn commit(&self, plan: &Plan, staged: &Path) -> Result<()> {
-        if plan.is_new {
-            return self.attempt("create", &plan.dir, |path| fs::rename(staged, path));
-        }
-        let put = |name: &str| {
-            self.attempt("write", &plan.dir.join(name), |path| fs::rename(staged.join(name), path))
-        };
-        put(journal::FILE_NAME)?;
-        // Removals go first: where case is ignored, a new path may be an old one.
-        for path in &plan.dropped {
-            let file = plan.dir.join(path.as_str());
-            if file.is_file() {
-                self.attempt("remove", &file, fs::remove_file)?;
+    pub(super) fn perform(&self, step: Step, plan: &Plan, staged: &Path) -> Result<()> {
+        let at = |path: &str| plan.dir.join(path);
+        match step {
+            Step::Arrive => self.attempt("create", &plan.dir, |dir| fs::rename(staged, dir)),
+            Step::Put { staged: name, path } => {
+                self.attempt("write", &at(path), |path| fs::rename(staged.join(name), path))
             }
-            // These stay unless they are empty.
-            file.ancestors().skip(1).take(2).for_each(|dir| drop(fs::remove_dir(dir)));
+            Step::Remove(path) if !at(path).is_file() => Ok(()),
+            Step::Remove(path) => self.attempt("remove", &at(path), fs::remove_file),
+            Step::MakeDir(dir) => self.attempt("create", &at(dir), make_directory),
+            Step::RemoveDirIfEmpty(dir) => fs::remove_dir(at(dir)).or(Ok(())),
         }
-        for files in plan.writes.chunk_by(|a, b| directory(a) == directory(b)) {
-            self.attempt("create", &plan.dir.join(directory(files[0])), make_directory)?;
-            files.iter().try_for_each(|file| put(&file.entry.path))?;
-        }
-        if plan.index.is_some() {
-            put(index::FILE_NAME)?;
-        }
-        if !plan.keeps_journal {
-            self.attempt("remove", &plan.dir.join(journal::FILE_NAME), fs::remove_file)?;
-        }
-        Ok(())
     }
 
     fn attempt<'p, T>(
@@ -154,7 +178,34 @@ impl Plan<'_> {
     fn has_work(&self) -> bool {
         !self.changes.is_empty()
             || self.index.is_some()
-            || (self.was_interrupted && !self.keeps_journal)
+            || self.was_interrupted
+            || !self.litter.is_empty()
+    }
+
+    /// The next run can take over after any number of these.
+    pub(super) fn steps(&self) -> Vec<Step<'_>> {
+        if self.is_new {
+            return vec![Step::Arrive];
+        }
+        let put = |path| Step::Put { staged: path, path };
+        let mut steps = vec![put(journal::FILE_NAME)];
+        // Removals go first: where case is ignored, a new path may be an old one.
+        for path in self.litter.iter().chain(&self.dropped) {
+            steps.push(Step::Remove(path));
+            steps.extend(
+                path.rmatch_indices('/').map(|(at, _)| Step::RemoveDirIfEmpty(&path[..at])),
+            );
+        }
+        for files in self.writes.chunk_by(|a, b| directory(a) == directory(b)) {
+            steps.push(Step::MakeDir(directory(files[0])));
+            steps.extend(files.iter().map(|file| put(&file.entry.path)));
+        }
+        steps.extend(self.index.as_ref().map(|_| put(index::FILE_NAME)));
+        steps.push(match self.unsettled.is_empty() {
+            true => Step::Remove(journal::FILE_NAME),
+            false => Step::Put { staged: NEXT_JOURNAL, path: journal::FILE_NAME },
+        });
+        steps
     }
 }
 

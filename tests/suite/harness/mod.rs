@@ -24,3 +24,13 @@ pub fn has_real_tools(programs: &[&str]) -> bool {
     }
     has_all
 }
+
+/// Whether git is on `PATH`. Any version will do, so `scripts/test` does not install it.
+pub fn has_git() -> bool {
+    let has_git = std::process::Command::new("git").arg("--version").output().is_ok();
+    if !has_git {
+        assert!(std::env::var_os("CI").is_none(), "git is missing, and CI may skip nothing");
+        eprintln!("skipped: git is not on PATH");
+    }
+    has_git
+}
