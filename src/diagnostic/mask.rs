@@ -11,6 +11,12 @@ static SECRET_MARK: LazyLock<Regex> = LazyLock::new(|| {
         .expect("valid pattern")
 });
 
+static KIND: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"\bkind["']?\s*:\s*["']?(\w+)"#).expect("valid pattern"));
+/// At the top level of block YAML, or anywhere in JSON.
+static DATA: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m)^data\s*:|"data"\s*:"#).expect("valid pattern"));
+
 /// Keys that are safe to show. Any other word may be a line of a secret's value.
 const STRUCTURE: &str = "apiVersion kind metadata name namespace labels annotations type data \
     stringData immutable secretGenerator literals files envs env behavior options patch patches \
@@ -21,6 +27,15 @@ pub fn may_be_secret(text: &str, line: usize) -> bool {
     let document = section(text, line, starts_document);
     let is_secret = |row: &str| !row.starts_with([' ', '\t', '-']) && SECRET_MARK.is_match(row);
     if document.lines().any(|row| is_secret(row) && !row.starts_with("secretGenerator")) {
+        return true;
+    }
+    // The slip may be in the kind itself, or may have cut the document in two.
+    let kinds: Vec<&str> =
+        KIND.captures_iter(document).map(|kind| kind.extract::<1>().1[0]).collect();
+    let is_fragment = kinds.is_empty() && !SECRET_MARK.is_match(document);
+    if (DATA.is_match(document) && !kinds.contains(&"ConfigMap"))
+        || (is_fragment && SECRET_MARK.is_match(text))
+    {
         return true;
     }
     // A kustomization or a List speaks of many things, so only the field at hand counts.
@@ -108,6 +123,18 @@ mod tests {
     fn json_and_flow_secrets_are_masked() {
         assert!(masks("{\n  \"kind\": \"Secret\",\n  \"data\": {\"k\": 1}\n}", "  \"data\""));
         assert!(masks("{kind: Secret, data: {k: v}}", "{kind"));
+    }
+
+    #[test]
+    fn data_is_masked_unless_it_is_known_to_be_a_config_maps() {
+        assert!(masks("kind: Secert\ndata:\n  pin: x\n", "  pin"));
+        assert!(masks("{\n\"data\": {\"pin\": 1}\n}", "\"data"));
+        assert!(!masks("kind: Deployment\nspec:\n  data: x\n", "  data"));
+    }
+
+    #[test]
+    fn the_rest_of_a_secret_after_a_stray_separator_is_masked() {
+        assert!(masks("kind: Secret\ndata:\n  a: b\n---\n  pin: x\n", "  pin"));
     }
 
     #[test]
