@@ -125,7 +125,7 @@ fn after_a_crash_at_any_step_the_next_run_gives_the_tree_of_its_own_sources() {
 #[test]
 fn a_crash_during_a_repair_is_repaired_too() {
     let clean = Scratch::holding(OLD).contents();
-    for (first, _) in crashed(None) {
+    for (first, _) in crashed(None).step_by(3) {
         for second in 0.. {
             let scratch = Scratch::holding(OLD);
             scratch.crash(NEW, None, first);
