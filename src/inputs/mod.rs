@@ -1,6 +1,7 @@
 //! The one door to files. Rendering sees no other disk, and no clock or network.
 
 mod disk;
+mod memo;
 #[cfg(test)]
 mod memory;
 pub mod paths;
@@ -11,6 +12,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 pub use disk::Disk;
+pub use memo::Memo;
 #[cfg(test)]
 pub use memory::Memory;
 

@@ -7,7 +7,6 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::config::Config;
-use super::finish::{Finish, Output};
 use super::graph::{Graph, Vertex};
 use super::layer::{Entry, Layer, Link, SchemaChoice};
 use super::plugin::Plugins;
@@ -110,11 +109,22 @@ impl<'a> Builder<'a> {
         builder
     }
 
-    pub fn build_root(&self, dir: &Path, finish: Finish) -> Result<Output> {
+    /// The objects of a root before hashes and references are resolved.
+    pub fn unfinished(&self, dir: &Path) -> Result<(Bundle, &Layer)> {
         let vertex = self.graph.get(dir)?;
         let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
         let trail = (!layer.build_metadata.is_empty()).then(Trail::default);
-        finish.apply(self.base(vertex, Bundle::default(), trail)?, layer)
+        Ok((self.base(vertex, Bundle::default(), trail)?, layer))
+    }
+
+    pub fn apply_component(
+        &self,
+        link: &Link,
+        bundle: &mut Bundle,
+        trail: Option<&Trail>,
+    ) -> Result<()> {
+        let trail = trail.map(|trail| trail.join(&link.path));
+        self.apply(self.follow(link, true)?, bundle, trail.as_ref())
     }
 
     fn base(&self, vertex: &Vertex, mut bundle: Bundle, trail: Option<Trail>) -> Result<Bundle> {
@@ -157,10 +167,7 @@ impl<'a> Builder<'a> {
             generator
                 .apply(&mut bundle.set, trail.map(|trail| trail.cause(layer, &generator.author)))?;
         }
-        for link in &layer.components {
-            let component = self.follow(link, true)?;
-            self.apply(component, bundle, trail.map(|trail| trail.join(&link.path)).as_ref())?;
-        }
+        layer.components.iter().try_for_each(|link| self.apply_component(link, bundle, trail))?;
         for step in
             layer.steps.iter().chain(plugins.iter().flat_map(|plugins| &plugins.transformers))
         {

@@ -75,10 +75,12 @@ impl Output {
 }
 
 impl Finish {
+    /// With no `root`, the objects are another engine's, and are spared what kustomize's printer
+    /// does to unusual characters.
     pub(super) fn apply(
         self,
         Bundle { mut set, config, vars, .. }: Bundle,
-        root: &Layer,
+        root: Option<&Layer>,
     ) -> Result<Output> {
         let config = config.as_ref().unwrap_or(Config::builtin());
         hash::add_suffixes(&mut set)?;
@@ -94,20 +96,29 @@ impl Finish {
                 .annotation("config.kubernetes.io/local-config")
                 .is_none_or(|flag| flag.text() == "false")
         });
-        match &root.sort {
+        match root.and_then(|root| root.sort.as_ref()) {
             Some(options) => sort::apply(&mut resources, options)?,
             None if self.unsorted => {}
             None => sort::legacy(&mut resources),
         }
 
         let asked = |option| {
-            root.build_metadata.iter().find(|asked| asked.value == option).map(|asked| asked.origin)
+            root?
+                .build_metadata
+                .iter()
+                .find(|asked| asked.value == option)
+                .map(|asked| asked.origin)
         };
         let tidying = Tidying {
-            label: asked("managedByLabel").or(self.managed_by_label.then_some(root.origin)),
+            label: asked("managedByLabel")
+                .or(root.filter(|_| self.managed_by_label).map(|root| root.origin)),
             keeps_origin: asked("originAnnotations").is_some(),
             keeps_transformations: asked("transformerAnnotations").is_some(),
-            separate_files: self.separate_files,
+            round_trip: match (root, self.separate_files) {
+                (None, _) => round_trip::to_json,
+                (_, true) => round_trip::to_output_file,
+                (_, false) => round_trip::to_output,
+            },
         };
         let tidy = |mut resource: Resource| {
             tidying.apply(&mut resource).map_err(|error| resource.blame(error)).map(|()| resource)
@@ -124,7 +135,7 @@ struct Tidying {
     label: Option<Origin>,
     keeps_origin: bool,
     keeps_transformations: bool,
-    separate_files: bool,
+    round_trip: fn(&Node) -> Result<Node>,
 }
 
 impl Tidying {
@@ -152,11 +163,7 @@ impl Tidying {
         metadata::edit(&mut root, "annotations", Origin::UNKNOWN, |annotations| {
             annotations.retain(|entry| self.keeps(&entry.key.text))
         });
-        if self.separate_files {
-            round_trip::to_output_file(&root)
-        } else {
-            round_trip::to_output(&root)
-        }
+        (self.round_trip)(&root)
     }
 
     fn keeps(&self, annotation: &str) -> bool {

@@ -16,6 +16,7 @@ mod hash;
 mod layer;
 mod namespace;
 mod objects;
+mod overlay;
 mod patch;
 mod plugin;
 mod provenance;
@@ -34,12 +35,17 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+pub use file::PatchOptions;
 pub use finish::{Finish, Output};
 pub use layer::FILE_NAMES;
+pub use overlay::{Miss, Overlay, OverlayFields, OverlayPatch};
+pub use patch::mark_if_for_secret;
 pub use sort::compare_types;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
+use crate::manifest::Resource;
+use crate::yaml::At;
 
 pub const VERSION: &str = "v5.8.1";
 
@@ -61,6 +67,16 @@ pub struct Options {
     pub strict: bool,
 }
 
+/// What overlays start from.
+pub enum Base<'a> {
+    Root(&'a At<PathBuf>),
+    /// Typed objects from another engine.
+    Objects(Vec<Resource>),
+}
+
+/// For each patch and image rule of an overlay, `None` if it matched or need not.
+pub type Misses = Vec<Option<Miss>>;
+
 /// Kustomizations that have been read, with their shared bases built.
 pub struct Kustomizations<'a>(build::Builder<'a>);
 
@@ -72,7 +88,38 @@ impl<'a> Kustomizations<'a> {
 
     /// Builds one of the roots, which the user named at `origin`.
     pub fn build(&self, root: &Path, origin: Origin, finish: Finish) -> Result<Output> {
-        self.0.build_root(root, finish).map_err(|error| error.or_at(origin))
+        let finish = |(bundle, layer)| finish.apply(bundle, Some(layer));
+        self.0.unfinished(root).and_then(finish).map_err(|error| error.or_at(origin))
+    }
+
+    /// The typed objects, and for each overlay what its rules matched. The overlays' components
+    /// must be among the roots.
+    pub fn overlaid(
+        &self,
+        base: Base,
+        overlays: &[&Overlay],
+    ) -> Result<(Vec<Resource>, Vec<Misses>)> {
+        let (mut bundle, layer) = match base {
+            Base::Objects(objects) if overlays.iter().all(|overlay| overlay.is_empty()) => {
+                return Ok((objects, vec![Vec::new(); overlays.len()]));
+            }
+            Base::Objects(objects) => {
+                let mut bundle = build::Bundle::default();
+                bundle.set.extend(objects.into_iter().map(overlay::settled).collect());
+                (bundle, None)
+            }
+            Base::Root(root) => {
+                let (bundle, layer) =
+                    self.0.unfinished(root).map_err(|error| error.or_at(root.origin))?;
+                (bundle, Some(layer))
+            }
+        };
+        let misses = overlays
+            .iter()
+            .map(|overlay| overlay.apply(&mut bundle, &self.0))
+            .collect::<Result<_>>()?;
+        let finish = Finish { unsorted: layer.is_none(), ..Finish::default() };
+        Ok((finish.apply(bundle, layer)?.resources, misses))
     }
 
     /// In no fixed order.

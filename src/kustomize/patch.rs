@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::file::{PatchOptions, PatchSpec};
 use super::objects::{objects, read_objects};
+use super::overlay::{Miss, OverlayPatch};
 use super::reader::{Reader, ignored_document, is_inline};
 use super::set::{Id, ResourceSet, remember_identity};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, closest};
-use crate::manifest::{Resource, Selector};
+use crate::manifest::{Resource, Selector, SelectorSpec};
 use crate::schema::MergeSchema;
 use crate::transform::{JsonPatch, metadata, strategic_merge};
 use crate::yaml::{self, At, Node, Text, json};
@@ -126,32 +127,82 @@ impl Patch {
         matches!(self, Self::Merge { .. })
     }
 
-    pub fn apply(&self, set: &mut ResourceSet) -> Result<()> {
-        match self {
-            Self::Json { operations, target, remembers_identity } => {
-                set.select(target)?.into_iter().try_for_each(|at| {
-                    set.edit(at, |resource, schema| {
-                        if *remembers_identity {
-                            remember_identity(resource, schema);
-                        }
-                        resource.root = operations.apply(&resource.root)?;
-                        resource.lineage.twins = 0;
-                        metadata::edit(&mut resource.root, "annotations", Origin::UNKNOWN, |_| {});
-                        metadata::keep_annotations_open(resource);
-                        Ok(())
-                    })
-                })
+    /// An overlay's patch. With a `target`, it need not say what it is for.
+    pub fn of_overlay(entry: &OverlayPatch) -> Result<Vec<Self>> {
+        let target = entry.target.as_ref().map(Selector::new).transpose()?.map(Box::new);
+        let patch = |document: &Node| {
+            if document.as_seq().is_some() {
+                let target = target.clone().ok_or_else(|| no_target(entry.origin))?;
+                let operations = JsonPatch::new(document)?;
+                return Ok(Self::Json { operations, target, remembers_identity: true });
             }
-            Self::Merge { content, target, options } => {
-                let slots = match target {
-                    Some(target) => set.select(target)?,
-                    None => vec![sole_match(set, content)?],
-                };
-                slots.into_iter().try_for_each(|at| {
-                    set.edit(at, |resource, schema| merge(resource, content, *options, schema))
-                })
+            let content = Resource::new(document.clone());
+            if target.is_none() || document.as_map().is_none() {
+                content.check_identity()?;
+            }
+            let content = if target.is_some() { with_string_metadata(content) } else { content };
+            Ok(Self::Merge { content, target: target.clone(), options: entry.options })
+        };
+        entry.documents.iter().map(patch).collect()
+    }
+
+    pub fn apply(&self, set: &mut ResourceSet) -> Result<()> {
+        let slots = self.slots(set)?;
+        match self {
+            Self::Merge { content, target: None, .. } if slots.is_empty() => {
+                let hint = near_identity(set, content).unwrap_or_else(|| {
+                    "add the object under `resources`, or remove the patch".into()
+                });
+                Err(Diagnostic::error(content.name_origin(), unmatched(content)).hint(hint))
+            }
+            _ => self.apply_to(set, slots),
+        }
+    }
+
+    /// Like `apply`, but matching nothing is for the caller to judge. The patch is listed at `entry`.
+    pub fn apply_or_miss(&self, set: &mut ResourceSet, entry: Origin) -> Result<Option<Miss>> {
+        let slots = self.slots(set)?;
+        if !slots.is_empty() {
+            return self.apply_to(set, slots).map(|()| None);
+        }
+        Ok(Some(match self {
+            Self::Merge { content, target: None, .. } => {
+                Miss::new(content.name_origin(), unmatched(content), near_identity(set, content))
+            }
+            Self::Merge { target: Some(target), .. } | Self::Json { target, .. } => Miss::new(
+                entry,
+                "the patch's `target` matches nothing".into(),
+                near_target(set, target),
+            ),
+        }))
+    }
+
+    fn slots(&self, set: &mut ResourceSet) -> Result<Vec<usize>> {
+        match self {
+            Self::Merge { content, target: None, .. } => {
+                Ok(sole_match(set, content)?.into_iter().collect())
+            }
+            Self::Merge { target: Some(target), .. } | Self::Json { target, .. } => {
+                set.select(target)
             }
         }
+    }
+
+    fn apply_to(&self, set: &mut ResourceSet, slots: Vec<usize>) -> Result<()> {
+        let edit = |resource: &mut Resource, schema: &MergeSchema| match self {
+            Self::Merge { content, options, .. } => merge(resource, content, *options, schema),
+            Self::Json { operations, remembers_identity, .. } => {
+                if *remembers_identity {
+                    remember_identity(resource, schema);
+                }
+                resource.root = operations.apply(&resource.root)?;
+                resource.lineage.twins = 0;
+                metadata::edit(&mut resource.root, "annotations", Origin::UNKNOWN, |_| {});
+                metadata::keep_annotations_open(resource);
+                Ok(())
+            }
+        };
+        slots.into_iter().try_for_each(|at| set.edit(at, edit))
     }
 }
 
@@ -167,14 +218,18 @@ fn content(reader: Reader, spec: &At<PatchSpec>, inline: &At<Text>) -> Result<Ar
             .hint("name a file as `path`, or write the patch as `patch`"));
         }
     };
-    // Nothing in a JSON patch says that it is for a Secret.
-    let for_data = ["/data", "/stringData"].iter().any(|path| source.text.contains(path));
-    if spec.target.as_ref().is_some_and(|target| {
+    mark_if_for_secret(&source, spec.target.as_ref());
+    Ok(source)
+}
+
+/// Nothing in a JSON patch says that it is for a Secret.
+pub fn mark_if_for_secret(patch: &Source, target: Option<&SelectorSpec>) {
+    let for_data = ["/data", "/stringData"].iter().any(|path| patch.text.contains(path));
+    if target.is_some_and(|target| {
         target.kind.contains("Secret") || (for_data && *target.kind != "ConfigMap")
     }) {
-        source.mark_secret();
+        patch.mark_secret();
     }
-    Ok(source)
 }
 
 /// kustomize takes a patch that starts with `[` for JSON, never for YAML.
@@ -263,44 +318,56 @@ fn merge(
     Ok(())
 }
 
-fn sole_match(set: &mut ResourceSet, content: &Resource) -> Result<usize> {
-    let id = Id::of(content, &set.schema);
-    let error = |problem| {
-        Diagnostic::error(
+fn sole_match(set: &mut ResourceSet, content: &Resource) -> Result<Option<usize>> {
+    match set.once_known_as(Id::of(content, &set.schema))?.as_slice() {
+        [first, second, ..] => Err(Diagnostic::error(
             content.name_origin(),
-            format!("the patch for {} {problem}", content.describe()),
+            format!("the patch for {} matches more than one object", content.describe()),
         )
-    };
-    match set.once_known_as(id)?.as_slice() {
-        [only] => Ok(*only),
-        [first, second, ..] => Err(error("matches more than one object")
-            .related(set[*first].root.origin, set[*first].describe())
-            .related(set[*second].root.origin, set[*second].describe())
-            .hint(
-                "give the present name and namespace of the one that is meant, or add a `target`",
-            )),
-        [] => {
-            let same_kind = || {
-                set.iter()
-                    .flat_map(|resource| Id::history(resource, &set.schema))
-                    .filter(|known| known.kind == id.kind)
-            };
-            let hint = match same_kind().filter(|known| known.name == id.name).last() {
-                Some(known) if known.api_version != id.api_version => {
-                    format!("the object has `apiVersion: {}`", known.api_version)
-                }
-                Some(known) => format!(
-                    "the object is in the namespace `{}`; say so in the patch",
-                    known.namespace
-                ),
-                None => match closest(id.name, same_kind().map(|known| known.name)) {
-                    Some(near) => format!("did you mean `{near}`?"),
-                    None => "add the object under `resources`, or remove the patch".into(),
-                },
-            };
-            Err(error("matches nothing").hint(hint))
-        }
+        .related(set[*first].root.origin, set[*first].describe())
+        .related(set[*second].root.origin, set[*second].describe())
+        .hint("give the present name and namespace of the one that is meant, or add a `target`")),
+        found => Ok(found.first().copied()),
     }
+}
+
+fn unmatched(content: &Resource) -> String {
+    format!("the patch for {} matches nothing", content.describe())
+}
+
+fn identities(set: &ResourceSet) -> impl Iterator<Item = Id<'_>> {
+    set.iter().flat_map(|resource| Id::history(resource, &set.schema))
+}
+
+fn near_identity(set: &ResourceSet, content: &Resource) -> Option<String> {
+    let id = Id::of(content, &set.schema);
+    let same_kind = || identities(set).filter(|known| known.kind == id.kind);
+    Some(match same_kind().filter(|known| known.name == id.name).last() {
+        Some(known) if known.api_version != id.api_version => {
+            format!("the object has `apiVersion: {}`", known.api_version)
+        }
+        Some(known) => {
+            format!("the object is in the namespace `{}`; say so in the patch", known.namespace)
+        }
+        None => {
+            format!("did you mean `{}`?", closest(id.name, same_kind().map(|known| known.name))?)
+        }
+    })
+}
+
+fn near_target(set: &ResourceSet, target: &Selector) -> Option<String> {
+    let mut of_kind = identities(set).filter(|known| target.kind.matches(known.kind)).peekable();
+    let (typed, near) = match of_kind.peek() {
+        Some(_) => target
+            .name
+            .literal()
+            .map(|name| (name, closest(name, of_kind.map(|known| known.name))))?,
+        None => target
+            .kind
+            .literal()
+            .map(|kind| (kind, closest(kind, identities(set).map(|known| known.kind))))?,
+    };
+    near.filter(|near| *near != typed).map(|near| format!("did you mean `{near}`?"))
 }
 
 fn no_target(origin: Origin) -> Diagnostic {

@@ -42,10 +42,7 @@ pub enum Action {
 
 pub fn from_kustomization(reader: Reader, mut file: Kustomization) -> Result<Vec<Step>> {
     let mut steps = Vec::new();
-    let mut add = |plugin, origin, action| {
-        steps.push(Step { action, fields: None, origin, author: Author::Field(plugin) })
-    };
-    let given = |text: At<Text>| Some(text).filter(|text| !text.is_empty());
+    let mut add = |plugin, origin, action| steps.push(Step::of_field(plugin, origin, action));
 
     if let Some(first) = file.patches_strategic_merge.first() {
         add(
@@ -57,27 +54,8 @@ pub fn from_kustomization(reader: Reader, mut file: Kustomization) -> Result<Vec
     for spec in &file.patches {
         add("PatchTransformer", spec.origin, Action::Patches(Patch::either(reader, spec)?));
     }
-    if let Some(namespace) = given(file.namespace) {
-        add(
-            "NamespaceTransformer",
-            namespace.origin,
-            Action::Namespace(NamespaceRule::new(namespace)),
-        );
-    }
-    if let Some(prefix) = given(file.name_prefix) {
-        add(
-            "PrefixTransformer",
-            prefix.origin,
-            Action::Affixes { prefix: Some(prefix), suffix: None },
-        );
-    }
-    if let Some(suffix) = given(file.name_suffix) {
-        add(
-            "SuffixTransformer",
-            suffix.origin,
-            Action::Affixes { prefix: None, suffix: Some(suffix) },
-        );
-    }
+    steps.extend(renaming(file.namespace, file.name_prefix, file.name_suffix));
+    let mut add = |plugin, origin, action| steps.push(Step::of_field(plugin, origin, action));
     if !file.labels.is_empty() || !file.common_labels.is_empty() {
         file.labels
             .into_iter()
@@ -119,7 +97,30 @@ pub fn from_kustomization(reader: Reader, mut file: Kustomization) -> Result<Vec
     Ok(steps)
 }
 
+/// The steps for those of the three that are not empty.
+pub fn renaming(namespace: At<Text>, prefix: At<Text>, suffix: At<Text>) -> Vec<Step> {
+    let step = |plugin, text: At<Text>, action: fn(At<Text>) -> Action| {
+        (!text.is_empty()).then(|| Step::of_field(plugin, text.origin, action(text)))
+    };
+    let steps = [
+        step("NamespaceTransformer", namespace, |text| Action::Namespace(NamespaceRule::new(text))),
+        step("PrefixTransformer", prefix, |text| Action::Affixes {
+            prefix: Some(text),
+            suffix: None,
+        }),
+        step("SuffixTransformer", suffix, |text| Action::Affixes {
+            prefix: None,
+            suffix: Some(text),
+        }),
+    ];
+    steps.into_iter().flatten().collect()
+}
+
 impl Step {
+    pub fn of_field(plugin: &'static str, origin: Origin, action: Action) -> Self {
+        Self { action, fields: None, origin, author: Author::Field(plugin) }
+    }
+
     /// How many of kustomize's transformers this stands for.
     pub fn runs(&self) -> usize {
         if let Action::Images(rules) = &self.action { rules.count() } else { 1 }
@@ -173,7 +174,7 @@ impl Step {
             Action::Replicas(spec) => scale(set, spec, fields(&config.replicas)),
             Action::Images(rules) => {
                 let specs = fields(&config.images);
-                set.edit_all(|resource, _| rules.apply(&mut resource.root, specs))
+                set.edit_all(|resource, _| rules.apply(&mut resource.root, specs, &|_| {}))
             }
             Action::Replacements(replacements) => {
                 replacements.iter().try_for_each(|replacement| replacement.apply(set, context))

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
 use crate::inputs::{Files, Found};
 use crate::manifest::{Resource, Sealed};
+use crate::transform::round_trip;
 use crate::yaml::{self, Document, Node, typing};
 
 pub const ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
@@ -21,14 +22,24 @@ pub fn load(
     origin: Origin,
     recursive: bool,
 ) -> Result<Vec<Resource>> {
-    let paths = list(files, dir, path, origin, recursive, &ENDINGS)?;
+    read_all(files, &list(files, dir, path, origin, recursive, &ENDINGS)?, origin)
+}
+
+pub fn read_all(files: &Files, paths: &[PathBuf], origin: Origin) -> Result<Vec<Resource>> {
     let objects =
         in_order(paths.par_iter().map(|path| read(&*files.text(path, origin)?)).collect())?;
     Ok(objects.into_iter().flatten().collect())
 }
 
 pub fn read(source: &Source) -> Result<Vec<Resource>> {
-    let documents = yaml::parse_documents(source)?;
+    let documents = match yaml::parse_documents(source) {
+        // YAML is nearly a superset of JSON, and its parser knows each node's line.
+        Err(_) if source.name().to_ascii_lowercase().ends_with(".json") => {
+            let root = yaml::json::parse(&source.text, source.origin(0))?;
+            vec![Document { root: round_trip::from_json(&root), range: 0..source.text.len() }]
+        }
+        parsed => parsed?,
+    };
     let shares_file = documents.len() > 1;
     let mut resources = Vec::with_capacity(documents.len());
     for Document { root, range } in documents {
@@ -58,6 +69,13 @@ pub fn add_objects(document: &Node, resources: &mut Vec<Resource>) -> Result<()>
     if !document.is_void() {
         let resource = Resource::new(typing::as_kubernetes(document)?);
         resource.root.refuse_repeats()?;
+        if resource.group() == "kustomize.config.k8s.io" {
+            return Err(Diagnostic::error(
+                document.origin,
+                "this configures kustomize, and is not for a cluster",
+            )
+            .hint("read its directory with `type: kustomize`"));
+        }
         resource.check_identity()?;
         resources.push(resource);
     }

@@ -1,18 +1,31 @@
 //! The fields of `drench.yaml`.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::overlay_file::{FilterSpec, OverlaySpec};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
 use crate::kustomize::LoadRestrictor;
-use crate::yaml::{self, At, Decoder, Node, Rules, Text};
+use crate::template::Scope;
+use crate::yaml::{self, At, Decoder, Kept, Node, Rules, Text};
 
 /// A field that wants a string takes any single value as it is typed, so `1.30` stays "1.30".
 pub fn decode<T: DeserializeOwned>(node: &Node) -> Result<T> {
     Decoder::new(Rules { bare_strings: true, ..Rules::default() }).decode(node)
+}
+
+/// A field with its expressions worked out.
+pub fn expanded<'a, T: Clone + DeserializeOwned>(
+    field: &'a Kept<T>,
+    scope: &Scope,
+) -> Result<Cow<'a, T>> {
+    scope
+        .expand(&field.node)?
+        .map_or(Ok(Cow::Borrowed(&field.value)), |node| decode(&node).map(Cow::Owned))
 }
 
 /// A drench project: which manifests to render, for which environments.
@@ -106,6 +119,10 @@ pub struct EnvironmentSpec {
     pub var_files: Vec<At<Text>>,
     /// Vars, which win over those of `varFiles`.
     pub vars: Option<Node>,
+    /// Changes to the objects of every manifest, after the manifests' own and the parents'.
+    pub overlay: Option<Kept<OverlaySpec>>,
+    /// Which objects to keep, of every manifest.
+    pub filter: Option<Kept<At<FilterSpec>>>,
     /// Overrides `spec.kubeVersion`.
     pub kube_version: Option<At<Text>>,
     /// Overrides `spec.crds`.
@@ -139,10 +156,18 @@ pub struct ManifestSpec {
     pub when: Option<At<Text>>,
     /// Vars for this manifest, which win over `spec.vars` and lose to an environment's.
     pub vars: Option<Node>,
+    /// Changes to its objects.
+    pub overlay: Option<Kept<OverlaySpec>>,
+    /// Which of its objects to keep.
+    pub filter: Option<Kept<At<FilterSpec>>>,
     /// It may render to no objects.
     pub allow_empty: bool,
     /// Settings for `type: kustomize`.
     pub kustomize: Option<At<KustomizeSpec>>,
+    /// Settings for `type: template`.
+    pub template: Option<FilesSpec>,
+    /// Settings for `type: yaml`.
+    pub yaml: Option<FilesSpec>,
     /// Settings for `type: parallel`.
     pub parallel: Option<At<ParallelSpec>>,
 }
@@ -152,6 +177,10 @@ pub struct ManifestSpec {
 pub enum ManifestType {
     /// A directory with a kustomization.
     Kustomize,
+    /// minijinja templates: a file, a directory of `*.j2` files, or a glob.
+    Template,
+    /// Plain YAML or JSON: a file, a directory or a glob.
+    Yaml,
     /// A group of manifests that are applied at the same time.
     Parallel,
 }
@@ -169,6 +198,14 @@ pub struct Include {
 pub struct KustomizeSpec {
     /// Whether a kustomization may read files outside its directory.
     pub load_restrictor: LoadRestrictor,
+}
+
+/// Which files of a directory to take.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct FilesSpec {
+    /// Take those in its subdirectories too.
+    pub recursive: bool,
 }
 
 /// A group of manifests.

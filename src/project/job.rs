@@ -1,26 +1,54 @@
 //! One manifest in one environment: what to build, and what came of it.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Project;
+use super::engines::{Engines, Input};
 use super::file::{ManifestSpec, decode};
 use super::manifests::Manifest;
+use super::overlay::Overlay;
+use super::post_build::Holders;
 use super::secrets::Plaintext;
+use super::stage::Stage;
+use super::{Project, filter};
 use crate::diagnostic::{Diagnostic, Result, in_order};
-use crate::kustomize::LoadRestrictor;
-use crate::manifest::Resource;
+use crate::kustomize::Misses;
+use crate::manifest::{Predicate, Resource};
 use crate::schema::Scopes;
 use crate::template::Scope;
 use crate::tree::File;
-use crate::yaml::At;
 
 pub struct Job<'a> {
-    pub manifest: &'a Manifest,
-    pub root: At<PathBuf>,
-    pub restrictor: LoadRestrictor,
+    manifest: &'a Manifest,
+    scope: &'a Scope,
+    pub input: Input,
+    /// The manifest's own, those of the groups around it, and then the environment's.
+    pub overlays: Vec<Arc<Overlay>>,
+    own_filters: Vec<Predicate>,
+    environment_filters: Vec<Predicate>,
     allow_empty: bool,
+}
+
+/// What an environment does to all its manifests, parents first.
+pub struct Common {
+    overlays: Vec<Arc<Overlay>>,
+    filters: Vec<Predicate>,
+}
+
+/// A manifest's objects before `postBuild`.
+pub struct Built {
+    pub resources: Vec<Resource>,
+    report: Report,
+}
+
+#[derive(Default)]
+pub struct Report {
+    /// Warnings, and errors that did not stop the work.
+    pub diagnostics: Vec<Diagnostic>,
+    /// For each overlay that other manifests share, its id and what its rules matched here.
+    pub shared_rules: Vec<(usize, Misses)>,
 }
 
 /// Objects as text, so that their trees can be freed while other jobs still run.
@@ -29,59 +57,125 @@ pub struct Rendered {
     pub files: Vec<File>,
     pub scopes: Scopes,
     pub plaintext: Vec<Plaintext>,
+    pub report: Report,
+}
+
+impl Common {
+    pub fn new(project: &Project, Stage { environment, scope, .. }: &Stage) -> Result<Self> {
+        let specs = || environment.lineage.iter().map(|declared| &declared.spec);
+        let overlay = |spec| Overlay::new(spec, project.files, &project.dir, scope).map(Arc::new);
+        let filters = specs().filter_map(|spec| spec.filter.as_ref());
+        Ok(Self {
+            overlays: specs()
+                .filter_map(|spec| spec.overlay.as_ref())
+                .map(overlay)
+                .collect::<Result<_>>()?,
+            filters: filters.map(|spec| filter::predicate(spec, scope)).collect::<Result<_>>()?,
+        })
+    }
 }
 
 impl<'a> Job<'a> {
-    pub fn new(project: &Project, manifest: &'a Manifest, scope: &Scope) -> Result<Self> {
-        let level = manifest.own();
+    pub fn new(
+        project: &Project,
+        manifest: &'a Manifest,
+        scope: &'a Scope,
+        common: &Common,
+    ) -> Result<Self> {
+        let own = manifest.own();
         let expanded = scope
-            .expand(&level.settings)?
+            .expand(&own.settings)?
             .map(|settings| decode::<ManifestSpec>(&settings))
             .transpose()?;
-        let spec = expanded.as_ref().unwrap_or(&level.spec);
-        let path = spec.path.clone().filter(|path| !path.is_empty()).ok_or_else(|| {
-            Diagnostic::error(
-                level.spec.path.as_ref().unwrap_or(&manifest.name).origin,
-                "the path is empty",
-            )
-            .hint("write `.` for the directory of this file")
-        })?;
-        let found = project.files.find(&level.dir, path.as_str(), path.origin)?;
-        if !found.is_dir {
-            return Err(Diagnostic::error(path.origin, format!("`{}` is a file", path.value))
-                .hint("name the directory that holds the kustomization"));
+        let spec = expanded.as_ref().unwrap_or(&own.spec);
+        let input = Input::new(
+            project,
+            spec,
+            &own.dir,
+            own.spec.path.as_ref().unwrap_or(&manifest.name).origin,
+        )?;
+        let (mut overlays, mut own_filters) = (Vec::new(), Vec::new());
+        for level in manifest.levels.iter().rev() {
+            if let Some(overlay) = &level.spec.overlay {
+                overlays.push(Arc::new(Overlay::new(overlay, project.files, &level.dir, scope)?));
+            }
+            own_filters.extend(
+                level
+                    .spec
+                    .filter
+                    .as_ref()
+                    .map(|spec| filter::predicate(spec, scope))
+                    .transpose()?,
+            );
         }
-        let restrictor =
-            spec.kustomize.as_ref().map(|settings| settings.load_restrictor).unwrap_or_default();
+        overlays.extend(common.overlays.iter().cloned());
         Ok(Self {
             manifest,
-            root: At::new(found.path, path.origin),
-            restrictor,
+            scope,
+            input,
+            overlays,
+            own_filters,
+            environment_filters: common.filters.clone(),
             allow_empty: spec.allow_empty,
         })
     }
 
-    pub fn print(&self, resources: &[Resource]) -> Result<Rendered> {
-        if resources.is_empty() && !self.allow_empty {
-            return Err(Diagnostic::error(
-                self.manifest.name.origin,
-                format!("the manifest `{}` has no objects", self.manifest.name.value),
-            )
-            .hint("if that is meant, set `allowEmpty: true` on it"));
+    pub fn kustomizations(&self) -> impl Iterator<Item = &PathBuf> {
+        let components = self.overlays.iter().flat_map(|overlay| overlay.edits.components());
+        self.input.kustomization().into_iter().chain(components)
+    }
+
+    pub fn build(&self, engines: &Engines) -> Result<Built> {
+        let mut report = Report::default();
+        let base = engines.base(&self.input, self.scope, &mut report.diagnostics)?;
+        let edits: Vec<_> = self.overlays.iter().map(|overlay| &overlay.edits).collect();
+        let (mut resources, rules) = engines.kustomize(&self.input).overlaid(base, &edits)?;
+        let mut rules = self.overlays.iter().map(|overlay| overlay.id).zip(rules);
+        if let Some((_, own)) = self.manifest.own().spec.overlay.as_ref().and_then(|_| rules.next())
+        {
+            report.diagnostics.extend(own.into_iter().flatten().map(|miss| miss.error));
         }
+        report.shared_rules = rules.collect();
+
+        let passes = |filters: &[Predicate], resource: &Resource| {
+            filters.iter().all(|filter| filter.matches(resource))
+        };
+        let had_objects = !resources.is_empty();
+        resources.retain(|resource| passes(&self.own_filters, resource));
+        if resources.is_empty() && !self.allow_empty {
+            let cause =
+                if had_objects { "its `filter` keeps none; " } else { self.input.hint_if_empty() };
+            let name = &self.manifest.name;
+            return Err(Diagnostic::error(
+                name.origin,
+                format!("the manifest `{}` has no objects", name.value),
+            )
+            .hint(format!("{cause}if that is meant, set `allowEmpty: true` on it")));
+        }
+        resources.retain(|resource| passes(&self.environment_filters, resource));
+        Ok(Built { resources, report })
+    }
+
+    pub fn finish(
+        &self,
+        Built { mut resources, mut report }: Built,
+        holders: &Holders,
+    ) -> Result<Rendered> {
         let batch = if resources.len() > 16 { 1 } else { 16 };
-        let files = in_order(
-            resources
-                .par_iter()
-                .with_min_len(batch)
-                .map(|resource| File::new(resource, &self.manifest.name))
-                .collect(),
-        )?;
-        let scopes = Scopes::of(resources);
-        Ok(Rendered {
-            files,
-            scopes,
-            plaintext: resources.iter().filter_map(Plaintext::of).collect(),
-        })
+        let mut plaintext = Vec::new();
+        if let Some(substitution) = holders.substitution(&self.overlays, &mut plaintext)? {
+            let substitute = |resource| {
+                let mut diagnostics = Vec::new();
+                let error = substitution.apply(resource, &mut diagnostics).err();
+                diagnostics.into_iter().chain(error)
+            };
+            report
+                .diagnostics
+                .par_extend(resources.par_iter_mut().with_min_len(batch).flat_map_iter(substitute));
+        }
+        let print = |resource| File::new(resource, &self.manifest.name);
+        let files = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
+        plaintext.extend(resources.iter().filter_map(Plaintext::of));
+        Ok(Rendered { files, scopes: Scopes::of(&resources), plaintext, report })
     }
 }

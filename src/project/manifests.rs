@@ -16,7 +16,6 @@ const MAX_ENTRIES: usize = 100_000;
 
 pub struct Manifest {
     pub name: At<Text>,
-
     /// The entries that enclose it, outermost first, and then its own.
     pub levels: Vec<Arc<Level>>,
     pub tags: Vec<Text>,
@@ -125,7 +124,17 @@ impl Loader<'_, '_, '_> {
             self.names.push(name.clone());
         }
         let mut settings = node.clone();
-        for fixed in ["name", "vars", "when", "includes", "parallel", "tags", "dependsOn"] {
+        for fixed in [
+            "name",
+            "vars",
+            "when",
+            "includes",
+            "parallel",
+            "tags",
+            "dependsOn",
+            "overlay",
+            "filter",
+        ] {
             settings.remove(fixed);
         }
         let dir = self
@@ -160,7 +169,6 @@ impl Loader<'_, '_, '_> {
                 tags.dedup();
                 self.manifests.push(Manifest {
                     name: name.clone(),
-
                     levels: self.enclosing.clone(),
                     tags,
                     depends_on: Vec::new(),
@@ -213,13 +221,19 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
         Some(ManifestType::Kustomize) => {
             ("a `kustomize` manifest", &["name", "path"], &["type", "allowEmpty", "kustomize"])
         }
+        Some(ManifestType::Template) => {
+            ("a `template` manifest", &["name", "path"], &["type", "allowEmpty", "template"])
+        }
+        Some(ManifestType::Yaml) => {
+            ("a `yaml` manifest", &["name", "path"], &["type", "allowEmpty", "yaml"])
+        }
         None => ("a manifest", &["name", "type", "path"], &[]),
     };
     if let Some(missing) = needed.iter().find(|field| node.get(field).is_none_or(Node::is_null)) {
         return Err(Diagnostic::error(node.origin, format!("{role} needs `{missing}`"))
             .hint(format!("add `{missing}:` here")));
     }
-    const ANYWHERE: [&str; 5] = ["name", "tags", "dependsOn", "when", "vars"];
+    const ANYWHERE: [&str; 7] = ["name", "tags", "dependsOn", "when", "vars", "overlay", "filter"];
     let fits = |key: &str| [needed, allowed, &ANYWHERE].iter().any(|fields| fields.contains(&key));
     if let Some(odd) =
         node.entries().iter().find(|entry| !entry.value.is_null() && !fits(&entry.key.text))

@@ -1,14 +1,20 @@
 //! Projects: `drench.yaml`, its environments and manifests, and rendering them all in parallel.
 
 mod assemble;
+mod engines;
 mod environments;
 mod file;
+mod filter;
 mod findings;
 mod hints;
 mod job;
 mod manifests;
 mod names;
+mod overlay;
+mod overlay_file;
+mod post_build;
 mod render;
+mod run;
 mod schemas;
 mod secrets;
 mod selection;

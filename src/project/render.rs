@@ -1,18 +1,14 @@
 //! Renders every selected manifest of every selected environment, in parallel.
 
-use std::path::PathBuf;
-
 use rayon::prelude::*;
 
 use super::assemble::Assembly;
 use super::findings::Findings;
-use super::job::{Job, Rendered};
+use super::job::Rendered;
+use super::overlay::Matches;
 use super::secrets::Refusals;
-use super::stage::Stage;
 use super::{Project, Selection};
-use crate::diagnostic::{Diagnostic, Result, in_source_order};
-use crate::kustomize::{Finish, Kustomizations, LoadRestrictor, Options};
-
+use crate::diagnostic::{Diagnostic, Result};
 use crate::tree;
 
 pub trait Progress: Sync {
@@ -51,6 +47,8 @@ impl Project<'_> {
         let selected = self.select_manifests(selection)?;
         let stages = self.stages(selection, findings)?;
         let results = self.run(&stages, &|_, manifest| selected[manifest], progress, findings);
+        let mut matches = vec![Matches::default(); stages.len()];
+        note_matches(&mut matches, &results);
         let mut assemblies: Vec<Assembly> = stages
             .iter()
             .zip(results)
@@ -58,20 +56,33 @@ impl Project<'_> {
             .collect();
 
         // A path must not depend on what else is selected, and an unselected manifest may hold the
-        // CRD that gives a kind its scope.
+        // CRD that gives a kind its scope, or the object that a shared overlay is for.
         if !selection.has_all_manifests() && !findings.has_errors() {
-            let needs_more: Vec<bool> =
-                assemblies.iter().map(Assembly::has_unknown_kinds).collect();
+            let needs_more = assemblies.iter().zip(&matches).map(|(assembly, matches)| {
+                assembly.has_unknown_kinds() || matches.errors().next().is_some()
+            });
+            let needs_more: Vec<bool> = needs_more.collect();
             let others = self.run(
                 &stages,
                 &|stage, manifest| needs_more[stage] && !selected[manifest],
                 progress,
                 &mut Findings::default(),
             );
+            note_matches(&mut matches, &others);
             assemblies
                 .iter_mut()
                 .zip(others)
                 .for_each(|(assembly, others)| assembly.learn_scopes(others.iter().flatten()));
+        }
+
+        // What a rule is for may be in a manifest that failed.
+        if !findings.has_errors() {
+            for (stage, matches) in stages.iter().zip(&matches) {
+                for error in matches.errors() {
+                    let error = error.clone().in_files(&self.files.sources);
+                    findings.add(error, Some(&stage.environment.name), None);
+                }
+            }
         }
 
         let only = (!selection.has_all_manifests()).then(|| {
@@ -90,7 +101,11 @@ impl Project<'_> {
         let mut unknown_kinds = super::assemble::UnknownKinds::default();
         for (environment, diagnostics, unknown) in finished {
             diagnostics.into_iter().for_each(|diagnostic| {
-                findings.add(diagnostic, Some(&environment.index.environment), None)
+                findings.add(
+                    diagnostic.in_files(&self.files.sources),
+                    Some(&environment.index.environment),
+                    None,
+                )
             });
             unknown_kinds.extend(unknown);
             environments.push(environment);
@@ -104,70 +119,11 @@ impl Project<'_> {
             .for_each(|error| findings.add(error, None, None));
         Ok(environments)
     }
+}
 
-    /// For each stage, the result of each manifest that is `wanted`, enabled and sound.
-    fn run(
-        &self,
-        stages: &[Stage],
-        wanted: &(dyn Fn(usize, usize) -> bool + Sync),
-        progress: &dyn Progress,
-        findings: &mut Findings,
-    ) -> Vec<Vec<Option<Rendered>>> {
-        let count = self.manifests.len();
-        let prepare = |cell: usize| {
-            let (stage, manifest) = (cell / count, cell % count);
-            match &stages[stage].manifests[manifest] {
-                Ok(Some(scope)) if wanted(stage, manifest) => {
-                    Some(Job::new(self, &self.manifests[manifest], scope))
-                }
-                Err(error) if wanted(stage, manifest) => Some(Err(error.clone())),
-                _ => None,
-            }
-        };
-        let jobs: Vec<Option<Result<Job>>> =
-            (0..stages.len() * count).into_par_iter().map(prepare).collect();
-        progress.start("Rendering", jobs.iter().flatten().count());
-
-        let load = |restrictor| {
-            let roots: Vec<PathBuf> = jobs
-                .iter()
-                .flatten()
-                .flatten()
-                .filter(|job| job.restrictor == restrictor)
-                .map(|job| job.root.value.clone())
-                .collect();
-            Kustomizations::load(self.files, Options { restrictor, strict: true }, &roots)
-        };
-        let (restricted, free) = (load(LoadRestrictor::RootOnly), load(LoadRestrictor::None));
-        let render = |job: Result<Job>| {
-            let job = job?;
-            let engine = if job.restrictor == LoadRestrictor::None { &free } else { &restricted };
-            let rendered =
-                job.print(&engine.build(&job.root, job.root.origin, Finish::default())?.resources);
-            progress.advance(1);
-            rendered
-        };
-        let results: Vec<Option<Result<Rendered>>> =
-            jobs.into_par_iter().map(|job| job.map(render)).collect();
-
-        let warnings = in_source_order(
-            [restricted.take_warnings(), free.take_warnings()].concat(),
-            &self.files.sources,
-        );
-        warnings.into_iter().for_each(|warning| findings.add(warning, None, None));
-        let mut results = results.into_iter();
-        let mut sound = |stage: &Stage| {
-            let cells = self.manifests.iter().zip(results.by_ref());
-            cells
-                .map(|(manifest, result)| {
-                    result?
-                        .map_err(|error| {
-                            findings.add(error, Some(&stage.environment.name), Some(&manifest.name))
-                        })
-                        .ok()
-                })
-                .collect()
-        };
-        stages.iter().map(&mut sound).collect()
+fn note_matches(matches: &mut [Matches], results: &[Vec<Option<Rendered>>]) {
+    for (matches, results) in matches.iter_mut().zip(results) {
+        let rules = results.iter().flatten().flat_map(|rendered| &rendered.report.shared_rules);
+        rules.for_each(|(overlay, rules)| matches.add(*overlay, rules));
     }
 }

@@ -1,7 +1,12 @@
 //! minijinja, with strict undefined values and no clock, randomness or environment.
 
+mod documents;
+mod files;
+mod filters;
+mod guard;
 mod jinja;
 mod strings;
 mod value;
 
+pub use files::Templates;
 pub use strings::{Scope, is_template, mark_templates};

@@ -1,14 +1,15 @@
 //! Expressions in the strings of a project file.
 
 use std::convert::Infallible;
-use std::sync::LazyLock;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, LazyLock};
 
 use minijinja::{Environment, Value, context};
 
-use super::jinja;
+use super::documents::{self, Run};
 use super::value::{self, TooEarly};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use super::{guard, jinja};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources};
 use crate::yaml::{At, Node, Scalar, Tag, Text};
 
 static JINJA: LazyLock<Environment<'static>> = LazyLock::new(jinja::environment);
@@ -87,6 +88,18 @@ impl Scope {
         }
     }
 
+    /// The YAML documents in a string, such as a patch, with the values in them kept as data.
+    pub fn expand_yaml(&self, source: &Arc<Source>, sources: &Sources) -> Result<Vec<Node>> {
+        documents::check_text(source)?;
+        let run = Run {
+            sources,
+            source_of: &|_| Some(source.clone()),
+            captures: &|| documents::captures(&source.text),
+        };
+        let template = JINJA.template_from_str(&source.text);
+        run.documents(&template.map_err(|error| run.diagnose(&error, self))?, self)
+    }
+
     /// A condition, with or without `{{ }}` around it.
     pub fn test(&self, condition: &At<Text>) -> Result<bool> {
         let text = if is_template(condition) {
@@ -111,6 +124,10 @@ impl Scope {
 
     /// A string that is one expression and nothing else takes the expression's type.
     fn evaluate(&self, text: &str, origin: Origin, too_early: &TooEarly) -> Result<Node> {
+        guard::with(false, || self.evaluate_unguarded(text, origin, too_early))
+    }
+
+    fn evaluate_unguarded(&self, text: &str, origin: Origin, too_early: &TooEarly) -> Result<Node> {
         let context = self.context(too_early);
         let inner = text
             .strip_prefix("{{")
@@ -125,6 +142,6 @@ impl Scope {
         let rendered = JINJA
             .render_str(text, context)
             .map_err(|error| jinja::diagnose(&error, text, origin, &self.vars))?;
-        Ok(Node::string(rendered, origin))
+        Ok(Node::string(guard::restore(&rendered), origin))
     }
 }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, ErrorKind, Value};
 
+use super::guard;
 use crate::diagnostic::Origin;
 use crate::yaml::{Entry, MAX_DEPTH, Node, Number, Tag};
 
@@ -31,7 +32,7 @@ pub fn from_node(node: &Node, too_early: &TooEarly) -> Value {
             i64::try_from(number).map_or_else(|_| Value::from(number), Value::from)
         }
         (Tag::Float, Some(number)) => Value::from(number.as_f64()),
-        _ => Value::from(scalar.text.as_str()),
+        _ => Value::from(guard::admit(&scalar.text)),
     }
 }
 
@@ -43,7 +44,7 @@ impl Object for Collection {
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let child = match (self.0.as_seq(), key.as_str()) {
             (Some(items), _) => items.get(key.as_usize()?),
-            (None, Some(key)) => self.0.get(key),
+            (None, Some(key)) => self.0.get(&guard::restore(key)),
             (None, None) => self.0.get(&key.to_string()),
         };
         Some(from_node(child?, &self.1))
@@ -53,7 +54,11 @@ impl Object for Collection {
         match self.0.as_seq() {
             Some(items) => Enumerator::Seq(items.len()),
             None => Enumerator::Values(
-                self.0.entries().iter().map(|entry| Value::from(entry.key.text.as_str())).collect(),
+                self.0
+                    .entries()
+                    .iter()
+                    .map(|entry| Value::from(guard::admit(&entry.key.text)))
+                    .collect(),
             ),
         }
     }
@@ -92,7 +97,7 @@ pub fn to_text(value: &Value) -> Result<String, Error> {
     let refuse = |what| {
         Err(Error::new(
             ErrorKind::InvalidOperation,
-            format!("{what} cannot be part of a string; use `tojson` or `join`"),
+            format!("{what} cannot be part of a string; use `toyaml`, `tojson` or `join`"),
         ))
     };
     match value.kind() {
@@ -101,6 +106,9 @@ pub fn to_text(value: &Value) -> Result<String, Error> {
         ValueKind::None => Ok("null".into()),
         ValueKind::Seq | ValueKind::Iterable => refuse("a list"),
         ValueKind::Map => refuse("a map"),
-        _ => Ok(value.to_string()),
+        ValueKind::Bytes => {
+            Err(Error::new(ErrorKind::InvalidOperation, "bytes need `b64encode` or `sha256`"))
+        }
+        _ => Ok(guard::restore(&value.to_string()).into_owned()),
     }
 }

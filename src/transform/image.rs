@@ -20,13 +20,28 @@ pub struct ImageRule {
     pub digest: At<Text>,
 }
 
+/// An image's name, tag and digest.
+fn split(image: &str) -> (&str, &str, &str) {
+    let registry = image.find('/').unwrap_or(0);
+    let (rest, digest) = image[registry..].split_once('@').unwrap_or((&image[registry..], ""));
+    let (path, tag) = rest.split_once(':').unwrap_or((rest, ""));
+    (&image[..registry + path.len()], tag, digest)
+}
+
+/// The names of the images that a rule could match in an object.
+pub fn names(root: &Node, specs: &[FieldSpec]) -> Vec<Text> {
+    let mut names = Vec::new();
+    drop(each_image(&mut root.clone(), specs, &mut |image| {
+        names.push(split(image.text()).0.into());
+        Ok(())
+    }));
+    names
+}
+
 impl ImageRule {
     fn rewrite(&self, image: &str) -> (String, Origin) {
-        let registry = image.find('/').unwrap_or(0);
-        let (rest, digest) = image[registry..].split_once('@').unwrap_or((&image[registry..], ""));
-        let (path, tag) = rest.split_once(':').unwrap_or((rest, ""));
-        let name =
-            if self.new_name.is_empty() { &image[..registry + path.len()] } else { &self.new_name };
+        let (name, tag, digest) = split(image);
+        let name = if self.new_name.is_empty() { name } else { &self.new_name };
         let (tag, digest) = if !self.new_tag.is_empty() || !self.digest.is_empty() {
             (self.new_tag.to_string(), self.digest.as_str())
         } else if !self.tag_suffix.is_empty() {
@@ -79,7 +94,13 @@ impl ImageRules {
 
     /// Each rule is applied to every `containers` and `initContainers` list, and then to `specs`.
     /// A field that both reach gets the rule twice, which shows in a doubled `tagSuffix`.
-    pub fn apply(&self, root: &mut Node, specs: &[FieldSpec]) -> Result<()> {
+    /// `matched` is told the position of each rule that matches.
+    pub fn apply(
+        &self,
+        root: &mut Node,
+        specs: &[FieldSpec],
+        matched: &dyn Fn(usize),
+    ) -> Result<()> {
         if root.text_of("kind") == "CustomResourceDefinition" {
             return Ok(());
         }
@@ -92,6 +113,7 @@ impl ImageRules {
                 }
                 Ok(())
             })?;
+            matched(rule);
             from = rule + 1;
         }
         Ok(())

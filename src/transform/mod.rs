@@ -8,6 +8,7 @@ mod merge;
 mod merge_list;
 pub mod metadata;
 pub mod round_trip;
+pub mod substitute;
 pub mod twins;
 pub mod write;
 

@@ -62,6 +62,21 @@ impl<T> std::ops::Deref for At<T> {
     }
 }
 
+/// A decoded value and the node that it was decoded from.
+#[derive(Clone)]
+pub struct Kept<T> {
+    pub value: T,
+    pub node: Node,
+}
+
+impl<T> std::ops::Deref for Kept<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
 /// serde's data model has no room for a node, so `At` and `Node` ask for a newtype of this name
 /// and then collect the node from `HANDOVER`.
 const POSITIONED: &str = "$drench::Positioned";
@@ -93,6 +108,14 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for At<T> {
         let (node, value) =
             input.deserialize_newtype_struct(POSITIONED, Positioned(PhantomData))?;
         Ok(Self { value, origin: node.origin })
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Kept<T> {
+    fn deserialize<D: de::Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        let (node, value) =
+            input.deserialize_newtype_struct(POSITIONED, Positioned(PhantomData))?;
+        Ok(Self { value, node })
     }
 }
 

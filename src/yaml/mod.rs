@@ -11,7 +11,7 @@ pub mod print;
 mod timestamp;
 pub mod typing;
 
-pub use decode::{At, Decoder, Rules};
+pub use decode::{At, Decoder, Kept, Rules};
 pub use map::{Entry, Key, Map};
 pub use node::{Kind, Node, Scalar, Seq, Style, Tag, Text, Value};
 pub use number::Number;

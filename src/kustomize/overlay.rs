@@ -1,0 +1,176 @@
+//! A further kustomization that a project lays over objects from any engine.
+
+use std::convert::Infallible;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::build::{Builder, Bundle};
+use super::config::Config;
+use super::file::{Pairs, PatchOptions};
+use super::layer::Link;
+use super::patch::Patch;
+use super::set::ResourceSet;
+use super::step::{self, Action, Step};
+use crate::diagnostic::{Diagnostic, Origin, Result, closest};
+use crate::manifest::{Gvk, Resource, SelectorSpec};
+use crate::transform::FieldSpec;
+use crate::transform::image::{self, ImageRule, ImageRules};
+use crate::yaml::{At, Node, Scalar, Style, Tag, Text, typing};
+
+/// What an overlay does, in the order in which it does it.
+#[derive(Default)]
+pub struct OverlayFields {
+    /// Each as it was written, and its directory.
+    pub components: Vec<(At<Text>, PathBuf)>,
+    pub patches: Vec<OverlayPatch>,
+    pub namespace: At<Text>,
+    pub name_prefix: At<Text>,
+    pub name_suffix: At<Text>,
+    /// For the objects' own metadata, never for selectors or pod templates.
+    pub labels: At<Pairs>,
+    pub annotations: At<Pairs>,
+    /// Each with whether it may match nothing.
+    pub images: Vec<(ImageRule, bool)>,
+}
+
+pub struct OverlayPatch {
+    pub documents: Vec<Node>,
+    pub target: Option<SelectorSpec>,
+    pub options: PatchOptions,
+    pub origin: Origin,
+    pub is_optional: bool,
+}
+
+pub struct Overlay {
+    components: Vec<Link>,
+    /// Each with the entry that lists it, and whether it may match nothing.
+    patches: Vec<(Patch, Origin, bool)>,
+    steps: Vec<Step>,
+    images: ImageRules,
+    /// The name in each image rule, unless it may match nothing.
+    required_images: Vec<Option<At<Text>>>,
+}
+
+/// A patch or an image rule that matched nothing.
+#[derive(Clone)]
+pub struct Miss {
+    pub error: Diagnostic,
+    /// The hint names something that was probably meant.
+    pub is_near: bool,
+}
+
+impl Miss {
+    pub(super) fn new(origin: Origin, message: String, near: Option<String>) -> Self {
+        let is_near = near.is_some();
+        let hint =
+            near.unwrap_or_else(|| "correct it, remove it, or give it `optional: true`".into());
+        Self { error: Diagnostic::error(origin, message).hint(hint), is_near }
+    }
+}
+
+impl Overlay {
+    pub fn new(fields: OverlayFields) -> Result<Self> {
+        let mut patches = Vec::new();
+        for entry in &fields.patches {
+            let each = Patch::of_overlay(entry)?.into_iter();
+            patches.extend(each.map(|patch| (patch, entry.origin, entry.is_optional)));
+        }
+        let mut steps = step::renaming(fields.namespace, fields.name_prefix, fields.name_suffix);
+        for (path, pairs) in
+            [("metadata/labels", fields.labels), ("metadata/annotations", fields.annotations)]
+        {
+            if !pairs.is_empty() {
+                let step = Step::of_field(
+                    "LabelTransformer",
+                    pairs.origin,
+                    Action::CommonLabels(pairs.value),
+                );
+                steps.push(Step {
+                    fields: Some(vec![FieldSpec::new(Gvk::default(), path, true)]),
+                    ..step
+                });
+            }
+        }
+        let required =
+            |(rule, is_optional): &(ImageRule, bool)| (!is_optional).then(|| rule.name.clone());
+        Ok(Self {
+            components: fields
+                .components
+                .into_iter()
+                .map(|(path, dir)| Link { path, dir })
+                .collect(),
+            patches,
+            steps,
+            required_images: fields.images.iter().map(required).collect(),
+            images: ImageRules::new(fields.images.into_iter().map(|(rule, _)| rule).collect()),
+        })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.components.is_empty()
+            && self.patches.is_empty()
+            && self.steps.is_empty()
+            && self.required_images.is_empty()
+    }
+
+    /// The directories that must be loaded before it is applied.
+    pub fn components(&self) -> impl Iterator<Item = &PathBuf> {
+        self.components.iter().map(|link| &link.dir)
+    }
+
+    pub(super) fn apply(&self, bundle: &mut Bundle, builder: &Builder) -> Result<super::Misses> {
+        self.components.iter().try_for_each(|link| builder.apply_component(link, bundle, None))?;
+        let mut misses = Vec::new();
+        for (patch, entry, is_optional) in &self.patches {
+            let miss = patch.apply_or_miss(&mut bundle.set, *entry).map_err(|error| {
+                error.or_at(*entry).related_unless_in_file(*entry, "while applying this")
+            })?;
+            misses.push(miss.filter(|_| !is_optional));
+        }
+        self.steps.iter().try_for_each(|step| step.apply(bundle, &builder.context))?;
+        if !self.required_images.is_empty() {
+            let config: &Config = bundle.config.as_ref().unwrap_or(Config::builtin());
+            misses.extend(self.set_images(&mut bundle.set, &config.images)?);
+        }
+        Ok(misses)
+    }
+
+    fn set_images(&self, set: &mut ResourceSet, specs: &[FieldSpec]) -> Result<super::Misses> {
+        let matched: Vec<AtomicBool> = self.required_images.iter().map(|_| false.into()).collect();
+        let note = |rule: usize| matched[rule].store(true, Ordering::Relaxed);
+        set.edit_all(|resource, _| self.images.apply(&mut resource.root, specs, &note))?;
+        let present = std::cell::LazyCell::new(|| {
+            set.iter().flat_map(|resource| image::names(&resource.root, specs)).collect::<Vec<_>>()
+        });
+        let miss = |(name, matched): (&Option<At<Text>>, AtomicBool)| {
+            let name = name.as_ref().filter(|_| !matched.into_inner())?;
+            let near = closest(name, present.iter()).map(|near| format!("did you mean `{near}`?"));
+            Some(Miss::new(name.origin, format!("no image is named `{}`", name.value), near))
+        };
+        Ok(self.required_images.iter().zip(matched).map(miss).collect())
+    }
+}
+
+/// A typed object, styled so that kustomize's rules leave each of its values as it is.
+pub(super) fn settled(mut resource: Resource) -> Resource {
+    let settle = |root: &Node| {
+        let restyle = |scalar: &Scalar, origin| {
+            let style = match scalar.style {
+                Style::Folded => Some(Style::Literal),
+                Style::Plain if scalar.tag == Tag::Str && typing::go_quotes(&scalar.text) => {
+                    Some(Style::Double)
+                }
+                _ => None,
+            };
+            Ok::<_, Infallible>(style.map(|style| Scalar { style, ..scalar.clone() }.at(origin)))
+        };
+        let Ok(restyled) = root.with_scalars(&mut { restyle });
+        restyled.unwrap_or_else(|| root.clone())
+    };
+    resource.root = settle(&resource.root);
+    if let Some(sealed) = &mut resource.sealed {
+        Arc::make_mut(sealed).parsed = settle(&sealed.parsed);
+    }
+    resource
+}

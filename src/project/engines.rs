@@ -1,0 +1,238 @@
+//! What each type of manifest reads, and the engines that all jobs of a run share.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Project;
+use super::file::{ManifestSpec, ManifestType};
+use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::inputs::Memo;
+use crate::kustomize::{self, Kustomizations, LoadRestrictor, Options};
+use crate::manifest::Resource;
+use crate::plain;
+use crate::template::{Scope, Templates};
+use crate::yaml::{At, Text};
+
+/// drench's own files, which may lie among a manifest's.
+const OWN_FILES: [&str; 4] = ["drench.yaml", "drench.yml", "drench.hint.yaml", "drench.hint.yml"];
+
+pub enum Input {
+    Kustomization { root: At<PathBuf>, restrictor: LoadRestrictor },
+    Templates(At<Listing>),
+    Yaml(At<Listing>),
+}
+
+/// A file, a directory or a glob.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Listing {
+    dir: PathBuf,
+    path: Text,
+    recursive: bool,
+}
+
+impl Input {
+    pub fn new(project: &Project, spec: &ManifestSpec, dir: &Path, origin: Origin) -> Result<Self> {
+        let path = spec.path.clone().filter(|path| !path.is_empty()).ok_or_else(|| {
+            Diagnostic::error(origin, "the path is empty")
+                .hint("write `.` for the directory of this file")
+        })?;
+        let listing = |settings: &Option<super::file::FilesSpec>| {
+            let recursive = settings.as_ref().is_some_and(|settings| settings.recursive);
+            At::new(
+                Listing { dir: dir.to_owned(), path: path.value.clone(), recursive },
+                path.origin,
+            )
+        };
+        Ok(match spec.kind.as_deref() {
+            Some(ManifestType::Template) => Self::Templates(listing(&spec.template)),
+            Some(ManifestType::Yaml) => Self::Yaml(listing(&spec.yaml)),
+            _ => {
+                let found = project.files.find(dir, path.as_str(), path.origin)?;
+                if !found.is_dir {
+                    return Err(Diagnostic::error(
+                        path.origin,
+                        format!("`{}` is a file", path.value),
+                    )
+                    .hint("name the directory that holds the kustomization"));
+                }
+                let restrictor = spec.kustomize.as_ref().map(|settings| settings.load_restrictor);
+                Self::Kustomization {
+                    root: At::new(found.path, path.origin),
+                    restrictor: restrictor.unwrap_or_default(),
+                }
+            }
+        })
+    }
+
+    /// The rule for the kustomizations that it and its overlays read.
+    pub fn restrictor(&self) -> LoadRestrictor {
+        match self {
+            Self::Kustomization { restrictor, .. } => *restrictor,
+            _ => LoadRestrictor::RootOnly,
+        }
+    }
+
+    pub fn kustomization(&self) -> Option<&PathBuf> {
+        if let Self::Kustomization { root, .. } = self { Some(root) } else { None }
+    }
+
+    /// What else to try when it gives no objects.
+    pub fn hint_if_empty(&self) -> &'static str {
+        match self {
+            Self::Kustomization { .. } => "",
+            Self::Templates(_) => {
+                "it takes `*.j2` files, and those in subdirectories with `template: {recursive: true}`; "
+            }
+            Self::Yaml(_) => {
+                "it takes `*.yaml`, `*.yml` and `*.json`, and those in subdirectories with `yaml: {recursive: true}`; "
+            }
+        }
+    }
+}
+
+pub struct Engines<'a> {
+    project: &'a Project<'a>,
+    restricted: Kustomizations<'a>,
+    unrestricted: Kustomizations<'a>,
+    templates: Templates,
+    template_lists: Memo<Listing, Result<Arc<TemplateList>>>,
+    yaml: Memo<Listing, Result<Vec<Resource>>>,
+}
+
+struct TemplateList {
+    paths: Vec<PathBuf>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl<'a> Engines<'a> {
+    /// `roots` gives the kustomizations that will be built under a rule, once for each time.
+    pub fn new(project: &'a Project, roots: impl Fn(LoadRestrictor) -> Vec<PathBuf>) -> Self {
+        let load = |restrictor| {
+            Kustomizations::load(
+                project.files,
+                Options { restrictor, strict: true },
+                &roots(restrictor),
+            )
+        };
+        Self {
+            project,
+            restricted: load(LoadRestrictor::RootOnly),
+            unrestricted: load(LoadRestrictor::None),
+            templates: Templates::new(project.files),
+            template_lists: Memo::default(),
+            yaml: Memo::default(),
+        }
+    }
+
+    pub fn kustomize(&self, input: &Input) -> &Kustomizations<'a> {
+        match input.restrictor() {
+            LoadRestrictor::RootOnly => &self.restricted,
+            LoadRestrictor::None => &self.unrestricted,
+        }
+    }
+
+    /// In no fixed order.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        [self.restricted.take_warnings(), self.unrestricted.take_warnings()].concat()
+    }
+
+    /// What the overlays start from.
+    pub fn base<'i>(
+        &self,
+        input: &'i Input,
+        scope: &Scope,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<kustomize::Base<'i>> {
+        let (objects, origin) = match input {
+            Input::Kustomization { root, .. } => return Ok(kustomize::Base::Root(root)),
+            Input::Templates(listing) => {
+                (self.render_templates(listing, scope, warnings), listing.origin)
+            }
+            Input::Yaml(listing) => (self.read_yaml(listing), listing.origin),
+        };
+        objects.map(kustomize::Base::Objects).map_err(|error| error.or_at(origin))
+    }
+
+    fn read_yaml(&self, listing: &Listing) -> Result<Vec<Resource>> {
+        self.yaml.get_or_make(listing, || {
+            plain::read_all(
+                self.project.files,
+                &self.list(listing, &plain::ENDINGS)?,
+                Origin::UNKNOWN,
+            )
+        })
+    }
+
+    fn render_templates(
+        &self,
+        listing: &Listing,
+        scope: &Scope,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Resource>> {
+        let list = self.template_lists.get_or_make(listing, || self.list_templates(listing))?;
+        warnings.extend(list.warnings.iter().cloned());
+        let render = |path: &PathBuf| {
+            let mut resources = Vec::new();
+            for document in self.templates.render(path, scope)? {
+                plain::add_objects(&document, &mut resources)?;
+            }
+            Ok(resources)
+        };
+        Ok(in_order(list.paths.par_iter().map(render).collect())?.into_iter().flatten().collect())
+    }
+
+    /// A directory or a glob never leads to drench's own files, or into the rendered tree.
+    fn list(
+        &self,
+        Listing { dir, path, recursive }: &Listing,
+        endings: &[&str],
+    ) -> Result<Vec<PathBuf>> {
+        let Project { files, dir: project_dir, output, .. } = self.project;
+        let mut paths = plain::list(files, dir, path, Origin::UNKNOWN, *recursive, endings)?;
+        let tree =
+            files.try_find(project_dir, Path::new(output.as_str())).ok().map(|found| found.path);
+        paths.retain(|path| {
+            !OWN_FILES.iter().any(|name| path.ends_with(name))
+                && tree
+                    .as_ref()
+                    .is_none_or(|tree| !path.starts_with(tree) || project_dir.starts_with(tree))
+        });
+        Ok(paths)
+    }
+
+    fn list_templates(&self, listing: &Listing) -> Result<Arc<TemplateList>> {
+        let files = self.project.files;
+        let named = files.try_find(&listing.dir, Path::new(listing.path.as_str())).ok();
+        if let Some(file) = named.as_ref().filter(|found| !found.is_dir) {
+            return Ok(Arc::new(TemplateList {
+                paths: vec![file.path.clone()],
+                warnings: Vec::new(),
+            }));
+        }
+        let mut paths = self.list(listing, &[".j2", ".yaml", ".yml"])?;
+        paths.retain(|path| {
+            path.file_name().is_some_and(|name| !name.as_encoded_bytes().starts_with(b"_"))
+        });
+        let is_template = |path: &PathBuf| {
+            named.is_none() || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("j2"))
+        };
+        let (paths, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(is_template);
+        let left_out = |path: &PathBuf| {
+            let source = files.text(path, Origin::UNKNOWN).ok()?;
+            let (at, _) = source
+                .text
+                .match_indices("apiVersion:")
+                .find(|(at, _)| *at == 0 || source.text[..*at].ends_with('\n'))?;
+            Some(
+                Diagnostic::warning(
+                    source.origin(at),
+                    "this file is left out, because a `template` manifest takes only `*.j2`",
+                )
+                .hint("add `.j2` to its name; or, if a template reads it, start its name with `_`"),
+            )
+        };
+        Ok(Arc::new(TemplateList { paths, warnings: others.iter().filter_map(left_out).collect() }))
+    }
+}

@@ -1,0 +1,89 @@
+//! Turns a `filter` into a predicate.
+
+use serde::Deserialize;
+
+use super::file::{decode, expanded};
+use super::overlay_file::FilterSpec;
+use crate::diagnostic::{Diagnostic, Result};
+use crate::manifest::{Predicate, Resource, split_api_version};
+use crate::template::Scope;
+use crate::yaml::{At, Kept, Node, Text};
+
+pub fn predicate(filter: &Kept<At<FilterSpec>>, scope: &Scope) -> Result<Predicate> {
+    build(&*expanded(filter, scope)?)
+}
+
+fn build(spec: &At<FilterSpec>) -> Result<Predicate> {
+    let each =
+        |filters: &Vec<At<FilterSpec>>| filters.iter().map(build).collect::<Result<Vec<_>>>();
+    let parts = [
+        spec.all.as_ref().map(|all| each(all).map(Predicate::all)),
+        spec.any.as_ref().map(|any| each(any).map(Predicate::any)),
+        spec.not.as_ref().map(|not| build(not).map(|inner| !inner)),
+        spec.kind
+            .as_ref()
+            .map(|kinds| one_of(kinds, |kind| Ok(Predicate::kind(&decode::<Text>(kind)?)))),
+        spec.name.as_ref().map(|names| one_of(names, name)),
+        spec.gvk.as_ref().map(|types| one_of(types, gvk)),
+        spec.label.as_ref().map(|labels| pairs(labels, Predicate::label)),
+        spec.annotation.as_ref().map(|annotations| pairs(annotations, Predicate::annotation)),
+    ];
+    if parts.iter().all(Option::is_none) {
+        return Err(Diagnostic::error(spec.origin, "the filter is empty")
+            .hint("say what to keep, as in `kind: Service` or `not: {kind: Secret}`"));
+    }
+    Ok(Predicate::all(parts.into_iter().flatten().collect::<Result<Vec<_>>>()?))
+}
+
+fn one_of(node: &Node, single: fn(&Node) -> Result<Predicate>) -> Result<Predicate> {
+    match node.as_seq() {
+        Some(items) => Ok(Predicate::any(items.iter().map(single).collect::<Result<Vec<_>>>()?)),
+        None => single(node),
+    }
+}
+
+fn name(node: &Node) -> Result<Predicate> {
+    let name: Text = decode(node)?;
+    Ok(Predicate::new(move |resource: &Resource| is_named(resource, &name)))
+}
+
+/// A generator's hash changes with the data, so a name may leave it out.
+pub fn is_named(resource: &Resource, name: &str) -> bool {
+    let unhashed = resource.name().rsplit_once('-').filter(|_| resource.lineage.hashed);
+    resource.name() == name || unhashed.is_some_and(|(stem, _)| stem == name)
+}
+
+fn gvk(node: &Node) -> Result<Predicate> {
+    #[derive(Deserialize)]
+    struct Parts {
+        #[serde(default)]
+        group: Text,
+        #[serde(default)]
+        version: Text,
+        kind: Text,
+    }
+    if node.as_map().is_some() {
+        let Parts { group, version, kind } = decode(node)?;
+        return Ok(Predicate::gvk(&group, &version, &kind));
+    }
+    let (api_version, kind) = node.text().rsplit_once('/').unwrap_or_default();
+    match split_api_version(api_version) {
+        (group, version)
+            if version.starts_with('v') && !version.contains('/') && !kind.is_empty() =>
+        {
+            Ok(Predicate::gvk(group, version, kind))
+        }
+        _ => Err(Diagnostic::error(node.origin, "this is not a group, version and kind").hint(
+            "write `apps/v1/Deployment`, `v1/Service`, or `{group: apps, kind: Deployment}`",
+        )),
+    }
+}
+
+fn pairs(node: &Node, has: fn(&str, &str) -> Predicate) -> Result<Predicate> {
+    if node.as_scalar().is_some() {
+        let (key, value) = node.text().split_once('=').unwrap_or((node.text(), ""));
+        return Ok(has(key.trim(), value.trim()));
+    }
+    let pairs: std::collections::BTreeMap<Text, Text> = decode(node)?;
+    Ok(Predicate::all(pairs.iter().map(|(key, value)| has(key, value))))
+}

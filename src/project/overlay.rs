@@ -1,0 +1,162 @@
+//! Works out an `overlay` for one environment, and keeps track of the rules that match nothing.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use rustc_hash::FxHashMap;
+
+use super::file::decode;
+use super::overlay_file::{ImageSpec, OverlaySpec, PatchSpec, PostBuildSpec};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::Files;
+use crate::kustomize::{self, Miss, OverlayFields, OverlayPatch};
+use crate::template::{Scope, is_template};
+use crate::transform::image::ImageRule;
+use crate::yaml::{self, At, Kept, Node, Text};
+
+pub struct Overlay {
+    /// The address of its declaration, which is the same for every manifest under it.
+    pub id: usize,
+    pub edits: kustomize::Overlay,
+    pub post_build: Option<PostBuildSpec>,
+    /// The values of `commonMetadata`, which Flux does not substitute.
+    pub metadata_values: Vec<Origin>,
+}
+
+impl Overlay {
+    pub fn new(
+        declared: &Kept<OverlaySpec>,
+        files: &Files,
+        dir: &Path,
+        scope: &Scope,
+    ) -> Result<Self> {
+        let expanded = scope.expand(&without_patch_texts(&declared.node))?;
+        let spec = expanded
+            .map_or_else(|| Ok(declared.value.clone()), |node| decode::<OverlaySpec>(&node))?;
+        let component = |path: At<Text>| match files.find(dir, path.as_str(), path.origin)? {
+            found if found.is_dir => Ok((path, found.path)),
+            _ => Err(Diagnostic::error(path.origin, format!("`{}` is a file", path.value))
+                .hint("name the component's directory")),
+        };
+        let patch = |(mut entry, declared): (At<PatchSpec>, &At<PatchSpec>)| {
+            let text = declared.patch.as_ref().filter(|patch| patch.as_scalar().is_some());
+            entry.value.patch = text.cloned().or(entry.value.patch);
+            read_patch(entry, files, dir, scope)
+        };
+        let pairs = |map: Option<Node>| {
+            map.map_or_else(
+                || Ok(At::default()),
+                |map| decode::<At<BTreeMap<Text, At<Text>>>>(&map),
+            )
+        };
+        let fields = OverlayFields {
+            components: spec.components.into_iter().map(component).collect::<Result<_>>()?,
+            patches: spec
+                .patches
+                .into_iter()
+                .zip(&declared.patches)
+                .map(patch)
+                .collect::<Result<_>>()?,
+            namespace: spec.target_namespace,
+            name_prefix: spec.name_prefix,
+            name_suffix: spec.name_suffix,
+            labels: pairs(spec.common_metadata.labels)?,
+            annotations: pairs(spec.common_metadata.annotations)?,
+            images: spec.images.into_iter().map(image_rule).collect::<Result<_>>()?,
+        };
+        let metadata = fields.labels.values().chain(fields.annotations.values());
+        Ok(Self {
+            id: std::ptr::from_ref(declared).addr(),
+            metadata_values: metadata.map(|value| value.origin).collect(),
+            edits: kustomize::Overlay::new(fields)?,
+            post_build: spec.post_build,
+        })
+    }
+}
+
+/// A patch in a string is expanded apart, as YAML.
+fn without_patch_texts(overlay: &Node) -> Node {
+    let mut overlay = overlay.clone();
+    if let Some(patches) = overlay.get_mut("patches").and_then(Node::as_seq_mut) {
+        for entry in patches.make_mut() {
+            if entry.get("patch").is_some_and(|patch| patch.as_scalar().is_some()) {
+                entry.remove("patch");
+            }
+        }
+    }
+    overlay
+}
+
+fn read_patch(
+    entry: At<PatchSpec>,
+    files: &Files,
+    dir: &Path,
+    scope: &Scope,
+) -> Result<OverlayPatch> {
+    let At { value: PatchSpec { patch, path, target, options, optional }, origin } = entry;
+    let read = |source: std::sync::Arc<_>, is_template| {
+        kustomize::mark_if_for_secret(&source, target.as_ref());
+        match is_template {
+            true => scope.expand_yaml(&source, &files.sources),
+            false => Ok(yaml::parse_documents(&source)?
+                .into_iter()
+                .map(|document| document.root)
+                .collect()),
+        }
+    };
+    let documents = match (patch, path) {
+        (Some(patch), None) if patch.as_scalar().is_none() => vec![patch],
+        (Some(text), None) => {
+            read(files.sources.add_scalar(text.origin, text.text()), is_template(text.text()))?
+        }
+        (None, Some(path)) => read(
+            files.text(&files.find(dir, path.as_str(), path.origin)?.path, path.origin)?,
+            false,
+        )?,
+        _ => {
+            return Err(Diagnostic::error(
+                origin,
+                "a patch needs exactly one of `path` and `patch`",
+            )
+            .hint("name a file as `path`, or write the patch as `patch`"));
+        }
+    };
+    Ok(OverlayPatch { documents, target, options, origin, is_optional: optional })
+}
+
+fn image_rule(spec: At<ImageSpec>) -> Result<(ImageRule, bool)> {
+    let At { value: ImageSpec { name, new_name, new_tag, digest, optional }, origin } = spec;
+    if name.is_empty() {
+        return Err(Diagnostic::error(origin, "an image rule needs a `name`")
+            .hint("give the image's name, without its tag"));
+    }
+    Ok((ImageRule { name, new_name, new_tag, digest, ..ImageRule::default() }, optional))
+}
+
+/// What the rules of overlays that several manifests share have matched: each must match in one.
+#[derive(Clone, Default)]
+pub struct Matches {
+    /// By overlay and rule, a position in `misses`.
+    positions: FxHashMap<(usize, usize), usize>,
+    misses: Vec<Option<Miss>>,
+}
+
+impl Matches {
+    pub fn add(&mut self, overlay: usize, rules: &[Option<Miss>]) {
+        for (rule, miss) in rules.iter().enumerate() {
+            let at = *self.positions.entry((overlay, rule)).or_insert(self.misses.len());
+            match (self.misses.get_mut(at), miss) {
+                (None, _) => self.misses.push(miss.clone()),
+                (Some(known), None) => *known = None,
+                (Some(Some(known)), Some(miss)) if miss.is_near && !known.is_near => {
+                    *known = miss.clone()
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.misses.iter().flatten().map(|miss| &miss.error)
+    }
+}

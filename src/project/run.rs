@@ -1,0 +1,119 @@
+//! Runs the jobs of all environments in parallel.
+
+use rayon::prelude::*;
+
+use super::engines::Engines;
+use super::findings::Findings;
+use super::job::{Common, Job, Rendered};
+use super::post_build::{self, Holders};
+use super::stage::Stage;
+use super::{Progress, Project};
+use crate::diagnostic::{Result, in_source_order};
+
+/// An environment's jobs, by manifest.
+struct Batch<'a> {
+    jobs: Vec<Option<Result<Job<'a>>>>,
+    /// A `substituteFrom` may read any manifest, so all are built, wanted or not.
+    is_entangled: bool,
+}
+
+impl Project<'_> {
+    /// For each stage, the result of each manifest that is `wanted`, enabled and sound.
+    pub(super) fn run(
+        &self,
+        stages: &[Stage],
+        wanted: &(dyn Fn(usize, usize) -> bool + Sync),
+        progress: &dyn Progress,
+        findings: &mut Findings,
+    ) -> Vec<Vec<Option<Rendered>>> {
+        let batch = |(at, stage)| self.batch(stage, &|manifest| wanted(at, manifest));
+        let batches: Vec<Batch> = stages.par_iter().enumerate().map(batch).collect();
+        let jobs = || batches.iter().flat_map(|batch| batch.jobs.iter().flatten().flatten());
+        progress.start("Rendering", jobs().count());
+        let engines = Engines::new(self, |restrictor| {
+            let under_rule = jobs().filter(|job| job.input.restrictor() == restrictor);
+            under_rule.flat_map(Job::kustomizations).cloned().collect()
+        });
+        let results: Vec<_> =
+            batches.par_iter().map(|batch| batch.run(&engines, progress)).collect();
+
+        let sources = &self.files.sources;
+        for warning in in_source_order(engines.take_warnings(), sources) {
+            findings.add(warning, None, None);
+        }
+        let mut sound = |at: usize, manifest: usize, result: Option<Result<Rendered>>| {
+            let (rendered, diagnostics) = match result.filter(|_| wanted(at, manifest))? {
+                Ok(mut rendered) => {
+                    let diagnostics = std::mem::take(&mut rendered.report.diagnostics);
+                    (Some(rendered), diagnostics)
+                }
+                Err(error) => (None, vec![error]),
+            };
+            let (environment, manifest) =
+                (&stages[at].environment.name, &self.manifests[manifest].name);
+            for diagnostic in diagnostics {
+                findings.add(diagnostic.in_files(sources), Some(environment), Some(manifest));
+            }
+            rendered
+        };
+        let stage = |(at, results): (usize, Vec<_>)| {
+            results
+                .into_iter()
+                .enumerate()
+                .map(|(manifest, result)| sound(at, manifest, result))
+                .collect()
+        };
+        results.into_iter().enumerate().map(stage).collect()
+    }
+
+    fn batch<'a>(&'a self, stage: &'a Stage, wanted: &(dyn Fn(usize) -> bool + Sync)) -> Batch<'a> {
+        let common = Common::new(self, stage);
+        let job = |at: usize| match (&stage.manifests[at], &common) {
+            (Ok(None), _) => None,
+            (Ok(Some(scope)), Ok(common)) => {
+                Some(Job::new(self, &self.manifests[at], scope, common))
+            }
+            (Err(error), _) | (_, Err(error)) => Some(Err(error.clone())),
+        };
+        let all = 0..self.manifests.len();
+        let mut jobs: Vec<_> =
+            all.into_par_iter().map(|at| wanted(at).then(|| job(at)).flatten()).collect();
+        let is_entangled =
+            jobs.iter().flatten().flatten().any(|job| post_build::reads_objects(&job.overlays));
+        if is_entangled {
+            let others = jobs.par_iter_mut().enumerate().filter(|(at, _)| !wanted(*at));
+            others.for_each(|(at, slot)| *slot = job(at));
+        }
+        Batch { jobs, is_entangled }
+    }
+}
+
+impl Batch<'_> {
+    fn run(&self, engines: &Engines, progress: &dyn Progress) -> Vec<Option<Result<Rendered>>> {
+        let build = |job: &Result<Job>| job.as_ref().map_err(Clone::clone)?.build(engines);
+        let finish = |job: &Result<Job>, built: Result<_>, holders: &Holders| {
+            let job = job.as_ref().map_err(Clone::clone)?;
+            progress.advance(1);
+            job.finish(built?, holders)
+        };
+        let mut holders = Holders::default();
+        if !self.is_entangled {
+            let render = |job| finish(job, build(job), &holders);
+            return self.jobs.par_iter().map(|job| job.as_ref().map(render)).collect();
+        }
+        let built: Vec<_> =
+            self.jobs.par_iter().map(|job| job.as_ref().map(|job| (job, build(job)))).collect();
+        for part in built.iter().flatten() {
+            match part {
+                (Ok(job), Ok(built)) => holders.add(&built.resources, &job.overlays),
+                (Err(error), _) | (_, Err(error)) => {
+                    drop(holders.failure.get_or_insert_with(|| error.clone()))
+                }
+            }
+        }
+        built
+            .into_par_iter()
+            .map(|part| part.map(|(job, built)| finish(job, built, &holders)))
+            .collect()
+    }
+}

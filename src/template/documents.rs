@@ -1,0 +1,120 @@
+//! Runs a template that writes YAML, and parses what it wrote.
+
+use std::sync::Arc;
+
+use minijinja::{OutputSpan, OutputSpanKind, Template};
+
+use super::value::TooEarly;
+use super::{Scope, guard, jinja};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, Span};
+use crate::yaml::{self, Key, Node, Scalar, Style, Tag};
+
+pub struct Run<'a> {
+    pub sources: &'a Sources,
+    /// The text of a template, by minijinja's name for it.
+    pub source_of: &'a dyn Fn(&str) -> Option<Arc<Source>>,
+    /// Whether any template read so far can hold on to its own output. Asked after rendering.
+    pub captures: &'a dyn Fn() -> bool,
+}
+
+/// Whether the template has a block whose output becomes a value.
+pub fn captures(text: &str) -> bool {
+    ["endmacro", "endset", "endfilter", "endcall", "endblock", "recursive"]
+        .iter()
+        .any(|word| text.contains(word))
+}
+
+pub fn check_text(source: &Source) -> Result<()> {
+    guard::find_reserved(&source.text).map_or(Ok(()), |at| {
+        Err(Diagnostic::error(source.origin(at), "a template cannot hold U+FDD0 to U+FDE1")
+            .hint("move the text into a var"))
+    })
+}
+
+impl Run<'_> {
+    pub fn diagnose(&self, error: &minijinja::Error, scope: &Scope) -> Diagnostic {
+        jinja::diagnose_in_files(error, self.source_of, &scope.vars)
+    }
+
+    /// The documents are parsed and not yet typed, but each value is the string that it was.
+    pub fn documents(&self, template: &Template, scope: &Scope) -> Result<Vec<Node>> {
+        let render = |guarded| {
+            guard::with(guarded, || template.render_with_spans(scope.context(&TooEarly::default())))
+                .map_err(|error| self.diagnose(&error, scope))
+        };
+        let (text, spans) = render(true)?;
+        let is_guarded = guard::find_reserved(&text).is_some();
+        if (self.captures)() {
+            let (unguarded, spans) = render(false)?;
+            self.compare(&guard::restore(&text), &unguarded, &spans)?;
+        }
+        let source = self.sources.add_mapped(text, self.spans(&spans));
+        let restore = |root: Node| match is_guarded {
+            true => Ok(restored(&root)?.unwrap_or(root)),
+            false => Ok(root),
+        };
+        yaml::parse_documents(&source)?.into_iter().map(|document| restore(document.root)).collect()
+    }
+
+    fn spans(&self, spans: &[OutputSpan]) -> Vec<Span> {
+        let mut last: Option<(&str, Option<Arc<Source>>)> = None;
+        let mut mapped = Vec::with_capacity(spans.len());
+        for span in spans {
+            last.take_if(|(name, _)| *name != span.name());
+            let (_, source) =
+                last.get_or_insert_with(|| (span.name(), (self.source_of)(span.name())));
+            let start = span.source_range().start;
+            mapped.push(Span {
+                start: span.output_range().start as u32,
+                origin: source.as_ref().map_or(Origin::UNKNOWN, |source| source.origin(start)),
+                verbatim: span.kind() == OutputSpanKind::Raw,
+            });
+        }
+        mapped
+    }
+
+    /// A template that measures or cuts what a macro wrote would see the guard's spelling. That is
+    /// rare, and a run without the guard shows it.
+    fn compare(&self, restored: &str, unguarded: &str, spans: &[OutputSpan]) -> Result<()> {
+        if restored == guard::restore(unguarded) {
+            return Ok(());
+        }
+        let same = restored.bytes().zip(unguarded.bytes()).take_while(|(a, b)| a == b).count();
+        let source = self.sources.add_mapped(unguarded.to_owned(), self.spans(spans));
+        Err(Diagnostic::error(
+            source.origin(same),
+            "this depends on the characters of a value inside a macro's or block's output",
+        )
+        .hint("build the string in an expression, as in `{% set name = a ~ \"-\" ~ b %}`"))
+    }
+}
+
+fn restored(node: &Node) -> Result<Option<Node>> {
+    if let Some(Scalar { text, style, .. }) = node.as_scalar() {
+        return Ok(restored_text(text, *style, node.origin)?
+            .map(|(text, style)| Scalar::new(text, Tag::Str, style).at(node.origin)));
+    }
+    let mut copy = node.with_children(restored)?;
+    for (at, Key { text, style, origin, .. }) in
+        node.entries().iter().map(|entry| &entry.key).enumerate()
+    {
+        if let Some((text, style)) = restored_text(text, *style, *origin)?
+            && let Some(map) = copy.get_or_insert_with(|| node.clone()).as_map_mut()
+        {
+            map.make_mut()[at].key = Key { style, ..Key::new(text, *origin) };
+        }
+    }
+    Ok(copy)
+}
+
+fn restored_text(text: &str, style: Style, origin: Origin) -> Result<Option<(String, Style)>> {
+    if guard::find_reserved(text).is_none() {
+        return Ok(None);
+    }
+    if text.contains(guard::INDENTED) && !matches!(style, Style::Literal | Style::Folded) {
+        return Err(Diagnostic::error(origin, "`indent` on a string of several lines needs a block scalar")
+            .hint("put `|` after the key, or drop `indent`; to splice the text as YAML, write `| safe | indent(…)`"));
+    }
+    let style = if style == Style::Plain { Style::Double } else { style };
+    Ok(Some((guard::restore(text).into_owned(), style)))
+}

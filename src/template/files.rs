@@ -1,0 +1,106 @@
+//! Template files, each read and compiled once for all environments.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use minijinja::{Environment, Error, State, Value};
+
+use super::documents::{self, Run};
+use super::filters::carried;
+use super::{Scope, guard, jinja};
+use crate::diagnostic::{Origin, Result, Source};
+use crate::inputs::{Files, Memo};
+use crate::yaml::Node;
+
+/// A template's name is a directory and a path from it, around a character that neither can hold.
+const SEPARATOR: char = '\0';
+
+pub struct Templates {
+    jinja: Environment<'static>,
+    shelf: Arc<Shelf>,
+}
+
+struct Shelf {
+    files: Files,
+    /// Each template's text and directory.
+    templates: Memo<String, (Arc<Source>, Arc<Path>)>,
+    /// What templates have read, as text or not.
+    data: Memo<(PathBuf, bool), Result<Value>>,
+    captures: AtomicBool,
+}
+
+impl Templates {
+    pub fn new(files: &Files) -> Self {
+        let shelf = Arc::new(Shelf {
+            files: files.clone(),
+            templates: Memo::default(),
+            data: Memo::default(),
+            captures: AtomicBool::new(false),
+        });
+        let mut jinja = jinja::environment();
+        let own = shelf.clone();
+        jinja.set_loader(move |name| own.load(name).map_err(carried));
+        let own = shelf.clone();
+        jinja.set_path_join_callback(move |path, parent| name(&own.dir_of(parent), path).into());
+        for (function, as_text) in [("read_file", true), ("read_bytes", false)] {
+            let own = shelf.clone();
+            jinja.add_function(function, move |state: &State, path: &str| {
+                own.read(state.name(), path, as_text)
+            });
+        }
+        Self { jinja, shelf }
+    }
+
+    /// The YAML documents that the template at `path` writes.
+    pub fn render(&self, path: &Path, scope: &Scope) -> Result<Vec<Node>> {
+        let run = Run {
+            sources: &self.shelf.files.sources,
+            source_of: &|name| Some(self.shelf.templates.get(name)?.0),
+            captures: &|| self.shelf.captures.load(Ordering::Relaxed),
+        };
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
+        let template = self.jinja.get_template(&name(path.parent().unwrap_or(path), &file));
+        run.documents(&template.map_err(|error| run.diagnose(&error, scope))?, scope)
+    }
+}
+
+fn name(dir: &Path, path: &str) -> String {
+    format!("{}{SEPARATOR}{}", dir.display(), guard::restore(path))
+}
+
+impl Shelf {
+    fn dir_of(&self, template: &str) -> Arc<Path> {
+        self.templates.get(template).map_or_else(|| self.files.working_dir().into(), |(_, dir)| dir)
+    }
+
+    /// `None` for a missing file, which `ignore missing` may allow.
+    fn load(&self, name: &str) -> Result<Option<String>> {
+        if let Some((source, _)) = self.templates.get(name) {
+            return Ok(Some(source.text.clone()));
+        }
+        let (dir, path) = name.split_once(SEPARATOR).unwrap_or(("", name));
+        let Ok(found) = self.files.try_find(Path::new(dir), Path::new(path)) else {
+            return Ok(None);
+        };
+        let source = self.files.text(&found.path, Origin::UNKNOWN)?;
+        documents::check_text(&source)?;
+        self.captures.fetch_or(documents::captures(&source.text), Ordering::Relaxed);
+        let dir = found.path.parent().unwrap_or(&found.path).into();
+        Ok(Some(self.templates.get_or_make(name, || (source, dir)).0.text.clone()))
+    }
+
+    fn read(&self, template: &str, path: &str, as_text: bool) -> Result<Value, Error> {
+        let (dir, path) = (self.dir_of(template), guard::restore(path));
+        let read = || {
+            let found = self.files.find(&dir, &*path, Origin::UNKNOWN)?;
+            Ok(match as_text {
+                true => {
+                    Value::from(guard::admit(&self.files.text(&found.path, Origin::UNKNOWN)?.text))
+                }
+                false => Value::from_bytes(self.files.bytes(&found.path, Origin::UNKNOWN)?),
+            })
+        };
+        self.data.get_or_make(&(dir.join(&*path), as_text), read).map_err(carried)
+    }
+}

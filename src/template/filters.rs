@@ -1,0 +1,166 @@
+//! The filters and functions that drench adds to minijinja's own.
+
+use std::borrow::Cow;
+use std::convert::Infallible;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use minijinja::value::{Kwargs, ValueKind};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
+
+use super::guard;
+use super::value::{self, TooEarly};
+use crate::diagnostic::{Diagnostic, Origin, Sources};
+use crate::yaml::print::{self, Layout};
+use crate::yaml::{self, Node, Scalar, Tag, json, typing};
+
+pub fn add_to(jinja: &mut Environment) {
+    jinja.add_filter("toyaml", to_yaml);
+    jinja.add_filter("tojson", to_json);
+    jinja.add_filter("fromyaml", from_yaml);
+    jinja.add_filter("indent", indent);
+    jinja.add_filter("b64encode", |value: &Value| {
+        Ok::<_, Error>(BASE64_STANDARD.encode(bytes(value)?))
+    });
+    jinja.add_filter("b64decode", b64decode);
+    jinja.add_filter("sha256", |value: &Value| {
+        Ok::<_, Error>(crate::index::sha256(bytes(value)?).to_string())
+    });
+    jinja.add_filter("required", required);
+    jinja.add_function("required", required);
+    jinja.add_function("fail", |message: &str| {
+        Err::<Value, _>(refusal(guard::restore(message), "the template refuses these vars"))
+    });
+    // These two are for HTML.
+    jinja.remove_filter("escape");
+    jinja.remove_filter("e");
+}
+
+/// Carries a diagnostic through minijinja, which supplies its place.
+pub fn carried(diagnostic: Diagnostic) -> Error {
+    Error::from(ErrorKind::InvalidOperation).with_source(diagnostic)
+}
+
+fn refusal(message: impl Into<String>, hint: &str) -> Error {
+    carried(Diagnostic::error(Origin::UNKNOWN, message).hint(hint))
+}
+
+fn bytes(value: &Value) -> Result<Cow<'_, [u8]>, Error> {
+    Ok(match value.as_bytes().filter(|_| value.kind() == ValueKind::Bytes) {
+        Some(bytes) => bytes.into(),
+        None => value::to_text(value)?.into_bytes().into(),
+    })
+}
+
+fn b64decode(value: &Value) -> Result<String, Error> {
+    let text = BASE64_STANDARD.decode(bytes(value)?).ok().and_then(|b| String::from_utf8(b).ok());
+    let text = text.ok_or_else(|| {
+        refusal("the value is not UTF-8 text in base64", "check how it was encoded")
+    })?;
+    Ok(guard::admit(&text).into())
+}
+
+fn required(value: &Value, message: Option<&str>) -> Result<Value, Error> {
+    if value.is_undefined() || value.is_none() || value.as_str() == Some("") {
+        let message = guard::restore(message.unwrap_or("a required value is missing or empty"));
+        return Err(refusal(message, "set it under `vars`"));
+    }
+    Ok(value.clone())
+}
+
+/// JSON that a YAML parser reads the same.
+fn json_text(node: &Node, indented: bool) -> String {
+    let text = json::to_string(node, json::Options { indented, floats_only: false });
+    let mut out = String::with_capacity(text.len());
+    for c in text.chars() {
+        match c != '\n' && guard::is_unprintable(c) {
+            true => out.push_str(&format!("\\u{:04x}", u32::from(c))),
+            false => out.push(c),
+        }
+    }
+    out
+}
+
+fn typed(value: &Value) -> Result<Node, Error> {
+    let node = value::to_node(value, Origin::UNKNOWN)?;
+    let number = |scalar: &Scalar, origin| match scalar.tag {
+        Tag::Float => {
+            let (text, tag) = typing::canonical(&scalar.text, scalar.tag, origin)?;
+            Ok(Some(Node::plain(text, tag, origin)))
+        }
+        _ => Ok(None),
+    };
+    Ok(node.with_scalars(&mut { number }).map_err(carried)?.unwrap_or(node))
+}
+
+/// A `'` is protected, so that the result can stand between single quotes.
+fn to_json(value: &Value, indent: Option<Value>, named: Kwargs) -> Result<Value, Error> {
+    let indented = indent.or(named.get("indent")?).is_some_and(|indent| indent.is_true());
+    named.assert_all_used()?;
+    let text = json_text(&typed(value)?, indented);
+    Ok(Value::from_safe_string(guard::spelled(&guard::admit(&text), |_, c| {
+        c == '\'' && guard::is_on()
+    })))
+}
+
+/// A string of several lines is quoted, so it does not depend on what is around it.
+fn to_yaml(value: &Value) -> Result<Value, Error> {
+    let node = typed(value)?;
+    let on_one_line = |scalar: &Scalar, origin| {
+        // The printer writes the text of a number as it is.
+        let quoted = || Node::plain(json_text(&scalar.clone().at(origin), false), Tag::Int, origin);
+        Ok::<_, Infallible>(scalar.text.contains(guard::is_unprintable).then(quoted))
+    };
+    let Ok(flat) = node.with_scalars(&mut { on_one_line });
+    let text = print::to_string(flat.as_ref().unwrap_or(&node), Layout::Unsorted);
+    Ok(Value::from_safe_string(guard::admit(text.trim_end_matches('\n')).into()))
+}
+
+fn from_yaml(value: &Value) -> Result<Value, Error> {
+    let source = Sources::default().add_file(String::new(), value::to_text(value)?);
+    let node = yaml::parse_one(&source)
+        .and_then(|node| node.refuse_repeats().and_then(|()| typing::as_kubernetes(&node)))
+        .map_err(|error| refusal(error.message(), "check the text that goes into `fromyaml`"))?;
+    Ok(value::from_node(&node, &TooEarly::default()))
+}
+
+/// Jinja's `indent`. The lines of a value stay data; only the breaks between them become layout.
+fn indent(
+    state: &State,
+    value: &Value,
+    width: Option<usize>,
+    first: Option<bool>,
+    named: Kwargs,
+) -> Result<Value, Error> {
+    let width = width.or(named.get("width")?).unwrap_or(4);
+    let first = first.or(named.get("first")?).unwrap_or(false);
+    let blank = named.get::<Option<bool>>("blank")?.unwrap_or(false);
+    named.assert_all_used()?;
+    let text = value
+        .as_str()
+        .map_or_else(|| value::to_text(value).map(Cow::Owned), |text| Ok(text.into()))?;
+    let lines: Vec<&str> = text.lines().collect();
+    state.consume_fuel((lines.len() as u64).saturating_mul(1 + width as u64))?;
+
+    let is_data = !value.is_safe() && guard::is_on();
+    let mut out = String::with_capacity(text.len());
+    for (at, line) in lines.iter().enumerate() {
+        if at > 0 {
+            out.push('\n');
+        }
+        if (at > 0 || first) && (blank || !line.is_empty()) {
+            out.extend(std::iter::repeat_n(' ', width));
+        }
+        if !is_data {
+            out.push_str(line);
+        } else if !line.is_empty() {
+            out.extend((lines.len() > 1).then_some(guard::INDENTED));
+            out.push_str(&guard::protect(line));
+        }
+    }
+    Ok(if out.is_empty() && !value.is_safe() {
+        Value::from(out)
+    } else {
+        Value::from_safe_string(out)
+    })
+}
