@@ -90,7 +90,9 @@ impl Class {
         match c {
             _ if is_gap(c) => Self::Gap,
             _ if c.is_uppercase() => Self::Capital,
-            '\u{3400}'..='\u{4d85}' | '\u{4e00}'..='\u{9fcc}' | '\u{20000}'..='\u{2b81d}' => Self::Other,
+            '\u{3400}'..='\u{4d85}' | '\u{4e00}'..='\u{9fcc}' | '\u{20000}'..='\u{2b81d}' => {
+                Self::Other
+            }
             _ if c.is_numeric() => Self::Digit,
             _ if c.is_alphabetic() => Self::Letter,
             _ if is_mark() => Self::Mark,

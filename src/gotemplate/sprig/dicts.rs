@@ -11,16 +11,19 @@ pub fn lookup(name: &str) -> Option<Function> {
         "dict" => Function::variadic(&[], Any, |_, args| {
             let dict = Dict::default();
             for pair in args.chunks(2) {
-                dict.insert(to_string(&pair[0])?, pair.get(1).cloned().unwrap_or_else(|| "".into()));
+                dict.insert(
+                    to_string(&pair[0])?,
+                    pair.get(1).cloned().unwrap_or_else(|| "".into()),
+                );
             }
             Ok(dict.into())
         }),
         "get" => Function::new(&[DICT, Str], |_, args| {
             Ok(args[0].dict().get(args[1].bytes()).unwrap_or_else(|| "".into()))
         }),
-        "hasKey" => {
-            Function::new(&[DICT, Str], |_, args| Ok(args[0].dict().contains(args[1].bytes()).into()))
-        }
+        "hasKey" => Function::new(&[DICT, Str], |_, args| {
+            Ok(args[0].dict().contains(args[1].bytes()).into())
+        }),
         "set" => Function::new(&[DICT, Str, Any], |_, args| {
             let dict = args[0].dict();
             if dict.is_nil() {

@@ -34,7 +34,8 @@ fn encode(cx: &mut Context<'_>, encoding: &Encoding, bytes: &[u8]) -> Result<Val
 
 /// Sprig gives Go's complaint as if it were the decoded text.
 fn or_complaint(base: u8, decoded: Result<Vec<u8>, usize>) -> Value {
-    decoded.map_or_else(|at| format!("illegal base{base} data at input byte {at}").into(), Value::from)
+    decoded
+        .map_or_else(|at| format!("illegal base{base} data at input byte {at}").into(), Value::from)
 }
 
 fn is_line_break(b: &u8) -> bool {

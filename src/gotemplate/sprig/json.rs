@@ -11,17 +11,29 @@ const NOT_FINITE: &str = "JSON cannot hold infinity or NaN";
 
 pub fn lookup(name: &str) -> Option<Function> {
     Some(match name {
-        "toJson" => Function::new(&[Any], |_, args| Ok(print(&args[0], false)?.unwrap_or_default().into())),
-        "mustToJson" => Function::new(&[Any], |_, args| Ok(print(&args[0], false)?.ok_or(NOT_FINITE)?.into())),
-        "toPrettyJson" => Function::new(&[Any], |_, args| Ok(print(&args[0], true)?.unwrap_or_default().into())),
-        "mustToPrettyJson" => Function::new(&[Any], |_, args| Ok(print(&args[0], true)?.ok_or(NOT_FINITE)?.into())),
+        "toJson" => {
+            Function::new(&[Any], |_, args| Ok(print(&args[0], false)?.unwrap_or_default().into()))
+        }
+        "mustToJson" => {
+            Function::new(&[Any], |_, args| Ok(print(&args[0], false)?.ok_or(NOT_FINITE)?.into()))
+        }
+        "toPrettyJson" => {
+            Function::new(&[Any], |_, args| Ok(print(&args[0], true)?.unwrap_or_default().into()))
+        }
+        "mustToPrettyJson" => {
+            Function::new(&[Any], |_, args| Ok(print(&args[0], true)?.ok_or(NOT_FINITE)?.into()))
+        }
         "toRawJson" | "mustToRawJson" => Function::new(&[Any], |_, args| {
             let text = print(&args[0], false)?.ok_or(NOT_FINITE)?;
             // Cutting at escaped backslashes leaves only real escapes in each piece.
-            let bare = |piece: &str| piece.replace(r"\u003c", "<").replace(r"\u003e", ">").replace(r"\u0026", "&");
+            let bare = |piece: &str| {
+                piece.replace(r"\u003c", "<").replace(r"\u003e", ">").replace(r"\u0026", "&")
+            };
             Ok(text.split(r"\\").map(bare).collect::<Vec<_>>().join(r"\\").into())
         }),
-        "fromJson" => Function::new(&[Str], |_, args| Ok(parse(args[0].bytes()).unwrap_or_default())),
+        "fromJson" => {
+            Function::new(&[Str], |_, args| Ok(parse(args[0].bytes()).unwrap_or_default()))
+        }
         "mustFromJson" => Function::new(&[Str], |_, args| {
             Ok(parse(args[0].bytes()).map_err(|_| "the text is not valid JSON")?)
         }),
@@ -65,7 +77,8 @@ fn complaint(text: &[u8], error: &serde_json::Error) -> String {
     let place = match reason.split(" at line ").next().unwrap_or_default() {
         "expected ident" => {
             let cut = |word: &'static str| {
-                let length = (1..word.len()).rev().find(|n| text[..at].ends_with(word[..*n].as_bytes()))?;
+                let length =
+                    (1..word.len()).rev().find(|n| text[..at].ends_with(word[..*n].as_bytes()))?;
                 Some(format!("in literal {word} (expecting '{}')", &word[length..=length]))
             };
             &["true", "false", "null"].into_iter().find_map(cut).unwrap_or_default()

@@ -27,13 +27,15 @@ pub fn lookup(name: &str) -> Option<Function> {
             let all = lists.concat();
             list_or_nil((!all.is_empty()).then_some(&all))
         }),
-        "first" | "mustFirst" => {
-            Function::new(&[Any], |_, args| Ok(items(&args[0])?.first().cloned().unwrap_or_default()))
+        "first" | "mustFirst" => Function::new(&[Any], |_, args| {
+            Ok(items(&args[0])?.first().cloned().unwrap_or_default())
+        }),
+        "last" | "mustLast" => Function::new(&[Any], |_, args| {
+            Ok(items(&args[0])?.last().cloned().unwrap_or_default())
+        }),
+        "rest" | "mustRest" => {
+            Function::new(&[Any], |_, args| list_or_nil(items(&args[0])?.get(1..)))
         }
-        "last" | "mustLast" => {
-            Function::new(&[Any], |_, args| Ok(items(&args[0])?.last().cloned().unwrap_or_default()))
-        }
-        "rest" | "mustRest" => Function::new(&[Any], |_, args| list_or_nil(items(&args[0])?.get(1..))),
         "initial" | "mustInitial" => Function::new(&[Any], |_, args| {
             list_or_nil(items(&args[0])?.split_last().map(|(_, initial)| initial))
         }),
@@ -77,7 +79,9 @@ pub fn lookup(name: &str) -> Option<Function> {
 fn items(value: &Value) -> Result<Cow<'_, [Value]>> {
     match value {
         Value::List(list) => Ok(Cow::Borrowed(list)),
-        Value::Bytes(bytes) => Ok(bytes.iter().map(|b| Value::Int((*b).into(), &Type::UINT8)).collect()),
+        Value::Bytes(bytes) => {
+            Ok(bytes.iter().map(|b| Value::Int((*b).into(), &Type::UINT8)).collect())
+        }
         _ => Err(format!("it needs a list, not {}", value.type_name()).into()),
     }
 }
@@ -99,7 +103,11 @@ fn filtered(value: &Value, mut keeps: impl FnMut(&Value) -> Result<bool>) -> Res
 }
 
 fn holds(items: &[Value], wanted: &Value) -> Result<bool> {
-    items.iter().map(|item| equal(item, wanted, 0)).find(|same| !matches!(same, Ok(false))).unwrap_or(Ok(false))
+    items
+        .iter()
+        .map(|item| equal(item, wanted, 0))
+        .find(|same| !matches!(same, Ok(false)))
+        .unwrap_or(Ok(false))
 }
 
 fn uniq(_: &mut Context<'_>, args: &[Value]) -> Result<Value> {
@@ -133,7 +141,11 @@ fn to_strings(value: &Value) -> Result<List> {
     if let Some(list) = value.as_list().filter(|list| *list.ty == Type::STRINGS) {
         return Ok(list.clone());
     }
-    let items = if value.kind() == Kind::Slice { items(value)? } else { std::slice::from_ref(value).into() };
+    let items = if value.kind() == Kind::Slice {
+        items(value)?
+    } else {
+        std::slice::from_ref(value).into()
+    };
     let texts = items.iter().filter(|item| !item.is_nil()).map(to_string);
     Ok(List::strings(texts.collect::<Result<Vec<_>>>()?))
 }

@@ -29,7 +29,9 @@ pub fn lookup(name: &str) -> Option<Function> {
         "kindIs" => Function::new(&[Str, Any], |_, args| {
             Ok((args[0].bytes() == args[1].kind().name().as_bytes()).into())
         }),
-        "deepEqual" => Function::new(&[Any, Any], |_, args| Ok(equal(&args[0], &args[1], 0)?.into())),
+        "deepEqual" => {
+            Function::new(&[Any, Any], |_, args| Ok(equal(&args[0], &args[1], 0)?.into()))
+        }
         _ => return None,
     })
 }
@@ -63,7 +65,10 @@ pub(super) fn equal(a: &Value, b: &Value, depth: usize) -> Result<bool> {
     })
 }
 
-fn all_equal<'a>(pairs: impl Iterator<Item = (&'a Value, &'a Value)>, depth: usize) -> Result<bool> {
+fn all_equal<'a>(
+    pairs: impl Iterator<Item = (&'a Value, &'a Value)>,
+    depth: usize,
+) -> Result<bool> {
     for (a, b) in pairs {
         if !equal(a, b, deeper(depth)?)? {
             return Ok(false);

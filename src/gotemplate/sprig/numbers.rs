@@ -18,7 +18,9 @@ pub fn lookup(name: &str) -> Option<Function> {
         "toDecimal" => Function::new(&[Any], |_, args| {
             Ok(Value::int64(i64::from_str_radix(&fmt::to_text(&args[0])?.lossy(), 8).unwrap_or(0)))
         }),
-        "add1" => Function::new(&[Any], |_, args| Ok(Value::int64(to_int(&args[0]).wrapping_add(1)))),
+        "add1" => {
+            Function::new(&[Any], |_, args| Ok(Value::int64(to_int(&args[0]).wrapping_add(1))))
+        }
         "add" => Function::variadic(&[], Any, |_, args| ints(args, i64::wrapping_add)),
         "sub" => Function::new(&[Any, Any], |_, args| ints(args, i64::wrapping_sub)),
         "mul" => Function::variadic(&[Any], Any, |_, args| ints(args, i64::wrapping_mul)),
@@ -113,7 +115,8 @@ fn to_float(value: &Value) -> f64 {
 fn parse_float(text: &str) -> Option<f64> {
     let is_digit = |c: char| c.is_ascii_digit();
     let parts = |(at, _)| text[..at].ends_with(is_digit) && text[at + 1..].starts_with(is_digit);
-    let number: f64 = text.replace('_', "").parse().ok().filter(|_| text.match_indices('_').all(parts))?;
+    let number: f64 =
+        text.replace('_', "").parse().ok().filter(|_| text.match_indices('_').all(parts))?;
     // Digits that overflow are an error; the word `inf` is not.
     (number.is_finite() || !text.contains(is_digit)).then_some(number)
 }
@@ -141,7 +144,8 @@ fn decimals(
 ) -> Result<Value> {
     let mut result = None;
     for value in args {
-        let number = format!("{:e}", to_float(value)).parse().map_err(|_| "a number is not finite")?;
+        let number =
+            format!("{:e}", to_float(value)).parse().map_err(|_| "a number is not finite")?;
         result = Some(match result {
             Some(so_far) => combine(so_far, number)?,
             None => number,
@@ -157,8 +161,13 @@ fn quotient(a: BigDecimal, b: BigDecimal) -> Result<BigDecimal> {
     }
     // One more place than is kept decides the rounding.
     let scale = a.fractional_digit_count().max(b.fractional_digit_count());
-    let digits = |number: BigDecimal, scale| -> BigInt { number.with_scale(scale).into_bigint_and_exponent().0 };
-    let exact = BigDecimal::new(digits(a, scale + DIVISION_PLACES + 1) / digits(b, scale), DIVISION_PLACES + 1);
+    let digits = |number: BigDecimal, scale| -> BigInt {
+        number.with_scale(scale).into_bigint_and_exponent().0
+    };
+    let exact = BigDecimal::new(
+        digits(a, scale + DIVISION_PLACES + 1) / digits(b, scale),
+        DIVISION_PLACES + 1,
+    );
     Ok(exact.with_scale_round(DIVISION_PLACES, RoundingMode::HalfUp))
 }
 

@@ -35,10 +35,18 @@ fn clean(path: &[u8]) -> Vec<u8> {
     for name in path.split_str("/") {
         match name {
             b"" | b"." => {}
-            b".." if is_rooted || names.last().is_some_and(|last| *last != name) => drop(names.pop()),
+            b".." if is_rooted || names.last().is_some_and(|last| *last != name) => {
+                drop(names.pop())
+            }
             _ => names.push(name),
         }
     }
-    let opening = if is_rooted { "/" } else if names.is_empty() { "." } else { "" };
+    let opening = if is_rooted {
+        "/"
+    } else if names.is_empty() {
+        "."
+    } else {
+        ""
+    };
     [opening.as_bytes(), &names.join(&b'/')].concat()
 }

@@ -13,7 +13,9 @@ const MAX_RANDOM: usize = 1 << 20;
 
 pub fn lookup(name: &str) -> Option<Function> {
     Some(match name {
-        "randAlphaNum" => Function::new(&[Int], |cx, args| text(cx, args, u8::is_ascii_alphanumeric)),
+        "randAlphaNum" => {
+            Function::new(&[Int], |cx, args| text(cx, args, u8::is_ascii_alphanumeric))
+        }
         "randAlpha" => Function::new(&[Int], |cx, args| text(cx, args, u8::is_ascii_alphabetic)),
         "randNumeric" => Function::new(&[Int], |cx, args| text(cx, args, u8::is_ascii_digit)),
         "randAscii" => Function::new(&[Int], |cx, args| text(cx, args, |_| true)),

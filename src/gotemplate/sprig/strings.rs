@@ -47,7 +47,10 @@ pub fn lookup(name: &str) -> Option<Function> {
         "trunc" => Function::new(&[Int, Str], |_, args| {
             let wanted = args[0].integer();
             let kept = args[1].bytes().len().min(wanted.unsigned_abs() as usize);
-            Ok(part(&args[1], |text| if wanted < 0 { &text[text.len() - kept..] } else { &text[..kept] }))
+            Ok(part(
+                &args[1],
+                |text| if wanted < 0 { &text[text.len() - kept..] } else { &text[..kept] },
+            ))
         }),
         "substr" => Function::new(&[Int, Int, Str], substr),
         "replace" => Function::new(&[Str, Str, Str], replace),
@@ -89,7 +92,10 @@ pub fn lookup(name: &str) -> Option<Function> {
         }),
         "initials" => Function::new(&[Str], |_, args| {
             let words = args[0].bytes().split(|b| char::from(*b).is_whitespace());
-            Ok(words.filter_map(|word| word.first().map(|b| char::from(*b))).collect::<String>().into())
+            Ok(words
+                .filter_map(|word| word.first().map(|b| char::from(*b)))
+                .collect::<String>()
+                .into())
         }),
         _ => return None,
     })
@@ -131,7 +137,8 @@ fn indent(cx: &mut Context<'_>, opening: &[u8], args: &[Value]) -> Result<Value>
 fn substr(_: &mut Context<'_>, args: &[Value]) -> Result<Value> {
     let (start, end, text) = (args[0].integer(), args[1].integer(), args[2].bytes());
     // A negative end, cast, lies beyond any text.
-    let range = if start < 0 { 0..end as usize } else { start as usize..text.len().min(end as usize) };
+    let range =
+        if start < 0 { 0..end as usize } else { start as usize..text.len().min(end as usize) };
     Ok(text.get(range).ok_or("the range lies outside the string")?.into())
 }
 
@@ -176,7 +183,8 @@ fn split<'a>(
 }
 
 fn numbered(pieces: Vec<&[u8]>) -> Value {
-    let entries = pieces.into_iter().enumerate().map(|(at, piece)| (format!("_{at}"), piece.into()));
+    let entries =
+        pieces.into_iter().enumerate().map(|(at, piece)| (format!("_{at}"), piece.into()));
     entries.collect::<Dict>().typed(&Type::STRING_DICT).into()
 }
 

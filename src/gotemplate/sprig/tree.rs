@@ -57,8 +57,12 @@ impl Builder {
             Value::Int(number, _) => integer((*number).into()),
             Value::Float(number) => self.float(*number),
             Value::Str(text) => Node::string(self.text(text), NOWHERE),
-            Value::Bytes(bytes) if uses_json => Node::string(data_encoding::BASE64.encode(bytes), NOWHERE),
-            Value::Bytes(bytes) => Node::seq(bytes.iter().map(|b| integer((*b).into())).collect(), NOWHERE),
+            Value::Bytes(bytes) if uses_json => {
+                Node::string(data_encoding::BASE64.encode(bytes), NOWHERE)
+            }
+            Value::Bytes(bytes) => {
+                Node::seq(bytes.iter().map(|b| integer((*b).into())).collect(), NOWHERE)
+            }
             Value::List(list) => {
                 let mut items = crate::yaml::Seq::with_capacity(list.len());
                 for item in list.iter() {
@@ -66,7 +70,9 @@ impl Builder {
                 }
                 Node::seq(items, NOWHERE)
             }
-            Value::Dict(dict) => self.map(dict.read().iter().map(|(key, value)| (&key[..], value)), depth)?,
+            Value::Dict(dict) => {
+                self.map(dict.read().iter().map(|(key, value)| (&key[..], value)), depth)?
+            }
             Value::Object(object) => match object.json() {
                 Some(stand_in) => self.node(&stand_in, deeper(depth)?)?,
                 None => {
@@ -91,9 +97,12 @@ impl Builder {
 
     fn text(&mut self, bytes: &[u8]) -> Text {
         self.bytes += bytes.len();
-        let text = str::from_utf8(bytes).map_or_else(|_| Cow::Owned(super::chars(bytes).collect()), Cow::from);
+        let text = str::from_utf8(bytes)
+            .map_or_else(|_| Cow::Owned(super::chars(bytes).collect()), Cow::from);
         self.is_lossy |= matches!(text, Cow::Owned(_));
-        if self.encoder == Encoder::YamlThroughJson && bytes.iter().fold(0, |most, b| *b.max(&most)) > b'~' {
+        if self.encoder == Encoder::YamlThroughJson
+            && bytes.iter().fold(0, |most, b| *b.max(&most)) > b'~'
+        {
             return self.read_back(&text);
         }
         text.into()
@@ -101,7 +110,8 @@ impl Builder {
 
     /// JSON leaves bare some characters that YAML refuses, and U+0085, which it folds as a break.
     fn read_back(&mut self, text: &str) -> Text {
-        let is_refused = |c| matches!(c, '\u{7f}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
+        let is_refused =
+            |c| matches!(c, '\u{7f}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
         self.is_printable &= !text.contains(is_refused);
         let (mut out, mut rest) = (Text::new(), text);
         while let Some((line, after)) = rest.split_once('\u{85}') {
@@ -116,13 +126,21 @@ impl Builder {
     fn float(&mut self, value: f64) -> Node {
         let number = Number::Float(value);
         let text = match self.encoder {
-            _ if value.fract() == 0.0 && (1.0..1e6).contains(&value.abs()) => return integer(value as i128),
+            _ if value.fract() == 0.0 && (1.0..1e6).contains(&value.abs()) => {
+                return integer(value as i128);
+            }
             Encoder::Yaml if value.is_nan() => ".nan".into(),
-            Encoder::Yaml if value.is_infinite() => if value < 0.0 { "-.inf" } else { ".inf" }.into(),
+            Encoder::Yaml if value.is_infinite() => {
+                if value < 0.0 { "-.inf" } else { ".inf" }.into()
+            }
             Encoder::Yaml => number.yaml_text(),
             Encoder::Json | Encoder::YamlThroughJson => {
                 self.is_printable &= value.is_finite();
-                number.through_json().filter(|_| self.encoder != Encoder::Json).unwrap_or(number).yaml_text()
+                number
+                    .through_json()
+                    .filter(|_| self.encoder != Encoder::Json)
+                    .unwrap_or(number)
+                    .yaml_text()
             }
         };
         let tag = if self.encoder == Encoder::Json && value == 0.0 { Tag::Int } else { Tag::Float };

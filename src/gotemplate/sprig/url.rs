@@ -32,7 +32,8 @@ fn parse(url: &[u8]) -> Parsed<Dict> {
     if url.iter().any(u8::is_ascii_control) {
         return Err("it holds a control character");
     }
-    let (scheme, rest) = url.split_once_str(":").filter(|(head, _)| is_scheme(head)).unwrap_or((b"", url));
+    let (scheme, rest) =
+        url.split_once_str(":").filter(|(head, _)| is_scheme(head)).unwrap_or((b"", url));
     let (mut path, query) = cut(rest, b'?');
     let (mut opaque, mut authority): (&[u8], &[u8]) = (b"", b"");
     if !scheme.is_empty() && !path.starts_with(b"/") {
@@ -86,7 +87,8 @@ fn hostname(host: &[u8], is_web: bool) -> Parsed<&[u8]> {
         (name, port)
     } else {
         let colon = if is_web { host.find_byte(b':') } else { host.rfind_byte(b':') };
-        let escapes_ascii = |at: usize| !matches!(host[at + 1..], [b'2', b'5', ..] | [b'8'.., ..]);
+        let escapes_ascii =
+            |at: usize| !matches!(host[at + 1..], [b'2', b'5', ..] | [b'8'..=b'f', ..]);
         if host.contains(&b'[') || host.find_iter("%").any(escapes_ascii) {
             return Err("its host holds a bracket or an escape");
         }
@@ -107,7 +109,8 @@ fn is_plain(b: u8, punctuation: &[u8]) -> bool {
 }
 
 fn escape(text: &[u8], punctuation: &[u8]) -> Vec<u8> {
-    let spelled = |b: &u8| if is_plain(*b, punctuation) { vec![*b] } else { format!("%{b:02X}").into() };
+    let spelled =
+        |b: &u8| if is_plain(*b, punctuation) { vec![*b] } else { format!("%{b:02X}").into() };
     text.iter().flat_map(spelled).collect()
 }
 
@@ -115,7 +118,8 @@ fn unescape(text: &[u8]) -> Parsed<Vec<u8>> {
     let mut pieces = text.split_str("%");
     let mut out = pieces.next().unwrap_or_default().to_vec();
     for piece in pieces {
-        let byte = piece.get(..2).and_then(|hex| data_encoding::HEXLOWER_PERMISSIVE.decode(hex).ok());
+        let byte =
+            piece.get(..2).and_then(|hex| data_encoding::HEXLOWER_PERMISSIVE.decode(hex).ok());
         out.extend(byte.ok_or("a `%` lacks its two hexadecimal digits")?);
         out.extend(&piece[2..]);
     }

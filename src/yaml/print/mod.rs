@@ -9,16 +9,25 @@ pub use traits::Traits;
 pub use verbatim::reprint;
 
 use super::{Entry, Node, Scalar, Style, Tag, Value, typing};
+use order::Go;
 use scalar::Writer;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Layout {
     /// The bytes of `kustomize build`: natural key order, lines folded at 80.
     Kustomize,
+    /// The bytes of go-yaml v3: natural key order, lists indented, nothing folded.
+    Indented,
     /// For people: `apiVersion`, `kind` and `metadata` first, other keys sorted, nothing folded.
     Review,
     /// Like `Review`, but keys stay in the order that they have.
     Unsorted,
+}
+
+impl Layout {
+    fn is_go(self) -> bool {
+        matches!(self, Self::Kustomize | Self::Indented)
+    }
 }
 
 pub fn to_string(node: &Node, layout: Layout) -> String {
@@ -29,7 +38,8 @@ pub fn to_string(node: &Node, layout: Layout) -> String {
 
 /// `out` must be empty or end with a newline.
 pub fn append(out: &mut String, node: &Node, layout: Layout) {
-    let writer = Writer::new(out, layout == Layout::Kustomize);
+    let writer = Writer::new(out, layout.is_go());
+    let writer = if layout == Layout::Indented { writer.without_folding() } else { writer };
     let mut printer = Printer { writer, layout, sorted: Vec::new() };
     printer.node(node, 0, true);
     printer.writer.end_line();
@@ -62,7 +72,8 @@ impl<'tree> Printer<'_, 'tree> {
                 let first = self.sorted.len();
                 self.sorted.extend(entries.iter());
                 match self.layout {
-                    Layout::Kustomize => order::natural(&mut self.sorted[first..]),
+                    Layout::Kustomize => order::natural(&mut self.sorted[first..], Go::V2),
+                    Layout::Indented => order::natural(&mut self.sorted[first..], Go::V3),
                     Layout::Review => order::for_review(&mut self.sorted[first..], is_root),
                     Layout::Unsorted => {}
                 }
@@ -81,8 +92,7 @@ impl<'tree> Printer<'_, 'tree> {
         let traits = Traits::of(&key.text);
         let style = self.style(&key.text, traits);
         // A parser looks only 1,024 characters ahead for a colon, and escapes make a key longer.
-        let longest =
-            if self.layout != Layout::Kustomize && style == Style::Plain { 1000 } else { 128 };
+        let longest = if !self.layout.is_go() && style == Style::Plain { 1000 } else { 128 };
         if traits.has_break() || key.text.len() > longest {
             self.writer.raw("? ");
             self.writer.string(&key.text, style, indent + 2);
@@ -91,7 +101,8 @@ impl<'tree> Printer<'_, 'tree> {
             return self.node(value, indent + 2, false);
         }
         self.writer.key(&key.text, style);
-        let inner = if value.as_seq().is_some() { indent } else { indent + 2 };
+        let is_flush = value.as_seq().is_some() && self.layout != Layout::Indented;
+        let inner = if is_flush { indent } else { indent + 2 };
         if value.as_scalar().is_some() || value.is_void() {
             self.writer.raw(": ");
         } else {
@@ -104,7 +115,7 @@ impl<'tree> Printer<'_, 'tree> {
     fn scalar(&mut self, Scalar { text, tag, .. }: &Scalar, indent: usize) {
         match tag {
             // YAML 1.1 takes `1e+20` for a string.
-            Tag::Float if self.layout != Layout::Kustomize && !text.contains('.') => {
+            Tag::Float if !self.layout.is_go() && !text.contains('.') => {
                 self.writer.raw(&text.replace("e", ".0e"));
             }
             Tag::Int | Tag::Float | Tag::Bool | Tag::Null => self.writer.raw(text),
@@ -117,6 +128,8 @@ impl<'tree> Printer<'_, 'tree> {
     fn style(&self, text: &str, traits: Traits) -> Style {
         match self.layout {
             Layout::Kustomize => traits.kustomize_style(|| typing::go_quotes(text)),
+            Layout::Indented if text == "<<" || typing::go_quotes(text) => Style::Double,
+            Layout::Indented => traits.nearest(Style::Plain),
             Layout::Review | Layout::Unsorted => traits.review_style(text),
         }
     }

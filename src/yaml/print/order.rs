@@ -17,23 +17,31 @@ pub fn for_review(entries: &mut [&Entry], is_root: bool) {
     }
 }
 
+/// A version of go-yaml.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Go {
+    V2,
+    /// After a digit, letters come first.
+    V3,
+}
+
 /// go-yaml's order, in which `a2` precedes `a10`.
 ///
 /// It has cycles (`v10`, `v1beta1`, `v2`), on which the standard sort may panic, so this is a merge
 /// sort of our own. Starting from byte order makes the result depend on the keys alone.
-pub fn natural(entries: &mut [&Entry]) {
+pub fn natural(entries: &mut [&Entry], go: Go) {
     entries.sort_unstable_by(|a, b| a.key.text.cmp(&b.key.text));
-    merge_sort(entries);
+    merge_sort(entries, go);
 }
 
-fn merge_sort(entries: &mut [&Entry]) {
-    let in_order = |a: &Entry, b: &Entry| compare(&a.key.text, &b.key.text).is_le();
+fn merge_sort(entries: &mut [&Entry], go: Go) {
+    let in_order = |a: &Entry, b: &Entry| compare(&a.key.text, &b.key.text, go).is_le();
     if entries.is_sorted_by(|a, b| in_order(a, b)) {
         return;
     }
     let middle = entries.len() / 2;
-    merge_sort(&mut entries[..middle]);
-    merge_sort(&mut entries[middle..]);
+    merge_sort(&mut entries[..middle], go);
+    merge_sort(&mut entries[middle..], go);
     let left = entries[..middle].to_vec();
     let (mut write, mut right) = (0, middle);
     for entry in left {
@@ -46,14 +54,16 @@ fn merge_sort(entries: &mut [&Entry]) {
     }
 }
 
-fn compare(a: &str, b: &str) -> Ordering {
+fn compare(a: &str, b: &str, go: Go) -> Ordering {
     let shared =
         a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(x, y)| x == y).count());
     let (Some(x), Some(y)) = (a[shared..].chars().next(), b[shared..].chars().next()) else {
         return a.len().cmp(&b.len());
     };
     if x.is_alphabetic() || y.is_alphabetic() {
-        return (x.is_alphabetic(), x).cmp(&(y.is_alphabetic(), y));
+        let letters_first = go == Go::V3 && a[..shared].ends_with(|c: char| c.is_ascii_digit());
+        let rank = |c: char| (c.is_alphabetic() != letters_first, c);
+        return rank(x).cmp(&rank(y));
     }
     // Zeros count for their place only in the middle of a number.
     let inside_number = (x == '0' || y == '0')

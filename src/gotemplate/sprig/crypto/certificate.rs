@@ -8,23 +8,23 @@ use std::time::Duration;
 
 use rand_chacha::ChaCha20Rng;
 use sha2::{Digest, Sha256};
+use x509_cert::TbsCertificate;
 use x509_cert::attr::AttributeTypeAndValue;
 use x509_cert::builder::CertificateBuilder;
 use x509_cert::builder::profile::BuilderProfile;
 use x509_cert::der::asn1::{Any, Ia5String, OctetString, PrintableStringRef};
 use x509_cert::der::oid::db::{rfc4519, rfc5280};
 use x509_cert::der::{self, DateTime, Decode, Encode, Tag};
+use x509_cert::ext::Extension;
 use x509_cert::ext::pkix::name::GeneralName;
 use x509_cert::ext::pkix::{
     AuthorityKeyIdentifier, BasicConstraints, ExtendedKeyUsage, KeyUsage, KeyUsages,
     SubjectAltName, SubjectKeyIdentifier,
 };
-use x509_cert::ext::Extension;
 use x509_cert::name::{Name, RelativeDistinguishedName};
 use x509_cert::serial_number::SerialNumber;
 use x509_cert::spki::SubjectPublicKeyInfoRef;
 use x509_cert::time::Validity;
-use x509_cert::TbsCertificate;
 
 use super::key::{Key, failed, to_pem};
 use crate::gotemplate::sprig::random;
@@ -50,7 +50,8 @@ struct Issued {
 
 impl Certificate {
     pub fn read(certificate_text: Vec<u8>, key_text: Vec<u8>) -> Result<Self> {
-        let block = pem::parse(&certificate_text).map_err(|_| "the certificate is not in PEM form")?;
+        let block =
+            pem::parse(&certificate_text).map_err(|_| "the certificate is not in PEM form")?;
         let certificate = x509_cert::Certificate::from_der(block.contents())
             .map_err(|error| format!("the certificate is not valid: {error}"))?;
         let key = Key::read(&key_text)?;
@@ -90,7 +91,9 @@ impl Object for Certificate {
 
     fn fields(&self) -> Vec<(&'static str, Value)> {
         // The call checked all that can fail. If not, the template fails on the missing fields.
-        let Ok(Issued { certificate_text, key_text, .. }) = self.0.issued() else { return Vec::new() };
+        let Ok(Issued { certificate_text, key_text, .. }) = self.0.issued() else {
+            return Vec::new();
+        };
         vec![("Cert", certificate_text.clone().into()), ("Key", key_text.clone().into())]
     }
 }
@@ -128,23 +131,34 @@ impl Request {
     pub fn for_hosts(mut self, addresses: &[Value], names: &[Value]) -> Result<Self> {
         for name in names {
             let name = name.as_str().and_then(|name| Ia5String::new(name).ok());
-            self.hosts.push(GeneralName::DnsName(name.ok_or("each host name must be a string in ASCII")?));
+            self.hosts.push(GeneralName::DnsName(
+                name.ok_or("each host name must be a string in ASCII")?,
+            ));
         }
         for address in addresses {
             let address = address.as_str().and_then(|text| text.lossy().parse::<IpAddr>().ok());
-            self.hosts.push(address.ok_or("each address must be an IP address")?.to_canonical().into());
+            self.hosts
+                .push(address.ok_or("each address must be an IP address")?.to_canonical().into());
         }
         Ok(self)
     }
 
     /// Without a `key` it gets a new one, and without a `signer` it signs itself.
-    pub fn issue(self, cx: &mut Context<'_>, key: Option<&Value>, signer: Option<Rc<Source>>) -> Result<Value> {
+    pub fn issue(
+        self,
+        cx: &mut Context<'_>,
+        key: Option<&Value>,
+        signer: Option<Rc<Source>>,
+    ) -> Result<Value> {
         signer.as_deref().map_or(Ok(()), Source::check_can_sign)?;
         Ok(Value::object(match key {
             Some(key) => Certificate::ready(self.sign(Key::read(key.bytes())?, signer.as_deref())?),
             None => {
                 // A chain of unmade certificates would be made by recursion, so keep it short.
-                if let Some(signer) = signer.as_ref().filter(|ca| ca.order.as_ref().is_some_and(|order| order.2.is_some())) {
+                if let Some(signer) = signer
+                    .as_ref()
+                    .filter(|ca| ca.order.as_ref().is_some_and(|order| order.2.is_some()))
+                {
                     signer.issued()?;
                 }
                 let order = Some((self, cx.key_material()?, signer));
@@ -155,8 +169,10 @@ impl Request {
 
     fn sign(&self, key: Key, signer: Option<&Source>) -> Result<Issued> {
         let signer = signer.map(Source::issued).transpose()?;
-        let profile = Profile { request: self, issuer: signer.map(|ca| ca.certificate.tbs_certificate()) };
-        let builder = CertificateBuilder::new(profile, self.serial.clone(), self.validity, key.public()?);
+        let profile =
+            Profile { request: self, issuer: signer.map(|ca| ca.certificate.tbs_certificate()) };
+        let builder =
+            CertificateBuilder::new(profile, self.serial.clone(), self.validity, key.public()?);
         let certificate = signer.map_or(&key, |ca| &ca.key).sign(builder.map_err(failed)?)?;
         let certificate_text = to_pem("CERTIFICATE", &certificate.to_der().map_err(failed)?).into();
         Ok(Issued { certificate, certificate_text, key_text: key.pem()?.into(), key })
@@ -167,8 +183,10 @@ fn common_name(text: &[u8]) -> der::Result<Name> {
     if text.is_empty() {
         return Ok(Name::default());
     }
-    let tag = if PrintableStringRef::new(text).is_ok() { Tag::PrintableString } else { Tag::Utf8String };
-    let attribute = AttributeTypeAndValue { oid: rfc4519::COMMON_NAME, value: Any::new(tag, text)? };
+    let tag =
+        if PrintableStringRef::new(text).is_ok() { Tag::PrintableString } else { Tag::Utf8String };
+    let attribute =
+        AttributeTypeAndValue { oid: rfc4519::COMMON_NAME, value: Any::new(tag, text)? };
     Name::from_der(&vec![RelativeDistinguishedName::try_from(vec![attribute])?].to_der()?)
 }
 
@@ -221,6 +239,9 @@ impl BuilderProfile for Profile<'_> {
     }
 }
 
-fn extension<T: der::oid::AssociatedOid + Encode>(critical: bool, value: &T) -> der::Result<Extension> {
+fn extension<T: der::oid::AssociatedOid + Encode>(
+    critical: bool,
+    value: &T,
+) -> der::Result<Extension> {
     Ok(Extension { extn_id: T::OID, critical, extn_value: OctetString::new(value.to_der()?)? })
 }

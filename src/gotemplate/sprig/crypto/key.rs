@@ -5,8 +5,8 @@ use rand_chacha::ChaCha20Rng;
 use rsa::pkcs1::{DecodeRsaPrivateKey, EncodeRsaPrivateKey};
 use rsa::pkcs8::{DecodePrivateKey, EncodePrivateKey};
 use x509_cert::builder::Builder;
-use x509_cert::der::asn1::Uint;
 use x509_cert::der::Encode;
+use x509_cert::der::asn1::Uint;
 use x509_cert::spki::SubjectPublicKeyInfoOwned;
 
 use crate::gotemplate::{Error, Result};
@@ -49,11 +49,14 @@ impl Key {
 
     fn dsa(random: &mut ChaCha20Rng) -> Result<Self> {
         let size = dsa::KeySize::DSA_2048_256;
-        let group = dsa::Components::try_generate_from_rng_with_key_size(random, size).map_err(failed)?;
-        let key = dsa::SigningKey::try_generate_from_rng_with_components(random, group).map_err(failed)?;
+        let group =
+            dsa::Components::try_generate_from_rng_with_key_size(random, size).map_err(failed)?;
+        let key = dsa::SigningKey::try_generate_from_rng_with_components(random, group)
+            .map_err(failed)?;
         let (public, version) = (key.verifying_key(), dsa::BoxedUint::zero());
         let group = public.components();
-        let numbers: [&dsa::BoxedUint; 6] = [&version, group.p(), group.q(), group.g(), public.y(), key.x()];
+        let numbers: [&dsa::BoxedUint; 6] =
+            [&version, group.p(), group.q(), group.g(), public.y(), key.x()];
         let numbers = numbers.into_iter().map(|number| Uint::new(&number.to_be_bytes()));
         let der = numbers.collect::<Result<Vec<_>, _>>().and_then(|numbers| numbers.to_der());
         der.map(Self::Dsa).map_err(failed)
@@ -77,12 +80,17 @@ impl Key {
 
     pub fn pem(&self) -> Result<String> {
         Ok(match self {
-            Self::Rsa(key) => to_pem("RSA PRIVATE KEY", key.to_pkcs1_der().map_err(failed)?.as_bytes()),
+            Self::Rsa(key) => {
+                to_pem("RSA PRIVATE KEY", key.to_pkcs1_der().map_err(failed)?.as_bytes())
+            }
             Self::Ecdsa(key) => to_pem("EC PRIVATE KEY", &key.to_sec1_der().map_err(failed)?),
             Self::Dsa(der) => to_pem("DSA PRIVATE KEY", der),
             Self::Ed25519(key) => {
                 // Go leaves the public half out.
-                let pair = ed25519_dalek::pkcs8::KeypairBytes { secret_key: key.to_bytes(), public_key: None };
+                let pair = ed25519_dalek::pkcs8::KeypairBytes {
+                    secret_key: key.to_bytes(),
+                    public_key: None,
+                };
                 to_pem("PRIVATE KEY", pair.to_pkcs8_der().map_err(failed)?.as_bytes())
             }
         })
@@ -100,8 +108,12 @@ impl Key {
 
     pub fn sign<B: Builder>(&self, builder: B) -> Result<B::Output> {
         match self {
-            Self::Rsa(key) => builder.build(&rsa::pkcs1v15::SigningKey::<sha2::Sha256>::new(key.clone())),
-            Self::Ecdsa(key) => builder.build::<_, p256::ecdsa::DerSignature>(&p256::ecdsa::SigningKey::from(key)),
+            Self::Rsa(key) => {
+                builder.build(&rsa::pkcs1v15::SigningKey::<sha2::Sha256>::new(key.clone()))
+            }
+            Self::Ecdsa(key) => {
+                builder.build::<_, p256::ecdsa::DerSignature>(&p256::ecdsa::SigningKey::from(key))
+            }
             Self::Ed25519(key) => builder.build(key),
             Self::Dsa(_) => return Err(NO_DSA.into()),
         }

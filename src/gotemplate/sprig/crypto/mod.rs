@@ -34,7 +34,9 @@ pub fn lookup(name: &str) -> Option<Function> {
             let key = base64(args[1].bytes()).map_err(|_| "the key is not base64")?;
             Ok(Value::object(Certificate::read(cert, key)?))
         }),
-        "bcrypt" => Function::new(&[Str], |cx, args| Ok(passwords::bcrypt(cx, args[0].bytes())?.into())),
+        "bcrypt" => {
+            Function::new(&[Str], |cx, args| Ok(passwords::bcrypt(cx, args[0].bytes())?.into()))
+        }
         "htpasswd" => Function::new(&[Str, Str], |cx, args| {
             Ok(match args[0].bytes() {
                 user if user.contains(&b':') => [b"invalid username: ", user].concat(),
@@ -57,7 +59,8 @@ fn authority(cx: &mut Context<'_>, args: &[Value]) -> Result<Value> {
 
 /// The name, the addresses, the host names and the days come first, then perhaps a CA and a key.
 fn leaf(cx: &mut Context<'_>, args: &[Value]) -> Result<Value> {
-    let request = Request::new(cx, &args[0], &args[3])?.for_hosts(args[1].items(), args[2].items())?;
+    let request =
+        Request::new(cx, &args[0], &args[3])?.for_hosts(args[1].items(), args[2].items())?;
     let signer = args.get(4).and_then(Value::downcast::<Certificate>).map(|ca| Rc::clone(&ca.0));
     request.issue(cx, args[4..].last().filter(|key| key.as_str().is_some()), signer)
 }

@@ -14,7 +14,9 @@ const BCRYPT_MAX_BYTES: usize = 72;
 
 pub fn bcrypt(cx: &mut Context<'_>, password: &[u8]) -> Result<String> {
     if password.len() > BCRYPT_MAX_BYTES {
-        return Ok("failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into());
+        return Ok(
+            "failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into(),
+        );
     }
     let hash = bcrypt::hash_with_salt(password, BCRYPT_COST, random::bytes(cx)?);
     Ok(hash.map_err(|error| error.to_string())?.format_for_version(bcrypt::Version::TwoA))

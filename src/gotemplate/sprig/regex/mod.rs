@@ -15,9 +15,9 @@ const MAX_CACHED: usize = 1024;
 
 pub fn lookup(name: &str) -> Option<Function> {
     Some(match name {
-        "regexMatch" => {
-            Function::new(&[Str, Str], |_, args| Ok(is_match(args[0].bytes(), args[1].bytes()).into()))
-        }
+        "regexMatch" => Function::new(&[Str, Str], |_, args| {
+            Ok(is_match(args[0].bytes(), args[1].bytes()).into())
+        }),
         "mustRegexMatch" => Function::new(&[Str, Str], |_, args| {
             Ok(compile(args[0].bytes())?.regex.is_match(args[1].bytes()).into())
         }),
@@ -38,7 +38,8 @@ pub fn lookup(name: &str) -> Option<Function> {
             Function::new(&[Str, Str, Str], |cx, args| replace(cx, args, false))
         }
         "regexQuoteMeta" => Function::new(&[Str], |_, args| {
-            let escaped = |b: &u8| br"\.+*?()|[]{}^$".contains(b).then_some(b'\\').into_iter().chain([*b]);
+            let escaped =
+                |b: &u8| br"\.+*?()|[]{}^$".contains(b).then_some(b'\\').into_iter().chain([*b]);
             Ok(Vec::from_iter(args[0].bytes().iter().flat_map(escaped)).into())
         }),
         _ => return None,
@@ -57,13 +58,15 @@ struct Pattern {
 
 /// Compiling costs far more than matching, and charts use a few patterns over and over.
 fn compile(pattern: &[u8]) -> Result<Arc<Pattern>> {
-    static CACHE: LazyLock<RwLock<FxHashMap<Vec<u8>, Arc<Pattern>>>> = LazyLock::new(RwLock::default);
+    static CACHE: LazyLock<RwLock<FxHashMap<Vec<u8>, Arc<Pattern>>>> =
+        LazyLock::new(RwLock::default);
     if let Some(known) = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(pattern) {
         return Ok(known.clone());
     }
     let invalid = |reason: &str| format!("invalid regular expression: {reason}");
     let text = str::from_utf8(pattern).map_err(|_| invalid("it is not UTF-8"))?;
-    let syntax::Translated { pattern: rewritten, names } = syntax::translate(text).map_err(invalid)?;
+    let syntax::Translated { pattern: rewritten, names } =
+        syntax::translate(text).map_err(invalid)?;
     let regex = Regex::new(&rewritten).map_err(|error| {
         // Its other lines show the rewritten pattern, which the user never wrote.
         let error = error.to_string();
@@ -82,7 +85,9 @@ impl Pattern {
     /// Unlike the crate, Go finds no empty match inside a character.
     fn matches<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = Match<'t>> {
         let splits_char = |at: usize| text.get(at).is_some_and(|b| b & 0xC0 == 0x80);
-        self.regex.find_iter(text).filter(move |found| !found.is_empty() || !splits_char(found.start()))
+        self.regex
+            .find_iter(text)
+            .filter(move |found| !found.is_empty() || !splits_char(found.start()))
     }
 
     /// Appends `template`, with the group's text for `$1`, `$name` and `${name}`.
@@ -111,7 +116,9 @@ impl Pattern {
     fn group<'t>(&self, name: &str, groups: &Captures<'t>) -> Option<Match<'t>> {
         match name.parse() {
             Ok(number) if name == "0" || !name.starts_with('0') => groups.get(number),
-            _ => (0..groups.len()).filter(|at| self.names[*at] == name).find_map(|at| groups.get(at)),
+            _ => {
+                (0..groups.len()).filter(|at| self.names[*at] == name).find_map(|at| groups.get(at))
+            }
         }
     }
 }

@@ -76,7 +76,10 @@ impl<'a> Reader<'a> {
                 let is_count = |text: &str| {
                     (text == "0" || text.starts_with(|c| c > '0')) && !text.contains(',')
                 };
-                if !after.starts_with('}') || !is_count(least) || !(most.is_empty() || is_count(most)) {
+                if !after.starts_with('}')
+                    || !is_count(least)
+                    || !(most.is_empty() || is_count(most))
+                {
                     return Ok(false);
                 }
                 let fits = |text: &str| text.parse().is_ok_and(|count: u32| count <= MAX_REPEAT);
@@ -100,7 +103,10 @@ impl<'a> Reader<'a> {
             let is_name = |name: &&str| {
                 !name.is_empty() && name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_')
             };
-            name = self.until(">").filter(is_name).ok_or("Go has no look-behind, and a group's name must be a word")?;
+            name = self
+                .until(">")
+                .filter(is_name)
+                .ok_or("Go has no look-behind, and a group's name must be a word")?;
         } else if self.eat("?") {
             return self.flags();
         }
@@ -185,7 +191,9 @@ impl<'a> Reader<'a> {
             });
         };
         let digits = digits.filter(|digits| !digits.starts_with('+'));
-        digits.and_then(|text| char::from_u32(u32::from_str_radix(text, radix).ok()?)).ok_or(UNKNOWN)
+        digits
+            .and_then(|text| char::from_u32(u32::from_str_radix(text, radix).ok()?))
+            .ok_or(UNKNOWN)
     }
 
     fn take(&mut self, bytes: usize) -> Option<&'a str> {

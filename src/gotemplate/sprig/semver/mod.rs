@@ -33,7 +33,8 @@ fn text(value: &Value) -> String {
 }
 
 fn version(value: &Value) -> Result<Version> {
-    Ok(Version::parse(&text(value)).ok_or("invalid semantic version; it should look like `1.2.3`")?)
+    Ok(Version::parse(&text(value))
+        .ok_or("invalid semantic version; it should look like `1.2.3`")?)
 }
 
 struct Semver {
@@ -70,10 +71,18 @@ impl Object for Semver {
             "Major" => Function::new(&[], |_, args| Ok(unsigned(this(&args[0])?.version.major))),
             "Minor" => Function::new(&[], |_, args| Ok(unsigned(this(&args[0])?.version.minor))),
             "Patch" => Function::new(&[], |_, args| Ok(unsigned(this(&args[0])?.version.patch))),
-            "Prerelease" => Function::new(&[], |_, args| Ok(this(&args[0])?.version.prerelease.as_str().into())),
-            "Metadata" => Function::new(&[], |_, args| Ok(this(&args[0])?.version.metadata.as_str().into())),
-            "Original" => Function::new(&[], |_, args| Ok(this(&args[0])?.original.as_str().into())),
-            "String" => Function::new(&[], |_, args| Ok(this(&args[0])?.version.to_string().into())),
+            "Prerelease" => {
+                Function::new(&[], |_, args| Ok(this(&args[0])?.version.prerelease.as_str().into()))
+            }
+            "Metadata" => {
+                Function::new(&[], |_, args| Ok(this(&args[0])?.version.metadata.as_str().into()))
+            }
+            "Original" => {
+                Function::new(&[], |_, args| Ok(this(&args[0])?.original.as_str().into()))
+            }
+            "String" => {
+                Function::new(&[], |_, args| Ok(this(&args[0])?.version.to_string().into()))
+            }
             "Compare" => Function::new(OTHER, |_, args| Ok(Value::int(order(args)? as i64))),
             "Equal" => Function::new(OTHER, |_, args| Ok(order(args)?.is_eq().into())),
             "LessThan" => Function::new(OTHER, |_, args| Ok(order(args)?.is_lt().into())),

@@ -1,8 +1,18 @@
 //! Go's time layouts, which spell out how `Mon Jan 2 15:04:05 MST 2006` would look.
 
 pub const MONTHS: [&str; 12] = [
-    "January", "February", "March", "April", "May", "June", "July", "August", "September",
-    "October", "November", "December",
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
 ];
 pub const WEEKDAYS: [&str; 7] =
     ["Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"];
@@ -10,15 +20,31 @@ pub const WEEKDAYS: [&str; 7] =
 #[derive(Clone, Copy, PartialEq)]
 pub enum Item<'a> {
     Text(&'a str),
-    Number { field: Field, width: usize, pad: char },
-    MonthName { short: bool },
-    WeekdayName { short: bool },
+    Number {
+        field: Field,
+        width: usize,
+        pad: char,
+    },
+    MonthName {
+        short: bool,
+    },
+    WeekdayName {
+        short: bool,
+    },
     /// The words for before and after noon.
     Half([&'static str; 2]),
     ZoneName,
     /// `units` is 1 for hours alone, and 3 for hours, minutes and seconds.
-    Offset { z_for_utc: bool, units: usize, colons: bool },
-    Fraction { mark: char, digits: usize, trimmed: bool },
+    Offset {
+        z_for_utc: bool,
+        units: usize,
+        colons: bool,
+    },
+    Fraction {
+        mark: char,
+        digits: usize,
+        trimmed: bool,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -99,7 +125,10 @@ fn placeholder(text: &str) -> Option<(usize, Item<'static>)> {
         let shapes = ["070000", "07:00:00", "0700", "07:00", "07"];
         let shape = shapes.into_iter().find(|shape| rest.starts_with(shape))?;
         let (units, colons) = (shape.replace(':', "").len() / 2, shape.contains(':'));
-        return Some((shape.len() + 1, Item::Offset { z_for_utc: text.starts_with('Z'), units, colons }));
+        return Some((
+            shape.len() + 1,
+            Item::Offset { z_for_utc: text.starts_with('Z'), units, colons },
+        ));
     }
     let rest = text.strip_prefix(['.', ','])?;
     let digit = rest.chars().next().filter(|c| matches!(c, '0' | '9'))?;

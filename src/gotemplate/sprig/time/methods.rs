@@ -50,10 +50,18 @@ impl Object for Moment {
             "Month" => Function::new(&[], |_, args| part(args, &MONTH, |at| at.month().into())),
             "Day" => Function::new(&[], |_, args| part(args, &Type::INT, |at| at.day().into())),
             "Hour" => Function::new(&[], |_, args| part(args, &Type::INT, |at| at.hour().into())),
-            "Minute" => Function::new(&[], |_, args| part(args, &Type::INT, |at| at.minute().into())),
-            "Second" => Function::new(&[], |_, args| part(args, &Type::INT, |at| at.second().into())),
-            "Nanosecond" => Function::new(&[], |_, args| part(args, &Type::INT, DateTime::subsec_nanosecond)),
-            "YearDay" => Function::new(&[], |_, args| part(args, &Type::INT, |at| at.day_of_year().into())),
+            "Minute" => {
+                Function::new(&[], |_, args| part(args, &Type::INT, |at| at.minute().into()))
+            }
+            "Second" => {
+                Function::new(&[], |_, args| part(args, &Type::INT, |at| at.second().into()))
+            }
+            "Nanosecond" => {
+                Function::new(&[], |_, args| part(args, &Type::INT, DateTime::subsec_nanosecond))
+            }
+            "YearDay" => {
+                Function::new(&[], |_, args| part(args, &Type::INT, |at| at.day_of_year().into()))
+            }
             "Weekday" => Function::new(&[], |_, args| {
                 part(args, &WEEKDAY, |at| at.weekday().to_sunday_zero_offset().into())
             }),
@@ -61,23 +69,31 @@ impl Object for Moment {
             "UnixMilli" => Function::new(&[], |_, args| since_1970(args, 1_000_000)),
             "UnixMicro" => Function::new(&[], |_, args| since_1970(args, 1000)),
             "UnixNano" => Function::new(&[], |_, args| since_1970(args, 1)),
-            "Format" => Function::new(&[Param::Str], |_, args| Ok(this(&args[0])?.format(&text(&args[1])).into())),
+            "Format" => Function::new(&[Param::Str], |_, args| {
+                Ok(this(&args[0])?.format(&text(&args[1])).into())
+            }),
             "UTC" => Function::new(&[], |_, args| in_zone(args, Zone::UTC)),
             "Local" => Function::new(&[], |cx, args| in_zone(args, Zone::Rules(cx.local_zone()))),
-            "IsZero" => Function::new(&[], |_, args| Ok((this(&args[0])?.at == Moment::ZERO.at).into())),
+            "IsZero" => {
+                Function::new(&[], |_, args| Ok((this(&args[0])?.at == Moment::ZERO.at).into()))
+            }
             "After" => Function::new(&[TIME], |_, args| Ok((lead(args)? > 0).into())),
             "Before" => Function::new(&[TIME], |_, args| Ok((lead(args)? < 0).into())),
             "Equal" => Function::new(&[TIME], |_, args| Ok((lead(args)? == 0).into())),
             "Compare" => Function::new(&[TIME], |_, args| Ok(Value::int(lead(args)?.signum()))),
             "Sub" => Function::new(&[TIME], |_, args| Ok(Value::Int(lead(args)?, &DURATION))),
-            "Add" => Function::new(&[DURATION_PARAM], |_, args| shifted(&args[0], args[1].integer())),
+            "Add" => {
+                Function::new(&[DURATION_PARAM], |_, args| shifted(&args[0], args[1].integer()))
+            }
             "Truncate" => Function::new(&[DURATION_PARAM], |_, args| {
                 let age = this(&args[0])?.at.duration_since(Moment::ZERO.at).as_nanos();
                 shifted(&args[0], -age.rem_euclid(args[1].integer().max(1).into()) as i64)
             }),
             "AddDate" => Function::new(&[Int, Int, Int], |_, args| {
                 let [years, months, days] = [1, 2, 3].map(|at| args[at].integer());
-                Ok(Value::object(add_date(this(&args[0])?, years, months, days).ok_or(OUT_OF_RANGE)?))
+                Ok(Value::object(
+                    add_date(this(&args[0])?, years, months, days).ok_or(OUT_OF_RANGE)?,
+                ))
             }),
             _ => return string_method(name),
         })
@@ -98,7 +114,9 @@ fn duration_method(name: &str) -> Option<Function> {
         "Hours" => Function::new(&[], |_, args| measured(args, HOUR)),
         "Minutes" => Function::new(&[], |_, args| measured(args, MINUTE)),
         "Seconds" => Function::new(&[], |_, args| measured(args, SECOND)),
-        "Milliseconds" => Function::new(&[], |_, args| Ok(Value::int64(args[0].integer() / 1_000_000))),
+        "Milliseconds" => {
+            Function::new(&[], |_, args| Ok(Value::int64(args[0].integer() / 1_000_000)))
+        }
         "Microseconds" => Function::new(&[], |_, args| Ok(Value::int64(args[0].integer() / 1000))),
         "Nanoseconds" => Function::new(&[], |_, args| Ok(Value::int64(args[0].integer()))),
         _ => return string_method(name),

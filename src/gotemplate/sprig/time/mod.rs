@@ -24,7 +24,9 @@ pub fn lookup(name: &str) -> Option<Function> {
         "now" => Function::new(&[], |cx, _| {
             Ok(Value::object(Moment { at: cx.now(), zone: Zone::Rules(cx.local_zone()) }))
         }),
-        "date" => Function::new(&[Str, Any], |cx, args| format(cx, &text(&args[0]), &args[1], "Local")),
+        "date" => {
+            Function::new(&[Str, Any], |cx, args| format(cx, &text(&args[0]), &args[1], "Local"))
+        }
         "dateInZone" | "date_in_zone" => Function::new(&[Str, Any, Str], |cx, args| {
             format(cx, &text(&args[0]), &args[1], &text(&args[2]))
         }),
@@ -47,7 +49,9 @@ pub fn lookup(name: &str) -> Option<Function> {
             let time = parse_time(&text(&args[0]), &text(&args[1]), &cx.local_zone());
             Ok(time.ok_or("the text is not a time in that layout")?)
         }),
-        "unixEpoch" => Function::new(&[TIME], |_, args| Ok(this(&args[0])?.unix().to_string().into())),
+        "unixEpoch" => {
+            Function::new(&[TIME], |_, args| Ok(this(&args[0])?.unix().to_string().into()))
+        }
         "ago" => Function::new(&[Any], |cx, args| {
             let then = instant(cx, &args[0])?;
             let elapsed = between(then, cx.now());
@@ -116,7 +120,8 @@ fn duration_round(cx: &mut Context<'_>, args: &[Value]) -> Result<Value> {
         None => int64(&args[0]).or_else(|| duration::parse(&args[0].as_str()?.lossy())),
     };
     let length = length.unwrap_or(0).saturating_abs();
-    let units = [(365 * DAY, "y"), (30 * DAY, "mo"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s")];
+    let units =
+        [(365 * DAY, "y"), (30 * DAY, "mo"), (DAY, "d"), (HOUR, "h"), (MINUTE, "m"), (SECOND, "s")];
     let unit = units.into_iter().find(|(size, _)| length > *size);
     Ok(unit.map_or("0s".to_owned(), |(size, name)| format!("{}{name}", length / size)).into())
 }

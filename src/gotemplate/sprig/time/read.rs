@@ -105,11 +105,13 @@ impl<'a> Reader<'a> {
 
     fn field(&mut self, field: Field, width: usize, pad: char) -> Option<()> {
         if pad == ' ' {
-            (1..width).for_each(|_| drop(self.eat(" ")));
+            let spaces = self.rest.bytes().take(width - 1).take_while(|b| *b == b' ').count();
+            self.take(spaces)?;
         }
         let least = if pad == ' ' || field == Field::Hour { 1 } else { width };
         let value = self.number(least, width.max(2))?;
-        let within = |range: std::ops::RangeInclusive<i16>| range.contains(&value).then_some(value as i8);
+        let within =
+            |range: std::ops::RangeInclusive<i16>| range.contains(&value).then_some(value as i8);
         match field {
             Field::Year => self.year = value,
             Field::ShortYear => self.year = value + if value >= 69 { 1900 } else { 2000 },
