@@ -4,15 +4,17 @@ mod build;
 mod helm;
 mod helmfile;
 mod init;
+mod inspect;
 mod kustomize;
 mod progress;
 mod project;
+mod promote;
 mod render;
 mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// Trees and templates are walked recursively, to limits that this leaves ample room for.
 const STACK_BYTES: usize = 64 << 20;
@@ -33,6 +35,19 @@ enum Command {
     Render(render::Render),
     /// Print the same objects on standard output
     Build(build::Build),
+    /// Print each var's value, and the line that it came from
+    Vars(inspect::Inspect),
+    /// Print each tag, and the manifests that have it
+    Tags(inspect::Inspect),
+    /// Print which manifests depend on which
+    Graph(inspect::Graph),
+    /// Give one environment the values that another has, by editing the source
+    Promote(promote::Promote),
+    /// Print a script that completes commands and flags in a shell
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
     /// A stand-in for kustomize 5.8.1, with the same output
     #[command(subcommand)]
     Kustomize(kustomize::Command),
@@ -61,6 +76,11 @@ pub fn main() -> ExitCode {
     let run = || match cli.command {
         Command::Render(render) => project::run(|files| render.run(files)),
         Command::Build(build) => project::run(|files| build.run(files)),
+        Command::Vars(inspect) => project::run(|files| inspect.vars(files)),
+        Command::Tags(inspect) => project::run(|files| inspect.tags(files)),
+        Command::Graph(graph) => project::run(|files| graph.run(files)),
+        Command::Promote(promote) => project::run(|files| promote.run(files)),
+        Command::Completions { shell } => project::run(|_| completions(shell)),
         Command::Kustomize(command) => command.run(),
         Command::Helm(command) => command.run(),
         Command::Helmfile(command) => command.run(),
@@ -73,4 +93,11 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn completions(shell: clap_complete::Shell) -> Result<u8, project::Failure> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "drench", &mut script);
+    terminal::print([String::from_utf8_lossy(&script).as_ref()])?;
+    Ok(project::SAME)
 }

@@ -1,6 +1,6 @@
 //! Environments, with what they inherit.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -16,6 +16,8 @@ pub struct Environment {
     pub is_abstract: bool,
     /// Each ancestor once, parents first, and then the environment itself.
     pub lineage: Vec<Arc<Declared>>,
+    /// Its sources of vars, lowest first. The last is its own `vars`.
+    pub layers: Result<Vec<Layer>>,
     pub crds: Vec<At<Text>>,
     pub context_matches: Vec<At<Text>>,
     pub context_match_mode: Option<MatchMode>,
@@ -27,7 +29,14 @@ pub struct Declared {
     pub spec: EnvironmentSpec,
     vars: Node,
     /// Its var files; `None` for one whose path is an expression.
-    files: Vec<Option<Node>>,
+    files: Vec<Option<Layer>>,
+}
+
+/// A var file, or else a `vars` field.
+#[derive(Clone)]
+pub struct Layer {
+    pub vars: Node,
+    pub file: Option<PathBuf>,
 }
 
 pub fn load(
@@ -50,8 +59,9 @@ pub fn load(
         _ => &default,
     };
     let (mut declared, mut errors) = (Vec::new(), Vec::new());
+    let mut var_files = VarFiles { dir, reader, known: FxHashMap::default() };
     for entry in entries {
-        declare(entry, dir, reader)
+        declare(entry, &mut var_files)
             .map_or_else(|error| errors.push(error), |one| declared.push(Arc::new(one)));
     }
     errors.extend(names::repeats(declared.iter().map(|one| &one.name), "environment"));
@@ -74,6 +84,7 @@ pub fn load(
         Environment {
             name: own.name.clone(),
             is_abstract: own.spec.is_abstract,
+            layers: var_files.layers(own, &lineage),
             crds: latest()
                 .map(|spec| &spec.crds)
                 .chain([&project.crds])
@@ -95,8 +106,7 @@ pub fn load(
 
 fn declare(
     Entry { key, value }: &Entry,
-    dir: &Path,
-    reader: &mut vars::Reader,
+    var_files: &mut VarFiles,
 ) -> Result<Declared> {
     let name = At::new(key.text.clone(), key.origin);
     names::check(&name, "environment")?;
@@ -104,9 +114,9 @@ fn declare(
     let files = spec
         .var_files
         .iter()
-        .map(|path| (!is_template(path)).then(|| reader.file(dir, path)).transpose())
+        .map(|path| (!is_template(path)).then(|| var_files.read(path)).transpose())
         .collect::<Result<_>>()?;
-    Ok(Declared { name, vars: reader.declared(spec.vars.as_ref())?, files, spec })
+    Ok(Declared { name, vars: var_files.reader.declared(spec.vars.as_ref())?, files, spec })
 }
 
 fn check_version(version: &At<Text>) -> Result<()> {
@@ -171,22 +181,46 @@ fn lineages(declared: &[Arc<Declared>]) -> Result<Vec<Vec<usize>>, Vec<Diagnosti
     Ok(lineages)
 }
 
-impl Environment {
-    /// The vars of its whole lineage, merged. A var file's path can read `env`, and no var.
-    pub fn vars(&self, dir: &Path, reader: &mut vars::Reader) -> Result<Node> {
-        let scope = Scope::new(&self.name, vars::none())?;
-        let mut all = vars::none();
-        for Declared { spec, vars, files, .. } in self.lineage.iter().map(Arc::as_ref) {
+/// Reads each var file once, so that a mistake in one has one place, whoever shares it.
+struct VarFiles<'r, 'a, 'w> {
+    dir: &'r Path,
+    reader: &'r mut vars::Reader<'a, 'w>,
+    known: FxHashMap<PathBuf, Result<Node>>,
+}
+
+impl VarFiles<'_, '_, '_> {
+    fn read(&mut self, path: &At<Text>) -> Result<Layer> {
+        let file = self.reader.files.find(self.dir, path.as_str(), path.origin)?.path;
+        let vars =
+            self.known.entry(file.clone()).or_insert_with(|| self.reader.file(&file, path.origin));
+        Ok(Layer { vars: vars.clone()?, file: Some(file) })
+    }
+
+    /// A var file's path can read `env`, and no var. An abstract environment has no such files of
+    /// its own: they are named after those that extend it.
+    fn layers(&mut self, own: &Declared, lineage: &[Arc<Declared>]) -> Result<Vec<Layer>> {
+        let scope = Scope::new(&own.name, vars::none())?;
+        let mut layers = Vec::new();
+        for Declared { spec, vars, files, .. } in lineage.iter().map(Arc::as_ref) {
             for (path, known) in spec.var_files.iter().zip(files) {
-                all = vars::merge(
-                    &all,
-                    &known
-                        .clone()
-                        .map_or_else(|| reader.file(dir, &scope.expand_text(path)?), Ok)?,
-                );
+                match known {
+                    Some(layer) => layers.push(layer.clone()),
+                    None if own.spec.is_abstract => {}
+                    None => layers.push(self.read(&scope.expand_text(path).map_err(|error| {
+                        error.hint("the path of a var file can read `env`, but no var")
+                    })?)?),
+                }
             }
-            all = vars::merge(&all, vars);
+            layers.push(Layer { vars: vars.clone(), file: None });
         }
-        Ok(all)
+        Ok(layers)
+    }
+}
+
+impl Environment {
+    /// The vars of its whole lineage, merged.
+    pub fn vars(&self) -> Result<Node> {
+        let layers = self.layers.as_ref().map_err(Clone::clone)?;
+        Ok(layers.iter().fold(vars::none(), |lower, higher| vars::merge(&lower, &higher.vars)))
     }
 }

@@ -7,12 +7,14 @@ mod file;
 mod filter;
 mod findings;
 mod hints;
+mod inspect;
 mod job;
 mod manifests;
 mod names;
 mod overlay;
 mod overlay_file;
 mod post_build;
+pub mod promote;
 mod render;
 mod run;
 mod schemas;
@@ -26,6 +28,7 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
+pub use inspect::{Listed, Settings};
 pub use render::Progress;
 pub use selection::Selection;
 
@@ -35,12 +38,15 @@ use crate::schema::Scopes;
 use crate::yaml::{At, Node, Text};
 use environments::Environment;
 use file::ProjectFile;
+use hints::HintFiles;
 use manifests::Manifest;
 
 const FILE_NAMES: [&str; 2] = ["drench.yaml", "drench.yml"];
 
 pub struct Project<'a> {
     files: &'a Files,
+    /// The project file, and its directory.
+    pub path: PathBuf,
     pub dir: PathBuf,
     pub name: Text,
     pub output: At<Text>,
@@ -50,6 +56,7 @@ pub struct Project<'a> {
     /// `spec.vars`, and the values of `--set`.
     vars: Node,
     overrides: Node,
+    hints: HintFiles,
     allow_plaintext: Vec<At<Text>>,
     warnings: Vec<Diagnostic>,
     crd_files: Mutex<FxHashMap<Text, Result<Scopes>>>,
@@ -74,13 +81,15 @@ impl<'a> Project<'a> {
         let manifests = manifests::load(&file, &found.path, &mut reader);
         let vars = reader.declared(file.spec.vars.as_ref());
         let overrides = reader.overrides(overrides);
-        match (name, environments, manifests, vars, overrides) {
-            (Ok(name), Ok(environments), Ok(manifests), Ok(vars), Ok(overrides)) => {
+        let hints = HintFiles::load(files, &dir, manifests.as_deref().unwrap_or_default());
+        match (name, environments, manifests, vars, overrides, hints) {
+            (Ok(name), Ok(environments), Ok(manifests), Ok(vars), Ok(overrides), Ok(hints)) => {
                 let spec = file.value.spec.value;
                 let output =
                     spec.output.unwrap_or_else(|| At::new("rendered".into(), Origin::UNKNOWN));
                 Ok(Self {
                     files,
+                    path: found.path,
                     dir,
                     name,
                     output,
@@ -88,16 +97,18 @@ impl<'a> Project<'a> {
                     manifests,
                     vars,
                     overrides,
+                    hints,
                     allow_plaintext: spec.secrets.allow_plaintext,
                     warnings,
                     crd_files: Mutex::default(),
                 })
             }
-            (name, environments, manifests, vars, overrides) => {
+            (name, environments, manifests, vars, overrides, hints) => {
                 let singles = [name.err(), vars.err(), overrides.err()].into_iter().flatten();
                 Err(singles
                     .chain(environments.err().into_iter().flatten())
                     .chain(manifests.err().into_iter().flatten())
+                    .chain(hints.err().into_iter().flatten())
                     .collect())
             }
         }
@@ -109,7 +120,8 @@ impl<'a> Project<'a> {
     }
 }
 
-fn locate(files: &Files, path: Option<&Path>) -> Result<Found> {
+/// The project file that `Project::load` would read.
+pub fn locate(files: &Files, path: Option<&Path>) -> Result<Found> {
     let start = files.find(files.working_dir(), path.unwrap_or(Path::new("")), Origin::UNKNOWN)?;
     if !start.is_dir {
         return Ok(start);

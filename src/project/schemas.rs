@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 
+use super::hints::Rule;
 use crate::yaml::{At, Node, Text};
 
 /// Gives `At<A>` the schema of `B`. No blanket impl can, because `Text` is a foreign type that
@@ -29,6 +30,7 @@ macro_rules! positioned {
 positioned! {
     Text => String,
     bool => bool,
+    Rule => Rule,
 }
 
 /// Any value.

@@ -5,7 +5,11 @@ use std::path::Path;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
 use crate::template::mark_templates;
-use crate::yaml::{self, At, Entry, Kind, Node, Number, Scalar, Style, Tag, Text, typing};
+use crate::transform::field_path::split_escaped;
+use crate::yaml::{self, Entry, Kind, Node, Number, Scalar, Style, Tag, Text, typing};
+
+/// The name of the source that each `--set` has.
+pub const OVERRIDES: &str = "--set";
 
 pub fn none() -> Node {
     Node::empty(Kind::Map, Origin::UNKNOWN)
@@ -27,6 +31,23 @@ pub fn merge(lower: &Node, higher: &Node) -> Node {
     }
 }
 
+pub fn to_json(value: &Node) -> serde_json::Value {
+    // Only a repeated key could fail, and those are refused when vars are read.
+    super::file::decode(value).unwrap_or_default()
+}
+
+/// The keys in `outer.inner`, where `\.` is a dot inside a key. `None` if it names no var.
+pub fn keys(name: &str) -> Option<Vec<Text>> {
+    let keys = split_escaped(name, '.');
+    let is_sound = !name.starts_with('.') && !keys.iter().any(Text::is_empty);
+    (is_sound && keys.len() <= yaml::MAX_DEPTH / 2).then_some(keys)
+}
+
+/// The inverse of `keys`.
+pub fn name(keys: &[Text]) -> String {
+    keys.iter().map(|key| key.replace(".", "\\.")).collect::<Vec<_>>().join(".")
+}
+
 pub struct Reader<'a, 'w> {
     pub files: &'a Files,
     pub warnings: &'w mut Vec<Diagnostic>,
@@ -39,24 +60,25 @@ impl Reader<'_, '_> {
     }
 
     /// A var file, which is data.
-    pub fn file(&mut self, dir: &Path, path: &At<Text>) -> Result<Node> {
-        let found = self.files.find(dir, path.as_str(), path.origin)?;
-        self.map(&yaml::parse_one(&*self.files.text(&found.path, path.origin)?)?)
+    pub fn file(&mut self, path: &Path, origin: Origin) -> Result<Node> {
+        self.map(&yaml::parse_one(&*self.files.text(path, origin)?)?)
     }
 
     /// `a.b=value`. A value in brackets or quotes is YAML; any other is one scalar, as it is typed.
     pub fn overrides(&mut self, settings: &[String]) -> Result<Node> {
         let mut all = none();
         for setting in settings {
-            let source = self.files.sources.add_file("--set".into(), setting.clone());
-            let (path, text) = setting
+            let source = self.files.sources.add_file(OVERRIDES.into(), setting.clone());
+            // Pipelines pass secrets this way, and their logs keep what errors show.
+            source.mark_secret();
+            let (keys, text) = setting
                 .split_once('=')
-                .filter(|(path, _)| path.split('.').all(|key| !key.is_empty()))
+                .and_then(|(name, text)| Some((keys(name)?, text)))
                 .ok_or_else(|| {
                     Diagnostic::error(source.origin(0), "`--set` needs a name and a value")
                         .hint("write `--set name=value` or `--set outer.inner=value`")
                 })?;
-            let origin = source.origin(path.len() + 1);
+            let origin = source.origin(setting.len() - text.len());
             let value = if text.starts_with(['[', '{', '"', '\'']) && !text.starts_with("{{") {
                 self.typed(&yaml::parse_one(&self.files.sources.add_scalar(origin, text))?)?
             } else {
@@ -65,13 +87,9 @@ impl Reader<'_, '_> {
                 });
                 Node::plain(text, tag.unwrap_or(Tag::Str), origin)
             };
-            let keys = crate::transform::field_path::split_escaped(path, '.')
-                .into_iter()
-                .take(yaml::MAX_DEPTH / 2)
-                .rev();
             all = merge(
                 &all,
-                &keys.fold(value, |value, key| {
+                &keys.into_iter().rfold(value, |value, key| {
                     Node::map([Entry::new(key, value)].into_iter().collect(), origin)
                 }),
             );

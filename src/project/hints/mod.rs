@@ -1,1 +1,84 @@
-//! `drench.hint.yaml`: what vars must be.
+//! `drench.hint.yaml`: defaults for vars, and rules that they must keep.
+
+mod check;
+mod compile;
+mod file;
+mod find;
+mod formats;
+mod pointer;
+
+use std::sync::Arc;
+
+use jsonschema::Validator;
+
+#[cfg(test)]
+pub use file::HintFile;
+pub use file::Rule;
+pub use find::HintFiles;
+
+use super::vars;
+use crate::diagnostic::{Diagnostic, Sources};
+use crate::yaml::{At, Node, Tag, Text};
+use file::VarHint;
+
+pub const FILE_NAMES: [&str; 2] = ["drench.hint.yaml", "drench.hint.yml"];
+
+/// One hint file, compiled.
+pub struct Hints {
+    vars: Vec<Var>,
+    demands: Vec<Demand>,
+    validator: Validator,
+    defaults: Node,
+    /// What optional vars are where nothing sets them, not even a default. These are not checked.
+    blanks: Node,
+    pub warnings: Vec<Diagnostic>,
+}
+
+struct Var {
+    name: At<Text>,
+    hint: VarHint,
+    /// The hint as it was written, for the lines of its fields.
+    fields: Node,
+}
+
+/// A reason that a var must be set, with the var's position in its file.
+enum Demand {
+    Always(usize),
+    With(usize),
+    Without(usize),
+    OneOf(At<Rule>),
+}
+
+/// `given` over the defaults of `files`, of which a later one wins.
+pub fn with_defaults(files: &[Arc<Hints>], given: &Node) -> Node {
+    let blanks = files.iter().map(|hints| &hints.blanks);
+    let defaults = files.iter().map(|hints| &hints.defaults);
+    blanks.chain(defaults).chain([given]).fold(vars::none(), |all, next| vars::merge(&all, next))
+}
+
+impl Hints {
+    /// Whether it adds to the vars.
+    pub fn has_defaults(&self) -> bool {
+        !self.defaults.is_void() || !self.blanks.is_void()
+    }
+
+    /// The values among `vars` that break a rule. `files` are all that gave `vars` defaults.
+    pub fn violations(&self, vars: &Node, files: &[Arc<Hints>], sources: &Sources) -> Vec<Diagnostic> {
+        let Some(vars) = vars.as_map().map(|vars| vars.finder()) else { return Vec::new() };
+        let is_blank = |name: &str, value: &Node| {
+            matches!(value.text(), "" | "false")
+                && value.children().next().is_none()
+                && files.iter().filter_map(|hints| hints.blanks.get(name)).any(|blank| blank.origin == value.origin)
+        };
+        let values = self.vars.iter().enumerate().filter_map(|(at, Var { name, .. })| {
+            let value = vars.get(name)?;
+            (!is_blank(name, value) && !has_expression(value)).then_some((at, value))
+        });
+        self.bad_values(&values.collect::<Vec<_>>(), sources)
+    }
+}
+
+/// Whether a part of the value is still to be worked out.
+pub fn has_expression(value: &Node) -> bool {
+    value.tag() == Some(Tag::Open) || value.children().any(has_expression)
+}

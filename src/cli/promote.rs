@@ -1,0 +1,84 @@
+//! `drench promote`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+use serde_json::{Value as Json, json};
+
+use super::inspect::printable;
+use super::project::{Failure, SAME};
+use super::render::Format;
+use super::terminal;
+use crate::diagnostic::{Diagnostic, Origin, in_source_order};
+use crate::inputs::Files;
+use crate::project::{self, Project};
+use crate::project::promote::{self, Effect};
+
+#[derive(Args)]
+pub struct Promote {
+    /// The environment to take the values from
+    from: String,
+    /// The environment to give them to
+    to: String,
+    /// The vars, as name or outer.inner (repeatable)
+    #[arg(long = "var", value_name = "NAME", required = true, num_args = 1..)]
+    vars: Vec<String>,
+    /// The project file, or its directory [default: drench.yaml, here or above]
+    #[arg(short, long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    /// Print what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// How to print what changed
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+impl Promote {
+    pub fn run(&self, files: &Files) -> Result<u8, Failure> {
+        let path = project::locate(files, self.file.as_deref())?.path;
+        let _lock = promote::lock(files, path.parent().unwrap_or(&path))?;
+        let before = Project::load(files, Some(&path), &[])
+            .map_err(|errors| Failure(in_source_order(errors, &files.sources)))?;
+        let promotion = before.promote(&self.from, &self.to, &self.vars)?;
+
+        let edited = Files::new(promotion.drafts.clone(), files.working_dir().to_owned());
+        let effects = Project::load(&edited, Some(&path), &[])
+            .and_then(|after| promotion.verify(&before, &after))
+            .map_err(|errors| {
+                terminal::report(&errors, &edited.sources);
+                Diagnostic::error(Origin::UNKNOWN, "nothing was promoted")
+                    .note("the lines above are as they would have been written")
+            })?;
+        if !self.dry_run {
+            promotion.drafts.save(files)?;
+        }
+        terminal::report(&promotion.warnings, &files.sources);
+        let paths: Vec<String> = promotion.drafts.paths().map(|path| files.display(path)).collect();
+        terminal::print([self.summary(&effects, &paths).as_str()])?;
+        Ok(SAME)
+    }
+
+    fn summary(&self, effects: &[Effect], paths: &[String]) -> String {
+        if self.format == Format::Json {
+            let effects = effects.iter().map(|Effect { environment, var, old, new, file, line }| {
+                json!({"environment": environment, "name": var, "old": old, "new": new, "file": file, "line": line})
+            });
+            return format!("{:#}\n", json!({"vars": effects.collect::<Json>(), "files": paths}));
+        }
+        let row = |Effect { environment, var, old, new, file, line }: &Effect| {
+            let change = match old {
+                Some(old) if old == new => format!("stays {new}"),
+                Some(old) => format!("{old} -> {new}"),
+                None => format!("unset -> {new}"),
+            };
+            format!("{environment}: {var} {change}  # {file}:{line}")
+        };
+        let last = match (paths.join(", "), self.dry_run) {
+            (paths, _) if paths.is_empty() => "Nothing to change".to_owned(),
+            (paths, true) => format!("Would edit {paths}"),
+            (paths, false) => format!("Edited {paths}"),
+        };
+        effects.iter().map(row).chain([last]).map(|line| printable(&line) + "\n").collect()
+    }
+}

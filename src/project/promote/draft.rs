@@ -1,0 +1,108 @@
+//! New contents of files: readable as if they were written, and then written.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::{Disk, FileType, Files, Inputs};
+
+/// By paths without links, so that a link to an edited file stays a link.
+#[derive(Clone, Default)]
+pub struct Drafts(BTreeMap<PathBuf, Draft>);
+
+#[derive(Clone)]
+struct Draft {
+    old: Vec<u8>,
+    new: Vec<u8>,
+}
+
+/// Keeps other promotions out of a project until it is dropped.
+pub fn lock(files: &Files, dir: &Path) -> Result<fs::File> {
+    let locked = fs::File::open(dir).and_then(|dir| dir.lock().map(|()| dir));
+    locked.map_err(|error| failure(files, "lock", dir, &error))
+}
+
+impl Drafts {
+    /// The new text takes the encoding and byte-order mark of the file.
+    pub(super) fn add(&mut self, files: &Files, path: PathBuf, old: &str, new: &str) -> Result<()> {
+        let bytes = files.bytes(&path, Origin::UNKNOWN)?;
+        let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or((encoding_rs::UTF_8, 0));
+        let encode = |text: &str| {
+            let mut out = bytes[..mark].to_vec();
+            match encoding {
+                _ if encoding == UTF_16LE => out.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
+                _ if encoding == UTF_16BE => out.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
+                _ => out.extend(text.bytes()),
+            }
+            out
+        };
+        self.0.insert(path, Draft { old: encode(old), new: encode(new) });
+        Ok(())
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.0.keys()
+    }
+
+    /// Every file is written in full beside its original before the first is replaced, by a rename.
+    pub fn save(&self, files: &Files) -> Result<()> {
+        let each = |action: &dyn Fn(&Path, &Draft) -> io::Result<()>| {
+            self.0.iter().try_for_each(|(path, draft)| {
+                action(path, draft).map_err(|error| failure(files, "write", path, &error))
+            })
+        };
+        let unchanged = |path: &Path, draft: &Draft| match fs::read(path)? == draft.old {
+            true => Ok(()),
+            false => Err(io::Error::other("another program has just changed it")),
+        };
+        let outcome = each(&stage)
+            .and_then(|()| each(&unchanged))
+            .and_then(|()| each(&|path, _| fs::rename(staged(path), path)));
+        self.paths().for_each(|path| drop(fs::remove_file(staged(path))));
+        outcome
+    }
+}
+
+fn staged(path: &Path) -> PathBuf {
+    path.with_file_name(format!(".{}.drench-new", path.file_name().unwrap_or_default().display()))
+}
+
+fn stage(path: &Path, draft: &Draft) -> io::Result<()> {
+    let (original, staged) = (path.metadata()?, staged(path));
+    // A run that was killed may have left one.
+    drop(fs::remove_file(&staged));
+    let mut file = fs::File::create_new(&staged)?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::{MetadataExt, fchown};
+        // Only some users may give a file away; the others come to own it, as with any editor.
+        drop(fchown(&file, Some(original.uid()), Some(original.gid())));
+    }
+    file.set_permissions(original.permissions())?;
+    file.write_all(&draft.new)?;
+    file.sync_all()
+}
+
+fn failure(files: &Files, verb: &str, path: &Path, error: &io::Error) -> Diagnostic {
+    Diagnostic::error(Origin::UNKNOWN, format!("cannot {verb} `{}`: {error}", files.display(path)))
+        .hint("check that its directory can be written to, and run the command again")
+}
+
+impl Inputs for Drafts {
+    fn file_type(&self, path: &Path) -> io::Result<FileType> {
+        Disk.file_type(path)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        self.0.get(path).map_or_else(|| Disk.read(path), |draft| Ok(draft.new.clone()))
+    }
+
+    fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {
+        Disk.list(dir)
+    }
+}

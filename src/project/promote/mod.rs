@@ -1,0 +1,245 @@
+//! Gives one environment the values that another has, by editing the files that set them.
+//!
+//! Nothing here is trusted to be right: each edited text is parsed again, and the whole project is
+//! loaded again, before a file is replaced.
+
+mod draft;
+mod edit;
+mod spell;
+mod verify;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+pub use draft::{Drafts, lock};
+pub use verify::Effect;
+
+use super::environments::Environment;
+use super::hints::{has_expression, with_defaults};
+use super::{Project, vars};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, choices};
+use crate::template::{Scope, is_template};
+use crate::yaml::{self, Kind, Node, Scalar, Tag, Text};
+
+pub struct Promotion {
+    to: Text,
+    /// The keys of each var, and its value in the environment that it is taken from.
+    wanted: Vec<(Vec<Text>, Node)>,
+    pub drafts: Drafts,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// A value to set, or to remove.
+type Change = (Vec<Text>, Option<Node>);
+
+/// A file's data, as it is and as it should be.
+struct Document {
+    source: Arc<Source>,
+    old: Node,
+    new: Node,
+}
+
+impl Project<'_> {
+    /// Works out the new text of each file, and writes nothing.
+    pub fn promote(&self, from: &str, to: &str, names: &[String]) -> Result<Promotion> {
+        let (from, to) = (self.environment(from)?, self.environment(to)?);
+        if from.name == to.name {
+            return Err(Diagnostic::error(Origin::UNKNOWN, "FROM and TO are the same environment")
+                .hint("name the one to take values from, and then the one to give them to"));
+        }
+        let (source, target) = (self.view(from)?, self.view(to)?);
+        let (mut wanted, mut changes) = (Vec::new(), Vec::new());
+        for name in names {
+            let keys = vars::keys(name).ok_or_else(|| {
+                Diagnostic::error(Origin::UNKNOWN, format!("`{name}` is not the name of a var"))
+                    .hint("write `--var name` or `--var outer.inner`")
+            })?;
+            let value = source.value(&keys, from)?;
+            target.refuse_opaque_parent(&keys, to)?;
+            target.changes(keys.clone(), value, &mut changes);
+            wanted.push((keys, value.clone()));
+        }
+
+        let mut documents = BTreeMap::new();
+        let mut warnings = Vec::new();
+        for (keys, value) in &changes {
+            if let Some(old) = at(&target.written, keys).filter(|old| has_expression(old)) {
+                let (name, to) = (vars::name(keys), &to.name.value);
+                warnings.push(
+                    Diagnostic::warning(old.origin, format!("in `{to}`, a fixed value takes the place of the expression for `{name}`"))
+                        .hint("to keep the expression, promote the vars that it reads"),
+                );
+            }
+            for path in self.files_to_edit(to, keys, value.is_some())? {
+                let mut keys = keys.clone();
+                let is_inline = path == self.path;
+                if is_inline {
+                    let way = ["spec", "environments", to.name.as_str(), "vars"];
+                    keys.splice(..0, way.map(Text::from));
+                }
+                let value = value.as_ref().map(|value| as_data(value, is_inline));
+                put(&mut self.document(&mut documents, path)?.new, &keys, value);
+            }
+        }
+        let mut drafts = Drafts::default();
+        for (path, Document { source, old, new }) in documents {
+            let text = edit::rewrite(&source, &old, &new)?;
+            drafts.add(self.files, path, &source.text, &text)?;
+        }
+        Ok(Promotion { to: to.name.value.clone(), wanted, drafts, warnings })
+    }
+
+    fn environment(&self, name: &str) -> Result<&Environment> {
+        self.environments.iter().find(|one| one.name.value == name).ok_or_else(|| {
+            Diagnostic::error(Origin::UNKNOWN, format!("there is no environment `{name}`"))
+                .hint(choices(name, self.environments.iter().map(|one| &one.name.value)))
+        })
+    }
+
+    fn view(&self, environment: &Environment) -> Result<View> {
+        let written = with_defaults(&self.hints.of_project, &self.given(&environment.vars()?, None));
+        let scope = Scope::new(&environment.name, written.clone());
+        Ok(View { written, expanded: scope.map(|scope| scope.vars) })
+    }
+
+    /// A value is set where it comes from, if that is a var file that only `to` and its heirs read,
+    /// and otherwise in the `vars` of `to`. It is removed from all such places.
+    fn files_to_edit<'a>(&'a self, to: &'a Environment, keys: &[Text], sets: bool) -> Result<Vec<&'a Path>> {
+        let layers = to.layers.as_ref().map_err(Clone::clone)?;
+        let is_private = |file: &&Path| {
+            let others = self.environments.iter().filter(|other| !other.inherits(&to.name));
+            others.flat_map(|other| other.layers.iter().flatten()).all(|layer| layer.file.as_deref() != Some(file))
+        };
+        let holders = layers.iter().enumerate().rev().filter(|(_, layer)| at(&layer.vars, keys).is_some());
+        let mut places = holders.map(|(position, layer)| {
+            let own = (position == layers.len() - 1).then_some(self.path.as_path());
+            layer.file.as_deref().filter(is_private).or(own)
+        });
+        Ok(if sets { vec![places.next().flatten().unwrap_or(&self.path)] } else { places.flatten().collect() })
+    }
+
+    fn document<'d>(
+        &self,
+        documents: &'d mut BTreeMap<PathBuf, Document>,
+        path: &Path,
+    ) -> Result<&'d mut Document> {
+        use std::collections::btree_map::Entry::{Occupied, Vacant};
+        Ok(match documents.entry(path.to_owned()) {
+            Occupied(known) => known.into_mut(),
+            Vacant(slot) => {
+                let source = self.files.text(path, Origin::UNKNOWN)?;
+                let old = yaml::parse_one(&source)?;
+                slot.insert(Document { source, new: old.clone(), old })
+            }
+        })
+    }
+}
+
+impl Environment {
+    /// Whether it is `ancestor`, or extends it.
+    fn inherits(&self, ancestor: &Text) -> bool {
+        self.lineage.iter().any(|one| one.name.value == *ancestor)
+    }
+}
+
+/// An environment's vars, before and after their expressions are expanded. That can fail for good
+/// reason: an abstract environment may read a var that only its heirs set.
+struct View {
+    written: Node,
+    expanded: Result<Node>,
+}
+
+impl View {
+    fn vars(&self) -> &Node {
+        self.expanded.as_ref().unwrap_or(&self.written)
+    }
+
+    fn value(&self, keys: &[Text], environment: &Environment) -> Result<&Node> {
+        let mut node = self.vars();
+        for (depth, key) in keys.iter().enumerate() {
+            if node.tag() == Some(Tag::Open) {
+                break;
+            }
+            node = node.get(key).ok_or_else(|| {
+                let hint = match node.entries() {
+                    [] if depth == 0 => "set it there first".to_owned(),
+                    [] => format!("promote all of `{}`", vars::name(&keys[..depth])),
+                    known => choices(key, known.iter().map(|entry| &entry.key.text)),
+                };
+                let message = format!("`{}` has no var `{}`", environment.name.value, vars::name(keys));
+                Diagnostic::error(environment.name.origin, message).hint(hint)
+            })?;
+        }
+        match &self.expanded {
+            Err(error) if has_expression(node) => Err(error.clone()),
+            _ => Ok(node),
+        }
+    }
+
+    /// A key can only be put into a map that is written out.
+    fn refuse_opaque_parent(&self, keys: &[Text], environment: &Environment) -> Result<()> {
+        for parent in (1..keys.len()).map(|depth| &keys[..depth]) {
+            if let Some(node) = at(&self.written, parent).filter(|node| node.as_map().is_none() && !node.is_null()) {
+                let what = if node.tag() == Some(Tag::Open) { "an expression" } else { node.describe() };
+                let (name, environment) = (vars::name(parent), &environment.name.value);
+                return Err(Diagnostic::error(node.origin, format!("in `{environment}`, `{name}` is {what}, not a map"))
+                    .hint(format!("promote all of `{name}`")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Maps merge, so only the keys that differ are touched.
+    fn changes(&self, keys: Vec<Text>, wanted: &Node, changes: &mut Vec<Change>) {
+        if at(self.vars(), &keys).is_some_and(|present| is_same(present, wanted)) {
+            return;
+        }
+        let (Some(old), Some(new)) = (at(&self.written, &keys).and_then(Node::as_map), wanted.as_map()) else {
+            return changes.push((keys, Some(wanted.clone())));
+        };
+        let below = |key: &Text| [&keys[..], std::slice::from_ref(key)].concat();
+        new.iter().for_each(|entry| self.changes(below(&entry.key.text), &entry.value, changes));
+        let surplus = old.iter().filter(|entry| new.get(&entry.key.text).is_none());
+        changes.extend(surplus.map(|entry| (below(&entry.key.text), None)));
+    }
+}
+
+/// `~` is `null`, and `0x10` is `16`.
+fn is_same(a: &Node, b: &Node) -> bool {
+    has_expression(a) == has_expression(b) && vars::to_json(a) == vars::to_json(b)
+}
+
+fn at<'a>(root: &'a Node, keys: &[Text]) -> Option<&'a Node> {
+    keys.iter().try_fold(root, |node, key| node.get(key))
+}
+
+fn put(node: &mut Node, keys: &[Text], value: Option<Node>) {
+    let map = || Node::empty(Kind::Map, Origin::UNKNOWN);
+    if node.as_map().is_none() && value.is_some() {
+        *node = map();
+    }
+    match (node.as_map_mut(), keys, value) {
+        (Some(entries), [key], Some(value)) => entries.insert(key, value),
+        (Some(entries), [key], None) => drop(entries.remove(key)),
+        (Some(entries), [key, rest @ ..], value) if value.is_some() || entries.get(key).is_some() => {
+            put(entries.get_or_insert_with(key, map), rest, value);
+        }
+        _ => {}
+    }
+}
+
+/// The value as it must be written to be read back. In the project file, `{{` would start an expression.
+fn as_data(value: &Node, is_inline: bool) -> Node {
+    let Ok(data) = value.with_scalars(&mut |scalar: &Scalar, origin| {
+        Ok::<_, std::convert::Infallible>(match scalar.tag {
+            Tag::Null => Some(Node::null(origin)),
+            Tag::Str if is_inline && is_template(&scalar.text) => {
+                let text = format!("{{% raw %}}{}{{% endraw %}}", scalar.text).into();
+                Some(Scalar { text, ..scalar.clone() }.at(origin))
+            }
+            _ => None,
+        })
+    });
+    data.unwrap_or_else(|| value.clone())
+}
