@@ -70,7 +70,8 @@ impl Inspect {
             own.iter().for_each(|tag| tags.entry(tag).or_default().push(name));
         }
         tags.retain(|tag, _| {
-            globs.is_empty() || globs.iter().any(|glob| glob.glob().glob() == *tag || glob.is_match(tag))
+            globs.is_empty()
+                || globs.iter().any(|glob| glob.glob().glob() == *tag || glob.is_match(tag))
         });
         let text = match self.format {
             Format::Text if tags.is_empty() => String::new(),
@@ -86,7 +87,8 @@ impl Inspect {
 }
 
 fn table(Settings { environment, manifest, vars }: &Settings) -> String {
-    let cells: Vec<String> = vars.iter().map(|var| printable(&format!("{}: {}", var.name, var.value))).collect();
+    let cells: Vec<String> =
+        vars.iter().map(|var| printable(&format!("{}: {}", var.name, var.value))).collect();
     let widths = cells.iter().map(|cell| cell.chars().count());
     let width = widths.filter(|width| *width <= WIDEST_COLUMN).max().unwrap_or(0);
     let rows = vars.iter().zip(&cells).map(|(var, cell)| {
@@ -99,14 +101,15 @@ fn table(Settings { environment, manifest, vars }: &Settings) -> String {
 
 /// Users' text must not break a line or steer the terminal.
 pub fn printable(text: &str) -> String {
-    let escape = |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    let escape =
+        |c: char| if c.is_control() { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
     text.chars().map(escape).collect()
 }
 
 fn settings_json(Settings { environment, manifest, vars }: &Settings) -> Json {
-    let vars = vars.iter().map(|var| {
-        json!({"name": var.name, "value": var.value, "file": var.file, "line": var.line})
-    });
+    let vars = vars.iter().map(
+        |var| json!({"name": var.name, "value": var.value, "file": var.file, "line": var.line}),
+    );
     json!({"environment": environment, "manifest": manifest, "vars": vars.collect::<Json>()})
 }
 
@@ -117,8 +120,10 @@ impl Graph {
         let project = self.project.load(files)?;
         let listed = project.list(&self.selection.selection()).map_err(Failure)?;
         let name = |at: usize| listed[at].name.as_str();
-        let needs = |at: usize| listed[at].depends_on.iter().map(|need| name(*need)).collect::<Vec<_>>();
-        let nodes = |line: &dyn Fn(usize) -> String| (0..listed.len()).map(line).collect::<String>();
+        let needs =
+            |at: usize| listed[at].depends_on.iter().map(|need| name(*need)).collect::<Vec<_>>();
+        let nodes =
+            |line: &dyn Fn(usize) -> String| (0..listed.len()).map(line).collect::<String>();
         let edges = |line: &dyn Fn(usize, usize) -> String| {
             nodes(&|at| listed[at].depends_on.iter().map(|need| line(*need, at)).collect())
         };
@@ -139,7 +144,8 @@ impl Graph {
                 edges(&|need, at| format!("  m{need} --> m{at}\n")),
             ),
             GraphFormat::Json => {
-                let node = |at| json!({"name": name(at), "tags": listed[at].tags, "dependsOn": needs(at)});
+                let node =
+                    |at| json!({"name": name(at), "tags": listed[at].tags, "dependsOn": needs(at)});
                 format!("{:#}\n", (0..listed.len()).map(node).collect::<Json>())
             }
         };

@@ -11,8 +11,8 @@ use super::render::Format;
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, in_source_order};
 use crate::inputs::Files;
-use crate::project::{self, Project};
 use crate::project::promote::{self, Effect};
+use crate::project::{self, Project};
 
 #[derive(Args)]
 pub struct Promote {

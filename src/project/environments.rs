@@ -104,10 +104,7 @@ pub fn load(
     Ok(declared.iter().zip(lineages).map(environment).collect())
 }
 
-fn declare(
-    Entry { key, value }: &Entry,
-    var_files: &mut VarFiles,
-) -> Result<Declared> {
+fn declare(Entry { key, value }: &Entry, var_files: &mut VarFiles) -> Result<Declared> {
     let name = At::new(key.text.clone(), key.origin);
     names::check(&name, "environment")?;
     let spec: EnvironmentSpec = decode(value)?;
@@ -206,9 +203,11 @@ impl VarFiles<'_, '_, '_> {
                 match known {
                     Some(layer) => layers.push(layer.clone()),
                     None if own.spec.is_abstract => {}
-                    None => layers.push(self.read(&scope.expand_text(path).map_err(|error| {
-                        error.hint("the path of a var file can read `env`, but no var")
-                    })?)?),
+                    None => {
+                        layers.push(self.read(&scope.expand_text(path).map_err(|error| {
+                            error.hint("the path of a var file can read `env`, but no var")
+                        })?)?)
+                    }
                 }
             }
             layers.push(Layer { vars: vars.clone(), file: None });

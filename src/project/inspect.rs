@@ -39,7 +39,9 @@ impl Project<'_> {
         let selected = self.select_manifests(selection)?;
         let mut lines = Lines::default();
         let mut all = Vec::new();
-        for (Stage { environment, scope, manifests }, _) in self.examine(selection, &mut findings)? {
+        for (Stage { environment, scope, manifests }, _) in
+            self.examine(selection, &mut findings)?
+        {
             let mut add = |manifest: Option<&Manifest>, values: &Node| {
                 let mut vars = Vec::new();
                 self.flatten(values, &mut Vec::new(), &mut lines, &mut vars);
@@ -112,7 +114,11 @@ impl Lines {
         let file = at.file.name().to_owned();
         let breaks = || memchr::memchr_iter(b'\n', at.file.text.as_bytes()).collect();
         let line = (file != vars::OVERRIDES).then(|| {
-            self.0.entry(file.clone()).or_insert_with(breaks).partition_point(|end| *end < at.offset) + 1
+            self.0
+                .entry(file.clone())
+                .or_insert_with(breaks)
+                .partition_point(|end| *end < at.offset)
+                + 1
         });
         (file, line)
     }

@@ -32,13 +32,16 @@ impl Project<'_> {
         selection: &Selection,
         findings: &mut Findings,
     ) -> Result<Vec<Stage<'_>>> {
-        let sound = |(mut stage, problems): (Stage<'_>, Problems)| {
-            for (error, manifest) in problems.into_iter().filter(|(problem, _)| problem.is_error()) {
-                stage.manifests[manifest?] = Err(error);
-            }
-            Some(stage)
-        };
-        Ok(self.examine(selection, findings)?.into_iter().filter_map(sound).collect())
+        let sound =
+            self.examine(selection, findings)?.into_iter().filter_map(|(mut stage, problems)| {
+                for (error, manifest) in
+                    problems.into_iter().filter(|(problem, _)| problem.is_error())
+                {
+                    stage.manifests[manifest?] = Err(error);
+                }
+                Some(stage)
+            });
+        Ok(sound.collect())
     }
 
     /// Like `stages`, but with the vars that break a hint, too.
@@ -56,7 +59,8 @@ impl Project<'_> {
             self.select_environments(selection)?.into_par_iter().map(stage).collect();
         let mut stages = Vec::new();
         for (environment, stage, problems) in results {
-            for (problem, at) in problems.iter().filter(|(_, at)| at.is_none_or(|at| selected[at])) {
+            for (problem, at) in problems.iter().filter(|(_, at)| at.is_none_or(|at| selected[at]))
+            {
                 let manifest = at.map(|at| &self.manifests[at].name.value);
                 findings.add(problem.clone(), Some(&environment.name), manifest);
             }
@@ -65,7 +69,11 @@ impl Project<'_> {
         Ok(stages)
     }
 
-    fn stage<'a>(&self, environment: &'a Environment, problems: &mut Problems) -> Option<Stage<'a>> {
+    fn stage<'a>(
+        &self,
+        environment: &'a Environment,
+        problems: &mut Problems,
+    ) -> Option<Stage<'a>> {
         let own = environment.vars().map_err(|error| problems.push((error, None))).ok()?;
         let (files, given) = (&self.hints.of_project, self.given(&own, None));
         let scope = Scope::new(&environment.name, hints::with_defaults(files, &given));

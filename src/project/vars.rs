@@ -18,7 +18,7 @@ pub fn none() -> Node {
 /// Maps merge; anything else, a list too, replaces.
 pub fn merge(lower: &Node, higher: &Node) -> Node {
     match (lower.as_map(), higher.as_map()) {
-        (Some(_), Some(higher)) if higher.is_empty() => lower.clone(),
+        (Some(old), Some(new)) if new.is_empty() && !old.is_empty() => lower.clone(),
         (Some(old), Some(new)) if !old.is_empty() => {
             let finder = old.finder();
             let merged = |Entry { key, value }: &Entry| Entry {

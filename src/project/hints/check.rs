@@ -11,7 +11,7 @@ use super::pointer::{Reached, descend, steps};
 use super::{Demand, Hints, Var};
 use crate::diagnostic::{Diagnostic, Origin, Sources, closest, listing};
 use crate::project::vars::to_json;
-use crate::yaml::Node;
+use crate::yaml::{Map, Node};
 
 const NAMES_SHOWN: usize = 20;
 
@@ -21,7 +21,10 @@ impl Hints {
         if self.demands.is_empty() {
             return Vec::new();
         }
-        let names = given.entries().iter().map(|entry| (entry.key.text.as_str(), true));
+        let finder = given.as_map().map(Map::finder);
+        let is_set = |name: &&str| finder.as_ref().is_some_and(|given| given.get(name).is_some());
+        let names =
+            self.vars.iter().map(|var| var.name.as_str()).filter(is_set).map(|name| (name, true));
         let instance = Json::from_iter([("given", Json::from_iter(names))]);
         let unmet = self.validator.iter_errors(&instance).filter_map(|error| {
             // properties/given/allOf/N

@@ -10,7 +10,7 @@ use jsonschema::{ValidationError, Validator};
 use serde_json::{Value as Json, json};
 
 use super::file::{HintFile, VarHint, VarType};
-use super::pointer::{descend, steps};
+use super::pointer::{descend, keyword_at, steps};
 use super::{Demand, Hints, Var, formats};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, choices};
 use crate::project::file::decode;
@@ -24,7 +24,8 @@ pub fn compile(root: &Node, reader: &mut vars::Reader) -> Result<Hints, Vec<Diag
     let Some(declared) = declared.as_map() else {
         let message = format!("`vars` must be a map, not {}", declared.describe());
         return Err(vec![
-            Diagnostic::error(declared.origin, message).hint("write each as `name: {type: string}`"),
+            Diagnostic::error(declared.origin, message)
+                .hint("write each as `name: {type: string}`"),
         ]);
     };
     let (mut vars, mut errors) = (Vec::new(), Vec::new());
@@ -63,8 +64,9 @@ pub fn compile(root: &Node, reader: &mut vars::Reader) -> Result<Hints, Vec<Diag
 impl Var {
     fn read(Entry { key, value }: &Entry, reader: &mut vars::Reader) -> Result<Self> {
         if value.is_null() {
-            return Err(Diagnostic::error(key.origin, "missing field `type`")
-                .hint("add `type:` here"));
+            return Err(
+                Diagnostic::error(key.origin, "missing field `type`").hint("add `type:` here")
+            );
         }
         let mut hint: VarHint = decode(value)?;
         for value in hint.default.iter_mut().chain(hint.allowed.iter_mut().flatten()) {
@@ -101,10 +103,15 @@ impl Var {
         let textual =
             first(&[("format", hint.format.is_some()), ("pattern", hint.pattern.is_some())]);
         if let Some(field) = textual.filter(|_| hint.kind != VarType::String) {
-            return refuse(field, "is only for `type: string`", "remove it, or move it into `schema`");
+            return refuse(
+                field,
+                "is only for `type: string`",
+                "remove it, or move it into `schema`",
+            );
         }
         let number = |node: &Option<Node>| {
-            let node = node.as_ref().filter(|node| matches!(node.tag(), Some(Tag::Int | Tag::Float)));
+            let node =
+                node.as_ref().filter(|node| matches!(node.tag(), Some(Tag::Int | Tag::Float)));
             Number::parse(node?.text()).map(Number::as_f64).filter(|number| number.is_finite())
         };
         for (field, bound) in [("minimum", &hint.minimum), ("maximum", &hint.maximum)] {
@@ -155,8 +162,9 @@ impl Var {
     /// Where the part of `schema()` at `steps` was written.
     pub(super) fn rule_at(&self, steps: &[String]) -> Origin {
         match (steps.first().map_or("", String::as_str), &self.hint.schema) {
-            ("allOf", Some(schema)) => descend(schema, steps.get(2..).unwrap_or_default()).key,
+            ("allOf", Some(schema)) => keyword_at(schema, steps.get(2..).unwrap_or_default()),
             ("then", _) => self.place("format"),
+            ("", _) => self.place("schema"),
             (keyword, _) => self.place(keyword),
         }
     }
@@ -249,7 +257,13 @@ fn blame(vars: &[Var], whole: &ValidationError, root: &Node) -> Vec<Diagnostic> 
                 "a `$ref` or `$schema` in this schema leads nowhere".to_owned(),
                 "nothing is fetched or read; put the target under `$defs`, and refer to `#/$defs/NAME`",
             ),
-            _ => (format!("invalid schema: {error}"), "write it as JSON Schema 2020-12"),
+            _ => (
+                format!(
+                    "this is not a valid `{}`",
+                    steps(error.instance_path()).pop().unwrap_or("schema".into())
+                ),
+                "write it as JSON Schema 2020-12",
+            ),
         };
         Diagnostic::error(origin, message).hint(fix)
     };
@@ -266,7 +280,8 @@ impl Hints {
     fn contradictions(&self, sources: &Sources) -> Vec<Diagnostic> {
         let mut errors = Vec::new();
         for (at, var) in self.vars.iter().enumerate() {
-            let is_partial = |value: &&Node| var.hint.kind == VarType::Map && value.as_map().is_some();
+            let is_partial =
+                |value: &&Node| var.hint.kind == VarType::Map && value.as_map().is_some();
             let default = var.hint.default.iter().filter(|value| !is_partial(value));
             for value in default.chain(var.hint.allowed.iter().flatten()) {
                 errors.extend(self.bad_values(&[(at, value)], sources));

@@ -28,7 +28,11 @@ pub struct HintFiles {
 }
 
 impl HintFiles {
-    pub fn load(files: &Files, dir: &Path, manifests: &[Manifest]) -> Result<Self, Vec<Diagnostic>> {
+    pub fn load(
+        files: &Files,
+        dir: &Path,
+        manifests: &[Manifest],
+    ) -> Result<Self, Vec<Diagnostic>> {
         let mut all = Self::default();
         let (mut of_project, mut errors) = (Vec::new(), Vec::new());
         errors.extend(all.add(files, dir, "", &mut of_project).err().into_iter().flatten());
@@ -38,7 +42,8 @@ impl HintFiles {
             let beside = beside.map(|level| (&level.dir, ""));
             let path = own.spec.path.iter().filter(|path| !is_template(path));
             let places = beside.chain(path.map(|path| (&own.dir, path.as_str())));
-            let errors = places.filter_map(|(dir, path)| all.add(files, dir, path, &mut found).err());
+            let errors =
+                places.filter_map(|(dir, path)| all.add(files, dir, path, &mut found).err());
             (errors.flatten().collect::<Vec<_>>(), found)
         };
         let (more, of_manifests): (Vec<_>, _) = manifests.par_iter().map(search).unzip();
@@ -78,18 +83,24 @@ impl HintFiles {
 /// The directory of a file is the one that holds it, and that of a glob is its fixed part. A path
 /// that leads nowhere is for the manifest to report, if it is enabled.
 fn locate(files: &Files, dir: &Path, path: &str) -> Result<Option<PathBuf>, Diagnostic> {
-    let fixed = path.find(['*', '?', '[', '{']).map(|at| path[..at].rfind('/').map_or("", |end| &path[..end]));
-    let Some(found) = [path].into_iter().chain(fixed).find_map(|path| files.try_find(dir, Path::new(path)).ok()) else {
+    let fixed = path
+        .find(['*', '?', '[', '{'])
+        .map(|at| path[..at].rfind('/').map_or("", |end| &path[..end]));
+    let Some(found) =
+        [path].into_iter().chain(fixed).find_map(|path| files.try_find(dir, Path::new(path)).ok())
+    else {
         return Ok(None);
     };
     let dir = found.path.parent().filter(|_| !found.is_dir).unwrap_or(&found.path);
     let mut present = FILE_NAMES.into_iter().filter(|name| {
-        !files.try_find(dir, Path::new(name)).is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
+        !files
+            .try_find(dir, Path::new(name))
+            .is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
     });
     match (present.next(), present.next()) {
         (Some(one), Some(other)) => Err(Diagnostic::error(
             Origin::UNKNOWN,
-            format!("there is both `{}` and `{other}` beside it", files.display(&dir.join(one))),
+            format!("`{}` has both `{one}` and `{other}`", files.display(dir)),
         )
         .hint("merge them into one")),
         (name, _) => name.map(|name| Ok(files.find(dir, name, Origin::UNKNOWN)?.path)).transpose(),

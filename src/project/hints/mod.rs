@@ -63,12 +63,20 @@ impl Hints {
     }
 
     /// The values among `vars` that break a rule. `files` are all that gave `vars` defaults.
-    pub fn violations(&self, vars: &Node, files: &[Arc<Hints>], sources: &Sources) -> Vec<Diagnostic> {
+    pub fn violations(
+        &self,
+        vars: &Node,
+        files: &[Arc<Hints>],
+        sources: &Sources,
+    ) -> Vec<Diagnostic> {
         let Some(vars) = vars.as_map().map(|vars| vars.finder()) else { return Vec::new() };
         let is_blank = |name: &str, value: &Node| {
             matches!(value.text(), "" | "false")
                 && value.children().next().is_none()
-                && files.iter().filter_map(|hints| hints.blanks.get(name)).any(|blank| blank.origin == value.origin)
+                && files
+                    .iter()
+                    .filter_map(|hints| hints.blanks.get(name))
+                    .any(|blank| blank.origin == value.origin)
         };
         let values = self.vars.iter().enumerate().filter_map(|(at, Var { name, .. })| {
             let value = vars.get(name)?;

@@ -7,8 +7,12 @@ use crate::yaml::Node;
 
 /// `Location::segments` would drop an empty key, and read the key `007` as 7.
 pub fn steps(pointer: &Location) -> Vec<String> {
+    split(pointer.as_str())
+}
+
+fn split(pointer: &str) -> Vec<String> {
     let unescape = |step: &str| step.replace("~1", "/").replace("~0", "~");
-    pointer.as_str().split('/').skip(1).map(unescape).collect()
+    pointer.split('/').skip(1).map(unescape).collect()
 }
 
 pub struct Reached<'a> {
@@ -34,4 +38,19 @@ pub fn descend<'a>(root: &'a Node, steps: &[String]) -> Reached<'a> {
         };
     }
     reached
+}
+
+/// Where the keyword at `steps` is written, following each `$ref` on the way.
+pub fn keyword_at(schema: &Node, steps: &[String]) -> Origin {
+    let mut reached = descend(schema, &[]);
+    for step in steps {
+        let next = descend(reached.node, std::slice::from_ref(step));
+        let target = next.node.text().strip_prefix('#').filter(|_| step == "$ref");
+        reached = match target {
+            _ if next.way.is_empty() => break,
+            Some(pointer) => descend(schema, &split(pointer)),
+            None => next,
+        };
+    }
+    reached.key
 }

@@ -35,8 +35,12 @@ impl Drafts {
         let encode = |text: &str| {
             let mut out = bytes[..mark].to_vec();
             match encoding {
-                _ if encoding == UTF_16LE => out.extend(text.encode_utf16().flat_map(u16::to_le_bytes)),
-                _ if encoding == UTF_16BE => out.extend(text.encode_utf16().flat_map(u16::to_be_bytes)),
+                _ if encoding == UTF_16LE => {
+                    out.extend(text.encode_utf16().flat_map(u16::to_le_bytes))
+                }
+                _ if encoding == UTF_16BE => {
+                    out.extend(text.encode_utf16().flat_map(u16::to_be_bytes))
+                }
                 _ => out.extend(text.bytes()),
             }
             out

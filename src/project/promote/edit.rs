@@ -17,11 +17,13 @@ const BREAKS: [char; 2] = ['\r', '\n'];
 pub fn rewrite(source: &Source, old: &Node, new: &Node) -> Result<String> {
     let parse = |text: &str| Sources::default().add_file(String::new(), text.to_owned());
     let first_break = source.text.find(BREAKS).map_or("", |at| &source.text[at..]);
-    let newline = ["\r\n", "\r"].into_iter().find(|end| first_break.starts_with(end)).unwrap_or("\n");
+    let newline =
+        ["\r\n", "\r"].into_iter().find(|end| first_break.starts_with(end)).unwrap_or("\n");
     let padding = if source.text.ends_with(BREAKS) { "" } else { newline };
     let padded = parse(&format!("{}{padding}", source.text));
     let syntax = yaml::parse_verbatim(&padded).ok().flatten().unwrap_or_else(|| old.clone());
-    let ends = yaml::scalar_spans(&padded.text).into_iter().map(|span| (span.start, span.end)).collect();
+    let ends =
+        yaml::scalar_spans(&padded.text).into_iter().map(|span| (span.start, span.end)).collect();
 
     let mut editor = Editor {
         text: &padded.text,
@@ -45,8 +47,11 @@ pub fn rewrite(source: &Source, old: &Node, new: &Node) -> Result<String> {
         }
     }
     Err(match editor.anchor {
-        Some(at) => Diagnostic::error(source.origin(at), "other values are aliases of this one, and would change with it")
-            .hint("write the value out where its alias stands, or edit it by hand"),
+        Some(at) => Diagnostic::error(
+            source.origin(at),
+            "other values are aliases of this one, and would change with it",
+        )
+        .hint("write the value out where its alias stands, or edit it by hand"),
         None => Diagnostic::error(
             Origin::UNKNOWN,
             format!("`{}` is laid out in a way that cannot be edited safely", source.name()),
@@ -92,18 +97,26 @@ impl Editor<'_> {
             self.anchor = Some(start(syntax));
         }
         match (&syntax.value, &old.value, &new.value) {
-            (Value::Map { .. }, Value::Map { entries: old, .. }, Value::Map { entries: new, .. }) => {
-                self.update_map(syntax, old, new)
+            (
+                Value::Map { .. },
+                Value::Map { entries: old, .. },
+                Value::Map { entries: new, .. },
+            ) => self.update_map(syntax, old, new),
+            (Value::Seq { .. }, _, Value::Seq { .. }) => {
+                self.update_list(syntax, old.items(), new.items())
             }
-            (Value::Seq { .. }, _, Value::Seq { .. }) => self.update_list(syntax, old.items(), new.items()),
-            (Value::Scalar(alias), Value::Map { entries: old, .. }, Value::Map { entries: new, .. })
-                if old.iter().all(|entry| new.get(&entry.key.text).is_some()) =>
-            {
+            (
+                Value::Scalar(alias),
+                Value::Map { entries: old, .. },
+                Value::Map { entries: new, .. },
+            ) if old.iter().all(|entry| new.get(&entry.key.text).is_some()) => {
                 let own = new.iter().filter(|entry| old.get(&entry.key.text) != Some(&entry.value));
                 let own: Vec<_> = own.map(|entry| self.speller.pair(entry)).collect();
                 self.replace(syntax, format!("{{<<: {}, {}}}", alias.text, own.join(", ")))
             }
-            (Value::Scalar(was), ..) if !is_block_scalar(syntax) && self.end(syntax) > start(syntax) => {
+            (Value::Scalar(was), ..)
+                if !is_block_scalar(syntax) && self.end(syntax) > start(syntax) =>
+            {
                 let mut new = new.clone();
                 if let Some(scalar) = new.as_scalar_mut().filter(|_| old.tag() == Some(Tag::Str)) {
                     scalar.style = was.style;
@@ -111,13 +124,19 @@ impl Editor<'_> {
                 (in_flow || self.speller.block(&new, 0).1.is_empty())
                     && self.replace(syntax, self.speller.inline(&new, in_flow))
             }
-            _ if in_flow || syntax.is_flow() => self.replace(syntax, self.speller.inline(new, in_flow)),
+            _ if in_flow || syntax.is_flow() => {
+                self.replace(syntax, self.speller.inline(new, in_flow))
+            }
             _ => false,
         }
     }
 
     fn replace(&mut self, syntax: &Node, text: String) -> bool {
-        let space = if self.text[..start(syntax)].ends_with(':') && !self.speller.is_json { " " } else { "" };
+        let space = if self.text[..start(syntax)].ends_with(':') && !self.speller.is_json {
+            " "
+        } else {
+            ""
+        };
         let text = format!("{space}{}{text}", self.anchor_of(syntax));
         self.edits.push((start(syntax)..self.end(syntax), text));
         true
@@ -131,18 +150,33 @@ impl Editor<'_> {
             is_kept: in_new.get(&key.text).is_some() || key.text == "<<",
         };
         let members: Vec<Member> = typed.iter().map(member).collect();
-        let is_merged_and_gone = |entry: &Entry| in_new.get(&entry.key.text).or(in_text.get(&entry.key.text)).is_none();
+        let is_merged_and_gone =
+            |entry: &Entry| in_new.get(&entry.key.text).or(in_text.get(&entry.key.text)).is_none();
         let is_added = |entry: &&Entry| {
-            in_text.get(&entry.key.text).is_none() && in_old.get(&entry.key.text) != Some(&entry.value)
+            in_text.get(&entry.key.text).is_none()
+                && in_old.get(&entry.key.text) != Some(&entry.value)
         };
         let column = members.first().map_or(0, |first| self.column(first.span.start));
-        let spell = |entry| if syntax.is_flow() { self.speller.pair(entry) } else { self.speller.entry(entry, column) };
+        let spell = |entry| {
+            if syntax.is_flow() {
+                self.speller.pair(entry)
+            } else {
+                self.speller.entry(entry, column)
+            }
+        };
         let added: Vec<String> = new.iter().filter(is_added).map(spell).collect();
-        if old.iter().any(is_merged_and_gone) || !self.can_splice(syntax, &members, members.len(), &added) {
-            return syntax.is_flow() && self.replace(syntax, self.speller.inline(&Node::map(new.clone(), Origin::UNKNOWN), true));
+        if old.iter().any(is_merged_and_gone)
+            || !self.can_splice(syntax, &members, members.len(), &added)
+        {
+            return syntax.is_flow()
+                && self.replace(
+                    syntax,
+                    self.speller.inline(&Node::map(new.clone(), Origin::UNKNOWN), true),
+                );
         }
         for entry in typed.iter() {
-            if let (Some(old), Some(new)) = (in_old.get(&entry.key.text), in_new.get(&entry.key.text))
+            if let (Some(old), Some(new)) =
+                (in_old.get(&entry.key.text), in_new.get(&entry.key.text))
                 && !self.update(&entry.value, old, new, syntax.is_flow())
             {
                 self.write_anew(entry, new);
@@ -162,14 +196,27 @@ impl Editor<'_> {
 
         let member = |(at, item): (usize, &Node)| {
             let dash = self.text[..start(item)].rfind('-').filter(|_| !syntax.is_flow());
-            Member { span: dash.unwrap_or(start(item))..self.end(item), is_kept: !(paired..old_end).contains(&at) }
+            Member {
+                span: dash.unwrap_or(start(item))..self.end(item),
+                is_kept: !(paired..old_end).contains(&at),
+            }
         };
         let members: Vec<Member> = syntax.items().iter().enumerate().map(member).collect();
         let column = members.first().map_or(0, |first| self.column(first.span.start));
-        let spell = |item| if syntax.is_flow() { self.speller.inline(item, true) } else { self.speller.item(item, column) };
+        let spell = |item| {
+            if syntax.is_flow() {
+                self.speller.inline(item, true)
+            } else {
+                self.speller.item(item, column)
+            }
+        };
         let added: Vec<String> = new[paired..new_end].iter().map(spell).collect();
         if !self.can_splice(syntax, &members, paired, &added) {
-            return syntax.is_flow() && self.replace(syntax, self.speller.inline(&Node::seq(new.into(), Origin::UNKNOWN), true));
+            return syntax.is_flow()
+                && self.replace(
+                    syntax,
+                    self.speller.inline(&Node::seq(new.into(), Origin::UNKNOWN), true),
+                );
         }
         for at in same_start..paired {
             if !self.update(&syntax.items()[at], &old[at], &new[at], syntax.is_flow()) {
@@ -183,7 +230,13 @@ impl Editor<'_> {
     }
 
     /// Lines can come and go only if something is left, and the first is not shared with a dash.
-    fn can_splice(&self, syntax: &Node, members: &[Member], position: usize, added: &[String]) -> bool {
+    fn can_splice(
+        &self,
+        syntax: &Node,
+        members: &[Member],
+        position: usize,
+        added: &[String],
+    ) -> bool {
         let has_kept = members.iter().any(|member| member.is_kept);
         match members.first() {
             Some(first) if !syntax.is_flow() => {
@@ -218,7 +271,8 @@ impl Editor<'_> {
         };
         if position <= last {
             let place = members[position].span.start;
-            self.edits.push((place..place, added.iter().map(|text| text.clone() + &comma).collect()));
+            self.edits
+                .push((place..place, added.iter().map(|text| text.clone() + &comma).collect()));
         } else {
             self.edits.push((end..end, added.iter().map(|text| comma.clone() + text).collect()));
         }
@@ -264,13 +318,18 @@ impl Editor<'_> {
             let end = self.ends.get(&start).copied().unwrap_or(start + scalar.text.len());
             let typed = &self.text[start..end];
             // Blank lines after a block scalar are layout, unless they are part of its value.
-            return start + match scalar.text.ends_with("\n\n") && is_block_scalar(syntax) {
-                true => typed.len() - typed.len().min(if typed.ends_with("\r\n") { 2 } else { 1 }),
-                false => typed.trim_ascii_end().len(),
-            };
+            return start
+                + match scalar.text.ends_with("\n\n") && is_block_scalar(syntax) {
+                    true => {
+                        typed.len() - typed.len().min(if typed.ends_with("\r\n") { 2 } else { 1 })
+                    }
+                    false => typed.trim_ascii_end().len(),
+                };
         }
         let mut end = syntax.children().last().map_or(start, |last| self.end(last));
-        while syntax.is_flow() && let Some(next) = self.text[end..].find([']', '}', '#']) {
+        while syntax.is_flow()
+            && let Some(next) = self.text[end..].find([']', '}', '#'])
+        {
             end += next;
             if !self.text[end..].starts_with('#') {
                 return end + 1;
@@ -283,7 +342,8 @@ impl Editor<'_> {
     /// How much deeper than its key the first nested block map is indented.
     fn step(&self, syntax: &Node) -> Option<usize> {
         let column = |entry: &Entry| self.column(entry.key.origin.offset as usize);
-        let mut blocks = syntax.entries().iter().filter(|entry| !syntax.is_flow() && !entry.value.is_flow());
+        let mut blocks =
+            syntax.entries().iter().filter(|entry| !syntax.is_flow() && !entry.value.is_flow());
         blocks.find_map(|outer| column(outer.value.entries().first()?).checked_sub(column(outer)))
     }
 
@@ -327,8 +387,13 @@ mod tests {
     }
 
     fn data() -> impl Strategy<Value = Json> {
-        let text = prop_oneof!["[ab]", "[a1 :#,'\"\\\\\n\t{\\[&*|é\u{85}\u{2028}-]{0,6}", Just("no".to_owned())];
-        let leaf = prop_oneof![Just(Json::Null), (0..3).prop_map(Json::from), text.prop_map(Json::from)];
+        let text = prop_oneof![
+            "[ab]",
+            "[a1 :#,'\"\\\\\n\t{\\[&*|é\u{85}\u{2028}-]{0,6}",
+            Just("no".to_owned())
+        ];
+        let leaf =
+            prop_oneof![Just(Json::Null), (0..3).prop_map(Json::from), text.prop_map(Json::from)];
         leaf.prop_recursive(3, 24, 4, |inner| {
             prop_oneof![
                 prop::collection::vec(inner.clone(), 0..4).prop_map(Json::from),

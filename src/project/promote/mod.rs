@@ -98,25 +98,38 @@ impl Project<'_> {
     }
 
     fn view(&self, environment: &Environment) -> Result<View> {
-        let written = with_defaults(&self.hints.of_project, &self.given(&environment.vars()?, None));
+        let written =
+            with_defaults(&self.hints.of_project, &self.given(&environment.vars()?, None));
         let scope = Scope::new(&environment.name, written.clone());
         Ok(View { written, expanded: scope.map(|scope| scope.vars) })
     }
 
     /// A value is set where it comes from, if that is a var file that only `to` and its heirs read,
     /// and otherwise in the `vars` of `to`. It is removed from all such places.
-    fn files_to_edit<'a>(&'a self, to: &'a Environment, keys: &[Text], sets: bool) -> Result<Vec<&'a Path>> {
+    fn files_to_edit<'a>(
+        &'a self,
+        to: &'a Environment,
+        keys: &[Text],
+        sets: bool,
+    ) -> Result<Vec<&'a Path>> {
         let layers = to.layers.as_ref().map_err(Clone::clone)?;
         let is_private = |file: &&Path| {
             let others = self.environments.iter().filter(|other| !other.inherits(&to.name));
-            others.flat_map(|other| other.layers.iter().flatten()).all(|layer| layer.file.as_deref() != Some(file))
+            others
+                .flat_map(|other| other.layers.iter().flatten())
+                .all(|layer| layer.file.as_deref() != Some(file))
         };
-        let holders = layers.iter().enumerate().rev().filter(|(_, layer)| at(&layer.vars, keys).is_some());
+        let holders =
+            layers.iter().enumerate().rev().filter(|(_, layer)| at(&layer.vars, keys).is_some());
         let mut places = holders.map(|(position, layer)| {
             let own = (position == layers.len() - 1).then_some(self.path.as_path());
             layer.file.as_deref().filter(is_private).or(own)
         });
-        Ok(if sets { vec![places.next().flatten().unwrap_or(&self.path)] } else { places.flatten().collect() })
+        Ok(if sets {
+            vec![places.next().flatten().unwrap_or(&self.path)]
+        } else {
+            places.flatten().collect()
+        })
     }
 
     fn document<'d>(
@@ -167,7 +180,8 @@ impl View {
                     [] => format!("promote all of `{}`", vars::name(&keys[..depth])),
                     known => choices(key, known.iter().map(|entry| &entry.key.text)),
                 };
-                let message = format!("`{}` has no var `{}`", environment.name.value, vars::name(keys));
+                let message =
+                    format!("`{}` has no var `{}`", environment.name.value, vars::name(keys));
                 Diagnostic::error(environment.name.origin, message).hint(hint)
             })?;
         }
@@ -180,11 +194,17 @@ impl View {
     /// A key can only be put into a map that is written out.
     fn refuse_opaque_parent(&self, keys: &[Text], environment: &Environment) -> Result<()> {
         for parent in (1..keys.len()).map(|depth| &keys[..depth]) {
-            if let Some(node) = at(&self.written, parent).filter(|node| node.as_map().is_none() && !node.is_null()) {
-                let what = if node.tag() == Some(Tag::Open) { "an expression" } else { node.describe() };
+            if let Some(node) =
+                at(&self.written, parent).filter(|node| node.as_map().is_none() && !node.is_null())
+            {
+                let what =
+                    if node.tag() == Some(Tag::Open) { "an expression" } else { node.describe() };
                 let (name, environment) = (vars::name(parent), &environment.name.value);
-                return Err(Diagnostic::error(node.origin, format!("in `{environment}`, `{name}` is {what}, not a map"))
-                    .hint(format!("promote all of `{name}`")));
+                return Err(Diagnostic::error(
+                    node.origin,
+                    format!("in `{environment}`, `{name}` is {what}, not a map"),
+                )
+                .hint(format!("promote all of `{name}`")));
             }
         }
         Ok(())
@@ -195,7 +215,9 @@ impl View {
         if at(self.vars(), &keys).is_some_and(|present| is_same(present, wanted)) {
             return;
         }
-        let (Some(old), Some(new)) = (at(&self.written, &keys).and_then(Node::as_map), wanted.as_map()) else {
+        let (Some(old), Some(new)) =
+            (at(&self.written, &keys).and_then(Node::as_map), wanted.as_map())
+        else {
             return changes.push((keys, Some(wanted.clone())));
         };
         let below = |key: &Text| [&keys[..], std::slice::from_ref(key)].concat();
@@ -222,7 +244,9 @@ fn put(node: &mut Node, keys: &[Text], value: Option<Node>) {
     match (node.as_map_mut(), keys, value) {
         (Some(entries), [key], Some(value)) => entries.insert(key, value),
         (Some(entries), [key], None) => drop(entries.remove(key)),
-        (Some(entries), [key, rest @ ..], value) if value.is_some() || entries.get(key).is_some() => {
+        (Some(entries), [key, rest @ ..], value)
+            if value.is_some() || entries.get(key).is_some() =>
+        {
             put(entries.get_or_insert_with(key, map), rest, value);
         }
         _ => {}

@@ -19,7 +19,9 @@ impl Speller {
     /// On one line. `in_flow` is whether it stands between brackets.
     pub fn inline(self, node: &Node, in_flow: bool) -> String {
         match &node.value {
-            Value::Scalar(Scalar { text, tag: Tag::Str, style, .. }) => self.string(text, *style, in_flow),
+            Value::Scalar(Scalar { text, tag: Tag::Str, style, .. }) => {
+                self.string(text, *style, in_flow)
+            }
             Value::Scalar(Scalar { text, tag: Tag::Null, .. }) if text.is_empty() => "null".into(),
             Value::Scalar(scalar) => scalar.text.to_string(),
             Value::Seq { items, .. } => {
@@ -47,10 +49,15 @@ impl Speller {
                 return (String::new(), items.iter().map(|item| self.item(item, inner)).collect());
             }
             Value::Map { entries, .. } => {
-                return (String::new(), entries.iter().map(|entry| self.entry(entry, inner)).collect());
+                return (
+                    String::new(),
+                    entries.iter().map(|entry| self.entry(entry, inner)).collect(),
+                );
             }
             Value::Scalar(Scalar { text, .. }) if fits_literal(text) => {
-                let line = |line: &str| format!("{:1$}{line}\n", "", if line.is_empty() { 0 } else { inner });
+                let line = |line: &str| {
+                    format!("{:1$}{line}\n", "", if line.is_empty() { 0 } else { inner })
+                };
                 let header = if text.ends_with('\n') { "|" } else { "|-" };
                 return (header.into(), text.lines().map(line).collect());
             }
@@ -61,7 +68,8 @@ impl Speller {
 
     /// The lines of an entry of a block map.
     pub fn entry(self, Entry { key, value }: &Entry, column: usize) -> String {
-        let (key, (head, body)) = (self.string(&key.text, key.style, false), self.block(value, column));
+        let (key, (head, body)) =
+            (self.string(&key.text, key.style, false), self.block(value, column));
         format!("{:column$}{key}:{}{head}\n{body}", "", if head.is_empty() { "" } else { " " })
     }
 
@@ -81,7 +89,9 @@ impl Speller {
             && !typing::is_ambiguous(text)
             && !(in_flow && text.contains([',', '[', ']', '{', '}', '?', ':']));
         match traits.nearest(if wanted == Style::Single { wanted } else { Style::Plain }) {
-            _ if self.is_json || wanted == Style::Double || traits.has_break() => double_quoted(text),
+            _ if self.is_json || wanted == Style::Double || traits.has_break() => {
+                double_quoted(text)
+            }
             Style::Plain if is_bare => text.to_owned(),
             Style::Single if wanted == Style::Single => format!("'{}'", text.replace('\'', "''")),
             _ => double_quoted(text),
@@ -102,7 +112,9 @@ fn fits_literal(text: &str) -> bool {
 fn double_quoted(text: &str) -> String {
     let mut out = String::new();
     for c in serde_json::Value::from(text).to_string().chars() {
-        if c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') {
+        if c.is_control()
+            || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+        {
             let _ = write!(out, "\\u{:04x}", u32::from(c));
         } else {
             out.push(c);

@@ -19,9 +19,14 @@ pub struct Effect {
 
 impl Promotion {
     /// The effects in the target environment and its heirs. Errors point into `after`.
-    pub fn verify(&self, before: &Project, after: &Project) -> Result<Vec<Effect>, Vec<Diagnostic>> {
+    pub fn verify(
+        &self,
+        before: &Project,
+        after: &Project,
+    ) -> Result<Vec<Effect>, Vec<Diagnostic>> {
         let effects = self.compare(before, after).map_err(|error| vec![error])?;
-        let heirs = after.environments.iter().filter(|one| one.inherits(&self.to) && !one.is_abstract);
+        let heirs =
+            after.environments.iter().filter(|one| one.inherits(&self.to) && !one.is_abstract);
         let environments: Vec<String> = heirs.map(|one| one.name.to_string()).collect();
         let mut findings = Findings::default();
         if !environments.is_empty() {
@@ -53,12 +58,15 @@ impl Promotion {
                     old: at(old.vars(), keys).map(vars::to_json),
                     new: vars::to_json(value),
                     file: place.as_ref().map(|at| at.file.name().to_owned()).unwrap_or_default(),
- line: place.map_or(0, |at| at.line()),
+                    line: place.map_or(0, |at| at.line()),
                 });
             }
             if expected != new.written {
-                return Err(Diagnostic::error(name.origin, format!("other vars of `{}` would change too", name.value))
-                    .hint("edit the value by hand"));
+                return Err(Diagnostic::error(
+                    name.origin,
+                    format!("other vars of `{}` would change too", name.value),
+                )
+                .hint("edit the value by hand"));
             }
         }
         Ok(effects)
@@ -70,11 +78,17 @@ fn unreachable_value(keys: &[Text], value: &Node, wanted: &Node, to: &Text) -> D
     match surplus(value, wanted, &mut keys) {
         Some(origin) => Diagnostic::error(
             origin,
-            format!("`{to}` inherits `{}`, and a map cannot drop a key that it inherits", vars::name(&keys)),
+            format!(
+                "`{to}` inherits `{}`, and a map cannot drop a key that it inherits",
+                vars::name(&keys)
+            ),
         )
         .hint("promote the map's keys one by one, as `--var outer.inner`"),
-        None => Diagnostic::error(value.origin, format!("`{}` would not have the promoted value in `{to}`", vars::name(&keys)))
-            .hint("edit the value by hand"),
+        None => Diagnostic::error(
+            value.origin,
+            format!("`{}` would not have the promoted value in `{to}`", vars::name(&keys)),
+        )
+        .hint("edit the value by hand"),
     }
 }
 
