@@ -103,10 +103,12 @@ pub struct PatchSpec {
     pub options: PatchOptions,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PatchOptions {
+    /// The patch may change the object's name.
     pub allow_name_change: bool,
+    /// The patch may change the object's kind.
     pub allow_kind_change: bool,
 }
 

@@ -49,7 +49,7 @@ use crate::yaml::At;
 
 pub const VERSION: &str = "v5.8.1";
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
 pub enum LoadRestrictor {
     /// A kustomization reads files only in or below its own directory.
     #[default]

@@ -34,15 +34,22 @@ impl Gvk {
 }
 
 /// A selector as it is written.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SelectorSpec {
+    /// A regular expression for the API group.
     pub group: At<Text>,
+    /// A regular expression for the API version.
     pub version: At<Text>,
+    /// A regular expression for the kind.
     pub kind: At<Text>,
+    /// A regular expression for the name.
     pub name: At<Text>,
+    /// A regular expression for the namespace.
     pub namespace: At<Text>,
+    /// A Kubernetes label selector, such as `tier=web,!canary`.
     pub label_selector: At<Text>,
+    /// The same, for annotations.
     pub annotation_selector: At<Text>,
 }
 

@@ -1,8 +1,10 @@
 //! The fields of `drench.yaml`.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
@@ -29,47 +31,47 @@ pub fn expanded<'a, T: Clone + DeserializeOwned>(
 }
 
 /// A drench project: which manifests to render, for which environments.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ProjectFile {
+    /// The version of this file's format.
     #[serde(rename = "apiVersion")]
     _api_version: ApiVersion,
+    /// What this file is.
     #[serde(rename = "kind")]
     _kind: ProjectKind,
-    /// Required, except in an included file.
+    /// What identifies the project. Required, except in an included file.
     #[serde(default)]
     pub metadata: At<Metadata>,
+    /// What to render.
     pub spec: At<Spec>,
 }
 
-/// The version of this file's format.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 enum ApiVersion {
     #[serde(rename = "drench/v1")]
     V1,
 }
 
-/// What this file is.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 enum ProjectKind {
     Project,
 }
 
-/// What identifies the project.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Metadata {
     /// The project's name, which identifies the owner of its objects in a cluster.
     pub name: Option<At<Text>>,
 }
 
-/// What to render.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
     /// The directory of the rendered tree. Default: `rendered`.
     pub output: Option<At<Text>>,
     /// Values for expressions and templates, which manifests and environments can override.
+    #[schemars(with = "Option<BTreeMap<String, Node>>")]
     pub vars: Option<Node>,
     /// The Kubernetes version of the clusters. Default: `1.34.0`.
     pub kube_version: Option<At<Text>>,
@@ -82,14 +84,16 @@ pub struct Spec {
     #[serde(rename = "context_match_mode")]
     pub context_match_mode: Option<MatchMode>,
     /// The environments, by name. With none there is one, `default`.
+    #[schemars(with = "Option<BTreeMap<String, Option<EnvironmentSpec>>>")]
     pub environments: Option<Node>,
     /// What each environment holds.
+    #[schemars(with = "Vec<ManifestSpec>")]
     pub manifests: Vec<Node>,
     /// What may be written to the tree in the clear.
     pub secrets: SecretsSpec,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum MatchMode {
     /// One pattern must match.
@@ -99,7 +103,7 @@ pub enum MatchMode {
 }
 
 /// Exceptions to the rule that no secret value is written.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct SecretsSpec {
     /// Secrets whose plain data may be written, as `namespace/name` globs. `*/*` is all.
@@ -107,7 +111,7 @@ pub struct SecretsSpec {
 }
 
 /// One cluster, or one stage.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct EnvironmentSpec {
     /// Environments to take settings, vars and overlays from; a later one wins.
@@ -118,6 +122,7 @@ pub struct EnvironmentSpec {
     /// YAML files of vars; a later one wins.
     pub var_files: Vec<At<Text>>,
     /// Vars, which win over those of `varFiles`.
+    #[schemars(with = "Option<BTreeMap<String, Node>>")]
     pub vars: Option<Node>,
     /// Changes to the objects of every manifest, after the manifests' own and the parents'.
     pub overlay: Option<Kept<OverlaySpec>>,
@@ -136,7 +141,7 @@ pub struct EnvironmentSpec {
 }
 
 /// A source of objects, or a group of such sources.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ManifestSpec {
     /// Its name, and that of its directory in the tree. Optional with `includes`.
@@ -155,6 +160,7 @@ pub struct ManifestSpec {
     /// A condition over `env` and `vars`. Where it is false, the manifest is left out.
     pub when: Option<At<Text>>,
     /// Vars for this manifest, which win over `spec.vars` and lose to an environment's.
+    #[schemars(with = "Option<BTreeMap<String, Node>>")]
     pub vars: Option<Node>,
     /// Changes to its objects.
     pub overlay: Option<Kept<OverlaySpec>>,
@@ -172,7 +178,7 @@ pub struct ManifestSpec {
     pub parallel: Option<At<ParallelSpec>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum ManifestType {
     /// A directory with a kustomization.
@@ -186,14 +192,14 @@ pub enum ManifestType {
 }
 
 /// A project file to take manifests from.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct Include {
     /// The file, from the one that names it.
     pub path: At<Text>,
 }
 
 /// Settings for a kustomization.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct KustomizeSpec {
     /// Whether a kustomization may read files outside its directory.
@@ -201,7 +207,7 @@ pub struct KustomizeSpec {
 }
 
 /// Which files of a directory to take.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FilesSpec {
     /// Take those in its subdirectories too.
@@ -209,9 +215,10 @@ pub struct FilesSpec {
 }
 
 /// A group of manifests.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct ParallelSpec {
     /// The manifests of the group.
+    #[schemars(with = "Vec<ManifestSpec>")]
     pub children: Vec<Node>,
 }
 

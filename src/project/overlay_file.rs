@@ -1,5 +1,6 @@
 //! The fields of `overlay` and `filter` in `drench.yaml`.
 
+use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::kustomize::PatchOptions;
@@ -7,7 +8,7 @@ use crate::manifest::SelectorSpec;
 use crate::yaml::{At, Node, Text};
 
 /// Changes to objects, made as a further kustomization would make them.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct OverlaySpec {
     /// Directories of kustomize Components, from the file that names them.
@@ -29,7 +30,7 @@ pub struct OverlaySpec {
 }
 
 /// Metadata for every object.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CommonMetadata {
     /// A map of labels to set.
@@ -39,7 +40,7 @@ pub struct CommonMetadata {
 }
 
 /// One patch.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct PatchSpec {
     /// The patch, as YAML in a string or written in place. It may hold expressions.
@@ -55,7 +56,7 @@ pub struct PatchSpec {
 }
 
 /// A change to the images of one name.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct ImageSpec {
     /// The image, without its tag and digest.
@@ -71,7 +72,7 @@ pub struct ImageSpec {
 }
 
 /// Flux's variable substitution.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct PostBuildSpec {
     /// A map of variables, which win over those of `substituteFrom`.
@@ -83,7 +84,7 @@ pub struct PostBuildSpec {
 }
 
 /// When substitution runs.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 pub enum Strategy {
     /// Only if there is a variable.
     WithVariables,
@@ -92,7 +93,7 @@ pub enum Strategy {
 }
 
 /// An object that holds variables.
-#[derive(Clone, Deserialize)]
+#[derive(Clone, Deserialize, JsonSchema)]
 pub struct SubstituteFrom {
     /// What kind of object it is.
     pub kind: VariableKind,
@@ -107,7 +108,7 @@ pub struct SubstituteFrom {
 }
 
 /// The kinds that can hold variables.
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 pub enum VariableKind {
     /// Its `data`.
     ConfigMap,
@@ -116,7 +117,7 @@ pub enum VariableKind {
 }
 
 /// Which objects to keep: those that pass every field that is given.
-#[derive(Clone, Default, Deserialize)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct FilterSpec {
     /// Filters that must all pass.

@@ -21,7 +21,7 @@ use crate::diagnostic::{Diagnostic, Sources};
 use crate::yaml::{At, Node, Tag, Text};
 use file::VarHint;
 
-pub const FILE_NAMES: [&str; 2] = ["drench.hint.yaml", "drench.hint.yml"];
+const FILE_NAMES: [&str; 2] = ["drench.hint.yaml", "drench.hint.yml"];
 
 /// One hint file, compiled.
 pub struct Hints {
