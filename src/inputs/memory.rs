@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::{FileType, Inputs};
+use super::{FileType, Inputs, MAX_FILE_BYTES};
 
 /// Files under `/`. A directory exists if a file is below it.
 #[derive(Clone, Debug, Default)]
-pub struct Memory(BTreeMap<PathBuf, Vec<u8>>);
+pub struct Memory(BTreeMap<PathBuf, Arc<Vec<u8>>>);
 
 impl Memory {
     pub fn insert(&mut self, path: impl AsRef<Path>, content: impl Into<Vec<u8>>) {
-        self.0.insert(super::paths::clean(&Path::new("/").join(path)), content.into());
+        self.0.insert(super::paths::clean(&Path::new("/").join(path)), Arc::new(content.into()));
     }
 
     fn below(&self, dir: &Path) -> impl Iterator<Item = &Path> {
@@ -31,7 +32,14 @@ impl Inputs for Memory {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.0.get(path).cloned().ok_or_else(|| io::ErrorKind::NotFound.into())
+        match self.0.get(path) {
+            Some(bytes) if bytes.len() as u64 > MAX_FILE_BYTES => {
+                Err(io::ErrorKind::FileTooLarge.into())
+            }
+            Some(bytes) => Ok(bytes.to_vec()),
+            None if self.below(path).next().is_some() => Err(io::ErrorKind::IsADirectory.into()),
+            None => Err(io::ErrorKind::NotFound.into()),
+        }
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {

@@ -2,7 +2,6 @@
 
 mod disk;
 mod memo;
-#[cfg(test)]
 mod memory;
 pub mod paths;
 
@@ -13,7 +12,6 @@ use std::sync::Arc;
 
 pub use disk::Disk;
 pub use memo::Memo;
-#[cfg(test)]
 pub use memory::Memory;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, closest};

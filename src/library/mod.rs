@@ -1,1 +1,22 @@
-//! The public face of the crate.
+//! The public face of the crate. What is public here is promised, so every type is opaque.
+
+mod decode;
+mod encode;
+mod error;
+mod inject;
+mod load;
+mod manifest;
+mod predicate;
+mod project;
+mod resource;
+mod workers;
+
+pub use error::{Diagnostic, Error};
+pub use manifest::Manifest;
+pub use predicate::Predicate;
+pub use project::{Environment, Project, Rendered};
+pub use resource::Resource;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/library.md")]
+struct Manual;

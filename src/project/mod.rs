@@ -2,6 +2,7 @@
 
 mod assemble;
 mod engines;
+mod embedded;
 mod environments;
 mod file;
 mod filter;

@@ -1,0 +1,121 @@
+//! Manifests from plain YAML and JSON.
+
+use std::io::Read;
+use std::path::Path;
+use std::str::FromStr;
+
+use super::{Error, Manifest, Resource, workers};
+use crate::diagnostic::{self, Diagnostic, Origin};
+use crate::inputs::{Disk, Files, MAX_FILE_BYTES, Memory};
+use crate::plain;
+
+/// What errors call text that came from no file.
+const UNNAMED: &str = "<input>";
+
+impl Manifest {
+    /// Reads a file, or the `.yaml`, `.yml` and `.json` files of a directory in the order of their
+    /// names, or the files that a glob matches. Hidden files are skipped, and finding no file is an
+    /// error.
+    ///
+    /// Values are typed as `kubectl` types them, and a `List` gives its items.
+    ///
+    /// ```
+    /// # let dir = tempfile::tempdir()?;
+    /// # let path = dir.path();
+    /// std::fs::write(path.join("web.yaml"), "{apiVersion: v1, kind: Service, metadata: {name: web}}")?;
+    /// let manifest = drench::Manifest::from_path(path)?;
+    /// assert_eq!(manifest.resources()[0].name(), "web");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn from_path(path: impl AsRef<Path>) -> Result<Self, Error> {
+        from_disk(&[path.as_ref()], false)
+    }
+
+    /// Like [`from_path`](Self::from_path), but also reads the directories below a directory.
+    pub fn from_path_recursive(path: impl AsRef<Path>) -> Result<Self, Error> {
+        from_disk(&[path.as_ref()], true)
+    }
+
+    /// Reads each entry of a list such as `crds.yaml, config/` as [`from_path`](Self::from_path)
+    /// does, in order. Every comma parts two entries. A URL is an error.
+    pub fn from_list(list: &str) -> Result<Self, Error> {
+        from_disk(&list.split(',').map(|entry| Path::new(entry.trim())).collect::<Vec<_>>(), false)
+    }
+
+    /// Reads YAML or JSON to its end. For a string, there is [`str::parse`].
+    ///
+    /// ```
+    /// let json = br#"{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "shop"}}"#;
+    /// assert_eq!(drench::Manifest::from_reader(&json[..])?.resources()[0].kind(), "Namespace");
+    /// # Ok::<(), drench::Error>(())
+    /// ```
+    pub fn from_reader(reader: impl Read) -> Result<Self, Error> {
+        let mut bytes = Vec::new();
+        reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes).map_err(|cause| {
+            let message = format!("cannot read `{UNNAMED}`: {cause}");
+            Error::placeless(Diagnostic::error(Origin::UNKNOWN, message)).caused_by(cause.into())
+        })?;
+        let mut memory = Memory::default();
+        memory.insert(UNNAMED, bytes);
+        load(&Files::new(memory, "/".into()), &[Path::new(UNNAMED)], false)
+    }
+}
+
+impl FromStr for Manifest {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::from_reader(text.as_bytes())
+    }
+}
+
+pub(super) fn disk() -> Result<Files, Error> {
+    let working_dir = std::env::current_dir().map_err(|cause| {
+        let message = format!("cannot find the working directory: {cause}");
+        Error::placeless(Diagnostic::error(Origin::UNKNOWN, message).hint("change to one that exists"))
+    })?;
+    Ok(Files::new(Disk, working_dir))
+}
+
+fn from_disk(paths: &[&Path], recursive: bool) -> Result<Manifest, Error> {
+    load(&disk()?, paths, recursive)
+}
+
+fn load(files: &Files, paths: &[&Path], recursive: bool) -> Result<Manifest, Error> {
+    workers::on_one_core(|| {
+        let located = |error| Error::new(error, &files.sources);
+        let mut resources = Vec::new();
+        for path in paths {
+            for file in list(files, path, recursive).map_err(located)? {
+                let text = files.text(&file, Origin::UNKNOWN).map_err(located)?;
+                for object in plain::read(&text).map_err(located)? {
+                    resources.push(Resource::new(object, &files.sources)?);
+                }
+            }
+        }
+        Ok(resources.into())
+    })
+}
+
+fn list(files: &Files, path: &Path, recursive: bool) -> diagnostic::Result<Vec<std::path::PathBuf>> {
+    let refuse = |message: &str, hint| Err(Diagnostic::error(Origin::UNKNOWN, message).hint(hint));
+    let Some(path) = path.to_str() else {
+        return refuse(&format!("the path `{}` is not UTF-8", path.display()), "rename it");
+    };
+    if path.is_empty() {
+        return refuse("the path is empty", "name a file or a directory; `.` is the current one");
+    }
+    if path.contains("://") {
+        // The URL stays out of sight: it may hold a token.
+        return refuse("URLs are not supported", "fetch it, and pass it to `Manifest::from_reader`");
+    }
+    let found =
+        plain::list(files, files.working_dir(), path, Origin::UNKNOWN, recursive, &plain::ENDINGS)?;
+    if found.is_empty() {
+        return refuse(
+            &format!("`{path}` has no YAML or JSON files"),
+            "correct the path; only `Manifest::from_path_recursive` and `**` look in subdirectories",
+        );
+    }
+    Ok(found)
+}

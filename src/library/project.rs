@@ -1,0 +1,226 @@
+//! Renders a project to values, and writes nothing.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use serde::Serialize;
+
+use super::encode::to_node;
+use super::{Diagnostic, Error, Manifest, Resource, load, workers};
+use crate::diagnostic::{self, Origin, Sources, in_source_order};
+use crate::index::{self, Index};
+use crate::inputs::{Files, Memory};
+use crate::project::{self, Progress, Selection};
+use crate::schema::{Scope, Scopes};
+use crate::yaml::Node;
+use crate::{plain, tree};
+
+/// A `drench.yaml` and the files that it names. Nothing is read before [`render`](Self::render).
+///
+/// ```
+/// let project = drench::Project::from_files([
+///     ("drench.yaml", "
+/// apiVersion: drench/v1
+/// kind: Project
+/// metadata: {name: shop}
+/// spec:
+///   vars: {tea: green}
+///   environments: {dev: {}, prod: {}}
+///   manifests: [{name: menu, type: template, path: menu.yaml.j2}]
+/// "),
+///     ("menu.yaml.j2", "
+/// apiVersion: v1
+/// kind: ConfigMap
+/// metadata:
+///   name: menu-{{ env }}
+/// data:
+///   tea: {{ vars.tea }}
+/// "),
+/// ]);
+///
+/// let rendered = project.with_vars(&serde_json::json!({"tea": "black"}))?.render()?;
+/// let prod = rendered.environment("prod").unwrap();
+/// let menu = &prod.manifest().resources()[0];
+/// assert_eq!(menu.get::<String>(&["data", "tea"])?.unwrap(), "black");
+///
+/// let paths: Vec<&str> = prod.files().map(|(path, _)| path).collect();
+/// assert_eq!(paths, ["drench.index", "menu/_default/configmap_menu-prod.yaml"]);
+/// # Ok::<(), drench::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Project {
+    source: Source,
+    vars: Vec<Node>,
+    selection: Selection,
+}
+
+#[derive(Clone)]
+enum Source {
+    Memory(Memory),
+    Disk(PathBuf),
+}
+
+impl Project {
+    /// A project held in memory, as each file's path and content, with `drench.yaml` at the top.
+    /// Rendering it reads no other file.
+    pub fn from_files(files: impl IntoIterator<Item = (impl AsRef<Path>, impl Into<Vec<u8>>)>) -> Self {
+        let mut memory = Memory::default();
+        files.into_iter().for_each(|(path, content)| memory.insert(path, content));
+        Self::new(Source::Memory(memory))
+    }
+
+    /// A project on disk: its file, or the directory that holds its `drench.yaml`.
+    pub fn from_path(path: impl AsRef<Path>) -> Self {
+        Self::new(Source::Disk(path.as_ref().to_owned()))
+    }
+
+    /// The project with vars that win over all others, as those of `--set` do. `vars` is a struct
+    /// or a map. Its strings are data, never expressions.
+    pub fn with_vars(&self, vars: &(impl Serialize + ?Sized)) -> Result<Self, Error> {
+        let vars = to_node(vars, 0).map_err(Error::placeless)?;
+        if vars.as_map().is_none() {
+            let message = format!("vars must be a map, not {}", vars.describe());
+            return Err(Error::placeless(
+                diagnostic::Diagnostic::error(Origin::UNKNOWN, message).hint("pass a struct or a map"),
+            ));
+        }
+        let mut project = self.clone();
+        project.vars.push(vars);
+        Ok(project)
+    }
+
+    /// The project narrowed to the environments that these names or globs match, as by `-e`.
+    #[must_use]
+    pub fn with_environments(&self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let mut project = self.clone();
+        project.selection.environments = names.into_iter().map(Into::into).collect();
+        project
+    }
+
+    /// Renders as `drench render` does, with the same checks, but writes nothing.
+    ///
+    /// It blocks, and works on every core with threads that end before it returns.
+    pub fn render(&self) -> Result<Rendered, Error> {
+        let (files, path) = match &self.source {
+            Source::Memory(memory) => (Files::new(memory.clone(), "/".into()), Path::new("")),
+            Source::Disk(path) => (load::disk()?, path.as_path()),
+        };
+        let sources = &files.sources;
+        workers::on_every_core(|| {
+            let project = project::Project::load(&files, Some(path), &[])
+                .map_err(|errors| Error::several(&in_source_order(errors, sources), sources))?;
+            let project = self.vars.iter().fold(project, project::Project::with_overrides);
+            let outcome = project.render(&self.selection, &Unwatched);
+            let Some(trees) = outcome.environments else {
+                return Err(Error::several(&outcome.diagnostics, sources));
+            };
+            let environments: Vec<_> = trees.into_par_iter().map(Environment::new).collect();
+            Ok(Rendered {
+                environments: environments.into_iter().collect::<Result<_, _>>()?,
+                warnings: outcome.diagnostics.iter().map(|one| Diagnostic::new(one, sources)).collect(),
+            })
+        })
+    }
+
+    fn new(source: Source) -> Self {
+        Self { source, vars: Vec::new(), selection: Selection::default() }
+    }
+}
+
+/// Files and vars may hold secrets.
+impl fmt::Debug for Project {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Project").finish_non_exhaustive()
+    }
+}
+
+struct Unwatched;
+
+impl Progress for Unwatched {
+    fn start(&self, _: &'static str, _: usize) {}
+
+    fn advance(&self, _: usize) {}
+}
+
+/// What a [`Project`] renders to.
+#[derive(Clone, Debug)]
+pub struct Rendered {
+    environments: Vec<Environment>,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Rendered {
+    /// In the order of the project file, without the abstract ones.
+    pub fn environments(&self) -> &[Environment] {
+        &self.environments
+    }
+
+    /// The environment of this name. A project that declares none has one, `default`.
+    pub fn environment(&self, name: &str) -> Option<&Environment> {
+        self.environments.iter().find(|environment| environment.name == name)
+    }
+
+    /// What `drench render` would warn of.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+}
+
+/// One rendered environment.
+#[derive(Clone)]
+pub struct Environment {
+    name: String,
+    manifest: Manifest,
+    files: BTreeMap<String, String>,
+}
+
+impl Environment {
+    /// Its name in the project file.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// All its objects, in the order in which `drench build` prints them.
+    pub fn manifest(&self) -> &Manifest {
+        &self.manifest
+    }
+
+    /// The path and text of each file that `drench render` would write into the environment's
+    /// directory, `drench.index` too, sorted by path. Paths have `/` between their parts.
+    pub fn files(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.files.iter().map(|(path, text)| (path.as_str(), text.as_str()))
+    }
+
+    /// Objects are read back from their files, so they are what a cluster would be sent.
+    fn new(tree: tree::Environment) -> Result<Self, Error> {
+        let name = tree.index.environment.to_string();
+        let (sources, mut scopes, mut resources) = (Sources::default(), Scopes::default(), Vec::new());
+        for tree::File { entry, text, .. } in &tree.files {
+            let source = sources.add_file(format!("{name}/{}", entry.path), text.clone());
+            for object in plain::read(&source).map_err(|error| Error::new(error, &sources))? {
+                resources.push(Resource::new(object, &sources)?);
+            }
+            // The CRD that says so may be one of `spec.crds`, which are not rendered.
+            if entry.path.split('/').nth(1) == Some("_cluster") {
+                let [group, kind, ..] = entry.identity();
+                scopes.declare(group, kind, Scope::Cluster);
+            }
+        }
+        let mut objects: Vec<_> = tree.files.iter().map(|file| file.entry.clone()).collect();
+        objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        let index = (index::FILE_NAME.to_owned(), Index { objects, ..tree.index }.to_text());
+        let files = tree.files.into_iter().map(|file| (file.entry.path.to_string(), file.text));
+        Ok(Self { name, manifest: Manifest::new(resources, scopes), files: files.chain([index]).collect() })
+    }
+}
+
+impl fmt::Debug for Environment {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Environment")
+            .field("name", &self.name)
+            .field("manifest", &self.manifest)
+            .finish_non_exhaustive()
+    }
+}
