@@ -47,6 +47,7 @@ pub use library::{
 #[doc(hidden)]
 pub mod cli;
 
+mod adopt;
 mod library;
 
 mod project;

@@ -1,15 +1,113 @@
 //! `drench init`.
 
+use std::path::{Path, PathBuf};
+
 use clap::Args;
 
-use super::project::{FAILED, Failure};
-use crate::inputs::Files;
+use super::progress::Bar;
+use super::project::{Failure, SAME};
+use super::terminal;
+use crate::adopt::{Plan, Row};
+use crate::diagnostic::{Diagnostic, counted, in_source_order, listing};
+use crate::inputs::{Files, paths};
+use crate::project::{Project, Selection};
+
+const NAMES_SHOWN: usize = 12;
+const PROBLEMS_SHOWN: usize = 10;
 
 #[derive(Args)]
-pub struct Init {}
+pub struct Init {
+    /// Where to look for sources and write the project; created if it is missing
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// The project's name [default: that of the directory]
+    #[arg(long)]
+    name: Option<String>,
+}
 
 impl Init {
-    pub fn run(self, _: &Files) -> Result<u8, Failure> {
-        Ok(FAILED)
+    pub fn run(self, files: &Files) -> Result<u8, Failure> {
+        let dir = match files.try_find(files.working_dir(), &self.dir) {
+            Ok(found) => found.path,
+            Err(_) => paths::clean(&files.working_dir().join(&self.dir)),
+        };
+        let plan = Plan::new(files, &dir, self.name.as_deref())?;
+        plan.write(files, &dir)?;
+        let written = plan.files.iter().map(|(path, _)| files.display(&dir.join(path)));
+        let written = written.map(|path| format!("Wrote {}\n", printable(&path)));
+        terminal::print([summary(&plan).as_str(), &written.collect::<String>()])?;
+
+        let problems = first_render_problems(files, &dir);
+        let shown = problems.iter().take(PROBLEMS_SHOWN).cloned().map(Diagnostic::into_warning);
+        terminal::report(&shown.collect::<Vec<_>>(), &files.sources);
+        let first = match problems.len() {
+            0 => String::new(),
+            1 => "fix the problem above, then ".to_owned(),
+            count if count > PROBLEMS_SHOWN => format!(
+                "fix the {count} problems that stop a render ({PROBLEMS_SHOWN} are shown), then "
+            ),
+            count => format!("fix the {count} problems above, then "),
+        };
+        let place = match files.display(&dir).as_str() {
+            "." => String::new(),
+            dir => format!(" --file={}", shell_word(dir)),
+        };
+        terminal::print([format!("Next: {first}run `drench render{place}`\n").as_str()])?;
+        Ok(SAME)
+    }
+}
+
+/// Renders without writing. Warnings can wait for the real render.
+fn first_render_problems(files: &Files, dir: &Path) -> Vec<Diagnostic> {
+    let mut found = match Project::load(files, Some(dir), &[]) {
+        Ok(project) => project.render(&Selection::default(), &Bar::new()).diagnostics,
+        Err(errors) => in_source_order(errors, &files.sources),
+    };
+    found.retain(Diagnostic::is_error);
+    found
+}
+
+fn summary(plan: &Plan) -> String {
+    let environments = match plan.environments.as_slice() {
+        [] => "one environment, `default`".to_owned(),
+        names => {
+            format!("{}, {}", counted(names.len(), "environment"), listing(names, NAMES_SHOWN))
+        }
+    };
+    let mut lines = vec![match plan.manifests.len() {
+        0 => format!("Found nothing to adopt, so this is a starter project with {environments}"),
+        count => format!("Found {} for {environments}:", counted(count, "manifest")),
+    }];
+    let width = plan.manifests.iter().map(|row| row.name.len()).max().unwrap_or_default();
+    for Row { name, kind, path, environments, .. } in &plan.manifests {
+        let limit = match environments.is_empty() {
+            true => String::new(),
+            false => format!("  (only in {})", listing(environments, NAMES_SHOWN)),
+        };
+        lines.push(format!("  {name:width$}  {kind:9}  {path}{limit}"));
+    }
+    let repeating: Vec<_> = plan.manifests.iter().filter(|row| row.repeats_another).collect();
+    if !repeating.is_empty() {
+        lines.push(format!(
+            "Add `overlay: {{targetNamespace: NAME}}` to {}: another manifest has the same objects",
+            listing(repeating.iter().map(|row| &row.name), NAMES_SHOWN)
+        ));
+    }
+    if plan.manifests.iter().any(|row| row.kind == "helm") {
+        lines.push("Check each chart's `release` and `namespace`: no file states them".into());
+    }
+    lines.extend(plan.left_out.iter().map(|(path, why)| format!("Left out `{path}`: {why}")));
+    lines.iter().map(|line| printable(line) + "\n").collect()
+}
+
+/// The name of a directory must not steer the terminal.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+fn shell_word(text: &str) -> String {
+    match text.chars().all(|c| c.is_alphanumeric() || "-_./".contains(c)) {
+        true => text.to_owned(),
+        false => format!("'{}'", printable(text).replace('\'', r"'\''")),
     }
 }

@@ -78,6 +78,12 @@ impl Files {
     pub fn find(&self, dir: &Path, path: impl AsRef<Path>, origin: Origin) -> Result<Found> {
         let path = path.as_ref();
         self.try_find(dir, path).map_err(|error| match error.kind() {
+            // It is most likely a document, which may be a Secret, so it is not repeated.
+            _ if path.as_os_str().as_encoded_bytes().contains(&b'\n') => {
+                Diagnostic::error(origin, "this path holds a line break")
+                    .masked_if(true)
+                    .hint("name a file on one line; for an inline patch, write `patch`, not `path`")
+            }
             io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
                 self.missing(dir, path, origin)
             }

@@ -201,7 +201,8 @@ impl<'de> de::Deserializer<'de> for KeyInput<'_> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Misfit> {
-        Input(&Node::string(self.0.text.clone(), self.0.origin)).deserialize_enum(name, variants, visitor)
+        Input(&Node::string(self.0.text.clone(), self.0.origin))
+            .deserialize_enum(name, variants, visitor)
     }
 
     parsed_keys!(deserialize_bool => visit_bool);

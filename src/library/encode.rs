@@ -24,7 +24,9 @@ pub fn to_node(value: &(impl Serialize + ?Sized), depth: usize) -> Result<Node> 
     };
     // `to_value` has no limit of its own, and would overflow the stack.
     let gauge = DepthGauge { room: MAX_DEPTH.checked_sub(depth).ok_or_else(too_deep)? };
-    value.serialize(&mut serde_json::Serializer::with_formatter(io::sink(), gauge)).map_err(unfit)?;
+    value
+        .serialize(&mut serde_json::Serializer::with_formatter(io::sink(), gauge))
+        .map_err(unfit)?;
     Ok(json::from_value(&serde_json::to_value(value).map_err(unfit)?, Origin::UNKNOWN))
 }
 

@@ -53,7 +53,11 @@ impl Manifest {
     pub fn inject_namespace(&self, namespace: &str) -> Result<Manifest, Error> {
         check_namespace(namespace).map_err(Error::placeless)?;
         let references = REFERENCES.map(|(group, kind, path)| {
-            FieldSpec::new(Gvk { group: group.into(), kind: kind.into(), ..Gvk::default() }, path, false)
+            FieldSpec::new(
+                Gvk { group: group.into(), kind: kind.into(), ..Gvk::default() },
+                path,
+                false,
+            )
         });
         self.transform(|resource| {
             if self.is_namespaced(resource) {
@@ -95,8 +99,11 @@ impl Manifest {
         let uid = owner.get::<String>(&["metadata", "uid"])?.filter(|uid| !uid.is_empty());
         let uid = uid.ok_or_else(|| {
             Error::placeless(
-                Diagnostic::error(Origin::UNKNOWN, format!("the owner, {owner:?}, has no `metadata.uid`"))
-                    .hint("pass the object as the cluster returned it"),
+                Diagnostic::error(
+                    Origin::UNKNOWN,
+                    format!("the owner, {owner:?}, has no `metadata.uid`"),
+                )
+                .hint("pass the object as the cluster returned it"),
             )
         })?;
         let reference = json!({
@@ -124,7 +131,9 @@ impl Manifest {
             let ([group, kind, _, name], [own_group, own_kind, _, own_name]) =
                 (owner.inner.identity(), resource.inner.identity());
             let is_owner = [group, kind, name] == [own_group, own_kind, own_name];
-            Ok(if !is_owner { resource.edit(|root| add_controller(root, &reference))? })
+            Ok(if !is_owner {
+                resource.edit(|root| add_controller(root, &reference))?
+            })
         })
     }
 }
@@ -163,8 +172,11 @@ fn add_controller(root: &mut Node, reference: &Node) -> diagnostic::Result<()> {
     let others = || owners.items().iter().filter(|other| target(other) != target(reference));
     if let Some(rival) = others().find(|other| other.text_of("controller") == "true") {
         let [_, kind, name] = target(rival);
-        return Err(Diagnostic::error(rival.origin, format!("{kind} `{name}` controls this object already"))
-            .hint("an object has one controller: remove this reference, or filter the object out"));
+        return Err(Diagnostic::error(
+            rival.origin,
+            format!("{kind} `{name}` controls this object already"),
+        )
+        .hint("an object has one controller: remove this reference, or filter the object out"));
     }
     *owners = Node::seq(others().chain([reference]).cloned().collect(), owners.origin);
     Ok(())

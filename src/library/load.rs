@@ -72,7 +72,9 @@ impl FromStr for Manifest {
 pub(super) fn disk() -> Result<Files, Error> {
     let working_dir = std::env::current_dir().map_err(|cause| {
         let message = format!("cannot find the working directory: {cause}");
-        Error::placeless(Diagnostic::error(Origin::UNKNOWN, message).hint("change to one that exists"))
+        Error::placeless(
+            Diagnostic::error(Origin::UNKNOWN, message).hint("change to one that exists"),
+        )
     })?;
     Ok(Files::new(Disk, working_dir))
 }
@@ -97,7 +99,11 @@ fn load(files: &Files, paths: &[&Path], recursive: bool) -> Result<Manifest, Err
     })
 }
 
-fn list(files: &Files, path: &Path, recursive: bool) -> diagnostic::Result<Vec<std::path::PathBuf>> {
+fn list(
+    files: &Files,
+    path: &Path,
+    recursive: bool,
+) -> diagnostic::Result<Vec<std::path::PathBuf>> {
     let refuse = |message: &str, hint| Err(Diagnostic::error(Origin::UNKNOWN, message).hint(hint));
     let Some(path) = path.to_str() else {
         return refuse(&format!("the path `{}` is not UTF-8", path.display()), "rename it");
@@ -107,7 +113,10 @@ fn list(files: &Files, path: &Path, recursive: bool) -> diagnostic::Result<Vec<s
     }
     if path.contains("://") {
         // The URL stays out of sight: it may hold a token.
-        return refuse("URLs are not supported", "fetch it, and pass it to `Manifest::from_reader`");
+        return refuse(
+            "URLs are not supported",
+            "fetch it, and pass it to `Manifest::from_reader`",
+        );
     }
     let found =
         plain::list(files, files.working_dir(), path, Origin::UNKNOWN, recursive, &plain::ENDINGS)?;

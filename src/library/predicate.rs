@@ -90,7 +90,9 @@ impl Predicate {
     }
 
     /// Picks resources that have each of these labels. An empty value is any.
-    pub fn all_labels(labels: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>) -> Self {
+    pub fn all_labels(
+        labels: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<str>)>,
+    ) -> Self {
         Self::all(labels.into_iter().map(|(key, value)| Self::label(key.as_ref(), value.as_ref())))
     }
 

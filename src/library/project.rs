@@ -65,7 +65,9 @@ enum Source {
 impl Project {
     /// A project held in memory, as each file's path and content, with `drench.yaml` at the top.
     /// Rendering it reads no other file.
-    pub fn from_files(files: impl IntoIterator<Item = (impl AsRef<Path>, impl Into<Vec<u8>>)>) -> Self {
+    pub fn from_files(
+        files: impl IntoIterator<Item = (impl AsRef<Path>, impl Into<Vec<u8>>)>,
+    ) -> Self {
         let mut memory = Memory::default();
         files.into_iter().for_each(|(path, content)| memory.insert(path, content));
         Self::new(Source::Memory(memory))
@@ -83,7 +85,8 @@ impl Project {
         if vars.as_map().is_none() {
             let message = format!("vars must be a map, not {}", vars.describe());
             return Err(Error::placeless(
-                diagnostic::Diagnostic::error(Origin::UNKNOWN, message).hint("pass a struct or a map"),
+                diagnostic::Diagnostic::error(Origin::UNKNOWN, message)
+                    .hint("pass a struct or a map"),
             ));
         }
         let mut project = self.clone();
@@ -119,7 +122,11 @@ impl Project {
             let environments: Vec<_> = trees.into_par_iter().map(Environment::new).collect();
             Ok(Rendered {
                 environments: environments.into_iter().collect::<Result<_, _>>()?,
-                warnings: outcome.diagnostics.iter().map(|one| Diagnostic::new(one, sources)).collect(),
+                warnings: outcome
+                    .diagnostics
+                    .iter()
+                    .map(|one| Diagnostic::new(one, sources))
+                    .collect(),
             })
         })
     }
@@ -196,7 +203,8 @@ impl Environment {
     /// Objects are read back from their files, so they are what a cluster would be sent.
     fn new(tree: tree::Environment) -> Result<Self, Error> {
         let name = tree.index.environment.to_string();
-        let (sources, mut scopes, mut resources) = (Sources::default(), Scopes::default(), Vec::new());
+        let (sources, mut scopes, mut resources) =
+            (Sources::default(), Scopes::default(), Vec::new());
         for tree::File { entry, text, .. } in &tree.files {
             let source = sources.add_file(format!("{name}/{}", entry.path), text.clone());
             for object in plain::read(&source).map_err(|error| Error::new(error, &sources))? {
@@ -212,7 +220,11 @@ impl Environment {
         objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let index = (index::FILE_NAME.to_owned(), Index { objects, ..tree.index }.to_text());
         let files = tree.files.into_iter().map(|file| (file.entry.path.to_string(), file.text));
-        Ok(Self { name, manifest: Manifest::new(resources, scopes), files: files.chain([index]).collect() })
+        Ok(Self {
+            name,
+            manifest: Manifest::new(resources, scopes),
+            files: files.chain([index]).collect(),
+        })
     }
 }
 

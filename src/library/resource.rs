@@ -155,7 +155,9 @@ impl Resource {
         change: impl FnOnce(&mut Node) -> diagnostic::Result<()>,
     ) -> Result<(), Error> {
         let mut edited = self.inner.clone();
-        change(&mut edited.root).and_then(|()| check(&edited)).map_err(|error| self.blame(error))?;
+        change(&mut edited.root)
+            .and_then(|()| check(&edited))
+            .map_err(|error| self.blame(error))?;
         self.inner = edited;
         Ok(())
     }

@@ -22,7 +22,8 @@ fn run<T: Send>(
     threads: ThreadPoolBuilder,
     work: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
-    let done = threads.stack_size(STACK_BYTES).build_scoped(ThreadBuilder::run, |pool| pool.install(work));
+    let done =
+        threads.stack_size(STACK_BYTES).build_scoped(ThreadBuilder::run, |pool| pool.install(work));
     done.map_err(|error| {
         Error::placeless(
             Diagnostic::error(Origin::UNKNOWN, format!("cannot start threads: {error}"))

@@ -1,8 +1,8 @@
 //! Projects: `drench.yaml`, its environments and manifests, and rendering them all in parallel.
 
 mod assemble;
-mod engines;
 mod embedded;
+mod engines;
 mod environments;
 mod file;
 mod filter;

@@ -52,8 +52,14 @@ fn an_edit_that_fails_changes_nothing() {
     let mut oven = only(OVEN);
     let cases = [
         (oven.set(&["spec", "door", "lock"], &1), "<input>:8: a string has no field `lock`"),
-        (oven.set(&["spec", "racks", "2"], &1), "<input>:6: this list has 2 items, and none is `2`"),
-        (oven.set(&["status", "log", "0"], &1), "<input>:1: this list has 0 items, and none is `0`"),
+        (
+            oven.set(&["spec", "racks", "2"], &1),
+            "<input>:6: this list has 2 items, and none is `2`",
+        ),
+        (
+            oven.set(&["status", "log", "0"], &1),
+            "<input>:1: this list has 0 items, and none is `0`",
+        ),
         (oven.set(&["kind"], &1), "<input>:1: `kind` must be a string, not a number"),
         (oven.remove(&["metadata"]), "<input>:1: this Oven has no `metadata.name`"),
         (oven.remove(&[]), "<input>:1: the object has no `kind`"),
@@ -147,7 +153,10 @@ fn no_error_or_debug_text_shows_a_secret_value() {
     for text in texts {
         assert!(text.contains("Secret `till`") && !text.contains("hunter2"), "{text}");
     }
-    assert_eq!(problem(only(OVEN).get::<Talkative>(&["spec", "door"])), "<input>:8: bad value glass");
+    assert_eq!(
+        problem(only(OVEN).get::<Talkative>(&["spec", "door"])),
+        "<input>:8: bad value glass"
+    );
 }
 
 #[test]
@@ -251,7 +260,7 @@ fn a_bad_namespace_or_reference_is_refused() {
         assert!(problem(install("a").inject_namespace(name)).ends_with("not a valid namespace"));
     }
     let odd = parse(&INSTALL.replace("spec: {service: ~}", "spec: {service: web}"));
-    assert_eq!(problem(odd.inject_namespace("shop")), "<input>:26: expected a map, found a string");
+    assert_eq!(problem(odd.inject_namespace("shop")), "<input>:25: expected a map, found a string");
 }
 
 fn owner(namespace: Option<&str>, uid: &str) -> Value {
@@ -263,7 +272,9 @@ fn owner(namespace: Option<&str>, uid: &str) -> Value {
 }
 
 fn owned(manifest: &Manifest) -> String {
-    names(&manifest.filter(&Predicate::new(|one| field(one, "metadata.ownerReferences").is_array())))
+    names(
+        &manifest.filter(&Predicate::new(|one| field(one, "metadata.ownerReferences").is_array())),
+    )
 }
 
 #[test]

@@ -53,7 +53,9 @@ fn a_path_that_gives_nothing_is_an_error() {
     let error = Manifest::from_path(sandbox.path("config/a.yaml")).unwrap_err().to_string();
     assert!(error.contains("does not exist") && error.contains("a.yml`?"), "{error}");
     for path in ["", "config/*.j2"] {
-        assert!(problem(Manifest::from_path(sandbox.path(path))).ends_with("no YAML or JSON files"));
+        assert!(
+            problem(Manifest::from_path(sandbox.path(path))).ends_with("no YAML or JSON files")
+        );
     }
     let list = format!("{},", sandbox.path("config").display());
     assert_eq!(problem(Manifest::from_list(&list)), "the path is empty");
@@ -93,7 +95,10 @@ fn text_is_read_as_people_save_it() {
         assert_eq!(Manifest::from_reader(&bytes[..]).unwrap(), parse(&text));
     }
     let latin1 = b"kind: Pod\nnote: caf\xe9\n";
-    assert_eq!(problem(Manifest::from_reader(&latin1[..])), "<input>:2: the file is not valid UTF-8");
+    assert_eq!(
+        problem(Manifest::from_reader(&latin1[..])),
+        "<input>:2: the file is not valid UTF-8"
+    );
     assert_eq!(parse("# nothing\n---\n"), Manifest::default());
 }
 

@@ -39,7 +39,8 @@ fn shop(web: &str) -> Project {
 #[test]
 fn memory_and_disk_give_what_the_command_writes_and_prints() {
     let sandbox = Case::named("projects", "bakery").sandbox();
-    let projects = [Project::from_files(sandbox.snapshot("")), Project::from_path(sandbox.path(""))];
+    let projects =
+        [Project::from_files(sandbox.snapshot("")), Project::from_path(sandbox.path(""))];
     let rendered = projects.map(|project| project.render().unwrap());
     assert!(!sandbox.path("rendered").exists());
     sandbox.run("render").exits(0);
@@ -85,7 +86,10 @@ fn warnings_come_with_the_result_and_errors_without_them() {
     let [warning] = rendered.warnings() else { panic!("{:?}", rendered.warnings()) };
     assert_eq!((warning.file(), warning.line()), (Some("drench.yaml"), Some(6)));
     assert!(warning.to_string().starts_with("warning: this is read as a string"));
-    assert!(problem(shop(&WEB.replace("menu.cake", "menu.pie")).render()).starts_with("web.yaml.j2:6: "));
+    assert!(
+        problem(shop(&WEB.replace("menu.cake", "menu.pie")).render())
+            .starts_with("web.yaml.j2:6: ")
+    );
 }
 
 #[test]
@@ -97,10 +101,27 @@ fn a_rendered_manifest_knows_the_scopes_that_the_project_declares() {
 
 #[test]
 fn a_plaintext_secret_is_refused_and_not_shown() {
-    let secret = "{apiVersion: v1, kind: Secret, metadata: {name: till}, stringData: {pin: hunter2}}";
+    let secret =
+        "{apiVersion: v1, kind: Secret, metadata: {name: till}, stringData: {pin: hunter2}}";
     let project = shop(secret);
     let text = format!("{project:?} {:?}", project.render());
     assert!(text.contains("allowPlaintext") && !text.contains("hunter2"), "{text}");
+}
+
+#[test]
+fn a_document_that_is_given_as_a_path_is_not_shown() {
+    let project = PROJECT.replace("template, path: web.yaml.j2", "kustomize, path: .");
+    for pin in ["hunter2".to_owned(), "hunter2".repeat(50)] {
+        let patch = format!("patches:\n- path: |\n    - op: add\n      value: {pin}\n");
+        let sandbox = Sandbox::new();
+        for (path, text) in
+            [("drench.yaml", &*project), ("crds.yaml", CRDS), ("kustomization.yaml", &patch)]
+        {
+            sandbox.write(path, text);
+        }
+        let text = Project::from_path(sandbox.path("")).render().unwrap_err().to_string();
+        assert!(text.contains("holds a line break") && !text.contains("hunter2"), "{text}");
+    }
 }
 
 #[test]
@@ -115,9 +136,8 @@ fn a_project_in_memory_sees_no_disk() {
 #[test]
 fn deep_layers_and_endless_recursion_need_only_an_ordinary_stack() {
     on_ordinary_stack(|| {
-        let layers = (0..100).map(|at| {
-            (format!("{at}/kustomization.yaml"), format!("resources: [../{}]", at + 1))
-        });
+        let layers = (0..100)
+            .map(|at| (format!("{at}/kustomization.yaml"), format!("resources: [../{}]", at + 1)));
         let project = PROJECT.replace("template, path: web.yaml.j2", "kustomize, path: '0'");
         let pod = format!(
             "{{apiVersion: v1, kind: Pod, metadata: {{name: deep}}, spec: {}1{}}}",
@@ -135,6 +155,6 @@ fn deep_layers_and_endless_recursion_need_only_an_ordinary_stack() {
         assert_eq!(names(rendered.environments()[0].manifest()), "deep");
 
         let endless = shop("{% macro again() %}{{ again() }}{% endmacro %}{{ again() }}");
-        assert!(problem(endless.render()).contains("recursion"));
+        assert!(problem(endless.render()).ends_with("without end"));
     });
 }
