@@ -1,53 +1,204 @@
-//! What a function can ask of the render that calls it.
+//! One render: its templates, its limits, and what a function can ask of it.
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-use rand_chacha::ChaCha20Rng;
-use rand_chacha::rand_core::SeedableRng;
+use std::rc::Rc;
 
-use super::{MAX_TEXT, Result, Value};
+use rustc_hash::FxHashMap;
+
+use super::ast::{Template, Text, Tree};
+use super::exec::Site;
+use super::output::Output;
+use super::purity::{Pure, Trace};
+use super::{Error, Functions, MAX_TEXT, Result, Str, Value};
+use crate::diagnostic::{Diagnostic, Origin, closest};
+
+/// How many loop passes and template calls a render may make.
+const MAX_STEPS: usize = 10_000_000;
+/// How many bytes of strings and lists a render may make in all, kept or not.
+const MAX_BYTES: usize = 2 << 30;
 
 /// Answers the functions made by `Function::hosted`: those that need files, a cluster or the like.
 pub trait Host {
     fn call(&self, context: &mut Context<'_>, name: &str, args: &[Value]) -> Result<Value>;
 }
 
+/// For templates whose functions need nothing from outside.
+impl Host for () {
+    fn call(&self, _: &mut Context<'_>, _: &str, _: &[Value]) -> Result<Value> {
+        Err("it cannot be used here".into())
+    }
+}
+
+/// The templates that a render can call by name.
+#[derive(Default)]
+pub struct Namespace<'a>(FxHashMap<Str, &'a Tree>);
+
+impl<'a> Namespace<'a> {
+    /// Adds a file and its defines. They replace earlier ones of their names, unless blank.
+    pub fn add(&mut self, name: &str, template: &'a Template) {
+        let defines = template.defines.iter().map(|(name, tree)| (name.clone(), tree));
+        for (name, tree) in defines.chain([(name.into(), &template.main)]) {
+            let known = self.0.entry(name).or_insert(tree);
+            if !std::ptr::eq(*known, tree) && !tree.is_blank() {
+                *known = tree;
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Options {
+    /// For the text given to `tpl`.
+    pub functions: Functions,
+    /// Go's `missingkey=error`, in place of `missingkey=zero`.
+    pub missing_key_fails: bool,
+    /// None for real randomness and the real clock.
+    pub pure: Option<Pure>,
+}
+
 pub struct Context<'a> {
+    namespace: &'a Namespace<'a>,
     host: &'a dyn Host,
-    function: &'a str,
+    pub(super) options: Options,
+    /// The texts that `tpl` is now running, whose defines hide all others.
+    running: Vec<Rc<Template>>,
+    parsed: FxHashMap<Str, Rc<Template>>,
+    pub(super) out: Output,
+    pub(super) variables: Vec<Value>,
+    pub(super) site: Site,
+    pub(super) trace: Trace,
+    steps: usize,
+    bytes: usize,
 }
 
 impl<'a> Context<'a> {
+    pub fn new(namespace: &'a Namespace<'a>, host: &'a dyn Host, options: Options) -> Self {
+        Self {
+            namespace,
+            host,
+            out: Output::new(options.pure.is_some()),
+            options,
+            running: Vec::new(),
+            parsed: FxHashMap::default(),
+            variables: Vec::new(),
+            site: Site::default(),
+            trace: Trace::default(),
+            steps: 0,
+            bytes: 0,
+        }
+    }
+
+    /// Runs a template from the top. Not for functions, which use `include`.
+    pub fn render(&mut self, name: &str, dot: &Value) -> Result<Output, Diagnostic> {
+        self.site = Site::default();
+        let result = self.call_template(name.as_bytes(), dot);
+        let out = self.out.take();
+        let result = result.and_then(|()| self.spend(out.text.len()));
+        result.map(|()| out).map_err(|error| error.0)
+    }
+
+    /// What the named template prints.
+    pub fn include(&mut self, name: &[u8], dot: &Value) -> Result<Str> {
+        let mark = self.out.mark();
+        self.call_template(name, dot)?;
+        Ok(self.out.cut(mark))
+    }
+
+    /// What `text` prints, as a template that sees all others.
+    pub fn tpl(&mut self, text: &Str, dot: &Value) -> Result<Str> {
+        if memchr::memmem::find(text, b"{{").is_none() {
+            return Ok(text.clone());
+        }
+        let template = match self.parsed.get(text) {
+            Some(template) => template.clone(),
+            None => {
+                // A tree takes many times the room of its text.
+                self.spend(text.len() * 16)?;
+                let template =
+                    Template::from_text(&Text::Inline(text.clone()), self.options.functions)?;
+                self.parsed.entry(text.clone()).or_insert(Rc::new(template)).clone()
+            }
+        };
+        let mark = self.out.mark();
+        self.running.push(template.clone());
+        let result = self.run(b"", &template.main, dot);
+        self.running.pop();
+        result.map(|()| self.out.cut(mark))
+    }
+
+    pub(super) fn call_template(&mut self, name: &[u8], dot: &Value) -> Result<()> {
+        let global = self.namespace.0.get(name).copied();
+        let local = self.running.iter().rev().find_map(|template| {
+            let fits = |(known, tree): &(Str, Tree)| {
+                **known == *name && (global.is_none() || !tree.is_blank())
+            };
+            Some((template.defines.iter().position(fits)?, template.clone()))
+        });
+        match (local, global) {
+            (Some((at, template)), _) => self.run(name, &template.defines[at].1, dot),
+            (None, Some(tree)) => self.run(name, tree, dot),
+            (None, None) => Err(self.no_template(&String::from_utf8_lossy(name))),
+        }
+    }
+
+    fn no_template(&self, name: &str) -> Error {
+        let mut known: Vec<_> = self.namespace.0.keys().map(Str::lossy).collect();
+        known.sort();
+        let hint = match closest(name, known) {
+            Some(near) => format!("did you mean `{near}`?"),
+            None => "define it, or enable the chart that does".to_owned(),
+        };
+        Diagnostic::error(Origin::UNKNOWN, format!("there is no template `{name}`"))
+            .hint(hint)
+            .into()
+    }
+
     /// Call it before making a string or list of about `bytes` bytes, where that can be far more
     /// than the arguments hold. It fails past the limits of one value and of one render.
     pub fn reserve(&mut self, bytes: usize) -> Result<()> {
-        if bytes > MAX_TEXT { Err("the result is too large".into()) } else { Ok(()) }
+        if bytes > MAX_TEXT {
+            return Err(past_limit(format!(
+                "the result would take more than {} MiB",
+                MAX_TEXT >> 20
+            )));
+        }
+        self.spend(bytes)
     }
 
-    /// The clock. Like `random` and `key_material`, it marks the call as impure.
-    pub fn now(&mut self) -> Timestamp {
-        Timestamp::now()
+    pub(super) fn spend(&mut self, bytes: usize) -> Result<()> {
+        self.bytes += bytes;
+        if self.bytes > MAX_BYTES {
+            return Err(past_limit(format!(
+                "the templates make more than {} GiB of values",
+                MAX_BYTES >> 30
+            )));
+        }
+        Ok(())
     }
 
-    /// Go's `time.Local`; UTC in a pure render.
-    pub fn local_zone(&self) -> TimeZone {
-        TimeZone::system()
+    /// Counts `steps` loop passes or template calls.
+    pub(super) fn step(&mut self, steps: usize) -> Result<()> {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps > MAX_STEPS {
+            let millions = MAX_STEPS / 1_000_000;
+            return Err(past_limit(format!(
+                "the templates make more than {millions} million loop passes and calls"
+            )));
+        }
+        Ok(())
     }
 
-    /// A generator for this one call.
-    pub fn random(&mut self) -> Result<ChaCha20Rng> {
-        let mut seed = [0; 32];
-        getrandom::fill(&mut seed).map_err(|error| error.to_string())?;
-        Ok(ChaCha20Rng::from_seed(seed))
-    }
-
-    /// Like `random`, for a call that makes a private key.
-    pub fn key_material(&mut self) -> Result<ChaCha20Rng> {
-        self.random()
+    /// Where the running function was called.
+    pub fn origin(&self) -> Origin {
+        self.site.origin
     }
 
     pub(super) fn ask_host(&mut self, args: &[Value]) -> Result<Value> {
-        let (host, name) = (self.host, self.function);
-        host.call(self, name, args)
+        let (host, name) = (self.host, self.site.function.clone());
+        host.call(self, &name, args)
     }
+}
+
+pub(super) fn past_limit(message: String) -> Error {
+    let hint = "look for a count that is too large, or a loop or recursion that never ends";
+    Diagnostic::error(Origin::UNKNOWN, message).hint(hint).into()
 }

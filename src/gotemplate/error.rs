@@ -31,3 +31,9 @@ impl std::fmt::Display for Error {
         self.0.fmt(f)
     }
 }
+
+/// Says where `at` is in a text given to `tpl`, which no excerpt can show.
+pub(super) fn line_of_tpl(text: &[u8], at: usize) -> String {
+    let line = memchr::memchr_iter(b'\n', &text[..at]).count() + 1;
+    format!("on line {line} of the text given to `tpl`")
+}

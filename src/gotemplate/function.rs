@@ -1,5 +1,6 @@
 //! How templates call functions and methods.
 
+use super::ast::Number;
 use super::{Context, Dict, List, Result, Type, Value};
 
 /// The engine checks the count and types of the arguments as Go does, so `call` may index them.
@@ -74,6 +75,24 @@ impl Param {
             Self::List => Some(List::nil(&Type::LIST).into()),
             Self::Strings => Some(List::nil(&Type::STRINGS).into()),
             Self::Named(name) => name.starts_with('*').then_some(Value::Nil),
+            _ => None,
+        }
+    }
+
+    /// A constant as this type, if it can be one.
+    pub(super) fn number(self, number: Number) -> Option<Value> {
+        let (whole, float) = match number {
+            Number::Int(whole) => (Some(whole), whole as f64),
+            Number::Huge(huge) => (None, huge as f64),
+            Number::Float(float) => (Some(float as i64).filter(|n| *n as f64 == float), float),
+        };
+        match (self, number) {
+            (Self::Float, _) | (Self::Any, Number::Float(_)) => Some(Value::Float(float)),
+            (Self::Int | Self::Any, _) => whole.map(Value::int),
+            (Self::Int64 | Self::Named("time.Duration"), _) => whole.map(Value::int64),
+            (Self::Uint32, _) => {
+                whole.filter(|n| *n >= 0).map(|n| Value::Int((n as u32).into(), &Type::UINT32))
+            }
             _ => None,
         }
     }

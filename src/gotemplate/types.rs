@@ -16,7 +16,6 @@ pub enum Kind {
     Uint32,
     Uint64,
     Float64,
-    Complex128,
     String,
     Slice,
     Map,
@@ -36,7 +35,6 @@ impl Kind {
             Self::Uint32 => "uint32",
             Self::Uint64 => "uint64",
             Self::Float64 => "float64",
-            Self::Complex128 => "complex128",
             Self::String => "string",
             Self::Slice => "slice",
             Self::Map => "map",
@@ -126,6 +124,11 @@ pub trait Object: Any {
     /// Its `String` method, which `%v` and `%s` print.
     fn string(&self) -> Option<Str> {
         None
+    }
+
+    /// What an action prints for it. Unlike `%v`, that can be a `String` method of its pointer.
+    fn printed(&self) -> Option<Str> {
+        self.string()
     }
 
     /// What `encoding/json` writes in place of the fields: the result of a `MarshalJSON` method.

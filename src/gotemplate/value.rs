@@ -137,6 +137,20 @@ impl Value {
         }
     }
 
+    /// About how many bytes making this value took, leaving out what others hold too.
+    pub(super) fn own_size(&self) -> usize {
+        match self {
+            Self::Str(text) => text.len(),
+            Self::List(List { items: Some(items), .. }) if Rc::strong_count(items) == 1 => {
+                size_of_val(&*items.0)
+            }
+            Self::Dict(dict) if Rc::strong_count(&dict.shared) == 1 => {
+                dict.len() * size_of::<(Str, Value)>()
+            }
+            _ => 0,
+        }
+    }
+
     /// The result of its `String` method, if it has one.
     pub fn stringer(&self) -> Option<Str> {
         match self {
