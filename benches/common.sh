@@ -1,0 +1,62 @@
+# shellcheck shell=bash disable=SC2034
+# What the benchmarks share. Source this file; it leaves $drench, an empty $work
+# directory and the real programs on PATH.
+set -euo pipefail
+export LC_ALL=C
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck source=scripts/tools.sh
+source "$root/scripts/tools.sh"
+ensure_tools
+
+if [[ -z ${DRENCH:-} ]]; then
+  cargo build --release --locked --quiet --manifest-path "$root/Cargo.toml"
+fi
+drench=$(realpath "${DRENCH:-${CARGO_TARGET_DIR:-$root/target}/release/drench}")
+cores=$(getconf _NPROCESSORS_ONLN)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+declare -A seconds
+
+# measure NAME RUNS COMMAND...: print the median wall time and the highest peak
+# memory, and keep the time for `ratio`. In COMMAND, {out} is a new path for each run.
+measure() {
+  local name=$1 runs=$2 run start times=() peak=0 kib
+  shift 2
+  for ((run = 0; run < runs; run++)); do
+    sync
+    start=$EPOCHREALTIME
+    command time -f %M -o "$work/peak" "${@//'{out}'/$work/${name// /-}-$run}" \
+      >"$work/${name// /-}.stdout" 2>"$work/stderr" || {
+      cat "$work/stderr" >&2
+      exit 1
+    }
+    times+=("$(awk -v a="$start" -v b="$EPOCHREALTIME" 'BEGIN { print b - a }')")
+    kib=$(<"$work/peak")
+    ((kib <= peak)) || peak=$kib
+  done
+  seconds[$name]=$(printf '%s\n' "${times[@]}" | sort -g | sed -n "$(((runs + 1) / 2))p")
+  printf '%-22s %9.3f s %6d MiB\n' "$name" "${seconds[$name]}" $((peak / 1024))
+}
+
+# ratio A B: how many times as long A took as B.
+ratio() {
+  awk -v a="${seconds[$1]}" -v b="${seconds[$2]}" -v label="$1 / $2" \
+    'BEGIN { printf "%s = %.1f\n", label, a / b }'
+}
+
+# same_output A B: fail unless the two measured commands printed the same bytes.
+same_output() {
+  cmp "$work/${1// /-}.stdout" "$work/${2// /-}.stdout"
+}
+
+# objects DIR: how many objects a tree holds.
+objects() {
+  find "$1" -name '*.yaml' | wc -l
+}
+
+# project_head: the start of a project file, up to `spec:`.
+project_head() {
+  printf 'apiVersion: drench/v1\nkind: Project\nmetadata: {name: bench}\nspec:\n'
+}
