@@ -13,6 +13,8 @@ static SECRET_MARK: LazyLock<Regex> = LazyLock::new(|| {
 
 static KIND: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"\bkind["']?\s*:\s*["']?(\w+)"#).expect("valid pattern"));
+static PROJECT: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(?m)^apiVersion: *["']?drench/"#).expect("valid pattern"));
 /// At the top level of block YAML, or anywhere in JSON.
 static DATA: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?m)^data\s*:|"data"\s*:"#).expect("valid pattern"));
@@ -25,6 +27,10 @@ const STRUCTURE: &str = "apiVersion kind metadata name namespace labels annotati
 /// Whether the line that starts at `line` may hold part of a Secret.
 pub fn may_be_secret(text: &str, line: usize) -> bool {
     let document = section(text, line, starts_document);
+    // A project file names Secrets in filters and references, and holds their data only in patches.
+    if PROJECT.is_match(document) {
+        return SECRET_MARK.is_match(patches_around(text, line)) || is_under_data(text, line);
+    }
     let is_secret = |row: &str| !row.starts_with([' ', '\t', '-']) && SECRET_MARK.is_match(row);
     if document.lines().any(|row| is_secret(row) && !row.starts_with("secretGenerator")) {
         return true;
@@ -49,6 +55,42 @@ pub fn may_be_secret(text: &str, line: usize) -> bool {
         ["resources:", "bases:", "components:", "apiVersion:"].into_iter().any(is_listed);
     SECRET_MARK.is_match(if is_plain { field } else { document })
         && (SECRET_MARK.is_match(field) || !is_known_field(field))
+}
+
+/// The line, and then those above it that are indented less and less.
+fn enclosing(text: &str, line: usize) -> impl Iterator<Item = (usize, &str)> {
+    let end = text[line..].find('\n').map_or(text.len(), |length| line + length + 1);
+    let (mut at, mut depth) = (end, usize::MAX);
+    text[..end].split_inclusive('\n').rev().filter_map(move |row| {
+        at -= row.len();
+        let is_outer = indentation(row).is_some_and(|own| own < depth);
+        is_outer.then(|| depth = indentation(row).unwrap_or(0)).map(|()| (at, row))
+    })
+}
+
+/// A list's dash counts as indentation. `None` for a blank line.
+fn indentation(row: &str) -> Option<usize> {
+    row.find(|c: char| !c.is_whitespace() && c != '-')
+}
+
+/// The `patches` field that the line is in, or empty text.
+fn patches_around(text: &str, line: usize) -> &str {
+    let Some((start, first)) = enclosing(text, line).find(|(_, row)| row.contains("patches"))
+    else {
+        return "";
+    };
+    let rows = text[start + first.len()..].split_inclusive('\n');
+    let inner =
+        rows.take_while(|row| indentation(row).is_none_or(|own| Some(own) > indentation(first)));
+    &text[start..start + first.len() + inner.map(str::len).sum::<usize>()]
+}
+
+/// Also true of a line that lost its indentation and fell out of a patch for a Secret.
+fn is_under_data(text: &str, line: usize) -> bool {
+    let previous = text[..line].trim_end().rfind('\n').map_or(0, |at| at + 1);
+    let starts_entry = text[line..].trim_start().starts_with("- ");
+    enclosing(text, line).any(|(_, row)| row.contains("stringData"))
+        || (!starts_entry && SECRET_MARK.is_match(patches_around(text, previous)))
 }
 
 /// Not `-----BEGIN`, which starts a key that was pasted without indentation.
@@ -117,6 +159,18 @@ mod tests {
         assert!(masks(text, "stray: y"));
         assert!(masks(text, "    data: {k: v}"));
         assert!(!masks(text, "- name: i"));
+    }
+
+    #[test]
+    fn only_the_patches_for_secrets_in_a_project_are_masked() {
+        let text = "apiVersion: drench/v1\nspec:\n  manifests:\n  - filter: {kind: Secret}\n    \
+                    overlay:\n      patches:\n      - patch: |\n          data:\n            pin: x\n        \
+                    target: {kind: Secret}\n  fallen: out\n  - name: b\n    overlay:\n      patches:\n      - path: p\n";
+        assert!(!masks(text, "  - filter"));
+        assert!(masks(text, "            pin: x"));
+        assert!(masks(text, "  fallen"));
+        assert!(!masks(text, "  - name: b"));
+        assert!(!masks(text, "      - path: p"));
     }
 
     #[test]

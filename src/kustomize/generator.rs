@@ -253,6 +253,12 @@ fn values(
                 .hint("put the value in a file of its own, under `files`"));
             }
             let line = line.strip_suffix('\r').unwrap_or(line).trim_start();
+            if line.trim_end().contains('\r') {
+                let message = "kustomize reads this as one line, though it holds carriage returns";
+                let warning = Diagnostic::warning(origin, message)
+                    .hint("save the file with LF or CRLF line endings");
+                reader.context.warn(warning);
+            }
             let (key, value) = line.split_once('=').unwrap_or((line, ""));
             if !key.is_empty() && !key.starts_with('#') {
                 add(key, value.into(), origin)?;

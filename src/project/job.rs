@@ -10,6 +10,7 @@ use super::file::{ManifestSpec, decode};
 use super::manifests::Manifest;
 use super::overlay::Overlay;
 use super::post_build::Holders;
+use super::render::Purpose;
 use super::secrets::Plaintext;
 use super::stage::Stage;
 use super::{Project, filter};
@@ -160,6 +161,7 @@ impl<'a> Job<'a> {
         &self,
         Built { mut resources, mut report }: Built,
         holders: &Holders,
+        purpose: Purpose,
     ) -> Result<Rendered> {
         let batch = if resources.len() > 16 { 1 } else { 16 };
         let mut plaintext = Vec::new();
@@ -173,7 +175,10 @@ impl<'a> Job<'a> {
                 .diagnostics
                 .par_extend(resources.par_iter_mut().with_min_len(batch).flat_map_iter(substitute));
         }
-        let print = |resource| File::new(resource, &self.manifest.name);
+        let print = |resource: &Resource| {
+            let object = (purpose != Purpose::Write).then(|| resource.clone());
+            Ok(File { object, ..File::new(resource, &self.manifest.name)? })
+        };
         let files = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
         plaintext.extend(resources.iter().filter_map(Plaintext::of));
         Ok(Rendered { files, scopes: Scopes::of(&resources), plaintext, report })

@@ -30,7 +30,7 @@ use std::sync::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use inspect::{Listed, Settings};
-pub use render::Progress;
+pub use render::{Progress, Purpose};
 pub use selection::Selection;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};

@@ -22,31 +22,53 @@ pub struct Outcome {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+/// What a run is for, which decides what it keeps.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    /// The files' text alone.
+    Write,
+    /// Also each file's `object`.
+    Review,
+    /// Also warnings of configuration that has no effect.
+    Check,
+}
+
 impl Project<'_> {
     /// One failure hides no other, and diagnostics come in the order of the project file.
     pub fn render(&self, selection: &Selection, progress: &dyn Progress) -> Outcome {
+        let (environments, diagnostics) = self.render_for(Purpose::Write, selection, progress);
+        let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
+        Outcome { environments: is_sound.then_some(environments), diagnostics }
+    }
+
+    /// If there is an error among the diagnostics, the environments hold only what did render.
+    pub fn render_for(
+        &self,
+        purpose: Purpose,
+        selection: &Selection,
+        progress: &dyn Progress,
+    ) -> (Vec<tree::Environment>, Vec<Diagnostic>) {
         let mut findings = Findings::default();
         self.warnings.iter().for_each(|warning| findings.add(warning.clone(), None, None));
         let environments =
-            self.render_into(selection, progress, &mut findings).unwrap_or_else(|error| {
+            self.render_into(purpose, selection, progress, &mut findings).unwrap_or_else(|error| {
                 findings.add(error, None, None);
                 Vec::new()
             });
-        Outcome {
-            environments: (!findings.has_errors()).then_some(environments),
-            diagnostics: findings.into_diagnostics(),
-        }
+        (environments, findings.into_diagnostics())
     }
 
     fn render_into(
         &self,
+        purpose: Purpose,
         selection: &Selection,
         progress: &dyn Progress,
         findings: &mut Findings,
     ) -> Result<Vec<tree::Environment>> {
         let selected = self.select_manifests(selection)?;
         let stages = self.stages(selection, findings)?;
-        let results = self.run(&stages, &|_, manifest| selected[manifest], progress, findings);
+        let results =
+            self.run(purpose, &stages, &|_, manifest| selected[manifest], progress, findings);
         let mut matches = vec![Matches::default(); stages.len()];
         note_matches(&mut matches, &results);
         let mut assemblies: Vec<Assembly> = stages
@@ -63,6 +85,7 @@ impl Project<'_> {
             });
             let needs_more: Vec<bool> = needs_more.collect();
             let others = self.run(
+                Purpose::Write,
                 &stages,
                 &|stage, manifest| needs_more[stage] && !selected[manifest],
                 progress,

@@ -6,6 +6,7 @@ use super::engines::Engines;
 use super::findings::Findings;
 use super::job::{Common, Job, Rendered};
 use super::post_build::{self, Holders};
+use super::render::Purpose;
 use super::stage::Stage;
 use super::{Progress, Project};
 use crate::diagnostic::{Result, in_source_order};
@@ -21,6 +22,7 @@ impl Project<'_> {
     /// For each stage, the result of each manifest that is `wanted`, enabled and sound.
     pub(super) fn run(
         &self,
+        purpose: Purpose,
         stages: &[Stage],
         wanted: &(dyn Fn(usize, usize) -> bool + Sync),
         progress: &dyn Progress,
@@ -35,7 +37,7 @@ impl Project<'_> {
             under_rule.flat_map(Job::kustomizations).cloned().collect()
         });
         let results: Vec<_> =
-            batches.par_iter().map(|batch| batch.run(&engines, progress)).collect();
+            batches.par_iter().map(|batch| batch.run(purpose, &engines, progress)).collect();
 
         let sources = &self.files.sources;
         for warning in in_source_order(engines.take_warnings(), sources) {
@@ -89,12 +91,17 @@ impl Project<'_> {
 }
 
 impl Batch<'_> {
-    fn run(&self, engines: &Engines, progress: &dyn Progress) -> Vec<Option<Result<Rendered>>> {
+    fn run(
+        &self,
+        purpose: Purpose,
+        engines: &Engines,
+        progress: &dyn Progress,
+    ) -> Vec<Option<Result<Rendered>>> {
         let build = |job: &Result<Job>| job.as_ref().map_err(Clone::clone)?.build(engines);
         let finish = |job: &Result<Job>, built: Result<_>, holders: &Holders| {
             let job = job.as_ref().map_err(Clone::clone)?;
             progress.advance(1);
-            job.finish(built?, holders)
+            job.finish(built?, holders, purpose)
         };
         let mut holders = Holders::default();
         if !self.is_entangled {

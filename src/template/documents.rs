@@ -118,3 +118,51 @@ fn restored_text(text: &str, style: Style, origin: Origin) -> Result<Option<(Str
     let style = if style == Style::Plain { Style::Double } else { style };
     Ok(Some((guard::restore(text).into_owned(), style)))
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::yaml::{Entry, typing};
+
+    const TEMPLATE: &str = "{% macro same(text) %}{{ text }}{% endmacro %}
+whole: {{ vars.v }} # {{ vars.v }}
+plain: a{{ vars.v }}
+single: '{{ vars.v }}'
+double: \"{{ vars.v }}\"
+flow: {in: {{ vars.v }}}
+block: |-
+  {{ vars.v }}
+folded: >-
+  {{ vars.v }}
+macro: {{ same(vars.v) }}
+yaml: {{ vars.v | toyaml }}
+json: {{ vars.v | tojson }}
+key: {? {{ vars.v }} : 1}
+";
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(7), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn any_string_reaches_the_object_unchanged(
+            value in r"([ -~]|\n|\r|\t|: | #|---|no|~|<<|0x1|1e3|\x00|\x7f|\x85|\u{2028}|\u{feff}|\u{fdd3}|\u{fde0}|é|🍰){0,6}"
+        ) {
+            let sources = Sources::default();
+            let vars = [Entry::new("v", Node::string(value.as_str(), Origin::UNKNOWN))];
+            let scope = Scope::new(&"dev".into(), Node::map(vars.into_iter().collect(), Origin::UNKNOWN)).unwrap();
+            let documents = scope.expand_yaml(&sources.add_file("t".into(), TEMPLATE.into()), &sources).unwrap();
+            let object = typing::as_kubernetes(&documents[0]).unwrap();
+            let string = |text: &str| Node::string(text, Origin::UNKNOWN);
+            prop_assert_eq!((documents.len(), object.entries().len()), (1, 11));
+            for key in ["whole", "single", "double", "block", "folded", "macro", "yaml", "json"] {
+                prop_assert_eq!(object.get(key), Some(&string(&value)), "{}", key);
+            }
+            prop_assert_eq!(object.get("plain"), Some(&string(&format!("a{value}"))));
+            prop_assert_eq!(object.get("flow").unwrap().get("in"), Some(&string(&value)));
+            prop_assert_eq!(object.get("key").unwrap().entries()[0].key.text.as_str(), &value);
+        }
+    }
+}

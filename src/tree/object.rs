@@ -14,6 +14,8 @@ pub struct File {
     /// The line that named the object.
     pub origin: Origin,
     pub mac: Option<Mac>,
+    /// The typed tree with its origins, if the run keeps them.
+    pub object: Option<Resource>,
 }
 
 /// What has become of a SOPS object's MAC.
@@ -62,7 +64,7 @@ impl File {
             content_hash: hash,
             mac_broken: mac.is_some_and(|mac| mac != Mac::Intact),
         };
-        Ok(Self { entry, text, origin: resource.name_origin(), mac })
+        Ok(Self { entry, text, origin: resource.name_origin(), mac, object: None })
     }
 }
 

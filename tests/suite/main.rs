@@ -2,7 +2,10 @@
 
 mod harness;
 
+mod check;
 mod commands;
+mod diff;
+mod explain;
 mod helm;
 mod helmfile;
 mod hints;

@@ -1,0 +1,1 @@
+//! Checks objects without a cluster.

@@ -1,0 +1,4 @@
+//! What people read in a pull request.
+
+pub mod check;
+pub mod diff;
