@@ -35,6 +35,10 @@ fn promote_keeps_the_layout_around_the_value() {
         ("v: \"a\\nb\\n\"", "v: old\n    # c\n", "v: \"a\\nb\\n\"\n    # c\n"),
         ("v: [a, c]", "v:\n- a # 1\n- b # 2\n- c # 3\n", "v:\n- a # 1\n- c # 3\n"),
         ("v: [a, b]", "v: [ a ] # c\n", "v: [ a, b ] # c\n"),
+        ("v: [a, b, c]", "v: [\n  a, # 1\n  b, # 2\n]\n", "v: [\n  a, # 1\n  b, # 2\n  c,\n]\n"),
+        ("v: [a, b]", "v: [\n  a # 1\n]\n", "v: [\n  a, # 1\n  b\n]\n"),
+        ("v: [a]", "v: [\n  a, # 1\n  b, # 2\n]\n", "v: [\n  a, # 1\n]\n"),
+        ("v: [b]", "v: [\n  a, # 1\n  # 2\n  b\n]\n", "v: [\n  # 2\n  b\n]\n"),
         ("v: []", "v: # c\n  - a\nw: 1\n", "v: [] # c\nw: 1\n"),
         ("v: [{a: 1, b: 3}]", "v:\n  - a: 1 # c\n    b: 2\n", "v:\n  - a: 1 # c\n    b: 3\n"),
         ("v: {b: 2}", "v: {a: 1, b: 2, c: 3}\n", "v: {b: 2}\n"),
@@ -140,4 +144,16 @@ fn the_manual_has_every_command_and_flag() {
             );
         }
     }
+}
+
+#[test]
+fn promote_edits_the_file_that_a_parent_names_after_the_target() {
+    let sandbox = project("v: 2", "v: 1\n", "yaml");
+    let (own, named) = (
+        "{varFiles: [b.yaml]}",
+        "{extends: [c]}, c: {abstract: true, varFiles: ['{{ env }}.yaml']}",
+    );
+    sandbox.write("drench.yaml", sandbox.read("drench.yaml").replace(own, named));
+    sandbox.run("promote a b --var v").exits(0).prints("Edited b.yaml\n");
+    assert_eq!(sandbox.read("b.yaml"), "v: 2\n");
 }

@@ -169,3 +169,13 @@ fn a_failing_expression_hides_no_violation() {
     let run = run.says("`n` is required").says("`s` must be a string").says("`vars.n`");
     assert_eq!(run.stderr.matches("error:").count(), 3);
 }
+
+#[test]
+fn a_template_sees_the_defaults_beside_its_file_or_glob() {
+    let files = "-- m/drench.hint.yaml --\nvars: {v: {type: string, default: '007'}}\n-- m/a.j2 --\n\
+                 apiVersion: v1\nkind: ConfigMap\nmetadata: {name: a}\ndata:\n  v: {{ vars.v }}";
+    for path in ["m", "m/", "m/a.j2", "m/*.j2", "m/**/a.j2"] {
+        let sandbox = project(files, &json!({}), &format!("type: template, path: '{path}'"));
+        sandbox.run("build").exits(0).prints("  v: \"007\"\n");
+    }
+}

@@ -52,6 +52,7 @@ pub fn compile(root: &Node, reader: &mut vars::Reader) -> Result<Hints, Vec<Diag
     let hints = Hints {
         defaults: filled(|var| var.hint.default.clone()),
         blanks: filled(|var| var.hint.kind.blank(var.name.origin).filter(|_| !var.hint.required)),
+        names: vars.iter().map(|var| var.name.origin).collect(),
         warnings: std::mem::take(reader.warnings),
         vars,
         demands,

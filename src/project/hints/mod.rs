@@ -10,6 +10,7 @@ mod pointer;
 use std::sync::Arc;
 
 use jsonschema::Validator;
+use rustc_hash::FxHashSet;
 
 #[cfg(test)]
 pub use file::HintFile;
@@ -17,7 +18,7 @@ pub use file::Rule;
 pub use find::HintFiles;
 
 use super::vars;
-use crate::diagnostic::{Diagnostic, Sources};
+use crate::diagnostic::{Diagnostic, Origin, Sources};
 use crate::yaml::{At, Node, Tag, Text};
 use file::VarHint;
 
@@ -31,6 +32,8 @@ pub struct Hints {
     defaults: Node,
     /// What optional vars are where nothing sets them, not even a default. These are not checked.
     blanks: Node,
+    /// Where the vars are named, which is where their blanks come from.
+    names: FxHashSet<Origin>,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -70,17 +73,10 @@ impl Hints {
         sources: &Sources,
     ) -> Vec<Diagnostic> {
         let Some(vars) = vars.as_map().map(|vars| vars.finder()) else { return Vec::new() };
-        let is_blank = |name: &str, value: &Node| {
-            matches!(value.text(), "" | "false")
-                && value.children().next().is_none()
-                && files
-                    .iter()
-                    .filter_map(|hints| hints.blanks.get(name))
-                    .any(|blank| blank.origin == value.origin)
-        };
+        let is_blank = |value: &Node| files.iter().any(|hints| hints.names.contains(&value.origin));
         let values = self.vars.iter().enumerate().filter_map(|(at, Var { name, .. })| {
             let value = vars.get(name)?;
-            (!is_blank(name, value) && !has_expression(value)).then_some((at, value))
+            (!is_blank(value) && !has_expression(value)).then_some((at, value))
         });
         self.bad_values(&values.collect::<Vec<_>>(), sources)
     }

@@ -5,13 +5,10 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
-
+use super::page::{BREAKS, Page, is_block_scalar, start};
 use super::spell::Speller;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources};
-use crate::yaml::{self, Entry, Map, Node, Style, Tag, Value};
-
-const BREAKS: [char; 2] = ['\r', '\n'];
+use crate::yaml::{self, Entry, Map, Node, Tag, Value};
 
 /// The text that reads as `new`, where `source` reads as `old`.
 pub fn rewrite(source: &Source, old: &Node, new: &Node) -> Result<String> {
@@ -22,23 +19,20 @@ pub fn rewrite(source: &Source, old: &Node, new: &Node) -> Result<String> {
     let padding = if source.text.ends_with(BREAKS) { "" } else { newline };
     let padded = parse(&format!("{}{padding}", source.text));
     let syntax = yaml::parse_verbatim(&padded).ok().flatten().unwrap_or_else(|| old.clone());
-    let ends =
-        yaml::scalar_spans(&padded.text).into_iter().map(|span| (span.start, span.end)).collect();
 
     let mut editor = Editor {
-        text: &padded.text,
-        ends,
+        page: Page::new(&padded.text),
         speller: Speller { step: 2, is_json: source.name().ends_with(".json"), is_flat: false },
         edits: Vec::new(),
         anchor: None,
     };
-    editor.speller.step = editor.step(&syntax).unwrap_or(2);
+    editor.speller.step = editor.page.step(&syntax).unwrap_or(2);
     // A block scalar can swallow the comment below it, or lose its last line break to the file's end.
     for is_flat in [false, true] {
         editor.speller.is_flat = is_flat;
         if !editor.update(&syntax, old, new, false) {
             let (head, body) = Speller { step: 0, is_flat: true, ..editor.speller }.block(new, 0);
-            editor.edits.push((start(&syntax)..editor.end(&syntax), head + &body));
+            editor.edits.push((start(&syntax)..editor.page.end(&syntax), head + &body));
         }
         let text = editor.apply(newline);
         let text = text.strip_suffix(padding).unwrap_or(&text);
@@ -61,10 +55,7 @@ pub fn rewrite(source: &Source, old: &Node, new: &Node) -> Result<String> {
 }
 
 struct Editor<'a> {
-    /// Ends with a line break.
-    text: &'a str,
-    /// The end of each scalar, by its start.
-    ends: FxHashMap<usize, usize>,
+    page: Page<'a>,
     speller: Speller,
     edits: Vec<(Range<usize>, String)>,
     /// The innermost anchor whose value is changed.
@@ -82,10 +73,13 @@ impl Editor<'_> {
         self.edits.sort_by_key(|(range, _)| (range.start, range.end));
         let (mut out, mut done) = (String::new(), 0);
         for (range, text) in self.edits.drain(..) {
-            out.extend([&self.text[done..range.start.max(done)], &text.replace('\n', newline)]);
+            out.extend([
+                &self.page.text[done..range.start.max(done)],
+                &text.replace('\n', newline),
+            ]);
             done = done.max(range.end);
         }
-        out + &self.text[done..]
+        out + &self.page.text[done..]
     }
 
     /// Edits the value where it stands. False, with no edit made, if it must be written anew.
@@ -93,7 +87,7 @@ impl Editor<'_> {
         if old == new {
             return true;
         }
-        if self.text[start(syntax)..].starts_with('&') && !self.opens_with_key(syntax) {
+        if !self.page.anchor_of(syntax).is_empty() {
             self.anchor = Some(start(syntax));
         }
         match (&syntax.value, &old.value, &new.value) {
@@ -115,7 +109,7 @@ impl Editor<'_> {
                 self.replace(syntax, format!("{{<<: {}, {}}}", alias.text, own.join(", ")))
             }
             (Value::Scalar(was), ..)
-                if !is_block_scalar(syntax) && self.end(syntax) > start(syntax) =>
+                if !is_block_scalar(syntax) && self.page.end(syntax) > start(syntax) =>
             {
                 let mut new = new.clone();
                 if let Some(scalar) = new.as_scalar_mut().filter(|_| old.tag() == Some(Tag::Str)) {
@@ -132,13 +126,13 @@ impl Editor<'_> {
     }
 
     fn replace(&mut self, syntax: &Node, text: String) -> bool {
-        let space = if self.text[..start(syntax)].ends_with(':') && !self.speller.is_json {
+        let space = if self.page.text[..start(syntax)].ends_with(':') && !self.speller.is_json {
             " "
         } else {
             ""
         };
-        let text = format!("{space}{}{text}", self.anchor_of(syntax));
-        self.edits.push((start(syntax)..self.end(syntax), text));
+        let text = format!("{space}{}{text}", self.page.anchor_of(syntax));
+        self.edits.push((start(syntax)..self.page.end(syntax), text));
         true
     }
 
@@ -146,7 +140,7 @@ impl Editor<'_> {
         let typed = syntax.as_map().cloned().unwrap_or_default();
         let (in_text, in_old, in_new) = (typed.finder(), old.finder(), new.finder());
         let member = |Entry { key, value }: &Entry| Member {
-            span: key.origin.offset as usize..self.end(value),
+            span: key.origin.offset as usize..self.page.end(value),
             is_kept: in_new.get(&key.text).is_some() || key.text == "<<",
         };
         let members: Vec<Member> = typed.iter().map(member).collect();
@@ -156,7 +150,7 @@ impl Editor<'_> {
             in_text.get(&entry.key.text).is_none()
                 && in_old.get(&entry.key.text) != Some(&entry.value)
         };
-        let column = members.first().map_or(0, |first| self.column(first.span.start));
+        let column = members.first().map_or(0, |first| self.page.column(first.span.start));
         let spell = |entry| {
             if syntax.is_flow() {
                 self.speller.pair(entry)
@@ -195,14 +189,14 @@ impl Editor<'_> {
         let paired = old_end.min(new_end);
 
         let member = |(at, item): (usize, &Node)| {
-            let dash = self.text[..start(item)].rfind('-').filter(|_| !syntax.is_flow());
+            let dash = self.page.text[..start(item)].rfind('-').filter(|_| !syntax.is_flow());
             Member {
-                span: dash.unwrap_or(start(item))..self.end(item),
+                span: dash.unwrap_or(start(item))..self.page.end(item),
                 is_kept: !(paired..old_end).contains(&at),
             }
         };
         let members: Vec<Member> = syntax.items().iter().enumerate().map(member).collect();
-        let column = members.first().map_or(0, |first| self.column(first.span.start));
+        let column = members.first().map_or(0, |first| self.page.column(first.span.start));
         let spell = |item| {
             if syntax.is_flow() {
                 self.speller.inline(item, true)
@@ -222,7 +216,7 @@ impl Editor<'_> {
             if !self.update(&syntax.items()[at], &old[at], &new[at], syntax.is_flow()) {
                 let Range { start, end } = members[at].span;
                 let text = self.speller.item(&new[at], column).trim_start().to_owned();
-                self.edits.push((start..self.next_line(end), text));
+                self.edits.push((start..self.page.next_line(end), text));
             }
         }
         self.splice(syntax, &members, paired, &added);
@@ -241,7 +235,7 @@ impl Editor<'_> {
         match members.first() {
             Some(first) if !syntax.is_flow() => {
                 (has_kept || !added.is_empty())
-                    && (self.starts_line(first.span.start) || (first.is_kept && position > 0))
+                    && (self.page.starts_line(first.span.start) || (first.is_kept && position > 0))
             }
             _ => has_kept,
         }
@@ -249,32 +243,56 @@ impl Editor<'_> {
 
     /// Removes the members that are not kept, and puts `added` before the one at `position`.
     fn splice(&mut self, syntax: &Node, members: &[Member], position: usize, added: &[String]) {
-        if syntax.is_flow() {
-            return self.splice_flow(members, position, added);
+        if !syntax.is_flow() {
+            return self.splice_lines(members, position, added.concat());
         }
-        let place = match position.checked_sub(1) {
-            Some(before) => self.next_line(members[before].span.end),
-            None => self.line_start(members[0].span.start),
+        let comma = |member: &Member| self.page.comma_after(&member.span);
+        let Some(commas) = members.iter().map(comma).collect::<Option<Vec<bool>>>() else {
+            return self.splice_flow(members, position, added);
         };
-        self.edits.push((place..place, added.concat()));
+        // Each member has its own lines, so the comments there can stay with it.
+        let (column, ends_with_comma) =
+            (self.page.column(members[0].span.start), commas[commas.len() - 1]);
+        let is_at_end = members[position..].iter().all(|member| !member.is_kept);
+        let line = |(at, text)| {
+            let is_bare = is_at_end && at + 1 == added.len() && !ends_with_comma;
+            format!("{:column$}{text}{}\n", "", if is_bare { "" } else { "," })
+        };
+        if let Some(last) = members.iter().rposition(|member| member.is_kept) {
+            let (end, needs_comma) =
+                (members[last].span.end, ends_with_comma || (is_at_end && !added.is_empty()));
+            if needs_comma != commas[last] {
+                self.edits.push((
+                    end..end + usize::from(commas[last]),
+                    if needs_comma { "," } else { "" }.into(),
+                ));
+            }
+        }
+        self.splice_lines(members, position, added.iter().enumerate().map(line).collect());
+    }
+
+    fn splice_lines(&mut self, members: &[Member], position: usize, added: String) {
+        let place = match position.checked_sub(1) {
+            Some(before) => self.page.next_line(members[before].span.end),
+            None => self.page.line_start(members[0].span.start),
+        };
+        self.edits.push((place..place, added));
         for Member { span, .. } in members.iter().filter(|member| !member.is_kept) {
-            self.edits.push((self.line_start(span.start)..self.next_line(span.end), String::new()));
+            self.edits.push((
+                self.page.line_start(span.start)..self.page.next_line(span.end),
+                String::new(),
+            ));
         }
     }
 
     fn splice_flow(&mut self, members: &[Member], position: usize, added: &[String]) {
         let last = members.iter().rposition(|member| member.is_kept).unwrap_or(0);
-        let Range { start, end } = members[last].span;
-        let comma = match self.starts_line(start) {
-            true => format!(",\n{:1$}", "", self.column(start)),
-            false => ", ".to_owned(),
-        };
+        let end = members[last].span.end;
         if position <= last {
             let place = members[position].span.start;
-            self.edits
-                .push((place..place, added.iter().map(|text| text.clone() + &comma).collect()));
+            self.edits.push((place..place, added.iter().map(|text| format!("{text}, ")).collect()));
         } else {
-            self.edits.push((end..end, added.iter().map(|text| comma.clone() + text).collect()));
+            self.edits.push((end..end, added.iter().map(|text| format!(", {text}")).collect()));
         }
         for pair in members[..=last].windows(2).filter(|pair| !pair[0].is_kept) {
             self.edits.push((pair[0].span.start..pair[1].span.start, String::new()));
@@ -285,92 +303,20 @@ impl Editor<'_> {
     /// Replaces the value of a block map's entry, and keeps the comment on the key's line.
     fn write_anew(&mut self, Entry { key, value }: &Entry, new: &Node) {
         let key = key.origin.offset as usize;
-        let key_end = self.ends.get(&key).copied().unwrap_or(key);
-        let colon = key_end + self.text[key_end..].find(':').map_or(0, |at| at + 1);
-        let end = self.end(value).max(colon);
+        let key_end = self.page.scalar_end(key).unwrap_or(key);
+        let colon = key_end + self.page.text[key_end..].find(':').map_or(0, |at| at + 1);
+        let end = self.page.end(value).max(colon);
         let head_end = if value.as_scalar().is_some() && !is_block_scalar(value) {
             end
         } else {
-            let line = self.text[colon..].split(BREAKS).next().unwrap_or_default();
+            let line = self.page.text[colon..].split(BREAKS).next().unwrap_or_default();
             colon + line.split('#').next().unwrap_or_default().trim_end().len()
         };
-        let (head, body) = self.speller.block(new, self.column(key));
-        let head = format!(" {}{head}", self.anchor_of(value));
+        let (head, body) = self.speller.block(new, self.page.column(key));
+        let head = format!(" {}{head}", self.page.anchor_of(value));
         self.edits.push((colon..head_end, head.trim_end().to_owned()));
-        self.edits.push((self.next_line(head_end)..self.next_line(end), body));
+        self.edits.push((self.page.next_line(head_end)..self.page.next_line(end), body));
     }
-
-    /// `&name `, or nothing.
-    fn anchor_of(&self, syntax: &Node) -> String {
-        let word = self.text[start(syntax)..].split_ascii_whitespace().next().unwrap_or_default();
-        let is_anchor = self.text[start(syntax)..].starts_with('&') && !self.opens_with_key(syntax);
-        if is_anchor { format!("{word} ") } else { String::new() }
-    }
-
-    fn opens_with_key(&self, syntax: &Node) -> bool {
-        syntax.entries().first().is_some_and(|entry| entry.key.origin == syntax.origin)
-    }
-
-    /// Just past the last character of the value.
-    fn end(&self, syntax: &Node) -> usize {
-        let start = start(syntax);
-        if let Some(scalar) = syntax.as_scalar() {
-            let end = self.ends.get(&start).copied().unwrap_or(start + scalar.text.len());
-            let typed = &self.text[start..end];
-            // Blank lines after a block scalar are layout, unless they are part of its value.
-            return start
-                + match scalar.text.ends_with("\n\n") && is_block_scalar(syntax) {
-                    true => {
-                        typed.len() - typed.len().min(if typed.ends_with("\r\n") { 2 } else { 1 })
-                    }
-                    false => typed.trim_ascii_end().len(),
-                };
-        }
-        let mut end = syntax.children().last().map_or(start, |last| self.end(last));
-        while syntax.is_flow()
-            && let Some(next) = self.text[end..].find([']', '}', '#'])
-        {
-            end += next;
-            if !self.text[end..].starts_with('#') {
-                return end + 1;
-            }
-            end = self.next_line(end);
-        }
-        end
-    }
-
-    /// How much deeper than its key the first nested block map is indented.
-    fn step(&self, syntax: &Node) -> Option<usize> {
-        let column = |entry: &Entry| self.column(entry.key.origin.offset as usize);
-        let mut blocks =
-            syntax.entries().iter().filter(|entry| !syntax.is_flow() && !entry.value.is_flow());
-        blocks.find_map(|outer| column(outer.value.entries().first()?).checked_sub(column(outer)))
-    }
-
-    fn line_start(&self, at: usize) -> usize {
-        self.text[..at].rfind(BREAKS).map_or(0, |end| end + 1)
-    }
-
-    fn next_line(&self, at: usize) -> usize {
-        let end = self.text[at..].find(BREAKS).map_or(self.text.len(), |end| at + end + 1);
-        end + usize::from(self.text[..end].ends_with('\r') && self.text[end..].starts_with('\n'))
-    }
-
-    fn column(&self, at: usize) -> usize {
-        at - self.line_start(at)
-    }
-
-    fn starts_line(&self, at: usize) -> bool {
-        self.text[self.line_start(at)..at].trim().is_empty()
-    }
-}
-
-fn start(syntax: &Node) -> usize {
-    syntax.origin.offset as usize
-}
-
-fn is_block_scalar(syntax: &Node) -> bool {
-    syntax.as_scalar().is_some_and(|scalar| matches!(scalar.style, Style::Literal | Style::Folded))
 }
 
 #[cfg(test)]
@@ -407,13 +353,14 @@ mod tests {
 
         #[test]
         fn any_value_becomes_any_other_and_its_neighbours_stay(
-            old in data(), new in data(), layout in 0..3, newline in "\r?\n",
+            old in data(), new in data(), layout in 0..4, newline in "\r?\n",
         ) {
             let tree = |value| yaml::json::from_value(&serde_json::json!({"v": value}), Origin::UNKNOWN);
             let flow = Speller { step: 2, is_json: false, is_flat: true };
             let middle = match layout {
                 0 => print::to_string(&tree(&old), Layout::Review),
                 1 => flow.entry(&tree(&old).entries()[0], 0),
+                2 => format!("v: {}\n", format!("{old:#}").replace('\u{85}', "").replace('\u{2028}', "").replace('\n', "\n  ")),
                 _ => Speller { step: 4, is_flat: false, ..flow }.entry(&tree(&old).entries()[0], 0),
             };
             let (head, tail) = (format!("a:  1 # one{newline}"), format!("# two{newline}z: [ 2 ]"));

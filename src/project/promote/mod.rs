@@ -5,6 +5,7 @@
 
 mod draft;
 mod edit;
+mod page;
 mod spell;
 mod verify;
 
@@ -20,7 +21,7 @@ use super::hints::{has_expression, with_defaults};
 use super::{Project, vars};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, choices};
 use crate::template::{Scope, is_template};
-use crate::yaml::{self, Kind, Node, Scalar, Tag, Text};
+use crate::yaml::{self, Entry, Kind, Map, Node, Scalar, Tag, Text};
 
 pub struct Promotion {
     to: Text,
@@ -57,7 +58,8 @@ impl Project<'_> {
             })?;
             let value = source.value(&keys, from)?;
             target.refuse_opaque_parent(&keys, to)?;
-            target.changes(keys.clone(), value, &mut changes);
+            let (written, present) = (at(&target.written, &keys), at(target.vars(), &keys));
+            changes.extend(differences(keys.clone(), written, present, value));
             wanted.push((keys, value.clone()));
         }
 
@@ -114,10 +116,13 @@ impl Project<'_> {
     ) -> Result<Vec<&'a Path>> {
         let layers = to.layers.as_ref().map_err(Clone::clone)?;
         let is_private = |file: &&Path| {
-            let others = self.environments.iter().filter(|other| !other.inherits(&to.name));
-            others
-                .flat_map(|other| other.layers.iter().flatten())
-                .all(|layer| layer.file.as_deref() != Some(file))
+            let mut others = self.environments.iter().filter(|other| !other.inherits(&to.name));
+            // One whose files cannot all be read may share this one.
+            others.all(|other| {
+                other.layers.as_ref().is_ok_and(|layers| {
+                    layers.iter().all(|layer| layer.file.as_deref() != Some(file))
+                })
+            })
         };
         let holders =
             layers.iter().enumerate().rev().filter(|(_, layer)| at(&layer.vars, keys).is_some());
@@ -209,22 +214,30 @@ impl View {
         }
         Ok(())
     }
+}
 
-    /// Maps merge, so only the keys that differ are touched.
-    fn changes(&self, keys: Vec<Text>, wanted: &Node, changes: &mut Vec<Change>) {
-        if at(self.vars(), &keys).is_some_and(|present| is_same(present, wanted)) {
-            return;
-        }
-        let (Some(old), Some(new)) =
-            (at(&self.written, &keys).and_then(Node::as_map), wanted.as_map())
-        else {
-            return changes.push((keys, Some(wanted.clone())));
-        };
-        let below = |key: &Text| [&keys[..], std::slice::from_ref(key)].concat();
-        new.iter().for_each(|entry| self.changes(below(&entry.key.text), &entry.value, changes));
-        let surplus = old.iter().filter(|entry| new.get(&entry.key.text).is_none());
-        changes.extend(surplus.map(|entry| (below(&entry.key.text), None)));
+/// What turns a var, as it is `written` and as it is `present` once expanded, into the `wanted` one.
+/// Maps merge, so only the keys that differ are touched.
+fn differences(
+    keys: Vec<Text>,
+    written: Option<&Node>,
+    present: Option<&Node>,
+    wanted: &Node,
+) -> Vec<Change> {
+    if present.is_some_and(|present| is_same(present, wanted)) {
+        return Vec::new();
     }
+    let maps = [written, present, Some(wanted)].map(|node| node?.as_map());
+    let [Some(written), Some(present), Some(wanted)] = maps else {
+        return vec![(keys, Some(wanted.clone()))];
+    };
+    let [in_written, in_present, in_wanted] = [written, present, wanted].map(Map::finder);
+    let below = |key: &Text| [&keys[..], std::slice::from_ref(key)].concat();
+    let changed = wanted.iter().flat_map(|Entry { key, value }| {
+        differences(below(&key.text), in_written.get(&key.text), in_present.get(&key.text), value)
+    });
+    let surplus = written.iter().filter(|entry| in_wanted.get(&entry.key.text).is_none());
+    changed.chain(surplus.map(|entry| (below(&entry.key.text), None))).collect()
 }
 
 /// `~` is `null`, and `0x10` is `16`.
