@@ -9,7 +9,6 @@ use globset::GlobBuilder;
 
 use super::scan::{Scan, join, listed, split};
 use super::{App, Pattern, Source};
-use crate::inputs::paths;
 use crate::yaml::Node;
 
 const FILE_NAMES: [&str; 4] =
@@ -22,9 +21,12 @@ const UNKNOWN: &str = "__unknown__";
 pub fn find(scan: &mut Scan) -> Vec<App> {
     let is_state =
         |name: &str| !name.contains('/') && ENDINGS.iter().any(|end| name.ends_with(end));
-    let in_dirs = scan.paths.iter().map(|path| split(path)).filter_map(|(dir, name)| {
-        (split(dir).1 == DIR_NAME && is_state(name)).then(|| dir.to_owned())
-    });
+    let in_dirs = scan
+        .paths
+        .iter()
+        .map(|path| split(path))
+        .filter(|(dir, name)| split(dir).1 == DIR_NAME && is_state(name))
+        .map(|(dir, _)| dir.to_owned());
     let paths: BTreeSet<String> = in_dirs.chain(scan.named(&FILE_NAMES)).collect();
 
     let mut apps = Vec::new();
@@ -89,17 +91,23 @@ fn parts(scan: &Scan, path: &str) -> Vec<Node> {
 
 /// The files that a glob in `dir` matches.
 fn matching(scan: &Scan, dir: &str, glob: &str) -> Vec<String> {
-    let glob = join(&globset::escape(dir), &glob.replace(UNKNOWN, "*"));
-    let glob = paths::clean(glob.as_ref());
-    let Ok(glob) = GlobBuilder::new(&glob.to_string_lossy()).literal_separator(true).build() else {
-        return Vec::new();
+    let glob = glob.replace(UNKNOWN, "*");
+    let Some(special) = glob.find(['*', '?', '[', '{']) else {
+        return Vec::from_iter(scan.resolve(dir, &glob).filter(|path| scan.paths.contains(path)));
     };
-    let glob = glob.compile_matcher();
-    scan.paths.iter().filter(|path| glob.is_match(path)).cloned().collect()
+    let (fixed, pattern) = glob.split_at(glob[..special].rfind('/').map_or(0, |slash| slash + 1));
+    let pattern = GlobBuilder::new(pattern).literal_separator(true).build();
+    let (Some(dir), Ok(pattern)) = (scan.resolve(dir, fixed), pattern) else { return Vec::new() };
+    let pattern = pattern.compile_matcher();
+    scan.below(&dir).filter(|way| pattern.is_match(way)).map(|way| join(&dir, way)).collect()
 }
 
 /// The directories that a release's `chart` may name: charts, or kustomizations.
 fn local_charts(scan: &Scan, dir: &str, chart: &str) -> Vec<String> {
+    // `{{ .Values.repository }}/web` is no path, and would match every directory of that name.
+    if chart.starts_with(UNKNOWN) {
+        return Vec::new();
+    }
     if !chart.contains(UNKNOWN) {
         return Vec::from_iter(scan.resolve(dir, chart).filter(|_| !chart.is_empty()));
     }

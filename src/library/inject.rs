@@ -131,9 +131,10 @@ impl Manifest {
             let ([group, kind, _, name], [own_group, own_kind, _, own_name]) =
                 (owner.inner.identity(), resource.inner.identity());
             let is_owner = [group, kind, name] == [own_group, own_kind, own_name];
-            Ok(if !is_owner {
-                resource.edit(|root| add_controller(root, &reference))?
-            })
+            if !is_owner {
+                resource.edit(|root| add_controller(root, &reference))?;
+            }
+            Ok(())
         })
     }
 }

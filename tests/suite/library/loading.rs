@@ -142,6 +142,14 @@ fn a_manifest_round_trips_through_yaml_and_its_resources() {
 }
 
 #[test]
+fn an_encrypted_object_keeps_the_order_that_its_mac_covers() {
+    let plain = service("web") + "spec:\n  zed: 1\n  abc: 2\n";
+    assert!(parse(&plain).to_yaml().ends_with("  abc: 2\n  zed: 1\n"));
+    let encrypted = plain + "sops:\n  mac: ENC[x]\n";
+    assert_eq!(parse(&encrypted).to_yaml(), encrypted);
+}
+
+#[test]
 fn the_deepest_object_works_on_an_ordinary_stack_and_a_deeper_one_is_refused() {
     on_ordinary_stack(|| {
         let nested = |levels| {

@@ -69,6 +69,23 @@ fn vars_merge_over_all_others_and_stay_data() {
 }
 
 #[test]
+fn vars_are_checked_against_the_hints() {
+    let hints = "vars: {ovens: {type: integer, maximum: 3}}";
+    let files = [
+        ("drench.yaml", PROJECT),
+        ("web.yaml.j2", WEB),
+        ("crds.yaml", CRDS),
+        ("drench.hint.yaml", hints),
+    ];
+    let with_ovens = |count: u8| {
+        Project::from_files(files).with_vars(&json!({"ovens": count})).unwrap().render()
+    };
+    with_ovens(3).unwrap();
+    let error = with_ovens(4).unwrap_err().to_string();
+    assert!(error.contains("ovens") && error.contains("drench.hint.yaml:1"), "{error}");
+}
+
+#[test]
 fn environments_can_be_narrowed() {
     let rendered = |project: Project| {
         let rendered = project.render().unwrap();
