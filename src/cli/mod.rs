@@ -1,6 +1,9 @@
 //! The `drench` command line: flags in, text out. Nothing below this module prints.
 
 mod build;
+mod check;
+mod diff;
+mod explain;
 mod helm;
 mod helmfile;
 mod init;
@@ -35,6 +38,12 @@ enum Command {
     Render(render::Render),
     /// Print the same objects on standard output
     Build(build::Build),
+    /// Show what changed against the tree, a directory or a git ref
+    Diff(diff::Diff),
+    /// Check the project, its objects and its policies, offline
+    Check(check::Check),
+    /// Show which lines set an object's fields
+    Explain(explain::Explain),
     /// Print each var's value, and the line that it came from
     Vars(inspect::Inspect),
     /// Print each tag, and the manifests that have it
@@ -76,6 +85,9 @@ pub fn main() -> ExitCode {
     let run = || match cli.command {
         Command::Render(render) => project::run(|files| render.run(files)),
         Command::Build(build) => project::run(|files| build.run(files)),
+        Command::Diff(diff) => project::run(|files| diff.run(files)),
+        Command::Check(check) => project::run(|files| check.run(files)),
+        Command::Explain(explain) => project::run(|files| explain.run(files)),
         Command::Vars(inspect) => project::run(|files| inspect.vars(files)),
         Command::Tags(inspect) => project::run(|files| inspect.tags(files)),
         Command::Graph(graph) => project::run(|files| graph.run(files)),

@@ -85,9 +85,8 @@ impl Speller {
 
     fn string(self, text: &str, wanted: Style, in_flow: bool) -> String {
         let traits = Traits::of(text);
-        let is_bare = !text.is_empty()
-            && !typing::is_ambiguous(text)
-            && !(in_flow && text.contains([',', '[', ']', '{', '}', '?', ':']));
+        let breaks_flow = in_flow && text.contains([',', '[', ']', '{', '}', '?', ':']);
+        let is_bare = !(text.is_empty() || typing::is_ambiguous(text) || breaks_flow);
         match traits.nearest(if wanted == Style::Single { wanted } else { Style::Plain }) {
             _ if self.is_json || wanted == Style::Double || traits.has_break() => {
                 double_quoted(text)
