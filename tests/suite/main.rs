@@ -5,6 +5,7 @@ mod harness;
 mod check;
 mod commands;
 mod diff;
+mod docs;
 mod explain;
 mod helm;
 mod helmfile;

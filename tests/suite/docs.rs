@@ -1,0 +1,85 @@
+//! What the manual says is true.
+
+use std::fs;
+
+use serde_json::Value;
+
+use crate::harness::{Run, Sandbox, repository};
+
+fn page(name: &str) -> String {
+    fs::read_to_string(repository(name)).unwrap()
+}
+
+/// The page as it would be with the real output under each `$` line. A block with a title is a file.
+fn replayed(text: &str, sandbox: &Sandbox) -> String {
+    let replay = |(at, block): (usize, &str)| {
+        let (info, body) = block.split_once('\n').filter(|_| at % 2 == 1).unwrap_or_default();
+        if let Some((_, path)) = info.split_once("title=") {
+            sandbox.write(path.trim_matches('"'), body);
+        }
+        if info != "console" {
+            return block.to_owned();
+        }
+        let commands = body.lines().filter_map(|line| line.strip_prefix("$ "));
+        commands.fold(format!("{info}\n"), |block, command| {
+            let Run { stdout, stderr, .. } = match command.split_once(' ').unwrap() {
+                ("drench", arguments) => sandbox.run(arguments),
+                (program, arguments) => Run::of(&mut sandbox.program(program, arguments)),
+            };
+            format!("{block}{}\n", format!("$ {command}\n{stderr}{stdout}").trim_end())
+        })
+    };
+    text.split("```").enumerate().map(replay).collect::<Vec<_>>().join("```")
+}
+
+#[test]
+fn the_tutorial_is_its_own_golden_transcript() {
+    let text = page("docs/tutorial.md");
+    let real = replayed(&text, &Sandbox::new());
+    if std::env::var_os("UPDATE_GOLDENS").is_some() {
+        return fs::write(repository("docs/tutorial.md"), real).unwrap();
+    }
+    assert!(text.contains("$ drench render"));
+    assert_eq!(real, text);
+}
+
+fn markdown_pages() -> Vec<(String, String)> {
+    let names = fs::read_dir(repository("docs")).unwrap();
+    let names = names.map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let pages = names.filter(|name| name.ends_with(".md"));
+    pages.map(|name| (name.clone(), page(&format!("docs/{name}")))).collect()
+}
+
+#[test]
+fn the_readme_links_every_page() {
+    let readme = page("README.md");
+    for (name, _) in markdown_pages() {
+        assert!(readme.contains(&format!("(docs/{name})")), "{name}");
+    }
+}
+
+fn field_names(schema: &Value, names: &mut Vec<String>) {
+    let fields = schema.get("properties").and_then(Value::as_object);
+    names.extend(fields.into_iter().flat_map(|fields| fields.keys().cloned()));
+    let children = schema.as_object().into_iter().flat_map(|map| map.values());
+    for child in children.chain(schema.as_array().into_iter().flatten()) {
+        field_names(child, names);
+    }
+}
+
+#[test]
+fn every_field_of_the_schemas_is_in_the_manual() {
+    let manual: String = markdown_pages().into_iter().map(|(_, text)| text).collect();
+    let mut names = Vec::new();
+    for schema in ["schemas/drench.schema.json", "schemas/drench.hint.schema.json"] {
+        field_names(&serde_json::from_str(&page(schema)).unwrap(), &mut names);
+    }
+    assert!(names.len() > 50);
+    let is_named = |name: &String| {
+        ["`_`", "`_: ", "._`", "`_.", "._."]
+            .iter()
+            .any(|form| manual.contains(&form.replace('_', name)))
+    };
+    names.retain(|name| !is_named(name));
+    assert_eq!(names, [""; 0]);
+}
