@@ -1,3 +1,89 @@
-//! Helm 4.2.0's charts.
+//! Helm charts, rendered as Helm 4.2.0 renders them.
+//!
+//! `Charts` loads each chart once. `Chart::render` takes `Values` and a `Release`, and gives the
+//! `Document`s, which `stream` prints as `helm template` does.
 
+mod chart;
+mod cluster;
+mod document;
+mod engine;
+mod family;
+mod fields;
 pub mod functions;
+mod glob;
+mod impurity;
+mod objects;
+mod render;
+mod schema;
+mod show_only;
+pub mod values;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use chart::Chart;
+pub use cluster::{Lookup, MissedApi};
+pub use document::{Document, Role, stream};
+pub use objects::{DEFAULT_KUBE_VERSION, HELM_VERSION};
+pub use show_only::show_only;
+pub use values::{SetForm, Typing, Values};
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::gotemplate::Exponent;
+use crate::inputs::{Files, Found, Memo};
+
+/// The charts of one run, shared by all threads.
+#[derive(Default)]
+pub struct Charts(Memo<PathBuf, Result<Arc<Chart>>>);
+
+impl Charts {
+    /// A directory or a `.tgz`, named at `origin`. Threads that ask for a new chart at the same
+    /// moment each load it, so ask for each once before rendering many releases in parallel.
+    pub fn load(&self, files: &Files, found: &Found, origin: Origin) -> Result<Arc<Chart>> {
+        let load = || Chart::load(files, found, Origin::UNKNOWN).map(Arc::new);
+        self.0.get_or_make(&found.path, load).map_err(|error| error.or_at(origin))
+    }
+}
+
+#[derive(Clone)]
+pub struct Release {
+    pub name: String,
+    pub namespace: String,
+    pub kube_version: String,
+    /// Those that the cluster has beyond the built-in ones.
+    pub api_versions: Vec<String>,
+    pub is_upgrade: bool,
+    pub skip_schema: bool,
+    pub include_crds: bool,
+    pub lookup: Lookup,
+    /// Fixes the clock, seeds randomness from the release and the call site, fills in
+    /// `impure_calls` and `exponents`, follows origins through `include`, and lets a disabled
+    /// subchart be absent.
+    pub pure: bool,
+}
+
+/// As `helm template` with no flags.
+impl Default for Release {
+    fn default() -> Self {
+        Self {
+            name: "release-name".to_owned(),
+            namespace: "default".to_owned(),
+            kube_version: DEFAULT_KUBE_VERSION.to_owned(),
+            api_versions: Vec::new(),
+            is_upgrade: false,
+            skip_schema: false,
+            include_crds: false,
+            lookup: Lookup::default(),
+            pure: false,
+        }
+    }
+}
+
+pub struct Rendered {
+    /// In Helm's order: CRDs, manifests, hooks.
+    pub documents: Vec<Document>,
+    pub warnings: Vec<Diagnostic>,
+    pub missed_apis: Vec<MissedApi>,
+    /// Whole numbers that reached a document in the form `2e+06`.
+    pub exponents: Vec<Exponent>,
+}

@@ -1,6 +1,7 @@
 //! The one door to files. Rendering sees no other disk, and no clock or network.
 
 mod disk;
+mod listing;
 mod memo;
 mod memory;
 pub mod paths;

@@ -15,4 +15,6 @@ pub use decode::{At, Decoder, Kept, Rules};
 pub use map::{Entry, Key, Map};
 pub use node::{Kind, Node, Scalar, Seq, Style, Tag, Text, Value};
 pub use number::Number;
-pub use parse::{Document, MAX_DEPTH, parse_documents, parse_one, parse_verbatim, scalar_spans};
+pub use parse::{
+    Document, MAX_DEPTH, parse_documents, parse_one, parse_unmerged, parse_verbatim, scalar_spans,
+};

@@ -37,6 +37,13 @@ pub fn parse_documents(source: &Source) -> Result<Vec<Document>> {
     }
 }
 
+/// Like `parse_documents`, but `<<` stays a key, for Helm's own way of merging. Needs no thread.
+pub fn parse_unmerged(source: &Source) -> Result<Vec<Node>> {
+    let parser = Parser::new(source, 0..source.text.len(), ALIAS_ALLOWANCE);
+    let documents = Parser { resolves_merges: false, ..parser }.documents()?;
+    Ok(documents.into_iter().map(|document| document.root).collect())
+}
+
 /// The only document; null if there is none.
 pub fn parse_one(source: &Source) -> Result<Node> {
     let mut documents = parse_documents(source)?.into_iter().map(|document| document.root);
@@ -92,6 +99,7 @@ struct Parser<'a> {
     events: Events<'a>,
     anchors: FxHashMap<Text, Anchored>,
     resolves_aliases: bool,
+    resolves_merges: bool,
     /// The size of all that has been built, with aliases spelled out.
     weight: usize,
     max_weight: usize,
@@ -109,6 +117,7 @@ impl<'a> Parser<'a> {
             events: Events::new(&source.text[range]),
             anchors: FxHashMap::default(),
             resolves_aliases: true,
+            resolves_merges: true,
             weight: 0,
             items: Vec::new(),
             entries: Vec::new(),
@@ -218,7 +227,7 @@ impl<'a> Parser<'a> {
             self.entries.push(Entry { key, value });
         }
         let map = self.entries.drain(first..).collect();
-        if merges && self.resolves_aliases { merged(&map) } else { Ok(map) }
+        if merges && self.resolves_aliases && self.resolves_merges { merged(&map) } else { Ok(map) }
     }
 
     fn syntax_error(&self, error: SyntaxError) -> Diagnostic {
@@ -232,6 +241,14 @@ impl<'a> Parser<'a> {
             "this line is indented with a tab; YAML takes only spaces"
         } else if indent.contains('\u{a0}') {
             "this line is indented with no-break spaces; retype them as plain spaces"
+        } else if text[..offset]
+            .lines()
+            .rev()
+            .take(2)
+            .chain([line])
+            .any(|line| line.contains(":\u{a0}"))
+        {
+            "a no-break space follows a `:` on this line or just above; retype it as a plain space"
         } else if ["<<<<<<<", "=======", ">>>>>>>"]
             .iter()
             .any(|mark| text.contains(&format!("\n{mark} ")))

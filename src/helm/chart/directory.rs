@@ -1,0 +1,60 @@
+//! The files of a chart that is a directory.
+
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+
+use super::ignore::Ignore;
+use super::{Entry, MAX_ENTRIES, too_many};
+use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::inputs::Files;
+
+/// In Helm's order: by name, each directory's content in its place. Links are followed.
+pub fn read(files: &Files, root: &Path, origin: Origin) -> Result<Vec<Entry>> {
+    let ignore = match files.try_find(root, Path::new(".helmignore")) {
+        Ok(found) => Ignore::parse(&*files.text(&found.path, origin)?)?,
+        Err(_) => Ignore::default(),
+    };
+    let mut walk = Walk { files, origin, ignore, open: Vec::new(), seen: 0, found: Vec::new() };
+    walk.directory(root.to_owned(), "")?;
+    let read = |(name, path): (String, PathBuf)| {
+        Entry::new(name, files.display(&path), files.bytes(&path, origin)?)
+    };
+    in_order(walk.found.into_par_iter().map(read).collect())
+}
+
+struct Walk<'a> {
+    files: &'a Files,
+    origin: Origin,
+    ignore: Ignore,
+    open: Vec<PathBuf>,
+    seen: usize,
+    found: Vec<(String, PathBuf)>,
+}
+
+impl Walk<'_> {
+    fn directory(&mut self, dir: PathBuf, prefix: &str) -> Result<()> {
+        if self.open.contains(&dir) {
+            let message = format!("the chart's link `{prefix}` leads to a directory that holds it");
+            return Err(Diagnostic::error(self.origin, message)
+                .hint("remove it, or list it in `.helmignore`"));
+        }
+        self.open.push(dir.clone());
+        for name in self.files.list(&dir, self.origin)? {
+            self.seen += 1;
+            if self.seen > MAX_ENTRIES {
+                return Err(too_many(&self.files.display(&self.open[0])));
+            }
+            let way = format!("{prefix}{}", name.to_string_lossy());
+            match self.files.find(&dir, &name, self.origin) {
+                Ok(found) if self.ignore.covers(&way, found.is_dir) => {}
+                Ok(found) if found.is_dir => self.directory(found.path, &(way + "/"))?,
+                Ok(found) => self.found.push((way, found.path)),
+                Err(_) if self.ignore.covers(&way, false) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        self.open.pop();
+        Ok(())
+    }
+}

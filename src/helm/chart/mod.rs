@@ -1,0 +1,265 @@
+//! A chart as it is loaded: once, for all of its releases.
+
+mod archive;
+mod directory;
+mod ignore;
+mod metadata;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::atomic::AtomicU64;
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+pub use metadata::{Dependency, Metadata, is_in_range};
+
+use super::schema::Schema;
+use super::values;
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, in_order};
+use crate::gotemplate::{Str, Template};
+use crate::inputs::{Files, Found};
+use crate::yaml::{self, Node};
+
+/// Helm's limit.
+const MAX_FILE_BYTES: usize = 5 << 20;
+const MAX_ENTRIES: usize = 100_000;
+/// How deeply subcharts may nest.
+const MAX_DEPTH: usize = 32;
+
+pub struct Chart {
+    pub(super) metadata: Metadata,
+    /// The documents of `values.yaml`.
+    pub(super) values: Vec<Node>,
+    pub(super) schema: Option<Schema>,
+    pub(super) templates: Vec<TemplateFile>,
+    /// `.Files`, in the order found.
+    pub(super) files: Vec<Arc<File>>,
+    pub(super) subcharts: Vec<Chart>,
+}
+
+/// Parsed when a release first needs it, since those of a disabled subchart need not be valid.
+pub struct TemplateFile {
+    pub name: String,
+    source: Arc<Source>,
+    parsed: OnceLock<Result<Template>>,
+}
+
+pub struct File {
+    pub name: String,
+    pub content: Str,
+    shown: String,
+    /// For a file in `crds/`.
+    parsed: OnceLock<Result<Vec<Node>>>,
+}
+
+/// A file on its way into a chart.
+struct Entry {
+    /// Its path from the chart's top.
+    name: String,
+    /// Its path for people.
+    shown: String,
+    content: Vec<u8>,
+}
+
+impl Chart {
+    /// A directory or a `.tgz`, named at `origin`.
+    pub fn load(files: &Files, found: &Found, origin: Origin) -> Result<Self> {
+        let shown = files.display(&found.path);
+        let loader = Loader { sources: &files.sources, unpacked: AtomicU64::new(0) };
+        let entries = match found.is_dir {
+            true if files.try_find(&found.path, Path::new("Chart.yaml")).is_err() => {
+                Err(not_a_chart(&shown))
+            }
+            true => directory::read(files, &found.path, origin),
+            false => archive::read(&files.bytes(&found.path, origin)?, &shown, &loader.unpacked),
+        };
+        entries.and_then(|entries| loader.top(entries, &shown)).map_err(|error| error.or_at(origin))
+    }
+
+    /// A chart made of `(path in the chart, path for people, content)`.
+    pub fn from_memory(
+        files: impl IntoIterator<Item = (String, String, Vec<u8>)>,
+        sources: &Sources,
+    ) -> Result<Self> {
+        let entries =
+            files.into_iter().map(|(name, shown, content)| Entry::new(name, shown, content));
+        Loader { sources, unpacked: AtomicU64::new(0) }.top(entries.collect::<Result<_>>()?, ".")
+    }
+
+    pub fn name(&self) -> &str {
+        &self.metadata.name
+    }
+
+    pub fn version(&self) -> &str {
+        &self.metadata.version
+    }
+}
+
+struct Loader<'a> {
+    sources: &'a Sources,
+    unpacked: AtomicU64,
+}
+
+impl Loader<'_> {
+    fn top(&self, entries: Vec<Entry>, shown: &str) -> Result<Chart> {
+        let chart = self.chart(entries, shown, 0)?;
+        if !matches!(chart.metadata.api_version.as_str(), "v1" | "v2") {
+            let origin = chart.metadata.origin_of("apiVersion");
+            return Err(Diagnostic::error(origin, "the chart's `apiVersion` is not supported")
+                .hint("use `v2` or `v1`"));
+        }
+        Ok(chart)
+    }
+
+    fn chart(&self, entries: Vec<Entry>, shown: &str, depth: usize) -> Result<Chart> {
+        if depth > MAX_DEPTH {
+            let message = format!("subcharts nest more than {MAX_DEPTH} deep in `{shown}`");
+            return Err(Diagnostic::error(Origin::UNKNOWN, message).hint("flatten them"));
+        }
+        let (mut own, mut below) = (Vec::new(), BTreeMap::<String, Vec<Entry>>::new());
+        for mut entry in entries {
+            match entry.name.strip_prefix("charts/").filter(|name| !name.ends_with(".prov")) {
+                Some(name) if name.starts_with(['_', '.']) => {}
+                Some(name) => {
+                    let (subchart, name) = name.split_once('/').unwrap_or((name, ""));
+                    let group = below.entry(subchart.to_owned()).or_default();
+                    entry.name = name.to_owned();
+                    group.push(entry);
+                }
+                None => own.push(entry),
+            }
+        }
+        let subchart = |(name, entries): (String, Vec<Entry>)| {
+            let shown = format!("{shown}/charts/{name}");
+            let entries = match &entries[..] {
+                [file] if file.name.is_empty() && name.ends_with(".tgz") => {
+                    archive::read(&file.content, &shown, &self.unpacked)?
+                }
+                _ => entries,
+            };
+            self.chart(entries, &shown, depth + 1)
+        };
+        let (chart, subcharts) = rayon::join(
+            || self.without_subcharts(own, shown),
+            || below.into_par_iter().map(subchart).collect(),
+        );
+        let chart = chart?;
+        Ok(Chart { subcharts: in_order(subcharts)?, ..chart })
+    }
+
+    fn without_subcharts(&self, entries: Vec<Entry>, shown: &str) -> Result<Chart> {
+        let last = |name: &str| entries.iter().rfind(|entry| entry.name == name);
+        let mut description =
+            last("Chart.yaml").ok_or_else(|| not_a_chart(shown))?.first_document(self.sources)?;
+        if let Some(requirements) = last("requirements.yaml")
+            && let Some(later) = requirements.first_document(self.sources)?.as_map()
+            && let Some(map) = description.as_map_mut()
+        {
+            *map = map.overlaid(later);
+        }
+        let metadata = Metadata::read(description)?;
+        let (mut values, mut schema) = (Vec::new(), None);
+        let (mut templates, mut files) = (BTreeMap::new(), Vec::new());
+        for Entry { name, shown, content } in entries {
+            match name.as_str() {
+                "Chart.yaml" | "Chart.lock" => {}
+                "requirements.yaml" | "requirements.lock" if metadata.api_version != "v1" => {}
+                "values.yaml" => values = values::documents(&decode(content, shown, self.sources))?,
+                "values.schema.json" => {
+                    schema = Some(Schema::new(decode(content, shown, self.sources)))
+                }
+                _ if name.starts_with("templates/") => {
+                    let source = decode(content, shown, self.sources);
+                    templates.insert(
+                        name.clone(),
+                        TemplateFile { name, source, parsed: OnceLock::new() },
+                    );
+                }
+                _ => files.push(Arc::new(File {
+                    name,
+                    content: content.into(),
+                    shown,
+                    parsed: OnceLock::new(),
+                })),
+            }
+        }
+        let templates = templates.into_values().collect();
+        Ok(Chart { metadata, values, schema, templates, files, subcharts: Vec::new() })
+    }
+}
+
+impl Entry {
+    fn new(name: String, shown: String, mut content: Vec<u8>) -> Result<Self> {
+        if content.len() > MAX_FILE_BYTES {
+            return Err(too_large(&shown));
+        }
+        if content.starts_with("\u{feff}".as_bytes()) {
+            content.drain(..3);
+        }
+        Ok(Self { name, shown, content })
+    }
+
+    fn first_document(&self, sources: &Sources) -> Result<Node> {
+        let source = decode(self.content.clone(), self.shown.clone(), sources);
+        let first = yaml::parse_documents(&source)?.into_iter().next();
+        Ok(first
+            .map_or_else(|| Node::map(yaml::Map::default(), source.origin(0)), |first| first.root))
+    }
+}
+
+impl TemplateFile {
+    pub fn parsed(&self) -> Result<&Template> {
+        let parse = || Template::parse(self.source.clone(), super::engine::function);
+        self.parsed.get_or_init(parse).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn is_parsed(&self) -> bool {
+        self.parsed.get().is_some()
+    }
+}
+
+impl File {
+    pub fn is_crd(&self) -> bool {
+        let extension = self.name.rsplit_once('.').unwrap_or_default().1;
+        self.name.starts_with("crds/")
+            && ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    }
+
+    /// Its YAML documents, parsed once for all releases.
+    pub fn documents(&self, sources: &Sources) -> Result<Vec<Node>> {
+        // Parsing is parallel, and a thread that waited here for another could deadlock.
+        if self.parsed.get().is_none() {
+            let source = decode(self.content.to_vec(), self.shown.clone(), sources);
+            let documents = yaml::parse_documents(&source);
+            let _ =
+                self.parsed.set(documents.map(|all| all.into_iter().map(|one| one.root).collect()));
+        }
+        self.parsed.wait().clone()
+    }
+}
+
+/// UTF-8, or UTF-16 with a byte-order mark.
+fn decode(content: Vec<u8>, shown: String, sources: &Sources) -> Arc<Source> {
+    let text = String::from_utf8(content)
+        .unwrap_or_else(|error| encoding_rs::UTF_8.decode(error.as_bytes()).0.into_owned());
+    sources.add_file(shown, text)
+}
+
+fn not_a_chart(shown: &str) -> Diagnostic {
+    Diagnostic::error(Origin::UNKNOWN, format!("`{shown}` is not a chart: it has no `Chart.yaml`"))
+        .hint("name the chart's own directory; in `charts/`, start the name of anything else with `_`")
+}
+
+fn too_large(shown: &str) -> Diagnostic {
+    let message = format!(
+        "`{shown}` is larger than {} MiB, the limit for a chart's file",
+        MAX_FILE_BYTES >> 20
+    );
+    Diagnostic::error(Origin::UNKNOWN, message).hint("split it, or list it in `.helmignore`")
+}
+
+fn too_many(shown: &str) -> Diagnostic {
+    Diagnostic::error(Origin::UNKNOWN, format!("`{shown}` holds more than {MAX_ENTRIES} files"))
+        .hint("list those that the chart does not need in `.helmignore`")
+}

@@ -1,0 +1,213 @@
+//! A release's documents: cut from the templates' output, told apart, ordered and printed.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bstr::ByteSlice;
+
+use super::chart::File;
+use super::fields;
+use crate::diagnostic::{Diagnostic, Result, Source, Sources};
+use crate::gotemplate::{ImpureCall, Output};
+use crate::yaml::{self, Kind, Node, Text};
+
+/// The order in which Helm installs kinds. Others follow, by name.
+const KIND_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange \
+    PodSecurityPolicy PodDisruptionBudget ServiceAccount Secret SecretList ConfigMap StorageClass \
+    PersistentVolume PersistentVolumeClaim CustomResourceDefinition ClusterRole ClusterRoleList \
+    ClusterRoleBinding ClusterRoleBindingList Role RoleList RoleBinding RoleBindingList Service \
+    DaemonSet Pod ReplicationController ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet \
+    Job CronJob IngressClass Ingress APIService MutatingWebhookConfiguration \
+    ValidatingWebhookConfiguration";
+
+const HOOK_EVENTS: [&str; 9] = [
+    "pre-install",
+    "post-install",
+    "pre-upgrade",
+    "post-upgrade",
+    "pre-delete",
+    "post-delete",
+    "pre-rollback",
+    "post-rollback",
+    "test",
+];
+
+pub struct Document {
+    /// As after `# Source:`.
+    pub path: String,
+    pub role: Role,
+    /// In a pure render, the calls whose answers show in the text.
+    pub impure_calls: Vec<ImpureCall>,
+    kind: Text,
+    body: Body,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    /// A whole file from `crds/`.
+    Crd,
+    Manifest,
+    /// With its events, such as `pre-install` and `test`.
+    Hook(Vec<&'static str>),
+}
+
+enum Body {
+    File(Arc<File>),
+    /// The tree is missing if the text holds only comments.
+    Printed(Arc<Source>, Option<Node>),
+}
+
+impl Document {
+    pub(super) fn crd(path: String, file: Arc<File>) -> Self {
+        Self {
+            path,
+            role: Role::Crd,
+            impure_calls: Vec::new(),
+            kind: Text::new(),
+            body: Body::File(file),
+        }
+    }
+
+    /// A part of a template's output. An unknown hook gives a warning in place of a document.
+    pub(super) fn printed(
+        path: &str,
+        output: &Output,
+        range: Range<usize>,
+        sources: &Sources,
+    ) -> Result<Self> {
+        let bytes = &output.text[range.clone()];
+        let source =
+            sources.add_mapped(String::from_utf8_lossy(bytes).into_owned(), output.spans_of(range));
+        let blame = |error: Diagnostic| error.note(format!("in what `{path}` prints"));
+        if source.text.as_bytes() != bytes {
+            let origin = source.origin(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+            return Err(blame(Diagnostic::error(origin, "the output is not valid UTF-8")).hint(
+                "pass binary data through `b64enc`; `trunc` and `substr` can split a character",
+            ));
+        }
+        let root = yaml::parse_documents(&source)
+            .map_err(blame)?
+            .into_iter()
+            .next()
+            .map(|first| first.root);
+        let head = root.as_ref().map(head).transpose().map_err(blame)?;
+        let (kind, role) = head.unwrap_or((Text::new(), Role::Manifest));
+        Ok(Self {
+            path: path.to_owned(),
+            role,
+            impure_calls: Vec::new(),
+            kind,
+            body: Body::Printed(source, root),
+        })
+    }
+
+    pub fn text(&self) -> &[u8] {
+        match &self.body {
+            Body::File(file) => &file.content,
+            Body::Printed(source, _) => source.text.as_bytes(),
+        }
+    }
+
+    /// Its YAML, not yet typed. Origins lead to the template lines that wrote it.
+    pub fn roots(&self, sources: &Sources) -> Result<Vec<Node>> {
+        match &self.body {
+            Body::File(file) => file.documents(sources),
+            Body::Printed(_, root) => Ok(root.iter().cloned().collect()),
+        }
+    }
+
+    pub fn is_hook(&self) -> bool {
+        matches!(self.role, Role::Hook(_))
+    }
+
+    pub fn is_test(&self) -> bool {
+        matches!(&self.role, Role::Hook(events) if events.contains(&"test"))
+    }
+
+    /// For a stable sort.
+    pub(super) fn order(&self) -> (bool, usize, Text) {
+        let rank = KIND_ORDER.split(' ').position(|kind| kind == self.kind);
+        (self.is_hook(), rank.unwrap_or(usize::MAX), self.kind.clone())
+    }
+
+    /// The pieces that Helm prints for it.
+    pub fn pieces(&self) -> [&[u8]; 5] {
+        [b"---\n# Source: ", self.path.as_bytes(), b"\n", self.text(), b"\n"]
+    }
+}
+
+/// The pieces of what `helm template` prints for documents in their order.
+pub fn stream<'a>(documents: impl IntoIterator<Item = &'a Document>) -> Vec<&'a [u8]> {
+    let (hooks, others): (Vec<_>, Vec<_>) = documents.into_iter().partition(|it| it.is_hook());
+    let mut pieces: Vec<_> = others.into_iter().flat_map(Document::pieces).collect();
+    while let Some(last) = pieces.pop() {
+        if !last.trim_end_with(char::is_whitespace).is_empty() {
+            pieces.push(last.trim_end_with(char::is_whitespace));
+            break;
+        }
+    }
+    pieces.push(b"\n");
+    pieces.extend(hooks.into_iter().flat_map(Document::pieces));
+    pieces
+}
+
+/// Where the documents of `text` are. A separator is any `---` at the start of a line, and takes
+/// the space on both sides with it, so one that follows straight on another is left in the text.
+pub fn split(text: &[u8]) -> Vec<Range<usize>> {
+    let after_separator = |at: usize| text.len() - text[at + 3..].trim_ascii_start().len();
+    let mut start = text.len() - text.trim_start_with(char::is_whitespace).len();
+    if text[start..].starts_with(b"---") {
+        start = after_separator(start);
+    }
+    let mut ranges = Vec::new();
+    let separator = memchr::memmem::Finder::new("\n---");
+    while let Some(length) = separator.find(&text[start..]) {
+        ranges.push(start..start + text[start..start + length].trim_ascii_end().len());
+        start = after_separator(start + length + 1);
+    }
+    ranges.push(start..text.len());
+    let trimmed = ranges.into_iter().map(|range| {
+        range.end - text[range.clone()].trim_start_with(char::is_whitespace).len()..range.end
+    });
+    trimmed.filter(|range| !range.is_empty()).collect()
+}
+
+/// The kind and role. Helm checks the shape of these few fields, and of no others.
+fn head(root: &Node) -> Result<(Text, Role)> {
+    if root.kind() != Kind::Map {
+        let message = format!("a document must be a map, not {}", root.describe());
+        return Err(Diagnostic::error(root.origin, message)
+            .hint("look for stray text, or a `-}}` that joins two lines"));
+    }
+    fields::text(root, "apiVersion")?;
+    let mut role = Role::Manifest;
+    if let Some(metadata) = fields::get(root, "metadata") {
+        fields::text(fields::expect(metadata, Kind::Map, "metadata")?, "name")?;
+        let annotations: yaml::Map =
+            fields::entries(metadata, "annotations")?.unwrap_or_default().iter().cloned().collect();
+        for entry in annotations.last_wins().iter() {
+            let text = fields::as_text(&entry.value, &entry.key.text)?;
+            if entry.key.text == "helm.sh/hook" {
+                role = Role::Hook(text.split(',').map(event).collect::<Option<_>>().ok_or_else(
+                    || {
+                        Diagnostic::warning(
+                            entry.value.origin,
+                            "this object is left out, because Helm does not know its hook",
+                        )
+                        .hint(format!(
+                            "use any of {}",
+                            crate::diagnostic::listing(HOOK_EVENTS, HOOK_EVENTS.len())
+                        ))
+                    },
+                )?);
+            }
+        }
+    }
+    Ok((fields::text(root, "kind")?, role))
+}
+
+fn event(name: &str) -> Option<&'static str> {
+    let name = name.trim().to_lowercase();
+    let name = if name == "test-success" { "test" } else { &name };
+    HOOK_EVENTS.into_iter().find(|known| *known == name)
+}

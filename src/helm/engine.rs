@@ -1,0 +1,164 @@
+//! Runs the templates of a chart and its subcharts.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use super::chart::TemplateFile;
+use super::cluster::{Cluster, MissedApi};
+use super::family::Member;
+use super::objects::{self, KubeVersion, VALUES};
+use super::values::table;
+use super::{Release, functions};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::gotemplate::Param::{Any, Str};
+use crate::gotemplate::{
+    self, Context, Dict, Function, NO_VALUE, Namespace, Options, Output, Pure, Trace, Value, Vary,
+    sprig,
+};
+
+/// The functions of a chart's templates.
+pub fn function(name: &str) -> Option<Function> {
+    Some(match name {
+        "include" => Function::new(&[Str, Any], |context, args| {
+            Ok(context.include(args[0].bytes(), &args[1])?.into())
+        }),
+        "tpl" => Function::new(&[Str, Any], |context, args| {
+            let text = context.tpl(&args[0].as_str().cloned().unwrap_or_default(), &args[1])?;
+            Ok(match memchr::memmem::find(&text, NO_VALUE.as_bytes()) {
+                Some(_) => bstr::ByteSlice::replace(&*text, NO_VALUE, "").into(),
+                None => text.into(),
+            })
+        }),
+        "required" => Function::new(&[Str, Any], |_, args| match &args[1] {
+            Value::Nil => Err(complaint(&args[0])),
+            Value::Str(text) if text.is_empty() => Err(complaint(&args[0])),
+            value => Ok(value.clone()),
+        }),
+        "fail" => Function::new(&[Str], |_, args| Err(complaint(&args[0]))),
+        "lookup" => Function::hosted(&[Str, Str, Str, Str], None),
+        "getHostByName" => Function::new(&[Str], |_, _| Ok("".into())),
+        "env" | "expandenv" => return None,
+        _ => return functions::lookup(name).or_else(|| sprig::lookup(name)),
+    })
+}
+
+/// The chart's own words.
+fn complaint(message: &Value) -> gotemplate::Error {
+    Diagnostic::error(Origin::UNKNOWN, String::from_utf8_lossy(message.bytes()).trim()).into()
+}
+
+/// What the templates printed.
+pub struct Printed {
+    /// By path, such as `shop/charts/db/templates/service.yaml`. No file is blank.
+    pub files: Vec<(String, Output)>,
+    pub trace: Trace,
+    pub missed_apis: Vec<MissedApi>,
+}
+
+struct Job<'a> {
+    path: String,
+    file: &'a TemplateFile,
+    /// The chart's path, as in `shop/charts/db`.
+    chart: String,
+    dot: Dict,
+}
+
+/// Templates change `values` as they run.
+pub fn run(
+    top: &Member,
+    values: Dict,
+    release: &Release,
+    kube_version: &KubeVersion,
+    vary: Vary,
+) -> Result<Printed> {
+    let mut plan = Plan {
+        release: objects::release(release),
+        capabilities: objects::capabilities(kube_version, &release.api_versions),
+        jobs: Vec::new(),
+    };
+    plan.add(top, top.name, values);
+    let mut jobs = plan.jobs;
+    // A later define wins, so this order gives the win to the shallowest path, then the first.
+    jobs.sort_by_cached_key(|job| Reverse((job.path.matches('/').count(), job.path.clone())));
+    jobs.reverse();
+    jobs.dedup_by(|a, b| a.path == b.path);
+    jobs.reverse();
+
+    let unparsed: Vec<_> =
+        jobs.iter().map(|job| job.file).filter(|file| !file.is_parsed()).collect();
+    unparsed.par_iter().for_each(|file| drop(file.parsed()));
+    let mut namespace = Namespace::default();
+    for job in &jobs {
+        namespace.add(&job.path, job.file.parsed().map_err(|error| job.blame(error))?);
+    }
+
+    let cluster = Cluster { lookup: &release.lookup, missed: Default::default() };
+    let pure = release
+        .pure
+        .then(|| Pure { seed: format!("{}/{}", release.namespace, release.name), vary });
+    let mut context = Context::new(
+        &namespace,
+        &cluster,
+        Options { functions: function, missing_key_fails: false, pure },
+    );
+    let mut files = Vec::new();
+    for job in jobs.iter().filter(|job| !is_partial(job.file)) {
+        let template = [
+            ("Name", job.path.as_str().into()),
+            ("BasePath", format!("{}/templates", job.chart).into()),
+        ];
+        job.dot.insert("Template", Dict::from_iter(template).typed(&VALUES).into());
+        let mut output =
+            context.render(&job.path, &job.dot.clone().into()).map_err(|error| job.blame(error))?;
+        output.delete(NO_VALUE);
+        if !job.path.ends_with("NOTES.txt") && !output.text.trim_ascii().is_empty() {
+            files.push((job.path.clone(), output));
+        }
+    }
+    files.sort_by(|a, b| a.0.cmp(&b.0));
+    let trace = context.into_trace();
+    Ok(Printed { files, trace, missed_apis: cluster.missed.into_inner() })
+}
+
+impl Job<'_> {
+    fn blame(&self, error: Diagnostic) -> Diagnostic {
+        error.note(format!("in `{}` of chart `{}`", self.file.name, self.chart))
+    }
+}
+
+struct Plan<'a> {
+    release: Value,
+    capabilities: Value,
+    jobs: Vec<Job<'a>>,
+}
+
+impl<'a> Plan<'a> {
+    /// Gives the chart's `.`.
+    fn add(&mut self, member: &Member<'a>, path: &str, values: Dict) -> Dict {
+        let subcharts = member.children.iter().map(|child| {
+            let own = table(&values, child.name).unwrap_or_default();
+            (child.name, self.add(child, &format!("{path}/charts/{}", child.name), own).into())
+        });
+        let subcharts = Value::Dict(subcharts.collect());
+        let dot = objects::scope(member, values, !path.contains('/'));
+        dot.insert("Subcharts", subcharts);
+        dot.insert("Release", self.release.clone());
+        dot.insert("Capabilities", self.capabilities.clone());
+        let is_library = member.chart.metadata.is_library();
+        for file in member.chart.templates.iter().filter(|file| !is_library || is_partial(file)) {
+            let dot = dot.clone().typed(&VALUES);
+            self.jobs.push(Job {
+                path: format!("{path}/{}", file.name),
+                file,
+                chart: path.to_owned(),
+                dot,
+            });
+        }
+        dot
+    }
+}
+
+fn is_partial(file: &TemplateFile) -> bool {
+    file.name.rsplit('/').next().is_some_and(|name| name.starts_with('_'))
+}

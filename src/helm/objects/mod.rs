@@ -1,0 +1,62 @@
+//! What a chart's templates find in `.`.
+
+mod capabilities;
+mod files;
+
+pub use capabilities::{DEFAULT_KUBE_VERSION, HELM_VERSION, KubeVersion, capabilities};
+
+use super::family::Member;
+use super::values::{leaf, table};
+use super::{Release, functions};
+use crate::gotemplate::{Dict, Function, Param, Type, Value};
+
+/// The type of `.` and `.Values`, but not of the maps inside them.
+pub const VALUES: Type = Type { name: "common.Values", method: values_method, ..Type::DICT };
+
+fn values_method(name: &str) -> Option<Function> {
+    Some(match name {
+        "AsMap" => Function::new(&[], |_, args| {
+            let values = args[0].dict();
+            Ok(if values.is_empty() { Dict::default() } else { values.typed(&Type::DICT) }.into())
+        }),
+        "YAML" => Function::new(&[], |_, args| {
+            Ok([&*functions::to_yaml(&args[0])?, b"\n"].concat().into())
+        }),
+        "Table" => Function::new(&[Param::Str], |_, args| {
+            let found = table(&args[0].dict(), &String::from_utf8_lossy(args[1].bytes()));
+            Ok(found.ok_or("there is no map at this path")?.typed(&VALUES).into())
+        }),
+        "PathValue" => Function::new(&[Param::Str], |_, args| {
+            let found = leaf(&args[0].dict(), &String::from_utf8_lossy(args[1].bytes()));
+            Ok(found.ok_or("there is a map at this path, or nothing")?)
+        }),
+        _ => return None,
+    })
+}
+
+pub fn release(release: &Release) -> Value {
+    Value::Dict(Dict::from_iter([
+        ("Name", release.name.as_str().into()),
+        ("Namespace", release.namespace.as_str().into()),
+        ("IsUpgrade", release.is_upgrade.into()),
+        ("IsInstall", (!release.is_upgrade).into()),
+        ("Revision", Value::int(1)),
+        ("Service", "Helm".into()),
+    ]))
+}
+
+/// `.` for one chart's templates, but for `Release`, `Capabilities`, `Subcharts` and `Template`.
+pub fn scope(member: &Member, values: Dict, is_root: bool) -> Dict {
+    let chart = member.chart.metadata.to_dict();
+    chart.insert("Name", member.name.into());
+    chart.insert("IsRoot", is_root.into());
+    chart.insert(
+        "Dependencies",
+        Value::List(member.dependencies.iter().map(|it| it.to_value()).collect()),
+    );
+    Dict::from_iter([
+        ("Chart", chart.into()),
+        ("Files", files::of(member.chart)),
+        ("Values", values.typed(&VALUES).into()),
+    ])
+}

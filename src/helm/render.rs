@@ -1,0 +1,186 @@
+//! One release of a chart, from its values to its documents.
+
+use rayon::prelude::*;
+use serde_json::Value as Json;
+
+use super::chart::is_in_range;
+use super::document::split;
+use super::engine::{self, Printed};
+use super::family::Member;
+use super::objects::KubeVersion;
+use super::schema::origin_in;
+use super::values::to_json;
+use super::{Chart, Document, Release, Rendered, Values, impurity};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::gotemplate::{Dict, Vary};
+use crate::inputs::Files;
+
+/// Helm's limit.
+const MAX_NAME_BYTES: usize = 53;
+
+impl Chart {
+    pub fn render(&self, files: &Files, values: &Values, release: &Release) -> Result<Rendered> {
+        check_name(&release.name)?;
+        let kube_version = KubeVersion::parse(&release.kube_version)?;
+        self.check_installable(&kube_version)?;
+        let resolve = || {
+            let given = values.merged(files)?;
+            let top = Member::resolve(self, &given)?;
+            let all = top.values(&given)?;
+            Ok((top, all))
+        };
+        let (top, all) = resolve()?;
+        check_present(&top, release)?;
+
+        let mut checks = Vec::new();
+        if !release.skip_schema {
+            schema_checks(&top, &all, &mut Vec::new(), &mut checks);
+        }
+        let mut verdict = Ok(());
+        let printed = rayon::in_place_scope(|scope| {
+            if !checks.is_empty() {
+                scope.spawn(|_| {
+                    verdict = checks.iter().try_for_each(|check| check.run(self, values))
+                });
+            }
+            engine::run(&top, all, release, &kube_version, Vary::Nothing)
+        });
+        let printed = verdict.and(printed)?;
+
+        let reached = impurity::trace(&printed, |vary| {
+            resolve().and_then(|(top, all)| engine::run(&top, all, release, &kube_version, vary))
+        });
+        let mut rendered = documents(printed, &reached, files)?;
+        if release.include_crds {
+            let mut all = Vec::new();
+            crds(&top, top.name, &mut all);
+            rendered.documents.splice(..0, all);
+        }
+        Ok(rendered)
+    }
+
+    fn check_installable(&self, kube_version: &KubeVersion) -> Result<()> {
+        let (metadata, name) = (&self.metadata, self.name());
+        if metadata.is_library() {
+            let message = format!("`{name}` is a library chart, which has no objects of its own");
+            return Err(Diagnostic::error(metadata.origin_of("type"), message)
+                .hint("render a chart that depends on it"));
+        }
+        let version = kube_version.normalized.lossy();
+        if !metadata.kube_version.is_empty() && !is_in_range(&version, &metadata.kube_version) {
+            let message = format!("chart `{name}` does not support Kubernetes {version}");
+            return Err(Diagnostic::error(metadata.origin_of("kubeVersion"), message)
+                .hint("render for a version in this range"));
+        }
+        Ok(())
+    }
+}
+
+fn check_name(name: &str) -> Result<()> {
+    let is_label = |label: &str| {
+        let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
+        !label.is_empty() && label.bytes().all(is_plain) && label.trim_matches('-') == label
+    };
+    if name.len() <= MAX_NAME_BYTES && name.split('.').all(is_label) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(Origin::UNKNOWN, format!("`{name}` cannot name a release")).hint(format!(
+        "use at most {MAX_NAME_BYTES} lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
+    )))
+}
+
+/// Helm wants every declared subchart, but a pure render only those that are enabled.
+fn check_present(top: &Member, release: &Release) -> Result<()> {
+    let declared = top.chart.metadata.dependencies.iter().flatten().collect();
+    let wanted: &Vec<_> = if release.pure { &top.dependencies } else { &declared };
+    match wanted
+        .iter()
+        .find(|wanted| top.chart.subcharts.iter().all(|chart| chart.name() != wanted.name))
+    {
+        None => Ok(()),
+        Some(absent) => {
+            let message = format!(
+                "chart `{}` depends on `{}`, which is not in its `charts/`",
+                top.name, absent.name
+            );
+            Err(Diagnostic::error(absent.origin, message)
+                .hint("run `helm dependency build`, or copy the subchart there"))
+        }
+    }
+}
+
+/// One chart's values, taken before any template can change them.
+struct SchemaCheck<'a> {
+    chart: &'a Chart,
+    /// Where they are among all values.
+    prefix: Vec<String>,
+    values: Json,
+}
+
+fn schema_checks<'a>(
+    member: &Member<'a>,
+    values: &Dict,
+    prefix: &mut Vec<String>,
+    checks: &mut Vec<SchemaCheck<'a>>,
+) {
+    if member.chart.schema.is_some() {
+        checks.push(SchemaCheck {
+            chart: member.chart,
+            prefix: prefix.clone(),
+            values: to_json(&values.clone().into()),
+        });
+    }
+    for child in &member.children {
+        prefix.push(child.name.to_owned());
+        schema_checks(child, &values.get(child.name).unwrap_or_default().dict(), prefix, checks);
+        prefix.pop();
+    }
+}
+
+impl SchemaCheck<'_> {
+    fn run(&self, top: &Chart, given: &Values) -> Result<()> {
+        let place = |path: &[String]| {
+            let whole = [&self.prefix, path].concat();
+            let outer = given.trees().chain(&top.values).find_map(|root| origin_in(root, &whole));
+            outer
+                .or_else(|| self.chart.values.iter().find_map(|root| origin_in(root, path)))
+                .unwrap_or_default()
+        };
+        self.chart
+            .schema
+            .iter()
+            .try_for_each(|schema| schema.check(self.chart.name(), &self.values, place))
+    }
+}
+
+fn documents(printed: Printed, reached: &impurity::Reached, files: &Files) -> Result<Rendered> {
+    let parts = printed.files.par_iter().enumerate().flat_map(|(file, (path, output))| {
+        split(&output.text).into_par_iter().enumerate().map(move |(at, range)| {
+            let mut document = Document::printed(path, output, range, &files.sources)?;
+            document.impure_calls = reached.get(&(file, at)).cloned().unwrap_or_default();
+            Ok(document)
+        })
+    });
+    let (mut documents, mut warnings) = (Vec::new(), Vec::new());
+    for part in parts.collect::<Vec<Result<_>>>() {
+        match part {
+            Ok(document) => documents.push(document),
+            Err(error) if error.is_error() => return Err(error),
+            Err(warning) => warnings.push(warning),
+        }
+    }
+    documents.sort_by_cached_key(Document::order);
+    let mut exponents = printed.trace.exponents;
+    exponents.retain(|it| {
+        documents.iter().any(|document| memchr::memmem::find(document.text(), &it.text).is_some())
+    });
+    Ok(Rendered { documents, warnings, missed_apis: printed.missed_apis, exponents })
+}
+
+fn crds(member: &Member, path: &str, all: &mut Vec<Document>) {
+    let own = member.chart.files.iter().filter(|file| file.is_crd());
+    all.extend(own.map(|file| Document::crd(format!("{path}/{}", file.name), file.clone())));
+    for child in &member.children {
+        crds(child, &format!("{path}/charts/{}", child.name), all);
+    }
+}

@@ -1,0 +1,104 @@
+//! YAML and JSON as template values.
+
+use crate::diagnostic::{Diagnostic, Result};
+use crate::gotemplate::{Dict, Value};
+use crate::helm::fields::scalar_text;
+use crate::yaml::typing::{mismatch, old_bool, resolve};
+use crate::yaml::{self, Key, Node, Number, Scalar, Style, Tag};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Typing {
+    /// As Helm reads a file: YAML 1.1, with every number a float64.
+    File,
+    /// The tree's tags are final, but numbers still become float64.
+    Typed,
+    /// As a cluster's object: the tags are final, and integers are int64.
+    Object,
+}
+
+pub fn from_node(node: &Node, typing: Typing) -> Result<Value> {
+    match &node.value {
+        yaml::Value::Scalar(scalar) => from_scalar(node, scalar, typing),
+        yaml::Value::Seq { items, .. } => {
+            items.iter().map(|item| from_node(item, typing)).collect::<Result<_>>().map(Value::List)
+        }
+        yaml::Value::Map { .. } => {
+            let dict = Dict::default();
+            fill(&dict, node, typing).map(|()| dict.into())
+        }
+    }
+}
+
+/// A later key wins, and so does a later `<<`.
+fn fill(dict: &Dict, map: &Node, typing: Typing) -> Result<()> {
+    for yaml::Entry { key, value } in map.entries() {
+        if typing != Typing::File || key.style != Style::Plain {
+            dict.insert(key.text.as_str(), from_node(value, typing)?);
+        } else if key.text == "<<" {
+            let maps =
+                if value.as_seq().is_some() { value.items() } else { std::slice::from_ref(value) };
+            for map in maps.iter().rev() {
+                fill(dict, crate::helm::fields::expect(map, yaml::Kind::Map, "<<")?, typing)?;
+            }
+        } else {
+            dict.insert(bare_key(key)?, from_node(value, typing)?);
+        }
+    }
+    Ok(())
+}
+
+fn bare_key(key: &Key) -> Result<yaml::Text> {
+    match if key.is_string { Tag::Str } else { resolve(&key.text) } {
+        Tag::Null => Err(Diagnostic::error(key.origin, "a key cannot be null").hint("quote it")),
+        tag => Ok(scalar_text(&Scalar::new(key.text.clone(), tag, Style::Plain))),
+    }
+}
+
+fn from_scalar(node: &Node, scalar: &Scalar, typing: Typing) -> Result<Value> {
+    let is_bare = typing == Typing::File && scalar.style == Style::Plain;
+    Ok(match scalar.tag {
+        Tag::Null => Value::Nil,
+        Tag::Str | Tag::Bool if is_bare && let Some(flag) = old_bool(&scalar.text) => flag.into(),
+        Tag::Bool => scalar.text.eq_ignore_ascii_case("true").into(),
+        Tag::Str | Tag::Open | Tag::Timestamp => scalar.text.as_str().into(),
+        Tag::Int | Tag::Float => match Number::parse(&scalar.text) {
+            None => return Err(mismatch(scalar.tag, node.origin)),
+            Some(Number::Int(number)) if typing == Typing::Object => Value::int64(number as i64),
+            Some(number) if number.as_f64().is_finite() => Value::Float(number.as_f64()),
+            Some(_) => {
+                return Err(Diagnostic::error(node.origin, "values cannot hold infinity or NaN")
+                    .hint("quote the value if it is meant as a string"));
+            }
+        },
+    })
+}
+
+pub fn from_json(json: serde_json::Value) -> Value {
+    use serde_json::Value as Json;
+    match json {
+        Json::Null => Value::Nil,
+        Json::Bool(flag) => flag.into(),
+        Json::Number(number) => Value::Float(number.as_f64().unwrap_or_default()),
+        Json::String(text) => text.into(),
+        Json::Array(items) => Value::List(items.into_iter().map(from_json).collect()),
+        Json::Object(entries) => {
+            Value::Dict(entries.into_iter().map(|(key, value)| (key, from_json(value))).collect())
+        }
+    }
+}
+
+/// For values that no template has touched yet, and that so hold only data and no cycle.
+pub fn to_json(value: &Value) -> serde_json::Value {
+    match value {
+        Value::Bool(flag) => (*flag).into(),
+        Value::Int(number, _) => (*number).into(),
+        Value::Float(number) if (*number as i64) as f64 == *number => (*number as i64).into(),
+        Value::Float(number) => (*number).into(),
+        Value::Str(text) => text.lossy().into(),
+        Value::List(list) => list.iter().map(to_json).collect(),
+        Value::Dict(dict) => {
+            dict.read().iter().map(|(key, value)| (key.lossy(), to_json(value))).collect()
+        }
+        _ => serde_json::Value::Null,
+    }
+}

@@ -1,0 +1,107 @@
+//! The values that a user gives a release.
+
+mod convert;
+mod set;
+
+pub use convert::{Typing, from_node, to_json};
+pub use set::SetForm;
+
+use crate::diagnostic::{Diagnostic, Origin, Result, Source};
+use crate::gotemplate::{Dict, Value};
+use crate::inputs::Files;
+use crate::yaml::{self, Node};
+
+/// Layers of values, each over those before it. Maps merge; all else is replaced.
+#[derive(Clone, Default)]
+pub struct Values(Vec<Layer>);
+
+#[derive(Clone)]
+enum Layer {
+    Tree(Node, Typing),
+    Set(SetForm, String, Origin),
+}
+
+impl Values {
+    /// A values file, with all its documents.
+    pub fn add_file(&mut self, source: &Source) -> Result<()> {
+        self.0.extend(documents(source)?.into_iter().map(|root| Layer::Tree(root, Typing::File)));
+        Ok(())
+    }
+
+    pub fn add_tree(&mut self, root: Node, typing: Typing) -> Result<()> {
+        if !root.is_null() {
+            self.0.push(Layer::Tree(expect_map(root)?, typing));
+        }
+        Ok(())
+    }
+
+    /// The text after a `--set` flag, such as `a.b[0]=1,c=2`. Helm applies these after all files,
+    /// and form by form, in the order of `SetForm`.
+    pub fn add_set(&mut self, form: SetForm, assignments: String, origin: Origin) {
+        self.0.push(Layer::Set(form, assignments, origin));
+    }
+
+    pub(super) fn merged(&self, files: &Files) -> Result<Dict> {
+        let all = Dict::default();
+        for layer in &self.0 {
+            match layer {
+                Layer::Tree(root, typing) => merge(&all, &from_node(root, *typing)?.dict()),
+                Layer::Set(form, text, origin) => {
+                    set::apply(*form, text, &all, files).map_err(|error| error.or_at(*origin))?;
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// The trees among the layers, the strongest first.
+    pub(super) fn trees(&self) -> impl Iterator<Item = &Node> {
+        self.0
+            .iter()
+            .rev()
+            .filter_map(|layer| if let Layer::Tree(root, _) = layer { Some(root) } else { None })
+    }
+}
+
+pub(super) fn documents(source: &Source) -> Result<Vec<Node>> {
+    yaml::parse_unmerged(source)?.into_iter().map(expect_map).collect()
+}
+
+/// A chart's own values, from the documents of its `values.yaml`.
+pub(super) fn defaults(documents: &[Node]) -> Result<Dict> {
+    let mut dicts =
+        documents.iter().map(|root| from_node(root, Typing::File).map(|value| value.dict()));
+    let all = dicts.next().transpose()?.unwrap_or_default();
+    dicts.try_for_each(|later| later.map(|later| merge(&all, &later))).map(|()| all)
+}
+
+fn expect_map(root: Node) -> Result<Node> {
+    if root.as_map().is_some() {
+        return Ok(root);
+    }
+    Err(Diagnostic::error(root.origin, format!("values must be a map, not {}", root.describe()))
+        .hint("write them as `key: value`"))
+}
+
+fn merge(all: &Dict, later: &Dict) {
+    for (key, value) in later.read().iter() {
+        match (all.get(key), value) {
+            (Some(Value::Dict(inner)), Value::Dict(later)) => merge(&inner, later),
+            _ => all.insert(key.clone(), value.clone()),
+        }
+    }
+}
+
+/// The map at a path such as `a.b`.
+pub(super) fn table(values: &Dict, path: &str) -> Option<Dict> {
+    path.split('.').try_fold(values.clone(), |dict, key| dict.get(key)?.as_dict().cloned())
+}
+
+/// The value at a path such as `a.b`, unless it is a map.
+pub(super) fn leaf(values: &Dict, path: &str) -> Option<Value> {
+    let value = match path.rsplit_once('.') {
+        Some((way, key)) => table(values, way)?.get(key),
+        None => values.get(path),
+    };
+    value.filter(|value| value.as_dict().is_none())
+}
