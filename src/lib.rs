@@ -49,6 +49,7 @@ pub mod cli;
 
 mod adopt;
 mod library;
+mod review;
 
 mod project;
 
