@@ -9,7 +9,6 @@ use clap::{Arg, ArgAction, Args, Subcommand};
 
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::gotemplate::{self, Context, Namespace, Options, Value, sprig};
 use crate::helm::{self, Chart, Document, HELM_VERSION, Release, SetForm, Values};
 use crate::inputs::Files;
 
@@ -97,7 +96,7 @@ struct Template {
 }
 
 /// Go's switches take `--flag=false` too.
-fn go_switch(arg: Arg) -> Arg {
+pub(super) fn go_switch(arg: Arg) -> Arg {
     if !matches!(arg.get_action(), ArgAction::SetTrue) {
         return arg;
     }
@@ -158,7 +157,8 @@ impl Template {
         let mut documents: Vec<_> =
             rendered.documents.iter().filter(|it| !is_left_out(it)).collect();
         if let Some(dir) = given(&self.output_dir) {
-            write_files(dir, &std::mem::take(&mut documents))?;
+            let wrote = |path: &str| terminal::print(["wrote ", path, "\n"]);
+            write_files(dir, &std::mem::take(&mut documents), wrote)?;
         }
         let pieces = helm::stream(documents);
         let result = match &self.show_only[..] {
@@ -174,7 +174,10 @@ impl Template {
         let refuse = |message, hint| Err(Diagnostic::error(Origin::UNKNOWN, message).hint(hint));
         match (&self.operands[..], given(&self.name_template)) {
             ([chart], None) => Ok((None, chart)),
-            ([chart], Some(template)) => Ok((Some(name_from(template, files)?), chart)),
+            ([chart], Some(template)) => {
+                let source = files.sources.add_file("--name-template".into(), template.into());
+                Ok((Some(helm::name_from_template(source, false)?), chart))
+            }
             ([name, chart], None) => Ok((Some(name.clone()), chart)),
             ([_, _], Some(_)) => {
                 refuse("the release has both a name and `--name-template`", "remove one")
@@ -205,7 +208,7 @@ impl Template {
     }
 }
 
-fn print_bytes(pieces: &[&[u8]]) -> Result<()> {
+pub(super) fn print_bytes(pieces: &[&[u8]]) -> Result<()> {
     let texts: Vec<_> = pieces.iter().map(|piece| String::from_utf8_lossy(piece)).collect();
     terminal::print(texts.iter().map(|text| &**text))
 }
@@ -249,18 +252,12 @@ fn read_values(path: &str, files: &Files) -> Result<std::sync::Arc<crate::diagno
     Ok(files.sources.add_file(path.to_owned(), encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
 }
 
-fn name_from(template: &str, files: &Files) -> Result<String> {
-    let source = files.sources.add_file("--name-template".to_owned(), template.to_owned());
-    let template = gotemplate::Template::parse(source, sprig::lookup)?;
-    let mut namespace = Namespace::default();
-    namespace.add("name", &template);
-    let options = Options { functions: sprig::lookup, missing_key_fails: false, pure: None };
-    let output = Context::new(&namespace, &(), options).render("name", &Value::Nil)?;
-    Ok(String::from_utf8_lossy(&output.text).into_owned())
-}
-
 /// Helm adds hooks to a file left by an earlier run, and so doubles them. Here a file starts anew.
-pub(super) fn write_files(dir: &str, documents: &[&Document]) -> Result<()> {
+pub(super) fn write_files(
+    dir: &str,
+    documents: &[&Document],
+    wrote: impl Fn(&str) -> Result<()>,
+) -> Result<()> {
     let mut started = HashSet::new();
     for document in documents {
         let path = format!("{dir}/{}", document.path);
@@ -275,7 +272,7 @@ pub(super) fn write_files(dir: &str, documents: &[&Document]) -> Result<()> {
             Diagnostic::error(Origin::UNKNOWN, format!("cannot write `{path}`: {error}"))
                 .hint("check that the directory is writable")
         })?;
-        terminal::print(["wrote ", &path, "\n"])?;
+        wrote(&path)?;
     }
     Ok(())
 }

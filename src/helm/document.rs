@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::chart::File;
-use super::fields;
+use super::{fields, values};
 use crate::diagnostic::{Diagnostic, Result, Source, Sources};
 use crate::gotemplate::{ImpureCall, Output};
 use crate::yaml::{self, Kind, Node, Text};
@@ -68,7 +68,7 @@ impl Document {
         }
     }
 
-    /// A part of a template's output. An unknown hook gives a warning in place of a document.
+    /// A part of a template's output. For an unknown hook, the error is a warning.
     pub(super) fn printed(
         path: &str,
         output: &Output,
@@ -76,20 +76,17 @@ impl Document {
         sources: &Sources,
     ) -> Result<Self> {
         let bytes = &output.text[range.clone()];
-        let source =
-            sources.add_mapped(String::from_utf8_lossy(bytes).into_owned(), output.spans_of(range));
+        // The newline that follows it in the stream can belong to a block scalar.
+        let text = [&String::from_utf8_lossy(bytes), "\n"].concat();
+        let source = sources.add_mapped(text, output.spans_of(range));
         let blame = |error: Diagnostic| error.note(format!("in what `{path}` prints"));
-        if source.text.as_bytes() != bytes {
+        if !source.text.as_bytes().starts_with(bytes) {
             let origin = source.origin(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
             return Err(blame(Diagnostic::error(origin, "the output is not valid UTF-8")).hint(
                 "pass binary data through `b64enc`; `trunc` and `substr` can split a character",
             ));
         }
-        let root = yaml::parse_documents(&source)
-            .map_err(blame)?
-            .into_iter()
-            .next()
-            .map(|first| first.root);
+        let root = yaml::parse_first(&source).map_err(blame)?;
         let head = root.as_ref().map(head).transpose().map_err(blame)?;
         let (kind, role) = head.unwrap_or((Text::new(), Role::Manifest));
         Ok(Self {
@@ -104,7 +101,7 @@ impl Document {
     pub fn text(&self) -> &[u8] {
         match &self.body {
             Body::File(file) => &file.content,
-            Body::Printed(source, _) => source.text.as_bytes(),
+            Body::Printed(source, _) => &source.text.as_bytes()[..source.text.len() - 1],
         }
     }
 
@@ -179,6 +176,7 @@ fn head(root: &Node) -> Result<(Text, Role)> {
         return Err(Diagnostic::error(root.origin, message)
             .hint("look for stray text, or a `-}}` that joins two lines"));
     }
+    values::check_json(root)?;
     fields::text(root, "apiVersion")?;
     let mut role = Role::Manifest;
     if let Some(metadata) = fields::get(root, "metadata") {

@@ -18,14 +18,12 @@ pub struct Member<'a> {
     defaults: Dict,
 }
 
-/// What becomes of nulls, and of the maps that fill a gap.
+/// What becomes of nulls when defaults fill the gaps in values.
 #[derive(Clone, Copy, PartialEq)]
 enum Filling {
     /// A null among the defaults is dropped, and one in the values deletes its default.
     SettleNulls,
     KeepNulls,
-    /// Keeps nulls, and shares maps where the others copy them.
-    Share,
 }
 
 impl<'a> Member<'a> {
@@ -123,8 +121,16 @@ impl<'a> Member<'a> {
                     .take(crate::yaml::MAX_DEPTH);
                 let placed = keys.fold(found, |inner, key| Dict::from_iter([(key, inner.into())]));
                 // Helm lets a second import to one place add to the map that the first came from.
-                let filling = if imported.is_empty() { Filling::Share } else { Filling::KeepNulls };
-                fill_gaps(&imported, &placed, filling);
+                for (key, value) in placed.snapshot() {
+                    if !imported.contains(&key) {
+                        imported.insert(key, value);
+                    }
+                }
+                fill_gaps(
+                    &imported,
+                    &copy(&placed.into(), Filling::KeepNulls).dict(),
+                    Filling::KeepNulls,
+                );
             }
         }
         if !imported.is_empty() {
@@ -224,7 +230,6 @@ fn fill_gaps(values: &Dict, defaults: &Dict, filling: Filling) {
 
 fn copy(value: &Value, filling: Filling) -> Value {
     match value {
-        _ if filling == Filling::Share => value.clone(),
         Value::List(list)
             if list.iter().any(|item| matches!(item, Value::Dict(_) | Value::List(_))) =>
         {

@@ -7,6 +7,7 @@ use super::chart::is_in_range;
 use super::document::split;
 use super::engine::{self, Printed};
 use super::family::Member;
+use super::name::check_name;
 use super::objects::KubeVersion;
 use super::schema::origin_in;
 use super::values::to_json;
@@ -14,9 +15,6 @@ use super::{Chart, Document, Release, Rendered, Values, impurity};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::{Dict, Vary};
 use crate::inputs::Files;
-
-/// Helm's limit.
-const MAX_NAME_BYTES: usize = 53;
 
 impl Chart {
     pub fn render(&self, files: &Files, values: &Values, release: &Release) -> Result<Rendered> {
@@ -74,19 +72,6 @@ impl Chart {
         }
         Ok(())
     }
-}
-
-fn check_name(name: &str) -> Result<()> {
-    let is_label = |label: &str| {
-        let is_plain = |byte: u8| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-');
-        !label.is_empty() && label.bytes().all(is_plain) && label.trim_matches('-') == label
-    };
-    if name.len() <= MAX_NAME_BYTES && name.split('.').all(is_label) {
-        return Ok(());
-    }
-    Err(Diagnostic::error(Origin::UNKNOWN, format!("`{name}` cannot name a release")).hint(format!(
-        "use at most {MAX_NAME_BYTES} lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
-    )))
 }
 
 /// Helm wants every declared subchart, but a pure render only those that are enabled.

@@ -16,5 +16,6 @@ pub use map::{Entry, Key, Map};
 pub use node::{Kind, Node, Scalar, Seq, Style, Tag, Text, Value};
 pub use number::Number;
 pub use parse::{
-    Document, MAX_DEPTH, parse_documents, parse_one, parse_unmerged, parse_verbatim, scalar_spans,
+    Document, MAX_DEPTH, parse_documents, parse_first, parse_one, parse_unmerged, parse_verbatim,
+    scalar_spans,
 };

@@ -44,6 +44,14 @@ pub fn parse_unmerged(source: &Source) -> Result<Vec<Node>> {
     Ok(documents.into_iter().map(|document| document.root).collect())
 }
 
+/// The first document, unless it is empty or null. What follows it is not read.
+pub fn parse_first(source: &Source) -> Result<Option<Node>> {
+    let mut parser = Parser::new(source, 0..source.text.len(), ALIAS_ALLOWANCE);
+    let (Event::DocumentStart, _) = parser.next()? else { return Ok(None) };
+    let (event, span) = parser.next()?;
+    Ok(Some(parser.node(event, span.start, 0)?).filter(|root| !root.is_null()))
+}
+
 /// The only document; null if there is none.
 pub fn parse_one(source: &Source) -> Result<Node> {
     let mut documents = parse_documents(source)?.into_iter().map(|document| document.root);

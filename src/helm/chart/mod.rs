@@ -202,9 +202,8 @@ impl Entry {
 
     fn first_document(&self, sources: &Sources) -> Result<Node> {
         let source = decode(self.content.clone(), self.shown.clone(), sources);
-        let first = yaml::parse_documents(&source)?.into_iter().next();
-        Ok(first
-            .map_or_else(|| Node::map(yaml::Map::default(), source.origin(0)), |first| first.root))
+        let empty = || Node::map(yaml::Map::default(), source.origin(0));
+        Ok(yaml::parse_first(&source)?.unwrap_or_else(empty))
     }
 }
 

@@ -66,11 +66,26 @@ fn from_scalar(node: &Node, scalar: &Scalar, typing: Typing) -> Result<Value> {
             Some(Number::Int(number)) if typing == Typing::Object => Value::int64(number as i64),
             Some(number) if number.as_f64().is_finite() => Value::Float(number.as_f64()),
             Some(_) => {
-                return Err(Diagnostic::error(node.origin, "values cannot hold infinity or NaN")
+                return Err(Diagnostic::error(node.origin, "Helm takes no infinity or NaN")
                     .hint("quote the value if it is meant as a string"));
             }
         },
     })
+}
+
+/// Refuses what `from_node` would, for a tree that is only checked.
+pub fn check_json(node: &Node) -> Result<()> {
+    match node.as_scalar() {
+        Some(scalar) if matches!(scalar.tag, Tag::Int | Tag::Float) => {
+            from_scalar(node, scalar, Typing::File).map(drop)
+        }
+        Some(_) => Ok(()),
+        None => {
+            let mut keys = node.entries().iter().map(|entry| &entry.key);
+            keys.try_for_each(|key| if key.is_string { Ok(()) } else { bare_key(key).map(drop) })?;
+            node.children().try_for_each(check_json)
+        }
+    }
 }
 
 pub fn from_json(json: serde_json::Value) -> Value {

@@ -3,7 +3,7 @@
 mod convert;
 mod set;
 
-pub use convert::{Typing, from_node, to_json};
+pub use convert::{Typing, check_json, from_node, to_json};
 pub use set::SetForm;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};

@@ -1,0 +1,4 @@
+---
+# Source: shop/templates/a.yaml
+files:
+  - tea.txt

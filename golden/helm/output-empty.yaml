@@ -1,0 +1,8 @@
+
+---
+# Source: shop/templates/a.yaml
+kind: Job
+metadata:
+  annotations: {helm.sh/hook: "post-install", helm.sh/hook-weight: "0"}
+
+
