@@ -3,14 +3,20 @@
 # ensure_tools.
 
 # One row a program: its name, its conda-forge package, and the arguments that
-# make it print its version. conda-forge's age-keygen prints no version, so it
-# has no arguments here and any build on PATH is accepted.
+# make it print its version. Without arguments, any build on PATH is accepted.
+# "apt:" marks a package of Debian's, for a program that conda-forge lacks.
 TOOL_TABLE='
 kustomize   kustomize=5.8.1  version
 helm        kubernetes-helm=4.2.0  version --short
 helmfile    helmfile=1.5.2   --version
 age-keygen  age=1.3.1
 sops        go-sops=3.13.1   --disable-version-check --version
+etcd        etcd=3.4.16
+kube-apiserver  kubernetes-server=1.34.3  --version
+kubectl     kubernetes-client=1.34.3  version --client
+jq          jq=1.8.2
+actionlint  actionlint=1.7.12
+chromium    apt:chromium
 '
 
 TOOLS_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/target/tools
@@ -46,12 +52,20 @@ install_tool() {
   return 1
 }
 
-# ensure_tools: put every program of the table on PATH, installing what is
-# missing. Exports DRENCH_REAL_TOOLS, the available programs, and sets
-# MISSING_TOOLS to the others; both are comma-separated.
+# install_with_apt PACKAGE: as root, or with a sudo that asks for no password.
+install_with_apt() {
+  local apt=(apt-get --quiet --yes)
+  ((EUID == 0)) || apt=(sudo --non-interactive "${apt[@]}")
+  echo "tools: installing $1 with apt-get" >&2
+  "${apt[@]}" update >&2 && "${apt[@]}" install --no-install-recommends "$1" >&2
+}
+
+# ensure_tools [PROGRAM...]: put these programs, or all of the table, on PATH,
+# installing what is missing. Exports DRENCH_REAL_TOOLS, the available programs,
+# and sets MISSING_TOOLS to the others; both are comma-separated.
 ensure_tools() {
   local programs program package prefix
-  programs=$(awk 'NF { print $1 }' <<<"$TOOL_TABLE")
+  programs=${*:-$(awk 'NF { print $1 }' <<<"$TOOL_TABLE")}
   export DRENCH_REAL_TOOLS=''
   MISSING_TOOLS=''
   for program in $programs; do
@@ -60,7 +74,9 @@ ensure_tools() {
       # and a new pin never finds the old version.
       package=$(tool_package "$program")
       prefix=$TOOLS_DIR/${package/=/-}
-      if [[ -x $prefix/bin/$program ]] || install_tool "$package" "$prefix"; then
+      if [[ $package == apt:* ]]; then
+        install_with_apt "${package#apt:}" || true
+      elif [[ -x $prefix/bin/$program ]] || install_tool "$package" "$prefix"; then
         export PATH=$prefix/bin:$PATH
       fi
     fi
