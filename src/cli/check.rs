@@ -1,15 +1,61 @@
 //! `drench check`.
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
-use super::project::{FAILED, Failure};
+use super::progress::Bar;
+use super::project::{FAILED, Failure, ProjectFlags, SAME, SelectionFlags};
+use super::terminal;
 use crate::inputs::Files;
+use crate::project::Project;
+use crate::review::check::{Report, check, formats};
 
 #[derive(Args)]
-pub struct Check {}
+pub struct Check {
+    #[command(flatten)]
+    project: ProjectFlags,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    /// Make every warning an error
+    #[arg(long)]
+    strict: bool,
+    /// What to print on standard output; findings also go to standard error, as text
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    /// A summary
+    Text,
+    /// Every finding, and the counts
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// Annotations for GitHub Actions, and the summary
+    Github,
+}
 
 impl Check {
-    pub fn run(self, _: &Files) -> Result<u8, Failure> {
-        Ok(FAILED)
+    pub fn run(self, files: &Files) -> Result<u8, Failure> {
+        let sources = &files.sources;
+        let (report, project_file) = match self.project.load(files) {
+            Ok(project) => {
+                let report = check(&project, &self.selection.selection(), &Bar::new(), sources);
+                (report, files.display(&project.path))
+            }
+            Err(Failure(errors)) => (Report::of_project(errors), Project::FILE_NAMES[0].to_owned()),
+        };
+        let report = if self.strict { report.strict() } else { report };
+        let diagnostics: Vec<_> =
+            report.findings.iter().map(|one| one.diagnostic.clone()).collect();
+        terminal::report(&diagnostics, sources);
+        let output = match self.format {
+            Format::Text => formats::summary(&report),
+            Format::Json => formats::json(&report, sources),
+            Format::Sarif => formats::sarif(&report, &project_file, sources),
+            Format::Github => formats::github(&report, sources) + &formats::summary(&report),
+        };
+        terminal::print([output.as_str()])?;
+        Ok(if report.errors() > 0 { FAILED } else { SAME })
     }
 }

@@ -4,6 +4,7 @@
 //! may be a secret. The source excerpt shows values, and is masked where they could be secret.
 
 mod mask;
+mod parts;
 mod render;
 mod sources;
 mod suggest;
@@ -33,6 +34,8 @@ struct Details {
     hint: Option<String>,
     paste: Option<String>,
     masked: bool,
+    /// The environments, and the manifests.
+    within: [Vec<String>; 2],
 }
 
 impl Diagnostic {
@@ -46,6 +49,7 @@ impl Diagnostic {
             hint: None,
             paste: None,
             masked: false,
+            within: Default::default(),
         }))
     }
 

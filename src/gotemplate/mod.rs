@@ -25,6 +25,7 @@ pub use function::{Function, Param};
 pub use output::Output;
 pub use parse::Functions;
 pub use purity::{Exponent, ImpureCall, Impurity, Pure, Trace, Vary};
+pub use sprig::regex::syntax::translate as translate_go_regex;
 pub use text::{MAX_TEXT, Str};
 pub use types::{Kind, Object, Type};
 pub use value::{Dict, Entries, List, MAX_DEPTH, Value, deeper};

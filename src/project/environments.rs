@@ -18,6 +18,7 @@ pub struct Environment {
     pub lineage: Vec<Arc<Declared>>,
     /// Its sources of vars, lowest first. The last is its own `vars`.
     pub layers: Result<Vec<Layer>>,
+    pub kube_version: Option<At<Text>>,
     pub crds: Vec<At<Text>>,
     pub context_matches: Vec<At<Text>>,
     pub context_match_mode: Option<MatchMode>,
@@ -85,6 +86,10 @@ pub fn load(
             name: own.name.clone(),
             is_abstract: own.spec.is_abstract,
             layers: var_files.layers(own, &lineage),
+            kube_version: latest()
+                .map(|spec| &spec.kube_version)
+                .chain([&project.kube_version])
+                .find_map(Clone::clone),
             crds: latest()
                 .map(|spec| &spec.crds)
                 .chain([&project.crds])

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::checks::PolicySpec;
 use super::overlay_file::{FilterSpec, OverlaySpec};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
@@ -89,6 +90,8 @@ pub struct Spec {
     /// What each environment holds.
     #[schemars(with = "Vec<ManifestSpec>")]
     pub manifests: Vec<Node>,
+    /// Rules that `drench check` holds the rendered objects to.
+    pub policies: Vec<PolicySpec>,
     /// What may be written to the tree in the clear.
     pub secrets: SecretsSpec,
 }

@@ -1,11 +1,9 @@
 //! Diagnostics from many environments, with each that repeats told once.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Diagnostic, listing};
+use crate::diagnostic::Diagnostic;
 use crate::yaml::Text;
-
-const NAMES_SHOWN: usize = 6;
 
 #[derive(Default)]
 pub struct Findings {
@@ -43,26 +41,7 @@ impl Findings {
     /// Warnings first, so that errors end the output.
     pub fn into_diagnostics(mut self) -> Vec<Diagnostic> {
         self.groups.sort_by_key(|group| group.diagnostic.is_error());
-        let placed = |Group { diagnostic, environments, manifests }| {
-            let parts: Vec<String> = [("environment", environments), ("manifest", manifests)]
-                .into_iter()
-                .filter(|(_, names): &(_, Vec<Text>)| !names.is_empty())
-                .map(|(role, mut names)| {
-                    let mut seen = FxHashSet::default();
-                    names.retain(|name| seen.insert(name.clone()));
-                    format!(
-                        "{role}{} {}",
-                        if names.len() == 1 { "" } else { "s" },
-                        listing(&names, NAMES_SHOWN)
-                    )
-                })
-                .collect();
-            if parts.is_empty() {
-                diagnostic
-            } else {
-                diagnostic.note(format!("in {}", parts.join("; ")))
-            }
-        };
+        let placed = |group: Group| group.diagnostic.within(&group.environments, &group.manifests);
         self.groups.into_iter().map(placed).collect()
     }
 }

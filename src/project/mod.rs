@@ -1,6 +1,7 @@
 //! Projects: `drench.yaml`, its environments and manifests, and rendering them all in parallel.
 
 mod assemble;
+mod checks;
 mod embedded;
 mod engines;
 mod environments;
@@ -29,6 +30,7 @@ use std::sync::Mutex;
 
 use rustc_hash::FxHashMap;
 
+pub use checks::{Cluster, Demands, PolicySpec};
 pub use inspect::{Listed, Settings};
 pub use render::{Progress, Purpose};
 pub use selection::Selection;
@@ -59,6 +61,7 @@ pub struct Project<'a> {
     overrides: Node,
     hints: HintFiles,
     allow_plaintext: Vec<At<Text>>,
+    policies: Vec<PolicySpec>,
     warnings: Vec<Diagnostic>,
     crd_files: Mutex<FxHashMap<Text, Result<Scopes>>>,
 }
@@ -100,6 +103,7 @@ impl<'a> Project<'a> {
                     overrides,
                     hints,
                     allow_plaintext: spec.secrets.allow_plaintext,
+                    policies: spec.policies,
                     warnings,
                     crd_files: Mutex::default(),
                 })

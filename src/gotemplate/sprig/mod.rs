@@ -13,7 +13,7 @@ mod logic;
 mod numbers;
 mod paths;
 mod random;
-mod regex;
+pub(super) mod regex;
 pub mod semver;
 mod strings;
 mod time;

@@ -1,1 +1,136 @@
-//! Checks objects without a cluster.
+//! Holds a project's objects to their schemas and to its policies.
+
+mod cel;
+mod definitions;
+mod findings;
+pub mod formats;
+mod policies;
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+
+pub use findings::{Finding, Rule};
+
+use crate::diagnostic::{Diagnostic, Sources};
+use crate::project::{Cluster, Progress, Project, Purpose, Selection};
+use crate::schema::{Verdict, judge};
+use crate::tree::{Environment, File};
+use crate::yaml::Text;
+use definitions::Definitions;
+use findings::Groups;
+use policies::Policies;
+
+#[derive(Default)]
+pub struct Report {
+    /// Warnings, then errors.
+    pub findings: Vec<Finding>,
+    pub environments: usize,
+    pub objects: usize,
+    /// How many objects had no schema, by API version and kind.
+    pub without_schema: BTreeMap<(Text, Text), usize>,
+}
+
+/// What was found in one object.
+#[derive(Default)]
+struct Examined {
+    problems: Vec<(Rule, Diagnostic)>,
+    lacks_schema: bool,
+}
+
+pub fn check(
+    project: &Project,
+    selection: &Selection,
+    progress: &dyn Progress,
+    sources: &Sources,
+) -> Report {
+    let (environments, rendering) = project.render_for(Purpose::Check, selection, progress);
+    let (clusters, settings) = project.clusters(selection);
+    let is_whole = selection.has_all_manifests()
+        && selection.environments.is_empty()
+        && !rendering.iter().chain(&settings).any(Diagnostic::is_error);
+    let mut report = Report::of_project(rendering.into_iter().chain(settings));
+    let policies = Policies::compile(project.policies(), sources);
+
+    let paired: Vec<(&Environment, &Cluster)> = environments
+        .iter()
+        .filter_map(|one| Some((one, clusters.get(&one.index.environment)?)))
+        .collect();
+    let definitions = definitions::of_each(&paired, project, selection, progress);
+    let examine_all = |(&(environment, cluster), definitions): (&(&Environment, _), _)| {
+        let name = &environment.index.environment;
+        let one = |file| examine(file, name, cluster, definitions, &policies, sources);
+        environment.files.par_iter().map(one).collect::<Vec<_>>()
+    };
+    let results: Vec<_> = paired.par_iter().zip(&definitions).map(examine_all).collect();
+
+    let mut groups = Groups::default();
+    for ((environment, _), results) in paired.iter().zip(results) {
+        report.environments += 1;
+        report.objects += results.len();
+        for (File { entry, .. }, examined) in environment.files.iter().zip(results) {
+            if examined.lacks_schema {
+                let kind = (entry.api_version.clone(), entry.kind.clone());
+                *report.without_schema.entry(kind).or_default() += 1;
+            }
+            for (rule, problem) in examined.problems.into_iter().filter(|p| policies.stands(&p.0)) {
+                groups.add(rule, problem, &environment.index.environment, entry);
+            }
+        }
+    }
+    report.findings.extend(policies.into_findings(is_whole));
+    report.findings.extend(groups.into_findings(sources));
+    report.findings.sort_by_key(|finding| finding.diagnostic.is_error());
+    // The process is about to end, and freeing a large render takes time.
+    std::mem::forget(environments);
+    report
+}
+
+fn examine(
+    file: &File,
+    environment: &Text,
+    cluster: &Cluster,
+    definitions: &Definitions,
+    policies: &Policies,
+    sources: &Sources,
+) -> Examined {
+    let Some(object) = &file.object else { return Examined::default() };
+    let (namespaced, custom) = (!file.entry.namespace.is_empty(), definitions.get(&file.entry));
+    let verdict = cluster.release.map(|release| judge(object, namespaced, release, custom));
+    let lacks_schema = matches!(verdict, Some(Verdict::NoSchema(_)));
+    let mut problems = match verdict {
+        None => Vec::new(),
+        Some(Verdict::NotServed(error)) => vec![(Rule::Api, error)],
+        Some(Verdict::NoSchema(all) | Verdict::Checked(all)) => {
+            all.into_iter().map(|problem| (Rule::Schema, problem)).collect()
+        }
+    };
+    if let Some(demands) = cluster.demands.get(&file.entry.manifest) {
+        policies.apply(object, environment, demands, &mut problems);
+    }
+    let is_secret = object.kind().eq_ignore_ascii_case("Secret");
+    let placed = |(rule, problem): (Rule, Diagnostic)| {
+        (rule, problem.or_at(file.origin).masked_if(is_secret).in_files(sources))
+    };
+    Examined { problems: problems.into_iter().map(placed).collect(), lacks_schema }
+}
+
+impl Report {
+    /// With findings about the project's own files, which came before any object.
+    pub fn of_project(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
+        let finding = |diagnostic| Finding::new(Rule::Project, diagnostic);
+        Self { findings: diagnostics.into_iter().map(finding).collect(), ..Self::default() }
+    }
+
+    /// With every warning made an error.
+    pub fn strict(mut self) -> Self {
+        for Finding { diagnostic, .. } in &mut self.findings {
+            *diagnostic = diagnostic.clone().into_error();
+        }
+        self
+    }
+
+    pub fn errors(&self) -> usize {
+        self.findings.iter().filter(|finding| finding.diagnostic.is_error()).count()
+    }
+}

@@ -1,6 +1,6 @@
 //! Regular expressions, with Go's syntax and Go's `$name` in replacements.
 
-mod syntax;
+pub mod syntax;
 
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 

@@ -1,0 +1,51 @@
+//! A diagnostic's parts, for formats that programs read.
+
+use super::{Diagnostic, Origin, Severity, listing};
+
+const NAMES_SHOWN: usize = 6;
+
+pub struct Parts<'a> {
+    pub related: &'a [(Origin, String)],
+    pub notes: &'a [String],
+    pub hint: Option<&'a str>,
+    pub paste: Option<&'a str>,
+    pub environments: &'a [String],
+    pub manifests: &'a [String],
+}
+
+impl Diagnostic {
+    pub fn into_error(mut self) -> Self {
+        self.0.severity = Severity::Error;
+        self
+    }
+
+    /// Says in which environments and manifests it arose. Names may repeat.
+    pub fn within<S: AsRef<str>>(mut self, environments: &[S], manifests: &[S]) -> Self {
+        let mut parts = Vec::new();
+        for (at, (role, names)) in
+            [("environment", environments), ("manifest", manifests)].into_iter().enumerate()
+        {
+            let mut seen = rustc_hash::FxHashSet::default();
+            let names = names.iter().map(AsRef::as_ref).filter(|name| seen.insert(*name));
+            let names: Vec<String> = names.map(str::to_owned).collect();
+            if !names.is_empty() {
+                let plural = if names.len() == 1 { "" } else { "s" };
+                parts.push(format!("{role}{plural} {}", listing(&names, NAMES_SHOWN)));
+            }
+            self.0.within[at] = names;
+        }
+        if parts.is_empty() { self } else { self.note(format!("in {}", parts.join("; "))) }
+    }
+
+    pub fn parts(&self) -> Parts<'_> {
+        let details = &*self.0;
+        Parts {
+            related: &details.related,
+            notes: &details.notes,
+            hint: details.hint.as_deref(),
+            paste: details.paste.as_deref(),
+            environments: &details.within[0],
+            manifests: &details.within[1],
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! Judges objects as an API server would: by OpenAPI schemas, Kubernetes' own and those of CRDs.
+
+mod amendments;
+mod bundled;
+mod custom;
+mod objects;
+mod path;
+mod relations;
+mod schema;
+mod syntax;
+mod values;
+mod walk;
+
+pub use custom::CustomKind;
+pub use objects::{Verdict, judge};
+pub use schema::Pattern;
+pub use syntax::quantity;

@@ -1,0 +1,280 @@
+//! Walks an object and its schema together, and notes each problem at the line that wrote it.
+
+use rustc_hash::FxHashMap;
+
+use super::bundled;
+use super::path::Path;
+use super::schema::{Schema, Type};
+use crate::diagnostic::{Diagnostic, Origin, closest, listing};
+use crate::schema::Release;
+use crate::yaml::{Entry, Node, Tag, json};
+
+const FIELDS_SHOWN: usize = 12;
+
+#[derive(Clone, Copy, Default)]
+pub struct Manner {
+    /// The server reads the object into a Go struct, where null and "" mean "not set".
+    pub is_built_in: bool,
+    /// The server drops this part unseen, so only its types and field names count.
+    pub is_dropped: bool,
+    /// The schema is under `allOf` or its like, so it does not list every field.
+    pub is_partial: bool,
+}
+
+#[derive(Default)]
+pub struct Walk {
+    pub problems: Vec<Diagnostic>,
+    pub drops_status: bool,
+    pub is_encrypted: bool,
+    /// The cluster is newer than the bundled schemas, and may know more than they do.
+    pub is_newer: bool,
+    /// Something was passed over, so the lack of problems proves nothing.
+    pub is_unsure: bool,
+}
+
+impl Walk {
+    /// `named_at` is the key that holds the node, which is where a missing field is reported.
+    pub fn node(
+        &mut self,
+        node: &Node,
+        named_at: Origin,
+        schema: &Schema,
+        path: &Path,
+        manner: Manner,
+    ) {
+        let schema = schema.resolved();
+        if self.is_encrypted && node.text().starts_with("ENC[") {
+            self.is_unsure = true;
+            return;
+        }
+        let is_unchecked = manner.is_built_in || manner.is_dropped || schema.is_nullable;
+        if node.is_null() && (is_unchecked || schema.default.is_some()) {
+            return;
+        }
+        if let Some(wanted) = schema.kind.filter(|wanted| !wanted.fits(node)) {
+            return self.problems.push(mismatch(node, named_at, wanted, path));
+        }
+        if node.as_map().is_some() {
+            self.map(node, named_at, schema, path, manner);
+        } else if let Some(items) = &schema.items {
+            for (at, item) in node.items().iter().enumerate() {
+                self.node(item, item.origin, items, &Path::Item(path, at), manner);
+            }
+            self.repeats(node, schema, items.resolved(), path);
+        }
+        if !manner.is_dropped {
+            self.value(node, named_at, schema, path, manner);
+            self.alternatives(node, named_at, schema, path, manner);
+            if let Some(relation) = schema.relation.filter(|_| !self.is_encrypted) {
+                relation(node, &mut self.problems);
+            }
+        }
+    }
+
+    fn map(&mut self, map: &Node, named_at: Origin, schema: &Schema, path: &Path, manner: Manner) {
+        let is_root = matches!(path, Path::Root);
+        let is_open = manner.is_partial || schema.keeps_unknown_fields || schema.kind.is_none();
+        let mut misspelt = Vec::new();
+        for entry @ Entry { key, value } in map.entries() {
+            let (name, inner) = (key.text.as_str(), Path::Field(path, schema, &key.text));
+            let is_dropped =
+                manner.is_dropped || (is_root && self.drops_status && name == "status");
+            let field = schema.fields.get(name).or(schema.others.as_deref());
+            match (name, field) {
+                ("sops", _) if is_root && self.is_encrypted => {}
+                ("metadata", _) if schema.is_resource => {
+                    self.metadata(entry, &inner, is_dropped);
+                    // A CRD can narrow the name.
+                    if let Some(field) = field.filter(|field| !field.fields.is_empty()) {
+                        let manner = Manner { is_partial: true, is_built_in: true, is_dropped };
+                        self.node(value, key.origin, field, &inner, manner);
+                    }
+                }
+                (_, Some(field)) => {
+                    if let Some(syntax) =
+                        schema.key_syntax.filter(|s| !is_dropped && !s.allows(name))
+                    {
+                        let (noun, hint) = syntax.describe();
+                        let message = format!("the key of {inner} is not valid as {noun}");
+                        self.problems.push(Diagnostic::error(key.origin, message).hint(hint));
+                    }
+                    self.node(value, key.origin, field, &inner, Manner { is_dropped, ..manner });
+                }
+                ("apiVersion" | "kind", None) if schema.is_resource => {}
+                (_, None) if is_open => {}
+                (_, None) => misspelt.extend(self.unknown_field(entry, schema, path, manner)),
+            }
+        }
+        if manner.is_dropped {
+            return;
+        }
+        let identity = ["apiVersion", "kind"].into_iter().filter(|_| schema.is_resource);
+        for name in schema.required.iter().map(|name| name.as_str()).chain(identity) {
+            let is_set = match map.get(name) {
+                Some(value) if manner.is_built_in => {
+                    !value.is_null() && (value.tag().is_none() || !value.text().is_empty())
+                }
+                Some(_) => true,
+                None => {
+                    !manner.is_built_in
+                        && schema.fields.get(name).is_some_and(|field| field.default.is_some())
+                }
+            };
+            if !is_set && !misspelt.contains(&name) {
+                let (origin, hint) = match map.entries().iter().find(|e| e.key.text == name) {
+                    Some(empty) => (empty.key.origin.or(named_at), "give it a value"),
+                    None => (named_at, "add it"),
+                };
+                let message = format!("{path} needs `{name}`");
+                self.problems.push(Diagnostic::error(origin, message).hint(hint));
+            }
+        }
+    }
+
+    pub fn metadata(&mut self, Entry { key, value }: &Entry, path: &Path, is_dropped: bool) {
+        if let Some(schema) = bundled::definition("meta.v1.ObjectMeta") {
+            let manner = Manner { is_built_in: true, is_dropped, is_partial: false };
+            self.node(value, key.origin, schema, path, manner);
+        }
+    }
+
+    /// Gives the field that was probably meant.
+    fn unknown_field<'s>(
+        &mut self,
+        Entry { key, .. }: &Entry,
+        schema: &'s Schema,
+        path: &Path,
+        manner: Manner,
+    ) -> Option<&'s str> {
+        let (name, known) = (key.text.as_str(), schema.field_names());
+        let near = closest(name, known.iter().copied());
+        let holds_it = |field: &&&crate::yaml::Text| {
+            let field = schema.fields[**field].resolved();
+            field.items.as_deref().map_or(field, Schema::resolved).fields.contains_key(name)
+        };
+        let inner: Vec<_> = known.iter().filter(holds_it).collect();
+        let guess = match (near, path.outer_map_with(name)) {
+            (Some(near), _) => Some(format!("did you mean `{near}`?")),
+            _ if !inner.is_empty() => {
+                Some(format!("check its indentation: it is a field of {}", listing(inner, 3)))
+            }
+            (_, Some(outer)) => Some(format!("check its indentation: it is a field of {outer}")),
+            _ => None,
+        };
+        let message = format!("unknown field {}", Path::Field(path, schema, name));
+        let error = Diagnostic::error(key.origin, message);
+        self.problems.push(match guess {
+            Some(hint) => error.hint(hint),
+            None if self.is_newer && manner.is_built_in => Release::maybe_newer(error),
+            None if known.is_empty() => error.hint("remove it: the schema allows no field here"),
+            None => error.hint(format!("the fields here are {}", listing(known, FIELDS_SHOWN))),
+        });
+        near.map(|near| near.as_str())
+    }
+
+    fn repeats(&mut self, list: &Node, schema: &Schema, item_schema: &Schema, path: &Path) {
+        let Some(keys) = schema.unique_by.as_ref().filter(|_| list.items().len() > 1) else {
+            return;
+        };
+        let spell = |node: &Node| {
+            json::to_string(node, json::Options { indented: false, floats_only: false })
+        };
+        let mut seen: FxHashMap<Vec<Option<String>>, &Node> = FxHashMap::default();
+        for item in list.items() {
+            let part = |key: &crate::yaml::Text| {
+                item.get(key).or(item_schema.fields.get(key)?.default.as_ref()).map(spell)
+            };
+            let (identity, shown) = match keys.first() {
+                None => (vec![Some(spell(item))], item),
+                Some(first) => match item.get(first) {
+                    Some(shown) => (keys.iter().map(part).collect(), shown),
+                    None => continue,
+                },
+            };
+            if let Some(first) = seen.insert(identity, shown) {
+                let by =
+                    keys.iter().map(|key| format!("`{key}`")).collect::<Vec<_>>().join(" and ");
+                let message = match keys.is_empty() {
+                    true => format!("{path} holds one item twice"),
+                    false => format!("{path} has two items with the same {by}"),
+                };
+                self.problems.push(
+                    Diagnostic::error(shown.origin, message)
+                        .related(first.origin, "the other one")
+                        .hint("remove one; a server-side apply refuses the pair"),
+                );
+            }
+        }
+    }
+
+    fn alternatives(
+        &mut self,
+        node: &Node,
+        named_at: Origin,
+        schema: &Schema,
+        path: &Path,
+        manner: Manner,
+    ) {
+        let Schema { all_of, any_of, one_of, not, .. } = schema;
+        if all_of.is_empty() && any_of.is_empty() && one_of.is_empty() && not.is_none() {
+            return;
+        }
+        let (node, manner) = (&schema.with_defaults(node), Manner { is_partial: true, ..manner });
+        all_of.iter().for_each(|part| self.node(node, named_at, part, path, manner));
+
+        let mut trial = Walk { is_encrypted: self.is_encrypted, ..Walk::default() };
+        let mut fitting = |parts: &[Schema]| {
+            let fits = |part: &&Schema| {
+                trial.node(node, named_at, part, path, manner);
+                std::mem::take(&mut trial.problems).is_empty()
+            };
+            parts.iter().filter(fits).count()
+        };
+        let not = not.as_deref().map_or(&[][..], std::slice::from_ref);
+        let (any, one, forbidden) = (fitting(any_of), fitting(one_of), fitting(not));
+        self.is_unsure |= trial.is_unsure;
+        let (problem, forms) = match () {
+            _ if trial.is_unsure => return,
+            _ if any == 0 && !any_of.is_empty() => {
+                ("none of the forms that its schema allows", &any_of[..])
+            }
+            _ if one == 0 && !one_of.is_empty() => {
+                ("none of the forms that its schema allows", &one_of[..])
+            }
+            _ if one > 1 => ("more than one of the forms that its schema allows", &one_of[..]),
+            _ if forbidden > 0 => ("a form that its schema forbids", not),
+            _ => return,
+        };
+        let mut fields: Vec<_> = forms.iter().flat_map(|form| &form.required).collect();
+        fields.sort();
+        fields.dedup();
+        let hint = match fields.is_empty() {
+            true => "see the CustomResourceDefinition for the forms".to_owned(),
+            false => format!("check which of {} it sets", listing(fields, FIELDS_SHOWN)),
+        };
+        self.problems.push(Diagnostic::error(named_at, format!("{path} has {problem}")).hint(hint));
+    }
+}
+
+fn mismatch(node: &Node, named_at: Origin, wanted: Type, path: &Path) -> Diagnostic {
+    let unquoted = Node::plain("", crate::yaml::typing::resolve(node.text()), Origin::UNKNOWN);
+    let hint = match (wanted, node.tag()) {
+        (_, Some(Tag::Null)) => {
+            "give it a value or remove it; a server-side apply refuses null here"
+        }
+        (Type::String | Type::IntegerOrString, Some(_)) => "put it in quotes",
+        (_, Some(Tag::Str)) if wanted.fits(&unquoted) => "remove the quotes",
+        (Type::Boolean, Some(_)) => "write `true` or `false`",
+        (Type::Integer, Some(_)) => "write a whole number",
+        (Type::List, _) => "start each item with `- `",
+        (Type::Map, _) => "write each entry as `key: value`, with no `- ` before it",
+        _ => "write a single value",
+    };
+    let found = match node.tag() {
+        Some(Tag::Float) if wanted != Type::String => "a fraction",
+        _ => node.describe(),
+    };
+    let origin = if node.tag().is_none() || node.is_null() { named_at } else { node.origin };
+    let message = format!("{path} must be {}, not {found}", wanted.describe());
+    Diagnostic::error(origin.or(named_at), message).hint(hint)
+}

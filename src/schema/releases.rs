@@ -1,0 +1,124 @@
+//! Kubernetes' releases, and the APIs that they added and removed.
+
+use std::fmt;
+
+use crate::diagnostic::Diagnostic;
+
+/// A major and a minor version. Patches change no API.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release(u32, u32);
+
+impl Release {
+    /// That of the schemas in `schemas/kubernetes.json`.
+    pub const BUNDLED: Self = Self(1, 34);
+
+    /// Reads `1.34`, `v1.34.3` and `1.34.3-gke.1`.
+    pub fn parse(version: &str) -> Option<Self> {
+        let mut numbers = version.trim_start_matches('v').split(['.', '-', '+']).map(str::parse);
+        Some(Self(numbers.next()?.ok()?, numbers.next()?.ok()?))
+    }
+
+    /// Softens the refusal of something that a cluster newer than the schemas may know.
+    pub(super) fn maybe_newer(error: Diagnostic) -> Diagnostic {
+        let hint =
+            format!("check it against your cluster: drench has the schemas of {}", Self::BUNDLED);
+        error.into_warning().hint(hint)
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{}", self.0, self.1)
+    }
+}
+
+pub enum Served {
+    Yes,
+    No { message: String, hint: String },
+    Unlisted,
+}
+
+/// An API version, its kinds, and the minor versions of the first release with them and of the
+/// first without. A kind's successor is the last row that has it.
+type Span = (&'static str, &'static str, u32, u32);
+
+const ALWAYS: u32 = 0;
+const STILL: u32 = u32::MAX;
+const FLOWS: &str = "FlowSchema PriorityLevelConfiguration";
+const HOOKS: &str = "MutatingWebhookConfiguration ValidatingWebhookConfiguration";
+const ROLES: &str = "ClusterRole ClusterRoleBinding Role RoleBinding";
+const WORKLOADS: &str = "DaemonSet Deployment ReplicaSet StatefulSet";
+
+/// From Kubernetes' Deprecated API Migration Guide.
+const SPANS: &[Span] = &[
+    (
+        "extensions/v1beta1",
+        "DaemonSet Deployment NetworkPolicy PodSecurityPolicy ReplicaSet",
+        ALWAYS,
+        16,
+    ),
+    ("extensions/v1beta1", "Ingress", ALWAYS, 22),
+    ("admissionregistration.k8s.io/v1beta1", HOOKS, ALWAYS, 22),
+    ("admissionregistration.k8s.io/v1", HOOKS, 16, STILL),
+    ("apiextensions.k8s.io/v1beta1", "CustomResourceDefinition", ALWAYS, 22),
+    ("apiextensions.k8s.io/v1", "CustomResourceDefinition", 16, STILL),
+    ("apiregistration.k8s.io/v1beta1", "APIService", ALWAYS, 22),
+    ("apiregistration.k8s.io/v1", "APIService", 10, STILL),
+    ("apps/v1beta1", WORKLOADS, ALWAYS, 16),
+    ("apps/v1beta2", WORKLOADS, ALWAYS, 16),
+    ("apps/v1", WORKLOADS, 9, STILL),
+    ("autoscaling/v2beta1", "HorizontalPodAutoscaler", ALWAYS, 25),
+    ("autoscaling/v2beta2", "HorizontalPodAutoscaler", ALWAYS, 26),
+    ("autoscaling/v2", "HorizontalPodAutoscaler", 23, STILL),
+    ("batch/v1beta1", "CronJob", ALWAYS, 25),
+    ("batch/v1", "CronJob", 21, STILL),
+    ("certificates.k8s.io/v1beta1", "CertificateSigningRequest", ALWAYS, 22),
+    ("certificates.k8s.io/v1", "CertificateSigningRequest", 19, STILL),
+    ("coordination.k8s.io/v1beta1", "Lease", ALWAYS, 22),
+    ("coordination.k8s.io/v1", "Lease", 14, STILL),
+    ("discovery.k8s.io/v1beta1", "EndpointSlice", ALWAYS, 25),
+    ("discovery.k8s.io/v1", "EndpointSlice", 21, STILL),
+    ("events.k8s.io/v1beta1", "Event", ALWAYS, 25),
+    ("events.k8s.io/v1", "Event", 19, STILL),
+    ("flowcontrol.apiserver.k8s.io/v1beta1", FLOWS, ALWAYS, 26),
+    ("flowcontrol.apiserver.k8s.io/v1beta2", FLOWS, ALWAYS, 29),
+    ("flowcontrol.apiserver.k8s.io/v1beta3", FLOWS, 26, 32),
+    ("flowcontrol.apiserver.k8s.io/v1", FLOWS, 29, STILL),
+    ("networking.k8s.io/v1beta1", "Ingress IngressClass", ALWAYS, 22),
+    ("networking.k8s.io/v1", "Ingress IngressClass", 19, STILL),
+    ("networking.k8s.io/v1", "NetworkPolicy", 8, STILL),
+    ("node.k8s.io/v1beta1", "RuntimeClass", ALWAYS, 25),
+    ("node.k8s.io/v1", "RuntimeClass", 20, STILL),
+    ("policy/v1beta1", "PodDisruptionBudget PodSecurityPolicy", ALWAYS, 25),
+    ("policy/v1", "PodDisruptionBudget", 21, STILL),
+    ("rbac.authorization.k8s.io/v1beta1", ROLES, ALWAYS, 22),
+    ("rbac.authorization.k8s.io/v1", ROLES, 8, STILL),
+    ("scheduling.k8s.io/v1beta1", "PriorityClass", ALWAYS, 22),
+    ("scheduling.k8s.io/v1", "PriorityClass", 14, STILL),
+    ("storage.k8s.io/v1beta1", "CSIDriver CSINode StorageClass VolumeAttachment", ALWAYS, 22),
+    ("storage.k8s.io/v1beta1", "CSIStorageCapacity", ALWAYS, 27),
+    ("storage.k8s.io/v1", "CSIDriver CSINode StorageClass VolumeAttachment", ALWAYS, STILL),
+    ("storage.k8s.io/v1", "CSIStorageCapacity", 24, STILL),
+];
+
+pub fn served(api_version: &str, kind: &str, release: Release) -> Served {
+    let has_kind = |span: &&Span| span.1.split(' ').any(|one| one == kind);
+    let is_in = |span: &&Span| (Release(1, span.2)..Release(1, span.3)).contains(&release);
+    let Some(span) = SPANS.iter().filter(|span| span.0 == api_version).find(has_kind) else {
+        return Served::Unlisted;
+    };
+    if is_in(&span) {
+        return Served::Yes;
+    }
+    let message = match Release(1, span.2) {
+        first if release < first => {
+            format!("Kubernetes has no {kind} in `{api_version}` before {first}")
+        }
+        _ => format!("Kubernetes {} removed {kind} from `{api_version}`", Release(1, span.3)),
+    };
+    let hint = match SPANS.iter().filter(has_kind).rfind(is_in) {
+        Some((other, ..)) => format!("use `{other}`, or correct `kubeVersion`"),
+        None => "remove the object, or correct `kubeVersion`".to_owned(),
+    };
+    Served::No { message, hint }
+}
