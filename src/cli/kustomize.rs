@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_source_order};
+use crate::helm::Release;
 use crate::inputs::Files;
 use crate::kustomize::{Finish, Kustomizations, LoadRestrictor, Options, VERSION};
 use crate::yaml::print::{self, Layout};
@@ -35,6 +36,12 @@ pub struct Build {
     /// The order of objects, unless the kustomization has `sortOptions`
     #[arg(long, value_name = "ORDER", default_value = "legacy", value_parser = ["legacy", "none"])]
     reorder: String,
+    /// The Kubernetes version for charts that name none
+    #[arg(long, value_name = "VERSION")]
+    helm_kube_version: Option<String>,
+    /// API versions for charts that name none (repeatable)
+    #[arg(long, value_name = "API", value_delimiter = ',')]
+    helm_api_versions: Vec<String>,
     #[command(flatten)]
     switches: Switches,
 }
@@ -47,7 +54,10 @@ macro_rules! switches {
             /// Label every object `app.kubernetes.io/managed-by`
             #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
             enable_managedby_label: Option<bool>,
-            // The rest matter only to plugins and charts, which are refused where they occur.
+            /// Render `helmCharts`
+            #[arg(long, action = ArgAction::Set, num_args = 0..=1, require_equals = true, default_missing_value = "true", value_name = "BOOL")]
+            enable_helm: Option<bool>,
+            // The rest matter only to other programs, which drench never runs.
             $(
                 #[arg(long, hide = true, action = ArgAction::Set, num_args = 0..=1, require_equals = true)]
                 $switch: Option<Option<bool>>,
@@ -63,8 +73,8 @@ macro_rules! switches {
 }
 
 switches! {
-    as_current_user enable_alpha_plugins enable_exec enable_helm helm_debug network stack_trace;
-    helm_api_versions helm_command helm_kube_version mount network_name
+    as_current_user enable_alpha_plugins enable_exec helm_debug network stack_trace;
+    helm_command mount network_name
 }
 
 impl Command {
@@ -105,11 +115,21 @@ impl Build {
                     .is_some_and(|value| value == "on"),
             separate_files: output.is_some_and(Path::is_dir),
         };
-        let kustomizations = Kustomizations::load(
+        let mut kustomizations = Kustomizations::load(
             files,
             Options { restrictor, strict: false },
             std::slice::from_ref(&root.path),
         );
+        if self.switches.enable_helm == Some(true) {
+            let mut release =
+                Release { api_versions: self.helm_api_versions.clone(), ..Release::default() };
+            release.kube_version = self
+                .helm_kube_version
+                .clone()
+                .filter(|version| !version.is_empty())
+                .unwrap_or(release.kube_version);
+            kustomizations.enable_helm(release);
+        }
         let built = kustomizations.build(&root.path, Origin::UNKNOWN, finish);
         *warnings = in_source_order(kustomizations.take_warnings(), &files.sources);
         let built = built?;

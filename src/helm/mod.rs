@@ -14,6 +14,7 @@ mod glob;
 mod impurity;
 mod name;
 mod objects;
+mod project;
 mod render;
 mod schema;
 mod show_only;
@@ -27,6 +28,7 @@ pub use cluster::{Lookup, MissedApi};
 pub use document::{Document, Role, stream};
 pub use name::name_from_template;
 pub use objects::{DEFAULT_KUBE_VERSION, HELM_VERSION};
+pub use project::{Hooks, Target};
 pub use show_only::show_only;
 pub use values::{SetForm, Typing, Values};
 

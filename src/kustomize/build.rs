@@ -6,11 +6,13 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::charts::{Inflation, Mode, Setting};
 use super::config::Config;
+use super::generator::Generator;
 use super::graph::{Graph, Vertex};
 use super::layer::{Entry, Layer, Link, SchemaChoice};
-use super::plugin::Plugins;
-use super::provenance::Trail;
+use super::plugin::{Plugins, Producer};
+use super::provenance::{Author, Trail};
 use super::reader::{Context, Reader};
 use super::set::ResourceSet;
 use super::step::Step;
@@ -19,6 +21,7 @@ use crate::diagnostic::{Diagnostic, Result, in_order};
 use crate::manifest::Resource;
 use crate::schema::MergeSchema;
 use crate::transform::metadata;
+use crate::yaml::Text;
 
 /// What a kustomization hands to the one that mentions it.
 #[derive(Clone, Default)]
@@ -30,9 +33,14 @@ pub struct Bundle {
     schema_is_chosen: bool,
     /// If the built-in schema was needed before that choice, it stays beside the chosen one.
     pub used_builtin_schema: bool,
+    pub charts: Setting,
 }
 
 impl Bundle {
+    pub fn new(charts: Setting) -> Self {
+        Self { charts, ..Self::default() }
+    }
+
     /// An empty bundle for a base of this one.
     fn for_base(&self) -> Self {
         let set = ResourceSet::new(self.set.schema.clone());
@@ -40,7 +48,7 @@ impl Bundle {
             set,
             schema_is_chosen: self.schema_is_chosen,
             used_builtin_schema: self.used_builtin_schema,
-            ..Self::default()
+            ..Self::new(self.charts.clone())
         }
     }
 
@@ -90,10 +98,13 @@ struct BaseKey {
     /// The address of the custom document, whether it stands alone, and whether one is chosen.
     schema: (Option<usize>, bool, bool),
     used_builtin_schema: bool,
+    charts: Option<(Text, String)>,
 }
 
 pub struct Builder<'a> {
     pub context: Context<'a>,
+    /// For the builds that name no other.
+    pub mode: Mode,
     graph: Graph,
     /// Never waited on: a base that is missing here is built by whoever needs it.
     built: Mutex<FxHashMap<BaseKey, Arc<Result<Bundle>>>>,
@@ -102,7 +113,7 @@ pub struct Builder<'a> {
 impl<'a> Builder<'a> {
     pub fn new(context: Context<'a>, roots: &[std::path::PathBuf]) -> Self {
         let graph = Graph::load(&context, roots);
-        let builder = Self { context, graph, built: Mutex::default() };
+        let builder = Self { context, mode: Mode::Off, graph, built: Mutex::default() };
         for round in builder.graph.shared_bases() {
             round.par_iter().for_each(|vertex| drop(builder.base(vertex, Bundle::default(), None)));
         }
@@ -111,10 +122,14 @@ impl<'a> Builder<'a> {
 
     /// The objects of a root before hashes and references are resolved.
     pub fn unfinished(&self, dir: &Path) -> Result<(Bundle, &Layer)> {
+        self.unfinished_in(dir, Setting { namespace: None, mode: self.mode.clone() })
+    }
+
+    pub fn unfinished_in(&self, dir: &Path, charts: Setting) -> Result<(Bundle, &Layer)> {
         let vertex = self.graph.get(dir)?;
         let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
         let trail = (!layer.build_metadata.is_empty()).then(Trail::default);
-        Ok((self.base(vertex, Bundle::default(), trail)?, layer))
+        Ok((self.base(vertex, Bundle::new(charts), trail)?, layer))
     }
 
     pub fn apply_component(
@@ -142,6 +157,7 @@ impl<'a> Builder<'a> {
                 bundle.schema_is_chosen,
             ),
             used_builtin_schema: bundle.used_builtin_schema,
+            charts: vertex.facts.has_charts.then(|| bundle.charts.key()),
         };
         let built = || self.built.lock().unwrap_or_else(PoisonError::into_inner);
         let known = built().get(&key).cloned();
@@ -157,17 +173,15 @@ impl<'a> Builder<'a> {
     fn apply(&self, vertex: &Vertex, bundle: &mut Bundle, trail: Option<&Trail>) -> Result<()> {
         let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
         bundle.choose_schema(layer);
+        let inherited = bundle.charts.namespace.clone();
+        bundle.charts.namespace = layer.namespace.clone().or(inherited.clone());
         self.gather(&layer.resources, bundle, trail, vertex.facts.chooses_schema)?;
         layer.configs.iter().try_for_each(|config| bundle.extend_config(config))?;
 
         let plugins = self.plugins(layer, trail)?;
-        for generator in
-            layer.generators.iter().chain(plugins.iter().flat_map(|plugins| &plugins.generators))
-        {
-            generator
-                .apply(&mut bundle.set, trail.map(|trail| trail.cause(layer, &generator.author)))?;
-        }
+        self.generate(layer, plugins.as_deref(), bundle, trail)?;
         layer.components.iter().try_for_each(|link| self.apply_component(link, bundle, trail))?;
+        bundle.charts.namespace = inherited;
         for step in
             layer.steps.iter().chain(plugins.iter().flat_map(|plugins| &plugins.transformers))
         {
@@ -182,6 +196,38 @@ impl<'a> Builder<'a> {
             self.validate(validator, bundle)?;
         }
         vars::declare(bundle, &layer.vars)
+    }
+
+    fn generate(
+        &self,
+        layer: &Layer,
+        plugins: Option<&Plugins>,
+        bundle: &mut Bundle,
+        trail: Option<&Trail>,
+    ) -> Result<()> {
+        let inflate = |chart: &Inflation| chart.inflate(&bundle.charts, &self.context);
+        let mut add = |generators: &[Generator], author: &Author| {
+            let cause = || trail.map(|trail| trail.cause(layer, author));
+            generators.iter().try_for_each(|generator| generator.apply(&mut bundle.set, cause()))
+        };
+        layer
+            .generators
+            .iter()
+            .try_for_each(|generator| add(std::slice::from_ref(generator), &generator.author))?;
+        let inflated = in_order(layer.charts.par_iter().map(inflate).collect())?;
+        layer
+            .charts
+            .iter()
+            .zip(inflated)
+            .try_for_each(|(chart, objects)| add(&objects, &chart.author))?;
+        plugins.iter().flat_map(|plugins| &plugins.generators).try_for_each(|producer| {
+            match producer {
+                Producer::Object(generator) => {
+                    add(std::slice::from_ref(generator), &generator.author)
+                }
+                Producer::Chart(chart) => add(&inflate(chart)?, &chart.author),
+            }
+        })
     }
 
     fn gather(

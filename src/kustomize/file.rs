@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::charts::{ChartSpec, Globals, OldChartSpec};
 use super::replacement::ReplacementSpec;
 use super::sort::SortOptions;
 use super::vars::VarSpec;
 use crate::manifest::SelectorSpec;
 use crate::transform::FieldSpec;
 use crate::transform::image::ImageRule;
-use crate::yaml::{At, Node, Text};
+use crate::yaml::{At, Text};
 
 pub type Texts = Vec<At<Text>>;
 pub type Pairs = BTreeMap<Text, At<Text>>;
@@ -33,10 +34,9 @@ pub struct Kustomization {
     pub config_map_generator: Vec<At<GeneratorSpec>>,
     pub secret_generator: Vec<At<GeneratorSpec>>,
     pub generator_options: GeneratorOptions,
-    pub helm_charts: Vec<Node>,
-    pub helm_chart_inflation_generator: Vec<Node>,
-    #[serde(rename = "helmGlobals")]
-    _helm_globals: Option<Node>,
+    pub helm_charts: Vec<At<ChartSpec>>,
+    pub helm_chart_inflation_generator: Vec<At<OldChartSpec>>,
+    pub helm_globals: Option<Globals>,
 
     pub patches_strategic_merge: Texts,
     pub patches: Vec<At<PatchSpec>>,

@@ -30,6 +30,8 @@ pub struct Facts {
     mentions: usize,
     /// It, or a layer below, has an `openapi` field.
     pub chooses_schema: bool,
+    /// It, or a layer below, may have charts, so what it builds to depends on who mentions it.
+    pub has_charts: bool,
     /// The layers below whose directory holds another layer's, and where each is mentioned.
     enclosing: Vec<(PathBuf, Origin)>,
 }
@@ -86,7 +88,9 @@ impl Graph {
     /// The bases that are used more than once, in rounds: each needs only those of earlier rounds.
     pub fn shared_bases(&self) -> Vec<Vec<&Vertex>> {
         let is_base = |vertex: &&Vertex| {
-            vertex.is_shared() && vertex.layer.as_ref().is_ok_and(|layer| !layer.is_component)
+            vertex.is_shared()
+                && !vertex.facts.has_charts
+                && vertex.layer.as_ref().is_ok_and(|layer| !layer.is_component)
         };
         let mut rounds = vec![Vec::new(); MAX_HEIGHT + 1];
         self.0.values().filter(is_base).for_each(|vertex| rounds[vertex.facts.height].push(vertex));
@@ -142,8 +146,12 @@ impl<'a> Survey<'a> {
     }
 
     fn facts(&mut self, layer: &'a Layer) -> Result<Facts> {
-        let mut facts =
-            Facts { chooses_schema: layer.schema.is_some(), mentions: 1, ..Facts::default() };
+        let mut facts = Facts {
+            has_charts: !layer.charts.is_empty() || !layer.plugin_entries[0].is_empty(),
+            chooses_schema: layer.schema.is_some(),
+            mentions: 1,
+            ..Facts::default()
+        };
         for link in layer.links() {
             if let Some(start) = self.chain.iter().position(|dir| *dir == link.dir) {
                 return Err(self.cycle(start, link));
@@ -169,6 +177,7 @@ impl<'a> Survey<'a> {
             }
             facts.height = facts.height.max(below.height + 1);
             facts.mentions += below.mentions;
+            facts.has_charts |= below.has_charts;
             facts.chooses_schema |= below.chooses_schema;
             if facts.height > MAX_HEIGHT {
                 return Err(too_deep(link));

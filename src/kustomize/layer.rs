@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::charts::{self, Inflation};
 use super::config::Config;
 use super::file::{Kustomization, Pairs, Texts};
 use super::generator::{self, Generator};
@@ -35,6 +36,9 @@ pub struct Layer {
     /// To be merged, in order, into what the resources bring.
     pub configs: Vec<Arc<Config>>,
     pub generators: Vec<Generator>,
+    pub charts: Vec<Inflation>,
+    /// Its `namespace`, which charts in it and below it take.
+    pub namespace: Option<At<Text>>,
     pub steps: Vec<Step>,
     /// The configurations under `generators`, `transformers` and `validators`.
     pub plugin_entries: [Vec<Entry>; 3],
@@ -104,6 +108,8 @@ impl Layer {
             schema: schema(reader, &file.openapi)?,
             configs: Config::load(reader, &file.configurations, &file.crds)?,
             generators: generator::from_kustomization(reader, &file)?,
+            charts: charts::from_kustomization(reader, &file),
+            namespace: Some(file.namespace.clone()).filter(|namespace| !namespace.is_empty()),
             plugin_entries: [
                 plugin_entries(&file.generators)?,
                 plugin_entries(&file.transformers)?,
@@ -177,15 +183,7 @@ fn check(file: &Kustomization, settings: &Node) -> Result<()> {
         return Err(Diagnostic::error(file.api_version.origin, "wrong `apiVersion` for this kind")
             .hint(format!("use `{version}`")));
     }
-    match file.helm_charts.first().or(file.helm_chart_inflation_generator.first()) {
-        Some(chart) => Err(helm_refusal(chart.origin)),
-        None => Ok(()),
-    }
-}
-
-pub fn helm_refusal(origin: Origin) -> Diagnostic {
-    Diagnostic::error(origin, "`helmCharts` is not supported")
-        .hint("save the output of `helm template`, and list that file under `resources`")
+    Ok(())
 }
 
 fn entries(

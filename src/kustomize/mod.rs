@@ -5,6 +5,7 @@
 //! task ever waits for another.
 
 mod build;
+mod charts;
 mod config;
 mod crds;
 mod defaults;
@@ -32,6 +33,7 @@ mod value_add;
 mod vars;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Deserialize;
 
@@ -43,6 +45,7 @@ pub use patch::mark_if_for_secret;
 pub use sort::compare_types;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::helm::{Release, Target};
 use crate::inputs::Files;
 use crate::manifest::Resource;
 use crate::yaml::At;
@@ -86,6 +89,11 @@ impl<'a> Kustomizations<'a> {
         Self(build::Builder::new(reader::Context::new(files, options), roots))
     }
 
+    /// Lets `build` render charts as Helm would, each starting from this release.
+    pub fn enable_helm(&mut self, release: Release) {
+        self.0.mode = charts::Mode::StandIn(Arc::new(release));
+    }
+
     /// Builds one of the roots, which the user named at `origin`.
     pub fn build(&self, root: &Path, origin: Origin, finish: Finish) -> Result<Output> {
         let finish = |(bundle, layer)| finish.apply(bundle, Some(layer));
@@ -98,19 +106,22 @@ impl<'a> Kustomizations<'a> {
         &self,
         base: Base,
         overlays: &[&Overlay],
+        target: &Arc<Target>,
     ) -> Result<(Vec<Resource>, Vec<Misses>)> {
+        let namespace = overlays.iter().rev().find_map(|overlay| overlay.namespace.clone());
+        let charts = charts::Setting { namespace, mode: charts::Mode::Project(target.clone()) };
         let (mut bundle, layer) = match base {
             Base::Objects(objects) if overlays.iter().all(|overlay| overlay.is_empty()) => {
                 return Ok((objects, vec![Vec::new(); overlays.len()]));
             }
             Base::Objects(objects) => {
-                let mut bundle = build::Bundle::default();
+                let mut bundle = build::Bundle::new(charts);
                 bundle.set.extend(objects.into_iter().map(overlay::settled).collect());
                 (bundle, None)
             }
             Base::Root(root) => {
                 let (bundle, layer) =
-                    self.0.unfinished(root).map_err(|error| error.or_at(root.origin))?;
+                    self.0.unfinished_in(root, charts).map_err(|error| error.or_at(root.origin))?;
                 (bundle, Some(layer))
             }
         };

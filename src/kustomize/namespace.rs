@@ -2,6 +2,7 @@
 
 use serde::Deserialize;
 
+use super::charts::GENERATED;
 use super::set::{ResourceSet, remember_identity};
 use crate::diagnostic::Result;
 use crate::manifest::Resource;
@@ -25,11 +26,13 @@ pub struct NamespaceRule {
     pub namespace: At<Text>,
     pub unset_only: bool,
     pub subjects: Subjects,
+    /// kustomize leaves the objects of `helmCharts` where Helm put them.
+    pub moves_charts: bool,
 }
 
 impl NamespaceRule {
     pub fn new(namespace: At<Text>) -> Self {
-        Self { namespace, unset_only: false, subjects: Subjects::default() }
+        Self { namespace, unset_only: false, subjects: Subjects::default(), moves_charts: false }
     }
 
     pub fn apply(&self, set: &mut ResourceSet, specs: &[FieldSpec]) -> Result<()> {
@@ -37,6 +40,11 @@ impl NamespaceRule {
             return Ok(());
         }
         set.edit_all(|resource, schema| {
+            if !self.moves_charts
+                && resource.annotation(GENERATED).is_some_and(|mark| mark.text() == "true")
+            {
+                return Ok(());
+            }
             remember_identity(resource, schema);
             self.apply_to(resource, schema, specs)
         })?;

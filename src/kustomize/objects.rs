@@ -35,6 +35,10 @@ pub fn objects(source: &Source, documents: Vec<Document>) -> Result<Vec<Resource
         queue.push_back(resource);
     }
 
+    open_lists(queue)
+}
+
+pub fn open_lists(mut queue: VecDeque<Resource>) -> Result<Vec<Resource>> {
     let mut resources = Vec::with_capacity(queue.len());
     while let Some(mut resource) = queue.pop_front() {
         if resource.root.is_void() {
@@ -46,7 +50,11 @@ pub fn objects(source: &Source, documents: Vec<Document>) -> Result<Vec<Resource
                 for item in items.items() {
                     let item = round_trip::to_list_item(item)?;
                     let inner = wrapped_items(&item).unwrap_or(std::slice::from_ref(&item));
-                    queue.extend(inner.iter().cloned().map(Resource::new));
+                    let lineage = &resource.lineage;
+                    queue.extend(inner.iter().map(|root| Resource {
+                        lineage: lineage.clone(),
+                        ..Resource::new(root.clone())
+                    }));
                 }
             }
             Some(items) => {

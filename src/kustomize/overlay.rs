@@ -43,6 +43,7 @@ pub struct OverlayPatch {
 }
 
 pub struct Overlay {
+    pub namespace: Option<At<Text>>,
     components: Vec<Link>,
     /// Each with the entry that lists it, and whether it may match nothing.
     patches: Vec<(Patch, Origin, bool)>,
@@ -76,7 +77,11 @@ impl Overlay {
             let each = Patch::of_overlay(entry)?.into_iter();
             patches.extend(each.map(|patch| (patch, entry.origin, entry.is_optional)));
         }
+        let namespace = Some(fields.namespace.clone()).filter(|namespace| !namespace.is_empty());
         let mut steps = step::renaming(fields.namespace, fields.name_prefix, fields.name_suffix);
+        if let Some(Step { action: Action::Namespace(rule), .. }) = steps.first_mut() {
+            rule.moves_charts = true;
+        }
         for (path, pairs) in
             [("metadata/labels", fields.labels), ("metadata/annotations", fields.annotations)]
         {
@@ -95,6 +100,7 @@ impl Overlay {
         let required =
             |(rule, is_optional): &(ImageRule, bool)| (!is_optional).then(|| rule.name.clone());
         Ok(Self {
+            namespace,
             components: fields
                 .components
                 .into_iter()

@@ -3,9 +3,9 @@
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::charts::Inflation;
 use super::file::{GeneratorOptions, GeneratorSpec, Pairs, PatchSpec, ReplicaSpec, Texts};
 use super::generator::Generator;
-use super::layer::helm_refusal;
 use super::namespace::{NamespaceRule, Subjects};
 use super::patch::Patch;
 use super::provenance::Author;
@@ -19,15 +19,21 @@ use crate::transform::image::{ImageRule, ImageRules};
 use crate::transform::{FieldSpec, round_trip};
 use crate::yaml::{At, Entry, Kind, Node, Text};
 
-const GENERATORS: &str = "ConfigMapGenerator SecretGenerator IAMPolicyGenerator";
+const GENERATORS: &str =
+    "ConfigMapGenerator SecretGenerator IAMPolicyGenerator HelmChartInflationGenerator";
 const TRANSFORMERS: &str = "AnnotationsTransformer HashTransformer ImageTagTransformer LabelTransformer NamespaceTransformer \
     PatchJson6902Transformer PatchStrategicMergeTransformer PatchTransformer PrefixSuffixTransformer PrefixTransformer \
     SuffixTransformer ReplacementTransformer ReplicaCountTransformer ValueAddTransformer";
 
 pub struct Plugins {
-    pub generators: Vec<Generator>,
+    pub generators: Vec<Producer>,
     pub transformers: Vec<Step>,
     pub validators: Vec<Step>,
+}
+
+pub enum Producer {
+    Object(Box<Generator>),
+    Chart(Box<Inflation>),
 }
 
 impl Plugins {
@@ -46,7 +52,7 @@ impl Plugins {
         Ok(Self {
             generators: generators
                 .iter()
-                .map(|object| Plugin::new(reader, object)?.generator())
+                .map(|object| Plugin::new(reader, object)?.producer())
                 .collect::<Result<_>>()?,
             transformers: steps(transformers)?,
             validators: steps(validators)?,
@@ -95,6 +101,15 @@ impl<'a> Plugin<'a> {
         value.map(|value| At::new(value.text().into(), value.origin)).unwrap_or_default()
     }
 
+    fn producer(mut self) -> Result<Producer> {
+        if self.object.kind() != "HelmChartInflationGenerator" {
+            return self.generator().map(|generator| Producer::Object(Box::new(generator)));
+        }
+        let (home, _): (Text, Text) = (self.take("chartHome")?, self.take("configHome")?);
+        let chart = Inflation::new(self.reader, self.rest()?, &home, Author::plugin(self.object));
+        Ok(Producer::Chart(Box::new(chart)))
+    }
+
     fn generator(mut self) -> Result<Generator> {
         let author = Author::plugin(self.object);
         match self.object.kind() {
@@ -118,7 +133,6 @@ impl<'a> Plugin<'a> {
             "IAMPolicyGenerator" => {
                 Ok(Generator::of_object(self.rest::<At<IamPolicy>>()?.service_account()?, author))
             }
-            "HelmChartInflationGenerator" => Err(helm_refusal(self.object.root.origin)),
             _ => Err(unknown(self.object, "generator", GENERATORS)),
         }
     }
@@ -136,6 +150,7 @@ impl<'a> Plugin<'a> {
             "NamespaceTransformer" => Action::Namespace(NamespaceRule {
                 namespace: self.metadata("namespace"),
                 unset_only: self.take("unsetOnly")?,
+                moves_charts: false,
                 subjects: self.take::<Subjects>("setRoleBindingSubjects")?,
             }),
             "PatchTransformer" => Action::Patches(Patch::either(self.reader, &self.rest()?)?),

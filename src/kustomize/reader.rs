@@ -7,18 +7,20 @@ use serde::de::DeserializeOwned;
 
 use super::{LoadRestrictor, Options};
 use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::helm::Charts;
 use crate::inputs::{Files, Found};
 use crate::yaml::{self, At, Decoder, Node, Rules, Text, typing};
 
 pub struct Context<'a> {
     pub files: &'a Files,
     pub options: Options,
+    pub charts: Charts,
     warnings: Mutex<Vec<Diagnostic>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(files: &'a Files, options: Options) -> Self {
-        Self { files, options, warnings: Mutex::default() }
+        Self { files, options, charts: Charts::default(), warnings: Mutex::default() }
     }
 
     pub fn warn(&self, warning: Diagnostic) {

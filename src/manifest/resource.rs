@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ecow::EcoVec;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::yaml::{Node, Text};
+use crate::yaml::{At, Node, Text};
 
 #[derive(Clone, Debug)]
 pub struct Resource {
@@ -29,6 +29,10 @@ pub struct Lineage {
     pub hashed: bool,
     /// How many groups of twins it has: see `transform::twins`.
     pub twins: u16,
+    /// For an object that a chart gave no namespace, that of its release.
+    pub release_namespace: Option<Arc<At<Text>>>,
+    /// Findings that count only if the object is kept.
+    pub doubts: EcoVec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! Puts the manifests of an environment together: scopes, paths, and the index.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,7 @@ use super::stage::Stage;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::index::{Index, ManifestEntry};
 
-use crate::manifest::{go_regex, split_api_version};
+use crate::manifest::{Resource, go_regex, split_api_version};
 use crate::schema::{Scope, Scopes};
 use crate::tree::{self, File, Mac, layout};
 use crate::yaml::{At, Text};
@@ -111,6 +111,7 @@ impl<'a> Assembly<'a> {
                 Scope::Namespaced
             });
             if scope == Scope::Cluster {
+                self.drop_release_namespace(file);
                 file.entry.namespace = Text::new();
             }
             file.entry.path = layout::path(&file.entry, scope);
@@ -124,6 +125,27 @@ impl<'a> Assembly<'a> {
         (tree::Environment { index, files, only }, diagnostics, unknown)
     }
 
+    fn drop_release_namespace(&self, file: &mut File) {
+        let is_assumed = |object: &&Resource| object.lineage.release_namespace.is_some();
+        let Some(mut object) = file.object.as_ref().filter(is_assumed).cloned() else { return };
+        super::charts::settle_namespaces(std::slice::from_mut(&mut object), &self.scopes);
+        if let Ok(printed) = File::new(&object, &file.entry.manifest) {
+            *file = File { object: Some(object), ..printed };
+        }
+    }
+
+    /// What a manifest waits for. One that `when` leaves out passes on what it would wait for.
+    fn needs(&self, manifest: usize) -> BTreeSet<usize> {
+        let (mut pending, mut seen) = (vec![manifest], BTreeSet::new());
+        let is_enabled = |at: &usize| !matches!(self.stage.manifests[*at], Ok(None));
+        while let Some(at) = pending.pop() {
+            let needs = self.project.manifests[at].depends_on.iter().copied();
+            pending.extend(needs.filter(|need| seen.insert(*need) && !is_enabled(need)));
+        }
+        seen.retain(is_enabled);
+        seen
+    }
+
     fn index(&self) -> Result<Index> {
         let (project, Stage { environment, scope, manifests }) = (self.project, self.stage);
         let is_enabled = |at: &usize| !matches!(manifests[*at], Ok(None));
@@ -132,11 +154,10 @@ impl<'a> Assembly<'a> {
             ManifestEntry {
                 name: manifest.name.value.clone(),
                 tags: manifest.tags.clone(),
-                depends_on: manifest
-                    .depends_on
-                    .iter()
-                    .filter(|at| is_enabled(at))
-                    .map(|at| project.manifests[*at].name.value.clone())
+                depends_on: self
+                    .needs(at)
+                    .into_iter()
+                    .map(|at| project.manifests[at].name.value.clone())
                     .collect(),
                 parallel: manifest.parallel_group().cloned().unwrap_or_default(),
             }

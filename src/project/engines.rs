@@ -1,13 +1,18 @@
 //! What each type of manifest reads, and the engines that all jobs of a run share.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::Project;
+use super::charts::ChartInput;
 use super::file::{ManifestSpec, ManifestType};
+use super::job::Job;
+use super::manifests::Manifest;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::helm::{Charts, Target};
 use crate::inputs::Memo;
 use crate::kustomize::{self, Kustomizations, LoadRestrictor, Options};
 use crate::manifest::Resource;
@@ -20,6 +25,7 @@ const OWN_FILES: [&str; 4] = ["drench.yaml", "drench.yml", "drench.hint.yaml", "
 
 pub enum Input {
     Kustomization { root: At<PathBuf>, restrictor: LoadRestrictor },
+    Chart(Box<ChartInput>),
     Templates(At<Listing>),
     Yaml(At<Listing>),
 }
@@ -33,11 +39,30 @@ pub struct Listing {
 }
 
 impl Input {
-    pub fn new(project: &Project, spec: &ManifestSpec, dir: &Path, origin: Origin) -> Result<Self> {
+    /// `namespace` is the last that the overlays set.
+    pub fn new(
+        project: &Project,
+        manifest: &Manifest,
+        spec: &ManifestSpec,
+        namespace: Option<&At<Text>>,
+    ) -> Result<Self> {
+        let dir = &manifest.own().dir;
         let path = spec.path.clone().filter(|path| !path.is_empty()).ok_or_else(|| {
-            Diagnostic::error(origin, "the path is empty")
-                .hint("write `.` for the directory of this file")
+            Diagnostic::error(
+                manifest.own().spec.path.as_ref().unwrap_or(&manifest.name).origin,
+                "the path is empty",
+            )
+            .hint("write `.` for the directory of this file")
         })?;
+        if path.contains("://") {
+            // The URL stays out of sight: it may hold a token.
+            return Err(Diagnostic::error(
+                path.origin,
+                "remote sources are not supported: rendering never uses the network",
+            )
+            .masked_if(path.contains('@'))
+            .hint("copy it into the repository, and name the copy here"));
+        }
         let listing = |settings: &Option<super::file::FilesSpec>| {
             let recursive = settings.as_ref().is_some_and(|settings| settings.recursive);
             At::new(
@@ -46,6 +71,18 @@ impl Input {
             )
         };
         Ok(match spec.kind.as_deref() {
+            Some(ManifestType::Helm) => {
+                let chart =
+                    At::new(project.files.find(dir, path.as_str(), path.origin)?, path.origin);
+                let settings = spec.helm.clone().unwrap_or_default();
+                Self::Chart(Box::new(ChartInput::new(
+                    project,
+                    (chart, &manifest.name),
+                    &settings,
+                    dir,
+                    namespace,
+                )?))
+            }
             Some(ManifestType::Template) => Self::Templates(listing(&spec.template)),
             Some(ManifestType::Yaml) => Self::Yaml(listing(&spec.yaml)),
             _ => {
@@ -81,7 +118,7 @@ impl Input {
     /// What else to try when it gives no objects.
     pub fn hint_if_empty(&self) -> &'static str {
         match self {
-            Self::Kustomization { .. } => "",
+            Self::Kustomization { .. } | Self::Chart(_) => "",
             Self::Templates(_) => {
                 "it takes `*.j2` files, and those in subdirectories with `template: {recursive: true}`; "
             }
@@ -96,6 +133,7 @@ pub struct Engines<'a> {
     project: &'a Project<'a>,
     restricted: Kustomizations<'a>,
     unrestricted: Kustomizations<'a>,
+    charts: Charts,
     templates: Templates,
     template_lists: Memo<Listing, Result<Arc<TemplateList>>>,
     yaml: Memo<Listing, Result<Vec<Resource>>>,
@@ -107,19 +145,32 @@ struct TemplateList {
 }
 
 impl<'a> Engines<'a> {
-    /// `roots` gives the kustomizations that will be built under a rule, once for each time.
-    pub fn new(project: &'a Project, roots: impl Fn(LoadRestrictor) -> Vec<PathBuf>) -> Self {
+    /// Reads the kustomizations and charts of all `jobs`, each once.
+    pub fn new(project: &'a Project, jobs: &[&Job]) -> Self {
         let load = |restrictor| {
-            Kustomizations::load(
-                project.files,
-                Options { restrictor, strict: true },
-                &roots(restrictor),
-            )
+            let under_rule = jobs.iter().filter(|job| job.input.restrictor() == restrictor);
+            let roots: Vec<_> = under_rule.flat_map(|job| job.kustomizations()).cloned().collect();
+            Kustomizations::load(project.files, Options { restrictor, strict: true }, &roots)
         };
+        let charts = Charts::default();
+        let distinct: BTreeMap<_, _> = jobs
+            .iter()
+            .filter_map(|job| {
+                if let Input::Chart(input) = &job.input {
+                    Some((&input.chart.path, &input.chart))
+                } else {
+                    None
+                }
+            })
+            .collect();
+        distinct
+            .par_iter()
+            .for_each(|(_, chart)| drop(charts.load(project.files, chart, chart.origin)));
         Self {
             project,
             restricted: load(LoadRestrictor::RootOnly),
             unrestricted: load(LoadRestrictor::None),
+            charts,
             templates: Templates::new(project.files),
             template_lists: Memo::default(),
             yaml: Memo::default(),
@@ -142,13 +193,18 @@ impl<'a> Engines<'a> {
     pub fn base<'i>(
         &self,
         input: &'i Input,
-        scope: &Scope,
+        (scope, target): (&Scope, &Target),
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<kustomize::Base<'i>> {
         let (objects, origin) = match input {
             Input::Kustomization { root, .. } => return Ok(kustomize::Base::Root(root)),
             Input::Templates(listing) => {
                 (self.render_templates(listing, scope, warnings), listing.origin)
+            }
+            Input::Chart(input) => {
+                let files = self.project.files;
+                let chart = self.charts.load(files, &input.chart, input.chart.origin)?;
+                (input.render(&chart, files, target, warnings), input.chart.origin)
             }
             Input::Yaml(listing) => (self.read_yaml(listing), listing.origin),
         };

@@ -19,6 +19,8 @@ pub struct Environment {
     /// Its sources of vars, lowest first. The last is its own `vars`.
     pub layers: Result<Vec<Layer>>,
     pub kube_version: Option<At<Text>>,
+    pub api_versions: Vec<At<Text>>,
+    pub api_versions_file: Option<At<Text>>,
     pub crds: Vec<At<Text>>,
     pub context_matches: Vec<At<Text>>,
     pub context_match_mode: Option<MatchMode>,
@@ -87,9 +89,15 @@ pub fn load(
             is_abstract: own.spec.is_abstract,
             layers: var_files.layers(own, &lineage),
             kube_version: latest()
-                .map(|spec| &spec.kube_version)
-                .chain([&project.kube_version])
-                .find_map(Clone::clone),
+                .find_map(|spec| spec.kube_version.clone())
+                .or(project.kube_version.clone()),
+            api_versions: latest()
+                .find_map(|spec| spec.api_versions.clone())
+                .or(project.api_versions.clone())
+                .unwrap_or_default(),
+            api_versions_file: latest()
+                .find_map(|spec| spec.api_versions_file.clone())
+                .or(project.api_versions_file.clone()),
             crds: latest()
                 .map(|spec| &spec.crds)
                 .chain([&project.crds])
@@ -121,7 +129,7 @@ fn declare(Entry { key, value }: &Entry, var_files: &mut VarFiles) -> Result<Dec
     Ok(Declared { name, vars: var_files.reader.declared(spec.vars.as_ref())?, files, spec })
 }
 
-fn check_version(version: &At<Text>) -> Result<()> {
+pub fn check_version(version: &At<Text>) -> Result<()> {
     let numbers: Vec<&str> = version
         .trim_start_matches('v')
         .split(['-', '+'])

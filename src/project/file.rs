@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::charts::HelmSpec;
 use super::checks::PolicySpec;
 use super::overlay_file::{FilterSpec, OverlaySpec};
 use crate::diagnostic::{Diagnostic, Origin, Result};
@@ -76,6 +77,10 @@ pub struct Spec {
     pub vars: Option<Node>,
     /// The Kubernetes version of the clusters. Default: `1.34.0`.
     pub kube_version: Option<At<Text>>,
+    /// APIs that the clusters have beyond Kubernetes' own, for charts; with a `!`, ones they lack.
+    pub api_versions: Option<Vec<At<Text>>>,
+    /// A file with the output of `kubectl api-versions`, for charts.
+    pub api_versions_file: Option<At<Text>>,
     /// Files of CustomResourceDefinitions that the clusters have and this project does not render.
     pub crds: Option<Vec<At<Text>>>,
     /// Regular expressions for the kubeconfig contexts that the tree may be applied to.
@@ -133,6 +138,10 @@ pub struct EnvironmentSpec {
     pub filter: Option<Kept<At<FilterSpec>>>,
     /// Overrides `spec.kubeVersion`.
     pub kube_version: Option<At<Text>>,
+    /// Overrides `spec.apiVersions`.
+    pub api_versions: Option<Vec<At<Text>>>,
+    /// Overrides `spec.apiVersionsFile`.
+    pub api_versions_file: Option<At<Text>>,
     /// Overrides `spec.crds`.
     pub crds: Option<Vec<At<Text>>>,
     /// Overrides `spec.context_matches`.
@@ -173,6 +182,8 @@ pub struct ManifestSpec {
     pub allow_empty: bool,
     /// Settings for `type: kustomize`.
     pub kustomize: Option<At<KustomizeSpec>>,
+    /// Settings for `type: helm`, and for the charts of other types.
+    pub helm: Option<HelmSpec>,
     /// Settings for `type: template`.
     pub template: Option<FilesSpec>,
     /// Settings for `type: yaml`.
@@ -186,6 +197,8 @@ pub struct ManifestSpec {
 pub enum ManifestType {
     /// A directory with a kustomization.
     Kustomize,
+    /// A Helm chart: a directory or a `.tgz`.
+    Helm,
     /// minijinja templates: a file, a directory of `*.j2` files, or a glob.
     Template,
     /// Plain YAML or JSON: a file, a directory or a glob.

@@ -13,8 +13,9 @@ use super::post_build::Holders;
 use super::render::Purpose;
 use super::secrets::Plaintext;
 use super::stage::Stage;
-use super::{Project, filter};
+use super::{Project, charts, filter};
 use crate::diagnostic::{Diagnostic, Result, in_order};
+use crate::helm::Target;
 use crate::kustomize::Misses;
 use crate::manifest::{Predicate, Resource};
 use crate::schema::Scopes;
@@ -24,6 +25,7 @@ use crate::tree::File;
 pub struct Job<'a> {
     manifest: &'a Manifest,
     scope: &'a Scope,
+    target: Arc<Target>,
     pub input: Input,
     /// The manifest's own, those of the groups around it, and then the environment's.
     pub overlays: Vec<Arc<Overlay>>,
@@ -34,6 +36,7 @@ pub struct Job<'a> {
 
 /// What an environment does to all its manifests, parents first.
 pub struct Common {
+    target: Arc<Target>,
     overlays: Vec<Arc<Overlay>>,
     filters: Vec<Predicate>,
 }
@@ -41,6 +44,7 @@ pub struct Common {
 /// A manifest's objects before `postBuild`.
 pub struct Built {
     pub resources: Vec<Resource>,
+    scopes: Scopes,
     report: Report,
 }
 
@@ -62,11 +66,13 @@ pub struct Rendered {
 }
 
 impl Common {
-    pub fn new(project: &Project, Stage { environment, scope, .. }: &Stage) -> Result<Self> {
+    pub fn new(project: &Project, stage: &Stage) -> Result<Self> {
+        let Stage { environment, scope, .. } = stage;
         let specs = || environment.lineage.iter().map(|declared| &declared.spec);
         let overlay = |spec| Overlay::new(spec, project.files, &project.dir, scope).map(Arc::new);
         let filters = specs().filter_map(|spec| spec.filter.as_ref());
         Ok(Self {
+            target: Arc::new(project.target(stage)?),
             overlays: specs()
                 .filter_map(|spec| spec.overlay.as_ref())
                 .map(overlay)
@@ -89,12 +95,6 @@ impl<'a> Job<'a> {
             .map(|settings| decode::<ManifestSpec>(&settings))
             .transpose()?;
         let spec = expanded.as_ref().unwrap_or(&own.spec);
-        let input = Input::new(
-            project,
-            spec,
-            &own.dir,
-            own.spec.path.as_ref().unwrap_or(&manifest.name).origin,
-        )?;
         let (mut overlays, mut own_filters) = (Vec::new(), Vec::new());
         for level in manifest.levels.iter().rev() {
             if let Some(overlay) = &level.spec.overlay {
@@ -110,7 +110,16 @@ impl<'a> Job<'a> {
             );
         }
         overlays.extend(common.overlays.iter().cloned());
+        let namespace = overlays.iter().rev().find_map(|overlay| overlay.edits.namespace.as_ref());
+        let input = Input::new(project, manifest, spec, namespace)?;
+        let target = match &spec.helm {
+            Some(helm) => {
+                Arc::new(project.target_with(Target::clone(&common.target), helm, &own.dir)?)
+            }
+            None => common.target.clone(),
+        };
         Ok(Self {
+            target,
             manifest,
             scope,
             input,
@@ -128,9 +137,11 @@ impl<'a> Job<'a> {
 
     pub fn build(&self, engines: &Engines) -> Result<Built> {
         let mut report = Report::default();
-        let base = engines.base(&self.input, self.scope, &mut report.diagnostics)?;
+        let base =
+            engines.base(&self.input, (self.scope, &self.target), &mut report.diagnostics)?;
         let edits: Vec<_> = self.overlays.iter().map(|overlay| &overlay.edits).collect();
-        let (mut resources, rules) = engines.kustomize(&self.input).overlaid(base, &edits)?;
+        let (mut resources, rules) =
+            engines.kustomize(&self.input).overlaid(base, &edits, &self.target)?;
         let mut rules = self.overlays.iter().map(|overlay| overlay.id).zip(rules);
         if let Some((_, own)) = self.manifest.own().spec.overlay.as_ref().and_then(|_| rules.next())
         {
@@ -154,12 +165,17 @@ impl<'a> Job<'a> {
             .hint(format!("{cause}if that is meant, set `allowEmpty: true` on it")));
         }
         resources.retain(|resource| passes(&self.environment_filters, resource));
-        Ok(Built { resources, report })
+        report
+            .diagnostics
+            .extend(resources.iter().flat_map(|resource| &resource.lineage.doubts).cloned());
+        let scopes = Scopes::of(&resources);
+        charts::settle_namespaces(&mut resources, &scopes);
+        Ok(Built { resources, scopes, report })
     }
 
     pub fn finish(
         &self,
-        Built { mut resources, mut report }: Built,
+        Built { mut resources, scopes, mut report }: Built,
         holders: &Holders,
         purpose: Purpose,
     ) -> Result<Rendered> {
@@ -176,11 +192,14 @@ impl<'a> Job<'a> {
                 .par_extend(resources.par_iter_mut().with_min_len(batch).flat_map_iter(substitute));
         }
         let print = |resource: &Resource| {
-            let object = (purpose != Purpose::Write).then(|| resource.clone());
+            // Another manifest may yet show that such an object can have no namespace.
+            let is_unsettled = resource.lineage.release_namespace.is_some()
+                && scopes.get(resource.group(), resource.kind()).is_none();
+            let object = (purpose != Purpose::Write || is_unsettled).then(|| resource.clone());
             Ok(File { object, ..File::new(resource, &self.manifest.name)? })
         };
         let files = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
         plaintext.extend(resources.iter().filter_map(Plaintext::of));
-        Ok(Rendered { files, scopes: Scopes::of(&resources), plaintext, report })
+        Ok(Rendered { files, scopes, plaintext, report })
     }
 }

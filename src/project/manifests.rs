@@ -218,8 +218,13 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
     let (role, needed, allowed): (_, &[&str], &[&str]) = match spec.kind.as_deref() {
         _ if spec.includes.is_some() => ("an `includes` entry", &[], &["includes"]),
         Some(ManifestType::Parallel) => ("a `parallel` manifest", &["name", "parallel"], &["type"]),
-        Some(ManifestType::Kustomize) => {
-            ("a `kustomize` manifest", &["name", "path"], &["type", "allowEmpty", "kustomize"])
+        Some(ManifestType::Kustomize) => (
+            "a `kustomize` manifest",
+            &["name", "path"],
+            &["type", "allowEmpty", "kustomize", "helm"],
+        ),
+        Some(ManifestType::Helm) => {
+            ("a `helm` manifest", &["name", "path"], &["type", "allowEmpty", "helm"])
         }
         Some(ManifestType::Template) => {
             ("a `template` manifest", &["name", "path"], &["type", "allowEmpty", "template"])
@@ -229,6 +234,13 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
         }
         None => ("a manifest", &["name", "type", "path"], &[]),
     };
+    if let Some(origin) = spec.helm.as_ref().and_then(|helm| helm.remote()) {
+        return Err(Diagnostic::error(
+            origin,
+            "remote charts are not supported: rendering never uses the network",
+        )
+        .hint("fetch it with `helm pull`, and name the file as `path`"));
+    }
     if let Some(missing) = needed.iter().find(|field| node.get(field).is_none_or(Node::is_null)) {
         return Err(Diagnostic::error(node.origin, format!("{role} needs `{missing}`"))
             .hint(format!("add `{missing}:` here")));
@@ -243,6 +255,14 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
             format!("{role} takes no `{}`", odd.key.text),
         )
         .hint("remove it"));
+    }
+    let mut of_charts =
+        node.get("helm").map_or(&[][..], Node::entries).iter().map(|entry| &entry.key);
+    if spec.kind.as_deref() != Some(&ManifestType::Helm)
+        && let Some(odd) = of_charts.find(|key| key.text != "hooks" && key.text != "lookup")
+    {
+        return Err(Diagnostic::error(odd.origin, format!("{role} takes no `helm.{}`", odd.text))
+            .hint("set it where the chart is named; only `hooks` and `lookup` go here"));
     }
     let paths = spec.includes.iter().flatten().map(|include| &include.path);
     match spec.tags.iter().chain(&spec.depends_on).chain(paths).find(|text| is_template(text)) {

@@ -1,6 +1,7 @@
 //! Projects: `drench.yaml`, its environments and manifests, and rendering them all in parallel.
 
 mod assemble;
+mod charts;
 mod checks;
 mod embedded;
 mod engines;
@@ -63,6 +64,7 @@ pub struct Project<'a> {
     allow_plaintext: Vec<At<Text>>,
     policies: Vec<PolicySpec>,
     warnings: Vec<Diagnostic>,
+    chart_files: charts::ChartFiles,
     crd_files: Mutex<FxHashMap<Text, Result<Scopes>>>,
 }
 
@@ -105,6 +107,7 @@ impl<'a> Project<'a> {
                     allow_plaintext: spec.secrets.allow_plaintext,
                     policies: spec.policies,
                     warnings,
+                    chart_files: Default::default(),
                     crd_files: Mutex::default(),
                 })
             }

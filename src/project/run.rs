@@ -30,12 +30,10 @@ impl Project<'_> {
     ) -> Vec<Vec<Option<Rendered>>> {
         let batch = |(at, stage)| self.batch(stage, &|manifest| wanted(at, manifest));
         let batches: Vec<Batch> = stages.par_iter().enumerate().map(batch).collect();
-        let jobs = || batches.iter().flat_map(|batch| batch.jobs.iter().flatten().flatten());
-        progress.start("Rendering", jobs().count());
-        let engines = Engines::new(self, |restrictor| {
-            let under_rule = jobs().filter(|job| job.input.restrictor() == restrictor);
-            under_rule.flat_map(Job::kustomizations).cloned().collect()
-        });
+        let jobs: Vec<_> =
+            batches.iter().flat_map(|batch| batch.jobs.iter().flatten().flatten()).collect();
+        progress.start("Rendering", jobs.len());
+        let engines = Engines::new(self, &jobs);
         let results: Vec<_> =
             batches.par_iter().map(|batch| batch.run(purpose, &engines, progress)).collect();
 

@@ -142,6 +142,6 @@ impl Scope {
         let rendered = JINJA
             .render_str(text, context)
             .map_err(|error| jinja::diagnose(&error, text, origin, &self.vars))?;
-        Ok(Node::string(guard::restore(&rendered), origin))
+        Ok(value::string(guard::restore(&rendered), origin))
     }
 }

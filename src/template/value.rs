@@ -8,7 +8,7 @@ use minijinja::{Error, ErrorKind, Value};
 
 use super::guard;
 use crate::diagnostic::Origin;
-use crate::yaml::{Entry, MAX_DEPTH, Node, Number, Tag};
+use crate::yaml::{Entry, Key, MAX_DEPTH, Node, Number, Scalar, Style, Tag, Text};
 
 /// Set when a template reads a var whose own template has not been expanded yet.
 pub type TooEarly = Arc<AtomicBool>;
@@ -78,7 +78,13 @@ fn convert(value: &Value, origin: Origin, depth: usize) -> Result<Node, Error> {
             Node::seq(value.try_iter()?.map(|item| child(&item)).collect::<Result<_, _>>()?, origin)
         }
         ValueKind::Map => {
-            let entry = |key: Value| Ok(Entry::new(to_text(&key)?, child(&value.get_item(&key)?)?));
+            let entry = |key: Value| {
+                let value = child(&value.get_item(&key)?)?;
+                Ok(Entry {
+                    key: Key { style: Style::Double, ..Key::new(to_text(&key)?, origin) },
+                    value,
+                })
+            };
             Node::map(value.try_iter()?.map(entry).collect::<Result<_, Error>>()?, origin)
         }
         ValueKind::None => Node::null(origin),
@@ -88,8 +94,13 @@ fn convert(value: &Value, origin: Origin, depth: usize) -> Result<Node, Error> {
             if value.is_integer() { Tag::Int } else { Tag::Float },
             origin,
         ),
-        _ => Node::string(to_text(value)?, origin),
+        _ => string(to_text(value)?, origin),
     })
+}
+
+/// In quotes, so that no later reader takes it for another type.
+pub fn string(text: impl Into<Text>, origin: Origin) -> Node {
+    Scalar::new(text, Tag::Str, Style::Double).at(origin)
 }
 
 /// A single value as part of a string, in YAML's spelling.

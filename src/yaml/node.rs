@@ -239,6 +239,21 @@ impl Node {
         self.children().try_for_each(Node::refuse_repeats)
     }
 
+    /// The tree with only the last value of each repeated key.
+    pub fn without_repeats(&self) -> Node {
+        fn thinned(node: &Node) -> Result<Option<Node>, std::convert::Infallible> {
+            let mut copy = node.with_children(thinned)?;
+            if node.as_map().is_some_and(|map| map.refuse_repeats().is_err())
+                && let Some(map) = copy.get_or_insert_with(|| node.clone()).as_map_mut()
+            {
+                *map = map.last_wins();
+            }
+            Ok(copy)
+        }
+        let Ok(copy) = thinned(self);
+        copy.unwrap_or_else(|| self.clone())
+    }
+
     /// How many levels of collections this holds.
     pub fn depth(&self) -> usize {
         self.children().map(|child| child.depth() + 1).max().unwrap_or(0)

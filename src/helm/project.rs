@@ -1,0 +1,125 @@
+//! What a project makes of a release: the cluster that it is for, which hooks it keeps, and what
+//! is worth a word.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{Document, Lookup, Release, Rendered, Role};
+use crate::diagnostic::{Diagnostic, Origin, counted, listing};
+use crate::gotemplate::{ImpureCall, Impurity};
+use crate::manifest::Resource;
+
+const APIS_SHOWN: usize = 6;
+
+/// Which hooks become objects of the tree.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Hooks {
+    /// Those that run on an install or an upgrade.
+    Install,
+    /// None.
+    None,
+    /// All, also those for tests, deletes and rollbacks.
+    All,
+}
+
+/// What the charts of one manifest are rendered for, in one environment.
+#[derive(Clone)]
+pub struct Target {
+    pub kube_version: String,
+    pub api_versions: Vec<String>,
+    /// The APIs that the cluster is known to lack; `None` if it lacks all that are not listed.
+    pub absent_apis: Option<Vec<String>>,
+    pub lookup: Lookup,
+    /// Unless the user chose, dropped hooks are counted in a warning.
+    pub hooks: Option<Hooks>,
+    /// Equal for two targets only if all the above is.
+    pub key: String,
+}
+
+impl Target {
+    /// A pure release, which still needs its name and namespace.
+    pub fn release(&self) -> Release {
+        Release {
+            kube_version: self.kube_version.clone(),
+            api_versions: self.api_versions.clone(),
+            lookup: self.lookup.clone(),
+            pure: true,
+            ..Release::default()
+        }
+    }
+
+    /// The documents to keep of a release that is declared at `origin`.
+    pub fn admit(
+        &self,
+        rendered: Rendered,
+        origin: Origin,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Vec<Document> {
+        let Rendered { documents, missed_apis, exponents, warnings: own, .. } = rendered;
+        warnings.extend(own);
+        warnings.extend(exponents.iter().map(|exponent| {
+            Diagnostic::warning(
+                exponent.origin,
+                "a large whole number is printed with an exponent, as in Helm",
+            )
+            .hint("put the value in quotes, or have the template pass it through `int64`")
+        }));
+
+        let is_open =
+            |api: &String| self.absent_apis.as_ref().is_some_and(|absent| !absent.contains(api));
+        let missed: Vec<_> = missed_apis.iter().filter(|probe| is_open(&probe.api)).collect();
+        warnings.extend(missed.first().map(|first| {
+            let apis = listing(missed.iter().map(|probe| &probe.api), APIS_SHOWN);
+            Diagnostic::warning(first.origin, format!("the chart asks for {apis}, which the environment does not declare"))
+                .hint("list each under `apiVersions`, with a `!` before it if the cluster lacks it; or give the full list as `apiVersionsFile`")
+        }));
+
+        let (kept, dropped): (Vec<_>, Vec<_>) =
+            documents.into_iter().partition(|document| self.keeps(&document.role));
+        if self.hooks.is_none() && !dropped.is_empty() {
+            let message = format!(
+                "dropped {} for tests, deletes or rollbacks",
+                counted(dropped.len(), "hook")
+            );
+            warnings.push(
+                Diagnostic::warning(origin, message)
+                    .hint("to accept that, set `helm: {hooks: install}` on the manifest"),
+            );
+        }
+        kept
+    }
+
+    fn keeps(&self, role: &Role) -> bool {
+        let installs = |event: &&str| event.ends_with("-install") || event.ends_with("-upgrade");
+        match (role, self.hooks.unwrap_or(Hooks::Install)) {
+            (Role::Hook(events), Hooks::Install) => events.iter().any(installs),
+            (Role::Hook(_), Hooks::None) => false,
+            _ => true,
+        }
+    }
+}
+
+impl Document {
+    /// Notes on one of this document's objects the randomness and time that reached it.
+    pub fn mark(&self, resource: &mut Resource) {
+        let doubts: Vec<_> = self.impure_calls.iter().map(|call| doubt(call, resource)).collect();
+        resource.lineage.doubts.extend(doubts);
+    }
+}
+
+fn doubt(
+    ImpureCall { impurity, function, origin, via }: &ImpureCall,
+    resource: &Resource,
+) -> Diagnostic {
+    let diagnostic = match impurity {
+        Impurity::Clock => Diagnostic::warning(*origin, format!("`{function}` reads a fixed clock, so that every render is the same"))
+            .hint("set the value yourself if the time matters"),
+        _ if resource.is_secret() => Diagnostic::error(*origin, format!("what `{function}` makes reaches {}", resource.describe()))
+            .note("its seed is public, so anyone could work the value out")
+            .hint("set the value, have the chart use an existing Secret, or leave this object out with `filter`"),
+        _ => Diagnostic::warning(*origin, format!("`{function}` has a fixed seed, so that every render is the same"))
+            .hint("set the value yourself if it must not be guessable"),
+    };
+    if diagnostic.is_error() { diagnostic.related(*via, "reached from here") } else { diagnostic }
+}

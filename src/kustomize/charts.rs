@@ -1,0 +1,300 @@
+//! `helmCharts`: local charts, inflated as kustomize has Helm inflate them.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::Deserialize;
+
+use super::file::{Kustomization, Texts};
+use super::generator::Generator;
+use super::objects::open_lists;
+use super::provenance::Author;
+use super::reader::{Context, Reader};
+use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::helm::{self, Chart, Release, Target, Typing, Values};
+use crate::manifest::Resource;
+use crate::schema::MergeSchema;
+use crate::transform::{metadata, round_trip, strategic_merge};
+use crate::yaml::{self, At, Node, Text};
+
+/// kustomize leaves the namespace of an object with this annotation to Helm.
+pub const GENERATED: &str = "internal.config.kubernetes.io/helm-generated";
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Globals {
+    pub chart_home: At<Text>,
+    /// Where Helm would keep its own files.
+    pub config_home: Text,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ChartSpec {
+    name: At<Text>,
+    version: Text,
+    repo: At<Text>,
+    release_name: At<Text>,
+    namespace: At<Text>,
+    values_file: At<Text>,
+    additional_values_files: Texts,
+    values_inline: Option<Node>,
+    values_merge: At<Text>,
+    #[serde(rename = "includeCRDs")]
+    include_crds: bool,
+    skip_hooks: bool,
+    skip_tests: bool,
+    api_versions: Vec<String>,
+    kube_version: String,
+    name_template: At<Text>,
+    /// These change only what Helm logs and pulls.
+    debug: bool,
+    devel: bool,
+}
+
+/// An entry of the deprecated `helmChartInflationGenerator`. kustomize ignores the last four.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OldChartSpec {
+    chart_name: At<Text>,
+    chart_version: Text,
+    chart_repo_url: At<Text>,
+    chart_home: At<Text>,
+    values: At<Text>,
+    values_local: Option<Node>,
+    values_merge: At<Text>,
+    release_name: At<Text>,
+    helm_home: Text,
+    helm_bin: Text,
+    chart_repo_name: Text,
+    release_namespace: Text,
+    extra_args: Vec<Text>,
+}
+
+/// What the kustomizations above, and the caller, say about charts.
+#[derive(Clone, Default)]
+pub struct Setting {
+    /// That of the nearest kustomization that has one.
+    pub namespace: Option<At<Text>>,
+    pub mode: Mode,
+}
+
+#[derive(Clone, Default)]
+pub enum Mode {
+    #[default]
+    Off,
+    /// As Helm itself, from this release.
+    StandIn(Arc<Release>),
+    Project(Arc<Target>),
+}
+
+impl Setting {
+    /// Equal for two settings of one run only if charts render the same under them.
+    pub fn key(&self) -> (Text, String) {
+        let target =
+            if let Mode::Project(target) = &self.mode { target.key.clone() } else { String::new() };
+        (self.namespace.as_deref().cloned().unwrap_or_default(), target)
+    }
+}
+
+pub struct Inflation {
+    spec: At<ChartSpec>,
+    /// An error waits until the chart is needed, since `--enable-helm` is asked for first.
+    loaded: Result<(Arc<Chart>, Values)>,
+    /// Only an entry of `helmCharts` takes a kustomization's namespace.
+    inherits_namespace: bool,
+    pub author: Author,
+}
+
+pub fn from_kustomization(reader: Reader, file: &Kustomization) -> Vec<Inflation> {
+    let old = &file.helm_chart_inflation_generator;
+    let old_homes = old.iter().rev().map(|old| &old.chart_home);
+    let home = file.helm_globals.as_ref().map(|globals| &globals.chart_home);
+    let home = home.or_else(|| old_homes.clone().find(|home| !home.is_empty()));
+    let renewed = old.iter().cloned().map(|At { value: old, origin }| {
+        let spec = ChartSpec {
+            name: old.chart_name,
+            version: old.chart_version,
+            repo: old.chart_repo_url,
+            values_file: old.values,
+            values_inline: old.values_local,
+            values_merge: old.values_merge,
+            release_name: old.release_name,
+            ..ChartSpec::default()
+        };
+        At::new(spec, origin)
+    });
+    let inflation = |spec| {
+        let author = Author::Field("HelmChartInflationGenerator");
+        Inflation {
+            inherits_namespace: true,
+            ..Inflation::new(reader, spec, home.map_or("", |home| home), author)
+        }
+    };
+    file.helm_charts.iter().cloned().chain(renewed).map(inflation).collect()
+}
+
+impl Inflation {
+    pub fn new(reader: Reader, spec: At<ChartSpec>, home: &str, author: Author) -> Self {
+        let loaded = load(reader, &spec, if home.is_empty() { "charts" } else { home });
+        Self {
+            loaded: loaded.map_err(|error| error.or_at(spec.origin)),
+            spec,
+            inherits_namespace: false,
+            author,
+        }
+    }
+
+    /// One generator for each of the chart's objects.
+    pub fn inflate(&self, setting: &Setting, context: &Context) -> Result<Vec<Generator>> {
+        let spec = &self.spec;
+        let mut release = match &setting.mode {
+            Mode::StandIn(release) => Release::clone(release),
+            Mode::Project(target) => target.release(),
+            Mode::Off => {
+                return Err(Diagnostic::error(spec.origin, "Helm charts are not enabled")
+                    .hint("pass `--enable-helm`"));
+            }
+        };
+        let (chart, values) = self.loaded.as_ref().map_err(Clone::clone)?;
+        let inherited = setting.namespace.as_ref().filter(|_| self.inherits_namespace);
+        let namespace = Some(&spec.namespace).filter(|own| !own.is_empty()).or(inherited);
+        self.configure(&mut release, namespace, context)?;
+        let mut rendered = chart
+            .render(context.files, values, &release)
+            .map_err(|error| error.or_at(spec.origin))?;
+
+        let mut warnings = Vec::new();
+        rendered.documents.retain(|document| {
+            !(spec.skip_hooks && document.is_hook() || spec.skip_tests && document.is_test())
+        });
+        let documents = match &setting.mode {
+            Mode::Project(target) => target.admit(rendered, spec.origin, &mut warnings),
+            _ => rendered.documents,
+        };
+        warnings
+            .into_iter()
+            .for_each(|warning| context.warn(warning.in_files(&context.files.sources)));
+
+        let mut resources = Vec::new();
+        for document in &documents {
+            for root in document.roots(&context.files.sources)? {
+                let mut resource = Resource::new(root);
+                document.mark(&mut resource);
+                resources.push(resource);
+            }
+        }
+        let generator = |mut resource: Resource| {
+            let mark = Node::string("true", spec.origin);
+            metadata::edit(&mut resource.root, "annotations", spec.origin, |all| {
+                all.insert(GENERATED, mark)
+            });
+            if resource.namespace().is_empty() {
+                resource.lineage.release_namespace = namespace.cloned().map(Arc::new);
+            }
+            Generator::of_object(resource, Author::Field("HelmChartInflationGenerator"))
+        };
+        Ok(open_lists(resources.into())?.into_iter().map(generator).collect())
+    }
+
+    fn configure(
+        &self,
+        release: &mut Release,
+        namespace: Option<&At<Text>>,
+        context: &Context,
+    ) -> Result<()> {
+        let spec = &self.spec;
+        let template = &spec.name_template;
+        match (spec.release_name.is_empty(), template.is_empty()) {
+            (true, true) => {}
+            (false, true) => release.name = spec.release_name.to_string(),
+            (true, false) => {
+                let source = context.files.sources.add_scalar(template.origin, template);
+                release.name = helm::name_from_template(source, release.pure)?;
+            }
+            (false, false) => {
+                return Err(Diagnostic::error(
+                    template.origin,
+                    "the release has both `releaseName` and `nameTemplate`",
+                )
+                .hint("remove one"));
+            }
+        }
+        namespace.into_iter().for_each(|namespace| release.namespace = namespace.to_string());
+        if !spec.kube_version.is_empty() {
+            release.kube_version.clone_from(&spec.kube_version);
+        }
+        if !release.pure && !spec.api_versions.is_empty() {
+            release.api_versions.clear();
+        }
+        release
+            .api_versions
+            .extend(spec.api_versions.iter().flat_map(|apis| apis.split(',')).map(str::to_owned));
+        release.include_crds = spec.include_crds;
+        Ok(())
+    }
+}
+
+fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<(Arc<Chart>, Values)> {
+    let ChartSpec { name, version, repo, .. } = &spec.value;
+    if name.is_empty() {
+        return Err(Diagnostic::error(spec.origin, "the chart has no `name`")
+            .hint("add the name of its directory"));
+    }
+    let versioned = if version.is_empty() || repo.is_empty() {
+        String::new()
+    } else {
+        format!("{}-{version}", name.value)
+    };
+    let dir = Path::new(home).join(versioned).join(name.as_str());
+    let files = reader.context.files;
+    let found =
+        files.find(reader.dir, &dir, name.origin).map_err(|error| match repo.is_empty() {
+            true => error,
+            false => Diagnostic::error(
+                name.origin,
+                "remote charts are not supported: rendering never uses the network",
+            )
+            .hint(format!("unpack the chart as `{}`", files.display(&reader.dir.join(&dir)))),
+        })?;
+    let chart = reader.context.charts.load(files, &found, name.origin)?;
+
+    let own_values = At::new(dir.join("values.yaml").to_string_lossy().into(), name.origin);
+    let file = if spec.values_file.is_empty() { &own_values } else { &spec.values_file };
+    let mut values = Values::default();
+    match spec.values_inline.as_ref().filter(|inline| !inline.is_void()) {
+        None => values.add_file(&*reader.text(file)?)?,
+        Some(inline) => values
+            .add_tree(with_inline(reader, file, inline, &spec.values_merge)?, Typing::Typed)?,
+    }
+    check_merge(&spec.values_merge)?;
+    spec.additional_values_files
+        .iter()
+        .try_for_each(|file| values.add_file(&*reader.text(file)?))?;
+    Ok((chart, values))
+}
+
+fn check_merge(how: &At<Text>) -> Result<()> {
+    const WAYS: [&str; 3] = ["override", "merge", "replace"];
+    if how.is_empty() || WAYS.contains(&how.as_str()) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(how.origin, format!("unknown value `{}`", how.value))
+        .hint(choices(how, WAYS)))
+}
+
+/// kustomize merges these itself, as it would a patch, so the file is read as YAML 1.2.
+fn with_inline(reader: Reader, file: &At<Text>, inline: &Node, how: &str) -> Result<Node> {
+    if how == "replace" {
+        return Ok(inline.clone());
+    }
+    let documents = yaml::parse_documents(&*reader.text(file)?)?;
+    let own = documents
+        .into_iter()
+        .next()
+        .map_or_else(|| Node::empty(yaml::Kind::Map, Origin::UNKNOWN), |first| first.root);
+    let inline = round_trip::from_json(inline);
+    let (weak, strong) = if how == "merge" { (&inline, &own) } else { (&own, &inline) };
+    let merged = strategic_merge(weak, strong, &MergeSchema::default())?;
+    round_trip::to_output_file(&merged.unwrap_or_else(|| Node::null(inline.origin)))
+}
