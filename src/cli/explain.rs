@@ -1,15 +1,50 @@
 //! `drench explain`.
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 
-use super::project::{FAILED, Failure};
+use super::progress::Bar;
+use super::project::{Failure, ProjectFlags, SAME, SelectionFlags};
+use super::terminal;
 use crate::inputs::Files;
+use crate::review::explain::{Subject, explain};
 
 #[derive(Args)]
-pub struct Explain {}
+pub struct Explain {
+    /// The object, such as Deployment/web
+    #[arg(value_name = "KIND/NAME")]
+    object: String,
+    /// The field, such as spec.template.spec.containers[name=web].image [default: all]
+    #[arg(value_name = "FIELD.PATH")]
+    field: Option<String>,
+    /// The object's namespace, if several have its name
+    #[arg(short, long)]
+    namespace: Option<String>,
+    #[command(flatten)]
+    project: ProjectFlags,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    /// How to print it
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
 
 impl Explain {
-    pub fn run(self, _: &Files) -> Result<u8, Failure> {
-        Ok(FAILED)
+    pub fn run(self, files: &Files) -> Result<u8, Failure> {
+        let subject = Subject::parse(&self.object, self.namespace.as_deref())?;
+        let (project, question) = (self.project.load(files)?, (&subject, self.field.as_deref()));
+        let explanation = explain(&project, self.selection.selection(), question, &Bar::new())
+            .map_err(Failure)?;
+        let text = match self.format {
+            Format::Text => explanation.to_text(&files.sources),
+            Format::Json => format!("{:#}\n", explanation.to_json(&files.sources)),
+        };
+        terminal::print([text.as_str()])?;
+        Ok(SAME)
     }
 }

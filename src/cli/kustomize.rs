@@ -117,7 +117,7 @@ impl Build {
         };
         let mut kustomizations = Kustomizations::load(
             files,
-            Options { restrictor, strict: false },
+            Options { restrictor, ..Options::default() },
             std::slice::from_ref(&root.path),
         );
         if self.switches.enable_helm == Some(true) {

@@ -24,6 +24,15 @@ const STRUCTURE: &str = "apiVersion kind metadata name namespace labels annotati
     stringData immutable secretGenerator literals files envs env behavior options patch patches \
     path target op from value";
 
+/// Whether a setting's name, or a line of settings, suggests a password or the like.
+pub fn suggests_credential(text: &str) -> bool {
+    static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?i)pass|pwd|secret|token|credential|private|auth|dsn|key\b|://[^/ ]*@")
+            .expect("valid pattern")
+    });
+    CREDENTIAL.is_match(text)
+}
+
 /// Whether the line that starts at `line` may hold part of a Secret.
 pub fn may_be_secret(text: &str, line: usize) -> bool {
     let document = section(text, line, starts_document);

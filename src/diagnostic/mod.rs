@@ -3,12 +3,15 @@
 //! A message may name keys, paths and objects, but never quotes a value from an object: any value
 //! may be a secret. The source excerpt shows values, and is masked where they could be secret.
 
+mod effects;
 mod mask;
 mod parts;
 mod render;
 mod sources;
 mod suggest;
 
+pub use effects::{Effect, Effects, Place};
+pub use mask::suggests_credential;
 pub use sources::{Origin, Source, Sources, Span};
 pub use suggest::{choices, closest, counted, listing};
 
@@ -107,6 +110,14 @@ impl Diagnostic {
     pub fn masked_if(mut self, secret: bool) -> Self {
         self.0.masked |= secret;
         self
+    }
+
+    /// Masks the excerpts if the setting's name or its line suggests a credential.
+    pub fn masked_if_credential(self, name: &str, sources: &Sources) -> Self {
+        let line = sources.locate(self.0.origin).map(|at| at.file.text[at.line_range()].to_owned());
+        self.masked_if(
+            suggests_credential(name) || line.is_some_and(|line| suggests_credential(&line)),
+        )
     }
 
     /// Points into files, so that one mistake in a template is the same in every environment.

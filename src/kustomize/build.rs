@@ -37,18 +37,15 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub fn new(charts: Setting) -> Self {
-        Self { charts, ..Self::default() }
-    }
-
     /// An empty bundle for a base of this one.
     fn for_base(&self) -> Self {
-        let set = ResourceSet::new(self.set.schema.clone());
+        let set = ResourceSet::new(self.set.schema.clone(), self.set.watch.clone());
         Self {
             set,
             schema_is_chosen: self.schema_is_chosen,
             used_builtin_schema: self.used_builtin_schema,
-            ..Self::new(self.charts.clone())
+            charts: self.charts.clone(),
+            ..Self::default()
         }
     }
 
@@ -115,9 +112,16 @@ impl<'a> Builder<'a> {
         let graph = Graph::load(&context, roots);
         let builder = Self { context, mode: Mode::Off, graph, built: Mutex::default() };
         for round in builder.graph.shared_bases() {
-            round.par_iter().for_each(|vertex| drop(builder.base(vertex, Bundle::default(), None)));
+            round.par_iter().for_each(|vertex| {
+                drop(builder.base(vertex, builder.bundle(Setting::default()), None))
+            });
         }
         builder
+    }
+
+    pub fn bundle(&self, charts: Setting) -> Bundle {
+        let set = ResourceSet::new(MergeSchema::default(), self.context.options.watch.clone());
+        Bundle { set, charts, ..Bundle::default() }
     }
 
     /// The objects of a root before hashes and references are resolved.
@@ -129,7 +133,7 @@ impl<'a> Builder<'a> {
         let vertex = self.graph.get(dir)?;
         let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
         let trail = (!layer.build_metadata.is_empty()).then(Trail::default);
-        Ok((self.base(vertex, Bundle::new(charts), trail)?, layer))
+        Ok((self.base(vertex, self.bundle(charts), trail)?, layer))
     }
 
     pub fn apply_component(

@@ -140,6 +140,7 @@ impl Generator {
         if let Some(cause) = cause {
             cause.record_origin(&mut new);
         }
+        set.begin("a generator", new.root.origin);
         let existing = set.once_known_as(Id::of(&self.resource, &set.schema))?;
         let error = |problem: &str| {
             Diagnostic::error(new.name_origin(), format!("{} {problem}", new.describe()))

@@ -12,6 +12,7 @@ use crate::yaml::{Entry, Kind, Node, Tag, json};
 const ALPHABET: &[u8; 16] = b"gh2k456789mbcdtf";
 
 pub fn add_suffixes(set: &mut ResourceSet) -> Result<()> {
+    set.begin("the hash of its data", Default::default());
     set.edit_all(|resource, schema| {
         if !resource.lineage.hashed {
             return Ok(());

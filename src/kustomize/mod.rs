@@ -14,6 +14,7 @@ mod finish;
 mod generator;
 mod graph;
 mod hash;
+mod images;
 mod layer;
 mod namespace;
 mod objects;
@@ -31,6 +32,7 @@ mod step;
 mod tests;
 mod value_add;
 mod vars;
+mod watch;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -43,6 +45,7 @@ pub use layer::FILE_NAMES;
 pub use overlay::{Miss, Overlay, OverlayFields, OverlayPatch};
 pub use patch::mark_if_for_secret;
 pub use sort::compare_types;
+pub use watch::Watch;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::helm::{Release, Target};
@@ -63,11 +66,12 @@ pub enum LoadRestrictor {
     None,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Options {
     pub restrictor: LoadRestrictor,
     /// Refuse a repeated key in a kustomization, where kustomize drops all but the last.
     pub strict: bool,
+    pub watch: Watch,
 }
 
 /// What overlays start from.
@@ -115,7 +119,7 @@ impl<'a> Kustomizations<'a> {
                 return Ok((objects, vec![Vec::new(); overlays.len()]));
             }
             Base::Objects(objects) => {
-                let mut bundle = build::Bundle::new(charts);
+                let mut bundle = self.0.bundle(charts);
                 bundle.set.extend(objects.into_iter().map(overlay::settled).collect());
                 (bundle, None)
             }

@@ -3,19 +3,19 @@
 use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::build::{Builder, Bundle};
 use super::config::Config;
 use super::file::{Pairs, PatchOptions};
+use super::images;
 use super::layer::Link;
 use super::patch::Patch;
 use super::set::ResourceSet;
 use super::step::{self, Action, Step};
-use crate::diagnostic::{Diagnostic, Origin, Result, closest};
+use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::manifest::{Gvk, Resource, SelectorSpec};
 use crate::transform::FieldSpec;
-use crate::transform::image::{self, ImageRule, ImageRules};
+use crate::transform::image::{ImageRule, ImageRules};
 use crate::yaml::{At, Node, Scalar, Style, Tag, Text, typing};
 
 /// What an overlay does, in the order in which it does it.
@@ -49,8 +49,8 @@ pub struct Overlay {
     patches: Vec<(Patch, Origin, bool)>,
     steps: Vec<Step>,
     images: ImageRules,
-    /// The name in each image rule, unless it may match nothing.
-    required_images: Vec<Option<At<Text>>>,
+    /// For each image rule, whether it must match.
+    required_images: Vec<bool>,
 }
 
 /// A patch or an image rule that matched nothing.
@@ -97,8 +97,6 @@ impl Overlay {
                 });
             }
         }
-        let required =
-            |(rule, is_optional): &(ImageRule, bool)| (!is_optional).then(|| rule.name.clone());
         Ok(Self {
             namespace,
             components: fields
@@ -108,7 +106,7 @@ impl Overlay {
                 .collect(),
             patches,
             steps,
-            required_images: fields.images.iter().map(required).collect(),
+            required_images: fields.images.iter().map(|(_, is_optional)| !is_optional).collect(),
             images: ImageRules::new(fields.images.into_iter().map(|(rule, _)| rule).collect()),
         })
     }
@@ -143,18 +141,17 @@ impl Overlay {
     }
 
     fn set_images(&self, set: &mut ResourceSet, specs: &[FieldSpec]) -> Result<super::Misses> {
-        let matched: Vec<AtomicBool> = self.required_images.iter().map(|_| false.into()).collect();
-        let note = |rule: usize| matched[rule].store(true, Ordering::Relaxed);
-        set.edit_all(|resource, _| self.images.apply(&mut resource.root, specs, &note))?;
-        let present = std::cell::LazyCell::new(|| {
-            set.iter().flat_map(|resource| image::names(&resource.root, specs)).collect::<Vec<_>>()
-        });
-        let miss = |(name, matched): (&Option<At<Text>>, AtomicBool)| {
-            let name = name.as_ref().filter(|_| !matched.into_inner())?;
-            let near = closest(name, present.iter()).map(|near| format!("did you mean `{near}`?"));
-            Some(Miss::new(name.origin, format!("no image is named `{}`", name.value), near))
+        set.begin("an image rule", Origin::UNKNOWN);
+        let changes = images::set(set, &self.images, specs)?;
+        let miss = |((name, is_required), changed): ((&At<Text>, &bool), Option<bool>)| {
+            if changed.is_some() {
+                set.watch.note(name.origin, "image rule", changed, || None);
+            }
+            let message = || format!("no image is named `{}`", name.value);
+            (changed.is_none() && *is_required)
+                .then(|| Miss::new(name.origin, message(), images::near(set, name, specs)))
         };
-        Ok(self.required_images.iter().zip(matched).map(miss).collect())
+        Ok(self.images.names().zip(&self.required_images).zip(changes).map(miss).collect())
     }
 }
 

@@ -6,7 +6,8 @@ use super::file::{PatchOptions, PatchSpec};
 use super::objects::{objects, read_objects};
 use super::overlay::{Miss, OverlayPatch};
 use super::reader::{Reader, ignored_document, is_inline};
-use super::set::{Id, ResourceSet, remember_identity};
+use super::set::{Id, MAX_SUGGESTED, ResourceSet, remember_identity};
+use super::watch;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, closest};
 use crate::manifest::{Resource, Selector, SelectorSpec};
 use crate::schema::MergeSchema;
@@ -146,7 +147,8 @@ impl Patch {
         entry.documents.iter().map(patch).collect()
     }
 
-    pub fn apply(&self, set: &mut ResourceSet) -> Result<()> {
+    /// The patch is listed at `entry`.
+    pub fn apply(&self, set: &mut ResourceSet, entry: Origin) -> Result<()> {
         let slots = self.slots(set)?;
         match self {
             Self::Merge { content, target: None, .. } if slots.is_empty() => {
@@ -155,15 +157,21 @@ impl Patch {
                 });
                 Err(Diagnostic::error(content.name_origin(), unmatched(content)).hint(hint))
             }
-            _ => self.apply_to(set, slots),
+            Self::Merge { target: Some(target), .. } | Self::Json { target, .. }
+                if slots.is_empty() =>
+            {
+                set.watch.note(self.origin(entry), "patch", None, || near_target(set, target));
+                Ok(())
+            }
+            _ => self.apply_to(set, slots, entry),
         }
     }
 
-    /// Like `apply`, but matching nothing is for the caller to judge. The patch is listed at `entry`.
+    /// Like `apply`, but matching nothing is for the caller to judge.
     pub fn apply_or_miss(&self, set: &mut ResourceSet, entry: Origin) -> Result<Option<Miss>> {
         let slots = self.slots(set)?;
         if !slots.is_empty() {
-            return self.apply_to(set, slots).map(|()| None);
+            return self.apply_to(set, slots, entry).map(|()| None);
         }
         Ok(Some(match self {
             Self::Merge { content, target: None, .. } => {
@@ -188,7 +196,17 @@ impl Patch {
         }
     }
 
-    fn apply_to(&self, set: &mut ResourceSet, slots: Vec<usize>) -> Result<()> {
+    /// One entry can hold several patches that name their own objects.
+    fn origin(&self, entry: Origin) -> Origin {
+        if let Self::Merge { content, target: None, .. } = self {
+            content.root.origin
+        } else {
+            entry
+        }
+    }
+
+    fn apply_to(&self, set: &mut ResourceSet, slots: Vec<usize>, entry: Origin) -> Result<()> {
+        set.begin("a patch", entry);
         let edit = |resource: &mut Resource, schema: &MergeSchema| match self {
             Self::Merge { content, options, .. } => merge(resource, content, *options, schema),
             Self::Json { operations, remembers_identity, .. } => {
@@ -202,7 +220,14 @@ impl Patch {
                 Ok(())
             }
         };
-        slots.into_iter().try_for_each(|at| set.edit(at, edit))
+        let mut changed = false;
+        for at in slots {
+            let before = (set.watch.wants_effects() && !changed).then(|| set[at].root.clone());
+            set.edit(at, edit)?;
+            changed |= before.is_some_and(|before| watch::differs(&before, &set[at].root));
+        }
+        set.watch.note(self.origin(entry), "patch", Some(changed), || None);
+        Ok(())
     }
 }
 
@@ -336,7 +361,7 @@ fn unmatched(content: &Resource) -> String {
 }
 
 fn identities(set: &ResourceSet) -> impl Iterator<Item = Id<'_>> {
-    set.iter().flat_map(|resource| Id::history(resource, &set.schema))
+    set.iter().take(MAX_SUGGESTED).flat_map(|resource| Id::history(resource, &set.schema))
 }
 
 fn near_identity(set: &ResourceSet, content: &Resource) -> Option<String> {

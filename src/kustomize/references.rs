@@ -33,6 +33,7 @@ pub fn follow_renames(set: &mut ResourceSet, references: &[NameReference]) -> Re
             );
         }
     }
+    set.begin("the renaming of the object that it names", Default::default());
     set.edit_all(|resource, schema| {
         let specs = &by_kind[resource.original_kind()];
         if specs.is_empty() {

@@ -56,6 +56,7 @@ struct FieldOptions {
 }
 
 pub struct Replacement {
+    origin: Origin,
     source: Source,
     targets: Vec<Target>,
 }
@@ -133,7 +134,7 @@ impl Replacement {
             .iter()
             .map(Target::new)
             .collect::<Result<_>>()?;
-        Ok(Self { source, targets })
+        Ok(Self { source, targets, origin: spec.origin })
     }
 
     pub fn apply(&self, set: &mut ResourceSet, context: &Context) -> Result<()> {
@@ -141,6 +142,7 @@ impl Replacement {
             Source::Value(value) => (value.clone(), false),
             Source::Field(spec, path) => source_value(set, spec, path)?,
         };
+        set.begin("a replacement", self.origin);
         for target in &self.targets {
             for at in set.find(Clues::of(&target.select), |resource, _| target.selects(resource))? {
                 set.edit(at, |resource, _| {

@@ -6,8 +6,9 @@ use std::ops::Bound;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::watch::Watch;
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::manifest::{FormerId, Pattern, Resource, Selector};
+use crate::manifest::{Cause, FormerId, Pattern, Resource, Revision, Selector};
 use crate::schema::MergeSchema;
 use crate::transform::{metadata, twins};
 use crate::yaml::Text;
@@ -15,6 +16,8 @@ use crate::yaml::Text;
 /// The namespace of what has none. A patch's `target` can match it, so the text is kustomize's.
 pub const CLUSTER: &str = "_non_namespaceable_";
 const MAX_OBJECTS: usize = 1_000_000;
+/// How many objects are searched for a name to suggest, since every rule may need one.
+pub const MAX_SUGGESTED: usize = 1000;
 /// Up to this size, a scan is faster than an index.
 const SCAN_LIMIT: usize = 32;
 /// Fewer objects than this are not worth another thread.
@@ -73,6 +76,9 @@ pub fn remember_identity(resource: &mut Resource, schema: &MergeSchema) {
 pub struct ResourceSet {
     slots: Vec<Resource>,
     pub schema: MergeSchema,
+    pub watch: Watch,
+    /// The step that is running.
+    cause: Cause,
     index: Option<Index>,
 }
 
@@ -126,7 +132,7 @@ impl<'a> Clues<'a> {
 
 impl Clone for ResourceSet {
     fn clone(&self) -> Self {
-        Self { slots: self.slots.clone(), schema: self.schema.clone(), index: None }
+        Self { slots: self.slots.clone(), ..Self::new(self.schema.clone(), self.watch.clone()) }
     }
 }
 
@@ -139,8 +145,17 @@ impl std::ops::Index<usize> for ResourceSet {
 }
 
 impl ResourceSet {
-    pub fn new(schema: MergeSchema) -> Self {
-        Self { schema, ..Self::default() }
+    pub fn new(schema: MergeSchema, watch: Watch) -> Self {
+        Self { schema, watch, ..Self::default() }
+    }
+
+    /// Names the step that the next edits belong to.
+    pub fn begin(&mut self, what: &'static str, origin: Origin) {
+        self.cause = Cause { what, origin };
+    }
+
+    fn traced_cause(&self) -> Option<Cause> {
+        matches!(self.watch, Watch::History).then_some(self.cause)
     }
 
     pub fn slots(&self) -> usize {
@@ -193,7 +208,8 @@ impl ResourceSet {
             })
         };
         let before = identity(self);
-        edit_one(&mut self.slots[at], &self.schema, edit)?;
+        let cause = self.traced_cause();
+        edit_one(&mut self.slots[at], &self.schema, cause, edit)?;
         if identity(self) != before {
             self.reindex(at);
         }
@@ -205,10 +221,10 @@ impl ResourceSet {
         edit: impl Fn(&mut Resource, &MergeSchema) -> Result<()> + Sync,
     ) -> Result<()> {
         self.index = None;
-        let schema = &self.schema;
+        let (schema, cause) = (&self.schema, self.traced_cause());
         let batch = |batch: &mut [Resource]| {
             let mut present = batch.iter_mut().filter(|resource| !resource.root.is_void());
-            present.try_for_each(|resource| edit_one(resource, schema, &edit)).err()
+            present.try_for_each(|resource| edit_one(resource, schema, cause, &edit)).err()
         };
         let first_error = match self.slots.len() > MIN_BATCH {
             true => self.slots.par_chunks_mut(MIN_BATCH).find_map_first(batch),
@@ -331,9 +347,21 @@ impl ResourceSet {
 fn edit_one(
     resource: &mut Resource,
     schema: &MergeSchema,
+    cause: Option<Cause>,
     edit: impl FnOnce(&mut Resource, &MergeSchema) -> Result<()>,
 ) -> Result<()> {
+    // An edit may put another object, with another lineage, in this one's place.
+    let past = cause.map(|cause| {
+        (
+            std::mem::take(&mut resource.lineage.history),
+            Revision { before: resource.root.clone(), cause },
+        )
+    });
     edit(resource, schema).map_err(|error| resource.blame(error))?;
     twins::sync(resource);
+    if let Some((history, revision)) = past {
+        resource.lineage.history = history;
+        resource.lineage.history.push(revision);
+    }
     Ok(())
 }

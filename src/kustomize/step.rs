@@ -3,6 +3,7 @@
 use super::build::Bundle;
 use super::config::{self, Config};
 use super::file::{Kustomization, LabelSpec, Pairs, ReplicaSpec};
+use super::images;
 use super::namespace::NamespaceRule;
 use super::patch::Patch;
 
@@ -116,6 +117,21 @@ pub fn renaming(namespace: At<Text>, prefix: At<Text>, suffix: At<Text>) -> Vec<
     steps.into_iter().flatten().collect()
 }
 
+impl Action {
+    fn describe(&self) -> &'static str {
+        match self {
+            Self::Patches(_) => "a patch",
+            Self::Namespace(_) => "a namespace",
+            Self::Affixes { .. } => "a prefix or suffix",
+            Self::Labels(_) | Self::CommonLabels(_) | Self::Annotations(_) => "common metadata",
+            Self::Replicas(_) => "`replicas`",
+            Self::Images(_) => "an image rule",
+            Self::Replacements(_) => "a replacement",
+            Self::ValueAdd(_) | Self::Hash => "a transformer",
+        }
+    }
+}
+
 impl Step {
     pub fn of_field(plugin: &'static str, origin: Origin, action: Action) -> Self {
         Self { action, fields: None, origin, author: Author::Field(plugin) }
@@ -136,10 +152,11 @@ impl Step {
         let config: &Config = bundle.config.as_ref().unwrap_or(Config::builtin());
         let fields = |configured| self.fields.as_ref().unwrap_or(configured);
         let set = &mut bundle.set;
+        set.begin(self.action.describe(), self.origin);
         match &self.action {
             Action::Patches(patches) => patches.iter().try_for_each(|patch| {
                 bundle.used_builtin_schema |= patch.is_merge();
-                patch.apply(set)
+                patch.apply(set, self.origin)
             }),
             Action::Namespace(rule) => rule.apply(set, fields(&config.namespace)),
             Action::Affixes { prefix, suffix } => {
@@ -174,7 +191,13 @@ impl Step {
             Action::Replicas(spec) => scale(set, spec, fields(&config.replicas)),
             Action::Images(rules) => {
                 let specs = fields(&config.images);
-                set.edit_all(|resource, _| rules.apply(&mut resource.root, specs, &|_| {}))
+                let changes = images::set(set, rules, specs)?;
+                let note = |(name, changed): (&At<Text>, _)| {
+                    set.watch
+                        .note(name.origin, "image rule", changed, || images::near(set, name, specs))
+                };
+                rules.names().zip(changes).for_each(note);
+                Ok(())
             }
             Action::Replacements(replacements) => {
                 replacements.iter().try_for_each(|replacement| replacement.apply(set, context))

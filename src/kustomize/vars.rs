@@ -136,6 +136,7 @@ pub fn resolve(set: &mut ResourceSet, vars: &[Var], specs: &[FieldSpec]) -> Resu
         return Ok(());
     }
     let values = values(set, vars)?;
+    set.begin("a kustomize var", Default::default());
     set.edit_all(|resource, _| {
         specs.iter().try_for_each(|spec| {
             spec.visit(&mut resource.root, None, &mut |field| {

@@ -8,5 +8,5 @@ mod selector;
 
 pub use pattern::{Pattern, go_regex, is_dotted};
 pub use predicate::{Predicate, Subject};
-pub use resource::{FormerId, Lineage, Resource, Sealed, split_api_version};
+pub use resource::{Cause, FormerId, Lineage, Resource, Revision, Sealed, split_api_version};
 pub use selector::{Gvk, Selector, SelectorSpec};

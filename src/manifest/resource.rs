@@ -33,6 +33,22 @@ pub struct Lineage {
     pub release_namespace: Option<Arc<At<Text>>>,
     /// Findings that count only if the object is kept.
     pub doubts: EcoVec<Diagnostic>,
+    /// Its earlier states, oldest first. Kept only on request.
+    pub history: EcoVec<Revision>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Revision {
+    pub before: Node,
+    /// The step that followed.
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cause {
+    /// For people: "a patch".
+    pub what: &'static str,
+    pub origin: Origin,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -95,6 +95,20 @@ impl Project<'_> {
 }
 
 impl PolicySpec {
+    /// Whether its text mentions both `vars` and this name.
+    pub(super) fn may_read(&self, var: &str) -> bool {
+        let filter = self
+            .filter
+            .as_ref()
+            .map(|filter| crate::project::vars::to_json(&filter.node).to_string());
+        let texts = [
+            Some(self.rule.as_str()),
+            self.message.as_ref().map(|text| text.as_str()),
+            filter.as_deref(),
+        ];
+        texts.into_iter().flatten().any(|text| text.contains("vars") && text.contains(var))
+    }
+
     fn expand(&self, scope: &Scope) -> Result<(Predicate, Option<Text>)> {
         let filter = self.filter.as_ref().map(|spec| filter::predicate(spec, scope)).transpose()?;
         let message = self.message.as_ref().map(|text| scope.expand_text(text)).transpose()?;

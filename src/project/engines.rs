@@ -11,10 +11,11 @@ use super::charts::ChartInput;
 use super::file::{ManifestSpec, ManifestType};
 use super::job::Job;
 use super::manifests::Manifest;
+use super::render::Purpose;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
 use crate::helm::{Charts, Target};
 use crate::inputs::Memo;
-use crate::kustomize::{self, Kustomizations, LoadRestrictor, Options};
+use crate::kustomize::{self, Kustomizations, LoadRestrictor, Options, Watch};
 use crate::manifest::Resource;
 use crate::plain;
 use crate::template::{Scope, Templates};
@@ -146,11 +147,20 @@ struct TemplateList {
 
 impl<'a> Engines<'a> {
     /// Reads the kustomizations and charts of all `jobs`, each once.
-    pub fn new(project: &'a Project, jobs: &[&Job]) -> Self {
+    pub fn new(project: &'a Project, jobs: &[&Job], purpose: Purpose) -> Self {
+        let watch = match purpose {
+            Purpose::Write | Purpose::Review => Watch::Nothing,
+            Purpose::Check => Watch::Effects(project.effects.clone()),
+            Purpose::Explain => Watch::History,
+        };
         let load = |restrictor| {
             let under_rule = jobs.iter().filter(|job| job.input.restrictor() == restrictor);
             let roots: Vec<_> = under_rule.flat_map(|job| job.kustomizations()).cloned().collect();
-            Kustomizations::load(project.files, Options { restrictor, strict: true }, &roots)
+            Kustomizations::load(
+                project.files,
+                Options { restrictor, strict: true, watch: watch.clone() },
+                &roots,
+            )
         };
         let charts = Charts::default();
         let distinct: BTreeMap<_, _> = jobs

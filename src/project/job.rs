@@ -17,7 +17,7 @@ use super::{Project, charts, filter};
 use crate::diagnostic::{Diagnostic, Result, in_order};
 use crate::helm::Target;
 use crate::kustomize::Misses;
-use crate::manifest::{Predicate, Resource};
+use crate::manifest::{Cause, Predicate, Resource, Revision};
 use crate::schema::Scopes;
 use crate::template::Scope;
 use crate::tree::File;
@@ -182,7 +182,14 @@ impl<'a> Job<'a> {
         let batch = if resources.len() > 16 { 1 } else { 16 };
         let mut plaintext = Vec::new();
         if let Some(substitution) = holders.substitution(&self.overlays, &mut plaintext)? {
-            let substitute = |resource| {
+            let substitute = |resource: &mut Resource| {
+                if purpose == Purpose::Explain {
+                    let cause = Cause { what: "postBuild", ..Cause::default() };
+                    resource
+                        .lineage
+                        .history
+                        .push(Revision { before: resource.root.clone(), cause });
+                }
                 let mut diagnostics = Vec::new();
                 let error = substitution.apply(resource, &mut diagnostics).err();
                 diagnostics.into_iter().chain(error)

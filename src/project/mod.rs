@@ -3,6 +3,7 @@
 mod assemble;
 mod charts;
 mod checks;
+mod dead;
 mod embedded;
 mod engines;
 mod environments;
@@ -17,6 +18,7 @@ mod names;
 mod overlay;
 mod overlay_file;
 mod post_build;
+mod probe;
 pub mod promote;
 mod render;
 mod run;
@@ -27,18 +29,21 @@ mod stage;
 mod vars;
 
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
 pub use checks::{Cluster, Demands, PolicySpec};
 pub use inspect::{Listed, Settings};
+pub use probe::Probe;
 pub use render::{Progress, Purpose};
 pub use selection::Selection;
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Sources};
+use crate::index::{self, Index, ObjectEntry};
 use crate::inputs::{Files, Found};
 use crate::schema::Scopes;
+use crate::template::Reads;
 use crate::yaml::{At, Node, Text};
 use environments::Environment;
 use file::ProjectFile;
@@ -64,6 +69,9 @@ pub struct Project<'a> {
     allow_plaintext: Vec<At<Text>>,
     policies: Vec<PolicySpec>,
     warnings: Vec<Diagnostic>,
+    /// What renders for `check` and `explain` have noted.
+    reads: Arc<Reads>,
+    effects: Arc<Effects>,
     chart_files: charts::ChartFiles,
     crd_files: Mutex<FxHashMap<Text, Result<Scopes>>>,
 }
@@ -107,6 +115,8 @@ impl<'a> Project<'a> {
                     allow_plaintext: spec.secrets.allow_plaintext,
                     policies: spec.policies,
                     warnings,
+                    reads: Arc::default(),
+                    effects: Arc::default(),
                     chart_files: Default::default(),
                     crd_files: Mutex::default(),
                 })
@@ -120,6 +130,21 @@ impl<'a> Project<'a> {
                     .collect())
             }
         }
+    }
+
+    pub fn sources(&self) -> &Sources {
+        &self.files.sources
+    }
+
+    pub fn environment_names(&self, selection: &Selection) -> Result<Vec<Text>> {
+        Ok(self.select_environments(selection)?.iter().map(|one| one.name.value.clone()).collect())
+    }
+
+    /// The objects that an environment's tree lists, if it has a sound index.
+    pub fn indexed(&self, environment: &str) -> Option<Vec<ObjectEntry>> {
+        let path = Path::new(self.output.as_str()).join(environment).join(index::FILE_NAME);
+        let found = self.files.try_find(&self.dir, &path).ok()?;
+        Some(Index::parse(&*self.files.text(&found.path, Origin::UNKNOWN).ok()?).ok()?.objects)
     }
 
     /// Whether the project gives an environment of this name a tree.

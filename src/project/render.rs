@@ -31,6 +31,8 @@ pub enum Purpose {
     Review,
     /// Also warnings of configuration that has no effect.
     Check,
+    /// Also each object's history.
+    Explain,
 }
 
 impl Project<'_> {
@@ -65,6 +67,9 @@ impl Project<'_> {
         progress: &dyn Progress,
         findings: &mut Findings,
     ) -> Result<Vec<tree::Environment>> {
+        if matches!(purpose, Purpose::Check | Purpose::Explain) {
+            self.reads.start();
+        }
         let selected = self.select_manifests(selection)?;
         let stages = self.stages(selection, findings)?;
         let results =
@@ -79,7 +84,7 @@ impl Project<'_> {
 
         // A path must not depend on what else is selected, and an unselected manifest may hold the
         // CRD that gives a kind its scope, or the object that a shared overlay is for.
-        if !selection.has_all_manifests() && !findings.has_errors() {
+        if !selection.has_all_manifests() && !findings.has_errors() && purpose != Purpose::Explain {
             let needs_more = assemblies.iter().zip(&matches).map(|(assembly, matches)| {
                 assembly.has_unknown_kinds() || matches.errors().next().is_some()
             });
@@ -106,6 +111,12 @@ impl Project<'_> {
                     findings.add(error, Some(&stage.environment.name), None);
                 }
             }
+        }
+
+        if purpose == Purpose::Check && !findings.has_errors() {
+            self.dead(&stages, selection, progress)
+                .into_iter()
+                .for_each(|warning| findings.add(warning, None, None));
         }
 
         let only = (!selection.has_all_manifests()).then(|| {

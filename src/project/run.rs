@@ -33,7 +33,7 @@ impl Project<'_> {
         let jobs: Vec<_> =
             batches.iter().flat_map(|batch| batch.jobs.iter().flatten().flatten()).collect();
         progress.start("Rendering", jobs.len());
-        let engines = Engines::new(self, &jobs);
+        let engines = Engines::new(self, &jobs, purpose);
         let results: Vec<_> =
             batches.par_iter().map(|batch| batch.run(purpose, &engines, progress)).collect();
 

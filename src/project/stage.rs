@@ -76,7 +76,8 @@ impl Project<'_> {
     ) -> Option<Stage<'a>> {
         let own = environment.vars().map_err(|error| problems.push((error, None))).ok()?;
         let (files, given) = (&self.hints.of_project, self.given(&own, None));
-        let scope = Scope::new(&environment.name, hints::with_defaults(files, &given));
+        let scope =
+            Scope::watched(&environment.name, hints::with_defaults(files, &given), &self.reads);
         let Report { missing, wrong } = self.check(files, files, &given, scope.as_ref());
         let mut stage = scope.ok().map(|scope| Stage { environment, scope, manifests: Vec::new() });
 
@@ -113,7 +114,7 @@ impl Project<'_> {
             manifest.has_vars() || files[shared..].iter().any(|hints| hints.has_defaults())
         };
         let scope_with = |files: &[Arc<Hints>]| match differs(files) {
-            true => Scope::new(&outer.env, hints::with_defaults(files, &given)),
+            true => Scope::watched(&outer.env, hints::with_defaults(files, &given), &self.reads),
             false => Ok(outer.clone()),
         };
 

@@ -5,8 +5,10 @@ mod files;
 mod filters;
 mod guard;
 mod jinja;
+mod reads;
 mod strings;
 mod value;
 
 pub use files::Templates;
+pub use reads::Reads;
 pub use strings::{Scope, is_template, mark_templates};

@@ -8,7 +8,7 @@ use minijinja::{Environment, Value, context};
 
 use super::documents::{self, Run};
 use super::value::{self, TooEarly};
-use super::{guard, jinja};
+use super::{Reads, guard, jinja};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources};
 use crate::yaml::{At, Node, Scalar, Tag, Text};
 
@@ -36,12 +36,18 @@ pub fn mark_templates(vars: &Node) -> Node {
 pub struct Scope {
     pub env: Text,
     pub vars: Node,
+    reads: Arc<Reads>,
 }
 
 impl Scope {
     /// Expands the marked templates among `vars`, which may read each other.
     pub fn new(env: &Text, vars: Node) -> Result<Self> {
-        let mut scope = Self { env: env.clone(), vars };
+        Self::watched(env, vars, &Arc::default())
+    }
+
+    /// Like `new`, noting in `reads` each var that is read.
+    pub fn watched(env: &Text, vars: Node, reads: &Arc<Reads>) -> Result<Self> {
+        let mut scope = Self { env: env.clone(), vars, reads: reads.clone() };
         loop {
             let mut waiting = None;
             let expanded = scope.vars.with_scalars(&mut |scalar, origin| {
@@ -64,6 +70,16 @@ impl Scope {
                         .hint("give one of them a value of its own"));
                 }
             }
+        }
+    }
+
+    /// For a reader that takes all the vars at once.
+    pub fn note_all_read(&self) {
+        if self.reads.is_on() {
+            self.vars
+                .entries()
+                .iter()
+                .for_each(|entry| self.reads.note(std::slice::from_ref(&entry.key.text), true));
         }
     }
 
@@ -119,7 +135,7 @@ impl Scope {
     }
 
     pub(super) fn context(&self, too_early: &TooEarly) -> Value {
-        context! { env => self.env.as_str(), vars => value::from_node(&self.vars, too_early) }
+        context! { env => self.env.as_str(), vars => value::from_vars(&self.vars, too_early, &self.reads) }
     }
 
     /// A string that is one expression and nothing else takes the expression's type.

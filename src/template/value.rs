@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, ErrorKind, Value};
 
-use super::guard;
+use super::{Reads, guard};
 use crate::diagnostic::Origin;
 use crate::yaml::{Entry, Key, MAX_DEPTH, Node, Number, Scalar, Style, Tag, Text};
 
@@ -15,11 +15,19 @@ pub type TooEarly = Arc<AtomicBool>;
 
 /// Nothing is converted until it is read, so large vars cost each template nothing.
 #[derive(Debug)]
-struct Collection(Node, TooEarly);
+struct Collection(Node, TooEarly, Option<Watched>);
+
+/// Where a map's reads are noted, and its own path among the vars.
+type Watched = (Arc<Reads>, Vec<Text>);
+
+pub fn from_vars(vars: &Node, too_early: &TooEarly, reads: &Arc<Reads>) -> Value {
+    let watched = reads.is_on().then(|| (reads.clone(), Vec::new()));
+    Value::from_object(Collection(vars.clone(), too_early.clone(), watched))
+}
 
 pub fn from_node(node: &Node, too_early: &TooEarly) -> Value {
     let Some(scalar) = node.as_scalar() else {
-        return Value::from_object(Collection(node.clone(), too_early.clone()));
+        return Value::from_object(Collection(node.clone(), too_early.clone(), None));
     };
     match (scalar.tag, Number::parse(&scalar.text)) {
         (Tag::Open, _) => {
@@ -47,10 +55,20 @@ impl Object for Collection {
             (None, Some(key)) => self.0.get(&guard::restore(key)),
             (None, None) => self.0.get(&key.to_string()),
         };
-        Some(from_node(child?, &self.1))
+        let child = child?;
+        let Some((reads, path)) = &self.2 else { return Some(from_node(child, &self.1)) };
+        let path = [path, &[Text::from(key.to_string())][..]].concat();
+        reads.note(&path, child.as_map().is_none());
+        Some(match child.as_map() {
+            Some(_) => {
+                Value::from_object(Self(child.clone(), self.1.clone(), Some((reads.clone(), path))))
+            }
+            None => from_node(child, &self.1),
+        })
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
+        self.2.iter().for_each(|(reads, path)| reads.note(path, true));
         match self.0.as_seq() {
             Some(items) => Enumerator::Seq(items.len()),
             None => Enumerator::Values(

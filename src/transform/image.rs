@@ -88,18 +88,22 @@ impl ImageRules {
         Self { rules, ..index }
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &At<Text>> {
+        self.rules.iter().map(|rule| &rule.name)
+    }
+
     pub fn count(&self) -> usize {
         self.rules.len()
     }
 
     /// Each rule is applied to every `containers` and `initContainers` list, and then to `specs`.
     /// A field that both reach gets the rule twice, which shows in a doubled `tagSuffix`.
-    /// `matched` is told the position of each rule that matches.
+    /// `matched` is told the position of each rule that matches, and whether it changed the image.
     pub fn apply(
         &self,
         root: &mut Node,
         specs: &[FieldSpec],
-        matched: &dyn Fn(usize),
+        matched: &dyn Fn(usize, bool),
     ) -> Result<()> {
         if root.text_of("kind") == "CustomResourceDefinition" {
             return Ok(());
@@ -109,11 +113,11 @@ impl ImageRules {
             each_image(root, specs, &mut |image| {
                 if self.first_match(image.text(), rule)? == Some(rule) {
                     let (text, by) = self.rules[rule].rewrite(image.text());
+                    matched(rule, text != image.text());
                     write::overwrite_scalar(image, text, Tag::Open, by)?;
                 }
                 Ok(())
             })?;
-            matched(rule);
             from = rule + 1;
         }
         Ok(())

@@ -1,0 +1,58 @@
+//! What a build notes on request: each object's history, and whether each rule had an effect.
+
+use std::sync::Arc;
+
+use crate::diagnostic::{Diagnostic, Effect, Effects, Origin};
+use crate::transform::round_trip;
+use crate::yaml::Node;
+
+#[derive(Clone, Default)]
+pub enum Watch {
+    #[default]
+    Nothing,
+    Effects(Arc<Effects>),
+    History,
+}
+
+impl Watch {
+    /// `changed` is `None` if the rule at `origin` matched nothing. `near` is asked for a hint then.
+    pub fn note(
+        &self,
+        origin: Origin,
+        rule: &str,
+        changed: Option<bool>,
+        near: impl FnOnce() -> Option<String>,
+    ) {
+        let Self::Effects(effects) = self else { return };
+        let warning =
+            |problem| Diagnostic::warning(origin, format!("this {rule} {problem} nothing"));
+        effects.note(
+            origin,
+            match changed {
+                None => Effect::Unused(
+                    warning("matches")
+                        .hint(near().unwrap_or_else(|| "correct it, or remove it".into())),
+                ),
+                Some(false) => {
+                    Effect::Idle(warning("changes").hint("what it sets is set already; remove it"))
+                }
+                Some(true) => Effect::Some,
+            },
+        );
+    }
+
+    pub fn wants_effects(&self) -> bool {
+        matches!(self, Self::Effects(_))
+    }
+}
+
+/// Whether the data differs. A step may leave an empty `annotations` behind, which is dropped later.
+pub fn differs(before: &Node, after: &Node) -> bool {
+    let data = |root: &Node| {
+        let mut root = round_trip::to_json(root).ok()?;
+        let metadata = root.get_mut("metadata").and_then(Node::as_map_mut)?;
+        metadata.retain(|entry| entry.key.text != "annotations" || !entry.value.is_void());
+        Some(root)
+    };
+    before != after && data(before).zip(data(after)).is_none_or(|(before, after)| before != after)
+}

@@ -1,0 +1,272 @@
+//! Which lines set an object's fields.
+
+mod blame;
+mod path;
+mod print;
+mod subject;
+
+use std::convert::Infallible;
+
+pub use subject::Subject;
+
+use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing, suggests_credential};
+use crate::index::ObjectEntry;
+use crate::manifest::{Cause, Resource};
+use crate::project::{Probe, Progress, Project, Purpose, Selection};
+use crate::tree::File;
+use crate::yaml::{Node, Scalar, Text, json, typing};
+use path::FieldPath;
+
+const MASK: &str = "***";
+/// The fields of a Secret that hold none of its data.
+const OPEN_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
+const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+pub struct Explanation {
+    environment: Text,
+    object: ObjectEntry,
+    field: Option<String>,
+    answer: Answer,
+}
+
+enum Answer {
+    /// For a single value, in order. The last is the winner.
+    Writes(Vec<Write>),
+    /// For an object, a map or a list.
+    Lines(Vec<(Option<Origin>, String)>),
+}
+
+struct Write {
+    origin: Origin,
+    /// `None` if it removed the field.
+    value: Option<Node>,
+    /// The step that made it; `None` for the object's source.
+    cause: Option<Cause>,
+    behind: Vec<Input>,
+}
+
+/// A var or a chart's value, and what each layer gave it, weakest first.
+struct Input {
+    name: String,
+    values: Vec<Node>,
+}
+
+/// Renders one environment, and of it only the manifest that holds the object, if the tree tells.
+pub fn explain(
+    project: &Project,
+    mut selection: Selection,
+    (subject, field): (&Subject, Option<&str>),
+    progress: &dyn Progress,
+) -> Result<Explanation, Vec<Diagnostic>> {
+    let environment = only_environment(project, &selection).map_err(|error| vec![error])?;
+    let render = |selection: &Selection| {
+        let (environments, mut diagnostics) =
+            project.render_for(Purpose::Explain, selection, progress);
+        let files = environments
+            .into_iter()
+            .next()
+            .map(|environment| environment.files)
+            .unwrap_or_default();
+        diagnostics.retain(Diagnostic::is_error);
+        match subject.find(&files, &environment).map(drop) {
+            Ok(()) => Ok(files),
+            Err(error) => Err(if diagnostics.is_empty() { vec![error] } else { diagnostics }),
+        }
+    };
+    let listed = project.indexed(&environment).filter(|_| selection.has_all_manifests());
+    let likely = listed.iter().flatten().filter(|entry| subject.may_be(entry));
+    let guess = Selection {
+        manifests: likely.map(|entry| entry.manifest.to_string()).collect(),
+        ..selection.clone()
+    };
+    let files = match guess.has_all_manifests() {
+        true => render(&selection)?,
+        false => render(&guess).or_else(|_| render(&selection))?,
+    };
+
+    let mut answer = || {
+        let file = subject.find(&files, &environment)?;
+        selection.manifests = vec![file.entry.manifest.to_string()];
+        let probes = || project.probes(&selection, &file.entry.manifest, progress);
+        let answer = Question { file, files: &files, sources: project.sources() }
+            .answer(field.unwrap_or_default(), probes)?;
+        Ok(Explanation {
+            environment: environment.clone(),
+            object: file.entry.clone(),
+            field: field.map(Into::into),
+            answer,
+        })
+    };
+    answer().map_err(|error| vec![error])
+}
+
+fn only_environment(project: &Project, selection: &Selection) -> Result<Text> {
+    match &project.environment_names(selection)?[..] {
+        [only] => Ok(only.clone()),
+        several => Err(Diagnostic::error(Origin::UNKNOWN, "`explain` is about one environment")
+            .hint(format!("pick one with `-e`: {}", listing(several, 8)))),
+    }
+}
+
+struct Question<'a> {
+    file: &'a File,
+    files: &'a [File],
+    sources: &'a Sources,
+}
+
+impl Question<'_> {
+    fn answer(&self, field: &str, probes: impl FnOnce() -> Result<Vec<Probe>>) -> Result<Answer> {
+        let Some(object) = &self.file.object else { return Ok(Answer::Lines(Vec::new())) };
+        // A field that is gone is in an earlier state.
+        let earlier = || {
+            object
+                .lineage
+                .history
+                .iter()
+                .rev()
+                .find_map(|revision| FieldPath::parse(field, &revision.before).ok())
+        };
+        let path = FieldPath::parse(field, &object.root).or_else(|error| earlier().ok_or(error))?;
+        let is_secret = object.is_secret() && is_secret_field(&path.keys());
+        let shown = |value: &Node| if is_secret { masked(value) } else { value.clone() };
+
+        if let Some(whole) = path.find(&object.root).filter(|node| node.children().next().is_some())
+        {
+            let safe = if object.is_secret() {
+                without_secrets(&object.root)
+            } else {
+                object.root.clone()
+            };
+            return Ok(Answer::Lines(blame::lines(
+                path.find_by_position(&safe).unwrap_or(&masked(whole)),
+            )));
+        }
+        let mut writes = writes(object, &path);
+        for probe in probes()? {
+            self.note_effect(&probe, &path, &mut writes);
+        }
+        for Write { value, behind, .. } in &mut writes {
+            value.iter_mut().for_each(|value| *value = shown(value));
+            for Input { name, values } in behind {
+                // A password can be behind a field that shows none of it, such as a checksum.
+                let is_credential = |value: &Node| {
+                    suggests_credential(&format!(
+                        "{name} {}",
+                        json::to_string(value, json::Options::default())
+                    ))
+                };
+                values.iter_mut().for_each(|value| {
+                    *value = if is_credential(value) { masked(value) } else { shown(value) }
+                });
+            }
+        }
+        Ok(Answer::Writes(writes))
+    }
+
+    /// Adds the probe's var to each write that it changes, unless that just follows an earlier one.
+    fn note_effect(&self, probe: &Probe, path: &FieldPath, writes: &mut [Write]) {
+        let input = || Input { name: probe.name.clone(), values: probe.values.clone() };
+        let Some(files) = &probe.files else {
+            // The manifest needs the var as it is, so all there is to go by is the line's text.
+            let writes =
+                writes.iter_mut().filter(|write| self.line_mentions(write.origin, &probe.name));
+            return writes.for_each(|write| write.behind.push(input()));
+        };
+        let Some(other) = self.counterpart(files) else { return };
+        let theirs =
+            states(other).filter_map(|(root, _)| path.find_by_position(root).or(path.find(root)));
+        let theirs: Vec<_> = theirs.map(|node| (self.place(node.origin), node.text())).collect();
+        let mut is_new = true;
+        for write in writes {
+            let Some(value) = &write.value else { continue };
+            let differs = !theirs.contains(&(self.place(write.origin), value.text()));
+            if differs && (is_new || self.line_mentions(write.origin, &probe.name)) {
+                write.behind.push(input());
+            }
+            is_new = !differs;
+        }
+    }
+
+    /// The same object in another render of its manifest, where it may have another name.
+    fn counterpart<'f>(&self, others: &'f [File]) -> Option<&'f Resource> {
+        let own = &self.file.entry;
+        let is_alike =
+            |file: &&File| file.entry.kind == own.kind && file.entry.manifest == own.manifest;
+        let rank =
+            self.files.iter().filter(is_alike).position(|file| file.entry.path == own.path)?;
+        let named = others.iter().filter(is_alike).filter(|file| file.entry.name == own.name);
+        let named = named.max_by_key(|file| file.entry.namespace == own.namespace);
+        named.or(others.iter().filter(is_alike).nth(rank))?.object.as_ref()
+    }
+
+    fn place(&self, origin: Origin) -> Option<String> {
+        self.sources.locate(origin).map(|location| location.to_string())
+    }
+
+    fn line_mentions(&self, origin: Origin, name: &str) -> bool {
+        self.sources.locate(origin).is_some_and(|at| {
+            let mut after = at.file.text[at.line_range()].split(name).skip(1);
+            after.any(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
+        })
+    }
+}
+
+/// Each state of the object, with the step that led to it.
+fn states(object: &Resource) -> impl Iterator<Item = (&Node, Option<Cause>)> {
+    let history = &object.lineage.history;
+    let roots = history.iter().map(|revision| &revision.before).chain([&object.root]);
+    roots.zip([None].into_iter().chain(history.iter().map(|revision| Some(revision.cause))))
+}
+
+fn writes(object: &Resource, path: &FieldPath) -> Vec<Write> {
+    let mut writes: Vec<Write> = Vec::new();
+    let mut previous = None;
+    for (root, cause) in states(object) {
+        let value = path.find(root);
+        let state = value.map(|value| (value.origin, value.text()));
+        let before = std::mem::replace(&mut previous, state);
+        // A step that only types a value, or spells it anew, is no write.
+        let is_respelled = |(new, old): (&Node, &Node)| {
+            new.origin == old.origin && typed(new).is_some() && typed(new) == typed(old)
+        };
+        let last = writes.last_mut().and_then(|write| write.value.as_mut());
+        if before == state || value.zip(last.as_deref()).is_some_and(is_respelled) {
+            last.into_iter().zip(value).for_each(|(last, value)| *last = value.clone());
+            continue;
+        }
+        let place = value.map(|value| value.origin).filter(|origin| origin.is_known());
+        let origin = place.or(cause.map(|cause| cause.origin)).unwrap_or_default();
+        writes.push(Write { origin, value: value.cloned(), cause, behind: Vec::new() });
+    }
+    writes
+}
+
+fn typed(value: &Node) -> Option<Text> {
+    let Scalar { text, .. } = value.as_scalar()?;
+    typing::canonical(text, typing::resolve(text), value.origin).ok().map(|(text, _)| text)
+}
+
+fn is_secret_field(keys: &[&str]) -> bool {
+    keys.first().is_none_or(|key| !OPEN_FIELDS.contains(key)) || keys.contains(&LAST_APPLIED)
+}
+
+fn masked(node: &Node) -> Node {
+    let Ok(masked) = node.with_scalars(&mut |_: &Scalar, origin| {
+        Ok::<_, Infallible>(Some(Node::string(MASK, origin)))
+    });
+    masked.unwrap_or_else(|| node.clone())
+}
+
+fn without_secrets(secret: &Node) -> Node {
+    let mut safe = secret.clone();
+    for entry in safe.as_map_mut().into_iter().flat_map(|map| map.make_mut()) {
+        if is_secret_field(&[&entry.key.text]) {
+            entry.value = masked(&entry.value);
+        }
+    }
+    let annotations = safe.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
+    if let Some(copy) = annotations.and_then(|annotations| annotations.get_mut(LAST_APPLIED)) {
+        *copy = masked(copy);
+    }
+    safe
+}

@@ -1,0 +1,142 @@
+//! An explanation as text and as JSON.
+
+use serde_json::{Value as Json, json};
+
+use super::{Answer, Explanation, Input, Write};
+use crate::diagnostic::{Origin, Sources};
+use crate::transform::round_trip;
+use crate::yaml::{Node, json};
+
+/// Where a longer value is cut in text.
+const VALUE_CHARS: usize = 60;
+
+impl Explanation {
+    pub fn to_text(&self, sources: &Sources) -> String {
+        let (object, environment) = (&self.object, &self.environment);
+        let field = self.field.as_ref().map(|field| format!("{field} of ")).unwrap_or_default();
+        let mut text = format!(
+            "{field}{} in {environment}, manifest {}\n",
+            object.describe().replace('`', ""),
+            object.manifest
+        );
+        let rows: Vec<[String; 3]> = match &self.answer {
+            Answer::Writes(writes) => {
+                let rows = |(at, write)| write_rows(write, at + 1 == writes.len(), sources);
+                writes.iter().enumerate().flat_map(rows).collect()
+            }
+            Answer::Lines(lines) => {
+                let row = |(origin, line): &(Option<Origin>, String)| {
+                    [
+                        origin.map(|origin| place(origin, sources)).unwrap_or_default(),
+                        line.clone(),
+                        String::new(),
+                    ]
+                };
+                lines.iter().map(row).collect()
+            }
+        };
+        let width =
+            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        let (first, second) = (width(0), width(1).min(2 * VALUE_CHARS));
+        for [place, value, note] in &rows {
+            let line = format!("  {place:first$}  {value:second$}  {note}");
+            text += &line.trim_end().replace(|c: char| c.is_control(), "\u{fffd}");
+            text.push('\n');
+        }
+        text
+    }
+
+    pub fn to_json(&self, sources: &Sources) -> Json {
+        let object = &self.object;
+        let mut all = json!({
+            "environment": self.environment, "manifest": object.manifest, "field": self.field,
+            "apiVersion": object.api_version, "kind": object.kind, "namespace": object.namespace, "name": object.name,
+        });
+        match &self.answer {
+            Answer::Lines(lines) => {
+                let line = |(origin, text): &(Option<Origin>, String)| {
+                    placed(origin.unwrap_or_default(), json!({"text": text}), sources)
+                };
+                all["lines"] = lines.iter().map(line).collect();
+            }
+            Answer::Writes(writes) => {
+                let write = |(at, write)| write_json(write, at + 1 == writes.len(), sources);
+                all["writes"] = writes.iter().enumerate().map(write).collect();
+            }
+        }
+        all
+    }
+}
+
+fn place(origin: Origin, sources: &Sources) -> String {
+    match sources.locate(origin) {
+        Some(location) if location.file.name() == "--set" => "--set".into(),
+        Some(location) => location.to_string(),
+        None => "?".into(),
+    }
+}
+
+fn value_json(value: &Node) -> String {
+    json::to_string(
+        &round_trip::to_json(value).unwrap_or_else(|_| value.clone()),
+        json::Options::default(),
+    )
+}
+
+fn value_text(value: &Node) -> String {
+    let text = serde_json::from_str::<Json>(&value_json(value)).unwrap_or_default().to_string();
+    text.char_indices()
+        .nth(VALUE_CHARS)
+        .map_or_else(|| text.clone(), |(end, _)| format!("{}…", &text[..end]))
+}
+
+fn write_rows(write: &Write, is_winner: bool, sources: &Sources) -> Vec<[String; 3]> {
+    let own = place(write.origin, sources);
+    let cause = write.cause.map(|cause| match place(cause.origin, sources) {
+        at if at == own || !cause.origin.is_known() => format!("by {}", cause.what),
+        at => format!("by {} at {at}", cause.what),
+    });
+    let note: Vec<_> = is_winner.then(|| "<- winner".to_owned()).into_iter().chain(cause).collect();
+    let mut rows =
+        vec![[own, write.value.as_ref().map_or("(removed)".into(), value_text), note.join(", ")]];
+    for Input { name, values } in &write.behind {
+        rows.extend(values.iter().enumerate().map(|(at, value)| {
+            let fate = if at + 1 == values.len() { "" } else { ", overridden" };
+            [
+                format!("  {}", place(value.origin, sources)),
+                value_text(value),
+                format!("{name}{fate}"),
+            ]
+        }));
+    }
+    rows
+}
+
+fn placed(origin: Origin, mut fields: Json, sources: &Sources) -> Json {
+    let location = sources.locate(origin);
+    fields["file"] = location.as_ref().map(|location| location.file.name()).into();
+    fields["line"] = location
+        .filter(|location| location.file.name() != "--set")
+        .map(|location| location.line())
+        .into();
+    fields
+}
+
+fn write_json(write: &Write, is_winner: bool, sources: &Sources) -> Json {
+    let value = |value: &Node| serde_json::from_str::<Json>(&value_json(value)).unwrap_or_default();
+    let input = |Input { name, values }: &Input| {
+        let values: Vec<_> = values
+            .iter()
+            .map(|given| placed(given.origin, json!({"value": value(given)}), sources))
+            .collect();
+        json!({"name": name, "values": values})
+    };
+    let fields = json!({
+        "value": write.value.as_ref().map(value),
+        "removed": write.value.is_none(),
+        "winner": is_winner,
+        "by": write.cause.map(|cause| placed(cause.origin, json!({"step": cause.what}), sources)),
+        "behind": write.behind.iter().map(input).collect::<Vec<_>>(),
+    });
+    placed(write.origin, fields, sources)
+}

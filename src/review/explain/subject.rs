@@ -1,0 +1,93 @@
+//! The object that a question is about.
+
+use crate::diagnostic::{Diagnostic, Origin, Result, choices, listing};
+use crate::index::ObjectEntry;
+use crate::tree::File;
+
+const SHOWN: usize = 8;
+/// The length of `-` and a generator's hash.
+const HASH_SUFFIX: usize = 11;
+
+pub struct Subject {
+    /// With or without `.group`, in any case.
+    kind: String,
+    namespace: Option<String>,
+    name: String,
+}
+
+impl Subject {
+    /// `KIND/NAME` or `KIND/NAMESPACE/NAME`.
+    pub fn parse(text: &str, namespace: Option<&str>) -> Result<Self> {
+        let (kind, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
+            [kind, name] => (kind, namespace, name),
+            [kind, namespace, name] => (kind, Some(namespace), name),
+            _ => {
+                return Err(Diagnostic::error(
+                    Origin::UNKNOWN,
+                    format!("`{text}` does not name an object"),
+                )
+                .hint("write `KIND/NAME`, as in `Deployment/web`"));
+            }
+        };
+        Ok(Self { kind: kind.into(), namespace: namespace.map(Into::into), name: name.into() })
+    }
+
+    fn has_kind_and_namespace(&self, entry: &ObjectEntry) -> bool {
+        let [group, kind, namespace, _] = entry.identity();
+        let (own_kind, own_group) = self.kind.split_once('.').unwrap_or((&self.kind, group));
+        own_kind.eq_ignore_ascii_case(kind)
+            && own_group == group
+            && self.namespace.as_ref().is_none_or(|own| own == namespace)
+    }
+
+    /// Whether an index's entry may be for it. The index does not say which names have a hash.
+    pub fn may_be(&self, entry: &ObjectEntry) -> bool {
+        let suffix = entry.name.strip_prefix(&self.name);
+        self.has_kind_and_namespace(entry)
+            && suffix.is_some_and(|suffix| [0, HASH_SUFFIX].contains(&suffix.len()))
+    }
+
+    /// By its name, or else by one that it had before a prefix or a hash was added.
+    pub fn find<'f>(&self, files: &'f [File], environment: &str) -> Result<&'f File> {
+        let of_kind = || files.iter().filter(|file| self.has_kind_and_namespace(&file.entry));
+        let once_had_name = |file: &&File| {
+            file.object
+                .iter()
+                .flat_map(|object| &object.lineage.former)
+                .any(|former| former.name == self.name)
+        };
+        let mut found: Vec<_> = of_kind().filter(|file| file.entry.name == self.name).collect();
+        if found.is_empty() {
+            found = of_kind().filter(once_had_name).collect();
+        }
+        let typed = match &self.namespace {
+            Some(namespace) => format!("{}/{namespace}/{}", self.kind, self.name),
+            None => format!("{}/{}", self.kind, self.name),
+        };
+        let error = |problem| {
+            Diagnostic::error(Origin::UNKNOWN, format!("`{environment}` has {problem} `{typed}`"))
+        };
+        match found[..] {
+            [only] => Ok(only),
+            [] => {
+                let known = files.iter().map(|File { entry, .. }| match self.namespace {
+                    Some(_) => format!("{}/{}/{}", entry.kind, entry.namespace, entry.name),
+                    None => format!("{}/{}", entry.kind, entry.name),
+                });
+                Err(error("no")
+                    .hint(choices(&typed, known.collect::<std::collections::BTreeSet<_>>())))
+            }
+            _ => Err(error("more than one").hint(format!(
+                "name one of {}",
+                listing(found.iter().map(|file| full_name(&file.entry)), SHOWN)
+            ))),
+        }
+    }
+}
+
+fn full_name(entry: &ObjectEntry) -> String {
+    match entry.identity() {
+        ["", kind, namespace, name] => format!("{kind}/{namespace}/{name}"),
+        [group, kind, namespace, name] => format!("{kind}.{group}/{namespace}/{name}"),
+    }
+}
