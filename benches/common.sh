@@ -21,18 +21,22 @@ declare -A seconds
 
 # measure NAME RUNS COMMAND...: print the median wall time and the highest peak
 # memory, and keep the time for `ratio`. In COMMAND, {out} is a new path for each run.
+# COMMAND must exit with $EXIT, by default 0.
 measure() {
-  local name=$1 runs=$2 run start times=() peak=0 kib
+  local name=$1 runs=$2 run start status times=() peak=0 kib
   shift 2
   for ((run = 0; run < runs; run++)); do
+    rm -rf "$work/${name// /-}-$run"
     sync
     start=$EPOCHREALTIME
-    command time -f %M -o "$work/peak" "${@//'{out}'/$work/${name// /-}-$run}" \
-      >"$work/${name// /-}.stdout" 2>"$work/stderr" || {
+    status=0
+    command time -q -f %M -o "$work/peak" "${@//'{out}'/$work/${name// /-}-$run}" \
+      >"$work/${name// /-}.stdout" 2>"$work/stderr" || status=$?
+    times+=("$(awk -v a="$start" -v b="$EPOCHREALTIME" 'BEGIN { print b - a }')")
+    if ((status != ${EXIT:-0})); then
       cat "$work/stderr" >&2
       exit 1
-    }
-    times+=("$(awk -v a="$start" -v b="$EPOCHREALTIME" 'BEGIN { print b - a }')")
+    fi
     kib=$(<"$work/peak")
     ((kib <= peak)) || peak=$kib
   done
