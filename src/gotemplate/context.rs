@@ -8,6 +8,7 @@ use super::ast::{Template, Text, Tree};
 use super::exec::Site;
 use super::output::Output;
 use super::purity::{Pure, Trace};
+use super::reads::{Follower, Log, Reads};
 use super::{Error, Functions, MAX_TEXT, Result, Str, Value};
 use crate::diagnostic::{Diagnostic, Origin, closest};
 
@@ -66,6 +67,7 @@ pub struct Context<'a> {
     pub(super) variables: Vec<Value>,
     pub(super) site: Site,
     pub(super) trace: Trace,
+    pub(super) follower: Option<Follower>,
     steps: usize,
     bytes: usize,
 }
@@ -82,14 +84,25 @@ impl<'a> Context<'a> {
             variables: Vec::new(),
             site: Site::default(),
             trace: Trace::default(),
+            follower: None,
             steps: 0,
             bytes: 0,
         }
     }
 
+    /// Fills in each output piece's `reads`, from the dicts that report to `log`.
+    pub fn follow_reads(&mut self, log: Log) {
+        self.follower = Some(Follower::new(log));
+    }
+
+    pub fn take_reads(&mut self) -> Reads {
+        self.follower.take().map(Follower::finish).unwrap_or_default()
+    }
+
     /// Runs a template from the top. Not for functions, which use `include`.
     pub fn render(&mut self, name: &str, dot: &Value) -> Result<Output, Diagnostic> {
         self.site = Site::default();
+        self.follower.as_mut().map(Follower::begin_statement);
         let result = self.call_template(name.as_bytes(), dot);
         let out = self.out.take();
         let result = result.and_then(|()| self.spend(out.text.len()));

@@ -3,22 +3,30 @@
 use std::ops::Range;
 
 use super::Str;
+use super::reads::ReadSet;
 use crate::diagnostic::{Origin, Span};
+
+/// The text from one start to the next.
+#[derive(Clone, Copy)]
+pub struct Piece {
+    pub span: Span,
+    pub reads: ReadSet,
+}
 
 #[derive(Default)]
 pub struct Output {
     pub text: Vec<u8>,
-    pub spans: Vec<Span>,
+    pub pieces: Vec<Piece>,
     /// Whether spans follow text through `include`, which costs time.
     follows_includes: bool,
     /// What `include` last gave.
-    included: Option<(Str, Vec<Span>)>,
+    included: Option<(Str, Vec<Piece>)>,
 }
 
 /// Where an `include` began to print.
 pub struct Mark {
     text: usize,
-    spans: usize,
+    pieces: usize,
 }
 
 impl Output {
@@ -31,24 +39,24 @@ impl Output {
     }
 
     pub(super) fn mark(&self) -> Mark {
-        Mark { text: self.text.len(), spans: self.spans.len() }
+        Mark { text: self.text.len(), pieces: self.pieces.len() }
     }
 
     /// Takes back what was printed after `mark`.
     pub(super) fn cut(&mut self, mark: Mark) -> Str {
         let text = Str::from(&self.text[mark.text..]);
         if self.follows_includes {
-            let spans = self.spans[mark.spans..].iter();
-            let spans = spans.map(|span| Span { start: span.start - mark.text as u32, ..*span });
-            self.included = Some((text.clone(), spans.collect()));
+            let pieces = within(&self.pieces[mark.pieces..], mark.text..self.text.len(), 0);
+            self.included = Some((text.clone(), pieces.collect()));
         }
         self.text.truncate(mark.text);
-        self.spans.truncate(mark.spans);
+        self.pieces.truncate(mark.pieces);
         text
     }
 
-    pub(super) fn begin(&mut self, origin: Origin, verbatim: bool) {
-        self.spans.push(Span { start: self.text.len() as u32, origin, verbatim });
+    pub(super) fn begin(&mut self, origin: Origin, verbatim: bool, reads: ReadSet) {
+        self.pieces
+            .push(Piece { span: Span { start: self.text.len() as u32, origin, verbatim }, reads });
     }
 
     pub(super) fn forget_include(&mut self) {
@@ -60,22 +68,26 @@ impl Output {
     pub(super) fn push_string(&mut self, text: &[u8]) {
         let start = self.text.len();
         self.text.extend_from_slice(text);
-        let Some((included, spans)) = self.included.take() else { return };
-        let before = self.spans.len();
+        let Some((included, pieces)) = self.included.take() else { return };
+        let before = self.pieces.len();
         let mut inner = lines(&included);
         for line in lines(text) {
             let Some(same) =
                 inner.next().filter(|same| included[same.clone()] == text[line.clone()])
             else {
-                return self.spans.truncate(before);
+                return self.pieces.truncate(before);
             };
-            self.spans.extend(within(&spans, same, start + line.start));
+            self.pieces.extend(within(&pieces, same, start + line.start));
         }
     }
 
     /// The spans of a part of the text, counted from its start.
     pub fn spans_of(&self, range: Range<usize>) -> Vec<Span> {
-        within(&self.spans, range, 0).collect()
+        self.pieces_of(range).map(|piece| piece.span).collect()
+    }
+
+    pub fn pieces_of(&self, range: Range<usize>) -> impl Iterator<Item = Piece> {
+        within(&self.pieces, range, 0)
     }
 
     /// Deletes each `word` from the text.
@@ -87,23 +99,23 @@ impl Output {
         let old = self.take();
         let starts = [0].into_iter().chain(found.iter().map(|at| at + word.len()));
         for (start, end) in starts.zip(found.iter().copied().chain([old.text.len()])) {
-            self.spans.extend(within(&old.spans, start..end, self.text.len()));
+            self.pieces.extend(within(&old.pieces, start..end, self.text.len()));
             self.text.extend_from_slice(&old.text[start..end]);
         }
     }
 }
 
-/// The spans that cover `range`, as they would be if it started at `to`.
-fn within(spans: &[Span], range: Range<usize>, to: usize) -> impl Iterator<Item = Span> {
-    let first = spans.partition_point(|span| span.start as usize <= range.start).saturating_sub(1);
-    spans[first..].iter().take_while(move |span| (span.start as usize) < range.end).map(
-        move |span| {
+/// The pieces that cover `range`, as they would be if it started at `to`.
+fn within(pieces: &[Piece], range: Range<usize>, to: usize) -> impl Iterator<Item = Piece> {
+    let after = pieces.partition_point(|piece| piece.span.start as usize <= range.start);
+    let from_first = pieces[after.saturating_sub(1)..].iter().copied();
+    from_first.take_while(move |piece| (piece.span.start as usize) < range.end).map(
+        move |mut piece| {
+            let span = &mut piece.span;
             let skipped = range.start.saturating_sub(span.start as usize);
-            Span {
-                start: (span.start as usize + skipped - range.start + to) as u32,
-                origin: span.origin.advanced(if span.verbatim { skipped } else { 0 }),
-                verbatim: span.verbatim,
-            }
+            span.start = (span.start as usize + skipped - range.start + to) as u32;
+            span.origin = span.origin.advanced(if span.verbatim { skipped } else { 0 });
+            piece
         },
     )
 }

@@ -1,10 +1,11 @@
 //! What templates compute with. Values belong to one render, and so to one thread.
 
 use std::any::Any;
-use std::cell::{Cell, Ref, RefCell};
+use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::reads::Watch;
 use super::{Kind, Object, Result, Str, Type};
 
 /// How deeply lists and dicts may nest in anything that walks them.
@@ -248,16 +249,27 @@ pub struct Dict {
 struct Shared {
     entries: RefCell<Entries>,
     nil: bool,
+    watch: OnceCell<Box<Watch>>,
 }
 
 impl Dict {
     pub fn new(ty: &'static Type, entries: Entries) -> Self {
-        Self { shared: Rc::new(Shared { entries: entries.into(), nil: false }), ty }
+        Self {
+            shared: Rc::new(Shared { entries: entries.into(), nil: false, watch: OnceCell::new() }),
+            ty,
+        }
     }
 
     /// Empty, but `null` in JSON. Go refuses to write to it, which the caller must check.
     pub fn nil(ty: &'static Type) -> Self {
-        Self { shared: Rc::new(Shared { entries: RefCell::default(), nil: true }), ty }
+        Self {
+            shared: Rc::new(Shared {
+                entries: RefCell::default(),
+                nil: true,
+                watch: OnceCell::new(),
+            }),
+            ty,
+        }
     }
 
     /// The same map, seen as another type.
@@ -275,19 +287,22 @@ impl Dict {
     }
 
     pub fn len(&self) -> usize {
-        self.read().len()
+        self.shared.entries.borrow().len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.read().is_empty()
+        self.len() == 0
     }
 
     pub fn get(&self, key: impl AsRef<[u8]>) -> Option<Value> {
-        self.read().get(key.as_ref()).cloned()
+        if let Some(watch) = self.shared.watch.get() {
+            watch.note(key.as_ref());
+        }
+        self.shared.entries.borrow().get(key.as_ref()).cloned()
     }
 
     pub fn contains(&self, key: impl AsRef<[u8]>) -> bool {
-        self.read().contains_key(key.as_ref())
+        self.get(key).is_some()
     }
 
     pub fn insert(&self, key: impl Into<Str>, value: Value) {
@@ -301,7 +316,20 @@ impl Dict {
     /// The entries, in byte order. Any dict may be this one, so write to none while holding them:
     /// take a `snapshot` for that.
     pub fn read(&self) -> Ref<'_, Entries> {
+        if let Some(watch) = self.shared.watch.get() {
+            watch.note_all();
+        }
+
         self.shared.entries.borrow()
+    }
+
+    /// From now on, reading its entries is reported.
+    pub fn watch(&self, watch: Watch) {
+        self.shared.watch.get_or_init(|| Box::new(watch));
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.shared.watch.get().is_some()
     }
 
     pub fn snapshot(&self) -> Vec<(Str, Value)> {

@@ -113,6 +113,11 @@ impl Document {
         }
     }
 
+    pub(super) fn source_and_root(&self) -> Option<(Arc<Source>, Node)> {
+        let Body::Printed(source, root) = &self.body else { return None };
+        Some((source.clone(), root.clone()?))
+    }
+
     pub fn is_hook(&self) -> bool {
         matches!(self.role, Role::Hook(_))
     }

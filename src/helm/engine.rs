@@ -8,10 +8,12 @@ use super::chart::TemplateFile;
 use super::cluster::{Cluster, MissedApi};
 use super::family::Member;
 use super::objects::{self, KubeVersion, VALUES};
+use super::value_trace::{Leaf, watch};
 use super::values::table;
 use super::{Release, functions};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::Param::{Any, Str};
+use crate::gotemplate::reads::{Log, Reads};
 use crate::gotemplate::{
     self, Context, Dict, Function, NO_VALUE, Namespace, Options, Output, Pure, Trace, Value, Vary,
     sprig,
@@ -54,6 +56,9 @@ pub struct Printed {
     pub files: Vec<(String, Output)>,
     pub trace: Trace,
     pub missed_apis: Vec<MissedApi>,
+    /// Both are empty unless the release traces values.
+    pub leaves: Vec<Leaf>,
+    pub reads: Reads,
 }
 
 struct Job<'a> {
@@ -77,7 +82,9 @@ pub fn run(
         capabilities: objects::capabilities(kube_version, &release.api_versions),
         jobs: Vec::new(),
     };
-    plan.add(top, top.name, values);
+    plan.add(top, top.name, values.clone());
+    let log = (release.traces_values && vary == Vary::Nothing).then(Log::default);
+    let leaves = log.as_ref().map(|log| watch(&values, log)).unwrap_or_default();
     let mut jobs = plan.jobs;
     // A later define wins, so this order gives the win to the shallowest path, then the first.
     jobs.sort_by_cached_key(|job| Reverse((job.path.matches('/').count(), job.path.clone())));
@@ -102,6 +109,9 @@ pub fn run(
         &cluster,
         Options { functions: function, missing_key_fails: false, pure },
     );
+    if let Some(log) = log {
+        context.follow_reads(log);
+    }
     let mut files = Vec::new();
     for job in jobs.iter().filter(|job| !is_partial(job.file)) {
         let template = [
@@ -117,8 +127,8 @@ pub fn run(
         }
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
-    let trace = context.into_trace();
-    Ok(Printed { files, trace, missed_apis: cluster.missed.into_inner() })
+    let (reads, trace) = (context.take_reads(), context.into_trace());
+    Ok(Printed { files, trace, missed_apis: cluster.missed.into_inner(), leaves, reads })
 }
 
 impl Job<'_> {

@@ -34,7 +34,7 @@ pub fn trace(usual: &Printed, render: impl Fn(Vary) -> Result<Printed> + Sync) -
     };
     // Of the calls at one site, the best to show is one made by the document's own file.
     let call_at = |site, (file, _): Place| {
-        let own = usual.files[file].1.spans.first().map(|span| span.origin.source);
+        let own = usual.files[file].1.pieces.first().map(|piece| piece.span.origin.source);
         let at_site = calls.iter().filter(|call| call.origin == site);
         at_site.min_by_key(|call| Some(call.via.source) != own).cloned()
     };

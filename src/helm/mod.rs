@@ -12,12 +12,16 @@ mod fields;
 pub mod functions;
 mod glob;
 mod impurity;
+mod layers;
 mod name;
 mod objects;
 mod project;
 mod render;
 mod schema;
 mod show_only;
+#[cfg(test)]
+mod tests;
+mod value_trace;
 pub mod values;
 
 use std::path::PathBuf;
@@ -26,10 +30,12 @@ use std::sync::Arc;
 pub use chart::Chart;
 pub use cluster::{Lookup, MissedApi};
 pub use document::{Document, Role, stream};
+pub use layers::Unread;
 pub use name::name_from_template;
 pub use objects::{DEFAULT_KUBE_VERSION, HELM_VERSION};
 pub use project::{Hooks, Target};
 pub use show_only::show_only;
+pub use value_trace::ValueTrace;
 pub use values::{SetForm, Typing, Values};
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
@@ -64,6 +70,8 @@ pub struct Release {
     /// `impure_calls` and `exponents`, follows origins through `include`, and lets a disabled
     /// subchart be absent.
     pub pure: bool,
+    /// Fills in `Rendered::values`, which costs time.
+    pub traces_values: bool,
 }
 
 /// As `helm template` with no flags.
@@ -79,6 +87,7 @@ impl Default for Release {
             include_crds: false,
             lookup: Lookup::default(),
             pure: false,
+            traces_values: false,
         }
     }
 }
@@ -90,4 +99,5 @@ pub struct Rendered {
     pub missed_apis: Vec<MissedApi>,
     /// Whole numbers that reached a document in the form `2e+06`.
     pub exponents: Vec<Exponent>,
+    pub values: Option<ValueTrace>,
 }

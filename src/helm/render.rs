@@ -1,6 +1,7 @@
 //! One release of a chart, from its values to its documents.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
 use super::chart::is_in_range;
@@ -11,7 +12,7 @@ use super::name::check_name;
 use super::objects::KubeVersion;
 use super::schema::origin_in;
 use super::values::to_json;
-use super::{Chart, Document, Release, Rendered, Values, impurity};
+use super::{Chart, Document, Release, Rendered, ValueTrace, Values, impurity};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::{Dict, Vary};
 use crate::inputs::Files;
@@ -48,7 +49,12 @@ impl Chart {
         let reached = impurity::trace(&printed, |vary| {
             resolve().and_then(|(top, all)| engine::run(&top, all, release, &kube_version, vary))
         });
-        let mut rendered = documents(printed, &reached, files)?;
+        let mut rendered = documents(printed, &reached, release, files)?;
+        if let Some(trace) = &mut rendered.values {
+            let read: FxHashSet<_> = trace.reads.all().collect();
+            trace.unread =
+                self.unread(values, read.iter().map(|leaf| &trace.leaves[*leaf as usize].path));
+        }
         if release.include_crds {
             let mut all = Vec::new();
             crds(&top, top.name, &mut all);
@@ -126,7 +132,11 @@ impl SchemaCheck<'_> {
     fn run(&self, top: &Chart, given: &Values) -> Result<()> {
         let place = |path: &[String]| {
             let whole = [&self.prefix, path].concat();
-            let outer = given.trees().chain(&top.values).find_map(|root| origin_in(root, &whole));
+            let outer = given
+                .trees()
+                .map(|tree| tree.0)
+                .chain(&top.values)
+                .find_map(|root| origin_in(root, &whole));
             outer
                 .or_else(|| self.chart.values.iter().find_map(|root| origin_in(root, path)))
                 .unwrap_or_default()
@@ -138,18 +148,31 @@ impl SchemaCheck<'_> {
     }
 }
 
-fn documents(printed: Printed, reached: &impurity::Reached, files: &Files) -> Result<Rendered> {
+fn documents(
+    printed: Printed,
+    reached: &impurity::Reached,
+    release: &Release,
+    files: &Files,
+) -> Result<Rendered> {
     let parts = printed.files.par_iter().enumerate().flat_map(|(file, (path, output))| {
         split(&output.text).into_par_iter().enumerate().map(move |(at, range)| {
+            let pieces = release.traces_values.then(|| output.pieces_of(range.clone()).collect());
             let mut document = Document::printed(path, output, range, &files.sources)?;
             document.impure_calls = reached.get(&(file, at)).cloned().unwrap_or_default();
-            Ok(document)
+            Ok((document, pieces))
         })
     });
-    let (mut documents, mut warnings) = (Vec::new(), Vec::new());
+    let (mut documents, mut warnings, mut traced) = (Vec::new(), Vec::new(), Vec::new());
     for part in parts.collect::<Vec<Result<_>>>() {
         match part {
-            Ok(document) => documents.push(document),
+            Ok((document, pieces)) => {
+                if let Some(pieces) = pieces
+                    && let Some((source, root)) = document.source_and_root()
+                {
+                    traced.push((source, root, pieces));
+                }
+                documents.push(document);
+            }
             Err(error) if error.is_error() => return Err(error),
             Err(warning) => warnings.push(warning),
         }
@@ -159,7 +182,14 @@ fn documents(printed: Printed, reached: &impurity::Reached, files: &Files) -> Re
     exponents.retain(|it| {
         documents.iter().any(|document| memchr::memmem::find(document.text(), &it.text).is_some())
     });
-    Ok(Rendered { documents, warnings, missed_apis: printed.missed_apis, exponents })
+    let Printed { leaves, reads, missed_apis, .. } = printed;
+    let values = release.traces_values.then_some(ValueTrace {
+        leaves,
+        reads,
+        documents: traced,
+        unread: Vec::new(),
+    });
+    Ok(Rendered { documents, warnings, missed_apis, exponents, values })
 }
 
 fn crds(member: &Member, path: &str, all: &mut Vec<Document>) {

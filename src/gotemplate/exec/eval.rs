@@ -84,8 +84,8 @@ impl Context<'_> {
             }
             Term::StopAt(truth) => self.first_that_is(*truth, frame, at, args, dot),
             _ if args.len() > 0 => Err(not_callable(frame, at, "this")),
-            Term::Dot => Ok(dot.clone()),
-            Term::Variable(Some(slot)) => Ok(self.variables[frame.base + *slot as usize].clone()),
+            Term::Dot => Ok(self.recall(None, dot)),
+            Term::Variable(Some(slot)) => Ok(self.recall(Some(frame.base + *slot as usize), dot)),
             Term::Variable(None) => Err(undeclared(frame, at)),
             Term::Group(pipeline) => self.pipeline(frame, pipeline, dot),
             Term::Str(text) => Ok(Value::Str(text.clone())),

@@ -1,12 +1,14 @@
 //! Runs statements. `eval` computes their pipelines.
 
 mod eval;
+mod following;
 
 use ecow::EcoString;
 
 use super::ast::{At, Body, Loop, Pipeline, Statement, Text, Tree, Variable};
 use super::context::past_limit;
 use super::error::line_of_tpl;
+use super::reads::ReadSet;
 use super::{Context, Error, Kind, MAX_TEXT, NO_VALUE, Result, Type, Value, fmt};
 use crate::diagnostic::{Diagnostic, Origin};
 
@@ -119,7 +121,9 @@ impl Context<'_> {
         }
         (self.site.calls, self.site.levels) = (self.site.calls + 1, self.site.levels + levels);
 
+        let outer = self.enter_template(base);
         let result = self.body(&frame, &tree.body, dot);
+        self.leave_template(outer);
 
         (self.site.calls, self.site.levels) = (self.site.calls - 1, self.site.levels - levels);
         if self.site.calls == 1 {
@@ -151,7 +155,10 @@ impl Context<'_> {
         for statement in body {
             let flow = match statement {
                 Statement::Text(range) => {
-                    self.begin(frame, range.start, matches!(frame.tree.text, Text::File(_)))?;
+                    // The text given to `tpl` is itself a value.
+                    let is_file = matches!(frame.tree.text, Text::File(_));
+                    let reads = if is_file { ReadSet::default() } else { self.dot_reads() };
+                    self.begin(frame, range.start, is_file, reads)?;
                     self.out
                         .text
                         .extend_from_slice(&frame.text[range.start as usize..range.end as usize]);
@@ -162,8 +169,9 @@ impl Context<'_> {
                     continue;
                 }
                 Statement::Template { at, name, dot: pipeline } => {
-                    let dot = pipeline.as_ref().map(|pipeline| self.pipeline(frame, pipeline, dot));
-                    let dot = dot.transpose()?.unwrap_or_default();
+                    let dot =
+                        pipeline.as_ref().map(|pipeline| self.statement(frame, pipeline, dot));
+                    let (dot, _) = dot.transpose()?.unwrap_or_default();
                     self.site.origin = frame.origin(*at);
                     self.call_template(name, &dot).map_err(|error| frame.place(*at, error))?;
                     continue;
@@ -183,22 +191,22 @@ impl Context<'_> {
     }
 
     /// Starts a piece of output.
-    fn begin(&mut self, frame: &Frame, at: At, verbatim: bool) -> Result<()> {
-        if self.out.text.len() + size_of_val(&*self.out.spans) > MAX_TEXT {
+    fn begin(&mut self, frame: &Frame, at: At, verbatim: bool, reads: ReadSet) -> Result<()> {
+        if self.out.text.len() + size_of_val(&*self.out.pieces) > MAX_TEXT {
             let message = format!("the output takes more than {} MiB", MAX_TEXT >> 20);
             return Err(frame.place(at, past_limit(message)));
         }
-        self.out.begin(frame.origin(at), verbatim);
+        self.out.begin(frame.origin(at), verbatim, reads);
         Ok(())
     }
 
     fn action(&mut self, frame: &Frame, pipeline: &Pipeline, dot: &Value) -> Result<()> {
         self.out.forget_include();
-        let value = self.pipeline(frame, pipeline, dot)?;
+        let (value, reads) = self.statement(frame, pipeline, dot)?;
         if !pipeline.sets.is_empty() {
             return Ok(());
         }
-        self.begin(frame, pipeline.at, false)?;
+        self.begin(frame, pipeline.at, false, reads)?;
         let start = self.out.text.len();
         match &value {
             Value::Str(text) => self.out.push_string(text),
@@ -229,9 +237,13 @@ impl Context<'_> {
         dot: &Value,
     ) -> Result<Flow> {
         for (condition, body) in branches {
-            let value = self.pipeline(frame, condition, dot)?;
+            let (value, reads) = self.statement(frame, condition, dot)?;
             if value.is_true() {
-                return self.body(frame, body, if sets_dot { &value } else { dot });
+                return if sets_dot {
+                    self.body_with_dot(frame, body, &value, reads)
+                } else {
+                    self.body(frame, body, dot)
+                };
             }
         }
         self.body(frame, otherwise, dot)
@@ -239,24 +251,30 @@ impl Context<'_> {
 
     fn range(&mut self, frame: &Frame, range: &Loop, dot: &Value) -> Result<Flow> {
         let index = |at: usize| Value::int(at as i64);
-        let ran = match self.pipeline(frame, &range.over, dot)? {
+        let (over, reads) = self.statement(frame, &range.over, dot)?;
+        let ran = match over {
             Value::Missing => false,
             Value::List(list) => self.passes(
                 frame,
                 range,
+                reads,
                 list.iter().enumerate().map(|(at, item)| (index(at), item.clone())),
             )?,
             Value::Dict(dict) => {
                 let entries = dict.snapshot().into_iter();
-                self.passes(frame, range, entries.map(|(key, value)| (key.into(), value)))?
+                let reads = self.settle(frame, &range.over);
+                self.passes(frame, range, reads, entries.map(|(key, value)| (key.into(), value)))?
             }
             Value::Bytes(bytes) => {
                 let byte = |at: usize| Value::Int(bytes[at].into(), &Type::UINT8);
-                self.passes(frame, range, (0..bytes.len()).map(|at| (index(at), byte(at))))?
+                self.passes(frame, range, reads, (0..bytes.len()).map(|at| (index(at), byte(at))))?
             }
-            Value::Int(count, ty) if range.over.sets.len() < 2 => {
-                self.passes(frame, range, (0..count).map(|at| (Value::Nil, Value::Int(at, ty))))?
-            }
+            Value::Int(count, ty) if range.over.sets.len() < 2 => self.passes(
+                frame,
+                range,
+                reads,
+                (0..count).map(|at| (Value::Nil, Value::Int(at, ty))),
+            )?,
             other => {
                 let message =
                     format!("`range` cannot go over a value of type {}", other.type_name());
@@ -274,6 +292,7 @@ impl Context<'_> {
         &mut self,
         frame: &Frame,
         range: &Loop,
+        reads: ReadSet,
         entries: impl Iterator<Item = (Value, Value)>,
     ) -> Result<bool> {
         let mut ran = false;
@@ -286,7 +305,7 @@ impl Context<'_> {
                 }
                 self.set(frame, *last, item.clone())?;
             }
-            if self.body(frame, &range.body, &item)? == Flow::Break {
+            if self.body_with_dot(frame, &range.body, &item, reads)? == Flow::Break {
                 break;
             }
         }

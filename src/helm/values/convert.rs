@@ -1,8 +1,8 @@
 //! YAML and JSON as template values.
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::gotemplate::{Dict, Value};
-use crate::helm::fields::scalar_text;
+use crate::gotemplate::Value;
+use crate::helm::fields::{expect, scalar_text};
 use crate::yaml::typing::{mismatch, old_bool, resolve};
 use crate::yaml::{self, Key, Node, Number, Scalar, Style, Tag};
 
@@ -23,28 +23,32 @@ pub fn from_node(node: &Node, typing: Typing) -> Result<Value> {
             items.iter().map(|item| from_node(item, typing)).collect::<Result<_>>().map(Value::List)
         }
         yaml::Value::Map { .. } => {
-            let dict = Dict::default();
-            fill(&dict, node, typing).map(|()| dict.into())
+            let entry = |(key, entry): (yaml::Text, &yaml::Entry)| {
+                Ok((key, from_node(&entry.value, typing)?))
+            };
+            entries(node, typing)?.into_iter().map(entry).collect::<Result<_>>().map(Value::Dict)
         }
     }
 }
 
-/// A later key wins, and so does a later `<<`.
-fn fill(dict: &Dict, map: &Node, typing: Typing) -> Result<()> {
-    for yaml::Entry { key, value } in map.entries() {
+/// A map's entries under the keys that Helm sees, with each `<<` spelled out in its place. The
+/// last of a key wins.
+pub fn entries(map: &Node, typing: Typing) -> Result<Vec<(yaml::Text, &yaml::Entry)>> {
+    let mut all = Vec::with_capacity(map.entries().len());
+    for entry @ yaml::Entry { key, value } in map.entries() {
         if typing != Typing::File || key.style != Style::Plain {
-            dict.insert(key.text.as_str(), from_node(value, typing)?);
+            all.push((key.text.clone(), entry));
         } else if key.text == "<<" {
             let maps =
                 if value.as_seq().is_some() { value.items() } else { std::slice::from_ref(value) };
             for map in maps.iter().rev() {
-                fill(dict, crate::helm::fields::expect(map, yaml::Kind::Map, "<<")?, typing)?;
+                all.extend(entries(expect(map, yaml::Kind::Map, "<<")?, typing)?);
             }
         } else {
-            dict.insert(bare_key(key)?, from_node(value, typing)?);
+            all.push((bare_key(key)?, entry));
         }
     }
-    Ok(())
+    Ok(all)
 }
 
 fn bare_key(key: &Key) -> Result<yaml::Text> {

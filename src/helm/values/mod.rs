@@ -3,7 +3,7 @@
 mod convert;
 mod set;
 
-pub use convert::{Typing, check_json, from_node, to_json};
+pub use convert::{Typing, check_json, entries, from_node, to_json};
 pub use set::SetForm;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
@@ -55,11 +55,10 @@ impl Values {
     }
 
     /// The trees among the layers, the strongest first.
-    pub(super) fn trees(&self) -> impl Iterator<Item = &Node> {
-        self.0
-            .iter()
-            .rev()
-            .filter_map(|layer| if let Layer::Tree(root, _) = layer { Some(root) } else { None })
+    pub(super) fn trees(&self) -> impl DoubleEndedIterator<Item = (&Node, Typing)> {
+        self.0.iter().rev().filter_map(|layer| {
+            if let Layer::Tree(root, typing) = layer { Some((root, *typing)) } else { None }
+        })
     }
 }
 
