@@ -66,7 +66,7 @@ fn templates_without_end_are_refused_at_their_line() {
         ("{{ repeat 2000000000 `a` }}".into(), "MiB"),
         ("{{ range 2000000000 }}{{ end }}".into(), "loop passes"),
         ("{{ $s := repeat 1000000 `a` }}{{ range 1000 }}{{ $s }}{{ end }}".into(), "output takes"),
-        ("{{ $s := `a` }}{{ range 99 }}{{ $s = print $s $s }}{{ end }}".into(), "MiB"),
+        (format!("{{{{ $s := repeat 1000000 `a` }}}}{{{{ print{} }}}}", " $s".repeat(9999)), "MiB"),
         ("{{ $_ := set . `self` . }}{{ . }}".into(), "holds itself"),
         (
             "{{ $l := list }}{{ range 200000 }}{{ $l = list $l }}{{ end }}{{ $l }}".into(),
