@@ -1,15 +1,95 @@
 //! `drench diff`.
 
-use clap::Args;
+use anstream::{AutoStream, ColorChoice};
+use clap::{Args, ValueEnum};
 
-use super::project::{FAILED, Failure};
-use crate::inputs::Files;
+use super::progress::Bar;
+use super::project::{DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags};
+use super::terminal;
+use crate::diagnostic::Diagnostic;
+use crate::inputs::{Files, paths};
+use crate::project::Purpose;
+use crate::review::diff::{self, Base, Render, print};
+use crate::tree::Tree;
 
 #[derive(Args)]
-pub struct Diff {}
+pub struct Diff {
+    #[command(flatten)]
+    project: ProjectFlags,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    /// A directory with a tree, or a git ref whose merge base has one [default: the tree on disk]
+    #[arg(long, value_name = "REF|DIR")]
+    base: Option<String>,
+    /// How to print the diff
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// Unfold version labels, and cut no list or value short
+    #[arg(long)]
+    all: bool,
+    /// Link the Markdown to the full diff, such as the HTML page
+    #[arg(long, value_name = "URL", value_parser = web_address)]
+    link: Option<String>,
+    /// Link causes to the sources: the address of the working directory on the web
+    #[arg(long, value_name = "URL", value_parser = web_address)]
+    source_url: Option<String>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Markdown,
+    Json,
+    Html,
+}
+
+fn web_address(text: &str) -> Result<String, &'static str> {
+    let is_web = text.starts_with("https://") || text.starts_with("http://");
+    is_web.then(|| text.to_owned()).ok_or("it must start with https:// or http://")
+}
 
 impl Diff {
-    pub fn run(self, _: &Files) -> Result<u8, Failure> {
-        Ok(FAILED)
+    pub fn run(self, files: &Files) -> Result<u8, Failure> {
+        let project = self.project.load(files)?;
+        let tree = Tree { root: paths::clean(&project.dir.join(project.output.as_str())), files };
+        let base = match &self.base {
+            Some(name) => Base::named(name, &project.dir, &tree.root, files)?,
+            None => Base::on_disk(&tree.root, files),
+        };
+        let (selection, bar) = (self.selection.selection(), Bar::new());
+        let (environments, mut diagnostics) = project.render_for(Purpose::Review, &selection, &bar);
+        // What failed to render would read as removed.
+        if diagnostics.iter().any(Diagnostic::is_error) {
+            return Err(Failure(diagnostics));
+        }
+        let wait = || bar.say("waiting for another drench to finish with the tree");
+        let lock = self.base.is_none().then(|| tree.lock(false, wait)).transpose()?;
+        let is_whole = selection.environments.is_empty();
+        let render = Render { project: &project.name, environments: &environments, is_whole };
+        let (diff, warnings) = diff::Diff::new(&render, &base, files)?;
+        drop((lock, bar));
+        diagnostics.extend(warnings);
+        terminal::report(&diagnostics, &files.sources);
+
+        let options =
+            print::Options { all: self.all, link: self.link, source_url: self.source_url };
+        let text = match self.format {
+            Format::Text => for_standard_output(print::text(&diff, &options)),
+            Format::Markdown => print::markdown(&diff, &options),
+            Format::Json => print::json(&diff),
+            Format::Html => print::html(&diff, &options),
+        };
+        terminal::print([text.as_str()])?;
+        let code = if diff.is_empty() { SAME } else { DIFFERENT };
+        // The process is about to end, and freeing a large render takes time.
+        std::mem::forget((diff, environments));
+        Ok(code)
+    }
+}
+
+fn for_standard_output(coloured: String) -> String {
+    match AutoStream::choice(&std::io::stdout()) {
+        ColorChoice::Never => anstream::adapter::strip_str(&coloured).to_string(),
+        _ => coloured,
     }
 }

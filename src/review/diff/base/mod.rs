@@ -1,0 +1,253 @@
+//! The tree that a render is compared with: a directory, or a commit.
+//!
+//! Its files are the authority. Its indexes say only which files are strays, and whose tree it is.
+
+mod dir;
+mod git;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Render, Side, Status, settings};
+use crate::diagnostic::{Diagnostic, Origin, Result, Sources, in_order, listing};
+use crate::index::{self, Index, has_conflict_markers, is_object_path, sha256};
+use crate::inputs::{Files, Memo, paths};
+use crate::manifest::Resource;
+use crate::tree::{self, layout};
+use crate::yaml::{self, Node, Text, typing};
+
+pub struct Base {
+    pub(super) label: String,
+    store: Box<dyn Store>,
+}
+
+/// Where a base's files are kept. Paths are from the tree's root.
+trait Store: Sync {
+    /// The files at most four levels down, sorted.
+    fn list(&self) -> Result<Vec<Text>>;
+    /// Calls `found` with the place in `wanted`, and the bytes, of each file that is not the text
+    /// that it is wanted with.
+    fn read(
+        &self,
+        wanted: &[(&Text, Option<&str>)],
+        found: &(dyn Fn(usize, &[u8]) + Sync),
+    ) -> Result<()>;
+    /// A file's name in messages.
+    fn name(&self, path: &str) -> String;
+}
+
+/// What the base has for one environment.
+pub(super) struct Stored {
+    pub name: Text,
+    pub status: Status,
+    /// Those with objects, here or in the render.
+    pub manifests: Vec<Text>,
+    pub index_head: Option<String>,
+    /// The paths of files that are what the render gives, and the objects of all others.
+    pub current: FxHashSet<Text>,
+    pub differing: Vec<(Text, Side)>,
+}
+
+impl Base {
+    /// The project's own tree, at `root`.
+    pub fn on_disk(root: &Path, files: &Files) -> Self {
+        Self { label: files.display(root) + "/", store: Box::new(dir::Dir::new(root, files)) }
+    }
+
+    /// What the user named. A git ref is looked up from `project_dir`, and has its tree at `root`.
+    pub fn named(name: &str, project_dir: &Path, root: &Path, files: &Files) -> Result<Self> {
+        let dir = paths::clean(&files.working_dir().join(name));
+        if name.starts_with("oci://") {
+            Err(Diagnostic::error(Origin::UNKNOWN, "`oci://` is not supported as a base")
+                .hint("name a git ref, or a directory that holds the tree"))
+        } else if !name.is_empty() && dir.is_dir() {
+            dir::check(&dir, &paths::relative(root, project_dir), files)?;
+            Ok(Self::on_disk(&dir, files))
+        } else {
+            let commit = git::Commit::merge_base(name, project_dir, root)?;
+            Ok(Self { label: format!("{name} ({})", commit.short()), store: Box::new(commit) })
+        }
+    }
+
+    /// The rendered environments in their order, then those that only the base has; and warnings.
+    pub(super) fn read(
+        &self,
+        render: &Render,
+        files: &Files,
+    ) -> Result<(Vec<Stored>, Vec<Diagnostic>)> {
+        let listed = self.store.list()?;
+        let mut by_environment: BTreeMap<&str, Vec<&Text>> = BTreeMap::new();
+        for path in &listed {
+            if let Some((environment, rest)) = path.split_once('/')
+                && (rest == index::FILE_NAME || is_object_path(rest))
+            {
+                by_environment.entry(environment).or_default().push(path);
+            }
+        }
+        let mut warnings = Vec::new();
+        if by_environment.is_empty() {
+            let message =
+                format!("`{}` holds no rendered tree, so every object is new", self.label);
+            warnings.push(Diagnostic::warning(Origin::UNKNOWN, message).hint(
+                "write one with `drench render` and commit it, or name another base with `--base`",
+            ));
+        }
+        let mut subjects: Vec<Subject> = Vec::new();
+        for rendered in render.environments {
+            let name = rendered.index.environment.as_str();
+            let paths = by_environment.remove(name).unwrap_or_default();
+            subjects.push(Subject { name, rendered: Some(rendered), paths });
+        }
+        let others = by_environment.into_iter().filter(|_| render.is_whole);
+        subjects.extend(others.map(|(name, paths)| Subject { name, rendered: None, paths }));
+
+        let reader = Reader { store: &*self.store, render, files, parsed: Memo::default() };
+        let read =
+            in_order(subjects.par_iter().map(|subject| reader.environment(subject)).collect())?;
+        let (stored, strays): (Vec<Stored>, Vec<Vec<String>>) = read.into_iter().flatten().unzip();
+        if strays.iter().any(|strays| !strays.is_empty()) {
+            let names = listing(strays.iter().flatten(), 5);
+            let message = format!("not compared, since no index lists them: {names}");
+            warnings.push(Diagnostic::warning(Origin::UNKNOWN, message).hint(
+                "they would be applied with the tree; delete them, or move them into a manifest",
+            ));
+        }
+        Ok((stored, warnings))
+    }
+}
+
+struct Subject<'a> {
+    name: &'a str,
+    rendered: Option<&'a tree::Environment>,
+    paths: Vec<&'a Text>,
+}
+
+struct Reader<'a> {
+    store: &'a dyn Store,
+    render: &'a Render<'a>,
+    files: &'a Files,
+    /// By hash, since many environments have the same large files.
+    parsed: Memo<Text, Result<Node>>,
+}
+
+impl Reader<'_> {
+    /// With the names of its strays. `None` for a directory that is not this project's.
+    fn environment(&self, subject: &Subject) -> Result<Option<(Stored, Vec<String>)>> {
+        let inner = |path: &'_ Text| Text::from(&path[subject.name.len() + 1..]);
+        let (indexes, paths): (Vec<&Text>, Vec<&Text>) =
+            subject.paths.iter().partition(|path| inner(path) == index::FILE_NAME);
+        let index_text = indexes.first().map(|path| self.index_text(path)).transpose()?;
+        let index = std::cell::LazyCell::new(|| {
+            let text = index_text.as_ref().filter(|text| !has_conflict_markers(text))?;
+            Index::parse(&Sources::default().add_file(String::new(), text.clone())).ok()
+        });
+        let is_ours = || index.as_ref().is_some_and(|index| index.project == *self.render.project);
+        if subject.rendered.is_none() && !is_ours() {
+            return Ok(None);
+        }
+
+        let files = subject.rendered.map_or(&[][..], |rendered| &rendered.files);
+        let texts: FxHashMap<&str, &str> =
+            files.iter().map(|file| (file.entry.path.as_str(), file.text.as_str())).collect();
+        let manifest_of = self.manifest_names();
+        let wanted = paths.iter().filter(|path| manifest_of(&inner(path)).is_some());
+        let wanted = wanted.map(|path| (*path, texts.get(inner(path).as_str()).copied()));
+        let mut wanted: Vec<(&Text, Option<&str>)> = wanted.collect();
+        // `render` leaves a file that it has no record of, so that is no removal.
+        let mut strays = Vec::new();
+        if wanted.iter().any(|(_, text)| text.is_none())
+            && let Some(index) = index.as_ref()
+        {
+            let listed: FxHashSet<&Text> = index.objects.iter().map(|entry| &entry.path).collect();
+            let unlisted = wanted
+                .extract_if(.., |(path, text)| text.is_none() && !listed.contains(&inner(path)));
+            strays.extend(unlisted.map(|(path, _)| self.store.name(path)));
+        }
+
+        let objects: Vec<_> = wanted.iter().map(|_| std::sync::OnceLock::new()).collect();
+        self.store
+            .read(&wanted, &|at, bytes| drop(objects[at].set(self.object(wanted[at].0, bytes))))?;
+        let mut manifests: BTreeSet<Text> =
+            files.iter().map(|file| file.entry.manifest.clone()).collect();
+        let (mut current, mut differing) = (FxHashSet::default(), Vec::new());
+        for ((path, _), object) in wanted.iter().zip(objects) {
+            let path = inner(path);
+            let Some((root, hash)) = object.into_inner().transpose()? else {
+                current.insert(path);
+                continue;
+            };
+            let manifest = manifest_of(&path).unwrap_or_default();
+            manifests.insert(manifest.clone());
+            differing.push((path, Side::new(manifest, root, hash)));
+        }
+        let status = match subject.rendered {
+            None => Status::Removed,
+            Some(_) if subject.paths.is_empty() => Status::Added,
+            Some(_) => Status::Kept,
+        };
+        let index_head = index_text.as_deref().map(|text| settings::head(text).to_owned());
+        let (name, manifests) = (subject.name.into(), manifests.into_iter().collect());
+        Ok(Some((Stored { name, status, manifests, index_head, current, differing }, strays)))
+    }
+
+    /// From an object's path to its manifest's name, or to `None` if that was not selected.
+    fn manifest_names(&self) -> impl Fn(&str) -> Option<Text> {
+        let first = self.render.environments.first();
+        let only = first.and_then(|rendered| rendered.only.as_ref());
+        let declared = first.iter().flat_map(|rendered| &rendered.index.manifests);
+        let names =
+            only.cloned().unwrap_or_else(|| declared.map(|entry| entry.name.clone()).collect());
+        let names: FxHashMap<String, Text> =
+            names.into_iter().map(|name| (layout::manifest_dir(&name), name)).collect();
+        let has_all = only.is_none();
+        move |path| {
+            let dir = path.split('/').next()?;
+            names.get(dir).cloned().or_else(|| has_all.then(|| dir.into()))
+        }
+    }
+
+    fn index_text(&self, path: &Text) -> Result<String> {
+        let text = std::sync::OnceLock::new();
+        let decode = |bytes: &[u8]| encoding_rs::UTF_8.decode(bytes).0.replace("\r\n", "\n");
+        self.store.read(&[(path, None)], &|_, bytes| drop(text.set(decode(bytes))))?;
+        let text = text.into_inner().unwrap_or_default();
+        let head = settings::head(&text).to_owned();
+        Index::check_format(&self.files.sources.add_file(self.store.name(path), head))?;
+        Ok(text)
+    }
+
+    /// The typed tree of a file, and its hash.
+    fn object(&self, path: &str, bytes: &[u8]) -> Result<(Node, Text)> {
+        let parse = |sources: &Sources| {
+            let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+            let source = sources.add_file(self.store.name(path), text.into_owned());
+            if is_malformed || has_conflict_markers(&source.text) {
+                let fault =
+                    if is_malformed { "is not valid UTF-8" } else { "has conflict markers" };
+                return Err(Diagnostic::error(source.origin(0), format!("the file {fault}")));
+            }
+            let root = typing::as_kubernetes(&yaml::parse_one(&source)?)?;
+            root.refuse_repeats()?;
+            Resource::new(root.clone()).check_identity().map(|()| root)
+        };
+        let hash = sha256(bytes);
+        // The text is kept only for an error's excerpt.
+        let root = self.parsed.get_or_make(&hash, || parse(&Sources::default()));
+        let root = root.or_else(|_| parse(&self.files.sources)).map_err(|error| {
+            error
+                .masked_if(path.contains("/secret_"))
+                .note("this file is in the base of the diff")
+                .hint("write the tree again with `drench render --force`, or name another base")
+        })?;
+        Ok((root, hash))
+    }
+}
+
+/// A link that came with a repository could put any file of this machine into a comment.
+fn symlink(name: &str) -> Diagnostic {
+    Diagnostic::error(Origin::UNKNOWN, format!("`{name}` is a symlink, which a tree never holds"))
+        .hint("remove it, or name the real directory with `--base`")
+}

@@ -1,0 +1,155 @@
+//! The edits that turn one object into another, for people and as a JSON Patch.
+
+use super::align::Alignment;
+use super::path::{Path, Step};
+use super::{Action, Edit, embedded};
+use crate::diagnostic::{Origin, Sources};
+use crate::schema::{MergeSchema, Shape};
+use crate::yaml::{Entry, Map, Node, Scalar, Tag, Text, Value};
+
+#[derive(Default)]
+pub struct Delta {
+    pub edits: Vec<Edit>,
+    pub patch: Vec<Operation>,
+}
+
+/// As in RFC 6902.
+pub struct Operation {
+    pub op: &'static str,
+    pub path: String,
+    pub value: Option<Node>,
+}
+
+impl Delta {
+    pub fn between(old: &Node, new: &Node, sources: &Sources) -> Self {
+        let mut walk = Walk { delta: Self::default(), path: Path::default(), sources };
+        walk.node(old, new, MergeSchema::default().shape_of(new));
+        walk.delta
+    }
+}
+
+struct Walk<'a> {
+    delta: Delta,
+    path: Path,
+    sources: &'a Sources,
+}
+
+impl Walk<'_> {
+    fn at(&mut self, step: Step, visit: impl FnOnce(&mut Self)) {
+        self.path.0.push(step);
+        visit(self);
+        self.path.0.pop();
+    }
+
+    fn node(&mut self, old: &Node, new: &Node, shape: Option<Shape>) {
+        match (&old.value, &new.value) {
+            (Value::Map { entries: old, .. }, Value::Map { entries: new, .. }) => {
+                self.map(old, new, shape);
+            }
+            (Value::Seq { .. }, Value::Seq { .. }) if old == new => {}
+            (Value::Seq { .. }, Value::Seq { .. }) => self.list(old.items(), new, shape),
+            (Value::Scalar(a), Value::Scalar(b)) if is_same(a, b) => {}
+            _ => self.replace(old, new),
+        }
+    }
+
+    fn map(&mut self, old: &Map, new: &Map, shape: Option<Shape>) {
+        let (in_old, in_new) = (old.finder(), new.finder());
+        for Entry { key, value } in old.iter() {
+            self.at(Step::Key(key.text.clone()), |walk| match in_new.get(&key.text) {
+                Some(new) => walk.node(value, new, shape.and_then(|shape| shape.field(&key.text))),
+                None => walk.remove(value, None),
+            });
+        }
+        for Entry { key, value } in new.iter().filter(|entry| in_old.get(&entry.key.text).is_none())
+        {
+            // A block starts on the line after its key.
+            let origin = if value.as_scalar().is_some() { value.origin } else { key.origin };
+            self.at(Step::Key(key.text.clone()), |walk| walk.add(value, origin.or(value.origin)));
+        }
+    }
+
+    /// Removes, then reorders, then adds and edits from the front, so that each operation finds
+    /// its item where the ones before it have left it.
+    fn list(&mut self, old: &[Node], list: &Node, shape: Option<Shape>) {
+        let new = list.items();
+        let Alignment { former, labels } = Alignment::of(old, new, shape);
+        let label = |side: usize, at: usize| labels.as_ref().map(|labels| labels[side][at].clone());
+        let kept: Vec<usize> = former.iter().flatten().copied().collect();
+        let mut in_old_order = kept.clone();
+        in_old_order.sort_unstable();
+
+        let gone = (0..old.len()).filter(|at| in_old_order.binary_search(at).is_err());
+        for (removed, at) in gone.enumerate() {
+            let pointer = format!("{}/{}", self.path.pointer(), at - removed);
+            let step = Step::Item { at, label: label(0, at) };
+            self.at(step, |walk| walk.remove(&old[at], Some(pointer)));
+        }
+        if kept != in_old_order {
+            let list_of = |order: &[usize], item: &dyn Fn(usize) -> Node| {
+                Node::seq(order.iter().map(|at| item(*at)).collect(), list.origin)
+            };
+            let name = |at| label(0, at).map_or_else(|| old[at].clone(), short_label);
+            let (before, after) = (list_of(&in_old_order, &name), list_of(&kept, &name));
+            let mut moved = former.iter().zip(new).filter(|(from, _)| from.is_some());
+            let mut expected = in_old_order.iter();
+            let first = moved.find(|(from, _)| from.as_ref() != expected.next());
+            let origin = first.map_or(list.origin, |(_, item)| item.origin);
+            self.edit(Action::Reorder, Some(&before), Some(&after), origin);
+            self.operation("replace", None, Some(&list_of(&kept, &|at| old[at].clone())));
+        }
+        for (at, (item, from)) in new.iter().zip(&former).enumerate() {
+            self.at(Step::Item { at, label: label(1, at) }, |walk| match from {
+                Some(from) => walk.node(&old[*from], item, shape.and_then(Shape::items)),
+                None => walk.add(item, item.origin),
+            });
+        }
+    }
+
+    fn add(&mut self, new: &Node, origin: Origin) {
+        self.edit(Action::Add, None, Some(new), origin);
+        self.operation("add", None, Some(new));
+    }
+
+    /// No line of the sources says that something is absent, so a removal has no cause.
+    fn remove(&mut self, old: &Node, pointer: Option<String>) {
+        self.edit(Action::Remove, Some(old), None, Origin::UNKNOWN);
+        self.operation("remove", pointer, None);
+    }
+
+    fn replace(&mut self, old: &Node, new: &Node) {
+        self.operation("replace", None, Some(new));
+        let before = self.delta.edits.len();
+        let text = embedded::Text::new(new, self.sources);
+        if let Some([old, new]) = text.as_ref().and_then(|text| text.documents(old)) {
+            self.at(Step::Inside, |walk| walk.node(&old, &new, None));
+        }
+        if self.delta.edits.len() == before {
+            let origin = text.map_or(new.origin, |text| text.first_difference(old.text()));
+            self.edit(Action::Replace, Some(old), Some(new), origin);
+        }
+    }
+
+    fn edit(&mut self, action: Action, old: Option<&Node>, new: Option<&Node>, origin: Origin) {
+        let edit = Edit::new(action, self.path.clone(), old.cloned(), new.cloned(), origin);
+        self.delta.edits.push(edit);
+    }
+
+    /// To a patch, an embedded document is one string.
+    fn operation(&mut self, op: &'static str, pointer: Option<String>, value: Option<&Node>) {
+        if !self.path.is_embedded() {
+            let path = pointer.unwrap_or_else(|| self.path.pointer());
+            self.delta.patch.push(Operation { op, path, value: value.cloned() });
+        }
+    }
+}
+
+/// `web` for `name=web`.
+fn short_label(label: Text) -> Node {
+    Node::string(label.strip_prefix("name=").unwrap_or(&label), Origin::UNKNOWN)
+}
+
+fn is_same(a: &Scalar, b: &Scalar) -> bool {
+    let is_text = |scalar: &Scalar| matches!(scalar.tag, Tag::Str | Tag::Open | Tag::Timestamp);
+    a.text == b.text && (a.tag == b.tag || (is_text(a) && is_text(b)))
+}

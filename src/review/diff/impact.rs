@@ -1,0 +1,210 @@
+//! What an edit does to a cluster, and so how loudly it is told.
+
+use super::image::Image;
+use super::path::Step;
+use super::{Action, Edit, Object, field, rbac};
+use crate::yaml::Node;
+
+#[derive(Clone, Default)]
+pub struct Impact {
+    pub danger: Option<Danger>,
+    pub restarts_pods: bool,
+    /// Bookkeeping, which is counted and not shown.
+    pub is_folded: bool,
+    pub image: Option<Image>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Danger {
+    pub reason: &'static str,
+    /// Users' text that completes the reason.
+    pub detail: String,
+}
+
+impl From<&'static str> for Danger {
+    fn from(reason: &'static str) -> Self {
+        Self { reason, detail: String::new() }
+    }
+}
+
+const RBAC: &str = "rbac.authorization.k8s.io";
+const CRD: (&str, &str) = ("apiextensions.k8s.io", "CustomResourceDefinition");
+const IMMUTABLE: &str = "immutable: the apply fails until the object is deleted and made again";
+const SELECTS: &str = "it will select other pods";
+
+/// What deleting an object of a kind takes with it.
+const LOSSES: [((&str, &str), &str); 5] = [
+    (("", "Namespace"), "pruning it deletes everything in the namespace"),
+    (("", "PersistentVolumeClaim"), "pruning it can delete the volume and its data"),
+    (("", "PersistentVolume"), "pruning it can delete the volume's data"),
+    (("snapshot.storage.k8s.io", "VolumeSnapshot"), "pruning it can delete the snapshot"),
+    (CRD, "pruning it deletes every object of its kind"),
+];
+
+/// A group, its kinds, their fields, and why a change of these is dangerous.
+const GUARDED: [(&str, &[&str], &[&str], &str); 15] = [
+    ("apps", &["Deployment", "DaemonSet", "ReplicaSet"], &["spec.selector"], IMMUTABLE),
+    (
+        "apps",
+        &["StatefulSet"],
+        &[
+            "spec.selector",
+            "spec.volumeClaimTemplates",
+            "spec.serviceName",
+            "spec.podManagementPolicy",
+        ],
+        IMMUTABLE,
+    ),
+    ("batch", &["Job"], &["spec.selector", "spec.template", "spec.completionMode"], IMMUTABLE),
+    (RBAC, &["RoleBinding", "ClusterRoleBinding"], &["roleRef"], IMMUTABLE),
+    ("", &["Service"], &["spec.clusterIP"], IMMUTABLE),
+    ("", &["Secret"], &["type"], IMMUTABLE),
+    (
+        "",
+        &["PersistentVolumeClaim"],
+        &[
+            "spec.accessModes",
+            "spec.storageClassName",
+            "spec.selector",
+            "spec.volumeMode",
+            "spec.volumeName",
+            "spec.dataSource",
+            "spec.dataSourceRef",
+        ],
+        IMMUTABLE,
+    ),
+    (
+        "storage.k8s.io",
+        &["StorageClass"],
+        &["provisioner", "parameters", "reclaimPolicy", "volumeBindingMode"],
+        IMMUTABLE,
+    ),
+    (CRD.0, &[CRD.1], &["spec.scope", "spec.names.kind"], IMMUTABLE),
+    ("scheduling.k8s.io", &["PriorityClass"], &["value", "preemptionPolicy"], IMMUTABLE),
+    ("networking.k8s.io", &["IngressClass"], &["spec.controller"], IMMUTABLE),
+    ("node.k8s.io", &["RuntimeClass"], &["handler"], IMMUTABLE),
+    ("", &["Service"], &["spec.selector"], SELECTS),
+    ("policy", &["PodDisruptionBudget"], &["spec.selector"], SELECTS),
+    ("networking.k8s.io", &["NetworkPolicy"], &["spec.podSelector"], SELECTS),
+];
+
+/// The kinds that replace their pods when `spec.template` changes.
+const ROLLING: [(&str, &str); 4] = [
+    ("apps", "Deployment"),
+    ("apps", "StatefulSet"),
+    ("apps", "DaemonSet"),
+    ("argoproj.io", "Rollout"),
+];
+
+impl Impact {
+    pub fn of(edit: &Edit, object: &Object) -> Self {
+        let side = object.side();
+        let restarts_pods = edit.path.starts_with("spec.template")
+            && ROLLING.contains(&side.id.group_kind())
+            && text(&side.root, "spec.updateStrategy.type") != "OnDelete";
+        let danger = danger(edit, object);
+        let is_folded = danger.is_none() && !restarts_pods && is_bookkeeping(edit);
+        Self { danger, restarts_pods, is_folded, image: Image::of(edit) }
+    }
+}
+
+fn text<'a>(root: &'a Node, keys: &str) -> &'a str {
+    field(root, keys).map_or("", Node::text)
+}
+
+fn danger(edit: &Edit, object: &Object) -> Option<Danger> {
+    let side = object.side();
+    let group_kind = side.id.group_kind();
+    if edit.action == Action::Move {
+        return Some("Flux or Argo CD may prune it as it leaves the old manifest".into());
+    }
+    let own = match (&object.old, &object.new) {
+        (Some(old), None) => loss(group_kind, &old.root),
+        // Under a new name it is a new object.
+        (Some(old), Some(new)) if old.id.name == new.id.name && !edit.path.is_empty() => {
+            in_place(edit, group_kind, &old.root, &new.root)
+        }
+        _ => None,
+    };
+    own.map(Danger::from).or_else(|| rbac::widening(edit, object).filter(|_| group_kind.0 == RBAC))
+}
+
+fn loss(group_kind: (&str, &str), old: &Node) -> Option<&'static str> {
+    if text(old, "spec.persistentVolumeClaimRetentionPolicy.whenDeleted") == "Delete" {
+        return Some("pruning it deletes its volume claims");
+    }
+    LOSSES.iter().find(|(known, _)| *known == group_kind).map(|(_, loss)| *loss)
+}
+
+fn in_place(edit: &Edit, group_kind: (&str, &str), old: &Node, new: &Node) -> Option<&'static str> {
+    // An edit above a field need not concern it.
+    let touches = |keys: &str| {
+        edit.path.starts_with(keys)
+            || (edit.path.meets(keys) && field(old, keys) != field(new, keys))
+    };
+    let storage = "spec.resources.requests.storage";
+    match group_kind {
+        ("batch", "Job") if is_short_lived(old) => return None,
+        ("", "ConfigMap" | "Secret")
+            if text(old, "immutable") == "true"
+                && ["data", "binaryData", "stringData", "immutable"].into_iter().any(touches) =>
+        {
+            return Some(IMMUTABLE);
+        }
+        ("", "PersistentVolumeClaim")
+            if touches(storage) && bytes(text(new, storage))? < bytes(text(old, storage))? =>
+        {
+            return Some("a volume cannot shrink, so the apply fails");
+        }
+        CRD if edit.path.starts_with("spec.versions") && withdraws_version(edit) => {
+            return Some("objects and clients that use this version stop working");
+        }
+        _ => {}
+    }
+    let guards = GUARDED.iter().find(|(group, kinds, fields, _)| {
+        *group == group_kind.0
+            && kinds.contains(&group_kind.1)
+            && fields.iter().copied().any(touches)
+    });
+    guards.map(|(.., reason)| *reason)
+}
+
+/// Such a Job is gone, or is deleted, by the time that the next one is applied.
+fn is_short_lived(job: &Node) -> bool {
+    let annotations = field(job, "metadata.annotations");
+    field(job, "spec.ttlSecondsAfterFinished").is_some()
+        || annotations.is_some_and(|all| all.get("argocd.argoproj.io/hook").is_some())
+}
+
+fn withdraws_version(edit: &Edit) -> bool {
+    match &edit.path.0[2..] {
+        [Step::Item { .. }] => edit.action == Action::Remove,
+        [_, Step::Key(key)] => key == "served" && edit.new.as_ref().map(Node::text) != Some("true"),
+        _ => false,
+    }
+}
+
+/// The value of a quantity such as `10Gi`.
+fn bytes(quantity: &str) -> Option<f64> {
+    let number = quantity.trim_end_matches(char::is_alphabetic);
+    let unit = &quantity[number.len()..];
+    let base: f64 = if unit.ends_with('i') { 1024.0 } else { 1000.0 };
+    let units = ["", "K", "M", "G", "T", "P", "E"];
+    let power =
+        units.iter().position(|known| *known == unit.trim_end_matches('i').replace('k', "K"))?;
+    Some(number.parse::<f64>().ok()? * base.powi(power as i32))
+}
+
+/// A label or annotation that records a chart or a version, or what SOPS rewrites with each edit.
+fn is_bookkeeping(Edit { action, path, .. }: &Edit) -> bool {
+    let Some(key) = path.last_key(0).filter(|_| *action == Action::Replace) else { return false };
+    if path.starts_with("sops") {
+        return matches!(key, "mac" | "lastmodified" | "version" | "enc" | "created_at");
+    }
+    let selects = |at| path.key(at).is_some_and(|key| key.to_lowercase().contains("selector"));
+    (key == "chart" || key.ends_with("/chart") || key.ends_with("/version"))
+        && matches!(path.last_key(1), Some("labels" | "annotations"))
+        && path.last_key(2) == Some("metadata")
+        && !path.is_embedded()
+        && !(0..path.0.len()).any(selects)
+}

@@ -1,0 +1,59 @@
+//! What an index says besides its objects, such as the clusters that it may be applied to. It is
+//! compared like an object, and as plain YAML, so that no field of it can be missed.
+
+use super::base::Stored;
+use super::{Id, Side, fingerprint};
+use crate::diagnostic::{Origin, Sources};
+use crate::index::{self, sha256};
+use crate::tree;
+use crate::yaml::{self, Node, Text, json};
+
+/// Of the `Id` that stands for an index.
+pub const API_VERSION: &str = "drench/v1";
+
+/// The text of an index, up to its objects.
+pub fn head(index: &str) -> &str {
+    index.find("\nobjects:").map_or(index, |at| &index[..=at])
+}
+
+/// `None` if they are equal, or the base's index is missing or damaged.
+pub fn sides(stored: &Stored, rendered: &tree::Environment) -> Option<(Side, Side)> {
+    let (old, new) = (stored.index_head.as_deref()?, rendered.index.to_text());
+    if old == head(&new) {
+        return None;
+    }
+    let (old, new) = (parse(old)?, parse(head(&new))?);
+    let name = |manifest: &Node| Text::from(manifest.text_of("name"));
+    let has = |root: &Node, wanted: &Text| manifests(root).iter().any(|one| name(one) == *wanted);
+    // The objects of a manifest that comes or goes say so already.
+    let is_compared = |name: &Text| {
+        rendered.only.as_ref().is_none_or(|only| only.contains(name))
+            && ((has(&old, name) && has(&new, name)) || !stored.manifests.contains(name))
+    };
+    let side = |root: &Node| {
+        let mut root = root.clone();
+        let compared = manifests(&root).iter().filter(|one| is_compared(&name(one))).cloned();
+        let compared = Node::seq(compared.collect(), Origin::UNKNOWN);
+        root.as_map_mut()?.insert("manifests", compared);
+        let id = Id {
+            api_version: API_VERSION.into(),
+            kind: "Index".into(),
+            namespace: Text::new(),
+            name: index::FILE_NAME.into(),
+        };
+        Some(Side { manifest: Text::new(), id, sha256: sha256(fingerprint(&root)), root })
+    };
+    side(&old).zip(side(&new))
+}
+
+/// Through JSON, which leaves no origin: these texts are no sources.
+fn parse(head: &str) -> Option<Node> {
+    let root = yaml::parse_one(&Sources::default().add_file(String::new(), head.into())).ok()?;
+    root.get("format")?;
+    let root = yaml::typing::as_kubernetes(&root).ok()?;
+    json::parse(&fingerprint(&root), Origin::UNKNOWN).ok()
+}
+
+fn manifests(root: &Node) -> &[Node] {
+    root.get("manifests").map_or(&[], Node::items)
+}
