@@ -9,6 +9,8 @@ const TITLES = {
 };
 const PAGE_SIZE = 150;
 const CONTEXT_LINES = 3;
+// What many paths and names start with, which is shown faintly: the way to a pod, and a kind.
+const LEADS = { path: /^(spec\.(?:jobTemplate\.spec\.)?template\.(?:spec\.)?)(.+)$/, name: /^([A-Z]\w* )(.+)$/ };
 
 const objects = data.objects.map(([environment, manifest, name, status, view]) => ({
   environment: data.environments[environment][0], manifest: manifest || "(index)", name, status, view,
@@ -41,8 +43,10 @@ function phrase(parts) {
   const textOf = (wanted) => parts.find(([role]) => role === wanted)?.[1] ?? "";
   const isOnePair = parts.filter(([role]) => role === "old").length === 1;
   return parts.map(([role, text]) => {
+    if (role === "plain") return text;
     const other = isOnePair && { old: "new", new: "old" }[role];
-    return role === "plain" ? text : part("span", role, other ? marked(text, textOf(other)) : text);
+    const [, lead, rest] = text.match(LEADS[role] ?? /^$/) ?? [, "", text];
+    return part("span", role, lead && part("span", "lead", lead), other ? marked(rest, textOf(other)) : rest);
   });
 }
 
