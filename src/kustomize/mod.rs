@@ -33,6 +33,7 @@ mod tests;
 mod value_add;
 mod vars;
 mod watch;
+mod wrapper;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,6 +47,7 @@ pub use overlay::{Miss, Overlay, OverlayFields, OverlayPatch};
 pub use patch::mark_if_for_secret;
 pub use sort::compare_types;
 pub use watch::Watch;
+pub use wrapper::Wrapped;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::helm::{Release, Target};

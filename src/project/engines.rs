@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Project;
 use super::charts::ChartInput;
 use super::file::{ManifestSpec, ManifestType};
+use super::helmfiles::HelmfileInput;
 use super::job::Job;
 use super::manifests::Manifest;
 use super::render::Purpose;
@@ -27,6 +28,7 @@ const OWN_FILES: [&str; 4] = ["drench.yaml", "drench.yml", "drench.hint.yaml", "
 pub enum Input {
     Kustomization { root: At<PathBuf>, restrictor: LoadRestrictor },
     Chart(Box<ChartInput>),
+    Helmfile(Box<HelmfileInput>),
     Templates(At<Listing>),
     Yaml(At<Listing>),
 }
@@ -84,6 +86,11 @@ impl Input {
                     namespace,
                 )?))
             }
+            Some(ManifestType::Helmfile) => Self::Helmfile(Box::new(HelmfileInput {
+                path: At::new(project.files.find(dir, path.as_str(), path.origin)?.path, path.origin),
+                spec: spec.helmfile.clone().unwrap_or_default(),
+                namespace: namespace.cloned(),
+            })),
             Some(ManifestType::Template) => Self::Templates(listing(&spec.template)),
             Some(ManifestType::Yaml) => Self::Yaml(listing(&spec.yaml)),
             _ => {
@@ -120,6 +127,7 @@ impl Input {
     pub fn hint_if_empty(&self) -> &'static str {
         match self {
             Self::Kustomization { .. } | Self::Chart(_) => "",
+            Self::Helmfile(_) => "its selectors and conditions may leave no release; ",
             Self::Templates(_) => {
                 "it takes `*.j2` files, and those in subdirectories with `template: {recursive: true}`; "
             }
@@ -216,6 +224,10 @@ impl<'a> Engines<'a> {
                 let chart = self.charts.load(files, &input.chart, input.chart.origin)?;
                 (input.render(&chart, files, target, warnings), input.chart.origin)
             }
+            Input::Helmfile(input) => (
+                input.render(self.project.files, &self.charts, (scope, target), warnings),
+                input.path.origin,
+            ),
             Input::Yaml(listing) => (self.read_yaml(listing), listing.origin),
         };
         objects.map(kustomize::Base::Objects).map_err(|error| error.or_at(origin))

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 
 use super::charts::HelmSpec;
 use super::checks::PolicySpec;
+use super::helmfiles::HelmfileSpec;
 use super::overlay_file::{FilterSpec, OverlaySpec};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
@@ -184,6 +185,8 @@ pub struct ManifestSpec {
     pub kustomize: Option<At<KustomizeSpec>>,
     /// Settings for `type: helm`, and for the charts of other types.
     pub helm: Option<HelmSpec>,
+    /// Settings for `type: helmfile`.
+    pub helmfile: Option<HelmfileSpec>,
     /// Settings for `type: template`.
     pub template: Option<FilesSpec>,
     /// Settings for `type: yaml`.
@@ -199,6 +202,8 @@ pub enum ManifestType {
     Kustomize,
     /// A Helm chart: a directory or a `.tgz`.
     Helm,
+    /// A helmfile, a directory that holds one, or a directory of them.
+    Helmfile,
     /// minijinja templates: a file, a directory of `*.j2` files, or a glob.
     Template,
     /// Plain YAML or JSON: a file, a directory or a glob.

@@ -226,6 +226,11 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
         Some(ManifestType::Helm) => {
             ("a `helm` manifest", &["name", "path"], &["type", "allowEmpty", "helm"])
         }
+        Some(ManifestType::Helmfile) => (
+            "a `helmfile` manifest",
+            &["name", "path"],
+            &["type", "allowEmpty", "helmfile", "helm"],
+        ),
         Some(ManifestType::Template) => {
             ("a `template` manifest", &["name", "path"], &["type", "allowEmpty", "template"])
         }

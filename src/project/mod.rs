@@ -10,6 +10,7 @@ mod environments;
 mod file;
 mod filter;
 mod findings;
+mod helmfiles;
 mod hints;
 mod inspect;
 mod job;

@@ -15,7 +15,16 @@ pub struct Options {
 
 /// Keys are sorted by their bytes, and `<`, `>` and `&` are escaped.
 pub fn to_string(node: &Node, options: Options) -> String {
-    let mut writer = Writer { out: String::with_capacity(512), options };
+    write(node, options, true)
+}
+
+/// Like `to_string`, but keys stay in their order, as the fields of a Go struct do.
+pub fn in_given_order(node: &Node, options: Options) -> String {
+    write(node, options, false)
+}
+
+fn write(node: &Node, options: Options, sorts: bool) -> String {
+    let mut writer = Writer { out: String::with_capacity(512), options, sorts };
     writer.node(node, 0);
     writer.out
 }
@@ -23,6 +32,7 @@ pub fn to_string(node: &Node, options: Options) -> String {
 struct Writer {
     out: String,
     options: Options,
+    sorts: bool,
 }
 
 impl Writer {
@@ -44,7 +54,9 @@ impl Writer {
             }
             Value::Map { entries, .. } => {
                 let mut sorted: Vec<&Entry> = entries.iter().collect();
-                sorted.sort_unstable_by(|a, b| a.key.text.cmp(&b.key.text));
+                if self.sorts {
+                    sorted.sort_unstable_by(|a, b| a.key.text.cmp(&b.key.text));
+                }
                 self.list(['{', '}'], &sorted, depth, |w, entry| {
                     w.string(&entry.key.text);
                     w.out.push_str(if w.options.indented { ": " } else { ":" });

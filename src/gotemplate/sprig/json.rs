@@ -43,7 +43,7 @@ pub fn lookup(name: &str) -> Option<Function> {
 
 fn print(value: &Value, indented: bool) -> Result<Option<String>> {
     Ok(tree::build(value, Encoder::Json)?.map(|tree| {
-        let text = json::to_string(&tree.root, Options { indented, floats_only: false });
+        let text = json::in_given_order(&tree.root, Options { indented, floats_only: false });
         if tree.is_lossy { text.replace(char::REPLACEMENT_CHARACTER, r"\ufffd") } else { text }
     }))
 }

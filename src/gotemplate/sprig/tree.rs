@@ -74,6 +74,9 @@ impl Builder {
                 self.map(dict.read().iter().map(|(key, value)| (&key[..], value)), depth)?
             }
             Value::Object(object) => match object.json() {
+                Some(Value::Str(time)) if !uses_json && object.type_name() == "time.Time" => {
+                    Node::plain(time.lossy(), Tag::Timestamp, NOWHERE)
+                }
                 Some(stand_in) => self.node(&stand_in, deeper(depth)?)?,
                 None => {
                     let fields = object.json_fields();

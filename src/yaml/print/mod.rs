@@ -6,7 +6,7 @@ mod traits;
 mod verbatim;
 
 pub use traits::Traits;
-pub use verbatim::reprint;
+pub use verbatim::{reprint, reprint_all};
 
 use super::{Entry, Node, Scalar, Style, Tag, Value, typing};
 use order::Go;
@@ -118,6 +118,7 @@ impl<'tree> Printer<'_, 'tree> {
             Tag::Float if !self.layout.is_go() && !text.contains('.') => {
                 self.writer.raw(&text.replace("e", ".0e"));
             }
+            Tag::Timestamp if self.layout == Layout::Indented => self.writer.raw(text),
             Tag::Int | Tag::Float | Tag::Bool | Tag::Null => self.writer.raw(text),
             Tag::Str | Tag::Open | Tag::Timestamp => {
                 self.writer.string(text, self.style(text, Traits::of(text)), indent);

@@ -4,11 +4,28 @@ use std::collections::VecDeque;
 
 use super::Traits;
 use super::scalar::Writer;
-use crate::diagnostic::{Origin, Source};
-use crate::yaml::{Entry, Node, Scalar, Style, Tag, Value, scalar_spans, typing};
+use crate::diagnostic::{Origin, Result, Source, Sources};
+use crate::yaml::{Entry, Node, Scalar, Style, Tag, Value, parse_verbatim, scalar_spans, typing};
 
 /// `node` is from `parse_verbatim`, and may have been edited since.
 pub fn reprint(node: &Node, source: &Source) -> String {
+    reprinted(node, source, 0)
+}
+
+/// Each document after `edit`, with its lists indented. Documents are parted by bare `---` lines.
+pub fn reprint_all(source: &Source, sources: &Sources, edit: impl Fn(&mut Node)) -> Result<String> {
+    let reprint = |text: &str| {
+        let part = sources.add_file(source.name().to_owned(), text.to_owned());
+        let Some(mut root) = parse_verbatim(&part)? else { return Ok(text.to_owned()) };
+        edit(&mut root);
+        Ok(reprinted(&root, &part, 2))
+    };
+    let text = source.text.strip_prefix("---\n").unwrap_or(&source.text);
+    let parts = text.split_inclusive("\n---\n").map(|part| part.strip_suffix("---\n").unwrap_or(part));
+    Ok(parts.map(reprint).collect::<Result<Vec<_>>>()?.join("---\n"))
+}
+
+fn reprinted(node: &Node, source: &Source, list_indent: usize) -> String {
     let mut out = String::new();
     let writer = Writer::new(&mut out, true).without_folding();
     let mut printer = Reprinter {
@@ -17,6 +34,7 @@ pub fn reprint(node: &Node, source: &Source) -> String {
         comments: comments(&source.text),
         open: Vec::new(),
         is_list: node.as_seq().is_some(),
+        list_indent,
     };
     printer.comments_before(printer.offset(node.origin), 0);
     printer.node(node, 0);
@@ -72,6 +90,8 @@ struct Reprinter<'a> {
     open: Vec<(usize, usize)>,
     /// A blank line parts a document that is a list from its last comments.
     is_list: bool,
+    /// How far a list is indented from its key.
+    list_indent: usize,
 }
 
 impl<'a> Reprinter<'a> {
@@ -201,7 +221,7 @@ impl<'a> Reprinter<'a> {
             self.writer.raw(&format!(" {anchor}"));
         }
         self.writer.raw(&comment);
-        let inner = if value.as_seq().is_some() { indent } else { indent + 2 };
+        let inner = indent + if value.as_seq().is_some() { self.list_indent } else { 2 };
         self.comments_before(self.offset(value.items().first().unwrap_or(value).origin), inner);
         self.node(value, inner);
     }

@@ -1,0 +1,49 @@
+//! Go's file patterns, in which `*`, `?` and `[a-z]` match within one name.
+
+use std::path::{Path, PathBuf};
+
+use globset::Glob;
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::{Files, paths};
+
+/// The paths that exist, sorted. Links in them are left as they are: helmfile reads what a file
+/// names from beside the link.
+pub fn expand(files: &Files, dir: &Path, pattern: &str, origin: Origin) -> Result<Vec<PathBuf>> {
+    let mut found = vec![dir.to_owned()];
+    for part in paths::clean(Path::new(pattern)).iter().map(|part| part.to_string_lossy()) {
+        if !part.contains(['*', '?', '[']) {
+            found.iter_mut().for_each(|path| *path = paths::clean(&path.join(&*part)));
+            continue;
+        }
+        let glob = Glob::new(&part.replace('{', "[{]").replace('}', "[}]")).map_err(|error| {
+            Diagnostic::error(origin, format!("invalid pattern: {}", error.kind()))
+                .hint("write `*` for any name, and close each `[`")
+        })?;
+        let glob = glob.compile_matcher();
+        let inside = |dir: &PathBuf| {
+            let names = names(files, dir).into_iter().filter(|name| glob.is_match(name));
+            names.map(|name| dir.join(name)).collect::<Vec<_>>()
+        };
+        found = found.iter().flat_map(inside).collect();
+    }
+    found.retain(|path| is_dir(files, path).is_some());
+    found.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    Ok(found)
+}
+
+/// Sorted; none if `dir` is not a directory that can be read.
+pub fn names(files: &Files, dir: &Path) -> Vec<String> {
+    let names = files.list(dir, Origin::UNKNOWN).unwrap_or_default();
+    names.into_iter().filter_map(|name| name.into_string().ok()).collect()
+}
+
+/// `None` if nothing is at the absolute `path`.
+pub fn is_dir(files: &Files, path: &Path) -> Option<bool> {
+    files.try_find(Path::new("/"), path).ok().map(|found| found.is_dir)
+}
+
+/// What the absolute `path` leads to through any links.
+pub fn resolve(files: &Files, path: &Path, origin: Origin) -> Result<PathBuf> {
+    Ok(files.find(Path::new("/"), path, origin)?.path)
+}

@@ -1,0 +1,132 @@
+//! What one reading of a helmfile shares: its files, its templates and its warnings.
+
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::functions::{self, Surroundings};
+use super::spec::IfMissing;
+use super::{Options, glob, outside};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span};
+use crate::gotemplate::{self, Context, Impurity, Namespace, Output, Pure, Template, Value, Vary};
+use crate::inputs::Files;
+use crate::yaml::{At, Text};
+
+pub struct Session<'a> {
+    pub files: &'a Files,
+    pub options: &'a Options,
+    pub warnings: RefCell<Vec<Diagnostic>>,
+    /// The `_*.tpl` files of each directory.
+    helpers: RefCell<FxHashMap<PathBuf, Rc<[Template]>>>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(files: &'a Files, options: &'a Options) -> Self {
+        Self { files, options, warnings: RefCell::default(), helpers: RefCell::default() }
+    }
+
+    pub fn warn(&self, warning: Diagnostic) {
+        self.warnings.borrow_mut().push(warning.into_warning());
+    }
+
+    pub fn text(&self, path: &Path, origin: Origin) -> Result<Arc<Source>> {
+        self.files.text(&glob::resolve(self.files, path, origin)?, origin)
+    }
+
+    /// The files that `pattern` matches. `if_missing` says whether there may be none.
+    pub fn find(&self, dir: &Path, pattern: &At<Text>, if_missing: IfMissing) -> Result<Vec<PathBuf>> {
+        outside::refuse_remote("file", pattern, pattern.origin)?;
+        let found = glob::expand(self.files, dir, pattern, pattern.origin)?;
+        if found.is_empty()
+            && let Err(missing) = self.files.find(dir, pattern.as_str(), pattern.origin)
+        {
+            match if_missing {
+                IfMissing::Error => return Err(missing),
+                IfMissing::Warn => self.warn(missing),
+                IfMissing::Info | IfMissing::Debug => {}
+            }
+        }
+        Ok(found)
+    }
+
+    /// A file's text or, if its name ends in `.gotmpl`, what it prints.
+    pub fn file(&self, path: &Path, origin: Origin, dot: impl FnOnce() -> Value) -> Result<Arc<Source>> {
+        let source = self.text(path, origin)?;
+        if is_template(path) { self.render(source, parent(path), &dot()) } else { Ok(source) }
+    }
+
+    /// What a template prints, as a source whose origins lead back to it. Paths start at `dir`.
+    pub fn render(&self, template: Arc<Source>, dir: &Path, dot: &Value) -> Result<Arc<Source>> {
+        if !template.text.contains("{{") {
+            return Ok(template);
+        }
+        let origin = template.origin(0);
+        let Output { text, spans, .. } = self.run(template, dir, dot)?;
+        let text = String::from_utf8(text).map_err(|_| {
+            Diagnostic::error(origin, "this template prints bytes that are not UTF-8")
+                .hint("pass binary data through `b64enc`, and cut no character with `trunc`")
+        })?;
+        Ok(self.files.sources.add_mapped(text, spans))
+    }
+
+    /// What a template in a YAML string prints.
+    pub fn expand(&self, text: &At<Text>, dir: &Path, dot: &Value) -> Result<At<Text>> {
+        if !text.contains("{{") {
+            return Ok(text.clone());
+        }
+        let printed = self.render(self.made_at(text.origin, text.to_string()), dir, dot)?;
+        Ok(At::new(printed.text.as_str().into(), text.origin))
+    }
+
+    /// A text, all of which is blamed on `origin`.
+    pub fn made_at(&self, origin: Origin, text: String) -> Arc<Source> {
+        self.files.sources.add_mapped(text, vec![Span { start: 0, origin, verbatim: false }])
+    }
+
+    fn run(&self, source: Arc<Source>, dir: &Path, dot: &Value) -> Result<Output> {
+        const NAME: &str = "stringTemplate";
+        let (helpers, template) = (self.helpers(dir)?, Template::parse(source, functions::lookup)?);
+        let mut namespace = Namespace::default();
+        helpers.iter().for_each(|helper| namespace.add("", helper));
+        namespace.add(NAME, &template);
+        let is_pure = self.options.helm.pure;
+        let host = Surroundings { files: self.files, dir, is_pure };
+        let pure = is_pure.then(|| Pure { seed: String::new(), vary: Vary::Nothing });
+        let options = gotemplate::Options { functions: functions::lookup, missing_key_fails: true, pure };
+        let mut context = Context::new(&namespace, &host, options);
+        let output = context.render(NAME, dot)?;
+        for call in context.into_trace().impure_calls {
+            let error = |what: &str| Diagnostic::error(call.origin, format!("`{}` {what}", call.function));
+            let hint = "give the manifest a var for the value, and read it as `.Values.NAME`";
+            match call.impurity {
+                Impurity::Clock => self.warn(error("reads the clock, which a project fixes at 2000-01-01").hint(hint)),
+                _ => return Err(error("is random, and a project gives the same bytes each time").hint(hint)),
+            }
+        }
+        Ok(output)
+    }
+
+    fn helpers(&self, dir: &Path) -> Result<Rc<[Template]>> {
+        if let Some(known) = self.helpers.borrow().get(dir) {
+            return Ok(known.clone());
+        }
+        let names = glob::names(self.files, dir).into_iter();
+        let helpers: Rc<[Template]> = names
+            .filter(|name| name.starts_with('_') && name.ends_with(".tpl"))
+            .map(|name| Template::parse(self.text(&dir.join(name), Origin::UNKNOWN)?, functions::lookup))
+            .collect::<Result<_>>()?;
+        self.helpers.borrow_mut().insert(dir.to_owned(), helpers.clone());
+        Ok(helpers)
+    }
+}
+
+pub fn is_template(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "gotmpl")
+}
+
+pub fn parent(path: &Path) -> &Path {
+    path.parent().unwrap_or(path)
+}

@@ -1,0 +1,176 @@
+//! Reads one helmfile: part by part, each with its bases, and each seeing the values before it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::data::empty_map;
+use super::environment::Environment;
+use super::merge::{self, Meeting};
+use super::session::{Session, is_template, parent};
+use super::spec::{self, DefaultsSpec, ReleaseSpec, RepositorySpec, StateSpec};
+use super::{DEFAULT_ENVIRONMENT, outside};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span, choices};
+use crate::inputs::paths;
+use crate::yaml::{self, Node};
+
+pub struct State {
+    pub path: PathBuf,
+    pub spec: StateSpec,
+    pub defaults: DefaultsSpec,
+    pub environment: Environment,
+}
+
+pub enum Loaded {
+    State(Box<State>),
+    /// helmfile passes over a file that lacks the environment; this says so.
+    Skipped(Diagnostic),
+}
+
+/// The helmfile at `path`, which the user named at `origin`.
+pub fn load(session: &Session, path: &Path, origin: Origin, given: Option<&Environment>) -> Result<Loaded> {
+    let name = &session.options.environment;
+    let mut reader = Reader { session, dir: parent(path), fields: empty_map(), environment: Environment::new(name) };
+    let source = session.text(path, origin)?;
+    let undefined = |known: &StateSpec| {
+        let message = format!("`{}` has no environment `{}`", source.name(), name.value);
+        let hint = match known.environments.len() {
+            0 => "add it under `environments`".to_owned(),
+            _ => choices(name, known.environments.keys()),
+        };
+        Loaded::Skipped(Diagnostic::error(name.origin.or(origin), message).hint(hint))
+    };
+    let lacks = |spec: &StateSpec| name.value != DEFAULT_ENVIRONMENT && !spec.environments.contains_key(&name.value);
+    let mut spec = StateSpec::default();
+    for part in parts(session, &source)? {
+        reader.add_part(path, part, given, true)?;
+        spec = spec::STATE.decode(&reader.fields)?;
+        if lacks(&spec) && !spec.environments.is_empty() {
+            return Ok(undefined(&spec));
+        }
+    }
+    if lacks(&spec) && given.is_none() {
+        return Ok(undefined(&spec));
+    }
+    // helmfile lets a base's environment beat what is given. A manifest's vars always win.
+    let environment = match given.filter(|_| session.options.helm.pure) {
+        Some(given) => reader.environment.overridden_by(given),
+        None => reader.environment,
+    };
+    let defaults = spec.helm_defaults.as_ref().map_or(Ok(DefaultsSpec::default()), |node| spec::DEFAULTS.decode(node))?;
+    Ok(Loaded::State(Box::new(State { path: path.to_owned(), spec, defaults, environment })))
+}
+
+struct Reader<'a> {
+    session: &'a Session<'a>,
+    /// Paths start here, in bases too.
+    dir: &'a Path,
+    fields: Node,
+    environment: Environment,
+}
+
+impl Reader<'_> {
+    fn add_part(&mut self, path: &Path, mut part: Arc<Source>, given: Option<&Environment>, may_have_bases: bool) -> Result<()> {
+        if let Some(given) = given {
+            self.environment = self.environment.overridden_by(given);
+        }
+        let (session, environment) = (self.session, &self.environment);
+        let renders_all = !session.options.helm.pure && std::env::var("HELMFILE_RENDER_YAML").is_ok_and(|value| value == "true");
+        if part.text.contains("{{") && (is_template(path) || renders_all) {
+            let dot = environment.dot(&session.options.namespace, &environment.merged());
+            part = session.render(part, self.dir, &dot)?;
+        }
+        let own = read_fields(&part).map_err(|error| match !is_template(path) && part.text.contains("{{") {
+            true => error.note("only a file whose name ends in `.gotmpl` is a template"),
+            false => error,
+        })?;
+        let mut fields = empty_map();
+        for base in spec::STATE.decode::<StateSpec>(&own)?.bases {
+            if !may_have_bases {
+                return Err(Diagnostic::error(base.origin, "a base cannot have `bases`")
+                    .hint("list this one in the helmfile too"));
+            }
+            outside::refuse_remote("base", &base, base.origin)?;
+            let base = self.base(&paths::clean(&self.dir.join(base.as_str())), base.origin)?;
+            fields = merge::fields(&fields, &base, Meeting::Bases);
+        }
+        let fields = merge::fields(&fields, &own, Meeting::Bases);
+        self.environment = environment.extended(session, self.dir, &spec::STATE.decode(&fields)?)?;
+        self.fields = merge::fields(&self.fields, &fields, Meeting::Parts);
+        Ok(())
+    }
+
+    /// Only a base's fields count. Its values are read again with those of the part that names it.
+    fn base(&self, path: &Path, origin: Origin) -> Result<Node> {
+        let mut reader = Reader { fields: empty_map(), environment: self.environment.clone(), ..*self };
+        for part in parts(self.session, &*self.session.text(path, origin)?)? {
+            reader.add_part(path, part, None, false)?;
+        }
+        Ok(reader.fields)
+    }
+}
+
+/// The documents of a part, checked and merged.
+fn read_fields(part: &Source) -> Result<Node> {
+    let mut fields = empty_map();
+    for yaml::Document { root, .. } in yaml::parse_documents(part)? {
+        root.refuse_repeats()?;
+        let spec: StateSpec = spec::STATE.decode(&root)?;
+        for release in spec.releases.iter().chain(spec.templates.values()) {
+            spec::RELEASE.decode::<ReleaseSpec>(release)?;
+        }
+        for repository in &spec.repositories {
+            spec::REPOSITORY.decode::<RepositorySpec>(repository)?;
+        }
+        fields = merge::fields(&fields, &root, Meeting::Documents);
+    }
+    Ok(fields)
+}
+
+/// The text between `---` lines, with Unix line ends.
+fn parts(session: &Session, source: &Source) -> Result<Vec<Arc<Source>>> {
+    check_order(source)?;
+    let mut parts = vec![(String::new(), Vec::new())];
+    let mut offset = 0;
+    for line in source.text.split_inclusive('\n') {
+        let (text, spans) = parts.last_mut().expect("there is always a part");
+        let content = line.strip_suffix("\r\n").or(line.strip_suffix('\n'));
+        if content == Some("---") && text.pop().is_some() {
+            parts.push(Default::default());
+        } else {
+            spans.push(Span { start: text.len() as u32, origin: source.origin(offset), verbatim: true });
+            text.extend(content.map_or([line, ""], |content| [content, "\n"]));
+        }
+        offset += line.len();
+    }
+    Ok(parts.into_iter().map(|(text, spans)| session.files.sources.add_mapped(text, spans)).collect())
+}
+
+/// helmfile judges the order of the top-level keys by the raw text, before any template runs.
+fn check_order(source: &Source) -> Result<()> {
+    let (mut offset, mut has_keys) = (0, false);
+    let (mut environments, mut is_separated, mut has_releases) = (None, false, false);
+    for line in source.text.split_inclusive('\n') {
+        let key = line.split_once(':').map_or("", |(key, _)| key);
+        let error = |message: &str| Diagnostic::error(source.origin(offset), message);
+        match (key, environments) {
+            ("bases" | "environments", _) if has_releases => {
+                return Err(error(&format!("`{key}` must come before `releases`")).hint("move it up"));
+            }
+            ("environments", None) => (environments, is_separated) = (Some(source.origin(offset)), false),
+            ("releases", Some(environments)) if !is_separated => {
+                return Err(error("`environments` and `releases` must be in separate parts")
+                    .related(environments, "defined here")
+                    .hint("put a `---` line between them"));
+            }
+            ("releases", _) => has_releases = true,
+            _ => is_separated |= line.trim_end() == "---",
+        }
+        has_keys |= !key.is_empty() && key.bytes().all(|b| b.is_ascii_alphabetic());
+        offset += line.len();
+    }
+    if has_keys {
+        return Ok(());
+    }
+    Err(Diagnostic::error(source.origin(0), "this helmfile has no top-level field")
+        .hint("start a line with `releases:` or `helmfiles:`"))
+}
