@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use rayon::prelude::*;
 use sha1::{Digest, Sha1};
 
-use super::helm::{go_switch, write_files};
+use super::helm::{go_switch, print_bytes, write_files};
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
 use crate::helm::{self, Charts, Document};
@@ -171,7 +171,7 @@ impl Template {
             }
             start += group.len();
         }
-        let result = terminal::print(pieces);
+        let result = print_bytes(&pieces);
         // The process is about to end, and freeing large trees takes time.
         std::mem::forget(rendered);
         result

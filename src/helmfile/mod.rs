@@ -25,7 +25,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use hooks::Hook;
-pub use plan::{DIRECTORY_NAME, FILE_NAMES, plan};
+pub use plan::plan;
 pub use settings::parse_settings;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};

@@ -13,8 +13,8 @@ use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
 use crate::yaml::{At, Node};
 
-pub const FILE_NAMES: [&str; 2] = ["helmfile.yaml", "helmfile.yaml.gotmpl"];
-pub const DIRECTORY_NAME: &str = "helmfile.d";
+const FILE_NAMES: [&str; 2] = ["helmfile.yaml", "helmfile.yaml.gotmpl"];
+const DIRECTORY_NAME: &str = "helmfile.d";
 /// A helmfile may name itself with other values, so only depth tells an endless nest.
 const MAX_NESTING: usize = 32;
 const MAX_HELMFILES: usize = 100_000;

@@ -51,18 +51,18 @@ fn print(value: &Value, indented: bool) -> Result<Option<String>> {
 /// Every number is a float. The error is in Go's words, as charts can print it.
 pub fn parse(bytes: &[u8]) -> Result<Value, String> {
     let text = String::from_utf8_lossy(bytes);
-    serde_json::from_str(&text).map(convert).map_err(|error| complaint(text.as_bytes(), &error))
+    serde_json::from_str(&text).map(from_json).map_err(|error| complaint(text.as_bytes(), &error))
 }
 
-fn convert(json: Json) -> Value {
+pub fn from_json(json: Json) -> Value {
     match json {
         Json::Null => Value::Nil,
         Json::Bool(flag) => flag.into(),
         Json::Number(number) => Value::Float(number.as_f64().unwrap_or_default()),
         Json::String(text) => text.into(),
-        Json::Array(items) => items.into_iter().map(convert).collect::<List>().into(),
+        Json::Array(items) => items.into_iter().map(from_json).collect::<List>().into(),
         Json::Object(entries) => {
-            entries.into_iter().map(|(key, value)| (key, convert(value))).collect::<Dict>().into()
+            entries.into_iter().map(|(key, value)| (key, from_json(value))).collect::<Dict>().into()
         }
     }
 }

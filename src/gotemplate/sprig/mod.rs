@@ -16,6 +16,8 @@ mod random;
 pub(super) mod regex;
 pub mod semver;
 mod strings;
+#[cfg(test)]
+mod tests;
 mod time;
 pub mod tree;
 mod url;

@@ -36,7 +36,7 @@ fn clean(path: &[u8]) -> Vec<u8> {
         match name {
             b"" | b"." => {}
             b".." if is_rooted || names.last().is_some_and(|last| *last != name) => {
-                drop(names.pop())
+                names.truncate(names.len().saturating_sub(1))
             }
             _ => names.push(name),
         }

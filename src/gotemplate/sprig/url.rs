@@ -136,7 +136,9 @@ fn join(_: &mut Context<'_>, args: &[Value]) -> Result<Value> {
         true => text,
         false => [before.as_bytes(), &text, after.as_bytes()].concat(),
     };
-    let (user, host) = (userinfo(&part("userinfo")?)?, escape(&part("host")?, IN_HOST));
+    // Sprig checks the user by reading it back from a URL, and so drops one that holds a `/`.
+    let user = parse(&[b"proto://", &part("userinfo")?[..], b"@host"].concat())?.get("userinfo");
+    let (user, host) = (user.unwrap_or_default().bytes().to_vec(), escape(&part("host")?, IN_HOST));
     let path = part("path").map(|path| if path == b"*" { path } else { escape(&path, IN_PATH) })?;
     let (mut out, opaque) = (marked("", part("scheme")?, ":"), part("opaque")?);
     if opaque.is_empty() {

@@ -2,9 +2,10 @@
 
 use crate::diagnostic::{Diagnostic, Sources};
 use crate::gotemplate::sprig::tree::{self, Encoder};
-use crate::gotemplate::{Dict, List, Result, Str, Value};
+use crate::gotemplate::{Result, Str, Value};
+use crate::helm::values::{Typing, from_node};
 use crate::yaml::print::{self, Layout};
-use crate::yaml::{self, Node, Number, Tag, typing};
+use crate::yaml;
 
 /// Has no final newline. Empty if YAML cannot hold the value.
 pub fn to_yaml(value: &Value) -> Result<Str> {
@@ -26,9 +27,16 @@ fn printed(value: &Value, encoder: Encoder, layout: Layout) -> Result<String> {
 pub fn parse(bytes: &[u8]) -> Result<Value, String> {
     let text = String::from_utf8_lossy(bytes);
     let text = first_document(text.trim_start_matches('\u{feff}'));
-    let source = Sources::default().add_file(String::new(), text.to_owned());
-    let root = yaml::parse_one(&source).and_then(|root| typing::as_kubernetes(&root));
-    root.map(|root| convert(&root)).map_err(|error| complaint(text, &error))
+    let read = |text: &str| {
+        let roots = yaml::parse_unmerged(&Sources::default().add_file(String::new(), text.into()))?;
+        roots.first().map_or(Ok(Value::Nil), |root| from_node(root, Typing::File))
+    };
+    // Go stops at the end of the value, so it never sees the keys after a stray `{}`.
+    let value = read(text).or_else(|error| match text.get(..error.origin().offset as usize) {
+        Some(before) if error.message().contains("<document start>") => read(before),
+        _ => Err(error),
+    });
+    value.map_err(|error| format!("error converting YAML to JSON: {}", complaint(text, &error)))
 }
 
 fn first_document(text: &str) -> &str {
@@ -45,33 +53,24 @@ fn first_document(text: &str) -> &str {
     &text[..end]
 }
 
-fn convert(node: &Node) -> Value {
-    match (&node.value, node.tag()) {
-        (yaml::Value::Seq { items, .. }, _) => items.iter().map(convert).collect::<List>().into(),
-        (yaml::Value::Map { entries, .. }, _) => {
-            let entries =
-                entries.iter().map(|entry| (entry.key.text.as_str(), convert(&entry.value)));
-            entries.collect::<Dict>().into()
-        }
-        (_, Some(Tag::Null)) => Value::Nil,
-        (_, Some(Tag::Bool)) => (node.text() == "true").into(),
-        (_, Some(Tag::Int | Tag::Float)) => {
-            Value::Float(Number::parse(node.text()).map_or(0.0, Number::as_f64))
-        }
-        _ => node.text().into(),
-    }
-}
-
 fn complaint(text: &str, error: &Diagnostic) -> String {
     /// go-yaml numbers the lines of these from 0, and those of the scanner's errors from 1.
-    const FROM_PARSER: [&str; 5] =
-        ["expected key", "expected '-'", "expected node", "expected ','", "expected <document"];
-    let problem = error.message().trim_start_matches("invalid YAML: ");
-    let before = &text.as_bytes()[..text.len().min(error.origin().offset as usize)];
-    let place = match memchr::memchr_iter(b'\n', before).count() {
-        0 => String::new(),
-        line if FROM_PARSER.iter().any(|words| problem.contains(words)) => format!("line {line}: "),
-        line => format!("line {}: ", line + 1),
+    const FROM_PARSER: [&str; 4] = ["expected key", "expected '-'", "expected node", "expected ','"];
+    let (before, after) = text.split_at_checked(error.origin().offset as usize).unwrap_or((text, ""));
+    let Some(problem) = error.message().strip_prefix("invalid YAML: ") else {
+        return error.message().to_owned();
     };
-    format!("error converting YAML to JSON: yaml: {place}{problem}")
+    if let Some(alias) = after.strip_prefix('*').filter(|_| problem.contains("anchor")) {
+        let name = alias.split(|c: char| !c.is_ascii_alphanumeric() && c != '_' && c != '-').next();
+        return format!("yaml: unknown anchor '{}' referenced", name.unwrap_or_default());
+    }
+    // The end of the text is on a line of its own.
+    let ends_line = after.is_empty() && !before.ends_with('\n') && problem.contains("find expected");
+    match before.matches('\n').count() + usize::from(ends_line) {
+        0 => format!("yaml: {problem}"),
+        line => {
+            let from_parser = FROM_PARSER.iter().any(|words| problem.contains(words));
+            format!("yaml: line {}: {problem}", line + usize::from(!from_parser))
+        }
+    }
 }

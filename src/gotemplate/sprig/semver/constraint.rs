@@ -67,23 +67,17 @@ fn bounds(text: &str) -> Option<Vec<Bound>> {
     let mut bounds = Vec::new();
     for clause in text.split(',') {
         let mut rest = clause.trim_ascii();
-        if let [low, "-", high, ..] = rest.split_ascii_whitespace().take(3).collect::<Vec<_>>()[..]
-        {
+        let mut needs_bound = true;
+        while let [low, "-", high] = rest.split_ascii_whitespace().take(3).collect::<Vec<_>>()[..] {
             bounds.push(Bound::new(Operator::AtLeast, low)?);
             bounds.push(Bound::new(Operator::AtMost, high)?);
-            rest = (0..3).fold(rest, |rest, _| word(rest).1);
-            if rest.is_empty() {
-                continue;
-            }
+            (rest, needs_bound) = ((0..3).fold(rest, |rest, _| word(rest).1), false);
         }
-        loop {
+        while std::mem::take(&mut needs_bound) || !rest.is_empty() {
             let (sign, operator) = OPERATORS.iter().find(|(sign, _)| rest.starts_with(sign))?;
             let version;
             (version, rest) = word(rest[sign.len()..].trim_ascii_start());
             bounds.push(Bound::new(*operator, version)?);
-            if rest.is_empty() {
-                break;
-            }
         }
     }
     Some(bounds)
