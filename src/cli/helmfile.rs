@@ -101,7 +101,12 @@ impl Command {
         code
     }
 
-    fn template(&self, template: &Template, files: &Files, diagnostics: &mut Vec<Diagnostic>) -> Result<ExitCode> {
+    fn template(
+        &self,
+        template: &Template,
+        files: &Files,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Result<ExitCode> {
         let options = self.options(template, files)?;
         let mut plan = helmfile::plan(files, &options)?;
         diagnostics.append(&mut plan.warnings);
@@ -118,25 +123,43 @@ impl Command {
             return Ok(ExitCode::SUCCESS);
         }
         diagnostics.extend(plan.skipped.into_iter().map(Diagnostic::into_warning));
-        let message = format!("no release matches in the environment `{}`", options.environment.value);
-        diagnostics.push(Diagnostic::error(Origin::UNKNOWN, message).hint("check `-e`, `-l` and each release's `condition`"));
+        let message =
+            format!("no release matches in the environment `{}`", options.environment.value);
+        diagnostics.push(
+            Diagnostic::error(Origin::UNKNOWN, message)
+                .hint("check `-e`, `-l` and each release's `condition`"),
+        );
         Ok(ExitCode::from(NO_MATCH))
     }
 
     fn options(&self, template: &Template, files: &Files) -> Result<Options> {
         let text = |text: &str| At::new(Text::from(text), Origin::UNKNOWN);
         let setting = |flag: &Option<String>, variable| {
-            [flag.clone(), std::env::var(variable).ok()].into_iter().flatten().find(|value| !value.is_empty())
+            [flag.clone(), std::env::var(variable).ok()]
+                .into_iter()
+                .flatten()
+                .find(|value| !value.is_empty())
         };
         let file = setting(&self.file, "HELMFILE_FILE_PATH");
         let usual = helm::Release::default();
         Ok(Options {
-            path: At::new(paths::clean(&files.working_dir().join(file.as_deref().unwrap_or_default())), Origin::UNKNOWN),
+            path: At::new(
+                paths::clean(&files.working_dir().join(file.as_deref().unwrap_or_default())),
+                Origin::UNKNOWN,
+            ),
             looks_for_default: file.is_none(),
-            environment: text(setting(&self.environment, "HELMFILE_ENVIRONMENT").as_deref().unwrap_or(DEFAULT_ENVIRONMENT)),
+            environment: text(
+                setting(&self.environment, "HELMFILE_ENVIRONMENT")
+                    .as_deref()
+                    .unwrap_or(DEFAULT_ENVIRONMENT),
+            ),
             selectors: self.selector.iter().map(|selector| text(selector)).collect(),
             includes_needs: template.include_needs,
-            state_values: self.state_values_file.iter().map(|path| Node::string(path.as_str(), Origin::UNKNOWN)).collect(),
+            state_values: self
+                .state_values_file
+                .iter()
+                .map(|path| Node::string(path.as_str(), Origin::UNKNOWN))
+                .collect(),
             settings: helmfile::parse_settings(&self.state_values_set)?,
             namespace: text(&setting(&self.namespace, "HELMFILE_NAMESPACE").unwrap_or_default()),
             kube_context: text(&setting(&None, "HELMFILE_KUBE_CONTEXT").unwrap_or_default()),
@@ -157,15 +180,22 @@ impl Template {
         let mut start = 0;
         for group in plan.releases.chunk_by(|a, b| a.helmfile == b.helmfile) {
             // helmfile builds a file's kustomizations first, and prints an empty line for each.
-            let built = group.iter().filter(|release| matches!(*release.content, Content::Kustomization(_)));
+            let built = group
+                .iter()
+                .filter(|release| matches!(*release.content, Content::Kustomization(_)));
             pieces.extend(built.map(|_| &b"\n"[..]));
             for (release, documents) in group.iter().zip(&rendered[start..]) {
                 let is_left_out = |it: &Document| {
-                    ((self.no_hooks || release.skips_hooks) && it.is_hook()) || ((self.skip_tests || release.skips_tests) && it.is_test())
+                    ((self.no_hooks || release.skips_hooks) && it.is_hook())
+                        || ((self.skip_tests || release.skips_tests) && it.is_test())
                 };
                 let documents: Vec<_> = documents.iter().filter(|it| !is_left_out(it)).collect();
                 match self.output_dir.as_deref().filter(|dir| !dir.is_empty()) {
-                    Some(dir) => write_files(&output_dir(dir, release).to_string_lossy(), &documents, |_| Ok(()))?,
+                    Some(dir) => write_files(
+                        &output_dir(dir, release).to_string_lossy(),
+                        &documents,
+                        |_| Ok(()),
+                    )?,
                     None => pieces.extend(helm::stream(documents).into_iter().chain([&b"\n"[..]])),
                 }
             }
@@ -178,7 +208,11 @@ impl Template {
     }
 }
 
-fn render(plan: &Plan, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Vec<Document>>> {
+fn render(
+    plan: &Plan,
+    files: &Files,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<Vec<Document>>> {
     let charts = Box::leak(Box::new(Charts::default()));
     let used = plan.releases.iter().filter_map(|release| match &*release.content {
         Content::Chart(found) => Some((&found.path, found)),
@@ -193,7 +227,8 @@ fn render(plan: &Plan, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<
         })?;
         Ok((documents, warnings))
     };
-    let (documents, said): (_, Vec<_>) = in_order(plan.releases.par_iter().map(one).collect())?.into_iter().unzip();
+    let (documents, said): (_, Vec<_>) =
+        in_order(plan.releases.par_iter().map(one).collect())?.into_iter().unzip();
     warnings.extend(said.concat());
     Ok(documents)
 }
@@ -202,7 +237,8 @@ fn render(plan: &Plan, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<
 /// directory; reading several, it stays, and takes each one's whole path for its name.
 fn output_dir(dir: &str, release: &Release) -> PathBuf {
     let file = &release.helmfile;
-    let hash = data_encoding::HEXLOWER.encode(&Sha1::digest(file.as_os_str().as_encoded_bytes())[..4]);
+    let hash =
+        data_encoding::HEXLOWER.encode(&Sha1::digest(file.as_os_str().as_encoded_bytes())[..4]);
     let (base, name) = match release.has_sibling_files {
         true => (Path::new(""), file.with_extension("")),
         false => (file.parent().unwrap_or(file), file.file_stem().unwrap_or_default().into()),

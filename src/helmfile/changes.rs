@@ -8,7 +8,9 @@ use super::session::parent;
 use super::{Content, Given, Release, data, merge, spec};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::inputs::Files;
-use crate::kustomize::{Kustomizations, LoadRestrictor, Options, OverlayFields, OverlayPatch, Wrapped};
+use crate::kustomize::{
+    Kustomizations, LoadRestrictor, Options, OverlayFields, OverlayPatch, Wrapped,
+};
 use crate::manifest::Resource;
 use crate::plain;
 use crate::transform::image::ImageRule;
@@ -26,7 +28,9 @@ pub struct Changes {
 
 impl Changes {
     pub fn has_patches(&self) -> bool {
-        [&self.json_patches, &self.merge_patches, &self.transformers].iter().any(|list| !list.is_empty())
+        [&self.json_patches, &self.merge_patches, &self.transformers]
+            .iter()
+            .any(|list| !list.is_empty())
     }
 
     pub fn is_empty(&self) -> bool {
@@ -36,19 +40,33 @@ impl Changes {
     /// Adds the default namespace, whatever the object's scope.
     pub fn add_namespace(&self, root: &mut Node) {
         let At { value: name, origin } = &self.default_namespace;
-        if let Some(metadata) = root.get_mut("metadata").and_then(Node::as_map_mut).filter(|_| !name.is_empty()) {
+        if let Some(metadata) =
+            root.get_mut("metadata").and_then(Node::as_map_mut).filter(|_| !name.is_empty())
+        {
             metadata.get_or_insert_with("namespace", || Node::string(name.clone(), *origin));
         }
     }
 
     fn patches(&self) -> Result<Vec<OverlayPatch>> {
-        let patch = |documents, target, origin| OverlayPatch { documents, target, origin, options: Default::default(), is_optional: false };
+        let patch = |documents, target, origin| OverlayPatch {
+            documents,
+            target,
+            origin,
+            options: Default::default(),
+            is_optional: false,
+        };
         let mut patches = Vec::new();
         for given in &self.json_patches {
             let root = given.first()?;
-            let Some(operations) = root.get("patch").filter(|list| !list.items().is_empty() && root.get("path").is_none()) else {
-                return Err(Diagnostic::error(root.origin, "a JSON patch needs its operations under `patch`")
-                    .hint("write `target:` and `patch:`; a `path:` is not supported"));
+            let Some(operations) = root
+                .get("patch")
+                .filter(|list| !list.items().is_empty() && root.get("path").is_none())
+            else {
+                return Err(Diagnostic::error(
+                    root.origin,
+                    "a JSON patch needs its operations under `patch`",
+                )
+                .hint("write `target:` and `patch:`; a `path:` is not supported"));
             };
             let target = root.get("target").map(spec::decode).transpose()?;
             patches.push(patch(vec![data::settled(operations)?], target, root.origin));
@@ -73,7 +91,8 @@ fn documents(entries: &[Given]) -> Result<Vec<Node>> {
     let mut roots = Vec::new();
     for entry in entries {
         match entry {
-            Given::File(source) => roots.extend(yaml::parse_documents(source)?.into_iter().map(|document| document.root)),
+            Given::File(source) => roots
+                .extend(yaml::parse_documents(source)?.into_iter().map(|document| document.root)),
             Given::Inline(root) => roots.push(root.clone()),
         }
     }
@@ -92,28 +111,53 @@ struct KustomizeValues {
 
 impl Release {
     /// The typed objects of a release that is not a chart, before `finish`.
-    pub fn plain_objects(&self, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Resource>> {
+    pub fn plain_objects(
+        &self,
+        files: &Files,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Resource>> {
         match &*self.content {
             Content::Chart(_) => Ok(Vec::new()),
             Content::Kustomization(dir) => self.kustomized(files, dir, warnings),
-            Content::Manifests(_, texts) => {
-                Ok(texts.iter().map(|(_, source)| plain::read(source)).collect::<Result<Vec<_>>>()?.concat())
-            }
+            Content::Manifests(_, texts) => Ok(texts
+                .iter()
+                .map(|(_, source)| plain::read(source))
+                .collect::<Result<Vec<_>>>()?
+                .concat()),
         }
     }
 
     /// Gives typed objects the release's namespace, patches and transformers.
-    pub fn finish(&self, files: &Files, mut objects: Vec<Resource>, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Resource>> {
+    pub fn finish(
+        &self,
+        files: &Files,
+        mut objects: Vec<Resource>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Resource>> {
         objects.iter_mut().for_each(|object| self.changes.add_namespace(&mut object.root));
-        if self.changes.has_patches() { self.patched(files, Wrapped::Objects(objects), warnings) } else { Ok(objects) }
+        if self.changes.has_patches() {
+            self.patched(files, Wrapped::Objects(objects), warnings)
+        } else {
+            Ok(objects)
+        }
     }
 
-    pub(super) fn patched(&self, files: &Files, base: Wrapped, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Resource>> {
+    pub(super) fn patched(
+        &self,
+        files: &Files,
+        base: Wrapped,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Resource>> {
         let fields = OverlayFields { patches: self.changes.patches()?, ..OverlayFields::default() };
         self.build(files, base, fields, documents(&self.changes.transformers)?, warnings)
     }
 
-    fn kustomized(&self, files: &Files, dir: &Path, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Resource>> {
+    fn kustomized(
+        &self,
+        files: &Files,
+        dir: &Path,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Resource>> {
         if let Some((_, set)) = self.sets.first() {
             return Err(Diagnostic::error(set.origin, "a kustomization takes no `set`")
                 .hint("give `images`, `namePrefix` or `nameSuffix` under `values`"));
@@ -122,11 +166,16 @@ impl Release {
         for given in &self.values {
             merged = merge::overwrite(&merged, &data::as_values(given.first()?)?);
         }
-        let decoder = Decoder::new(Rules { bare_strings: true, unknown_fields: true, ..Rules::default() });
+        let decoder =
+            Decoder::new(Rules { bare_strings: true, unknown_fields: true, ..Rules::default() });
         let values: KustomizeValues = decoder.decode(&merged)?;
         warnings.extend(decoder.into_warnings());
         let fields = OverlayFields {
-            namespace: if self.changes.namespace.is_empty() { values.namespace } else { self.changes.namespace.clone() },
+            namespace: if self.changes.namespace.is_empty() {
+                values.namespace
+            } else {
+                self.changes.namespace.clone()
+            },
             name_prefix: values.name_prefix,
             name_suffix: values.name_suffix,
             images: values.images.into_iter().map(|rule| (rule, true)).collect(),
@@ -135,7 +184,14 @@ impl Release {
         self.build(files, Wrapped::Root(dir), fields, Vec::new(), warnings)
     }
 
-    fn build(&self, files: &Files, base: Wrapped, fields: OverlayFields, transformers: Vec<Node>, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Resource>> {
+    fn build(
+        &self,
+        files: &Files,
+        base: Wrapped,
+        fields: OverlayFields,
+        transformers: Vec<Node>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Resource>> {
         let roots = if let Wrapped::Root(dir) = base { vec![dir.to_owned()] } else { Vec::new() };
         let options = Options { restrictor: LoadRestrictor::None, strict: self.helm.pure };
         let kustomizations = Kustomizations::load(files, options, &roots);

@@ -24,8 +24,11 @@ pub fn as_values(node: Node) -> Result<Node> {
     match node.kind() {
         Kind::Map => Ok(node),
         _ if node.is_null() => Ok(Node::empty(Kind::Map, node.origin)),
-        _ => Err(Diagnostic::error(node.origin, format!("values must be a map, not {}", node.describe()))
-            .hint("write `key: value` lines")),
+        _ => Err(Diagnostic::error(
+            node.origin,
+            format!("values must be a map, not {}", node.describe()),
+        )
+        .hint("write `key: value` lines")),
     }
 }
 
@@ -38,7 +41,8 @@ pub fn settled(node: &Node) -> Result<Node> {
         let style = if is_quoted { Style::Double } else { Style::Plain };
         return Ok(Scalar::new(text, tag, style).at(node.origin));
     }
-    let mut copy = node.with_children(|child| settled(child).map(Some))?.unwrap_or_else(|| node.clone());
+    let mut copy =
+        node.with_children(|child| settled(child).map(Some))?.unwrap_or_else(|| node.clone());
     copy.set_flow(false);
     for entry in copy.as_map_mut().into_iter().flat_map(|map| map.make_mut()) {
         if typing::old_bool(&entry.key.text).is_some() {
@@ -54,13 +58,17 @@ pub fn to_value(node: &Node) -> Value {
         (Kind::Seq, ..) => node.items().iter().map(to_value).collect::<List>().into(),
         (Kind::Map, ..) => {
             let entries = node.entries().iter();
-            entries.map(|entry| (entry.key.text.as_str(), to_value(&entry.value))).collect::<Dict>().into()
+            entries
+                .map(|entry| (entry.key.text.as_str(), to_value(&entry.value)))
+                .collect::<Dict>()
+                .into()
         }
         (_, Some(Tag::Null), _) => Value::Nil,
         (_, Some(Tag::Bool), _) => text.eq_ignore_ascii_case("true").into(),
-        (_, Some(Tag::Int), Some(Number::Int(number))) => {
-            Value::Int(number as i64, if number > i64::MAX.into() { &Type::UINT64 } else { &Type::INT })
-        }
+        (_, Some(Tag::Int), Some(Number::Int(number))) => Value::Int(
+            number as i64,
+            if number > i64::MAX.into() { &Type::UINT64 } else { &Type::INT },
+        ),
         (_, Some(Tag::Int | Tag::Float), Some(number)) => Value::Float(number.as_f64()),
         (_, Some(Tag::Timestamp), _) => time(text).unwrap_or_else(|| text.into()),
         _ => text.into(),

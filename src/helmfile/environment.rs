@@ -29,7 +29,12 @@ impl Environment {
     }
 
     /// What is given to a helmfile from outside. Paths among the `entries` start at `dir`.
-    pub fn given(session: &Session, dir: &Path, entries: &[Node], settings: Option<&Node>) -> Result<Self> {
+    pub fn given(
+        session: &Session,
+        dir: &Path,
+        entries: &[Node],
+        settings: Option<&Node>,
+    ) -> Result<Self> {
         let blank = Self::new(&session.options.environment);
         let values = blank.read(session, dir, entries, IfMissing::Error, Strategy::Override)?;
         Ok(Self { values, settings: settings.cloned().unwrap_or_else(empty_map), ..blank })
@@ -50,8 +55,10 @@ impl Environment {
         outside::refuse_secrets(&spec.secrets)?;
         let if_missing = spec.missing_file_handler.unwrap_or_default();
         let values = self.read(session, dir, &spec.values, if_missing, spec.merge_strategy)?;
-        let defaults = self.read(session, dir, &part.values, IfMissing::Error, Strategy::Override)?;
-        let kube_context = if self.kube_context.is_empty() { &spec.kube_context } else { &self.kube_context };
+        let defaults =
+            self.read(session, dir, &part.values, IfMissing::Error, Strategy::Override)?;
+        let kube_context =
+            if self.kube_context.is_empty() { &spec.kube_context } else { &self.kube_context };
         Ok(Self {
             kube_context: kube_context.clone(),
             defaults: merge::overwrite(&self.defaults, &defaults),
@@ -91,7 +98,14 @@ impl Environment {
     }
 
     /// Merges a list of maps and files. A file sees those before it only under `fallback`.
-    fn read(&self, session: &Session, dir: &Path, entries: &[Node], if_missing: IfMissing, strategy: Strategy) -> Result<Node> {
+    fn read(
+        &self,
+        session: &Session,
+        dir: &Path,
+        entries: &[Node],
+        if_missing: IfMissing,
+        strategy: Strategy,
+    ) -> Result<Node> {
         let add = |all: &Node, values: &Node| match strategy {
             Strategy::Override => merge::overwrite(all, values),
             Strategy::Fallback => merge::layer(values, all, Lists::Replace),
@@ -103,7 +117,8 @@ impl Environment {
                 continue;
             };
             if pattern.ends_with(".hcl") {
-                return Err(Diagnostic::error(entry.origin, "HCL values are not supported").hint("write them as YAML"));
+                return Err(Diagnostic::error(entry.origin, "HCL values are not supported")
+                    .hint("write them as YAML"));
             }
             for path in session.find(dir, &pattern, if_missing)? {
                 let dot = || match strategy {
@@ -123,7 +138,10 @@ pub fn path_of(entry: &Node) -> Result<Option<At<Text>>> {
     match entry.kind() {
         Kind::Map => Ok(None),
         Kind::Scalar if !entry.is_null() => Ok(Some(At::new(entry.text().into(), entry.origin))),
-        _ => Err(Diagnostic::error(entry.origin, format!("expected a path or a map, found {}", entry.describe()))
-            .hint("name a file, write `key: value` lines, or remove the entry")),
+        _ => Err(Diagnostic::error(
+            entry.origin,
+            format!("expected a path or a map, found {}", entry.describe()),
+        )
+        .hint("name a file, write `key: value` lines, or remove the entry")),
     }
 }

@@ -5,7 +5,9 @@ use std::path::Path;
 use super::{data, glob, outside};
 use crate::diagnostic::Origin;
 use crate::gotemplate::Param::{self, Any, Str};
-use crate::gotemplate::{Context, Dict, Function, Host, Kind, List, Object, Result, Type, Value, sprig};
+use crate::gotemplate::{
+    Context, Dict, Function, Host, Kind, List, Object, Result, Type, Value, sprig,
+};
 use crate::helm::functions::to_indented_yaml;
 use crate::inputs::{Files, paths};
 
@@ -18,12 +20,20 @@ pub fn lookup(name: &str) -> Option<Function> {
         "expandSecretRefs" => Function::hosted(&[Param::Dict], None),
         "exec" => Function::hosted(&[Str, Param::List], Some(Str)),
         "envExec" => Function::hosted(&[Param::Dict, Str, Param::List], Some(Str)),
-        "getHostByName" => Function::new(&[Str], |_, _| Err("drench never looks up a host; pass its address as a state value".into())),
-        "include" => Function::new(&[Str, Any], |cx, args| Ok(cx.include(args[0].bytes(), &args[1])?.into())),
-        "tpl" => Function::new(&[Str, Any], |cx, args| Ok(cx.tpl(&args[0].bytes().into(), &args[1])?.into())),
+        "getHostByName" => Function::new(&[Str], |_, _| {
+            Err("drench never looks up a host; pass its address as a state value".into())
+        }),
+        "include" => {
+            Function::new(&[Str, Any], |cx, args| Ok(cx.include(args[0].bytes(), &args[1])?.into()))
+        }
+        "tpl" => Function::new(&[Str, Any], |cx, args| {
+            Ok(cx.tpl(&args[0].bytes().into(), &args[1])?.into())
+        }),
         "fail" => Function::new(&[Str], |_, args| Err(text(&args[0]).into())),
         "required" => Function::new(&[Str, Any], |_, args| match &args[1] {
-            value if value.is_nil() || value.as_str().is_some_and(|text| text.is_empty()) => Err(text(&args[0]).into()),
+            value if value.is_nil() || value.as_str().is_some_and(|text| text.is_empty()) => {
+                Err(text(&args[0]).into())
+            }
             value => Ok(value.clone()),
         }),
         "toYaml" => Function::new(&[Any], |_, args| Ok(to_indented_yaml(&args[0])?.into())),
@@ -88,7 +98,9 @@ impl Host for Surroundings<'_> {
     fn call(&self, context: &mut Context<'_>, name: &str, args: &[Value]) -> Result<Value> {
         let (files, origin, first) = (self.files, context.origin(), text(&args[0]));
         let path = paths::clean(&self.dir.join(&first));
-        let variable = |key: &str| outside::variable(self.is_pure, name, key, origin).map(Option::unwrap_or_default);
+        let variable = |key: &str| {
+            outside::variable(self.is_pure, name, key, origin).map(Option::unwrap_or_default)
+        };
         Ok(match name {
             "env" => variable(&first)?.into(),
             "requiredEnv" => Some(variable(&first)?)
@@ -106,15 +118,20 @@ impl Host for Surroundings<'_> {
                 let joined = |entry: DirEntry| paths::clean(&Path::new(&first).join(entry.name));
                 List::strings(kept.map(|entry| joined(entry).to_string_lossy().into_owned())).into()
             }
-            "readDirEntries" => {
-                List::new(&DIR_ENTRIES, self.entries(&path, origin)?.into_iter().map(Value::object).collect()).into()
-            }
+            "readDirEntries" => List::new(
+                &DIR_ENTRIES,
+                self.entries(&path, origin)?.into_iter().map(Value::object).collect(),
+            )
+            .into(),
             "fromYaml" => {
                 let source = files.sources.add_scalar(origin, &first);
                 data::to_value(&data::read(&source)?)
             }
             _ => {
-                outside::refuse_reference(&crate::gotemplate::fmt::to_text(&args[0])?.lossy(), origin)?;
+                outside::refuse_reference(
+                    &crate::gotemplate::fmt::to_text(&args[0])?.lossy(),
+                    origin,
+                )?;
                 args[0].clone()
             }
         })
@@ -123,10 +140,21 @@ impl Host for Surroundings<'_> {
 
 impl Surroundings<'_> {
     /// `args` are the program, its arguments, and perhaps its input.
-    fn exec(&self, function: &str, variables: &Dict, args: &[Value], origin: Origin) -> Result<Value> {
+    fn exec(
+        &self,
+        function: &str,
+        variables: &Dict,
+        args: &[Value],
+        origin: Origin,
+    ) -> Result<Value> {
         outside::allow_programs(self.is_pure, &format!("`{function}`"), origin)?;
-        let string = |value: &Value| value.as_str().map(|_| text(value)).ok_or("each argument and variable must be a string");
-        let variables = variables.snapshot().into_iter().map(|(key, value)| Ok((key.to_string(), string(&value)?)));
+        let string = |value: &Value| {
+            value.as_str().map(|_| text(value)).ok_or("each argument and variable must be a string")
+        };
+        let variables = variables
+            .snapshot()
+            .into_iter()
+            .map(|(key, value)| Ok((key.to_string(), string(&value)?)));
         let program = outside::Program {
             name: text(&args[0]),
             args: args[1].items().iter().map(string).collect::<Result<_, _>>()?,
@@ -148,7 +176,10 @@ impl Surroundings<'_> {
 }
 
 /// Replaces `$NAME` and `${NAME}`.
-fn expand_variables(text: &str, value: impl Fn(&str) -> crate::diagnostic::Result<String>) -> Result<String> {
+fn expand_variables(
+    text: &str,
+    value: impl Fn(&str) -> crate::diagnostic::Result<String>,
+) -> Result<String> {
     let (mut out, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('$') {
         out += before;

@@ -22,14 +22,23 @@ impl Hook {
 }
 
 /// The hooks for `event`, of a release or of the whole helmfile. A project can have none at all.
-pub fn for_event(scope: &Scope, release: Option<&ReleaseSpec>, event: &'static str) -> Result<Vec<Hook>> {
+pub fn for_event(
+    scope: &Scope,
+    release: Option<&ReleaseSpec>,
+    event: &'static str,
+) -> Result<Vec<Hook>> {
     let session = scope.session;
-    let is_due = |spec: &&At<HookSpec>| session.options.helm.pure || spec.events.iter().any(|name| name == event);
+    let is_due = |spec: &&At<HookSpec>| {
+        session.options.helm.pure || spec.events.iter().any(|name| name == event)
+    };
     let hook = |spec: &At<HookSpec>| {
         outside::allow_programs(session.options.helm.pure, "a hook", spec.origin)?;
         if let Some(apply) = &spec.kubectl_apply {
-            return Err(Diagnostic::error(apply.origin, "`kubectlApply` is not supported: rendering never uses a cluster")
-                .hint(format!("remove `{event}` from this hook's events")));
+            return Err(Diagnostic::error(
+                apply.origin,
+                "`kubectlApply` is not supported: rendering never uses a cluster",
+            )
+            .hint(format!("remove `{event}` from this hook's events")));
         }
         let dot = dot(scope, release, event);
         let expand = |text| Ok(session.expand(text, scope.dir, &dot)?.value.into());
@@ -42,7 +51,12 @@ pub fn for_event(scope: &Scope, release: Option<&ReleaseSpec>, event: &'static s
         };
         Ok(Hook { program, shows_output: spec.showlogs.0 })
     };
-    release.map_or(&scope.state.spec.hooks, |release| &release.hooks).iter().filter(is_due).map(hook).collect()
+    release
+        .map_or(&scope.state.spec.hooks, |release| &release.hooks)
+        .iter()
+        .filter(is_due)
+        .map(hook)
+        .collect()
 }
 
 fn dot(scope: &Scope, release: Option<&ReleaseSpec>, event: &'static str) -> Value {

@@ -56,7 +56,9 @@ pub enum Meeting {
 pub fn fields(old: &Node, new: &Node, meeting: Meeting) -> Node {
     by_key(old, new, |key, old, new| match (key, new.kind()) {
         _ if is_unset(new) => old.clone(),
-        ("environments", _) if meeting == Meeting::Bases => by_key(old, new, |_, a, b| environment(a, b)),
+        ("environments", _) if meeting == Meeting::Bases => {
+            by_key(old, new, |_, a, b| environment(a, b))
+        }
         ("environments" | "templates" | "labels" | "commonLabels", _) => {
             by_key(old, new, |_, _, new| new.clone())
         }
@@ -84,7 +86,8 @@ fn environment(old: &Node, new: &Node) -> Node {
     }
     let mut merged = fields(old, new, Meeting::Documents);
     if merged.text_of("mergeStrategy") == "fallback"
-        && let (Some(olds), Some(news), Some(values)) = (old.get("values"), new.get("values"), merged.get_mut("values"))
+        && let (Some(olds), Some(news), Some(values)) =
+            (old.get("values"), new.get("values"), merged.get_mut("values"))
     {
         *values = joined(news, olds);
     }

@@ -19,6 +19,8 @@ mod session;
 mod settings;
 mod spec;
 mod state;
+#[cfg(test)]
+mod tests;
 mod wrap;
 
 use std::path::PathBuf;

@@ -12,7 +12,8 @@ const USE_VARS: &str = "give the manifest a var, and read it as `.Values.NAME`";
 /// The environment variable `name`, which `reader` asks for.
 pub fn variable(is_pure: bool, reader: &str, name: &str, origin: Origin) -> Result<Option<String>> {
     if is_pure {
-        let message = format!("`{reader}` reads an environment variable, which a project never does");
+        let message =
+            format!("`{reader}` reads an environment variable, which a project never does");
         return Err(Diagnostic::error(origin, message).hint(USE_VARS));
     }
     Ok(std::env::var_os(name).map(|value| value.to_string_lossy().into_owned()))
@@ -21,12 +22,19 @@ pub fn variable(is_pure: bool, reader: &str, name: &str, origin: Origin) -> Resu
 pub fn allow_programs(is_pure: bool, runner: &str, origin: Origin) -> Result<()> {
     const SWITCH: &str = "HELMFILE_DISABLE_INSECURE_FEATURES";
     if is_pure {
-        return Err(Diagnostic::error(origin, format!("{runner} runs a program, which a project never does"))
-            .hint(format!("run it yourself and commit what it writes; or {USE_VARS}")));
+        return Err(Diagnostic::error(
+            origin,
+            format!("{runner} runs a program, which a project never does"),
+        )
+        .hint(format!("run it yourself and commit what it writes; or {USE_VARS}")));
     }
-    if std::env::var(SWITCH).is_ok_and(|value| ["1", "t", "true"].contains(&&*value.to_lowercase())) {
-        return Err(Diagnostic::error(origin, format!("{runner} runs a program, and {SWITCH} is set"))
-            .hint("unset it, if you trust this helmfile"));
+    if std::env::var(SWITCH).is_ok_and(|value| ["1", "t", "true"].contains(&&*value.to_lowercase()))
+    {
+        return Err(Diagnostic::error(
+            origin,
+            format!("{runner} runs a program, and {SWITCH} is set"),
+        )
+        .hint("unset it, if you trust this helmfile"));
     }
     Ok(())
 }
@@ -54,18 +62,24 @@ pub fn refuse_references(node: &Node) -> Result<()> {
 pub fn refuse_remote(what: &str, path: &str, origin: Origin) -> Result<()> {
     if path.contains("://") || path.contains("::") {
         // The URL stays out of sight if it may hold a token.
-        return Err(Diagnostic::error(origin, format!("a remote {what} is not supported: rendering never uses the network"))
-            .masked_if(path.contains('@'))
-            .hint("copy it into the repository, and name the copy here"));
+        return Err(Diagnostic::error(
+            origin,
+            format!("a remote {what} is not supported: rendering never uses the network"),
+        )
+        .masked_if(path.contains('@'))
+        .hint("copy it into the repository, and name the copy here"));
     }
     Ok(())
 }
 
 pub fn refuse_secrets(entries: &[Node]) -> Result<()> {
     entries.first().map_or(Ok(()), |entry| {
-        Err(Diagnostic::error(entry.origin, "`secrets` is not supported: it needs the helm-secrets plugin")
-            .masked_if(entry.as_scalar().is_none())
-            .hint("keep the secret in a Secret of its own, and point the chart at that"))
+        Err(Diagnostic::error(
+            entry.origin,
+            "`secrets` is not supported: it needs the helm-secrets plugin",
+        )
+        .masked_if(entry.as_scalar().is_none())
+        .hint("keep the secret in a Secret of its own, and point the chart at that"))
     })
 }
 
@@ -84,17 +98,22 @@ impl Program {
             Diagnostic::error(self.origin, format!("`{}` failed: {reason}", self.name))
                 .hint("check that it is installed, and works when run from this file's directory")
         };
-        let path = if self.name.contains('/') { self.dir.join(&self.name) } else { self.name.clone().into() };
+        let path = if self.name.contains('/') {
+            self.dir.join(&self.name)
+        } else {
+            self.name.clone().into()
+        };
         let mut command = Command::new(path);
         command.args(&self.args).envs(self.variables.iter().cloned()).current_dir(&self.dir);
-        let output = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().and_then(|mut child| {
-            let pipe = child.stdin.take();
-            // It may print before it has read everything, and need not read at all.
-            std::thread::scope(|scope| {
-                scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input)));
-                child.wait_with_output()
-            })
-        });
+        let output =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().and_then(|mut child| {
+                let pipe = child.stdin.take();
+                // It may print before it has read everything, and need not read at all.
+                std::thread::scope(|scope| {
+                    scope.spawn(|| pipe.map(|mut pipe| pipe.write_all(input)));
+                    child.wait_with_output()
+                })
+            });
         match output.map_err(|error| failure(error.to_string()))? {
             output if output.status.success() => Ok(output.stdout),
             output => Err(failure(output.status.to_string())),

@@ -26,21 +26,29 @@ pub fn plan(files: &Files, options: &Options) -> Result<Plan> {
         false => options.path.clone(),
     };
     let selectors = Selector::parse_all(&options.selectors)?;
-    let mut planner = Planner { session: &session, selectors: &selectors, plan: Plan::default(), count: 0 };
-    let visit = Visit { selectors: &selectors, values: &options.state_values, caller_dir: None, depth: 0 };
+    let mut planner =
+        Planner { session: &session, selectors: &selectors, plan: Plan::default(), count: 0 };
+    let visit =
+        Visit { selectors: &selectors, values: &options.state_values, caller_dir: None, depth: 0 };
     planner.visit(&path, visit)?;
     Ok(Plan { warnings: session.warnings.take(), ..planner.plan })
 }
 
 fn default_path(files: &Files, dir: &At<PathBuf>) -> Result<PathBuf> {
     let names = FILE_NAMES.into_iter().chain([DIRECTORY_NAME]);
-    let mut present = names.filter(|name| glob::is_dir(files, &dir.join(name)) == Some(*name == DIRECTORY_NAME));
-    let error = |problem: String| Diagnostic::error(dir.origin, format!("`{}` has {problem}", files.display(dir)));
+    let mut present =
+        names.filter(|name| glob::is_dir(files, &dir.join(name)) == Some(*name == DIRECTORY_NAME));
+    let error = |problem: String| {
+        Diagnostic::error(dir.origin, format!("`{}` has {problem}", files.display(dir)))
+    };
     match (present.next(), present.next()) {
         (Some(name), None) => Ok(dir.join(name)),
-        (Some(first), Some(second)) => Err(error(format!("both `{first}` and `{second}`")).hint("remove one, or name the one to read")),
-        (None, _) => Err(error("no `helmfile.yaml`, `helmfile.yaml.gotmpl` or `helmfile.d`".into())
-            .hint("add one, or name the helmfile itself")),
+        (Some(first), Some(second)) => Err(error(format!("both `{first}` and `{second}`"))
+            .hint("remove one, or name the one to read")),
+        (None, _) => {
+            Err(error("no `helmfile.yaml`, `helmfile.yaml.gotmpl` or `helmfile.d`".into())
+                .hint("add one, or name the helmfile itself"))
+        }
     }
 }
 
@@ -67,7 +75,8 @@ impl Planner<'_> {
         let (session, files) = (self.session, self.session.files);
         let mut paths = vec![path.value.clone()];
         if files.find(Path::new("/"), &path.value, path.origin)?.is_dir {
-            let patterns = ["*.y*ml", "*.y*ml.gotmpl"].map(|pattern| glob::expand(files, path, pattern, path.origin));
+            let patterns = ["*.y*ml", "*.y*ml.gotmpl"]
+                .map(|pattern| glob::expand(files, path, pattern, path.origin));
             paths = patterns.into_iter().collect::<Result<Vec<_>>>()?.concat();
             paths.sort();
         }
@@ -75,13 +84,23 @@ impl Planner<'_> {
         for file in &paths {
             self.check_limits(visit.depth, path.origin)?;
             let settings = session.options.settings.as_ref().filter(|_| visit.depth == 0);
-            let dir = visit.caller_dir.unwrap_or(if has_siblings { files.working_dir() } else { parent(file) });
+            let dir = visit.caller_dir.unwrap_or(if has_siblings {
+                files.working_dir()
+            } else {
+                parent(file)
+            });
             let is_given = settings.is_some() || !visit.values.is_empty();
-            let given = is_given.then(|| Environment::given(session, dir, visit.values, settings)).transpose()?;
+            let given = is_given
+                .then(|| Environment::given(session, dir, visit.values, settings))
+                .transpose()?;
             match state::load(session, file, path.origin, given.as_ref())? {
                 Loaded::Skipped(why) => self.plan.skipped.push(why),
                 Loaded::State(state) => {
-                    state.spec.helmfiles.iter().try_for_each(|entry| self.nested(&state, entry, visit))?;
+                    state
+                        .spec
+                        .helmfiles
+                        .iter()
+                        .try_for_each(|entry| self.nested(&state, entry, visit))?;
                     self.releases(&state, visit.selectors, has_siblings)?;
                 }
             }
@@ -96,7 +115,8 @@ impl Planner<'_> {
             (..=MAX_NESTING, _) => format!("there are more than {MAX_HELMFILES} helmfiles"),
             _ => format!("helmfiles are nested more than {MAX_NESTING} deep"),
         };
-        Err(Diagnostic::error(origin, problem).hint("check that no helmfile lists itself, or its own directory"))
+        Err(Diagnostic::error(origin, problem)
+            .hint("check that no helmfile lists itself, or its own directory"))
     }
 
     fn nested(&mut self, state: &State, entry: &Node, outer: Visit) -> Result<()> {
@@ -107,10 +127,13 @@ impl Planner<'_> {
         let own = Selector::parse_all(spec.selectors.as_deref().unwrap_or_default())?;
         let error = |message: &str| Diagnostic::error(entry.origin, message);
         if spec.path.is_empty() {
-            return Err(error("this entry has no `path`").hint("name a helmfile, or a directory of them"));
+            return Err(
+                error("this entry has no `path`").hint("name a helmfile, or a directory of them")
+            );
         }
         if spec.selectors_inherited.0 && !own.is_empty() {
-            return Err(error("this entry has both `selectors` and `selectorsInherited`").hint("remove one"));
+            return Err(error("this entry has both `selectors` and `selectorsInherited`")
+                .hint("remove one"));
         }
         outside::refuse_remote("helmfile", &spec.path, spec.path.origin)?;
         let if_missing = match state.spec.missing_file_handler.unwrap_or_default() {
@@ -124,14 +147,29 @@ impl Planner<'_> {
         }
         let inherits = spec.selectors.is_none() || spec.selectors_inherited.0;
         let selectors = if inherits { outer.selectors } else { &own };
-        let visit = Visit { selectors, values: &spec.values, caller_dir: Some(dir), depth: outer.depth + 1 };
+        let visit = Visit {
+            selectors,
+            values: &spec.values,
+            caller_dir: Some(dir),
+            depth: outer.depth + 1,
+        };
         paths.into_iter().try_for_each(|path| self.visit(&At::new(path, spec.path.origin), visit))
     }
 
-    fn releases(&mut self, state: &State, selectors: &[Selector], has_siblings: bool) -> Result<()> {
+    fn releases(
+        &mut self,
+        state: &State,
+        selectors: &[Selector],
+        has_siblings: bool,
+    ) -> Result<()> {
         let values = state.environment.merged();
         let scope = Scope::new(self.session, state, &values)?;
-        let all = state.spec.releases.iter().map(|node| scope.declare(node)).collect::<Result<Vec<_>>>()?;
+        let all = state
+            .spec
+            .releases
+            .iter()
+            .map(|node| scope.declare(node))
+            .collect::<Result<Vec<_>>>()?;
         let chosen = select::choose(&all, selectors, &values, self.session.options.includes_needs)?;
         self.plan.has_match |= !chosen.is_empty();
         self.run(hooks::for_event(&scope, None, "prepare")?)?;
@@ -140,7 +178,9 @@ impl Planner<'_> {
             self.run(hooks::for_event(&scope, Some(&release.spec), "prepare")?)?;
         }
         for release in installed() {
-            let blame = |error: Diagnostic| error.or_at(release.origin).note(format!("in release `{}`", release.id()));
+            let blame = |error: Diagnostic| {
+                error.or_at(release.origin).note(format!("in release `{}`", release.id()))
+            };
             self.plan.releases.push(scope.prepare(release, has_siblings).map_err(blame)?);
             self.plan.cleanup.extend(hooks::for_event(&scope, Some(&release.spec), "cleanup")?);
         }

@@ -14,8 +14,16 @@ use crate::yaml::{self, At, Node, Text};
 
 /// Helm's flags that make no difference to what it prints. The last three take a value.
 const IDLE_FLAGS: [&str; 10] = [
-    "--atomic", "--create-namespace", "--debug", "--devel", "--force", "--wait", "--wait-for-jobs",
-    "--description", "--kube-context", "--timeout",
+    "--atomic",
+    "--create-namespace",
+    "--debug",
+    "--devel",
+    "--force",
+    "--wait",
+    "--wait-for-jobs",
+    "--description",
+    "--kube-context",
+    "--timeout",
 ];
 
 impl Scope<'_> {
@@ -50,13 +58,20 @@ impl Scope<'_> {
         release.sets.sort_by_key(|(form, _)| *form as u8);
         if let (Content::Chart(chart), false) = (&*release.content, release.changes.is_empty()) {
             // To change a chart, helmfile passes its defaults as values, so their nulls stay.
-            if let Ok(defaults) = self.session.files.try_find(&chart.path, Path::new("values.yaml")) {
-                release.values.insert(0, Given::File(self.session.files.text(&defaults.path, spec.chart.origin)?));
+            if let Ok(defaults) = self.session.files.try_find(&chart.path, Path::new("values.yaml"))
+            {
+                release.values.insert(
+                    0,
+                    Given::File(self.session.files.text(&defaults.path, spec.chart.origin)?),
+                );
             }
             // And it forgets `setString`.
             if let Some(lost) = spec.set_string.first() {
                 release.sets.retain(|(form, _)| *form != SetForm::String);
-                let warning = Diagnostic::warning(lost.name.origin, "helmfile ignores `setString` in a release that it patches");
+                let warning = Diagnostic::warning(
+                    lost.name.origin,
+                    "helmfile ignores `setString` in a release that it patches",
+                );
                 self.session.warn(warning.hint("move it to `values`"));
             }
         }
@@ -73,45 +88,77 @@ impl Scope<'_> {
                 renderers.into_iter().find(|name| !name.is_empty()).map(|name| name.origin),
                 "make its changes with `strategicMergePatches` or `jsonPatches`",
             ),
-            ("dependencies", first(&spec.dependencies), "make it a subchart, or a release of its own"),
+            (
+                "dependencies",
+                first(&spec.dependencies),
+                "make it a subchart, or a release of its own",
+            ),
             ("adopt", first(&spec.adopt), "remove it: Helm has no such flag"),
         ];
         match uses.into_iter().find_map(|(field, origin, hint)| Some((field, origin?, hint))) {
-            Some((field, origin, hint)) => Err(Diagnostic::error(origin, format!("`{field}` is not supported")).hint(hint)),
+            Some((field, origin, hint)) => {
+                Err(Diagnostic::error(origin, format!("`{field}` is not supported")).hint(hint))
+            }
             None => Ok(()),
         }
     }
 
     fn helm_release(&self, spec: &ReleaseSpec) -> helm::Release {
         let (options, state) = (self.session.options, &self.state.spec);
-        let first = |texts: &[&str]| texts.iter().find(|text| !text.is_empty()).map(|text| text.to_string()).unwrap_or_default();
-        let apis = if spec.api_versions.is_empty() { &state.api_versions } else { &spec.api_versions };
+        let first = |texts: &[&str]| {
+            texts
+                .iter()
+                .find(|text| !text.is_empty())
+                .map(|text| text.to_string())
+                .unwrap_or_default()
+        };
+        let apis =
+            if spec.api_versions.is_empty() { &state.api_versions } else { &spec.api_versions };
         let apis = apis.iter().flat_map(|list| list.split(',')).map(str::to_owned);
         let usual = options.helm.clone();
         helm::Release {
             name: spec.name.to_string(),
             namespace: first(&[&spec.namespace, &usual.namespace]),
-            kube_version: first(&[&options.kube_version, &spec.kube_version, &state.kube_version, &usual.kube_version]),
+            kube_version: first(&[
+                &options.kube_version,
+                &spec.kube_version,
+                &state.kube_version,
+                &usual.kube_version,
+            ]),
             api_versions: usual.api_versions.iter().cloned().chain(apis).collect(),
-            skip_schema: usual.skip_schema || spec.skip_schema_validation.0 || self.state.defaults.skip_schema_validation.0,
+            skip_schema: usual.skip_schema
+                || spec.skip_schema_validation.0
+                || self.state.defaults.skip_schema_validation.0,
             ..usual
         }
     }
 
     fn content(&self, spec: &ReleaseSpec) -> Result<At<Content>> {
         let files = self.session.files;
-        let chart = if self.state.spec.chart.is_empty() { &spec.chart } else { &self.state.spec.chart };
+        let chart =
+            if self.state.spec.chart.is_empty() { &spec.chart } else { &self.state.spec.chart };
         outside::refuse_remote("chart", chart, chart.origin)?;
-        let Found { path, is_dir } = files.find(self.dir, chart.as_str(), chart.origin).map_err(|missing| {
-            let repository = chart.split('/').next().unwrap_or_default();
-            let is_local = chart.starts_with(['.', '/']) || files.try_find(self.dir, Path::new(repository)).is_ok();
-            let is_declared = self.state.spec.repositories.iter().any(|known| known.text_of("name") == repository);
-            if !is_declared && (is_local || repository == chart.value) {
-                return missing;
-            }
-            let message = format!("`{}` is a chart in a repository, and rendering never uses the network", chart.value);
-            Diagnostic::error(chart.origin, message).hint("run `helm pull` for it, and name the copy here as `./PATH`")
-        })?;
+        let Found { path, is_dir } =
+            files.find(self.dir, chart.as_str(), chart.origin).map_err(|missing| {
+                let repository = chart.split('/').next().unwrap_or_default();
+                let is_local = chart.starts_with(['.', '/'])
+                    || files.try_find(self.dir, Path::new(repository)).is_ok();
+                let is_declared = self
+                    .state
+                    .spec
+                    .repositories
+                    .iter()
+                    .any(|known| known.text_of("name") == repository);
+                if !is_declared && (is_local || repository == chart.value) {
+                    return missing;
+                }
+                let message = format!(
+                    "`{}` is a chart in a repository, and rendering never uses the network",
+                    chart.value
+                );
+                Diagnostic::error(chart.origin, message)
+                    .hint("run `helm pull` for it, and name the copy here as `./PATH`")
+            })?;
         let holds = |name| files.try_find(&path, Path::new(name)).is_ok();
         let content = if !is_dir || holds("Chart.yaml") {
             Content::Chart(Found { path, is_dir })
@@ -124,7 +171,12 @@ impl Scope<'_> {
         Ok(At::new(content, chart.origin))
     }
 
-    fn manifests(&self, spec: &ReleaseSpec, dir: &Path, origin: Origin) -> Result<Vec<(String, std::sync::Arc<crate::diagnostic::Source>)>> {
+    fn manifests(
+        &self,
+        spec: &ReleaseSpec,
+        dir: &Path,
+        origin: Origin,
+    ) -> Result<Vec<(String, std::sync::Arc<crate::diagnostic::Source>)>> {
         let mut texts = std::collections::BTreeMap::new();
         for (way, found) in self.session.files.walk(dir, usize::MAX, origin)? {
             let way = way.to_string_lossy();
@@ -133,20 +185,29 @@ impl Scope<'_> {
             let is_helper = name.rsplit('/').next().is_some_and(|last| last.starts_with('_'));
             if (name.ends_with("yaml") || name.ends_with("yml")) && !is_helper {
                 let source = self.session.files.text(&found.path, origin)?;
-                let source = if name == way { source } else { self.session.render(source, dir, &self.dot(spec))? };
+                let source = if name == way {
+                    source
+                } else {
+                    self.session.render(source, dir, &self.dot(spec))?
+                };
                 texts.insert(name.to_owned(), source);
             }
         }
         if texts.is_empty() {
-            let message = format!("`{}` has no `Chart.yaml`, `kustomization.yaml` or other YAML file", self.session.files.display(dir));
-            return Err(Diagnostic::error(origin, message).hint("name the directory that holds the release's files"));
+            let message = format!(
+                "`{}` has no `Chart.yaml`, `kustomization.yaml` or other YAML file",
+                self.session.files.display(dir)
+            );
+            return Err(Diagnostic::error(origin, message)
+                .hint("name the directory that holds the release's files"));
         }
         Ok(texts.into_iter().collect())
     }
 
     /// The files, with their templates run, and the inline maps of a list such as `values`.
     fn given(&self, spec: &ReleaseSpec, entries: &[Node], prefix: &str) -> Result<Vec<Given>> {
-        let if_missing = spec.missing_file_handler.or(self.state.spec.missing_file_handler).unwrap_or_default();
+        let if_missing =
+            spec.missing_file_handler.or(self.state.spec.missing_file_handler).unwrap_or_default();
         let mut all = Vec::new();
         for entry in entries {
             outside::refuse_references(entry)?;
@@ -160,13 +221,18 @@ impl Scope<'_> {
                 [path] => {
                     let source = self.session.file(path, entry.origin, || self.dot(spec))?;
                     if source.text.contains("ref+") {
-                        yaml::parse_documents(&source)?.iter().try_for_each(|document| outside::refuse_references(&document.root))?;
+                        yaml::parse_documents(&source)?
+                            .iter()
+                            .try_for_each(|document| outside::refuse_references(&document.root))?;
                     }
                     all.push(Given::File(source));
                 }
                 _ => {
-                    return Err(Diagnostic::error(entry.origin, "in a release, a pattern may match only one file")
-                        .hint("list the files one by one"));
+                    return Err(Diagnostic::error(
+                        entry.origin,
+                        "in a release, a pattern may match only one file",
+                    )
+                    .hint("list the files one by one"));
                 }
             }
         }
@@ -176,7 +242,8 @@ impl Scope<'_> {
     /// The `--set` flags that helmfile would pass to Helm.
     fn sets(&self, spec: &ReleaseSpec) -> Result<Vec<(SetForm, At<String>)>> {
         let escape = |text: &str| text.replace('{', r"\{").replace('}', r"\}").replace(',', r"\,");
-        let checked = |text: &At<Text>| outside::refuse_reference(text, text.origin).map(|()| escape(text));
+        let checked =
+            |text: &At<Text>| outside::refuse_reference(text, text.origin).map(|()| escape(text));
         let mut sets = Vec::new();
         let mut add = |form, name: &At<Text>, value: String, origin| {
             sets.push((form, At::new(format!("{}={value}", escape(name)), origin)));
@@ -195,10 +262,15 @@ impl Scope<'_> {
             }
         }
         for SetSpec { name, value: variable, .. } in &spec.env {
-            let value = outside::variable(self.session.options.helm.pure, "env", variable, name.origin)?.ok_or_else(|| {
-                Diagnostic::error(variable.origin, format!("the environment variable `{}` is not set", variable.value))
-                    .hint("set it, or remove this entry")
-            })?;
+            let value =
+                outside::variable(self.session.options.helm.pure, "env", variable, name.origin)?
+                    .ok_or_else(|| {
+                        Diagnostic::error(
+                            variable.origin,
+                            format!("the environment variable `{}` is not set", variable.value),
+                        )
+                        .hint("set it, or remove this entry")
+                    })?;
             add(SetForm::Typed, name, escape(&value), variable.origin);
         }
         Ok(sets)
@@ -209,16 +281,20 @@ impl Scope<'_> {
         let args = self.state.defaults.args.iter();
         let mut words = args.flat_map(|arg| arg.split_whitespace().map(|word| (word, arg.origin)));
         while let Some((word, origin)) = words.next() {
-            let (flag, attached) = word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
+            let (flag, attached) =
+                word.split_once('=').map_or((word, None), |(flag, value)| (flag, Some(value)));
             let is_on = attached != Some("false");
-            let mut value = || attached.or_else(|| Some(words.next()?.0)).unwrap_or_default().to_owned();
+            let mut value =
+                || attached.or_else(|| Some(words.next()?.0)).unwrap_or_default().to_owned();
             match flag {
                 "--include-crds" => release.helm.include_crds = is_on,
                 "--skip-schema-validation" => release.helm.skip_schema = is_on,
                 "--no-hooks" => release.skips_hooks = is_on,
                 "--skip-tests" => release.skips_tests = is_on,
                 "--kube-version" => release.helm.kube_version = value(),
-                "--api-versions" | "-a" => release.helm.api_versions.extend(value().split(',').map(str::to_owned)),
+                "--api-versions" | "-a" => {
+                    release.helm.api_versions.extend(value().split(',').map(str::to_owned))
+                }
                 "--set" => release.sets.push((SetForm::Typed, At::new(value(), origin))),
                 "--set-string" => release.sets.push((SetForm::String, At::new(value(), origin))),
                 _ if IDLE_FLAGS[7..].contains(&flag) => drop(value()),

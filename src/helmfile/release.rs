@@ -32,7 +32,11 @@ impl Declared {
     pub fn id_of_need(&self, need: &str) -> String {
         let mut parts = need.rsplitn(3, '/');
         let (name, namespace) = (parts.next().unwrap_or_default(), parts.next());
-        id(parts.next().unwrap_or(&self.spec.kube_context), namespace.unwrap_or(&self.spec.namespace), name)
+        id(
+            parts.next().unwrap_or(&self.spec.kube_context),
+            namespace.unwrap_or(&self.spec.namespace),
+            name,
+        )
     }
 
     pub fn is_installed(&self) -> bool {
@@ -60,9 +64,15 @@ pub struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub fn new(session: &'a Session<'a>, state: &'a State, values: &Node) -> Result<Self> {
-        let either = |flag: &'a At<Text>, field: &'a At<Text>, name: &str| match (flag.is_empty(), field.is_empty()) {
-            (false, false) => Err(Diagnostic::error(field.origin, format!("`{name}` is set both here and from outside"))
-                .hint("remove one of them")),
+        let either = |flag: &'a At<Text>, field: &'a At<Text>, name: &str| match (
+            flag.is_empty(),
+            field.is_empty(),
+        ) {
+            (false, false) => Err(Diagnostic::error(
+                field.origin,
+                format!("`{name}` is set both here and from outside"),
+            )
+            .hint("remove one of them")),
             (true, _) => Ok(field),
             (false, _) => Ok(flag),
         };
@@ -73,7 +83,11 @@ impl<'a> Scope<'a> {
             environment: state.environment.to_value(),
             values: to_value(values),
             namespace: either(&session.options.namespace, &state.spec.namespace, "namespace")?,
-            kube_context: either(&session.options.kube_context, &state.spec.kube_context, "kubeContext")?,
+            kube_context: either(
+                &session.options.kube_context,
+                &state.spec.kube_context,
+                "kubeContext",
+            )?,
         })
     }
 
@@ -81,7 +95,10 @@ impl<'a> Scope<'a> {
     pub fn dot(&self, release: &ReleaseSpec) -> Value {
         let fields = vec![
             ("Environment", self.environment.clone()),
-            ("Release", record("state.releaseTemplateDataRelease", release_fields(release, "ChartVersion"))),
+            (
+                "Release",
+                record("state.releaseTemplateDataRelease", release_fields(release, "ChartVersion")),
+            ),
             ("Values", self.values.clone()),
             ("StateValues", self.values.clone()),
             ("KubeContext", self.kube_context.as_str().into()),
@@ -94,8 +111,14 @@ impl<'a> Scope<'a> {
     pub fn declare(&self, node: &Node) -> Result<Declared> {
         let state = &self.state.spec;
         let own = spec::RELEASE.decode::<ReleaseSpec>(node)?.inherit.0;
-        let defaults = state.default_inherit.0.iter().filter(|name| !own.iter().any(|own| own.template.value == name.value));
-        let defaults: Vec<_> = defaults.map(|name| InheritSpec { template: name.clone(), except: Vec::new() }).collect();
+        let defaults = state
+            .default_inherit
+            .0
+            .iter()
+            .filter(|name| !own.iter().any(|own| own.template.value == name.value));
+        let defaults: Vec<_> = defaults
+            .map(|name| InheritSpec { template: name.clone(), except: Vec::new() })
+            .collect();
         let merged = self.inherited(node, defaults.iter().chain(&own), &mut Vec::new(), &mut 0)?;
         let mut spec: ReleaseSpec = spec::RELEASE.decode(&merged)?;
         if spec.kube_context.is_empty() {
@@ -105,27 +128,41 @@ impl<'a> Scope<'a> {
         self.settle_names(&mut spec, node.origin)?;
         self.fill_in(&mut spec)?;
         if spec.chart.is_empty() {
-            return Err(Diagnostic::error(node.origin, "this release has no `chart`").hint("add `chart: ./PATH`"));
+            return Err(Diagnostic::error(node.origin, "this release has no `chart`")
+                .hint("add `chart: ./PATH`"));
         }
-        for (field, forced) in [(&mut spec.namespace, self.namespace), (&mut spec.kube_context, self.kube_context)] {
+        for (field, forced) in
+            [(&mut spec.namespace, self.namespace), (&mut spec.kube_context, self.kube_context)]
+        {
             if !forced.is_empty() {
                 field.clone_from(forced);
             }
         }
-        let chart = At::new(spec.chart.rsplit('/').next().unwrap_or_default().into(), spec.chart.origin);
-        let implied = [("name", spec.name.clone()), ("namespace", spec.namespace.clone()), ("chart", chart)];
+        let chart =
+            At::new(spec.chart.rsplit('/').next().unwrap_or_default().into(), spec.chart.origin);
+        let implied =
+            [("name", spec.name.clone()), ("namespace", spec.namespace.clone()), ("chart", chart)];
         spec.labels.extend(implied.map(|(key, value)| (key.into(), value)));
         Ok(Declared { spec, origin: node.origin })
     }
 
     /// `node` over the templates that it inherits. `chain` names those that led here.
-    fn inherited<'i>(&self, node: &Node, parents: impl Iterator<Item = &'i InheritSpec>, chain: &mut Vec<Text>, count: &mut usize) -> Result<Node> {
+    fn inherited<'i>(
+        &self,
+        node: &Node,
+        parents: impl Iterator<Item = &'i InheritSpec>,
+        chain: &mut Vec<Text>,
+        count: &mut usize,
+    ) -> Result<Node> {
         let templates = &self.state.spec.templates;
         let mut merged = empty_map();
-        for InheritSpec { template: name, except } in parents.filter(|parent| !parent.template.is_empty()) {
+        for InheritSpec { template: name, except } in
+            parents.filter(|parent| !parent.template.is_empty())
+        {
             let error = |message: String| Diagnostic::error(name.origin, message);
             let template = templates.get(&name.value).ok_or_else(|| {
-                error(format!("there is no release template `{}`", name.value)).hint(choices(name, templates.keys()))
+                error(format!("there is no release template `{}`", name.value))
+                    .hint(choices(name, templates.keys()))
             })?;
             let is_cycle = chain.contains(name);
             chain.push(name.value.clone());
@@ -142,8 +179,11 @@ impl<'a> Scope<'a> {
             chain.pop();
             for field in except {
                 if !MAY_BE_LEFT_OUT.contains(&field.as_str()) {
-                    return Err(Diagnostic::error(field.origin, format!("`except` cannot name `{}`", field.value))
-                        .hint(choices(field, MAY_BE_LEFT_OUT)));
+                    return Err(Diagnostic::error(
+                        field.origin,
+                        format!("`except` cannot name `{}`", field.value),
+                    )
+                    .hint(choices(field, MAY_BE_LEFT_OUT)));
                 }
                 fields.remove(field);
             }
@@ -161,7 +201,8 @@ impl<'a> Scope<'a> {
         fn names(spec: &mut ReleaseSpec) -> impl Iterator<Item = &mut At<Text>> {
             [&mut spec.name, &mut spec.chart, &mut spec.namespace, &mut spec.version].into_iter()
         }
-        let (written, labels): (Vec<_>, Labels) = (names(spec).map(|name| name.clone()).collect(), spec.labels.clone());
+        let (written, labels): (Vec<_>, Labels) =
+            (names(spec).map(|name| name.clone()).collect(), spec.labels.clone());
         for _ in 0..MAX_ROUNDS {
             let (dot, mut has_changed) = (self.dot(spec), false);
             let mut update = |field: &mut At<Text>, new: &str| {
@@ -178,14 +219,18 @@ impl<'a> Scope<'a> {
                 return Ok(());
             }
         }
-        Err(Diagnostic::error(origin, "this release's name, chart, namespace or labels never settle")
-            .hint("let none of them depend on itself through `.Release`"))
+        Err(Diagnostic::error(
+            origin,
+            "this release's name, chart, namespace or labels never settle",
+        )
+        .hint("let none of them depend on itself through `.Release`"))
     }
 
     /// Runs the release's other templates, and moves their results to the plain fields.
     fn fill_in(&self, spec: &mut ReleaseSpec) -> Result<()> {
         let (session, dot) = (self.session, self.dot(spec));
-        let expand = |text: &mut At<Text>| session.expand(text, self.dir, &dot).map(|new| *text = new);
+        let expand =
+            |text: &mut At<Text>| session.expand(text, self.dir, &dot).map(|new| *text = new);
         if let Some(mut text) = spec.installed_template.take() {
             expand(&mut text)?;
             let flag = data::read(&session.made_at(text.origin, text.to_string()))?;
@@ -193,7 +238,11 @@ impl<'a> Scope<'a> {
         }
         for values in spec.values_template.iter_mut().filter(|entry| entry.as_map().is_some()) {
             let text = print::to_string(&data::settled(values)?, Layout::Indented);
-            *values = data::as_values(data::read(&*session.render(session.made_at(values.origin, text), self.dir, &dot)?)?)?;
+            *values = data::as_values(data::read(&*session.render(
+                session.made_at(values.origin, text),
+                self.dir,
+                &dot,
+            )?)?)?;
         }
         spec.values.splice(..0, std::mem::take(&mut spec.values_template));
         for path in spec.values.iter_mut().filter(|entry| entry.text().contains("{{")) {

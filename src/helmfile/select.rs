@@ -20,11 +20,18 @@ struct Term {
 
 impl Selector {
     pub fn parse_all(texts: &[At<Text>]) -> Result<Vec<Self>> {
-        let is_word = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"_./+-".contains(&b));
+        let is_word = |word: &str| {
+            !word.is_empty()
+                && word.bytes().all(|b| b.is_ascii_alphanumeric() || b"_./+-".contains(&b))
+        };
         let term = |text: &str| {
             let (left, value) = text.split_once('=')?;
             let key = left.strip_suffix('!').unwrap_or(left);
-            (is_word(key) && is_word(value)).then(|| Term { key: key.into(), value: value.into(), is_wanted: key == left })
+            (is_word(key) && is_word(value)).then(|| Term {
+                key: key.into(),
+                value: value.into(),
+                is_wanted: key == left,
+            })
         };
         let selector = |text: &At<Text>| {
             text.split(',').map(term).collect::<Option<_>>().map(Self).ok_or_else(|| {
@@ -36,22 +43,33 @@ impl Selector {
     }
 
     fn matches(&self, labels: &Labels) -> bool {
-        self.0.iter().all(|term| labels.get(&term.key).is_some_and(|label| label.value == term.value) == term.is_wanted)
+        self.0.iter().all(|term| {
+            labels.get(&term.key).is_some_and(|label| label.value == term.value) == term.is_wanted
+        })
     }
 
     /// Whether each of `ours` and each of `theirs` want different values for some label.
     pub fn exclude(ours: &[Self], theirs: &[Self]) -> bool {
-        let clashes = |a: &Term, b: &Term| a.is_wanted && b.is_wanted && a.key == b.key && a.value != b.value;
+        let clashes =
+            |a: &Term, b: &Term| a.is_wanted && b.is_wanted && a.key == b.key && a.value != b.value;
         let clash = |a: &Self, b: &Self| a.0.iter().any(|a| b.0.iter().any(|b| clashes(a, b)));
-        !ours.is_empty() && !theirs.is_empty() && ours.iter().all(|a| theirs.iter().all(|b| clash(a, b)))
+        !ours.is_empty()
+            && !theirs.is_empty()
+            && ours.iter().all(|a| theirs.iter().all(|b| clash(a, b)))
     }
 }
 
 /// The releases to render, those that are needed first. Empty if the selectors match none.
-pub fn choose<'a>(all: &'a [Declared], selectors: &[Selector], values: &Node, includes_needs: bool) -> Result<Vec<&'a Declared>> {
+pub fn choose<'a>(
+    all: &'a [Declared],
+    selectors: &[Selector],
+    values: &Node,
+    includes_needs: bool,
+) -> Result<Vec<&'a Declared>> {
     let mut is_chosen = Vec::with_capacity(all.len());
     for release in all {
-        let matches = selectors.is_empty() || selectors.iter().any(|selector| selector.matches(&release.spec.labels));
+        let matches = selectors.is_empty()
+            || selectors.iter().any(|selector| selector.matches(&release.spec.labels));
         is_chosen.push(is_enabled(&release.spec.condition, values)? && matches);
     }
     if !is_chosen.contains(&true) {
@@ -74,7 +92,8 @@ fn is_enabled(condition: &At<Text>, values: &Node) -> Result<bool> {
     let error = |message: String| Diagnostic::error(condition.origin, message);
     let keys: Vec<&str> = condition.split('.').collect();
     let [parents @ .., "enabled"] = &keys[..] else {
-        return Err(error("a condition must end in `.enabled`".into()).hint("write it like `cache.enabled`"));
+        return Err(error("a condition must end in `.enabled`".into())
+            .hint("write it like `cache.enabled`"));
     };
     let mut map = values;
     for (at, key) in parents.iter().enumerate() {
@@ -84,7 +103,9 @@ fn is_enabled(condition: &At<Text>, values: &Node) -> Result<bool> {
                 .hint(format!("set `{}` in the environment's values", condition.value))
         })?;
     }
-    Ok(map.get("enabled").is_some_and(|flag| flag.tag() == Some(Tag::Bool) && flag.text().eq_ignore_ascii_case("true")))
+    Ok(map.get("enabled").is_some_and(|flag| {
+        flag.tag() == Some(Tag::Bool) && flag.text().eq_ignore_ascii_case("true")
+    }))
 }
 
 /// For each release, the positions of those that it needs. Releases may share an identity if at
@@ -100,9 +121,12 @@ fn resolve_needs(all: &[Declared], is_chosen: &[bool]) -> Result<Vec<Vec<usize>>
         if (is_chosen[at] || namesakes[&id].len() == 1)
             && let Some(first) = positions.insert(id.clone(), at)
         {
-            return Err(Diagnostic::error(release.spec.name.origin, format!("there are two releases `{id}`"))
-                .related(all[first].spec.name.origin, "the first")
-                .hint("rename one, or give it another namespace"));
+            return Err(Diagnostic::error(
+                release.spec.name.origin,
+                format!("there are two releases `{id}`"),
+            )
+            .related(all[first].spec.name.origin, "the first")
+            .hint("rename one, or give it another namespace"));
         }
     }
     let needs = |(at, release): (usize, &Declared)| {
@@ -110,7 +134,8 @@ fn resolve_needs(all: &[Declared], is_chosen: &[bool]) -> Result<Vec<Vec<usize>>
         let position = |need: &At<Text>| {
             let id = release.id_of_need(need);
             positions.get(&id).copied().ok_or_else(|| {
-                Diagnostic::error(need.origin, format!("there is no release `{id}`")).hint(choices(&id, positions.keys()))
+                Diagnostic::error(need.origin, format!("there is no release `{id}`"))
+                    .hint(choices(&id, positions.keys()))
             })
         };
         release.spec.needs.iter().filter(|_| counts).map(position).collect()
@@ -141,7 +166,11 @@ fn layers(all: &[Declared], needs: &[Vec<usize>]) -> Result<Vec<usize>> {
     let next = |at: &usize| needs[*at].iter().copied().find(|needed| waits[*needed] > 0);
     let start = std::iter::successors(Some(stuck), next).nth(all.len()).unwrap_or(stuck);
     let others = std::iter::successors(next(&start), next).take_while(|at| *at != start);
-    let cycle: Vec<String> = [start].into_iter().chain(others).chain([start]).map(|at| all[at].id()).collect();
-    Err(Diagnostic::error(all[start].spec.needs[0].origin, format!("releases need each other: {}", cycle.join(" -> ")))
-        .hint("remove one of these `needs`"))
+    let cycle: Vec<String> =
+        [start].into_iter().chain(others).chain([start]).map(|at| all[at].id()).collect();
+    Err(Diagnostic::error(
+        all[start].spec.needs[0].origin,
+        format!("releases need each other: {}", cycle.join(" -> ")),
+    )
+    .hint("remove one of these `needs`"))
 }

@@ -37,7 +37,12 @@ impl<'a> Session<'a> {
     }
 
     /// The files that `pattern` matches. `if_missing` says whether there may be none.
-    pub fn find(&self, dir: &Path, pattern: &At<Text>, if_missing: IfMissing) -> Result<Vec<PathBuf>> {
+    pub fn find(
+        &self,
+        dir: &Path,
+        pattern: &At<Text>,
+        if_missing: IfMissing,
+    ) -> Result<Vec<PathBuf>> {
         outside::refuse_remote("file", pattern, pattern.origin)?;
         let found = glob::expand(self.files, dir, pattern, pattern.origin)?;
         if found.is_empty()
@@ -53,7 +58,12 @@ impl<'a> Session<'a> {
     }
 
     /// A file's text or, if its name ends in `.gotmpl`, what it prints.
-    pub fn file(&self, path: &Path, origin: Origin, dot: impl FnOnce() -> Value) -> Result<Arc<Source>> {
+    pub fn file(
+        &self,
+        path: &Path,
+        origin: Origin,
+        dot: impl FnOnce() -> Value,
+    ) -> Result<Arc<Source>> {
         let source = self.text(path, origin)?;
         if is_template(path) { self.render(source, parent(path), &dot()) } else { Ok(source) }
     }
@@ -95,15 +105,22 @@ impl<'a> Session<'a> {
         let is_pure = self.options.helm.pure;
         let host = Surroundings { files: self.files, dir, is_pure };
         let pure = is_pure.then(|| Pure { seed: String::new(), vary: Vary::Nothing });
-        let options = gotemplate::Options { functions: functions::lookup, missing_key_fails: true, pure };
+        let options =
+            gotemplate::Options { functions: functions::lookup, missing_key_fails: true, pure };
         let mut context = Context::new(&namespace, &host, options);
         let output = context.render(NAME, dot)?;
         for call in context.into_trace().impure_calls {
-            let error = |what: &str| Diagnostic::error(call.origin, format!("`{}` {what}", call.function));
+            let error =
+                |what: &str| Diagnostic::error(call.origin, format!("`{}` {what}", call.function));
             let hint = "give the manifest a var for the value, and read it as `.Values.NAME`";
             match call.impurity {
-                Impurity::Clock => self.warn(error("reads the clock, which a project fixes at 2000-01-01").hint(hint)),
-                _ => return Err(error("is random, and a project gives the same bytes each time").hint(hint)),
+                Impurity::Clock => self
+                    .warn(error("reads the clock, which a project fixes at 2000-01-01").hint(hint)),
+                _ => {
+                    return Err(
+                        error("is random, and a project gives the same bytes each time").hint(hint)
+                    );
+                }
             }
         }
         Ok(output)
@@ -116,7 +133,9 @@ impl<'a> Session<'a> {
         let names = glob::names(self.files, dir).into_iter();
         let helpers: Rc<[Template]> = names
             .filter(|name| name.starts_with('_') && name.ends_with(".tpl"))
-            .map(|name| Template::parse(self.text(&dir.join(name), Origin::UNKNOWN)?, functions::lookup))
+            .map(|name| {
+                Template::parse(self.text(&dir.join(name), Origin::UNKNOWN)?, functions::lookup)
+            })
             .collect::<Result<_>>()?;
         self.helpers.borrow_mut().insert(dir.to_owned(), helpers.clone());
         Ok(helpers)

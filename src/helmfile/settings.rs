@@ -16,11 +16,15 @@ pub fn parse_settings(lists: &[String]) -> Result<Option<Node>> {
             Diagnostic::error(NOWHERE, format!("`--state-values-set` {problem}"))
                 .hint("write `a.b=1,c[0]=x`; for a value with a comma, use `--state-values-file`")
         };
-        let (path, value) = assignment.split_once('=').ok_or_else(|| error("has a part with no `=`".into()))?;
+        let (path, value) =
+            assignment.split_once('=').ok_or_else(|| error("has a part with no `=`".into()))?;
         let keys = path.replace(r"\.", "\0");
         let keys: Vec<&str> = keys.split_terminator('.').collect();
-        let slot = keys.iter().try_fold(&mut root, |node, key| child(node, &key.replace('\0', ".")));
-        *slot.filter(|_| (1..MAX_DEPTH / 2).contains(&keys.len())).ok_or_else(|| error(format!("cannot set `{path}`")))? = typed(value);
+        let slot =
+            keys.iter().try_fold(&mut root, |node, key| child(node, &key.replace('\0', ".")));
+        *slot
+            .filter(|_| (1..MAX_DEPTH / 2).contains(&keys.len()))
+            .ok_or_else(|| error(format!("cannot set `{path}`")))? = typed(value);
     }
     Ok((!lists.is_empty()).then_some(root))
 }
@@ -34,7 +38,9 @@ fn child<'a>(node: &'a mut Node, key: &str) -> Option<&'a mut Node> {
     };
     let indexed = key.strip_suffix(']').and_then(|rest| rest.split_once('['));
     grown(node, Kind::Map);
-    let value = node.as_map_mut()?.get_or_insert_with(indexed.map_or(key, |(key, _)| key), || Node::null(NOWHERE));
+    let value = node
+        .as_map_mut()?
+        .get_or_insert_with(indexed.map_or(key, |(key, _)| key), || Node::null(NOWHERE));
     let Some((_, index)) = indexed else { return Some(value) };
     let index = index.parse().ok().filter(|index| *index <= MAX_INDEX)?;
     grown(value, Kind::Seq);
@@ -47,7 +53,9 @@ fn typed(text: &str) -> Node {
     match (text.to_ascii_lowercase().as_str(), text.parse::<i64>()) {
         (word @ ("true" | "false"), _) => Node::bool(word == "true", NOWHERE),
         ("null", _) => Node::null(NOWHERE),
-        (_, Ok(number)) if text == "0" || !text.starts_with('0') => Node::plain(number.to_string(), Tag::Int, NOWHERE),
+        (_, Ok(number)) if text == "0" || !text.starts_with('0') => {
+            Node::plain(number.to_string(), Tag::Int, NOWHERE)
+        }
         _ => Node::string(text, NOWHERE),
     }
 }

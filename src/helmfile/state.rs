@@ -27,9 +27,19 @@ pub enum Loaded {
 }
 
 /// The helmfile at `path`, which the user named at `origin`.
-pub fn load(session: &Session, path: &Path, origin: Origin, given: Option<&Environment>) -> Result<Loaded> {
+pub fn load(
+    session: &Session,
+    path: &Path,
+    origin: Origin,
+    given: Option<&Environment>,
+) -> Result<Loaded> {
     let name = &session.options.environment;
-    let mut reader = Reader { session, dir: parent(path), fields: empty_map(), environment: Environment::new(name) };
+    let mut reader = Reader {
+        session,
+        dir: parent(path),
+        fields: empty_map(),
+        environment: Environment::new(name),
+    };
     let source = session.text(path, origin)?;
     let undefined = |known: &StateSpec| {
         let message = format!("`{}` has no environment `{}`", source.name(), name.value);
@@ -39,7 +49,9 @@ pub fn load(session: &Session, path: &Path, origin: Origin, given: Option<&Envir
         };
         Loaded::Skipped(Diagnostic::error(name.origin.or(origin), message).hint(hint))
     };
-    let lacks = |spec: &StateSpec| name.value != DEFAULT_ENVIRONMENT && !spec.environments.contains_key(&name.value);
+    let lacks = |spec: &StateSpec| {
+        name.value != DEFAULT_ENVIRONMENT && !spec.environments.contains_key(&name.value)
+    };
     let mut spec = StateSpec::default();
     for part in parts(session, &source)? {
         reader.add_part(path, part, given, true)?;
@@ -56,7 +68,10 @@ pub fn load(session: &Session, path: &Path, origin: Origin, given: Option<&Envir
         Some(given) => reader.environment.overridden_by(given),
         None => reader.environment,
     };
-    let defaults = spec.helm_defaults.as_ref().map_or(Ok(DefaultsSpec::default()), |node| spec::DEFAULTS.decode(node))?;
+    let defaults = spec
+        .helm_defaults
+        .as_ref()
+        .map_or(Ok(DefaultsSpec::default()), |node| spec::DEFAULTS.decode(node))?;
     Ok(Loaded::State(Box::new(State { path: path.to_owned(), spec, defaults, environment })))
 }
 
@@ -69,19 +84,28 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn add_part(&mut self, path: &Path, mut part: Arc<Source>, given: Option<&Environment>, may_have_bases: bool) -> Result<()> {
+    fn add_part(
+        &mut self,
+        path: &Path,
+        mut part: Arc<Source>,
+        given: Option<&Environment>,
+        may_have_bases: bool,
+    ) -> Result<()> {
         if let Some(given) = given {
             self.environment = self.environment.overridden_by(given);
         }
         let (session, environment) = (self.session, &self.environment);
-        let renders_all = !session.options.helm.pure && std::env::var("HELMFILE_RENDER_YAML").is_ok_and(|value| value == "true");
+        let renders_all = !session.options.helm.pure
+            && std::env::var("HELMFILE_RENDER_YAML").is_ok_and(|value| value == "true");
         if part.text.contains("{{") && (is_template(path) || renders_all) {
             let dot = environment.dot(&session.options.namespace, &environment.merged());
             part = session.render(part, self.dir, &dot)?;
         }
-        let own = read_fields(&part).map_err(|error| match !is_template(path) && part.text.contains("{{") {
-            true => error.note("only a file whose name ends in `.gotmpl` is a template"),
-            false => error,
+        let own = read_fields(&part).map_err(|error| {
+            match !is_template(path) && part.text.contains("{{") {
+                true => error.note("only a file whose name ends in `.gotmpl` is a template"),
+                false => error,
+            }
         })?;
         let mut fields = empty_map();
         for base in spec::STATE.decode::<StateSpec>(&own)?.bases {
@@ -94,14 +118,16 @@ impl Reader<'_> {
             fields = merge::fields(&fields, &base, Meeting::Bases);
         }
         let fields = merge::fields(&fields, &own, Meeting::Bases);
-        self.environment = environment.extended(session, self.dir, &spec::STATE.decode(&fields)?)?;
+        self.environment =
+            environment.extended(session, self.dir, &spec::STATE.decode(&fields)?)?;
         self.fields = merge::fields(&self.fields, &fields, Meeting::Parts);
         Ok(())
     }
 
     /// Only a base's fields count. Its values are read again with those of the part that names it.
     fn base(&self, path: &Path, origin: Origin) -> Result<Node> {
-        let mut reader = Reader { fields: empty_map(), environment: self.environment.clone(), ..*self };
+        let mut reader =
+            Reader { fields: empty_map(), environment: self.environment.clone(), ..*self };
         for part in parts(self.session, &*self.session.text(path, origin)?)? {
             reader.add_part(path, part, None, false)?;
         }
@@ -137,12 +163,19 @@ fn parts(session: &Session, source: &Source) -> Result<Vec<Arc<Source>>> {
         if content == Some("---") && text.pop().is_some() {
             parts.push(Default::default());
         } else {
-            spans.push(Span { start: text.len() as u32, origin: source.origin(offset), verbatim: true });
+            spans.push(Span {
+                start: text.len() as u32,
+                origin: source.origin(offset),
+                verbatim: true,
+            });
             text.extend(content.map_or([line, ""], |content| [content, "\n"]));
         }
         offset += line.len();
     }
-    Ok(parts.into_iter().map(|(text, spans)| session.files.sources.add_mapped(text, spans)).collect())
+    Ok(parts
+        .into_iter()
+        .map(|(text, spans)| session.files.sources.add_mapped(text, spans))
+        .collect())
 }
 
 /// helmfile judges the order of the top-level keys by the raw text, before any template runs.
@@ -154,9 +187,13 @@ fn check_order(source: &Source) -> Result<()> {
         let error = |message: &str| Diagnostic::error(source.origin(offset), message);
         match (key, environments) {
             ("bases" | "environments", _) if has_releases => {
-                return Err(error(&format!("`{key}` must come before `releases`")).hint("move it up"));
+                return Err(
+                    error(&format!("`{key}` must come before `releases`")).hint("move it up")
+                );
             }
-            ("environments", None) => (environments, is_separated) = (Some(source.origin(offset)), false),
+            ("environments", None) => {
+                (environments, is_separated) = (Some(source.origin(offset)), false)
+            }
             ("releases", Some(environments)) if !is_separated => {
                 return Err(error("`environments` and `releases` must be in separate parts")
                     .related(environments, "defined here")

@@ -19,8 +19,14 @@ use crate::yaml::{self, Node};
 type Texts = BTreeMap<String, String>;
 
 impl Release {
-    pub fn documents(&self, files: &Files, charts: &Charts, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Document>> {
-        let dir_name = |dir: &Path| dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    pub fn documents(
+        &self,
+        files: &Files,
+        charts: &Charts,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Document>> {
+        let dir_name =
+            |dir: &Path| dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let (name, rendered) = match &*self.content {
             Content::Chart(found) => {
                 let chart = charts.load(files, found, self.content.origin)?;
@@ -32,32 +38,50 @@ impl Release {
                 (chart.name().to_owned(), rendered.documents)
             }
             Content::Kustomization(dir) => {
-                let text = printed(&self.plain_objects(files, warnings)?).collect::<Vec<_>>().join("---\n");
+                let text = printed(&self.plain_objects(files, warnings)?)
+                    .collect::<Vec<_>>()
+                    .join("---\n");
                 let texts = [("templates/kustomized.yaml".to_owned(), text)].into();
                 (dir_name(dir), self.as_chart(files, &dir_name(dir), texts)?)
             }
             Content::Manifests(dir, sources) => {
                 // Here an error can still name the user's own file.
-                sources.iter().try_for_each(|(_, source)| yaml::parse_documents(source).map(drop))?;
-                let texts = sources.iter().map(|(name, source)| (format!("templates/{name}"), source.text.clone()));
+                sources
+                    .iter()
+                    .try_for_each(|(_, source)| yaml::parse_documents(source).map(drop))?;
+                let texts = sources
+                    .iter()
+                    .map(|(name, source)| (format!("templates/{name}"), source.text.clone()));
                 (dir_name(dir), self.as_chart(files, &dir_name(dir), texts.collect())?)
             }
         };
         let mut texts = Texts::new();
         for document in &rendered {
             let path = document.path.split_once('/').map_or("", |(_, inside)| inside);
-            texts.entry(path.to_owned()).or_default().extend(document.pieces().map(String::from_utf8_lossy));
+            texts
+                .entry(path.to_owned())
+                .or_default()
+                .extend(document.pieces().map(String::from_utf8_lossy));
         }
-        let source = |path: &str, text: &str| files.sources.add_file(format!("{name}/{path}, as rendered"), text.to_owned());
+        let source = |path: &str, text: &str| {
+            files.sources.add_file(format!("{name}/{path}, as rendered"), text.to_owned())
+        };
         if !self.changes.default_namespace.is_empty() {
             for (path, text) in &mut texts {
-                *text = print::reprint_all(&source(path, text), &files.sources, |root: &mut Node| self.changes.add_namespace(root))?;
+                *text =
+                    print::reprint_all(&source(path, text), &files.sources, |root: &mut Node| {
+                        self.changes.add_namespace(root)
+                    })?;
             }
         }
         if self.changes.has_patches() && !texts.is_empty() {
             let sources = texts.iter().map(|(path, text)| source(path, text)).collect();
             let objects = self.patched(files, Wrapped::Files(sources), warnings)?;
-            let crds = if texts.keys().any(|path| path.starts_with("templates/crds/")) { "templates/crds" } else { "crds" };
+            let crds = if texts.keys().any(|path| path.starts_with("templates/crds/")) {
+                "templates/crds"
+            } else {
+                "crds"
+            };
             texts.clear();
             for (object, text) in objects.iter().zip(printed(&objects)) {
                 let path = match object.kind() {
@@ -83,9 +107,13 @@ impl Release {
                 _ => (path, fixed()),
             });
         }
-        let entries = entries.into_iter().map(|(path, text)| (path.clone(), format!("{name}/{path}"), text.into_bytes()));
+        let entries = entries
+            .into_iter()
+            .map(|(path, text)| (path.clone(), format!("{name}/{path}"), text.into_bytes()));
         let release = helm::Release { skip_schema: true, ..self.helm.clone() };
-        Ok(Chart::from_memory(entries, &files.sources)?.render(files, &Values::default(), &release)?.documents)
+        Ok(Chart::from_memory(entries, &files.sources)?
+            .render(files, &Values::default(), &release)?
+            .documents)
     }
 }
 

@@ -25,23 +25,44 @@ pub enum Wrapped<'a> {
 impl Kustomizations<'_> {
     /// The typed objects, sorted. Unlike an overlay's, its patches follow kustomize's own rules on
     /// matching nothing. Paths in the `transformers` start at `dir`.
-    pub fn wrap(&self, base: Wrapped, mut fields: OverlayFields, transformers: Vec<Node>, dir: &Path) -> Result<Vec<Resource>> {
+    pub fn wrap(
+        &self,
+        base: Wrapped,
+        mut fields: OverlayFields,
+        transformers: Vec<Node>,
+        dir: &Path,
+    ) -> Result<Vec<Resource>> {
         let mut bundle = Bundle::default();
         match base {
             Wrapped::Root(root) => bundle = self.0.unfinished(root)?.0,
-            Wrapped::Objects(objects) => bundle.set.extend(objects.into_iter().map(overlay::settled).collect()),
+            Wrapped::Objects(objects) => {
+                bundle.set.extend(objects.into_iter().map(overlay::settled).collect())
+            }
             Wrapped::Files(sources) => {
-                sources.iter().try_for_each(|source| read_objects(source).map(|objects| bundle.set.extend(objects)))?;
+                sources.iter().try_for_each(|source| {
+                    read_objects(source).map(|objects| bundle.set.extend(objects))
+                })?;
             }
         }
         for entry in std::mem::take(&mut fields.patches) {
             let patches = Patch::of_overlay(&entry)?;
-            patches.iter().try_for_each(|patch| patch.apply(&mut bundle.set)).map_err(|error| error.or_at(entry.origin))?;
+            patches
+                .iter()
+                .try_for_each(|patch| patch.apply(&mut bundle.set))
+                .map_err(|error| error.or_at(entry.origin))?;
         }
         Overlay::new(fields)?.apply(&mut bundle, &self.0)?;
         let configurations: Vec<_> = transformers.into_iter().map(Resource::new).collect();
-        let plugins = Plugins::configure(Reader { context: &self.0.context, dir }, &[], &configurations, &[])?;
-        plugins.transformers.iter().try_for_each(|step| step.apply(&mut bundle, &self.0.context))?;
+        let plugins = Plugins::configure(
+            Reader { context: &self.0.context, dir },
+            &[],
+            &configurations,
+            &[],
+        )?;
+        plugins
+            .transformers
+            .iter()
+            .try_for_each(|step| step.apply(&mut bundle, &self.0.context))?;
         Ok(Finish::default().apply(bundle, None)?.resources)
     }
 }

@@ -45,7 +45,8 @@ fn all_randomness_comes_from_the_seed() {
         "(genCA \"ca\" 1).Cert",
     ];
     for call in calls {
-        let [first, again, other] = ["a", "a", "b"].map(|seed| render(seed, &format!("{{{{ {call} }}}}")).unwrap());
+        let [first, again, other] =
+            ["a", "a", "b"].map(|seed| render(seed, &format!("{{{{ {call} }}}}")).unwrap());
         assert_eq!(first, again, "{call}");
         assert_ne!(first, other, "{call}");
     }
@@ -86,16 +87,22 @@ fn a_certificate_is_signed_by_its_authority_and_holds_its_key() {
         let der = certificate.tbs_certificate().subject_public_key_info().to_der().unwrap();
         rsa::PublicKey::from_public_key_der(&der).unwrap()
     };
-    let (signed, signature) = (leaf.tbs_certificate(), leaf.signature().raw_bytes().try_into().unwrap());
+    let (signed, signature) =
+        (leaf.tbs_certificate(), leaf.signature().raw_bytes().try_into().unwrap());
     let verifier = rsa::pkcs1v15::VerifyingKey::<sha2::Sha256>::new(public(&ca));
     verifier.verify(&signed.to_der().unwrap(), &signature).unwrap();
 
     let key = rsa::PrivateKey::from_pkcs1_pem(&key).unwrap();
     assert_eq!((key.to_public_key(), key.size() * 8), (public(&leaf), 2048));
-    assert_eq!((signed.subject().to_string(), signed.issuer().to_string()), ("CN=web".into(), "CN=ca".into()));
+    assert_eq!(
+        (signed.subject().to_string(), signed.issuer().to_string()),
+        ("CN=web".into(), "CN=ca".into())
+    );
     assert_eq!(signed.validity().not_after.to_string(), "2000-01-03T00:00:00Z");
     assert_eq!(signed.get_extension::<SubjectAltName>().unwrap().unwrap().1.0.len(), 2);
-    let is_ca = |it: &Certificate| it.tbs_certificate().get_extension::<BasicConstraints>().unwrap().unwrap().1.ca;
+    let is_ca = |it: &Certificate| {
+        it.tbs_certificate().get_extension::<BasicConstraints>().unwrap().unwrap().1.ca
+    };
     assert_eq!((is_ca(&ca), is_ca(&leaf)), (true, false));
 }
 
@@ -104,7 +111,12 @@ fn a_custom_certificate_signs_only_with_its_own_key() {
     let sign = |key: &str| {
         let start = r#"{{ $ca := genCAWithKey "ca" 1 (genPrivateKey "ed25519") }}"#;
         let custom = format!("buildCustomCert (b64enc $ca.Cert) (b64enc {key})");
-        render("", &format!(r#"{start}{{{{ (genSignedCertWithKey "web" nil nil 1 ({custom}) $ca.Key).Cert }}}}"#))
+        render(
+            "",
+            &format!(
+                r#"{start}{{{{ (genSignedCertWithKey "web" nil nil 1 ({custom}) $ca.Key).Cert }}}}"#
+            ),
+        )
     };
     let leaf = Certificate::from_pem(sign("$ca.Key").unwrap()).unwrap();
     assert_eq!(leaf.tbs_certificate().issuer().to_string(), "CN=ca");
@@ -125,7 +137,10 @@ fn a_huge_result_is_refused() {
         ("randBytes 2000000000", "random characters"),
         ("$d := dict }}{{ set $d \"self\" $d | deepCopy", "holds itself"),
         ("$d := dict }}{{ set $d \"self\" $d | toJson", "holds itself"),
-        ("$l := list (repeat 1000000 \"a\") }}{{ range 60 }}{{ $l = list $l $l }}{{ end }}{{ toJson $l", "128 MiB"),
+        (
+            "$l := list (repeat 1000000 \"a\") }}{{ range 60 }}{{ $l = list $l $l }}{{ end }}{{ toJson $l",
+            "128 MiB",
+        ),
     ];
     for (call, reason) in calls {
         let error = render("", &format!("{{{{ {call} }}}}")).unwrap_err();

@@ -96,7 +96,9 @@ impl Builder {
         let mut entries = Vec::with_capacity(pairs.len());
         for (key, value) in pairs {
             // Read back, a key that was broken over two lines is an error.
-            self.is_printable &= self.encoder != Encoder::YamlThroughJson || key.is_ascii() || !key.contains_str("\u{85}");
+            self.is_printable &= self.encoder != Encoder::YamlThroughJson
+                || key.is_ascii()
+                || !key.contains_str("\u{85}");
             entries.push(Entry::new(self.text(key), self.node(value, deeper(depth)?)?));
         }
         Ok(Node::map(entries.into_iter().collect(), Origin::UNKNOWN))

@@ -4,8 +4,8 @@ use crate::diagnostic::{Diagnostic, Sources};
 use crate::gotemplate::sprig::tree::{self, Encoder};
 use crate::gotemplate::{Result, Str, Value};
 use crate::helm::values::{Typing, from_node};
-use crate::yaml::print::{self, Layout};
 use crate::yaml;
+use crate::yaml::print::{self, Layout};
 
 /// Has no final newline. Empty if YAML cannot hold the value.
 pub fn to_yaml(value: &Value) -> Result<Str> {
@@ -55,8 +55,10 @@ fn first_document(text: &str) -> &str {
 
 fn complaint(text: &str, error: &Diagnostic) -> String {
     /// go-yaml numbers the lines of these from 0, and those of the scanner's errors from 1.
-    const FROM_PARSER: [&str; 4] = ["expected key", "expected '-'", "expected node", "expected ','"];
-    let (before, after) = text.split_at_checked(error.origin().offset as usize).unwrap_or((text, ""));
+    const FROM_PARSER: [&str; 4] =
+        ["expected key", "expected '-'", "expected node", "expected ','"];
+    let (before, after) =
+        text.split_at_checked(error.origin().offset as usize).unwrap_or((text, ""));
     let Some(problem) = error.message().strip_prefix("invalid YAML: ") else {
         return error.message().to_owned();
     };
@@ -65,7 +67,8 @@ fn complaint(text: &str, error: &Diagnostic) -> String {
         return format!("yaml: unknown anchor '{}' referenced", name.unwrap_or_default());
     }
     // The end of the text is on a line of its own.
-    let ends_line = after.is_empty() && !before.ends_with('\n') && problem.contains("find expected");
+    let ends_line =
+        after.is_empty() && !before.ends_with('\n') && problem.contains("find expected");
     match before.matches('\n').count() + usize::from(ends_line) {
         0 => format!("yaml: {problem}"),
         line => {

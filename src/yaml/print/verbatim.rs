@@ -21,7 +21,8 @@ pub fn reprint_all(source: &Source, sources: &Sources, edit: impl Fn(&mut Node))
         Ok(reprinted(&root, &part, 2))
     };
     let text = source.text.strip_prefix("---\n").unwrap_or(&source.text);
-    let parts = text.split_inclusive("\n---\n").map(|part| part.strip_suffix("---\n").unwrap_or(part));
+    let parts =
+        text.split_inclusive("\n---\n").map(|part| part.strip_suffix("---\n").unwrap_or(part));
     Ok(parts.map(reprint).collect::<Result<Vec<_>>>()?.join("---\n"))
 }
 

@@ -1,0 +1,7 @@
+
+
+---
+# Source: show/templates/show.yaml
+release: default/b
+values: {}
+

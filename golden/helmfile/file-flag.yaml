@@ -1,0 +1,5 @@
+---
+# Source: show/templates/show.yaml
+release: forced/web
+values: {"namespace":"forced","region":"north"}
+

@@ -1,0 +1,10 @@
+---
+# Source: show/templates/show.yaml
+release: default/db-prod
+values: {}
+
+---
+# Source: show/templates/show.yaml
+release: default/web
+values: {}
+

@@ -1,0 +1,5 @@
+---
+# Source: show/templates/show.yaml
+release: default/web
+values: {"envExec":"given","exec":"got input","hook":"prepare web"}
+
