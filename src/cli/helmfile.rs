@@ -4,12 +4,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Subcommand};
-use rayon::prelude::*;
 use sha1::{Digest, Sha1};
 
 use super::helm::{go_switch, print_bytes, write_files};
 use super::terminal;
-use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::helm::{self, Charts, Document};
 use crate::helmfile::{self, Content, DEFAULT_ENVIRONMENT, Options, Plan, Release, VERSION};
 use crate::inputs::{Files, paths};
@@ -148,6 +147,7 @@ impl Command {
                 Origin::UNKNOWN,
             ),
             looks_for_default: file.is_none(),
+            falls_back_to_default: false,
             environment: text(
                 setting(&self.environment, "HELMFILE_ENVIRONMENT")
                     .as_deref()
@@ -175,7 +175,10 @@ impl Command {
 
 impl Template {
     fn print(&self, plan: &Plan, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<()> {
-        let rendered = render(plan, files, warnings)?;
+        let charts = Box::leak(Box::new(Charts::default()));
+        let rendered = plan.render_all(files, charts, warnings, |release, warnings| {
+            release.documents(files, charts, warnings)
+        })?;
         let mut pieces: Vec<&[u8]> = Vec::new();
         let mut start = 0;
         for group in plan.releases.chunk_by(|a, b| a.helmfile == b.helmfile) {
@@ -186,8 +189,9 @@ impl Template {
             pieces.extend(built.map(|_| &b"\n"[..]));
             for (release, documents) in group.iter().zip(&rendered[start..]) {
                 let is_left_out = |it: &Document| {
-                    ((self.no_hooks || release.skips_hooks) && it.is_hook())
-                        || ((self.skip_tests || release.skips_tests) && it.is_test())
+                    (self.no_hooks && it.is_hook())
+                        || (self.skip_tests && it.is_test())
+                        || !release.keeps(it)
                 };
                 let documents: Vec<_> = documents.iter().filter(|it| !is_left_out(it)).collect();
                 match self.output_dir.as_deref().filter(|dir| !dir.is_empty()) {
@@ -206,31 +210,6 @@ impl Template {
         std::mem::forget(rendered);
         result
     }
-}
-
-fn render(
-    plan: &Plan,
-    files: &Files,
-    warnings: &mut Vec<Diagnostic>,
-) -> Result<Vec<Vec<Document>>> {
-    let charts = Box::leak(Box::new(Charts::default()));
-    let used = plan.releases.iter().filter_map(|release| match &*release.content {
-        Content::Chart(found) => Some((&found.path, found)),
-        _ => None,
-    });
-    let used: std::collections::BTreeMap<_, _> = used.collect();
-    used.par_iter().for_each(|(_, found)| drop(charts.load(files, found, Origin::UNKNOWN)));
-    let one = |release: &Release| {
-        let mut warnings = Vec::new();
-        let documents = release.documents(files, charts, &mut warnings).map_err(|error| {
-            error.or_at(release.origin).note(format!("in release `{}`", release.helm.name))
-        })?;
-        Ok((documents, warnings))
-    };
-    let (documents, said): (_, Vec<_>) =
-        in_order(plan.releases.par_iter().map(one).collect())?.into_iter().unzip();
-    warnings.extend(said.concat());
-    Ok(documents)
 }
 
 /// `NAME-HASH-RELEASE`, from the helmfile's path. Reading a lone helmfile, helmfile moves to its

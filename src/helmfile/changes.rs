@@ -1,12 +1,14 @@
 //! What helmfile has kustomize do to a release, and the objects of releases that are not charts.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
 use super::session::parent;
 use super::{Content, Given, Release, data, merge, spec};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::helm::Target;
 use crate::inputs::Files;
 use crate::kustomize::{
     Kustomizations, LoadRestrictor, Options, OverlayFields, OverlayPatch, Wrapped,
@@ -110,15 +112,17 @@ struct KustomizeValues {
 }
 
 impl Release {
-    /// The typed objects of a release that is not a chart, before `finish`.
+    /// The typed objects of a release that is not a chart, before `finish`. A project gives its
+    /// `target`, for the charts of a kustomization.
     pub fn plain_objects(
         &self,
         files: &Files,
+        target: Option<&Arc<Target>>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Resource>> {
         match &*self.content {
             Content::Chart(_) => Ok(Vec::new()),
-            Content::Kustomization(dir) => self.kustomized(files, dir, warnings),
+            Content::Kustomization(dir) => self.kustomized(files, dir, target, warnings),
             Content::Manifests(_, texts) => Ok(texts
                 .iter()
                 .map(|(_, source)| plain::read(source))
@@ -156,6 +160,7 @@ impl Release {
         &self,
         files: &Files,
         dir: &Path,
+        target: Option<&Arc<Target>>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Resource>> {
         if let Some((_, set)) = self.sets.first() {
@@ -181,7 +186,7 @@ impl Release {
             images: values.images.into_iter().map(|rule| (rule, true)).collect(),
             ..OverlayFields::default()
         };
-        self.build(files, Wrapped::Root(dir), fields, Vec::new(), warnings)
+        self.build(files, Wrapped::Root(dir, target), fields, Vec::new(), warnings)
     }
 
     fn build(
@@ -192,8 +197,13 @@ impl Release {
         transformers: Vec<Node>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Resource>> {
-        let roots = if let Wrapped::Root(dir) = base { vec![dir.to_owned()] } else { Vec::new() };
-        let options = Options { restrictor: LoadRestrictor::None, strict: self.helm.pure };
+        let roots =
+            if let Wrapped::Root(dir, _) = base { vec![dir.to_owned()] } else { Vec::new() };
+        let options = Options {
+            restrictor: LoadRestrictor::None,
+            strict: self.helm.pure,
+            ..Options::default()
+        };
         let kustomizations = Kustomizations::load(files, options, &roots);
         let built = kustomizations.wrap(base, fields, transformers, parent(&self.helmfile));
         warnings.extend(kustomizations.take_warnings());

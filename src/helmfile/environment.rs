@@ -35,7 +35,7 @@ impl Environment {
         entries: &[Node],
         settings: Option<&Node>,
     ) -> Result<Self> {
-        let blank = Self::new(&session.options.environment);
+        let blank = Self::new(&session.environment);
         let values = blank.read(session, dir, entries, IfMissing::Error, Strategy::Override)?;
         Ok(Self { values, settings: settings.cloned().unwrap_or_else(empty_map), ..blank })
     }

@@ -23,16 +23,19 @@ mod state;
 mod tests;
 mod wrap;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use rayon::prelude::*;
+
 pub use hooks::Hook;
-pub use plan::plan;
+pub use plan::{default_names, plan};
 pub use settings::parse_settings;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Source};
-use crate::helm::{self, SetForm, Typing};
-use crate::inputs::Found;
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
+use crate::helm::{self, Charts, Document, SetForm, Typing};
+use crate::inputs::{Files, Found};
 use crate::yaml::{At, Node, Text};
 
 pub const VERSION: &str = "1.5.2";
@@ -45,6 +48,8 @@ pub struct Options {
     /// `path` is a directory to look in for `helmfile.yaml` or `helmfile.d`.
     pub looks_for_default: bool,
     pub environment: At<Text>,
+    /// If no helmfile declares `environment`, `default` takes its place.
+    pub falls_back_to_default: bool,
     pub selectors: Vec<At<Text>>,
     pub includes_needs: bool,
     /// Maps, and paths from the helmfile's directory. They beat the environment's values.
@@ -84,8 +89,8 @@ pub struct Release {
     pub helm: helm::Release,
     pub content: At<Content>,
     /// Asked for by `helmDefaults.args`.
-    pub skips_hooks: bool,
-    pub skips_tests: bool,
+    skips_hooks: bool,
+    skips_tests: bool,
     values: Vec<Given>,
     sets: Vec<(SetForm, At<String>)>,
     changes: changes::Changes,
@@ -106,7 +111,45 @@ enum Given {
     Inline(Node),
 }
 
+impl Plan {
+    /// What `render` makes of each release. They run in parallel, once their charts are loaded.
+    pub fn render_all<T: Send>(
+        &self,
+        files: &Files,
+        charts: &Charts,
+        warnings: &mut Vec<Diagnostic>,
+        render: impl Fn(&Release, &mut Vec<Diagnostic>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let used = self.releases.iter().filter_map(|release| match &*release.content {
+            Content::Chart(found) => Some((&found.path, found)),
+            _ => None,
+        });
+        let used: BTreeMap<_, _> = used.collect();
+        used.par_iter().for_each(|(_, found)| drop(charts.load(files, found, Origin::UNKNOWN)));
+        let one = |release: &Release| {
+            let mut warnings = Vec::new();
+            let rendered = render(release, &mut warnings).map_err(|error| {
+                error.or_at(release.origin).note(format!("in release `{}`", release.helm.name))
+            })?;
+            Ok((rendered, warnings))
+        };
+        let (rendered, said): (_, Vec<_>) =
+            in_order(self.releases.par_iter().map(one).collect())?.into_iter().unzip();
+        warnings.extend(said.concat());
+        Ok(rendered)
+    }
+}
+
 impl Release {
+    pub fn namespace(&self) -> At<Text> {
+        At::new(self.helm.namespace.as_str().into(), self.changes.namespace.origin.or(self.origin))
+    }
+
+    /// Whether `helmDefaults.args` let the document through.
+    pub fn keeps(&self, document: &Document) -> bool {
+        !(self.skips_hooks && document.is_hook() || self.skips_tests && document.is_test())
+    }
+
     /// The values for its chart.
     pub fn values(&self) -> Result<helm::Values> {
         let mut values = helm::Values::default();

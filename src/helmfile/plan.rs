@@ -8,7 +8,7 @@ use super::select::{self, Selector};
 use super::session::{Session, parent};
 use super::spec::{self, IfMissing, NestedSpec};
 use super::state::{self, Loaded, State};
-use super::{Options, Plan, glob, hooks, outside};
+use super::{DEFAULT_ENVIRONMENT, Options, Plan, glob, hooks, outside};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
 use crate::yaml::{At, Node};
@@ -20,24 +20,38 @@ const MAX_NESTING: usize = 32;
 const MAX_HELMFILES: usize = 100_000;
 
 pub fn plan(files: &Files, options: &Options) -> Result<Plan> {
-    let session = Session::new(files, options);
+    let session = Session::new(files, options, options.environment.clone());
+    let plan = plan_in(&session);
+    let is_default = *options.environment == DEFAULT_ENVIRONMENT;
+    if is_default || !options.falls_back_to_default || session.is_declared.get() {
+        return plan;
+    }
+    let default = At::new(DEFAULT_ENVIRONMENT.into(), options.environment.origin);
+    plan_in(&Session::new(files, options, default))
+}
+
+fn plan_in(session: &Session) -> Result<Plan> {
+    let (files, options) = (session.files, session.options);
     let path = match options.looks_for_default {
         true => At::new(default_path(files, &options.path)?, options.path.origin),
         false => options.path.clone(),
     };
     let selectors = Selector::parse_all(&options.selectors)?;
-    let mut planner =
-        Planner { session: &session, selectors: &selectors, plan: Plan::default(), count: 0 };
+    let mut planner = Planner { session, selectors: &selectors, plan: Plan::default(), count: 0 };
     let visit =
         Visit { selectors: &selectors, values: &options.state_values, caller_dir: None, depth: 0 };
     planner.visit(&path, visit)?;
     Ok(Plan { warnings: session.warnings.take(), ..planner.plan })
 }
 
-fn default_path(files: &Files, dir: &At<PathBuf>) -> Result<PathBuf> {
+/// The names in `dir` that helmfile looks for when it is given none.
+pub fn default_names(files: &Files, dir: &Path) -> impl Iterator<Item = &'static str> {
     let names = FILE_NAMES.into_iter().chain([DIRECTORY_NAME]);
-    let mut present =
-        names.filter(|name| glob::is_dir(files, &dir.join(name)) == Some(*name == DIRECTORY_NAME));
+    names.filter(|name| glob::is_dir(files, &dir.join(name)) == Some(*name == DIRECTORY_NAME))
+}
+
+fn default_path(files: &Files, dir: &At<PathBuf>) -> Result<PathBuf> {
+    let mut present = default_names(files, dir);
     let error = |problem: String| {
         Diagnostic::error(dir.origin, format!("`{}` has {problem}", files.display(dir)))
     };
@@ -93,7 +107,8 @@ impl Planner<'_> {
             let given = is_given
                 .then(|| Environment::given(session, dir, visit.values, settings))
                 .transpose()?;
-            match state::load(session, file, path.origin, given.as_ref())? {
+            let are_vars = session.options.helm.pure && visit.depth == 0;
+            match state::load(session, file, path.origin, given.as_ref(), are_vars)? {
                 Loaded::Skipped(why) => self.plan.skipped.push(why),
                 Loaded::State(state) => {
                     state

@@ -1,6 +1,6 @@
 //! What one reading of a helmfile shares: its files, its templates and its warnings.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,14 +18,24 @@ use crate::yaml::{At, Text};
 pub struct Session<'a> {
     pub files: &'a Files,
     pub options: &'a Options,
+    pub environment: At<Text>,
+    /// Whether a helmfile read so far has that environment.
+    pub is_declared: Cell<bool>,
     pub warnings: RefCell<Vec<Diagnostic>>,
     /// The `_*.tpl` files of each directory.
     helpers: RefCell<FxHashMap<PathBuf, Rc<[Template]>>>,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(files: &'a Files, options: &'a Options) -> Self {
-        Self { files, options, warnings: RefCell::default(), helpers: RefCell::default() }
+    pub fn new(files: &'a Files, options: &'a Options, environment: At<Text>) -> Self {
+        Self {
+            files,
+            options,
+            environment,
+            is_declared: Cell::default(),
+            warnings: RefCell::default(),
+            helpers: RefCell::default(),
+        }
     }
 
     pub fn warn(&self, warning: Diagnostic) {
@@ -74,8 +84,9 @@ impl<'a> Session<'a> {
             return Ok(template);
         }
         let origin = template.origin(0);
-        let Output { text, spans, .. } = self.run(template, dir, dot)?;
-        let text = String::from_utf8(text).map_err(|_| {
+        let output = self.run(template, dir, dot)?;
+        let spans = output.spans_of(0..output.text.len());
+        let text = String::from_utf8(output.text).map_err(|_| {
             Diagnostic::error(origin, "this template prints bytes that are not UTF-8")
                 .hint("pass binary data through `b64enc`, and cut no character with `trunc`")
         })?;

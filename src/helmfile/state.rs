@@ -26,14 +26,16 @@ pub enum Loaded {
     Skipped(Diagnostic),
 }
 
-/// The helmfile at `path`, which the user named at `origin`.
+/// The helmfile at `path`, which the user named at `origin`. If what is `given` are a manifest's
+/// vars, they always win, and do not stand in for an environment as they would for helmfile.
 pub fn load(
     session: &Session,
     path: &Path,
     origin: Origin,
     given: Option<&Environment>,
+    are_vars: bool,
 ) -> Result<Loaded> {
-    let name = &session.options.environment;
+    let name = &session.environment;
     let mut reader = Reader {
         session,
         dir: parent(path),
@@ -60,11 +62,11 @@ pub fn load(
             return Ok(undefined(&spec));
         }
     }
-    if lacks(&spec) && given.is_none() {
+    if lacks(&spec) && (given.is_none() || are_vars) {
         return Ok(undefined(&spec));
     }
-    // helmfile lets a base's environment beat what is given. A manifest's vars always win.
-    let environment = match given.filter(|_| session.options.helm.pure) {
+    // helmfile lets a base's environment beat what is given.
+    let environment = match given.filter(|_| are_vars) {
         Some(given) => reader.environment.overridden_by(given),
         None => reader.environment,
     };
@@ -118,6 +120,9 @@ impl Reader<'_> {
             fields = merge::fields(&fields, &base, Meeting::Bases);
         }
         let fields = merge::fields(&fields, &own, Meeting::Bases);
+        if fields.get("environments").is_some_and(|all| all.get(&session.environment).is_some()) {
+            session.is_declared.set(true);
+        }
         self.environment =
             environment.extended(session, self.dir, &spec::STATE.decode(&fields)?)?;
         self.fields = merge::fields(&self.fields, &fields, Meeting::Parts);

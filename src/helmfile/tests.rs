@@ -73,8 +73,9 @@ releases:
 ",
     );
     let (release, warnings) = (&plan.unwrap().releases[0], &mut Vec::new());
-    let objects =
-        release.finish(&files, release.plain_objects(&files, warnings).unwrap(), warnings).unwrap();
+    let objects = release
+        .finish(&files, release.plain_objects(&files, None, warnings).unwrap(), warnings)
+        .unwrap();
     let field = |map: &str, key: &str| {
         let node = objects[0].root.get(map).unwrap().get(key).unwrap();
         format!(

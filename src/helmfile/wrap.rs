@@ -38,7 +38,7 @@ impl Release {
                 (chart.name().to_owned(), rendered.documents)
             }
             Content::Kustomization(dir) => {
-                let text = printed(&self.plain_objects(files, warnings)?)
+                let text = printed(&self.plain_objects(files, None, warnings)?)
                     .collect::<Vec<_>>()
                     .join("---\n");
                 let texts = [("templates/kustomized.yaml".to_owned(), text)].into();

@@ -4,19 +4,21 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::build::Bundle;
+use super::charts::{Mode, Setting};
 use super::objects::read_objects;
 use super::patch::Patch;
 use super::plugin::Plugins;
 use super::reader::Reader;
 use super::{Finish, Kustomizations, Overlay, OverlayFields, overlay};
 use crate::diagnostic::{Result, Source};
+use crate::helm::Target;
 use crate::manifest::Resource;
 use crate::yaml::Node;
 
 /// What it lists under `resources`.
 pub enum Wrapped<'a> {
-    /// One of the roots.
-    Root(&'a Path),
+    /// One of the roots, and in a project the cluster for its charts.
+    Root(&'a Path, Option<&'a Arc<Target>>),
     Files(Vec<Arc<Source>>),
     /// Typed objects from another engine.
     Objects(Vec<Resource>),
@@ -34,7 +36,12 @@ impl Kustomizations<'_> {
     ) -> Result<Vec<Resource>> {
         let mut bundle = Bundle::default();
         match base {
-            Wrapped::Root(root) => bundle = self.0.unfinished(root)?.0,
+            Wrapped::Root(root, target) => {
+                let mode =
+                    target.cloned().map_or_else(|| Mode::StandIn(Arc::default()), Mode::Project);
+                let namespace = Some(fields.namespace.clone()).filter(|name| !name.is_empty());
+                bundle = self.0.unfinished_in(root, Setting { namespace, mode })?.0;
+            }
             Wrapped::Objects(objects) => {
                 bundle.set.extend(objects.into_iter().map(overlay::settled).collect())
             }
@@ -48,7 +55,7 @@ impl Kustomizations<'_> {
             let patches = Patch::of_overlay(&entry)?;
             patches
                 .iter()
-                .try_for_each(|patch| patch.apply(&mut bundle.set))
+                .try_for_each(|patch| patch.apply(&mut bundle.set, entry.origin))
                 .map_err(|error| error.or_at(entry.origin))?;
         }
         Overlay::new(fields)?.apply(&mut bundle, &self.0)?;

@@ -87,7 +87,10 @@ impl Input {
                 )?))
             }
             Some(ManifestType::Helmfile) => Self::Helmfile(Box::new(HelmfileInput {
-                path: At::new(project.files.find(dir, path.as_str(), path.origin)?.path, path.origin),
+                path: At::new(
+                    project.files.find(dir, path.as_str(), path.origin)?.path,
+                    path.origin,
+                ),
                 spec: spec.helmfile.clone().unwrap_or_default(),
                 namespace: namespace.cloned(),
             })),

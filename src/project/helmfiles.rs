@@ -42,19 +42,30 @@ pub struct HelmfileInput {
 }
 
 impl HelmfileInput {
-    pub fn render(&self, files: &Files, charts: &Charts, (scope, target): (&Scope, &Target), warnings: &mut Vec<Diagnostic>) -> Result<Vec<Resource>> {
+    pub fn render(
+        &self,
+        files: &Files,
+        charts: &Charts,
+        (scope, target): (&Scope, &Target),
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Resource>> {
         scope.note_all_read();
         let mut plan = helmfile::plan(files, &self.options(files, scope, target))?;
         warnings.append(&mut plan.warnings);
         if let Some(why) = plan.skipped.first().filter(|_| !plan.has_match) {
             return Err(why.clone());
         }
-        let passed_over = |why: &Diagnostic| why.clone().into_warning().note("helmfile passes over such a file");
+        let passed_over =
+            |why: &Diagnostic| why.clone().into_warning().note("helmfile passes over such a file");
         warnings.extend(plan.skipped.iter().map(passed_over));
         let target = Arc::new(target.clone());
         let mut resources = Vec::new();
-        let objects = |release: &Release, warnings: &mut Vec<Diagnostic>| objects(release, files, charts, &target, warnings);
-        plan.render_all(files, charts, warnings, objects)?.into_iter().for_each(|some| resources.extend(some));
+        let objects = |release: &Release, warnings: &mut Vec<Diagnostic>| {
+            objects(release, files, charts, &target, warnings)
+        };
+        plan.render_all(files, charts, warnings, objects)?
+            .into_iter()
+            .for_each(|some| resources.extend(some));
         let scopes = Scopes::of(&resources);
         charts::settle_namespaces(&mut resources, &scopes);
         Ok(resources)
@@ -66,7 +77,10 @@ impl HelmfileInput {
         Options {
             path: self.path.clone(),
             looks_for_default: helmfile::default_names(files, &self.path).next().is_some(),
-            environment: spec.environment.clone().unwrap_or_else(|| At::new(scope.env.clone(), self.path.origin)),
+            environment: spec
+                .environment
+                .clone()
+                .unwrap_or_else(|| At::new(scope.env.clone(), self.path.origin)),
             falls_back_to_default: spec.environment.is_none(),
             selectors: spec.selectors.clone(),
             includes_needs: spec.include_needs,
@@ -84,7 +98,13 @@ impl HelmfileInput {
 
 /// A release's objects. Those that name no namespace get the release's only after its patches,
 /// which in helmfile see them without one.
-fn objects(release: &Release, files: &Files, charts: &Charts, target: &Arc<Target>, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Resource>> {
+fn objects(
+    release: &Release,
+    files: &Files,
+    charts: &Charts,
+    target: &Arc<Target>,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Vec<Resource>> {
     let namespace = release.namespace();
     let mut resources = match &*release.content {
         Content::Chart(found) => {
