@@ -11,8 +11,11 @@ enum Change {
     Required,
     /// The schema requires it, but the server defaults it or takes its zero value.
     Optional,
+    /// Of the fields in the row, at least one must be set; at most one may be.
+    AtLeastOne,
+    AtMostOne,
     Is(Syntax),
-    /// The syntax of a map's keys, and of its values.
+    /// The syntax of a map's keys, and of its values or a list's items.
     Keys(Syntax),
     Values(Syntax),
     Within(i32, i32),
@@ -27,63 +30,98 @@ const POSITIVE: Change = Within(1, i32::MAX);
 const PORT_NUMBER: Change = Within(1, 65535);
 /// Zero means "not set".
 const PORT_NUMBER_IF_SET: Change = Within(0, 65535);
+const EXACTLY_ONE: &[Change] = &[AtLeastOne, AtMostOne];
 const LABELS: &[Change] = &[Keys(LabelKey), Values(LabelValue)];
 
 /// Definitions, their fields, and what changes for each of these in each of those.
 #[rustfmt::skip]
 const AMENDMENTS: &[(&str, &str, &[Change])] = &[
-    ("apiextensions.v1.CustomResourceConversion", "strategy", &[Optional]),
+    ("admissionregistration.v1.MutatingWebhook admissionregistration.v1.ValidatingWebhook", "admissionReviewVersions", &[NotEmpty]),
+    ("admissionregistration.v1.MutatingWebhook admissionregistration.v1.ValidatingWebhook", "name", &[Is(DnsSubdomain)]),
+    ("admissionregistration.v1.RuleWithOperations", "apiGroups apiVersions operations resources", &[Required, NotEmpty]),
+    ("admissionregistration.v1.WebhookClientConfig", "service url", EXACTLY_ONE),
+    ("apiextensions.v1.CustomResourceConversion", "strategy", &[OneOf(&["None", "Webhook"])]),
     ("apiextensions.v1.CustomResourceDefinitionSpec", "scope", &[OneOf(&["Cluster", "Namespaced"])]),
-    ("apiextensions.v1.CustomResourceDefinitionVersion", "served storage", &[Optional]),
     ("apiextensions.v1.CustomResourceDefinitionVersion", "schema", &[Required]),
+    ("apiextensions.v1.CustomResourceDefinitionVersion", "served storage", &[Optional]),
+    ("apiextensions.v1.CustomResourceValidation", "openAPIV3Schema", &[Required]),
+    ("apiextensions.v1.JSONSchemaProps", "type", &[OneOf(&["array", "boolean", "integer", "number", "object", "string"])]),
     ("apps.v1.ControllerRevision", "revision", &[Optional]),
     ("apps.v1.DaemonSet apps.v1.Deployment apps.v1.ReplicaSet apps.v1.StatefulSet", "spec", &[Required]),
     ("apps.v1.DeploymentSpec apps.v1.ReplicaSetSpec apps.v1.StatefulSetSpec", "replicas minReadySeconds", &[NOT_NEGATIVE]),
     ("apps.v1.RollingUpdateDaemonSet apps.v1.RollingUpdateDeployment", "maxSurge maxUnavailable", &[Is(CountOrPercentage)]),
+    ("apps.v1.StatefulSetSpec", "serviceName", &[Is(DnsLabel)]),
     ("autoscaling.v1.HorizontalPodAutoscalerSpec autoscaling.v2.HorizontalPodAutoscalerSpec", "maxReplicas", &[POSITIVE]),
+    ("autoscaling.v2.HPAScalingPolicy", "periodSeconds value", &[POSITIVE]),
+    ("autoscaling.v2.HPAScalingPolicy", "type", &[OneOf(&["Percent", "Pods"])]),
+    ("autoscaling.v2.HorizontalPodAutoscaler networking.v1.Ingress", "spec", &[Required]),
+    ("autoscaling.v2.MetricSpec", "containerResource external object pods resource", &[AtLeastOne]),
     ("autoscaling.v2.MetricSpec", "type", &[OneOf(&["ContainerResource", "External", "Object", "Pods", "Resource"])]),
+    ("autoscaling.v2.MetricTarget", "averageUtilization averageValue value", &[AtLeastOne]),
+    ("autoscaling.v2.MetricTarget", "averageUtilization", &[POSITIVE]),
     ("autoscaling.v2.MetricTarget", "type", &[OneOf(&["AverageValue", "Utilization", "Value"])]),
     ("batch.v1.CronJob batch.v1.Job batch.v1.JobTemplateSpec", "spec", &[Required]),
     ("batch.v1.JobSpec", "backoffLimit completions parallelism ttlSecondsAfterFinished", &[NOT_NEGATIVE]),
     ("batch.v1.PodFailurePolicy", "rules", &[Optional]),
     ("batch.v1.PodFailurePolicyOnPodConditionsPattern", "status", &[Optional]),
     ("core.v1.ConfigMap", "data binaryData", &[Keys(DataKey)]),
-    ("core.v1.ConfigMapKeySelector core.v1.SecretKeySelector", "name", &[Required, Is(DnsSubdomain)]),
     ("core.v1.ConfigMapEnvSource core.v1.ConfigMapVolumeSource core.v1.SecretEnvSource", "name", &[Required]),
-    ("core.v1.Container", "image", &[Required]),
+    ("core.v1.ConfigMapKeySelector core.v1.SecretKeySelector", "key", &[Is(DataKey)]),
+    ("core.v1.ConfigMapKeySelector core.v1.SecretKeySelector", "name", &[Required, Is(DnsSubdomain)]),
+    ("core.v1.ConfigMapVolumeSource core.v1.SecretVolumeSource", "defaultMode", &[Within(0, 0o777)]),
     ("core.v1.Container core.v1.ServicePort core.v1.Volume", "name", &[Is(DnsLabel)]),
+    ("core.v1.Container", "image", &[Required]),
     ("core.v1.ContainerPort", "containerPort", &[PORT_NUMBER]),
     ("core.v1.ContainerPort", "hostPort", &[PORT_NUMBER_IF_SET]),
     ("core.v1.ContainerPort", "name", &[Is(Port)]),
+    ("core.v1.EnvFromSource", "configMapRef secretRef", EXACTLY_ONE),
+    ("core.v1.EnvVar", "value valueFrom", &[AtMostOne]),
+    ("core.v1.EnvVarSource", "configMapKeyRef fieldRef fileKeyRef resourceFieldRef secretKeyRef", EXACTLY_ONE),
+    ("core.v1.GRPCAction", "port", &[PORT_NUMBER]),
     ("core.v1.HTTPGetAction core.v1.TCPSocketAction networking.v1.NetworkPolicyPort", "port", &[Is(Port), PORT_NUMBER]),
     ("core.v1.HTTPHeader core.v1.Sysctl", "value", &[Optional]),
     ("core.v1.ISCSIPersistentVolumeSource core.v1.ISCSIVolumeSource", "lun", &[Optional]),
+    ("core.v1.LifecycleHandler", "exec httpGet sleep tcpSocket", EXACTLY_ONE),
     ("core.v1.LimitRangeSpec", "limits", &[Optional]),
+    ("core.v1.NodeSelector", "nodeSelectorTerms", &[NotEmpty]),
+    ("core.v1.NodeSelectorRequirement core.v1.Toleration meta.v1.LabelSelectorRequirement", "key", &[Is(LabelKey)]),
+    ("core.v1.PersistentVolume", "spec", &[Required]),
     ("core.v1.PersistentVolumeClaim core.v1.Pod core.v1.PodTemplateSpec", "spec", &[Required]),
     ("core.v1.PersistentVolumeClaimSpec", "accessModes", &[Required, NotEmpty]),
     ("core.v1.PersistentVolumeClaimSpec", "resources", &[Required]),
+    ("core.v1.PersistentVolumeSpec", "accessModes capacity", &[Required, NotEmpty]),
+    ("core.v1.PodAffinityTerm", "topologyKey", &[Is(LabelKey)]),
+    ("core.v1.PodSecurityContext core.v1.SecurityContext", "runAsGroup runAsUser", &[NOT_NEGATIVE]),
     ("core.v1.PodSpec", "containers", &[NotEmpty]),
     ("core.v1.PodSpec", "nodeSelector", LABELS),
     ("core.v1.PodSpec", "serviceAccountName", &[Is(DnsSubdomain)]),
-    ("core.v1.PreferredSchedulingTerm", "preference", &[Optional]),
     ("core.v1.PreferredSchedulingTerm core.v1.WeightedPodAffinityTerm", "weight", &[Within(1, 100)]),
+    ("core.v1.PreferredSchedulingTerm", "preference", &[Optional]),
+    ("core.v1.Probe", "exec grpc httpGet tcpSocket", EXACTLY_ONE),
     ("core.v1.Secret", "data stringData", &[Keys(DataKey)]),
     ("core.v1.SecretVolumeSource", "secretName", &[Required]),
-    ("core.v1.ConfigMapVolumeSource core.v1.SecretVolumeSource", "defaultMode", &[Within(0, 0o777)]),
     ("core.v1.Service", "spec", &[Required]),
-    ("core.v1.ServicePort", "port", &[PORT_NUMBER]),
     ("core.v1.ServicePort", "nodePort", &[PORT_NUMBER_IF_SET]),
+    ("core.v1.ServicePort", "port", &[PORT_NUMBER]),
     ("core.v1.ServicePort", "targetPort", &[Is(Port)]),
     ("core.v1.ServiceSpec", "selector", LABELS),
     ("core.v1.SleepAction", "seconds", &[Optional]),
+    ("core.v1.TopologySpreadConstraint", "maxSkew", &[POSITIVE]),
     ("discovery.v1.EndpointSlice", "endpoints", &[Optional]),
     ("meta.v1.LabelSelector", "matchLabels", LABELS),
     ("meta.v1.LabelSelectorRequirement", "operator", &[OneOf(&["DoesNotExist", "Exists", "In", "NotIn"])]),
     ("meta.v1.ObjectMeta", "annotations", &[Keys(AnnotationKey)]),
     ("meta.v1.ObjectMeta", "labels", LABELS),
+    ("networking.v1.HTTPIngressRuleValue", "paths", &[NotEmpty]),
+    ("networking.v1.IngressBackend", "resource service", EXACTLY_ONE),
     ("networking.v1.IngressRule", "host", &[Is(Host)]),
     ("networking.v1.IngressServiceBackend", "port", &[Required]),
-    ("policy.v1.PodDisruptionBudgetSpec", "maxUnavailable minAvailable", &[Is(CountOrPercentage)]),
+    ("networking.v1.IngressSpec", "defaultBackend rules", &[AtLeastOne]),
+    ("networking.v1.IngressSpec", "ingressClassName", &[Is(DnsSubdomain)]),
+    ("networking.v1.IngressTLS", "hosts", &[Values(Host)]),
+    ("networking.v1.NetworkPolicyPeer", "ipBlock namespaceSelector podSelector", &[AtLeastOne]),
+    ("networking.v1.ServiceBackendPort", "name number", &[AtLeastOne]),
+    ("policy.v1.PodDisruptionBudgetSpec", "maxUnavailable minAvailable", &[AtMostOne, Is(CountOrPercentage)]),
     ("rbac.v1.PolicyRule", "verbs", &[NotEmpty]),
     ("rbac.v1.RoleRef", "apiGroup", &[Optional, OneOf(&["rbac.authorization.k8s.io"])]),
     ("rbac.v1.RoleRef", "kind", &[OneOf(&["ClusterRole", "Role"])]),
@@ -105,20 +143,24 @@ const RELATIONS: &[(&str, Relation)] = &[
     ("batch.v1.CronJobSpec", relations::schedule),
     ("batch.v1.JobSpec", relations::job),
     ("core.v1.ConfigMap", relations::config_map),
-    ("core.v1.EnvVar", relations::variable),
+    ("core.v1.NodeSelectorRequirement meta.v1.LabelSelectorRequirement", relations::requirement),
+    ("core.v1.PersistentVolumeClaimSpec", relations::claim),
     ("core.v1.Pod", relations::pod),
-    ("core.v1.Probe", relations::probe),
     ("core.v1.ResourceRequirements", relations::resources),
     ("core.v1.Secret", relations::secret),
     ("core.v1.ServiceSpec", relations::service),
-    ("core.v1.Volume", relations::volume),
     ("meta.v1.ObjectMeta", relations::metadata),
-    ("policy.v1.PodDisruptionBudgetSpec", relations::budget),
+    ("networking.v1.HTTPIngressPath", relations::ingress_path),
+    ("rbac.v1.PolicyRule", relations::permission),
 ];
 
 pub fn amend(name: &str, schema: &mut Schema) {
     let names_it = |definitions: &str| definitions.split(' ').any(|one| one == name);
     schema.relation = RELATIONS.iter().find(|row| names_it(row.0)).map(|row| row.1);
+    if name == "core.v1.Volume" {
+        // Each of its thirty other fields is a source.
+        schema.exclusive = schema.fields.keys().filter(|field| *field != "name").cloned().collect();
+    }
     for (_, fields, changes) in AMENDMENTS.iter().filter(|row| names_it(row.0)) {
         for field in fields.split(' ') {
             changes.iter().for_each(|change| apply(*change, field, schema));
@@ -136,9 +178,15 @@ fn apply(change: Change, name: &str, schema: &mut Schema) {
     match change {
         Required => schema.required.push(name.into()),
         Optional => schema.required.retain(|required| required != name),
+        AtLeastOne => schema.wants_one_of.push(name.into()),
+        AtMostOne => schema.exclusive.push(name.into()),
         Is(syntax) => field.syntax = Some(syntax),
         Keys(syntax) => field.key_syntax = Some(syntax),
-        Values(syntax) => field.others.iter_mut().for_each(|values| values.syntax = Some(syntax)),
+        Values(syntax) => field
+            .others
+            .iter_mut()
+            .chain(&mut field.items)
+            .for_each(|values| values.syntax = Some(syntax)),
         Within(least, most) => (field.minimum, field.maximum) = (bound(least), bound(most)),
         NotEmpty => field.shortest = Some(1),
         OneOf(choices) => {

@@ -3,6 +3,7 @@
 mod amendments;
 mod bundled;
 mod custom;
+mod fields;
 mod objects;
 mod path;
 mod relations;

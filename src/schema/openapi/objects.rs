@@ -56,7 +56,7 @@ pub fn judge(
         Ok(Some(schema)) => {
             let manner = Manner { is_built_in: custom.is_none(), ..Manner::default() };
             walk.node(root, root.origin, schema, &Path::Root, manner);
-            walk.problems.extend(name(object, manner.is_built_in));
+            walk.problems.extend(name(object, manner.is_built_in, release));
             if namespaced {
                 walk.problems.extend(part_of_name(object, "namespace", Syntax::DnsLabel));
             }
@@ -133,7 +133,7 @@ fn built_in_schema(
     })
 }
 
-fn name(object: &Resource, is_built_in: bool) -> Option<Diagnostic> {
+fn name(object: &Resource, is_built_in: bool, release: Release) -> Option<Diagnostic> {
     let kind = if is_built_in { object.kind() } else { "" };
     let longest = match kind {
         "CronJob" => MAX_CRON_JOB_NAME,
@@ -146,6 +146,14 @@ fn name(object: &Resource, is_built_in: bool) -> Option<Diagnostic> {
         return Some(Diagnostic::error(object.name_origin(), message).hint("shorten it"));
     }
     match kind {
+        // 1.34 has a feature gate that lifts this rule, so a later release may not have it.
+        "Service"
+            if release <= Release::BUNDLED
+                && object.name().starts_with(|c: char| c.is_ascii_digit()) =>
+        {
+            let message = "the name of a Service must start with a letter";
+            Some(Diagnostic::error(object.name_origin(), message).hint("rename it"))
+        }
         "Namespace" | "Service" | "StatefulSet" => part_of_name(object, "name", Syntax::DnsLabel),
         _ if FREELY_NAMED.split(' ').any(|free| free == kind) => None,
         _ => part_of_name(object, "name", Syntax::DnsSubdomain),

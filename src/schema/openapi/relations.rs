@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
+use super::fields::is_set;
 use super::syntax::quantity;
 use crate::diagnostic::{Diagnostic, Origin, choices};
 use crate::yaml::{Entry, Node};
@@ -17,8 +18,6 @@ const MAX_ANNOTATION_BYTES: usize = 256 << 10;
 fn find<'a>(node: &'a Node, keys: &[&str]) -> Option<&'a Entry> {
     let (last, outer) = keys.split_last()?;
     let map = outer.iter().try_fold(node, |node, key| node.get(key))?;
-    let is_set =
-        |value: &Node| value.tag().is_none() || !(value.is_null() || value.text().is_empty());
     map.entries().iter().find(|entry| entry.key.text == *last && is_set(&entry.value))
 }
 
@@ -32,15 +31,6 @@ fn entries<'a>(node: &'a Node, keys: &[&str]) -> &'a [Entry] {
 
 fn error(origin: Origin, message: impl Into<String>, hint: impl Into<String>) -> Diagnostic {
     Diagnostic::error(origin, message).hint(hint)
-}
-
-fn at_most_one<'a>(set: impl IntoIterator<Item = &'a Entry>, problems: &mut Problems) {
-    let mut keys = set.into_iter().map(|entry| &entry.key);
-    if let (Some(first), Some(second)) = (keys.next(), keys.next()) {
-        let message = format!("`{}` and `{}` cannot both be set", first.text, second.text);
-        let hint = "remove one; a patch removes a field by setting it to null";
-        problems.push(error(second.origin, message, hint).related(first.origin, "the other one"));
-    }
 }
 
 pub fn metadata(metadata: &Node, problems: &mut Problems) {
@@ -63,13 +53,9 @@ pub fn workload(spec: &Node, problems: &mut Problems) {
     }
     let Some(template) = find(spec, &["template"]) else { return };
     let labels = find(&template.value, &["metadata", "labels"]);
-    for Entry { key, .. } in entries(spec, &["selector", "matchLabels"]) {
-        let wanted = spec.get("selector").and_then(|selector| selector.get("matchLabels"));
+    for Entry { key, value } in entries(spec, &["selector", "matchLabels"]) {
         let label = labels.and_then(|labels| labels.value.get(&key.text));
-        let is_same = |labels: &Entry| {
-            Some(labels.value.text_of(&key.text)) == wanted.map(|w| w.text_of(&key.text))
-        };
-        if label.is_none() || !labels.is_some_and(is_same) {
+        if !label.is_some_and(|label| label == value || !(is_set(label) || is_set(value))) {
             let message =
                 format!("the pod template does not match the selector's label `{}`", key.text);
             let there = label.map_or(labels.unwrap_or(template).key.origin, |label| label.origin);
@@ -118,28 +104,6 @@ fn mounts(pod: &Node, claims: Vec<&Node>, problems: &mut Problems) {
             };
             problems.push(error(name.origin, "the pod has no volume of this mount's name", hint));
         }
-    }
-}
-
-pub fn volume(volume: &Node, problems: &mut Problems) {
-    at_most_one(volume.entries().iter().filter(|entry| entry.value.as_map().is_some()), problems);
-}
-
-pub fn variable(variable: &Node, problems: &mut Problems) {
-    at_most_one(["value", "valueFrom"].iter().filter_map(|key| find(variable, &[key])), problems);
-}
-
-pub fn budget(spec: &Node, problems: &mut Problems) {
-    let limits = ["minAvailable", "maxUnavailable"].iter().filter_map(|key| find(spec, &[key]));
-    at_most_one(limits, problems);
-}
-
-pub fn probe(probe: &Node, problems: &mut Problems) {
-    let handlers = ["exec", "grpc", "httpGet", "tcpSocket"].map(|key| find(probe, &[key]));
-    at_most_one(handlers.into_iter().flatten(), problems);
-    if handlers.iter().all(Option::is_none) {
-        let hint = "add `exec`, `grpc`, `httpGet` or `tcpSocket`, or remove the probe";
-        problems.push(error(probe.origin, "the probe does not say what to do", hint));
     }
 }
 
@@ -250,5 +214,49 @@ pub fn definition(object: &Node, problems: &mut Problems) {
     {
         let message = "exactly one version must have `storage: true`";
         problems.push(error(key.origin, message, "set it on the version to store objects in"));
+    }
+}
+
+pub fn claim(spec: &Node, problems: &mut Problems) {
+    if let Some(resources) = find(spec, &["resources"])
+        && find(&resources.value, &["requests", "storage"]).is_none()
+    {
+        let hint = "add `requests: {storage: 1Gi}`, or another size";
+        problems.push(error(resources.key.origin, "the claim asks for no storage", hint));
+    }
+}
+
+pub fn ingress_path(rule: &Node, problems: &mut Problems) {
+    let is_literal = matches!(rule.text_of("pathType"), "Exact" | "Prefix");
+    let path = rule.text_of("path");
+    if !path.starts_with('/') && (is_literal || !path.is_empty()) {
+        let origin = rule.get("path").unwrap_or(rule).origin;
+        problems.push(error(
+            origin,
+            "the `path` of an Ingress must start with `/`",
+            "add the slash",
+        ));
+    }
+}
+
+pub fn requirement(requirement: &Node, problems: &mut Problems) {
+    let Some(Entry { value: operator, .. }) = find(requirement, &["operator"]) else { return };
+    let (message, hint) = match (operator.text(), items(requirement, &["values"])) {
+        ("In" | "NotIn", []) => ("this operator needs `values`", "add some, or use `Exists`"),
+        ("Exists" | "DoesNotExist", [_, ..]) => {
+            ("this operator takes no `values`", "remove them, or use `In`")
+        }
+        _ => return,
+    };
+    problems.push(error(operator.origin, message, hint));
+}
+
+pub fn permission(rule: &Node, problems: &mut Problems) {
+    let lacks = |field: &&str| items(rule, &[field]).is_empty();
+    if let Some(field) = ["apiGroups", "resources"].into_iter().find(lacks)
+        && lacks(&"nonResourceURLs")
+    {
+        let hint = "add it; Kubernetes' core group is `\"\"`";
+        problems.push(error(rule.origin, format!("the rule needs `{field}`"), hint));
     }
 }

@@ -32,6 +32,9 @@ pub struct Schema {
 
     pub fields: FxHashMap<Text, Schema>,
     pub required: Vec<Text>,
+    /// Fields of which at least one must be set, and those of which at most one may be.
+    pub wants_one_of: Vec<Text>,
+    pub exclusive: Vec<Text>,
     /// For the entries that `fields` does not name.
     pub others: Option<Box<Schema>>,
     pub key_syntax: Option<Syntax>,
@@ -108,7 +111,6 @@ impl Schema {
             fields: fields.iter().map(|f| (f.key.text.clone(), Self::read(&f.value))).collect(),
             required: names("required"),
             others: schema("additionalProperties"),
-            key_syntax: None,
             keeps_unknown_fields: flag("x-kubernetes-preserve-unknown-fields"),
             is_resource: flag("x-kubernetes-embedded-resource"),
             items: schema("items"),
@@ -118,7 +120,7 @@ impl Schema {
             any_of: schemas("anyOf"),
             one_of: schemas("oneOf"),
             not: schema("not"),
-            relation: None,
+            ..Self::default()
         }
     }
 

@@ -19,11 +19,13 @@ impl Walk {
     ) {
         let is_number = matches!(node.tag(), Some(Tag::Int | Tag::Float));
         let is_string = node.describe() == "a string";
-        if manner.is_built_in
-            && is_string
-            && node.text().is_empty()
-            && schema.syntax != Some(Syntax::Quantity)
-        {
+        // Go takes "" for "not set", except in a list and for the types that it parses.
+        let is_parsed = matches!(
+            schema.syntax,
+            Some(Syntax::Quantity | Syntax::DateTime | Syntax::CountOrPercentage)
+        );
+        let can_be_unset = manner.is_built_in && !is_parsed && !matches!(path, Path::Item(..));
+        if can_be_unset && is_string && node.text().is_empty() {
             return;
         }
         let origin = if node.tag().is_some() { node.origin.or(named_at) } else { named_at };

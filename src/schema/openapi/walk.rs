@@ -3,13 +3,11 @@
 use rustc_hash::FxHashMap;
 
 use super::bundled;
+use super::fields::FIELDS_SHOWN;
 use super::path::Path;
 use super::schema::{Schema, Type};
-use crate::diagnostic::{Diagnostic, Origin, closest, listing};
-use crate::schema::Release;
-use crate::yaml::{Entry, Node, Tag, json};
-
-const FIELDS_SHOWN: usize = 12;
+use crate::diagnostic::{Diagnostic, Origin, listing};
+use crate::yaml::{Entry, Kind, Node, Tag, Text, json, typing};
 
 #[derive(Clone, Copy, Default)]
 pub struct Manner {
@@ -58,6 +56,14 @@ impl Walk {
             self.map(node, named_at, schema, path, manner);
         } else if let Some(items) = &schema.items {
             for (at, item) in node.items().iter().enumerate() {
+                // Go cannot leave an item out, so null stands for an empty one.
+                let blank = match items.resolved().kind {
+                    _ if !(item.is_null() && manner.is_built_in) => None,
+                    Some(Type::Map) => Some(Node::empty(Kind::Map, item.origin)),
+                    Some(Type::String) => Some(Node::string("", item.origin)),
+                    _ => None,
+                };
+                let item = blank.as_ref().unwrap_or(item);
                 self.node(item, item.origin, items, &Path::Item(path, at), manner);
             }
             self.repeats(node, schema, items.resolved(), path);
@@ -105,28 +111,10 @@ impl Walk {
                 (_, None) => misspelt.extend(self.unknown_field(entry, schema, path, manner)),
             }
         }
-        if manner.is_dropped {
-            return;
-        }
-        let identity = ["apiVersion", "kind"].into_iter().filter(|_| schema.is_resource);
-        for name in schema.required.iter().map(|name| name.as_str()).chain(identity) {
-            let is_set = match map.get(name) {
-                Some(value) if manner.is_built_in => {
-                    !value.is_null() && (value.tag().is_none() || !value.text().is_empty())
-                }
-                Some(_) => true,
-                None => {
-                    !manner.is_built_in
-                        && schema.fields.get(name).is_some_and(|field| field.default.is_some())
-                }
-            };
-            if !is_set && !misspelt.contains(&name) {
-                let (origin, hint) = match map.entries().iter().find(|e| e.key.text == name) {
-                    Some(empty) => (empty.key.origin.or(named_at), "give it a value"),
-                    None => (named_at, "add it"),
-                };
-                let message = format!("{path} needs `{name}`");
-                self.problems.push(Diagnostic::error(origin, message).hint(hint));
+        if !manner.is_dropped {
+            self.required_fields(map, named_at, schema, path, manner, &misspelt);
+            if misspelt.is_empty() {
+                self.rival_fields(map, named_at, schema, path);
             }
         }
     }
@@ -138,40 +126,6 @@ impl Walk {
         }
     }
 
-    /// Gives the field that was probably meant.
-    fn unknown_field<'s>(
-        &mut self,
-        Entry { key, .. }: &Entry,
-        schema: &'s Schema,
-        path: &Path,
-        manner: Manner,
-    ) -> Option<&'s str> {
-        let (name, known) = (key.text.as_str(), schema.field_names());
-        let near = closest(name, known.iter().copied());
-        let holds_it = |field: &&&crate::yaml::Text| {
-            let field = schema.fields[**field].resolved();
-            field.items.as_deref().map_or(field, Schema::resolved).fields.contains_key(name)
-        };
-        let inner: Vec<_> = known.iter().filter(holds_it).collect();
-        let guess = match (near, path.outer_map_with(name)) {
-            (Some(near), _) => Some(format!("did you mean `{near}`?")),
-            _ if !inner.is_empty() => {
-                Some(format!("check its indentation: it is a field of {}", listing(inner, 3)))
-            }
-            (_, Some(outer)) => Some(format!("check its indentation: it is a field of {outer}")),
-            _ => None,
-        };
-        let message = format!("unknown field {}", Path::Field(path, schema, name));
-        let error = Diagnostic::error(key.origin, message);
-        self.problems.push(match guess {
-            Some(hint) => error.hint(hint),
-            None if self.is_newer && manner.is_built_in => Release::maybe_newer(error),
-            None if known.is_empty() => error.hint("remove it: the schema allows no field here"),
-            None => error.hint(format!("the fields here are {}", listing(known, FIELDS_SHOWN))),
-        });
-        near.map(|near| near.as_str())
-    }
-
     fn repeats(&mut self, list: &Node, schema: &Schema, item_schema: &Schema, path: &Path) {
         let Some(keys) = schema.unique_by.as_ref().filter(|_| list.items().len() > 1) else {
             return;
@@ -181,7 +135,7 @@ impl Walk {
         };
         let mut seen: FxHashMap<Vec<Option<String>>, &Node> = FxHashMap::default();
         for item in list.items() {
-            let part = |key: &crate::yaml::Text| {
+            let part = |key: &Text| {
                 item.get(key).or(item_schema.fields.get(key)?.default.as_ref()).map(spell)
             };
             let (identity, shown) = match keys.first() {
@@ -257,7 +211,7 @@ impl Walk {
 }
 
 fn mismatch(node: &Node, named_at: Origin, wanted: Type, path: &Path) -> Diagnostic {
-    let unquoted = Node::plain("", crate::yaml::typing::resolve(node.text()), Origin::UNKNOWN);
+    let unquoted = Node::plain("", typing::resolve(node.text()), Origin::UNKNOWN);
     let hint = match (wanted, node.tag()) {
         (_, Some(Tag::Null)) => {
             "give it a value or remove it; a server-side apply refuses null here"
