@@ -1,1 +1,189 @@
-//! The files in `docs/ci`.
+//! The files in `docs/ci`. Their scripts run against a local repository, with stand-ins for `gh`
+//! and `curl` that write their arguments to `calls`.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::harness::{Run, Sandbox, has_git, has_real_tools, repository};
+
+const MENU: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: menu}\ndata: {soup: leek}\n";
+
+const GH: &str = r#"#!/bin/sh
+echo "$*" >>calls
+case $2 in --paginate) jq "$5" comments.json ;; esac
+"#;
+const CURL: &str = r#"#!/bin/sh
+echo "$*" >>calls
+case $* in */user) echo '{"id": 5}' ;; *sort=asc*) cat comments.json ;; esac
+"#;
+
+struct Checkout(Sandbox);
+
+impl Checkout {
+    /// With one commit, which `origin/main` names too.
+    fn new(setup: &str) -> Self {
+        let checkout = Self(super::project("", MENU));
+        for (name, script) in [("bin/gh", GH), ("bin/curl", CURL)] {
+            checkout.0.write(name, script);
+            fs::set_permissions(checkout.0.path(name), fs::Permissions::from_mode(0o755)).unwrap();
+        }
+        let script = format!(
+            "git init -qb main; git config user.name test; git config user.email test@bakery.example
+            {setup}; git add -A; git commit -qm first; git update-ref refs/remotes/origin/main HEAD"
+        );
+        checkout.run(&script).exits(0);
+        checkout
+    }
+
+    fn shell(&self, script: &str) -> Command {
+        let drench = Path::new(env!("CARGO_BIN_EXE_drench")).parent().unwrap().display();
+        let path = format!("{}:{drench}:{}", self.0.path("bin").display(), std::env::var("PATH").unwrap());
+        let mut command = self.0.program("bash", "-eo pipefail -c");
+        command.arg(script).env("PATH", path);
+        command
+    }
+
+    fn run(&self, script: &str) -> Run {
+        Run::of(&mut self.shell(script))
+    }
+
+    fn last_call(&self) -> String {
+        self.0.read("calls").lines().last().unwrap().to_owned()
+    }
+}
+
+/// The library reads only objects, so the file is made to look like one.
+fn workflow(name: &str) -> Value {
+    let text = fs::read_to_string(repository("docs/ci").join(name)).unwrap();
+    let object = format!("apiVersion: v1\nkind: Workflow\nmetadata: {{name: ci}}\n{text}");
+    object.parse::<drench::Manifest>().unwrap().resources()[0].to_typed().unwrap()
+}
+
+fn step(file: &str, job: &str, name: &str) -> String {
+    let steps = workflow(file)["jobs"][job]["steps"].take();
+    let step = steps.as_array().unwrap().iter().find(|step| step["name"] == name).expect(name);
+    step["run"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn actionlint_accepts_the_github_workflows() {
+    if has_real_tools(&["actionlint"]) {
+        let files = ["github.yaml", "github-branch.yaml"].map(|name| repository("docs/ci").join(name));
+        Run::of(Command::new("actionlint").args(files)).exits(0);
+    }
+}
+
+#[test]
+fn the_hook_judges_what_is_staged() {
+    if !has_git() {
+        return;
+    }
+    let checkout = Checkout::new("drench render");
+    fs::copy(repository("docs/ci/pre-commit"), checkout.0.path(".git/hooks/pre-commit")).unwrap();
+    checkout.0.write("objects.yaml", MENU.replace("leek", "kale"));
+    checkout.run("git commit -am stale").exits(1).says("run \"drench render\"");
+    checkout.run("drench render; git commit objects.yaml -m half").exits(1).says("stage the tree");
+    checkout.run("git commit -am whole").exits(0);
+    checkout.0.write("objects.yaml", MENU.replace("leek", "1"));
+    checkout.run("git commit --allow-empty -m unstaged").exits(0);
+    checkout.run("drench render; git commit -am broken").exits(1).says("must be a string");
+}
+
+#[test]
+fn the_github_workflows_keep_one_comment() {
+    if !has_git() || !has_real_tools(&["jq"]) {
+        return;
+    }
+    for file in ["github.yaml", "github-branch.yaml"] {
+        let checkout = Checkout::new("drench render");
+        let run = |name: &str| {
+            let variables = [
+                ("SOURCE_URL", "https://code.example/blob/1"),
+                ("LINK", "https://code.example/page"),
+                ("GITHUB_BASE_REF", "main"),
+                ("GITHUB_REPOSITORY", "bakery/shop"),
+                ("GITHUB_STEP_SUMMARY", "summary.md"),
+                ("NUMBER", "7"),
+            ];
+            Run::of(checkout.shell(&step(file, "drench", name)).envs(variables))
+        };
+        checkout.0.write("objects.yaml", MENU.replace("leek", "kale"));
+        for name in ["Check", "Write the page", "Write the comment"] {
+            run(name).exits(0);
+        }
+        let comment = checkout.0.read("comment.md");
+        assert!(comment.contains("kale") && checkout.0.read("diff.html").contains("kale"));
+
+        let quoted = json!({"id": 1, "user": {"login": "baker"}, "body": comment});
+        checkout.0.write("comments.json", json!([quoted]).to_string());
+        run("Post the comment").exits(0);
+        assert!(checkout.last_call().contains("POST repos/bakery/shop/issues/7/comments "));
+        let ours = json!({"id": 2, "user": {"login": "github-actions[bot]"}, "body": comment});
+        checkout.0.write("comments.json", json!([ours, quoted]).to_string());
+        run("Post the comment").exits(0);
+        assert!(checkout.last_call().contains("PATCH repos/bakery/shop/issues/comments/2 "));
+
+        checkout.0.write("objects.yaml", "[");
+        run("Write the page").exits(1);
+        run("Write the comment").exits(0);
+        assert!(checkout.0.read("comment.md").contains("drench failed"));
+    }
+}
+
+#[test]
+fn the_gitlab_pipeline_keeps_one_comment() {
+    if !has_git() || !has_real_tools(&["jq"]) {
+        return;
+    }
+    let checkout = Checkout::new("drench render");
+    let run = |job: &str| {
+        let lines: Vec<String> = serde_json::from_value(workflow("gitlab.yaml")[job]["script"].take()).unwrap();
+        let variables = [
+            ("CI_MERGE_REQUEST_DIFF_BASE_SHA", "main"),
+            ("CI_PROJECT_URL", "https://code.example"),
+            ("CI_JOB_URL", "https://code.example/job"),
+            ("CI_MERGE_REQUEST_IID", "7"),
+            ("DRENCH_COMMENT_TOKEN", "token"),
+        ];
+        Run::of(checkout.shell(&lines.join("\n")).envs(variables))
+    };
+    run("check").exits(0);
+    checkout.0.write("objects.yaml", MENU.replace("leek", "kale"));
+    run("check").exits(1);
+
+    checkout.0.write("comments.json", "[]");
+    run("diff").exits(0);
+    let (call, comment) = (checkout.last_call(), checkout.0.read("comment.md"));
+    assert!(call.contains("POST") && call.ends_with("/7/notes") && comment.contains("kale"), "{call}");
+    let note = |id, author| json!({"id": id, "author": {"id": author}, "body": comment});
+    checkout.0.write("comments.json", json!([note(1, 4), note(2, 5)]).to_string());
+    checkout.0.write("objects.yaml", "[");
+    run("diff").exits(1);
+    let call = checkout.last_call();
+    assert!(call.contains("PUT") && call.ends_with("/7/notes/2"), "{call}");
+}
+
+#[test]
+fn the_branch_gets_a_commit_for_each_change_of_the_tree() {
+    if !has_git() {
+        return;
+    }
+    let manual = fs::read_to_string(repository("docs/ci.md")).unwrap();
+    let start = manual.lines().find(|line| line.starts_with("git push origin")).unwrap();
+    let checkout = Checkout::new(&format!(
+        "printf '/rendered\\n/remote\\n' >.gitignore; git init -q --bare remote
+        git remote add origin remote; {start}; git clone -qb rendered remote rendered"
+    ));
+    let publish = step("github-branch.yaml", "publish", "Commit the tree");
+    let commits = || checkout.run("git -C remote rev-list --count rendered").stdout;
+    for (soup, code, count) in [("leek", 0, 2), ("leek", 0, 2), ("1", 2, 2), ("kale", 0, 3)] {
+        checkout.0.write("objects.yaml", MENU.replace("leek", soup));
+        checkout.run(&publish).exits(code);
+        assert_eq!(commits(), format!("{count}\n"));
+    }
+    checkout.run("git -C remote show rendered:default/shop/_default/configmap_menu.yaml").prints("kale");
+}

@@ -1,0 +1,96 @@
+# .github/workflows/drench.yaml, for a repository that commits the tree beside its sources.
+name: drench
+
+on:
+  pull_request:
+  merge_group:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+  pull-requests: write
+
+# A late run must not overwrite a newer comment.
+concurrency:
+  group: drench-${{ github.ref }}
+  cancel-in-progress: true
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  drench:
+    runs-on: ubuntu-latest
+    env:
+      SOURCE_URL: ${{ github.server_url }}/${{ github.repository }}/blob/${{ github.sha }}
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # The diff needs the merge base.
+          fetch-depth: 0
+          persist-credentials: false
+
+      - uses: actions/cache@v4
+        id: cache
+        with:
+          path: ~/.cargo/bin/drench
+          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ vars.DRENCH_REV }}
+
+      - name: Install drench
+        if: steps.cache.outputs.cache-hit != 'true'
+        env:
+          SOURCE: ${{ vars.DRENCH_GIT }}
+          REV: ${{ vars.DRENCH_REV }}
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          cargo +1.95 install --locked --git "${SOURCE:?set DRENCH_GIT}" --rev "${REV:?set DRENCH_REV}"
+
+      - name: Check
+        run: drench check --strict --format github
+
+      - name: Compare the committed tree with its sources
+        if: ${{ !cancelled() }}
+        run: drench render --check
+
+      - name: Write the page
+        id: page
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        # Exit code 1 only says that there is a difference.
+        run: |
+          drench diff --base "origin/$GITHUB_BASE_REF" --source-url "$SOURCE_URL" --format html >diff.html || [ $? = 1 ]
+
+      - uses: actions/upload-artifact@v4
+        id: upload
+        if: ${{ !cancelled() && steps.page.outcome == 'success' }}
+        with:
+          name: drench-diff
+          path: diff.html
+          overwrite: true
+
+      - name: Write the comment
+        if: ${{ !cancelled() && github.event_name == 'pull_request' }}
+        env:
+          LINK: ${{ steps.upload.outputs.artifact-url }}
+        run: |
+          drench diff --base "origin/$GITHUB_BASE_REF" --source-url "$SOURCE_URL" ${LINK:+--link "$LINK"} --format markdown >comment.md ||
+            [ $? = 1 ] ||
+            printf '<!-- drench diff -->\nThere is no diff, because drench failed. See the log of the checks.\n' >comment.md
+          cat comment.md >>"$GITHUB_STEP_SUMMARY"
+
+      - name: Post the comment
+        # A fork's token cannot write, so its diff is only in the run's summary.
+        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        env:
+          GH_TOKEN: ${{ github.token }}
+          NUMBER: ${{ github.event.pull_request.number }}
+        run: |
+          issues=repos/$GITHUB_REPOSITORY/issues
+          ours='.[] | select(.user.login == "github-actions[bot]" and (.body | startswith("<!-- drench diff"))) | .id'
+          id=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$ours" | tail -n 1)
+          if [ -n "$id" ]; then
+            gh api --silent --method PATCH "$issues/comments/$id" --field body=@comment.md
+          else
+            gh api --silent --method POST "$issues/$NUMBER/comments" --field body=@comment.md
+          fi

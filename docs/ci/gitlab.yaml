@@ -1,0 +1,59 @@
+# .gitlab-ci.yml, for a repository that commits the tree beside its sources.
+workflow:
+  rules:
+    # Merged results and merge trains too.
+    - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+
+default:
+  image: rust:1.95
+  interruptible: true
+  cache:
+    key: drench-$DRENCH_REV
+    paths: [.drench-tools]
+    when: always
+  before_script:
+    - export PATH="$CI_PROJECT_DIR/.drench-tools/bin:$PATH"
+    - command -v drench || cargo install --locked --root .drench-tools --git "${DRENCH_GIT:?}" --rev "${DRENCH_REV:?}"
+
+check:
+  script:
+    - |
+      status=0
+      drench check --strict || status=$?
+      drench render --check || status=$?
+      exit "$status"
+
+diff:
+  rules:
+    - if: $CI_MERGE_REQUEST_IID && $CI_MERGE_REQUEST_EVENT_TYPE != "merge_train"
+  variables:
+    # The diff needs the merge base.
+    GIT_DEPTH: "0"
+  artifacts:
+    expose_as: drench diff
+    paths: [diff.html]
+  script:
+    - command -v jq || { apt-get update -q && apt-get install -qy jq; }
+    # Exit code 1 only says that there is a difference.
+    - |
+      flags=(--base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}")
+      flags+=(--source-url "$CI_PROJECT_URL/-/blob/$CI_COMMIT_SHA")
+      failed=0
+      drench diff "${flags[@]}" --format html >diff.html || [ $? = 1 ] || failed=1
+      drench diff "${flags[@]}" --link "$CI_JOB_URL/artifacts/file/diff.html" --format markdown >comment.md ||
+        [ $? = 1 ] ||
+        printf '<!-- drench diff -->\nThere is no diff, because drench failed. See the log of the pipeline.\n' >comment.md
+    - |
+      if [ -n "${DRENCH_COMMENT_TOKEN:-}" ]; then
+        api() { curl --silent --show-error --fail --header "PRIVATE-TOKEN: $DRENCH_COMMENT_TOKEN" "$@"; }
+        notes=$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes
+        me=$(api "$CI_API_V4_URL/user" | jq .id)
+        # Oldest first, so that ours stays on the first page.
+        id=$(api "$notes?sort=asc&per_page=100" |
+          jq --argjson me "$me" 'first(.[] | select(.author.id == $me and (.body | startswith("<!-- drench diff"))) | .id)')
+        method=POST
+        [ -z "$id" ] || method=PUT
+        api --request "$method" --data-urlencode body@comment.md --output /dev/null "$notes${id:+/$id}"
+      fi
+    - exit "$failed"
