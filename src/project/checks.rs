@@ -58,7 +58,7 @@ impl Project<'_> {
         let mut findings = Findings::default();
         let names = || self.policies.iter().map(|policy| &policy.name);
         let misnamed = names().filter_map(|name| names::check(name, "policy").err());
-        for error in misnamed.chain(names::repeats(names(), "policy")) {
+        for error in misnamed.chain(names::repeats(names(), "policy rule")) {
             findings.add(error, None, None);
         }
         let stages = self.stages(selection, &mut Findings::default()).unwrap_or_default();
@@ -66,7 +66,7 @@ impl Project<'_> {
         let mut clusters = FxHashMap::default();
         for stage @ Stage { environment, scope, manifests } in &stages {
             let mut report = |error| findings.add(error, Some(&environment.name), None);
-            let release = release(stage).map_err(&mut report).ok();
+            let release = release(stage);
             let mut kinds = Vec::new();
             for path in environment.crds.iter().filter_map(|path| scope.expand_text(path).ok()) {
                 let known = crd_files.entry(path.value.clone());
@@ -116,14 +116,8 @@ impl PolicySpec {
     }
 }
 
-fn release(Stage { environment, scope, .. }: &Stage) -> Result<Release> {
-    let Some(version) = &environment.kube_version else { return Ok(Release::BUNDLED) };
-    let version = scope.expand_text(version)?;
-    Release::parse(&version).ok_or_else(|| {
-        Diagnostic::error(
-            version.origin,
-            format!("`{}` is not a Kubernetes version", version.value),
-        )
-        .hint("write it as `1.34.0`")
-    })
+/// The render reports a version that is wrong.
+fn release(Stage { environment, scope, .. }: &Stage) -> Option<Release> {
+    let Some(version) = &environment.kube_version else { return Some(Release::BUNDLED) };
+    Release::parse(&scope.expand_text(version).ok()?)
 }

@@ -14,8 +14,9 @@ impl Release {
 
     /// Reads `1.34`, `v1.34.3` and `1.34.3-gke.1`.
     pub fn parse(version: &str) -> Option<Self> {
-        let mut numbers = version.trim_start_matches('v').split(['.', '-', '+']).map(str::parse);
-        Some(Self(numbers.next()?.ok()?, numbers.next()?.ok()?))
+        let mut numbers =
+            version.split(|c: char| !c.is_ascii_digit()).filter_map(|n| n.parse().ok());
+        Some(Self(numbers.next()?, numbers.next()?))
     }
 
     /// Softens the refusal of something that a cluster newer than the schemas may know.

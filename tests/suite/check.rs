@@ -46,10 +46,17 @@ fn the_shop_passes_a_strict_check() {
 fn unquoted_values_fail_where_a_string_is_required() {
     let object = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: menu}\ndata:\n  \
         country: NO\n  mode: 0755\n  version: 1.10\n  commit: 12e3\n";
-    for (kind, file) in [("yaml", "objects.yaml"), ("template", "objects.yaml.j2")] {
+    let chart = "apiVersion: v2\nname: menu\nversion: 1.0.0\n";
+    let sources = [
+        ("yaml", "objects.yaml", "objects.yaml"),
+        ("template", "objects.yaml.j2", "objects.yaml.j2"),
+        ("helm", "chart", "chart/templates/menu.yaml"),
+    ];
+    for (kind, path, file) in sources {
         let sandbox = Sandbox::new();
-        let spec = PROJECT.replace("yaml, path: objects.yaml", &format!("{kind}, path: {file}"));
+        let spec = PROJECT.replace("yaml, path: objects.yaml", &format!("{kind}, path: {path}"));
         sandbox.write("drench.yaml", spec);
+        sandbox.write("chart/Chart.yaml", chart);
         sandbox.write(file, object);
         let told = |one: &Value| format!("{} {}", one["location"]["line"], one["message"]);
         assert_eq!(
@@ -69,8 +76,8 @@ fn unquoted_values_fail_where_a_string_is_required() {
 fn an_encrypted_object_is_checked_but_for_its_ciphertext() {
     let secret = std::fs::read_to_string(repository("fixtures/sops/secret.yaml")).unwrap();
     project("", &secret).run("check --strict").exits(0);
-    let misspelt = project("", &format!("imutable: true\n{secret}"));
-    misspelt.run("check").exits(2).says("did you mean `immutable`?").prints(": 1 error,");
+    let misspelt = project("", &secret.replacen("metadata:", "metadata:\n    lables: {}", 1));
+    misspelt.run("check").exits(2).says("did you mean `labels`?").prints(": 1 error,");
 }
 
 #[test]

@@ -48,7 +48,10 @@ impl<'a> Policies<'a> {
             let problem = match program.run(object, environment, &demands.vars) {
                 Outcome::True => continue,
                 Outcome::False(last_read) => {
-                    let message = message.as_deref().map_or("the rule gives false", str::trim);
+                    // On one line: a CI runner takes a line that starts with `::` for a command.
+                    let words =
+                        message.as_deref().unwrap_or("the rule gives false").split_whitespace();
+                    let message = words.collect::<Vec<_>>().join(" ");
                     Diagnostic::error(last_read, format!("policy `{}`: {message}", name.value))
                         .related(name.origin, "the policy")
                 }

@@ -42,6 +42,8 @@ impl Walk {
         }
         match schema.syntax.filter(|_| is_number || is_string) {
             Some(Syntax::Unchecked) => self.is_unsure = true,
+            // A server does not hold a custom object to these.
+            Some(Syntax::Int32 | Syntax::Int64) if !manner.is_built_in => {}
             Some(syntax) if !syntax.allows_value(node) => {
                 let (noun, hint) = syntax.describe();
                 self.problems.push(error(&format!("is not valid as {noun}")).hint(hint));

@@ -41,7 +41,8 @@ impl Checkout {
 
     fn shell(&self, script: &str) -> Command {
         let drench = Path::new(env!("CARGO_BIN_EXE_drench")).parent().unwrap().display();
-        let path = format!("{}:{drench}:{}", self.0.path("bin").display(), std::env::var("PATH").unwrap());
+        let path =
+            format!("{}:{drench}:{}", self.0.path("bin").display(), std::env::var("PATH").unwrap());
         let mut command = self.0.program("bash", "-eo pipefail -c");
         command.arg(script).env("PATH", path);
         command
@@ -72,7 +73,8 @@ fn step(file: &str, job: &str, name: &str) -> String {
 #[test]
 fn actionlint_accepts_the_github_workflows() {
     if has_real_tools(&["actionlint"]) {
-        let files = ["github.yaml", "github-branch.yaml"].map(|name| repository("docs/ci").join(name));
+        let files =
+            ["github.yaml", "github-branch.yaml"].map(|name| repository("docs/ci").join(name));
         Run::of(Command::new("actionlint").args(files)).exits(0);
     }
 }
@@ -141,7 +143,8 @@ fn the_gitlab_pipeline_keeps_one_comment() {
     }
     let checkout = Checkout::new("drench render");
     let run = |job: &str| {
-        let lines: Vec<String> = serde_json::from_value(workflow("gitlab.yaml")[job]["script"].take()).unwrap();
+        let lines: Vec<String> =
+            serde_json::from_value(workflow("gitlab.yaml")[job]["script"].take()).unwrap();
         let variables = [
             ("CI_MERGE_REQUEST_DIFF_BASE_SHA", "main"),
             ("CI_PROJECT_URL", "https://code.example"),
@@ -158,7 +161,10 @@ fn the_gitlab_pipeline_keeps_one_comment() {
     checkout.0.write("comments.json", "[]");
     run("diff").exits(0);
     let (call, comment) = (checkout.last_call(), checkout.0.read("comment.md"));
-    assert!(call.contains("POST") && call.ends_with("/7/notes") && comment.contains("kale"), "{call}");
+    assert!(
+        call.contains("POST") && call.ends_with("/7/notes") && comment.contains("kale"),
+        "{call}"
+    );
     let note = |id, author| json!({"id": id, "author": {"id": author}, "body": comment});
     checkout.0.write("comments.json", json!([note(1, 4), note(2, 5)]).to_string());
     checkout.0.write("objects.yaml", "[");
@@ -185,5 +191,7 @@ fn the_branch_gets_a_commit_for_each_change_of_the_tree() {
         checkout.run(&publish).exits(code);
         assert_eq!(commits(), format!("{count}\n"));
     }
-    checkout.run("git -C remote show rendered:default/shop/_default/configmap_menu.yaml").prints("kale");
+    checkout
+        .run("git -C remote show rendered:default/shop/_default/configmap_menu.yaml")
+        .prints("kale");
 }
