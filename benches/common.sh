@@ -7,7 +7,7 @@ export LC_ALL=C
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 # shellcheck source=scripts/tools.sh
 source "$root/scripts/tools.sh"
-ensure_tools
+ensure_tools kustomize helm helmfile
 
 if [[ -z ${DRENCH:-} ]]; then
   cargo build --release --locked --quiet --manifest-path "$root/Cargo.toml"

@@ -1,12 +1,15 @@
 //! What a project makes of a release: the cluster that it is for, which hooks it keeps, and what
 //! is worth a word.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Document, Lookup, Release, Rendered, Role};
-use crate::diagnostic::{Diagnostic, Origin, counted, listing};
+use super::{Chart, Document, Lookup, Observer, Release, Rendered, Role, Values};
+use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
 use crate::gotemplate::{ImpureCall, Impurity};
+use crate::inputs::Files;
 use crate::manifest::Resource;
 
 const APIS_SHOWN: usize = 6;
@@ -35,6 +38,7 @@ pub struct Target {
     pub hooks: Option<Hooks>,
     /// Equal for two targets only if all the above is.
     pub key: String,
+    pub observer: Option<Observer>,
 }
 
 impl Target {
@@ -45,12 +49,31 @@ impl Target {
             api_versions: self.api_versions.clone(),
             lookup: self.lookup.clone(),
             pure: true,
+            traces_values: self.observer.is_some(),
             ..Release::default()
         }
     }
 
-    /// The documents to keep of a release that is declared at `origin`.
-    pub fn admit(
+    /// The documents to keep of a release that is declared at `origin`. `is_wanted` is the
+    /// release's own choice among them.
+    pub fn render(
+        &self,
+        files: &Files,
+        (chart, values): (&Arc<Chart>, &Values),
+        (release, origin): (&Release, Origin),
+        is_wanted: impl Fn(&Document) -> bool,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Document>> {
+        let mut rendered =
+            chart.render(files, values, release).map_err(|error| error.or_at(origin))?;
+        if let (Some(observer), Some(trace)) = (&self.observer, rendered.values.take()) {
+            observer.note(trace, chart, values, &files.sources);
+        }
+        rendered.documents.retain(is_wanted);
+        Ok(self.admit(rendered, origin, warnings))
+    }
+
+    fn admit(
         &self,
         rendered: Rendered,
         origin: Origin,

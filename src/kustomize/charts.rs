@@ -11,7 +11,7 @@ use super::objects::open_lists;
 use super::provenance::Author;
 use super::reader::{Context, Reader};
 use crate::diagnostic::{Diagnostic, Origin, Result, choices};
-use crate::helm::{self, Chart, Release, Target, Typing, Values};
+use crate::helm::{self, Chart, Document, Release, Target, Typing, Values};
 use crate::manifest::Resource;
 use crate::schema::MergeSchema;
 use crate::transform::{metadata, round_trip, strategic_merge};
@@ -160,17 +160,24 @@ impl Inflation {
         let inherited = setting.namespace.as_ref().filter(|_| self.inherits_namespace);
         let namespace = Some(&spec.namespace).filter(|own| !own.is_empty()).or(inherited);
         self.configure(&mut release, namespace, context)?;
-        let mut rendered = chart
-            .render(context.files, values, &release)
-            .map_err(|error| error.or_at(spec.origin))?;
-
-        let mut warnings = Vec::new();
-        rendered.documents.retain(|document| {
+        let is_wanted = |document: &Document| {
             !(spec.skip_hooks && document.is_hook() || spec.skip_tests && document.is_test())
-        });
+        };
+        let mut warnings = Vec::new();
         let documents = match &setting.mode {
-            Mode::Project(target) => target.admit(rendered, spec.origin, &mut warnings),
-            _ => rendered.documents,
+            Mode::Project(target) => target.render(
+                context.files,
+                (chart, values),
+                (&release, spec.origin),
+                is_wanted,
+                &mut warnings,
+            )?,
+            _ => {
+                let rendered = chart
+                    .render(context.files, values, &release)
+                    .map_err(|error| error.or_at(spec.origin))?;
+                rendered.documents.into_iter().filter(is_wanted).collect()
+            }
         };
         warnings
             .into_iter()

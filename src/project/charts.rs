@@ -7,9 +7,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Project;
+use super::render::Purpose;
 use super::stage::Stage;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
-use crate::helm::{Chart, Document, Hooks, Lookup, Release, Target, Typing, Values};
+use crate::helm::{Chart, Document, Hooks, Lookup, Observer, Release, Target, Typing, Values};
 use crate::inputs::{Files, Found, Memo};
 use crate::manifest::Resource;
 use crate::plain;
@@ -63,7 +64,11 @@ pub struct ChartFiles {
 
 impl Project<'_> {
     /// The cluster of an environment, for a manifest that says nothing of hooks and lookups.
-    pub(super) fn target(&self, Stage { environment, scope, .. }: &Stage) -> Result<Target> {
+    pub(super) fn target(
+        &self,
+        Stage { environment, scope, .. }: &Stage,
+        purpose: Purpose,
+    ) -> Result<Target> {
         let version = environment
             .kube_version
             .as_ref()
@@ -94,6 +99,11 @@ impl Project<'_> {
             absent_apis,
             lookup: Lookup { objects: Vec::new(), refuses_others: true },
             hooks: None,
+            observer: match purpose {
+                Purpose::Check => Some(Observer::Effects(self.effects.clone())),
+                Purpose::Explain => Some(Observer::Traces(self.chart_traces.clone())),
+                _ => None,
+            },
         })
     }
 
@@ -215,7 +225,7 @@ impl ChartInput {
 
     pub fn render(
         &self,
-        chart: &Chart,
+        chart: &Arc<Chart>,
         files: &Files,
         target: &Target,
         warnings: &mut Vec<Diagnostic>,
@@ -226,10 +236,14 @@ impl ChartInput {
             include_crds: self.include_crds,
             ..target.release()
         };
-        let rendered = chart
-            .render(files, &self.values, &release)
-            .map_err(|error| error.or_at(self.name.origin))?;
-        objects(&target.admit(rendered, self.name.origin, warnings), &self.namespace, files)
+        let documents = target.render(
+            files,
+            (chart, &self.values),
+            (&release, self.name.origin),
+            |_| true,
+            warnings,
+        )?;
+        objects(&documents, &self.namespace, files)
     }
 }
 

@@ -162,7 +162,7 @@ impl<'a> Engines<'a> {
         let watch = match purpose {
             Purpose::Write | Purpose::Review => Watch::Nothing,
             Purpose::Check => Watch::Effects(project.effects.clone()),
-            Purpose::Explain => Watch::History,
+            Purpose::Explain | Purpose::Probe => Watch::History,
         };
         let load = |restrictor| {
             let under_rule = jobs.iter().filter(|job| job.input.restrictor() == restrictor);

@@ -109,9 +109,14 @@ fn objects(
     let mut resources = match &*release.content {
         Content::Chart(found) => {
             let chart = charts.load(files, found, release.content.origin)?;
-            let rendered = chart.render(files, &release.values()?, &release.helm)?;
-            let mut documents = target.admit(rendered, release.origin, warnings);
-            documents.retain(|document| release.keeps(document));
+            let keeps = |document: &_| release.keeps(document);
+            let documents = target.render(
+                files,
+                (&chart, &release.values()?),
+                (&release.helm, release.origin),
+                keeps,
+                warnings,
+            )?;
             charts::objects(&documents, &namespace, files)?
         }
         _ => release.plain_objects(files, Some(target), warnings)?,

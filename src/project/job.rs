@@ -66,13 +66,13 @@ pub struct Rendered {
 }
 
 impl Common {
-    pub fn new(project: &Project, stage: &Stage) -> Result<Self> {
+    pub fn new(project: &Project, stage: &Stage, purpose: Purpose) -> Result<Self> {
         let Stage { environment, scope, .. } = stage;
         let specs = || environment.lineage.iter().map(|declared| &declared.spec);
         let overlay = |spec| Overlay::new(spec, project.files, &project.dir, scope).map(Arc::new);
         let filters = specs().filter_map(|spec| spec.filter.as_ref());
         Ok(Self {
-            target: Arc::new(project.target(stage)?),
+            target: Arc::new(project.target(stage, purpose)?),
             overlays: specs()
                 .filter_map(|spec| spec.overlay.as_ref())
                 .map(overlay)
@@ -183,7 +183,7 @@ impl<'a> Job<'a> {
         let mut plaintext = Vec::new();
         if let Some(substitution) = holders.substitution(&self.overlays, &mut plaintext)? {
             let substitute = |resource: &mut Resource| {
-                if purpose == Purpose::Explain {
+                if matches!(purpose, Purpose::Explain | Purpose::Probe) {
                     let cause = Cause { what: "postBuild", ..Cause::default() };
                     resource
                         .lineage

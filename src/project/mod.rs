@@ -41,6 +41,7 @@ pub use render::{Progress, Purpose};
 pub use selection::Selection;
 
 use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Sources};
+use crate::helm::Traces;
 use crate::index::{self, Index, ObjectEntry};
 use crate::inputs::{Files, Found};
 use crate::schema::Scopes;
@@ -73,6 +74,7 @@ pub struct Project<'a> {
     /// What renders for `check` and `explain` have noted.
     reads: Arc<Reads>,
     effects: Arc<Effects>,
+    pub chart_traces: Arc<Traces>,
     chart_files: charts::ChartFiles,
     crd_files: Mutex<FxHashMap<Text, Result<Scopes>>>,
 }
@@ -118,6 +120,7 @@ impl<'a> Project<'a> {
                     warnings,
                     reads: Arc::default(),
                     effects: Arc::default(),
+                    chart_traces: Arc::default(),
                     chart_files: Default::default(),
                     crd_files: Mutex::default(),
                 })

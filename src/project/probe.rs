@@ -62,7 +62,7 @@ impl Project<'_> {
         };
         let stages: Vec<Stage> = paths.iter().map(varied).collect();
         let results = self.run(
-            Purpose::Explain,
+            Purpose::Probe,
             &stages,
             &|_, manifest| manifest == at,
             progress,

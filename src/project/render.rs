@@ -31,8 +31,10 @@ pub enum Purpose {
     Review,
     /// Also warnings of configuration that has no effect.
     Check,
-    /// Also each object's history.
+    /// Also each object's history, and the values behind what charts print.
     Explain,
+    /// The history alone.
+    Probe,
 }
 
 impl Project<'_> {

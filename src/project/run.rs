@@ -28,7 +28,7 @@ impl Project<'_> {
         progress: &dyn Progress,
         findings: &mut Findings,
     ) -> Vec<Vec<Option<Rendered>>> {
-        let batch = |(at, stage)| self.batch(stage, &|manifest| wanted(at, manifest));
+        let batch = |(at, stage)| self.batch(purpose, stage, &|manifest| wanted(at, manifest));
         let batches: Vec<Batch> = stages.par_iter().enumerate().map(batch).collect();
         let jobs: Vec<_> =
             batches.iter().flat_map(|batch| batch.jobs.iter().flatten().flatten()).collect();
@@ -66,8 +66,13 @@ impl Project<'_> {
         results.into_iter().enumerate().map(stage).collect()
     }
 
-    fn batch<'a>(&'a self, stage: &'a Stage, wanted: &(dyn Fn(usize) -> bool + Sync)) -> Batch<'a> {
-        let common = Common::new(self, stage);
+    fn batch<'a>(
+        &'a self,
+        purpose: Purpose,
+        stage: &'a Stage,
+        wanted: &(dyn Fn(usize) -> bool + Sync),
+    ) -> Batch<'a> {
+        let common = Common::new(self, stage, purpose);
         let job = |at: usize| match (&stage.manifests[at], &common) {
             (Ok(None), _) => None,
             (Ok(Some(scope)), Ok(common)) => {

@@ -10,6 +10,7 @@ use std::convert::Infallible;
 pub use subject::Subject;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing, suggests_credential};
+use crate::helm::Traces;
 use crate::index::ObjectEntry;
 use crate::manifest::{Cause, Resource};
 use crate::project::{Probe, Progress, Project, Purpose, Selection};
@@ -88,8 +89,13 @@ pub fn explain(
         let file = subject.find(&files, &environment)?;
         selection.manifests = vec![file.entry.manifest.to_string()];
         let probes = || project.probes(&selection, &file.entry.manifest, progress);
-        let answer = Question { file, files: &files, sources: project.sources() }
-            .answer(field.unwrap_or_default(), probes)?;
+        let answer = Question {
+            file,
+            files: &files,
+            sources: project.sources(),
+            charts: &project.chart_traces,
+        }
+        .answer(field.unwrap_or_default(), probes)?;
         Ok(Explanation {
             environment: environment.clone(),
             object: file.entry.clone(),
@@ -112,6 +118,7 @@ struct Question<'a> {
     file: &'a File,
     files: &'a [File],
     sources: &'a Sources,
+    charts: &'a Traces,
 }
 
 impl Question<'_> {
@@ -142,6 +149,10 @@ impl Question<'_> {
             )));
         }
         let mut writes = writes(object, &path);
+        for write in writes.iter_mut().filter(|write| write.cause.is_none()) {
+            let values = self.charts.behind(write.origin).into_iter();
+            write.behind.extend(values.map(|(name, values)| Input { name, values }));
+        }
         for probe in probes()? {
             self.note_effect(&probe, &path, &mut writes);
         }
