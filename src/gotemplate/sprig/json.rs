@@ -78,7 +78,7 @@ fn complaint(text: &[u8], error: &serde_json::Error) -> String {
         "expected ident" => {
             let cut = |word: &'static str| {
                 let length =
-                    (1..word.len()).rev().find(|n| text[..at].ends_with(word[..*n].as_bytes()))?;
+                    (1..word.len()).rev().find(|n| text[..at].ends_with(&word.as_bytes()[..*n]))?;
                 Some(format!("in literal {word} (expecting '{}')", &word[length..=length]))
             };
             &["true", "false", "null"].into_iter().find_map(cut).unwrap_or_default()
