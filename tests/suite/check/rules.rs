@@ -77,19 +77,20 @@ fn true_rules_pass_and_their_opposites_fail() {
 #[test]
 fn a_rule_that_would_not_end_is_stopped() {
     let hundred = format!("[{}]", ["1"; 100].join(","));
-    let doubled = |start: &str, step: &str| {
-        format!("[{start}]{}.size() > 0", format!(".map(a, {step})").repeat(40))
-    };
+    // A long start spends the steps in few turns, which keeps this quick.
+    let start = "x".repeat(10_000);
+    let doubled =
+        |step: &str| format!("['{start}']{}.size() > 0", format!(".map(a, {step})").repeat(40));
     let rules = [
         format!(
             "cel.bind(l, {hundred}, l.all(a, l.all(b, l.all(c, l.all(d, l.all(e, l.size() > 0))))))"
         ),
-        doubled("'x'", "a + a"),
-        doubled("'x'", "a + a") + " || true",
-        doubled("1", "[a, a]"),
-        doubled("1", "{1: a, 2: a}"),
-        doubled("'xx'", "a.replace('', a)"),
-        doubled("'xxx'", "a.split('').join(a)"),
+        doubled("a + a"),
+        doubled("a + a") + " || true",
+        doubled("[a, a]"),
+        doubled("{1: a, 2: a}"),
+        doubled("a.replace('', a)"),
+        doubled("a.split('').join(a)"),
     ];
     for (rule, outcome) in rules.iter().zip(outcomes(&rules)) {
         assert!(outcome.contains("more than 1000000 steps"), "{rule}: {outcome}");
