@@ -5,6 +5,7 @@ use std::hash::Hash;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Action, Edit, Side};
+use crate::diagnostic::Origin;
 use crate::tree::File;
 use crate::yaml::Text;
 
@@ -112,5 +113,7 @@ pub fn note_rename(edit: &mut Edit, renames: &Renames) {
     {
         let is_own = edit.path.starts_with("metadata.name");
         edit.action = if is_own { Action::Rename } else { Action::Follow };
+        // The line that wrote the name did not change the hash.
+        edit.origin = Origin::UNKNOWN;
     }
 }

@@ -178,7 +178,7 @@ function causes(all, most) {
     return [at ? ", " : "← ", make(link ? "a" : "span", link, `${file}:${line}`)];
   };
   const list = part("span", "causes", all.slice(0, most).flatMap(place),
-    all.length > most && button("", () => list.replaceWith(causes(all, all.length)), `and ${all.length - most} more`));
+    all.length > most && button("", () => list.replaceWith(causes(all, all.length)), `and ${(all.length - most).toLocaleString("en")} more`));
   return list;
 }
 
