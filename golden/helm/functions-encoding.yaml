@@ -14,6 +14,8 @@
 #   []interface {}{"b", "/", "a", ".x", false}
 # list (derivePassword 1 "long" "flour" "baker" "bakery.example") (derivePassword 2 "maximum" "flour" "baker" "till") (derivePassword 1 "huge" "" "" "")
 #   []interface {}{"Tefa2;QogcPoyn", "O7,B8iSWIkG5%F49IYct", "cannot find password template huge"}
+# list (derivePassword 1 "basic" "flour" "miller" "till") (derivePassword 1 "basic" "yeast" "miller" "till")
+#   []interface {}{"Gy56jUC0", "WK24hzY4"}
 # list (encryptAES "key" "sixteen bytes..." | decryptAES "key") (encryptAES "key" "") (decryptAES "key" "")
 #   []interface {}{"sixteen bytes...", "", ""}
 # list (htpasswd "a:b" "x") (bcrypt (repeat 73 "x")) (genPrivateKey "rot13")

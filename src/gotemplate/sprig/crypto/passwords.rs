@@ -1,5 +1,7 @@
 //! Password hashes, derived passwords and AES.
 
+use std::cell::Cell;
+
 use aes::Aes256;
 use cbc::cipher::block_padding::{NoPadding, Pkcs7};
 use cbc::cipher::{BlockModeDecrypt, BlockModeEncrypt, KeyIvInit};
@@ -62,9 +64,7 @@ pub fn derive(_: &mut Context<'_>, args: &[Value]) -> Result<Value> {
     let scoped = |name: &[u8]| {
         [&b"com.lyndir.masterpassword"[..], &(name.len() as u32).to_be_bytes(), name].concat()
     };
-    let mut key = [0; 64];
-    let cost = scrypt::Params::new(15, 8, 2).map_err(|error| error.to_string())?;
-    scrypt::scrypt(password, &scoped(user), &cost, &mut key).map_err(|error| error.to_string())?;
+    let key = master_key(password, &scoped(user))?;
     let counter = (args[0].integer() as u32).to_be_bytes();
     let mac = Hmac::<Sha256>::new(&key.into()).chain_update(scoped(site)).chain_update(counter);
     let seed = mac.finalize().into_bytes();
@@ -72,6 +72,20 @@ pub fn derive(_: &mut Context<'_>, args: &[Value]) -> Result<Value> {
     let classes = shapes[usize::from(seed[0]) % shapes.len()].bytes().map(alphabet);
     let picked = classes.zip(&seed[1..]).map(|(class, b)| class[usize::from(*b) % class.len()]);
     Ok(Vec::from_iter(picked).into())
+}
+
+/// It is slow by design, and a template often derives many passwords from one, so the last is kept.
+fn master_key(password: &[u8], salt: &[u8]) -> Result<[u8; 64]> {
+    thread_local! {
+        static LAST: Cell<(Vec<u8>, Vec<u8>, [u8; 64])> = const { Cell::new((Vec::new(), Vec::new(), [0; 64])) };
+    }
+    let (last_password, last_salt, mut key) = LAST.replace((Vec::new(), Vec::new(), [0; 64]));
+    if last_password != password || last_salt != salt {
+        let cost = scrypt::Params::new(15, 8, 2).map_err(|error| error.to_string())?;
+        scrypt::scrypt(password, salt, &cost, &mut key).map_err(|error| error.to_string())?;
+    }
+    LAST.set((password.to_vec(), salt.to_vec(), key));
+    Ok(key)
 }
 
 /// The password itself, cut or filled with zeros.
