@@ -17,10 +17,8 @@ fn assert_quiet(browser: &Browser) {
         browser.events.iter().filter(|event| event["method"] == method).collect()
     };
     assert_eq!(events("Network.requestWillBeSent").len(), 1);
-    assert_eq!(
-        [events("Runtime.exceptionThrown"), events("Log.entryAdded")].concat(),
-        [&json!(0); 0]
-    );
+    let errors = [events("Runtime.exceptionThrown"), events("Log.entryAdded")].concat();
+    assert!(errors.is_empty(), "{errors:?}");
 }
 
 #[test]
