@@ -90,7 +90,9 @@ pub struct Location {
 
 impl Location {
     pub fn line(&self) -> usize {
-        memchr::memchr_iter(b'\n', &self.file.text.as_bytes()[..self.offset]).count() + 1
+        let text = self.file.text.as_bytes();
+        let ends_line = |at: &usize| text[*at] == b'\n' || text.get(at + 1) != Some(&b'\n');
+        memchr::memchr2_iter(b'\n', b'\r', &text[..self.offset]).filter(ends_line).count() + 1
     }
 
     pub fn line_range(&self) -> std::ops::Range<usize> {
@@ -183,14 +185,30 @@ fn in_host(host: &str, start: usize, inner: &str, offset: usize) -> usize {
 }
 
 fn line_around(text: &str, offset: usize) -> std::ops::Range<usize> {
-    let start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
-    let line = text[start..].split('\n').next().unwrap_or_default();
-    start..start + line.trim_end_matches('\r').len()
+    let before = &text[..offset];
+    let is_inside_crlf = text[offset..].starts_with('\n');
+    let before = before.strip_suffix('\r').filter(|_| is_inside_crlf).unwrap_or(before);
+    let start = before.rfind(['\n', '\r']).map_or(0, |at| at + 1);
+    start..start + text[start..].split(['\n', '\r']).next().unwrap_or_default().len()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn every_kind_of_line_ending_counts_once() {
+        let sources = Sources::default();
+        let text = "a\rb\r\nc\nd";
+        let file = sources.add_file("f".into(), text.into());
+        let place = |offset| sources.locate(file.origin(offset)).unwrap();
+        let lines: Vec<_> =
+            (0..text.len()).map(|at| (place(at).line(), &text[place(at).line_range()])).collect();
+        assert_eq!(
+            lines,
+            [(1, "a"), (1, "a"), (2, "b"), (2, "b"), (2, "b"), (3, "c"), (3, "c"), (4, "d")]
+        );
+    }
 
     #[test]
     fn an_origin_in_a_literal_block_leads_to_its_line_and_column() {
