@@ -40,7 +40,10 @@ impl AsRef<[u8]> for Str {
 
 impl From<&[u8]> for Str {
     fn from(bytes: &[u8]) -> Self {
-        Self(bytes.into())
+// `EcoBytes::from` copies byte by byte.
+let mut text = EcoBytes::with_capacity(bytes.len());
+text.extend_from_slice(bytes);
+Self(text)
     }
 }
 
