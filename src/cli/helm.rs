@@ -209,7 +209,7 @@ impl Template {
 }
 
 pub(super) fn print_bytes(pieces: &[&[u8]]) -> Result<()> {
-    let texts: Vec<_> = pieces.iter().map(|piece| String::from_utf8_lossy(piece)).collect();
+    let texts: Vec<_> = pieces.iter().map(|piece| bstr::ByteSlice::to_str_lossy(*piece)).collect();
     terminal::print(texts.iter().map(|text| &**text))
 }
 

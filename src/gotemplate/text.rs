@@ -14,7 +14,7 @@ pub struct Str(EcoBytes);
 impl Str {
     /// The text, with U+FFFD for bytes that are not UTF-8.
     pub fn lossy(&self) -> Cow<'_, str> {
-        String::from_utf8_lossy(self)
+        bstr::ByteSlice::to_str_lossy(&**self)
     }
 }
 
@@ -40,10 +40,10 @@ impl AsRef<[u8]> for Str {
 
 impl From<&[u8]> for Str {
     fn from(bytes: &[u8]) -> Self {
-// `EcoBytes::from` copies byte by byte.
-let mut text = EcoBytes::with_capacity(bytes.len());
-text.extend_from_slice(bytes);
-Self(text)
+        // `EcoBytes::from` copies byte by byte.
+        let mut text = EcoBytes::with_capacity(bytes.len());
+        text.extend_from_slice(bytes);
+        Self(text)
     }
 }
 

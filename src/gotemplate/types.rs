@@ -10,7 +10,6 @@ pub enum Kind {
     Invalid,
     Bool,
     Int,
-    Int32,
     Int64,
     Uint8,
     Uint32,
@@ -29,7 +28,7 @@ impl Kind {
             Self::Invalid => "invalid",
             Self::Bool => "bool",
             Self::Int => "int",
-            Self::Int32 => "int32",
+
             Self::Int64 => "int64",
             Self::Uint8 => "uint8",
             Self::Uint32 => "uint32",
@@ -67,7 +66,6 @@ pub struct Type {
 
 impl Type {
     pub const INT: Self = Self::plain("int", Kind::Int);
-    pub const INT32: Self = Self::plain("int32", Kind::Int32);
     pub const INT64: Self = Self::plain("int64", Kind::Int64);
     pub const UINT8: Self = Self::plain("uint8", Kind::Uint8);
     pub const UINT32: Self = Self::plain("uint32", Kind::Uint32);

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use bstr::ByteSlice;
 
 use super::chart::File;
-use super::{fields, values};
+use super::head;
 use crate::diagnostic::{Diagnostic, Result, Source, Sources};
 use crate::gotemplate::{ImpureCall, Output};
-use crate::yaml::{self, Kind, Node, Text};
+use crate::yaml::{self, Node, Text};
 
 /// The order in which Helm installs kinds. Others follow, by name.
 const KIND_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange \
@@ -19,18 +19,6 @@ const KIND_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota Li
     DaemonSet Pod ReplicationController ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet \
     Job CronJob IngressClass Ingress APIService MutatingWebhookConfiguration \
     ValidatingWebhookConfiguration";
-
-const HOOK_EVENTS: [&str; 9] = [
-    "pre-install",
-    "post-install",
-    "pre-upgrade",
-    "post-upgrade",
-    "pre-delete",
-    "post-delete",
-    "pre-rollback",
-    "post-rollback",
-    "test",
-];
 
 pub struct Document {
     /// As after `# Source:`.
@@ -53,7 +41,7 @@ pub enum Role {
 
 enum Body {
     File(Arc<File>),
-    /// The tree is missing if the text holds only comments.
+    /// With its tree, if that has been built.
     Printed(Arc<Source>, Option<Node>),
 }
 
@@ -73,12 +61,13 @@ impl Document {
         path: &str,
         output: &Output,
         range: Range<usize>,
+        needs_tree: bool,
         sources: &Sources,
     ) -> Result<Self> {
         let bytes = &output.text[range.clone()];
         // The newline that follows it in the stream can belong to a block scalar.
-        let text = [&String::from_utf8_lossy(bytes), "\n"].concat();
-        let source = sources.add_mapped(text, output.spans_of(range));
+        let source =
+            sources.add_mapped([&bytes.to_str_lossy(), "\n"].concat(), output.spans_of(range));
         let blame = |error: Diagnostic| error.note(format!("in what `{path}` prints"));
         if !source.text.as_bytes().starts_with(bytes) {
             let origin = source.origin(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
@@ -86,9 +75,15 @@ impl Document {
                 "pass binary data through `b64enc`; `trunc` and `substr` can split a character",
             ));
         }
-        let root = yaml::parse_first(&source).map_err(blame)?;
-        let head = root.as_ref().map(head).transpose().map_err(blame)?;
-        let (kind, role) = head.unwrap_or((Text::new(), Role::Manifest));
+        let (kind, role, root) = match (!needs_tree).then(|| head::skim(&source.text)).flatten() {
+            Some(kind) => (kind, Role::Manifest, None),
+            None => {
+                let root = yaml::parse_first(&source).map_err(blame)?;
+                let head = root.as_ref().map(head::read).transpose().map_err(blame)?;
+                let (kind, role) = head.unwrap_or((Text::new(), Role::Manifest));
+                (kind, role, root)
+            }
+        };
         Ok(Self {
             path: path.to_owned(),
             role,
@@ -109,7 +104,8 @@ impl Document {
     pub fn roots(&self, sources: &Sources) -> Result<Vec<Node>> {
         match &self.body {
             Body::File(file) => file.documents(sources),
-            Body::Printed(_, root) => Ok(root.iter().cloned().collect()),
+            Body::Printed(_, Some(root)) => Ok(vec![root.clone()]),
+            Body::Printed(source, None) => Ok(yaml::parse_first(source)?.into_iter().collect()),
         }
     }
 
@@ -172,45 +168,4 @@ pub fn split(text: &[u8]) -> Vec<Range<usize>> {
         range.end - text[range.clone()].trim_start_with(char::is_whitespace).len()..range.end
     });
     trimmed.filter(|range| !range.is_empty()).collect()
-}
-
-/// The kind and role. Helm checks the shape of these few fields, and of no others.
-fn head(root: &Node) -> Result<(Text, Role)> {
-    if root.kind() != Kind::Map {
-        let message = format!("a document must be a map, not {}", root.describe());
-        return Err(Diagnostic::error(root.origin, message)
-            .hint("look for stray text, or a `-}}` that joins two lines"));
-    }
-    values::check_json(root)?;
-    fields::text(root, "apiVersion")?;
-    let mut role = Role::Manifest;
-    if let Some(metadata) = fields::get(root, "metadata") {
-        fields::text(fields::expect(metadata, Kind::Map, "metadata")?, "name")?;
-        let annotations: yaml::Map =
-            fields::entries(metadata, "annotations")?.unwrap_or_default().iter().cloned().collect();
-        for entry in annotations.last_wins().iter() {
-            let text = fields::as_text(&entry.value, &entry.key.text)?;
-            if entry.key.text == "helm.sh/hook" {
-                role = Role::Hook(text.split(',').map(event).collect::<Option<_>>().ok_or_else(
-                    || {
-                        Diagnostic::warning(
-                            entry.value.origin,
-                            "this object is left out, because Helm does not know its hook",
-                        )
-                        .hint(format!(
-                            "use any of {}",
-                            crate::diagnostic::listing(HOOK_EVENTS, HOOK_EVENTS.len())
-                        ))
-                    },
-                )?);
-            }
-        }
-    }
-    Ok((fields::text(root, "kind")?, role))
-}
-
-fn event(name: &str) -> Option<&'static str> {
-    let name = name.trim().to_lowercase();
-    let name = if name == "test-success" { "test" } else { &name };
-    HOOK_EVENTS.into_iter().find(|known| *known == name)
 }

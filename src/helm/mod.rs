@@ -11,6 +11,7 @@ mod family;
 mod fields;
 pub mod functions;
 mod glob;
+mod head;
 mod impurity;
 mod layers;
 mod name;

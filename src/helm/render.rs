@@ -13,7 +13,7 @@ use super::objects::KubeVersion;
 use super::schema::origin_in;
 use super::values::to_json;
 use super::{Chart, Document, Release, Rendered, ValueTrace, Values, impurity};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::gotemplate::{Dict, Vary};
 use crate::inputs::Files;
 
@@ -157,7 +157,8 @@ fn documents(
     let parts = printed.files.par_iter().enumerate().flat_map(|(file, (path, output))| {
         split(&output.text).into_par_iter().enumerate().map(move |(at, range)| {
             let pieces = release.traces_values.then(|| output.pieces_of(range.clone()).collect());
-            let mut document = Document::printed(path, output, range, &files.sources)?;
+            let needs_tree = release.pure || release.traces_values;
+            let mut document = Document::printed(path, output, range, needs_tree, &files.sources)?;
             document.impure_calls = reached.get(&(file, at)).cloned().unwrap_or_default();
             Ok((document, pieces))
         })

@@ -6,6 +6,7 @@ pub mod json;
 mod map;
 mod node;
 mod number;
+pub mod outline;
 mod parse;
 pub mod print;
 mod timestamp;

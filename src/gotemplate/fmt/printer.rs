@@ -7,7 +7,22 @@ use crate::gotemplate::{Kind, MAX_TEXT, Object, Result, Type, Value, deeper};
 /// Go prints where a value lies in memory; any address will do, if it is always the same.
 const ADDRESS: &[u8] = b"0xc000010000";
 
-#[derive(Clone, Copy, Default)]
+/// Each byte in decimal, with a space after it, and the length of that.
+const DECIMALS: [([u8; 4], u8); 256] = {
+    let (mut all, mut at) = ([([0; 4], 0); 256], 0);
+    while at < 256 {
+        let [a, b, c] = [b'0' + at as u8 / 100, b'0' + at as u8 / 10 % 10, b'0' + at as u8 % 10];
+        all[at] = match at {
+            0..10 => ([c, b' ', 0, 0], 2),
+            10..100 => ([b, c, b' ', 0], 3),
+            _ => ([a, b, c, b' '], 4),
+        };
+        at += 1;
+    }
+    all
+};
+
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Flags {
     pub plus: bool,
     pub minus: bool,
@@ -37,7 +52,7 @@ impl Printer<'_> {
             return Ok(());
         }
         if !self.flags.go_syntax
-            && "vsxXq".contains(verb)
+            && matches!(verb, 'v' | 's' | 'x' | 'X' | 'q')
             && let Some(text) = value.stringer()
         {
             self.string(&text, verb);
@@ -62,6 +77,8 @@ impl Printer<'_> {
                 self.string(text, verb);
             }
             (Value::List(_) | Value::Dict(_) | Value::Bytes(_), 'p') => self.pad(ADDRESS),
+            // Charts print all of `.`, and so `.Files`, to search it for `{{`.
+            (Value::Bytes(bytes), 'v') if self.flags == Flags::default() => self.byte_list(bytes),
             (Value::Bytes(bytes), _) => {
                 let items = bytes.iter().map(|byte| Value::Int((*byte).into(), &Type::UINT8));
                 self.items("[]byte", false, items, verb, depth)?;
@@ -99,6 +116,19 @@ impl Printer<'_> {
             _ => self.value(value, 'v', 0)?,
         }
         Ok(())
+    }
+
+    fn byte_list(&mut self, bytes: &[u8]) {
+        let start = self.out.len();
+        self.out.resize(start + bytes.len() * 4 + 2, b'[');
+        let (room, mut length) = (&mut self.out[start..], 1);
+        for byte in bytes {
+            let (digits, count) = DECIMALS[usize::from(*byte)];
+            room[length..length + 4].copy_from_slice(&digits);
+            length += usize::from(count);
+        }
+        self.out.truncate(start + length - usize::from(!bytes.is_empty()));
+        self.put("]");
     }
 
     fn items(
