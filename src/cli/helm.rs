@@ -10,7 +10,7 @@ use clap::{Arg, ArgAction, Args, Subcommand};
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::helm::{self, Chart, Document, HELM_VERSION, Release, SetForm, Values};
-use crate::inputs::Files;
+use crate::inputs::{Files, MAX_FILE_BYTES};
 
 #[derive(Args)]
 pub struct Command {
@@ -232,12 +232,10 @@ fn local(path: &str) -> Result<&str> {
 
 /// Scripts pass pipes here, as `-` and as `<(...)`, and `Files` reads none.
 fn read_values(path: &str, files: &Files) -> Result<std::sync::Arc<crate::diagnostic::Source>> {
-    let mut bytes = Vec::new();
-    let read = match path {
-        "-" => std::io::stdin().read_to_end(&mut bytes),
+    let pipe: std::io::Result<Box<dyn Read>> = match path {
+        "-" => Ok(Box::new(std::io::stdin())),
         _ if Path::new(path).metadata().is_ok_and(|it| !it.is_file() && !it.is_dir()) => {
-            let limit = crate::inputs::MAX_FILE_BYTES;
-            std::fs::File::open(path).and_then(|file| file.take(limit).read_to_end(&mut bytes))
+            std::fs::File::open(path).map(|file| Box::new(file) as _)
         }
         _ => {
             return files.text(
@@ -246,10 +244,18 @@ fn read_values(path: &str, files: &Files) -> Result<std::sync::Arc<crate::diagno
             );
         }
     };
+    let mut bytes = Vec::new();
+    let read = pipe.and_then(|pipe| pipe.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let read = read.and_then(|size| match size as u64 {
+        0..=MAX_FILE_BYTES if !is_malformed => Ok(()),
+        0..=MAX_FILE_BYTES => Err(std::io::Error::other("it is not valid UTF-8")),
+        _ => Err(std::io::ErrorKind::FileTooLarge.into()),
+    });
     read.map_err(|error| {
         Diagnostic::error(Origin::UNKNOWN, format!("cannot read `{path}`: {error}"))
     })?;
-    Ok(files.sources.add_file(path.to_owned(), encoding_rs::UTF_8.decode(&bytes).0.into_owned()))
+    Ok(files.sources.add_file(path.to_owned(), text.into_owned()))
 }
 
 /// Helm adds hooks to a file left by an earlier run, and so doubles them. Here a file starts anew.

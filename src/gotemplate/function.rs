@@ -29,14 +29,13 @@ impl Function {
     }
 }
 
-/// A parameter's Go type. Only constants are converted: `1` may be an `Int64` or a `Float`.
+/// A parameter's Go type. Only constants are converted: `1` may be an `Int` or a `Float`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Param {
     /// `interface{}`.
     Any,
     Bool,
     Int,
-    Int64,
     Uint32,
     Float,
     Str,
@@ -44,8 +43,6 @@ pub enum Param {
     Dict,
     /// `[]interface{}`.
     List,
-    /// `[]string`.
-    Strings,
     /// Any other type, by the name that `%T` prints.
     Named(&'static str),
 }
@@ -56,13 +53,11 @@ impl Param {
             Self::Any => "interface {}",
             Self::Bool => "bool",
             Self::Int => Type::INT.name,
-            Self::Int64 => Type::INT64.name,
             Self::Uint32 => Type::UINT32.name,
             Self::Float => "float64",
             Self::Str => "string",
             Self::Dict => Type::DICT.name,
             Self::List => Type::LIST.name,
-            Self::Strings => Type::STRINGS.name,
             Self::Named(name) => name,
         }
     }
@@ -73,7 +68,6 @@ impl Param {
             Self::Any => Some(Value::Nil),
             Self::Dict => Some(Dict::nil(&Type::DICT).into()),
             Self::List => Some(List::nil(&Type::LIST).into()),
-            Self::Strings => Some(List::nil(&Type::STRINGS).into()),
             Self::Named(name) => name.starts_with('*').then_some(Value::Nil),
             _ => None,
         }
@@ -89,7 +83,7 @@ impl Param {
         match (self, number) {
             (Self::Float, _) | (Self::Any, Number::Float(_)) => Some(Value::Float(float)),
             (Self::Int | Self::Any, _) => whole.map(Value::int),
-            (Self::Int64 | Self::Named("time.Duration"), _) => whole.map(Value::int64),
+            (Self::Named("time.Duration"), _) => whole.map(Value::int64),
             (Self::Uint32, _) => {
                 whole.filter(|n| *n >= 0).map(|n| Value::Int((n as u32).into(), &Type::UINT32))
             }
@@ -111,7 +105,6 @@ impl Param {
             (Self::Any, _) | (Self::Str, Value::Str(_)) => true,
             (Self::Dict, Value::Dict(dict)) => assign(&mut dict.ty, &Type::DICT),
             (Self::List, Value::List(list)) => assign(&mut list.ty, &Type::LIST),
-            (Self::Strings, Value::List(list)) => assign(&mut list.ty, &Type::STRINGS),
             (_, value) => value.type_name() == self.name(),
         }
     }

@@ -29,7 +29,7 @@ pub use purity::{Exponent, ImpureCall, Impurity, Pure, Trace, Vary};
 pub use sprig::regex::syntax::translate as translate_go_regex;
 pub use text::{MAX_TEXT, Str};
 pub use types::{Kind, Object, Type};
-pub use value::{Dict, Entries, List, MAX_DEPTH, Value, deeper};
+pub use value::{Dict, List, Value, deeper};
 
 /// What an action prints for nil.
 pub const NO_VALUE: &str = "<no value>";

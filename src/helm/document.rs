@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bstr::ByteSlice;
 
-use super::chart::File;
+use super::chart::{File, MALFORMED};
 use super::head;
 use crate::diagnostic::{Diagnostic, Result, Source, Sources};
 use crate::gotemplate::{ImpureCall, Output};
@@ -69,11 +69,12 @@ impl Document {
         let source =
             sources.add_mapped([&bytes.to_str_lossy(), "\n"].concat(), output.spans_of(range));
         let blame = |error: Diagnostic| error.note(format!("in what `{path}` prints"));
-        if !source.text.as_bytes().starts_with(bytes) {
-            let origin = source.origin(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-            return Err(blame(Diagnostic::error(origin, "the output is not valid UTF-8")).hint(
-                "pass binary data through `b64enc`; `trunc` and `substr` can split a character",
-            ));
+        if let Some(at) =
+            bytes.to_str().map_or_else(|error| Some(error.valid_up_to()), |_| bytes.find(MALFORMED))
+        {
+            return Err(blame(Diagnostic::error(source.origin(at), "the output is not valid UTF-8")).hint(
+"save the template as UTF-8, and pass binary data through `b64enc`; `trunc` can split a character",
+));
         }
         let (kind, role, root) = match (!needs_tree).then(|| head::skim(&source.text)).flatten() {
             Some(kind) => (kind, Role::Manifest, None),

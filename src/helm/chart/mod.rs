@@ -26,6 +26,9 @@ const MAX_FILE_BYTES: usize = 5 << 20;
 const MAX_ENTRIES: usize = 100_000;
 /// How deeply subcharts may nest.
 const MAX_DEPTH: usize = 32;
+/// Stands for bytes that are not UTF-8, which a template may hold unless it prints them. YAML
+/// forbids this character anyway.
+pub const MALFORMED: &str = "\u{fffe}";
 
 pub struct Chart {
     pub(super) metadata: Metadata,
@@ -89,10 +92,6 @@ impl Chart {
 
     pub fn name(&self) -> &str {
         &self.metadata.name
-    }
-
-    pub fn version(&self) -> &str {
-        &self.metadata.version
     }
 }
 
@@ -165,12 +164,14 @@ impl Loader<'_> {
             match name.as_str() {
                 "Chart.yaml" | "Chart.lock" => {}
                 "requirements.yaml" | "requirements.lock" if metadata.api_version != "v1" => {}
-                "values.yaml" => values = values::documents(&decode(content, shown, self.sources))?,
+                "values.yaml" => {
+                    values = values::documents(&*decode(content, shown, self.sources)?)?
+                }
                 "values.schema.json" => {
-                    schema = Some(Schema::new(decode(content, shown, self.sources)))
+                    schema = Some(Schema::new(decode(content, shown, self.sources)?))
                 }
                 _ if name.starts_with("templates/") => {
-                    let source = decode(content, shown, self.sources);
+                    let source = decode_leniently(content, shown, self.sources);
                     templates.insert(
                         name.clone(),
                         TemplateFile { name, source, parsed: OnceLock::new() },
@@ -201,7 +202,7 @@ impl Entry {
     }
 
     fn first_document(&self, sources: &Sources) -> Result<Node> {
-        let source = decode(self.content.clone(), self.shown.clone(), sources);
+        let source = decode(self.content.clone(), self.shown.clone(), sources)?;
         let empty = || Node::map(yaml::Map::default(), source.origin(0));
         Ok(yaml::parse_first(&source)?.unwrap_or_else(empty))
     }
@@ -230,7 +231,7 @@ impl File {
         // Parsing is parallel, and a thread that waited here for another could deadlock.
         if self.parsed.get().is_none() {
             let source = decode(self.content.to_vec(), self.shown.clone(), sources);
-            let documents = yaml::parse_documents(&source);
+            let documents = source.and_then(|source| yaml::parse_documents(&source));
             let _ =
                 self.parsed.set(documents.map(|all| all.into_iter().map(|one| one.root).collect()));
         }
@@ -238,11 +239,27 @@ impl File {
     }
 }
 
-/// UTF-8, or UTF-16 with a byte-order mark.
-fn decode(content: Vec<u8>, shown: String, sources: &Sources) -> Arc<Source> {
-    let text = String::from_utf8(content)
-        .unwrap_or_else(|error| encoding_rs::UTF_8.decode(error.as_bytes()).0.into_owned());
+/// UTF-8, or UTF-16 with a byte-order mark. Other bytes become `MALFORMED`.
+fn decode_leniently(content: Vec<u8>, shown: String, sources: &Sources) -> Arc<Source> {
+    let text = String::from_utf8(content).unwrap_or_else(|error| {
+        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(error.as_bytes());
+        if is_malformed {
+            text.replace(char::REPLACEMENT_CHARACTER, MALFORMED)
+        } else {
+            text.into_owned()
+        }
+    });
     sources.add_file(shown, text)
+}
+
+fn decode(content: Vec<u8>, shown: String, sources: &Sources) -> Result<Arc<Source>> {
+    let source = decode_leniently(content, shown, sources);
+    match memchr::memmem::find(source.text.as_bytes(), MALFORMED.as_bytes()) {
+        Some(at) => Err(Diagnostic::error(source.origin(at), "the file is not valid UTF-8")
+            .masked_if(true)
+            .hint("save it as UTF-8")),
+        None => Ok(source),
+    }
 }
 
 fn not_a_chart(shown: &str) -> Diagnostic {

@@ -92,20 +92,6 @@ pub fn check_json(node: &Node) -> Result<()> {
     }
 }
 
-pub fn from_json(json: serde_json::Value) -> Value {
-    use serde_json::Value as Json;
-    match json {
-        Json::Null => Value::Nil,
-        Json::Bool(flag) => flag.into(),
-        Json::Number(number) => Value::Float(number.as_f64().unwrap_or_default()),
-        Json::String(text) => text.into(),
-        Json::Array(items) => Value::List(items.into_iter().map(from_json).collect()),
-        Json::Object(entries) => {
-            Value::Dict(entries.into_iter().map(|(key, value)| (key, from_json(value))).collect())
-        }
-    }
-}
-
 /// For values that no template has touched yet, and that so hold only data and no cycle.
 pub fn to_json(value: &Value) -> serde_json::Value {
     match value {

@@ -1,7 +1,7 @@
 //! The language of `--set`: `a.b[0].c=1,d={x,y}`.
 
-use super::convert::from_json;
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::gotemplate::sprig::json::from_json;
 use crate::gotemplate::{Dict, List, Type, Value};
 use crate::inputs::Files;
 

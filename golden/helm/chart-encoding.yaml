@@ -1,0 +1,3 @@
+---
+# Source: shop/templates/a.yaml
+town: Köln
