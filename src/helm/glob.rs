@@ -26,14 +26,16 @@ enum Part {
     Anything,
 }
 
-pub struct Glob(Vec<Vec<Part>>);
+type Alternatives = Vec<Vec<Part>>;
+
+pub struct Glob(Alternatives);
 
 impl Glob {
     pub fn new(pattern: &str, dialect: Dialect) -> Option<Self> {
         let mut chars = pattern.chars().peekable();
         let mut current = vec![Vec::new()];
         // For each open brace: what comes before it, and the alternatives that it has finished.
-        let mut open: Vec<(Vec<Vec<Part>>, Vec<Vec<Part>>)> = Vec::new();
+        let mut open: Vec<(Alternatives, Alternatives)> = Vec::new();
         while let Some(next) = chars.next() {
             let part = match (next, dialect, open.last_mut()) {
                 ('{', Dialect::Files, _) => {

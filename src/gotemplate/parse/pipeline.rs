@@ -8,6 +8,9 @@ use crate::gotemplate::ast::{At, Command, Named, Number, Operand, Pipeline, Slot
 use crate::gotemplate::fmt::runes;
 use crate::gotemplate::{Str, builtins};
 
+/// A variable's name, and its place.
+type Target<'a> = (&'a [u8], usize);
+
 impl<'a> Parser<'a> {
     /// Stops before the `}}` or `)` that ends it.
     pub(super) fn pipeline(&mut self, in_range: bool) -> Result<Pipeline> {
@@ -44,8 +47,8 @@ impl<'a> Parser<'a> {
         Ok(Pipeline { at: at as At, sets: sets.collect(), commands: commands.into() })
     }
 
-    /// The variables before `:=` or `=`, with their places, and whether they are new.
-    fn targets(&mut self, in_range: bool) -> Result<(Vec<(&'a [u8], usize)>, bool)> {
+    /// The variables before `:=` or `=`, and whether they are new.
+    fn targets(&mut self, in_range: bool) -> Result<(Vec<Target<'a>>, bool)> {
         let mut names = Vec::new();
         while self.rest().starts_with(b"$") {
             let start = self.at;
