@@ -76,10 +76,14 @@ impl Run<'_> {
     /// A template that measures or cuts what a macro wrote would see the guard's spelling. That is
     /// rare, and a run without the guard shows it.
     fn compare(&self, restored: &str, unguarded: &str, spans: &[OutputSpan]) -> Result<()> {
-        if restored == guard::restore(unguarded) {
-            return Ok(());
-        }
-        let same = restored.bytes().zip(unguarded.bytes()).take_while(|(a, b)| a == b).count();
+        let expected = guard::restore(unguarded);
+        let mut written = unindented(restored).map(|(_, byte)| byte);
+        let differs = unindented(&expected).find(|(_, byte)| written.next() != Some(*byte));
+        let same = match differs {
+            Some((at, _)) => at,
+            None if written.next().is_some() => expected.len(),
+            None => return Ok(()),
+        };
         let source = self.sources.add_mapped(unguarded.to_owned(), self.spans(spans));
         Err(Diagnostic::error(
             source.origin(same),
@@ -89,7 +93,19 @@ impl Run<'_> {
     }
 }
 
-fn restored(node: &Node) -> Result<Option<Node>> {
+/// The bytes and their offsets, without the indentation, which `indent` also gives to the lines of
+/// a value that is not guarded.
+fn unindented(text: &str) -> impl Iterator<Item = (usize, u8)> {
+    let mut starts_line = false;
+    text.bytes().enumerate().filter(move |(_, byte)| {
+        let is_indentation = starts_line && *byte == b' ';
+        starts_line = is_indentation || b"\r\n".contains(byte);
+        !is_indentation
+    })
+}
+
+/// The tree with the guard's spelling undone, or `None` if it has none.
+pub fn restored(node: &Node) -> Result<Option<Node>> {
     if let Some(Scalar { text, style, .. }) = node.as_scalar() {
         return Ok(restored_text(text, *style, node.origin)?
             .map(|(text, style)| Scalar::new(text, Tag::Str, style).at(node.origin)));
@@ -128,6 +144,10 @@ mod tests {
     use crate::yaml::{Entry, typing};
 
     const TEMPLATE: &str = "{% macro same(text) %}{{ text }}{% endmacro %}
+{% macro pairs(text) %}in: {{ text }}
+next: 1{% endmacro %}
+indented:
+  {{ pairs(vars.v) | indent(2) }}
 whole: {{ vars.v }} # {{ vars.v }}
 plain: a{{ vars.v }}
 single: '{{ vars.v }}'
@@ -156,12 +176,14 @@ key: {? {{ vars.v }} : 1}
             let documents = scope.expand_yaml(&sources.add_file("t".into(), TEMPLATE.into()), &sources).unwrap();
             let object = typing::as_kubernetes(&documents[0]).unwrap();
             let string = |text: &str| Node::string(text, Origin::UNKNOWN);
-            prop_assert_eq!((documents.len(), object.entries().len()), (1, 11));
+            prop_assert_eq!((documents.len(), object.entries().len()), (1, 12));
             for key in ["whole", "single", "double", "block", "folded", "macro", "yaml", "json"] {
                 prop_assert_eq!(object.get(key), Some(&string(&value)), "{}", key);
             }
             prop_assert_eq!(object.get("plain"), Some(&string(&format!("a{value}"))));
-            prop_assert_eq!(object.get("flow").unwrap().get("in"), Some(&string(&value)));
+            for key in ["flow", "indented"] {
+                prop_assert_eq!(object.get(key).unwrap().get("in"), Some(&string(&value)), "{}", key);
+            }
             prop_assert_eq!(object.get("key").unwrap().entries()[0].key.text.as_str(), &value);
         }
     }

@@ -5,11 +5,11 @@ use std::convert::Infallible;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
-use minijinja::value::{Kwargs, ValueKind};
+use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs, from_args};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 
-use super::guard;
 use super::value::{self, TooEarly};
+use super::{documents, guard};
 use crate::diagnostic::{Diagnostic, Origin, Sources};
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{self, Node, Scalar, Tag, json, typing};
@@ -19,6 +19,10 @@ pub fn add_to(jinja: &mut Environment) {
     jinja.add_filter("tojson", to_json);
     jinja.add_filter("fromyaml", from_yaml);
     jinja.add_filter("indent", indent);
+    jinja.add_filter("join", join);
+    jinja.add_filter("string", string);
+    jinja.add_filter("int", on_restored(Value::from_function(minijinja::filters::int)));
+    jinja.add_filter("float", on_restored(Value::from_function(minijinja::filters::float)));
     jinja.add_filter("b64encode", |value: &Value| {
         Ok::<_, Error>(BASE64_STANDARD.encode(bytes(value)?))
     });
@@ -43,6 +47,59 @@ pub fn carried(diagnostic: Diagnostic) -> Error {
 
 fn refusal(message: impl Into<String>, hint: &str) -> Error {
     carried(Diagnostic::error(Origin::UNKNOWN, message).hint(hint))
+}
+
+/// minijinja's own would write `True`, `None` and Python's lists.
+fn string(value: &Value) -> Result<Value, Error> {
+    Ok(match value.kind() {
+        ValueKind::String => value.clone(),
+        _ => value::to_text(value)?.into(),
+    })
+}
+
+/// minijinja's own would also take an undefined item, as of a misspelled attribute, for "".
+fn join(
+    state: &mut State,
+    value: &Value,
+    joiner: Option<Value>,
+    attribute: Option<Value>,
+    named: Kwargs,
+) -> Result<Value, Error> {
+    let joiner = joiner.or(named.get("d")?).unwrap_or_else(|| "".into());
+    let attribute = attribute.or(named.get("attribute")?);
+    named.assert_all_used()?;
+    if value.is_undefined() {
+        return Err(ErrorKind::UndefinedError.into());
+    }
+    let items = match attribute {
+        Some(name) => {
+            let named = Kwargs::from_iter([("attribute", name)]);
+            state.apply_filter("map", &[value.clone(), named.into()])?
+        }
+        None => value.clone(),
+    };
+    let text = |item: Value| {
+        state.consume_fuel(1)?;
+        if item.is_undefined() {
+            let hint =
+                "check each var and attribute in it; `| select(\"defined\")` leaves such items out";
+            return Err(refusal("an item of the list to join is not defined", hint));
+        }
+        string(&item)
+    };
+    let texts = items.try_iter()?.map(text).collect::<Result<Vec<_>, _>>()?;
+    Value::from_function(minijinja::filters::join).call(state, &[texts.into(), joiner])
+}
+
+/// The filter, on what a macro wrote without the guard's spelling.
+fn on_restored(
+    filter: Value,
+) -> impl Fn(&mut State, &Value, Rest<ValueOrKwargs>) -> Result<Value, Error> {
+    move |state, value, others| {
+        let first =
+            value.as_str().map_or_else(|| value.clone(), |text| guard::restore(text).into());
+        filter.call(state, &[vec![first], others.into_values()].concat())
+    }
 }
 
 fn bytes(value: &Value) -> Result<Cow<'_, [u8]>, Error> {
@@ -116,38 +173,39 @@ fn to_yaml(value: &Value) -> Result<Value, Error> {
     Ok(Value::from_safe_string(guard::admit(text.trim_end_matches('\n')).into()))
 }
 
+/// The values in what a macro wrote stay guarded until the text is parsed.
 fn from_yaml(value: &Value) -> Result<Value, Error> {
-    let source = Sources::default().add_file(String::new(), value::to_text(value)?);
-    let node = yaml::parse_one(&source)
+    let written = value.as_str().filter(|_| value.is_safe());
+    let text = written.map_or_else(|| value::to_text(value), |text| Ok(text.to_owned()))?;
+    let node = yaml::parse_one(&Sources::default().add_file(String::new(), text))
+        .and_then(|node| match written {
+            Some(_) => Ok(documents::restored(&node)?.unwrap_or(node)),
+            None => Ok(node),
+        })
         .and_then(|node| node.refuse_repeats().and_then(|()| typing::as_kubernetes(&node)))
         .map_err(|error| refusal(error.message(), "check the text that goes into `fromyaml`"))?;
     Ok(value::from_node(&node, &TooEarly::default()))
 }
 
 /// Jinja's `indent`. The lines of a value stay data; only the breaks between them become layout.
-fn indent(
-    state: &State,
-    value: &Value,
-    width: Option<usize>,
-    first: Option<bool>,
-    named: Kwargs,
-) -> Result<Value, Error> {
+fn indent(state: &State, value: &Value, arguments: Rest<ValueOrKwargs>) -> Result<Value, Error> {
+    let arguments = arguments.into_values();
+    let (width, first, blank, named): (Option<usize>, Option<bool>, Option<bool>, Kwargs) =
+        from_args(&arguments)?;
     let width = width.or(named.get("width")?).unwrap_or(4);
     let first = first.or(named.get("first")?).unwrap_or(false);
-    let blank = named.get::<Option<bool>>("blank")?.unwrap_or(false);
+    let blank = blank.or(named.get("blank")?).unwrap_or(false);
     named.assert_all_used()?;
     let text = value
         .as_str()
         .map_or_else(|| value::to_text(value).map(Cow::Owned), |text| Ok(text.into()))?;
-    let lines: Vec<&str> = text.lines().collect();
+    let lines = lines(&text, value.is_safe());
     state.consume_fuel((lines.len() as u64).saturating_mul(1 + width as u64))?;
 
     let is_data = !value.is_safe() && guard::is_on();
     let mut out = String::with_capacity(text.len());
-    for (at, line) in lines.iter().enumerate() {
-        if at > 0 {
-            out.push('\n');
-        }
+    for (at, (before, line)) in lines.iter().enumerate() {
+        out.push_str(before);
         if (at > 0 || first) && (blank || !line.is_empty()) {
             out.extend(std::iter::repeat_n(' ', width));
         }
@@ -163,4 +221,18 @@ fn indent(
     } else {
         Value::from_safe_string(out)
     })
+}
+
+/// Each line, after the break that leads to it. YAML keeps its own breaks, of which a carriage
+/// return alone is one; in a value that is data.
+fn lines(text: &str, is_yaml: bool) -> Vec<(&str, &str)> {
+    let (mut lines, mut before, mut rest) = (Vec::new(), "", text);
+    while !rest.is_empty() {
+        let end = rest.find(|c| c == '\n' || (is_yaml && c == '\r')).unwrap_or(rest.len());
+        let (line, after) = rest.split_at(end);
+        lines.push((before, line.strip_suffix('\r').filter(|_| !after.is_empty()).unwrap_or(line)));
+        (before, rest) =
+            after.split_at(if after.starts_with("\r\n") { 2 } else { after.len().min(1) });
+    }
+    lines
 }

@@ -1,5 +1,7 @@
 //! The one configuration of minijinja that drench uses, and its errors as diagnostics.
 
+mod advice;
+
 use std::error::Error as _;
 use std::sync::Arc;
 
@@ -8,7 +10,7 @@ use minijinja::value::ValueKind;
 use minijinja::{AutoEscape, Environment, Error, ErrorKind, UndefinedBehavior};
 
 use super::{filters, guard, value};
-use crate::diagnostic::{Diagnostic, Origin, Source, choices};
+use crate::diagnostic::{Diagnostic, Origin, Source};
 use crate::yaml::Node;
 
 /// Steps that one template may take: some seconds of work.
@@ -66,58 +68,67 @@ pub fn diagnose(error: &Error, source: &str, origin: Origin, vars: &Node) -> Dia
     if let Some(carried) = error.source().and_then(|inner| inner.downcast_ref::<Diagnostic>()) {
         return carried.clone().or_at(origin).related(origin, "read from here");
     }
-    let subject = error.range().and_then(|range| source.get(range)).unwrap_or_default();
+    let range = error.range().unwrap_or(0..0);
+    let (before, rest) = source.split_at_checked(range.start).unwrap_or_default();
+    let subject = rest.get(..range.len()).unwrap_or_default();
+    let line_start = before.rfind('\n').map_or(0, |end| end + 1);
+    let line = source[line_start..].lines().next().unwrap_or_default();
     let detail = error.detail().map_or_else(|| error.kind().to_string(), str::to_owned);
+    let missing = || advice::blamed(&detail).or_else(|| advice::missing_operand(before, vars));
+    let spelling = || "check its spelling against the reference".to_owned();
+    let word = |at| detail.rsplit(' ').nth(at).unwrap_or_default();
     let (message, hint) = match error.kind() {
-        ErrorKind::UndefinedError => undefined(subject, source, vars),
-        ErrorKind::SyntaxError => (format!("invalid template: {detail}"), "close each `{{` and `{%`; put text that is not for drench inside `{% raw %}` and `{% endraw %}`".into()),
-        ErrorKind::TemplateNotFound => ("there is no such template".into(), "write its path from the directory of this file".into()),
-        _ if detail.contains("recursion limit") => ("templates or macros call each other without end".into(), "give the recursion a condition that stops it".into()),
-        ErrorKind::OutOfFuel => (format!("the template takes more than {FUEL} steps"), "loop less".into()),
-        ErrorKind::UnknownFilter | ErrorKind::UnknownFunction | ErrorKind::UnknownTest | ErrorKind::UnknownMethod => (detail, "check its spelling against the reference".into()),
-        _ => (detail, "check the types of the values here; `drench vars` shows them".into()),
+        ErrorKind::SyntaxError => {
+            (format!("invalid template: {detail}"), advice::syntax(&detail, line).into())
+        }
+        ErrorKind::TemplateNotFound => (
+            "there is no such template".into(),
+            "write its path from the directory of this file".into(),
+        ),
+        _ if detail.contains("recursion limit") => (
+            "templates or macros call each other without end".into(),
+            "give the recursion a condition that stops it".into(),
+        ),
+        ErrorKind::OutOfFuel => {
+            (format!("the template takes more than {FUEL} steps"), "loop less".into())
+        }
+        // "filter NAME is unknown", and "map has no method named NAME".
+        ErrorKind::UnknownFilter => {
+            (detail.clone(), advice::in_place_of(word(2)).unwrap_or_else(spelling))
+        }
+        _ if let Some(expression) = missing() => advice::undefined(expression, vars),
+        ErrorKind::UnknownMethod => {
+            (detail.clone(), advice::in_place_of(word(0)).unwrap_or_else(spelling))
+        }
+        ErrorKind::UnknownFunction | ErrorKind::UnknownTest => (detail, spelling()),
+        ErrorKind::UndefinedError => {
+            let is_name =
+                subject.chars().all(advice::is_in_path) && !before.trim_end().ends_with('|');
+            let name = if is_name { subject } else { "" };
+            advice::undefined(advice::first_missing(line, vars).unwrap_or(name), vars)
+        }
+        _ if detail.contains("float literal") || detail.contains("parse float") => (
+            "the string is not a number".into(),
+            format!(
+                "correct it, or give a fallback, as in `{}(default=0)`",
+                if subject.starts_with("float") { "float" } else { "int" }
+            ),
+        ),
+        _ => (detail, "check the types of the values here".into()),
     };
     Diagnostic::error(origin, message).hint(hint)
 }
 
-/// Finds the first name that is missing, in the expression that failed or else anywhere in the text.
-fn undefined(subject: &str, source: &str, vars: &Node) -> (String, String) {
-    let is_path = |c: char| c.is_alphanumeric() || c == '_' || c == '.';
-    let line = source.lines().find(|line| line.contains(subject)).unwrap_or_default();
-    let paths = subject.split(|c| !is_path(c)).chain(line.split(|c| !is_path(c)));
-    for path in paths.filter_map(|path| path.strip_prefix("vars.")) {
-        let (mut node, mut walked) = (vars, "vars".to_owned());
-        for name in path.split('.').take_while(|name| !name.is_empty()) {
-            walked = format!("{walked}.{name}");
-            match node.get(name) {
-                Some(child) => node = child,
-                None if node.as_seq().is_some() => break,
-                None => {
-                    let known = node.entries().iter().map(|entry| &entry.key.text);
-                    let hint = match crate::diagnostic::closest(name, known) {
-                        Some(near) => format!("did you mean `{near}`?"),
-                        None => {
-                            "set it under `vars`, or give it a fallback with `| default(…)`".into()
-                        }
-                    };
-                    return (format!("`{walked}` is not defined"), hint);
-                }
-            }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_filter_that_is_suggested_exists() {
+        let jinja = environment();
+        for name in advice::FILTERS.split(' ') {
+            let result = jinja.render_str(&format!("{{{{ 1 | {name} }}}}"), ());
+            assert!(!result.is_err_and(|error| error.kind() == ErrorKind::UnknownFilter), "{name}");
         }
     }
-    let name = subject.split(|c| !is_path(c) || c == '.').next().unwrap_or_default();
-    let qualified: Vec<String> =
-        vars.entries().iter().map(|entry| entry.key.text.to_string()).collect();
-    let hint = match crate::diagnostic::closest(name, &qualified) {
-        Some(near) => format!("did you mean `vars.{near}`?"),
-        None => choices(name, ["env", "vars"]),
-    };
-    (
-        if subject.is_empty() {
-            "a value is not defined".into()
-        } else {
-            format!("`{subject}` is not defined")
-        },
-        hint,
-    )
 }

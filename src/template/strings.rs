@@ -119,7 +119,7 @@ impl Scope {
     /// A condition, with or without `{{ }}` around it.
     pub fn test(&self, condition: &At<Text>) -> Result<bool> {
         let text = if is_template(condition) {
-            condition.to_string()
+            condition.trim().to_owned()
         } else {
             format!("{{{{ {} }}}}", condition.trim())
         };
@@ -130,7 +130,10 @@ impl Scope {
                 condition.origin,
                 format!("the condition gives {}, not true or false", result.describe()),
             )
-            .hint("compare it with something, as in `vars.tier == \"gold\"`")),
+            .hint(match is_template(condition) && !text.ends_with("}}") {
+                true => "leave out the `{{ }}`, as in `vars.tier == \"gold\"`",
+                false => "compare it with something, as in `vars.tier == \"gold\"`",
+            })),
         }
     }
 
@@ -148,7 +151,12 @@ impl Scope {
         let inner = text
             .strip_prefix("{{")
             .and_then(|rest| rest.strip_suffix("}}"))
-            .filter(|inner| !inner.starts_with(['-', '+']));
+            .map(|inner| inner.strip_prefix(['-', '+']).unwrap_or(inner))
+            .map(|inner| inner.strip_suffix(['-', '+']).unwrap_or(inner));
+        // On its own, an expression silently ends at a character that is no token, as in `a && b`.
+        let is_path =
+            |inner: &str| inner.chars().all(|c| c.is_ascii_alphanumeric() || "._ ".contains(c));
+        let inner = inner.filter(|inner| is_path(inner) || JINJA.template_from_str(text).is_ok());
         let whole = inner.and_then(|inner| {
             JINJA.compile_expression_owned(inner.to_owned()).ok()?.eval(context.clone()).ok()
         });

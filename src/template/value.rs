@@ -1,33 +1,51 @@
 //! Typed trees as minijinja values, and back.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, ErrorKind, Value};
+use rustc_hash::FxHashMap;
 
 use super::{Reads, guard};
 use crate::diagnostic::Origin;
-use crate::yaml::{Entry, Key, MAX_DEPTH, Node, Number, Scalar, Style, Tag, Text};
+use crate::yaml::{Entry, Key, MAX_DEPTH, Map, Node, Number, Scalar, Style, Tag, Text};
 
 /// Set when a template reads a var whose own template has not been expanded yet.
 pub type TooEarly = Arc<AtomicBool>;
 
 /// Nothing is converted until it is read, so large vars cost each template nothing.
 #[derive(Debug)]
-struct Collection(Node, TooEarly, Option<Watched>);
+struct Collection {
+    node: Node,
+    too_early: TooEarly,
+    watched: Option<Watched>,
+    known: Mutex<Known>,
+}
+
+/// What keeps a loop over a large map from scanning it for each key.
+#[derive(Debug, Default)]
+struct Known {
+    scans: usize,
+    positions: FxHashMap<Text, usize>,
+    /// The maps inside it, by position, with what they know in turn.
+    maps: FxHashMap<usize, Value>,
+}
+
+/// An index costs about as much as this many scans.
+const SCANS: usize = 64;
 
 /// Where a map's reads are noted, and its own path among the vars.
 type Watched = (Arc<Reads>, Vec<Text>);
 
 pub fn from_vars(vars: &Node, too_early: &TooEarly, reads: &Arc<Reads>) -> Value {
     let watched = reads.is_on().then(|| (reads.clone(), Vec::new()));
-    Value::from_object(Collection(vars.clone(), too_early.clone(), watched))
+    collection(vars, too_early, watched)
 }
 
 pub fn from_node(node: &Node, too_early: &TooEarly) -> Value {
     let Some(scalar) = node.as_scalar() else {
-        return Value::from_object(Collection(node.clone(), too_early.clone(), None));
+        return collection(node, too_early, None);
     };
     match (scalar.tag, Number::parse(&scalar.text)) {
         (Tag::Open, _) => {
@@ -44,40 +62,60 @@ pub fn from_node(node: &Node, too_early: &TooEarly) -> Value {
     }
 }
 
+fn collection(node: &Node, too_early: &TooEarly, watched: Option<Watched>) -> Value {
+    let (node, too_early) = (node.clone(), too_early.clone());
+    Value::from_object(Collection { node, too_early, watched, known: Mutex::default() })
+}
+
+impl Known {
+    fn position(&mut self, map: &Map, key: &str) -> Option<usize> {
+        self.scans += 1;
+        if self.scans == SCANS {
+            let keys = map.iter().map(|entry| entry.key.text.clone());
+            self.positions = keys.zip(0..map.len()).rev().collect();
+        }
+        if self.scans < SCANS { map.position(key) } else { self.positions.get(key).copied() }
+    }
+}
+
 impl Object for Collection {
     fn repr(self: &Arc<Self>) -> ObjectRepr {
-        if self.0.as_seq().is_some() { ObjectRepr::Seq } else { ObjectRepr::Map }
+        if self.node.as_seq().is_some() { ObjectRepr::Seq } else { ObjectRepr::Map }
     }
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
-        let child = match (self.0.as_seq(), key.as_str()) {
-            (Some(items), _) => items.get(key.as_usize()?),
-            (None, Some(key)) => self.0.get(&guard::restore(key)),
-            (None, None) => self.0.get(&key.to_string()),
+        let Some(map) = self.node.as_map() else {
+            return Some(from_node(self.node.items().get(key.as_usize()?)?, &self.too_early));
         };
-        let child = child?;
-        let Some((reads, path)) = &self.2 else { return Some(from_node(child, &self.1)) };
-        let path = [path, &[Text::from(key.to_string())][..]].concat();
-        reads.note(&path, child.as_map().is_none());
-        Some(match child.as_map() {
-            Some(_) => {
-                Value::from_object(Self(child.clone(), self.1.clone(), Some((reads.clone(), path))))
-            }
-            None => from_node(child, &self.1),
-        })
+        let key = key.as_str().map_or_else(|| key.to_string().into(), guard::restore);
+        let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+        let at = known.position(map, &key)?;
+        let Entry { key, value } = &map[at];
+        let watched = self.watched.as_ref().map(|(reads, path)| {
+            let path = [path, std::slice::from_ref(&key.text)].concat();
+            reads.note(&path, value.as_map().is_none());
+            (reads.clone(), path)
+        });
+        if value.as_map().is_none() {
+            return Some(from_node(value, &self.too_early));
+        }
+        Some(
+            known
+                .maps
+                .entry(at)
+                .or_insert_with(|| collection(value, &self.too_early, watched))
+                .clone(),
+        )
     }
 
     fn enumerate(self: &Arc<Self>) -> Enumerator {
-        self.2.iter().for_each(|(reads, path)| reads.note(path, true));
-        match self.0.as_seq() {
+        self.watched.iter().for_each(|(reads, path)| reads.note(path, true));
+        match self.node.as_seq() {
             Some(items) => Enumerator::Seq(items.len()),
-            None => Enumerator::Values(
-                self.0
-                    .entries()
-                    .iter()
-                    .map(|entry| Value::from(guard::admit(&entry.key.text)))
-                    .collect(),
-            ),
+            None => {
+                let keys = self.node.entries().iter().map(|entry| guard::admit(&entry.key.text));
+                Enumerator::Values(keys.map(Value::from).collect())
+            }
         }
     }
 }
