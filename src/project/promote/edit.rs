@@ -103,8 +103,12 @@ impl Editor<'_> {
                 Value::Scalar(alias),
                 Value::Map { entries: old, .. },
                 Value::Map { entries: new, .. },
-            ) if old.iter().all(|entry| new.get(&entry.key.text).is_some()) => {
-                let own = new.iter().filter(|entry| old.get(&entry.key.text) != Some(&entry.value));
+            ) if let in_new = new.finder()
+                && old.iter().all(|entry| in_new.get(&entry.key.text).is_some()) =>
+            {
+                let in_old = old.finder();
+                let own =
+                    new.iter().filter(|entry| in_old.get(&entry.key.text) != Some(&entry.value));
                 let own: Vec<_> = own.map(|entry| self.speller.pair(entry)).collect();
                 self.replace(syntax, format!("{{<<: {}, {}}}", alias.text, own.join(", ")))
             }
@@ -150,7 +154,7 @@ impl Editor<'_> {
             in_text.get(&entry.key.text).is_none()
                 && in_old.get(&entry.key.text) != Some(&entry.value)
         };
-        let column = members.first().map_or(0, |first| self.page.column(first.span.start));
+        let column = self.column(syntax, &members);
         let spell = |entry| {
             if syntax.is_flow() {
                 self.speller.pair(entry)
@@ -196,7 +200,7 @@ impl Editor<'_> {
             }
         };
         let members: Vec<Member> = syntax.items().iter().enumerate().map(member).collect();
-        let column = members.first().map_or(0, |first| self.page.column(first.span.start));
+        let column = self.column(syntax, &members);
         let spell = |item| {
             if syntax.is_flow() {
                 self.speller.inline(item, true)
@@ -221,6 +225,12 @@ impl Editor<'_> {
         }
         self.splice(syntax, &members, paired, &added);
         true
+    }
+
+    /// Flow collections need none, and may share one very long line.
+    fn column(&self, syntax: &Node, members: &[Member]) -> usize {
+        let first = members.first().filter(|_| !syntax.is_flow());
+        first.map_or(0, |first| self.page.column(first.span.start))
     }
 
     /// Lines can come and go only if something is left, and the first is not shared with a dash.

@@ -5,13 +5,13 @@
 
 mod draft;
 mod edit;
+mod keys;
 mod page;
 mod spell;
 mod verify;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::Path;
 
 pub use draft::{Drafts, lock};
 pub use verify::Effect;
@@ -19,9 +19,10 @@ pub use verify::Effect;
 use super::environments::Environment;
 use super::hints::{has_expression, with_defaults};
 use super::{Project, vars};
-use crate::diagnostic::{Diagnostic, Origin, Result, Source, choices};
+use crate::diagnostic::{Diagnostic, Origin, Result, choices};
 use crate::template::{Scope, is_template};
-use crate::yaml::{self, Entry, Kind, Map, Node, Scalar, Tag, Text};
+use crate::yaml::{self, Entry, Map, Node, Scalar, Tag, Text};
+use keys::{Lookup, at, put};
 
 pub struct Promotion {
     to: Text,
@@ -33,13 +34,6 @@ pub struct Promotion {
 
 /// A value to set, or to remove.
 type Change = (Vec<Text>, Option<Node>);
-
-/// A file's data, as it is and as it should be.
-struct Document {
-    source: Arc<Source>,
-    old: Node,
-    new: Node,
-}
 
 impl Project<'_> {
     /// Works out the new text of each file, and writes nothing.
@@ -63,17 +57,25 @@ impl Project<'_> {
             wanted.push((keys, value.clone()));
         }
 
-        let mut documents = BTreeMap::new();
-        let mut warnings = Vec::new();
+        let mut edits: BTreeMap<&Path, Vec<Change>> = BTreeMap::new();
+        let (mut warnings, mut lookup) = (Vec::new(), Lookup::default());
+        let places = self.places(to)?;
         for (keys, value) in &changes {
-            if let Some(old) = at(&target.written, keys).filter(|old| has_expression(old)) {
+            if let Some(old) = lookup.at(&target.written, keys).filter(|old| has_expression(old)) {
                 let (name, to) = (vars::name(keys), &to.name.value);
                 warnings.push(
                     Diagnostic::warning(old.origin, format!("in `{to}`, a fixed value takes the place of the expression for `{name}`"))
                         .hint("to keep the expression, promote the vars that it reads"),
                 );
             }
-            for path in self.files_to_edit(to, keys, value.is_some())? {
+            let holders = places.iter().filter(|(vars, _)| lookup.at(vars, keys).is_some());
+            let mut files = holders.map(|(_, file)| *file);
+            // A value is set where it comes from, if it can be. It is removed from all such places.
+            let files = match value {
+                Some(_) => vec![files.next().flatten().unwrap_or(&self.path)],
+                None => files.flatten().collect(),
+            };
+            for path in files {
                 let mut keys = keys.clone();
                 let is_inline = path == self.path;
                 if is_inline {
@@ -81,13 +83,15 @@ impl Project<'_> {
                     keys.splice(..0, way.map(Text::from));
                 }
                 let value = value.as_ref().map(|value| as_data(value, is_inline));
-                put(&mut self.document(&mut documents, path)?.new, &keys, value);
+                edits.entry(path).or_default().push((keys, value));
             }
         }
         let mut drafts = Drafts::default();
-        for (path, Document { source, old, new }) in documents {
-            let text = edit::rewrite(&source, &old, &new)?;
-            drafts.add(self.files, path, &source.text, &text)?;
+        for (path, changes) in edits {
+            let source = self.files.text(path, Origin::UNKNOWN)?;
+            let old = yaml::parse_one(&source)?;
+            let text = edit::rewrite(&source, &old, &put(&old, &changes))?;
+            drafts.add(self.files, path.to_owned(), &source.text, &text)?;
         }
         Ok(Promotion { to: to.name.value.clone(), wanted, drafts, warnings })
     }
@@ -106,14 +110,9 @@ impl Project<'_> {
         Ok(View { written, expanded: scope.map(|scope| scope.vars) })
     }
 
-    /// A value is set where it comes from, if that is a var file that only `to` and its heirs read,
-    /// and otherwise in the `vars` of `to`. It is removed from all such places.
-    fn files_to_edit<'a>(
-        &'a self,
-        to: &'a Environment,
-        keys: &[Text],
-        sets: bool,
-    ) -> Result<Vec<&'a Path>> {
+    /// The sources of the vars of `to`, highest first. Those that may be edited have their file:
+    /// its own `vars`, and the var files that only it and its heirs read.
+    fn places<'a>(&'a self, to: &'a Environment) -> Result<Vec<(&'a Node, Option<&'a Path>)>> {
         let layers = to.layers.as_ref().map_err(Clone::clone)?;
         let is_private = |file: &&Path| {
             let mut others = self.environments.iter().filter(|other| !other.inherits(&to.name));
@@ -124,33 +123,11 @@ impl Project<'_> {
                 })
             })
         };
-        let holders =
-            layers.iter().enumerate().rev().filter(|(_, layer)| at(&layer.vars, keys).is_some());
-        let mut places = holders.map(|(position, layer)| {
-            let own = (position == layers.len() - 1).then_some(self.path.as_path());
-            layer.file.as_deref().filter(is_private).or(own)
+        let places = layers.iter().rev().enumerate().map(|(position, layer)| {
+            let own = (position == 0).then_some(self.path.as_path());
+            (&layer.vars, layer.file.as_deref().filter(is_private).or(own))
         });
-        Ok(if sets {
-            vec![places.next().flatten().unwrap_or(&self.path)]
-        } else {
-            places.flatten().collect()
-        })
-    }
-
-    fn document<'d>(
-        &self,
-        documents: &'d mut BTreeMap<PathBuf, Document>,
-        path: &Path,
-    ) -> Result<&'d mut Document> {
-        use std::collections::btree_map::Entry::{Occupied, Vacant};
-        Ok(match documents.entry(path.to_owned()) {
-            Occupied(known) => known.into_mut(),
-            Vacant(slot) => {
-                let source = self.files.text(path, Origin::UNKNOWN)?;
-                let old = yaml::parse_one(&source)?;
-                slot.insert(Document { source, new: old.clone(), old })
-            }
-        })
+        Ok(places.collect())
     }
 }
 
@@ -243,27 +220,6 @@ fn differences(
 /// `~` is `null`, and `0x10` is `16`.
 fn is_same(a: &Node, b: &Node) -> bool {
     has_expression(a) == has_expression(b) && vars::to_json(a) == vars::to_json(b)
-}
-
-fn at<'a>(root: &'a Node, keys: &[Text]) -> Option<&'a Node> {
-    keys.iter().try_fold(root, |node, key| node.get(key))
-}
-
-fn put(node: &mut Node, keys: &[Text], value: Option<Node>) {
-    let map = || Node::empty(Kind::Map, Origin::UNKNOWN);
-    if node.as_map().is_none() && value.is_some() {
-        *node = map();
-    }
-    match (node.as_map_mut(), keys, value) {
-        (Some(entries), [key], Some(value)) => entries.insert(key, value),
-        (Some(entries), [key], None) => drop(entries.remove(key)),
-        (Some(entries), [key, rest @ ..], value)
-            if value.is_some() || entries.get(key).is_some() =>
-        {
-            put(entries.get_or_insert_with(key, map), rest, value);
-        }
-        _ => {}
-    }
 }
 
 /// The value as it must be written to be read back. In the project file, `{{` would start an expression.

@@ -1,10 +1,11 @@
 //! Checks that a project with a promotion's edits differs from the old one only as it should.
 
-use super::{Promotion, at, is_same, put};
+use super::keys::{at, put};
+use super::{Promotion, is_same};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::project::findings::Findings;
 use crate::project::{Project, Selection, vars};
-use crate::yaml::{Node, Text};
+use crate::yaml::{Map, Node, Text};
 
 /// What became of one var in one environment.
 pub struct Effect {
@@ -42,9 +43,9 @@ impl Promotion {
             let (name, is_heir) = (&new.name, new.inherits(&self.to));
             let Ok(old) = before.view(old) else { continue };
             let new = after.view(new)?;
-            let mut expected = old.written.clone();
+            let mut changes = Vec::new();
             for (keys, wanted) in self.wanted.iter().filter(|_| is_heir) {
-                put(&mut expected, keys, at(&new.written, keys).cloned());
+                changes.push((keys.clone(), at(&new.written, keys).cloned()));
                 // An abstract environment that cannot be expanded is judged by its heirs.
                 let value = at(new.vars(), keys).filter(|value| !super::has_expression(value));
                 let Some(value) = value else { continue };
@@ -61,7 +62,7 @@ impl Promotion {
                     line: place.map_or(0, |at| at.line()),
                 });
             }
-            if expected != new.written {
+            if put(&old.written, &changes) != new.written {
                 return Err(Diagnostic::error(
                     name.origin,
                     format!("other vars of `{}` would change too", name.value),
@@ -94,9 +95,10 @@ fn unreachable_value(keys: &[Text], value: &Node, wanted: &Node, to: &Text) -> D
 
 /// Finds a key that `value` has and `wanted` lacks, and leaves the way to it in `keys`.
 fn surplus(value: &Node, wanted: &Node, keys: &mut Vec<Text>) -> Option<Origin> {
+    let in_wanted = wanted.as_map().map(Map::finder);
     value.entries().iter().find_map(|entry| {
         keys.push(entry.key.text.clone());
-        let found = match wanted.get(&entry.key.text) {
+        let found = match in_wanted.as_ref().and_then(|map| map.get(&entry.key.text)) {
             Some(wanted) => surplus(&entry.value, wanted, keys),
             None => Some(entry.key.origin),
         };
