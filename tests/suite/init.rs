@@ -59,6 +59,95 @@ fn an_adopted_project_renders_what_kustomize_builds() {
     }
 }
 
+/// A chart's template that prints which values won.
+const WINNER: &str = "apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: {{ .Release.Name }}
+data:
+  from: {{ .Values.from | default \"none\" }}
+";
+
+/// Expected are `release=file`, in order.
+#[test]
+fn an_adopted_chart_renders_with_the_values_of_each_environment() {
+    let cases = [
+        ("chart-at-root", "dev", "shop=values-dev.yaml"),
+        ("chart-at-root", "prod", "shop=values.prod.yml"),
+        ("chart-at-root", "qa", "shop=values/qa.yaml"),
+        ("chart-at-root", "uat", "shop=envs/uat/values.yaml"),
+        (
+            "charts",
+            "dev",
+            "release-name=queue web-ui=charts/Web_UI/values-dev.yaml db=db/values-dev.yaml",
+        ),
+        (
+            "charts",
+            "prod-eu",
+            "release-name=queue web-ui=charts/Web_UI/values-Prod EU.yaml db=none",
+        ),
+        ("charts", "staging", "release-name=queue web-ui=none db=db/staging/values.yaml"),
+    ];
+    for (case, environment, expected) in cases {
+        let sandbox = Case::named("init-helm", case).sandbox();
+        for path in sandbox.snapshot("").keys() {
+            match path.strip_suffix("Chart.yaml") {
+                Some(dir) if !dir.ends_with("cache/") => {
+                    sandbox.write(&format!("{dir}templates/map.yaml"), WINNER);
+                }
+                None if path.contains("values") => sandbox.write(path, format!("from: {path}")),
+                _ => {}
+            }
+        }
+        if case == "charts" {
+            // What kustomize and Helm would miss too.
+            sandbox.write("queue/values.yaml", "from: queue");
+            let queue = sandbox.read("queue/kustomization.yaml");
+            let queue = queue.replace("name: queue", "name: queue, valuesFile: values.yaml");
+            sandbox.write("queue/kustomization.yaml", queue);
+            let proxy = sandbox.read("charts/proxy/Chart.yaml");
+            sandbox.write("charts/Web_UI/charts/proxy/Chart.yaml", proxy);
+        }
+        sandbox.run("init --name shop").exits(0).prints("Next: run `drench render`");
+        assert_eq!(winners(&sandbox, environment), expected, "{case}, {environment}");
+    }
+}
+
+#[test]
+fn an_adopted_helmfile_renders_each_of_its_environments() {
+    let sandbox = Sandbox::with(
+        "-- alerts/helmfile.yaml --
+releases: [{name: alerts, chart: ../chart, values: [../from.yaml.gotmpl]}]
+-- platform/helmfile.d/10-dns.yaml --
+environments: {dev: {}, prod/eu: {}}
+---
+releases: [{name: dns, chart: ../../chart, values: [../../from.yaml.gotmpl]}]
+-- web/helmfile.yaml --
+environments: {dev: {}}
+---
+releases: [{name: web, chart: ../chart, values: [../from.yaml.gotmpl]}]
+-- from.yaml.gotmpl --
+from: {{ .Environment.Name }}
+-- chart/Chart.yaml --
+{apiVersion: v2, name: chart, version: 0.1.0}
+",
+    );
+    sandbox.write("chart/templates/map.yaml", WINNER);
+    sandbox.run("init --name shop").exits(0).prints("Next: run `drench render`");
+    assert_eq!(winners(&sandbox, "dev"), "alerts=default dns=dev web=dev");
+    assert_eq!(winners(&sandbox, "prod-eu"), "alerts=default dns=prod/eu");
+}
+
+fn winners(sandbox: &Sandbox, environment: &str) -> String {
+    let rendered = Project::from_path(sandbox.path("")).render().unwrap();
+    let objects = rendered.environment(environment).unwrap().manifest().into_iter();
+    let winners = objects.map(|object| {
+        let from = object.get::<String>(&["data", "from"]).unwrap().unwrap_or_default();
+        format!("{}={from}", object.name())
+    });
+    winners.collect::<Vec<_>>().join(" ")
+}
+
 #[test]
 fn what_init_says_to_add_is_enough() {
     let cases = [
@@ -76,6 +165,22 @@ fn what_init_says_to_add_is_enough() {
             .write("drench.yaml", format!("{}{indent}{addition}\n", sandbox.read("drench.yaml")));
         sandbox.run("render").exits(0);
     }
+}
+
+#[test]
+fn a_chart_that_asks_the_cluster_gets_advice_and_no_silent_answer() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Chart.yaml", "{apiVersion: v2, name: web, version: 0.1.0}");
+    sandbox.write(
+        "templates/map.yaml",
+        "{{ if not (lookup \"v1\" \"Secret\" \"shop\" \"till\") }}
+{apiVersion: v1, kind: ConfigMap, metadata: {name: web}}
+{{ end }}",
+    );
+    sandbox.run("init --name shop").exits(0).says("lookup: absent");
+    sandbox.run("render").exits(2);
+    sandbox.write("drench.yaml", sandbox.read("drench.yaml") + "      lookup: absent\n");
+    sandbox.run("build").exits(0).prints("name: web");
 }
 
 #[test]
