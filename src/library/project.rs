@@ -112,7 +112,20 @@ impl Project {
         };
         let sources = &files.sources;
         workers::on_every_core(|| {
-            let project = project::Project::load(&files, Some(path), &[])
+            let start = files.find(files.working_dir(), path, Origin::UNKNOWN);
+            let found = start.and_then(|_| {
+                // The usual fix is a flag of the command.
+                project::locate(&files, Some(path)).map_err(|error| {
+                    error.hint(match self.source {
+                        Source::Memory(_) => {
+                            "pass exactly one `drench.yaml`, with no directory in its path"
+                        }
+                        Source::Disk(_) => "pass the path of the project file itself",
+                    })
+                })
+            });
+            let found = found.map_err(|error| Error::new(error, sources))?;
+            let project = project::Project::load(&files, Some(&found.path), &[])
                 .map_err(|errors| Error::several(&in_source_order(errors, sources), sources))?;
             let project = self.vars.iter().fold(project, project::Project::with_overrides);
             let outcome = project.render(&self.selection, &Unwatched);

@@ -40,6 +40,14 @@ pub fn read(source: &Source) -> Result<Vec<Resource>> {
         }
         parsed => parsed?,
     };
+    let file = Path::new(source.name());
+    if let Some(first) = documents.first()
+        && file.file_stem().is_some_and(|stem| stem == "kustomization")
+        && first.root.as_map().is_some()
+        && first.root.get("kind").is_none()
+    {
+        return Err(for_kustomize(first.root.origin));
+    }
     let shares_file = documents.len() > 1;
     let mut resources = Vec::with_capacity(documents.len());
     for Document { root, range } in documents {
@@ -70,11 +78,14 @@ pub fn add_objects(document: &Node, resources: &mut Vec<Resource>) -> Result<()>
         let resource = Resource::new(typing::as_kubernetes(document)?);
         resource.root.refuse_repeats()?;
         if resource.group() == "kustomize.config.k8s.io" {
+            return Err(for_kustomize(document.origin));
+        }
+        if document.text_of("apiVersion") == "drench/v1" {
             return Err(Diagnostic::error(
                 document.origin,
-                "this configures kustomize, and is not for a cluster",
+                "this is a project file, and is not for a cluster",
             )
-            .hint("read its directory with `type: kustomize`"));
+            .hint("name it under `includes`, and keep it out of this `path`"));
         }
         resource.check_identity()?;
         resources.push(resource);
@@ -82,8 +93,14 @@ pub fn add_objects(document: &Node, resources: &mut Vec<Resource>) -> Result<()>
     Ok(())
 }
 
+fn for_kustomize(origin: Origin) -> Diagnostic {
+    Diagnostic::error(origin, "this configures kustomize, and is not for a cluster")
+        .hint("read its directory with `type: kustomize`")
+}
+
 /// The files that `path` names, sorted. From a directory or a glob, hidden names are left out, and
-/// from a directory also names without one of the `endings`.
+/// from a directory also names without one of the `endings`. A `recursive` glob also looks for its
+/// last part in subdirectories, and takes the directories that it matches.
 pub fn list(
     files: &Files,
     dir: &Path,
@@ -92,6 +109,9 @@ pub fn list(
     recursive: bool,
     endings: &[&str],
 ) -> Result<Vec<PathBuf>> {
+    let has_ending = |name: &Path| {
+        endings.iter().any(|ending| name.to_string_lossy().to_ascii_lowercase().ends_with(ending))
+    };
     let is_glob =
         |part: &Component| part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
     let fixed: PathBuf = Path::new(path).components().take_while(|part| !is_glob(part)).collect();
@@ -106,11 +126,6 @@ pub fn list(
             return Ok(vec![found.path]);
         }
         let below = files.walk(&found.path, if recursive { usize::MAX } else { 1 }, origin)?;
-        let has_ending = |name: &Path| {
-            endings
-                .iter()
-                .any(|ending| name.to_string_lossy().to_ascii_lowercase().ends_with(ending))
-        };
         return Ok(below
             .into_iter()
             .filter(|(name, _)| has_ending(name))
@@ -124,11 +139,18 @@ pub fn list(
                 .hint("write `*` for any name, and `**` for any directories")
         })?
         .compile_matcher();
-    let depth = if pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
+    let depth =
+        if recursive || pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
     let below = files.walk(&files.find(dir, &fixed, origin)?.path, depth, origin)?;
+    let matches_above = |name: &Path| {
+        let file = name.file_name().unwrap_or_default();
+        name.ancestors()
+            .skip(1)
+            .any(|dir| glob.is_match(dir.join(file)) || (has_ending(name) && glob.is_match(dir)))
+    };
     Ok(below
         .into_iter()
-        .filter(|(name, _)| glob.is_match(name))
+        .filter(|(name, _)| glob.is_match(name) || (recursive && matches_above(name)))
         .map(|(_, found)| found.path)
         .collect())
 }

@@ -20,12 +20,12 @@ fn build(spec: &At<FilterSpec>) -> Result<Predicate> {
         spec.all.as_ref().map(|all| each(all).map(Predicate::all)),
         spec.any.as_ref().map(|any| each(any).map(Predicate::any)),
         spec.not.as_ref().map(|not| build(not).map(|inner| !inner)),
-        spec.kind
-            .as_ref()
-            .map(|kinds| one_of(kinds, |kind| Ok(Predicate::kind(&decode::<Text>(kind)?)))),
+        spec.kind.as_ref().map(|kinds| one_of(kinds, kind)),
         spec.name.as_ref().map(|names| one_of(names, name)),
         spec.gvk.as_ref().map(|types| one_of(types, gvk)),
-        spec.label.as_ref().map(|labels| pairs(labels, Predicate::label)),
+        spec.label
+            .as_ref()
+            .map(|labels| check_label(labels).and_then(|()| pairs(labels, Predicate::label))),
         spec.annotation.as_ref().map(|annotations| pairs(annotations, Predicate::annotation)),
     ];
     if parts.iter().all(Option::is_none) {
@@ -42,8 +42,25 @@ fn one_of(node: &Node, single: fn(&Node) -> Result<Predicate>) -> Result<Predica
     }
 }
 
+/// What nothing can match is refused, since under `not` it would silently keep everything.
+fn kind(node: &Node) -> Result<Predicate> {
+    let kind: Text = decode(node)?;
+    if !kind.starts_with(|c: char| c.is_ascii_uppercase())
+        || !kind.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    {
+        return Err(Diagnostic::error(node.origin, "this is not a kind").hint(
+            "write it as objects do, as in `ConfigMap` or `[ConfigMap, Secret]`; `gvk` takes a group",
+        ));
+    }
+    Ok(Predicate::kind(&kind))
+}
+
 fn name(node: &Node) -> Result<Predicate> {
     let name: Text = decode(node)?;
+    if name.contains(['*', '?', '|', ',']) {
+        return Err(Diagnostic::error(node.origin, "a filter's `name` is not a pattern")
+            .hint("write one whole name, or a list such as `[web, db]`"));
+    }
     Ok(Predicate::new(move |resource: &Resource| is_named(resource, &name)))
 }
 
@@ -69,7 +86,11 @@ fn gvk(node: &Node) -> Result<Predicate> {
     let (api_version, kind) = node.text().rsplit_once('/').unwrap_or_default();
     match split_api_version(api_version) {
         (group, version)
-            if version.starts_with('v') && !version.contains('/') && !kind.is_empty() =>
+            if version
+                .strip_prefix('v')
+                .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
+                && !version.contains('/')
+                && !kind.is_empty() =>
         {
             Ok(Predicate::gvk(group, version, kind))
         }
@@ -79,10 +100,27 @@ fn gvk(node: &Node) -> Result<Predicate> {
     }
 }
 
+fn not_one_pair(node: &Node) -> Diagnostic {
+    Diagnostic::error(node.origin, "this is not one `key=value` or `key`")
+        .hint("a filter takes no selectors: write a map for several, and `not` or `any` around it")
+}
+
+/// Unlike an annotation's value, a label's cannot hold the marks of a selector.
+fn check_label(node: &Node) -> Result<()> {
+    match node.text().split_once('=') {
+        Some((_, value)) if value.contains(['=', ',']) => Err(not_one_pair(node)),
+        _ => Ok(()),
+    }
+}
+
 fn pairs(node: &Node, has: fn(&str, &str) -> Predicate) -> Result<Predicate> {
     if node.as_scalar().is_some() {
         let (key, value) = node.text().split_once('=').unwrap_or((node.text(), ""));
-        return Ok(has(key.trim(), value.trim()));
+        let key = key.trim();
+        if key.is_empty() || !key.chars().all(|c| c.is_ascii_alphanumeric() || "-_./".contains(c)) {
+            return Err(not_one_pair(node));
+        }
+        return Ok(has(key, value.trim()));
     }
     let pairs: std::collections::BTreeMap<Text, Text> = decode(node)?;
     Ok(Predicate::all(pairs.iter().map(|(key, value)| has(key, value))))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::file::{ManifestSpec, ManifestType, ProjectFile, decode};
+use super::file::{ManifestSpec, ManifestType, ProjectFile, Spec, decode};
 use super::{names, vars};
 use crate::diagnostic::{Diagnostic, Origin, Result, choices};
 use crate::template::is_template;
@@ -57,11 +57,12 @@ pub fn load(
     let mut loader = Loader {
         reader,
         chain: vec![path.to_owned()],
+        included: FxHashMap::default(),
         enclosing: Vec::new(),
         entries: 0,
         names: Vec::new(),
         manifests: Vec::new(),
-        errors: Vec::new(),
+        errors: misplaced_expressions(&file.spec),
     };
     loader.list(&file.spec.manifests);
     let Loader { names, mut manifests, mut errors, .. } = loader;
@@ -81,6 +82,8 @@ struct Loader<'r, 'a, 'w> {
     reader: &'r mut vars::Reader<'a, 'w>,
     /// The files now open, outermost first.
     chain: Vec<PathBuf>,
+    /// The entry that names each included file.
+    included: FxHashMap<PathBuf, Origin>,
     enclosing: Vec<Arc<Level>>,
     entries: usize,
     names: Vec<At<Text>>,
@@ -195,9 +198,16 @@ impl Loader<'_, '_, '_> {
             )
             .hint("remove this entry"));
         }
+        if let Some(first) = self.included.insert(found.path.clone(), path.origin) {
+            let message = format!("`{}` is included twice", files.display(&found.path));
+            return Err(Diagnostic::error(path.origin, message)
+                .related(first, "also included here")
+                .hint("remove one of them; a manifest's name can be used only once"));
+        }
         let root = yaml::parse_one(&*files.text(&found.path, path.origin)?)?;
         let file: ProjectFile = decode(&root)?;
         root.get("spec").map_or(Ok(()), only_manifests)?;
+        file.spec.manifests.iter().for_each(|entry| expressions_in_keys(entry, &mut self.errors));
         self.chain.push(found.path);
         self.list(&file.spec.manifests);
         self.chain.pop();
@@ -270,14 +280,49 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
             .hint("set it where the chart is named; only `hooks` and `lookup` go here"));
     }
     let paths = spec.includes.iter().flatten().map(|include| &include.path);
-    match spec.tags.iter().chain(&spec.depends_on).chain(paths).find(|text| is_template(text)) {
-        Some(text) => Err(Diagnostic::error(
-            text.origin,
-            "this is the same in every environment, so it cannot hold an expression",
-        )
-        .hint("write it out, and use `when` to leave a manifest out")),
+    if let Some(text) =
+        spec.tags.iter().chain(&spec.depends_on).chain(paths).find(|text| is_template(text))
+    {
+        return Err(
+            not_expanded(text.origin).hint("write it out, and use `when` to leave a manifest out")
+        );
+    }
+    match spec.tags.iter().find(|tag| tag.is_empty() || tag.contains(',')) {
+        Some(tag) => Err(Diagnostic::error(tag.origin, "a tag cannot be empty, or hold a comma")
+            .hint("write each as an item, as in `tags: [web, shop]`")),
         None => Ok(()),
     }
+}
+
+fn not_expanded(origin: Origin) -> Diagnostic {
+    Diagnostic::error(
+        origin,
+        "this is the same in every environment, so it cannot hold an expression",
+    )
+}
+
+/// Expressions in the project's own file that would be left as text.
+fn misplaced_expressions(spec: &Spec) -> Vec<Diagnostic> {
+    let fixed = spec.output.iter().chain(&spec.secrets.allow_plaintext);
+    let mut errors: Vec<_> = fixed
+        .filter(|text| is_template(text))
+        .map(|text| not_expanded(text.origin).hint("write it out"))
+        .collect();
+    let environments = spec.environments.iter().flat_map(Node::children);
+    for node in spec.vars.iter().chain(environments).chain(&spec.manifests) {
+        expressions_in_keys(node, &mut errors);
+    }
+    errors
+}
+
+fn expressions_in_keys(node: &Node, errors: &mut Vec<Diagnostic>) {
+    let keys = node.entries().iter().map(|entry| &entry.key).filter(|key| is_template(&key.text));
+    errors.extend(keys.map(|key| {
+        Diagnostic::error(key.origin, "a key cannot hold an expression").hint(
+            "make the whole map one, as in `\"{{ {env: 1} }}\"`, or write a patch as a string; a key with braces of its own can go in a file",
+        )
+    }));
+    node.children().for_each(|child| expressions_in_keys(child, errors));
 }
 
 /// A group's name stands for all its manifests.

@@ -38,7 +38,7 @@ pub fn repeats<'a>(names: impl IntoIterator<Item = &'a At<Text>>, role: &str) ->
         Some(
             Diagnostic::error(name.origin, format!("there are two {role}s named `{}`", name.value))
                 .related(first, "the other one")
-                .hint("give each its own name, differing by more than case, and include a file only once"),
+                .hint("give each its own name, differing by more than case"),
         )
     };
     names.into_iter().filter_map(repeat).collect()

@@ -30,6 +30,7 @@ impl Overlay {
         dir: &Path,
         scope: &Scope,
     ) -> Result<Self> {
+        declared.images.iter().try_for_each(check_image)?;
         let expanded = scope.expand(&without_patch_texts(&declared.node))?;
         let spec = expanded
             .map_or_else(|| Ok(declared.value.clone()), |node| decode::<OverlaySpec>(&node))?;
@@ -104,7 +105,8 @@ fn read_patch(
                 .collect()),
         }
     };
-    let documents = match (patch, path) {
+    let file = path.clone();
+    let documents: Vec<Node> = match (patch, path) {
         (Some(patch), None) if patch.as_scalar().is_none() => vec![patch],
         (Some(text), None) => {
             read(files.sources.add_scalar(text.origin, text.text()), is_template(text.text()))?
@@ -121,7 +123,21 @@ fn read_patch(
             .hint("name a file as `path`, or write the patch as `patch`"));
         }
     };
+    // A template may mean to write nothing; a file that holds nothing is an accident.
+    if let Some(path) = file.filter(|_| !optional && documents.iter().all(Node::is_null)) {
+        return Err(Diagnostic::error(path.origin, format!("`{}` holds no patch", path.value))
+            .hint("write one there, remove this entry, or give it `optional: true`"));
+    }
     Ok(OverlayPatch { documents, target, options, origin, is_optional: optional })
+}
+
+/// As it is written: an expression that gives "" leaves that part of the image as it is.
+fn check_image(spec: &At<ImageSpec>) -> Result<()> {
+    if [&spec.new_name, &spec.new_tag, &spec.digest].iter().any(|part| !part.is_empty()) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(spec.origin, "this image rule changes nothing")
+        .hint("add `newName`, `newTag` or `digest`"))
 }
 
 fn image_rule(spec: At<ImageSpec>) -> Result<(ImageRule, bool)> {

@@ -67,7 +67,8 @@ impl Holders {
         secrets: &mut Vec<Plaintext>,
     ) -> Result<Option<Substitution>> {
         let mut substitution = Substitution::default();
-        for settings in settings(overlays) {
+        for overlay in overlays {
+            let Some(settings) = &overlay.post_build else { continue };
             for reference in &settings.substitute_from {
                 let Some(at) = self.find(reference)?.filter(|at| !open.contains(at)) else {
                     continue;
@@ -78,6 +79,9 @@ impl Holders {
                     let inner = self.gather(its_overlays, open, secrets)?;
                     open.pop();
                     inner.map_or(Ok(()), |inner| inner.apply(&mut holder, &mut Vec::new()))?;
+                } else if mentions_variables(&holder) && is_a_link(overlay, its_overlays) {
+                    return Err(Diagnostic::error(reference.origin, format!("`substituteFrom` leads through more than {MAX_CHAIN} objects that have variables of their own"))
+                        .hint("name the object that holds the final value"));
                 }
                 secrets.extend(Plaintext::of(&holder));
                 read(&holder, &mut substitution).map_err(|error| {
@@ -139,9 +143,16 @@ impl Holders {
 /// How many holders may take their values from each other in a row.
 const MAX_CHAIN: usize = 4;
 
+/// Holders under one shared list all read each other, which makes a long way but no real chain.
+fn is_a_link(reader: &Overlay, of_holder: &[Arc<Overlay>]) -> bool {
+    settings(of_holder).next().is_some() && of_holder.iter().all(|own| own.id != reader.id)
+}
+
 fn mentions_variables(holder: &Resource) -> bool {
     let fields = ["data", "stringData"].into_iter().filter_map(|field| holder.root.get(field));
-    fields.flat_map(|data| data.entries()).any(|entry| entry.value.text().contains('$'))
+    fields
+        .flat_map(|data| data.entries())
+        .any(|entry| ["${", "$$"].iter().any(|mark| entry.value.text().contains(mark)))
 }
 
 fn read(holder: &Resource, substitution: &mut Substitution) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Sources, suggests_credential};
 use crate::inputs::Files;
 use crate::template::mark_templates;
 use crate::transform::field_path::split_escaped;
@@ -48,6 +48,15 @@ pub fn name(keys: &[Text]) -> String {
     keys.iter().map(|key| key.replace(".", "\\.")).collect::<Vec<_>>().join(".")
 }
 
+/// An excerpt shows a whole line, so the var's name and its neighbours on that line both count.
+pub fn mask_credential(name: &str, origin: Origin, sources: &Sources) {
+    if let Some(at) = sources.locate(origin)
+        && (suggests_credential(name) || suggests_credential(&at.file.text[at.line_range()]))
+    {
+        at.file.mark_secret();
+    }
+}
+
 pub struct Reader<'a, 'w> {
     pub files: &'a Files,
     pub warnings: &'w mut Vec<Diagnostic>,
@@ -78,6 +87,15 @@ impl Reader<'_, '_> {
                     Diagnostic::error(source.origin(0), "`--set` needs a name and a value")
                         .hint("write `--set name=value` or `--set outer.inner=value`")
                 })?;
+            if keys.iter().any(|key| key.ends_with(']') || key.trim() != key) {
+                return Err(Diagnostic::error(
+                    source.origin(0),
+                    "the name in `--set` has an index or a stray space",
+                )
+                .hint(
+                    "write `--set name=value`; a list is set whole, as in `--set 'name=[a, b]'`",
+                ));
+            }
             let origin = source.origin(setting.len() - text.len());
             let value = if text.starts_with(['[', '{', '"', '\'']) && !text.starts_with("{{") {
                 self.typed(&yaml::parse_one(&self.files.sources.add_scalar(origin, text))?)?
@@ -114,7 +132,10 @@ impl Reader<'_, '_> {
         node.refuse_repeats()?;
         let typed = node.with_scalars(&mut |Scalar { text, tag, style, .. }, origin| {
             let as_string = Some(Scalar::new(text.clone(), Tag::Str, *style).at(origin));
-            let doubt = |message: &str, hint: &str| Diagnostic::warning(origin, message).hint(hint);
+            let doubt = |message: &str, hint: &str| {
+                mask_credential("", origin, &self.files.sources);
+                Diagnostic::warning(origin, message).hint(hint)
+            };
             Ok::<_, Diagnostic>(match tag {
                 Tag::Timestamp => as_string,
                 Tag::Int | Tag::Float if !keeps_spelling(text, *tag) => {

@@ -1,16 +1,13 @@
 //! Checks vars against hints. A message names the var and the rule, and never the value.
 
-use std::sync::LazyLock;
-
 use jsonschema::error::{TypeKind, ValidationErrorKind as Broken};
 use jsonschema::{JsonType, ValidationError};
-use regex_lite::Regex;
 use serde_json::Value as Json;
 
 use super::pointer::{Reached, descend, steps};
 use super::{Demand, Hints, Var};
 use crate::diagnostic::{Diagnostic, Origin, Sources, closest, listing};
-use crate::project::vars::to_json;
+use crate::project::vars::{OVERRIDES, mask_credential, to_json};
 use crate::yaml::{Map, Node};
 
 const NAMES_SHOWN: usize = 20;
@@ -64,6 +61,25 @@ impl Hints {
             Some(near) => format!("`{near}` is set; did you mean `{name}`?"),
             None => "set it under `vars`, or in a var file".to_owned(),
         })
+    }
+
+    /// Hints named like `outer.inner`, where the vars have a map `outer`: they would check nothing.
+    pub(super) fn dotted(&self, vars: &Node) -> Vec<Diagnostic> {
+        let dotted = |Var { name, .. }: &Var| {
+            let (outer, _) = name.split_once('.')?;
+            vars.get(outer)?.as_map()?;
+            let is_own = vars.get(name).is_some_and(|value| !self.names.contains(&value.origin));
+            (!is_own).then(|| {
+                Diagnostic::error(
+                    name.origin,
+                    format!("a hint cannot reach inside `{outer}` by its name"),
+                )
+                .hint(format!(
+                    "give `{outer}` the hint `type: map`, and describe its keys under `schema`"
+                ))
+            })
+        };
+        self.vars.iter().filter_map(dotted).collect()
     }
 
     /// `values` are vars by their position in this file.
@@ -123,6 +139,16 @@ impl Var {
                 };
                 return unexpected.iter().map(odd).collect();
             }
+            Broken::Type { kind: TypeKind::Single(JsonType::String) }
+                if node.as_scalar().is_some()
+                    && sources
+                        .locate(node.origin)
+                        .is_some_and(|at| at.file.name() == OVERRIDES) =>
+            {
+                let fix =
+                    format!("the shell removes one pair of quotes; write `--set '{name}=\"…\"'`");
+                (wrong_type(JsonType::String, node).0, fix)
+            }
             Broken::Type { kind: TypeKind::Single(kind) } => wrong_type(*kind, node),
             Broken::Minimum { limit } => (format!("be at least {limit}"), change()),
             Broken::Maximum { limit } => (format!("be at most {limit}"), change()),
@@ -172,17 +198,4 @@ fn wrong_type(wanted: JsonType, found: &Node) -> (String, String) {
 
 fn bare(value: &Json) -> String {
     value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
-/// An excerpt shows a whole line, so the var's name and its neighbours on that line both count.
-fn mask_credential(name: &str, origin: Origin, sources: &Sources) {
-    static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)pass|pwd|secret|token|credential|private|auth|dsn|key\b|://[^/ ]*@")
-            .expect("a valid pattern")
-    });
-    if let Some(at) = sources.locate(origin)
-        && (CREDENTIAL.is_match(name) || CREDENTIAL.is_match(&at.file.text[at.line_range()]))
-    {
-        at.file.mark_secret();
-    }
 }

@@ -72,13 +72,14 @@ impl Hints {
         files: &[Arc<Hints>],
         sources: &Sources,
     ) -> Vec<Diagnostic> {
+        let dotted = self.dotted(vars);
         let Some(vars) = vars.as_map().map(|vars| vars.finder()) else { return Vec::new() };
         let is_blank = |value: &Node| files.iter().any(|hints| hints.names.contains(&value.origin));
         let values = self.vars.iter().enumerate().filter_map(|(at, Var { name, .. })| {
             let value = vars.get(name)?;
             (!is_blank(value) && !has_expression(value)).then_some((at, value))
         });
-        self.bad_values(&values.collect::<Vec<_>>(), sources)
+        [dotted, self.bad_values(&values.collect::<Vec<_>>(), sources)].concat()
     }
 }
 

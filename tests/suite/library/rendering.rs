@@ -175,3 +175,28 @@ fn deep_layers_and_endless_recursion_need_only_an_ordinary_stack() {
         assert!(problem(endless.render()).ends_with("without end"));
     });
 }
+
+#[test]
+fn a_missing_project_file_is_not_put_down_to_a_flag() {
+    let sandbox = Sandbox::new();
+    let in_memory = Project::from_files([("shop/drench.yaml", PROJECT)]);
+    for (project, fix) in [
+        (in_memory, "help: pass exactly one `drench.yaml`"),
+        (Project::from_path(sandbox.path("")), "help: pass the path of the project file"),
+    ] {
+        let error = project.render().unwrap_err().to_string();
+        assert!(error.contains(fix) && !error.contains("`-f`"), "{error}");
+    }
+}
+
+#[test]
+fn a_macro_is_indented_whatever_ends_its_lines() {
+    let web = format!(
+        "{{% macro more() %}}a: 1\nb: 2{{% endmacro %}}\n{WEB}  {{{{ more() | indent(2) }}}}\n"
+    );
+    for end in ["\n", "\r\n", "\r"] {
+        let rendered = shop(&web.replace('\n', end)).render().unwrap();
+        let mill = &rendered.environments()[0].manifest().resources()[0];
+        assert_eq!(mill.get::<u8>(&["spec", "b"]).unwrap(), Some(2), "{end:?}");
+    }
+}
