@@ -6,7 +6,7 @@ use serde_json::Value as Json;
 
 use super::pointer::{Reached, descend, steps};
 use super::{Demand, Hints, Var};
-use crate::diagnostic::{Diagnostic, Origin, Sources, closest, listing};
+use crate::diagnostic::{Diagnostic, Sources, closest, listing};
 use crate::project::vars::{OVERRIDES, mask_credential, to_json};
 use crate::yaml::{Map, Node};
 
