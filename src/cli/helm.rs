@@ -162,8 +162,8 @@ impl Template {
         }
         let pieces = helm::stream(documents);
         let result = match &self.show_only[..] {
-            [] => print_bytes(&pieces),
-            patterns => print_bytes(&helm::show_only(&pieces.concat(), patterns)?),
+            [] => terminal::print(pieces),
+            patterns => terminal::print(helm::show_only(&pieces.concat(), patterns)?),
         };
         // The process is about to end, and freeing large trees takes time.
         std::mem::forget((chart, rendered));
@@ -206,11 +206,6 @@ impl Template {
         }
         Ok(values)
     }
-}
-
-pub(super) fn print_bytes(pieces: &[&[u8]]) -> Result<()> {
-    let texts: Vec<_> = pieces.iter().map(|piece| bstr::ByteSlice::to_str_lossy(*piece)).collect();
-    terminal::print(texts.iter().map(|text| &**text))
 }
 
 /// Helm takes an empty flag as one not given.

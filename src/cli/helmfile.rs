@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use clap::{Args, Subcommand};
 use sha1::{Digest, Sha1};
 
-use super::helm::{go_switch, print_bytes, write_files};
+use super::helm::{go_switch, write_files};
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::helm::{self, Charts, Document};
@@ -205,7 +205,7 @@ impl Template {
             }
             start += group.len();
         }
-        let result = print_bytes(&pieces);
+        let result = terminal::print(pieces);
         // The process is about to end, and freeing large trees takes time.
         std::mem::forget(rendered);
         result

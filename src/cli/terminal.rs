@@ -15,11 +15,11 @@ pub fn files() -> Option<&'static Files> {
 }
 
 /// A reader that has seen enough, such as `head`, is not an error.
-pub fn print<'a>(parts: impl IntoIterator<Item = &'a str>) -> Result<()> {
+pub fn print(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match parts
         .into_iter()
-        .try_for_each(|part| out.write_all(part.as_bytes()))
+        .try_for_each(|part| out.write_all(part.as_ref()))
         .and_then(|()| out.flush())
     {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {

@@ -75,6 +75,16 @@ impl Source {
         }
     }
 
+    /// A copy to parse, whose origins are still those of this text. `None` if it has one already.
+    pub fn with_final_newline(&self) -> Option<Self> {
+        (!self.text.ends_with('\n')).then(|| Self {
+            id: self.id,
+            text: format!("{}\n", self.text),
+            place: Place::File(self.name().to_owned()),
+            secret: AtomicBool::new(false),
+        })
+    }
+
     /// From now on, no excerpt shows this text's values.
     pub fn mark_secret(&self) {
         self.secret.store(true, Ordering::Relaxed);

@@ -134,18 +134,6 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    /// What a manifest waits for. One that `when` leaves out passes on what it would wait for.
-    fn needs(&self, manifest: usize) -> BTreeSet<usize> {
-        let (mut pending, mut seen) = (vec![manifest], BTreeSet::new());
-        let is_enabled = |at: &usize| !matches!(self.stage.manifests[*at], Ok(None));
-        while let Some(at) = pending.pop() {
-            let needs = self.project.manifests[at].depends_on.iter().copied();
-            pending.extend(needs.filter(|need| seen.insert(*need) && !is_enabled(need)));
-        }
-        seen.retain(is_enabled);
-        seen
-    }
-
     fn index(&self) -> Result<Index> {
         let (project, Stage { environment, scope, manifests }) = (self.project, self.stage);
         let is_enabled = |at: &usize| !matches!(manifests[*at], Ok(None));
@@ -154,8 +142,8 @@ impl<'a> Assembly<'a> {
             ManifestEntry {
                 name: manifest.name.value.clone(),
                 tags: manifest.tags.clone(),
-                depends_on: self
-                    .needs(at)
+                depends_on: project
+                    .needs(at, |at| is_enabled(&at))
                     .into_iter()
                     .map(|at| project.manifests[at].name.value.clone())
                     .collect(),
@@ -187,6 +175,21 @@ impl<'a> Assembly<'a> {
 }
 
 impl Project<'_> {
+    /// What a manifest waits for. One that `when` leaves out passes on what it would wait for.
+    pub(super) fn needs(
+        &self,
+        manifest: usize,
+        is_enabled: impl Fn(usize) -> bool,
+    ) -> BTreeSet<usize> {
+        let (mut pending, mut seen) = (vec![manifest], BTreeSet::new());
+        while let Some(at) = pending.pop() {
+            let needs = self.manifests[at].depends_on.iter().copied();
+            pending.extend(needs.filter(|need| seen.insert(*need) && !is_enabled(*need)));
+        }
+        seen.retain(|need| is_enabled(*need));
+        seen
+    }
+
     /// The scopes in one of the `crds` files, which is read once however many environments name it.
     fn declared_scopes(&self, path: &At<Text>) -> Result<Scopes> {
         let cache = || self.crd_files.lock().unwrap_or_else(std::sync::PoisonError::into_inner);

@@ -158,7 +158,7 @@ impl Project<'_> {
             }
             let found = self.files.find(dir, path.unwrap_or(entry.text()), entry.origin)?;
             let read =
-                || crate::yaml::parse_unmerged(&*self.files.text(&found.path, Origin::UNKNOWN)?);
+                || crate::helm::values::documents(&*self.files.text(&found.path, Origin::UNKNOWN)?);
             for document in self
                 .chart_files
                 .values

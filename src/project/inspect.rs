@@ -79,6 +79,7 @@ impl Project<'_> {
     /// only the manifests that one of them has.
     pub fn list(&self, selection: &Selection) -> Result<Vec<Listed>, Vec<Diagnostic>> {
         let mut chosen = self.select_manifests(selection).map_err(|error| vec![error])?;
+        let mut is_enabled = vec![true; chosen.len()];
         if !selection.environments.is_empty() {
             let mut findings = Findings::default();
             let stages = self.stages(selection, &mut findings).map_err(|error| vec![error])?;
@@ -86,7 +87,9 @@ impl Project<'_> {
                 return Err(findings.into_diagnostics());
             }
             for (at, chosen) in chosen.iter_mut().enumerate() {
-                *chosen &= stages.iter().any(|stage| matches!(stage.manifests[at], Ok(Some(_))));
+                is_enabled[at] =
+                    stages.iter().any(|stage| matches!(stage.manifests[at], Ok(Some(_))));
+                *chosen &= is_enabled[at];
             }
         }
         // A cycle was refused when the project was loaded.
@@ -95,9 +98,10 @@ impl Project<'_> {
         let mut positions = vec![None; chosen.len()];
         let mut listed = Vec::new();
         for at in order.into_iter().filter(|at| chosen[*at]) {
-            let Manifest { name, tags, depends_on, .. } = &self.manifests[at];
+            let Manifest { name, tags, .. } = &self.manifests[at];
             positions[at] = Some(listed.len());
-            let depends_on = depends_on.iter().filter_map(|need| positions[*need]).collect();
+            let needs = self.needs(at, |at| is_enabled[at]);
+            let depends_on = needs.into_iter().filter_map(|need| positions[need]).collect();
             listed.push(Listed { name: name.value.clone(), tags: tags.clone(), depends_on });
         }
         Ok(listed)

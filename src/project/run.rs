@@ -117,7 +117,7 @@ impl Batch<'_> {
             match part {
                 (Ok(job), Ok(built)) => holders.add(&built.resources, &job.overlays),
                 (Err(error), _) | (_, Err(error)) => {
-                    drop(holders.failure.get_or_insert_with(|| error.clone()))
+                    holders.failure = holders.failure.take().or_else(|| Some(error.clone()))
                 }
             }
         }

@@ -62,8 +62,12 @@ impl Values {
     }
 }
 
-pub(super) fn documents(source: &Source) -> Result<Vec<Node>> {
-    yaml::parse_unmerged(source)?.into_iter().map(expect_map).collect()
+/// Helm reads a values file by lines, so a block scalar at its very end gains a newline.
+pub fn documents(source: &Source) -> Result<Vec<Node>> {
+    yaml::parse_unmerged(source.with_final_newline().as_ref().unwrap_or(source))?
+        .into_iter()
+        .map(expect_map)
+        .collect()
 }
 
 /// A chart's own values, from the documents of its `values.yaml`.
