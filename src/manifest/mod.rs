@@ -8,5 +8,8 @@ mod selector;
 
 pub use pattern::{Pattern, go_regex, is_dotted};
 pub use predicate::{Predicate, Subject};
-pub use resource::{Cause, FormerId, Lineage, Resource, Revision, Sealed, split_api_version};
+pub use resource::{
+    Cause, FormerId, LAST_APPLIED, Lineage, PUBLIC_FIELDS, Resource, Revision, Sealed,
+    split_api_version,
+};
 pub use selector::{Gvk, Selector, SelectorSpec};

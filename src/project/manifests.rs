@@ -303,7 +303,7 @@ fn not_expanded(origin: Origin) -> Diagnostic {
 
 /// Expressions in the project's own file that would be left as text.
 fn misplaced_expressions(spec: &Spec) -> Vec<Diagnostic> {
-    let fixed = spec.output.iter().chain(&spec.secrets.allow_plaintext);
+    let fixed = spec.output.iter();
     let mut errors: Vec<_> = fixed
         .filter(|text| is_template(text))
         .map(|text| not_expanded(text.origin).hint("write it out"))

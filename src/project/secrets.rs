@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted, listing};
-use crate::manifest::Resource;
+use crate::manifest::{LAST_APPLIED, PUBLIC_FIELDS, Resource};
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{At, Node, Text};
 
 /// The length of `-` and a generator's hash.
 const HASH_SUFFIX: usize = 11;
-const PUBLIC_FIELDS: [&str; 6] = ["apiVersion", "kind", "metadata", "type", "immutable", "sops"];
 
 /// A Secret with a value that is not encrypted.
 #[derive(Clone)]
@@ -42,16 +41,12 @@ impl Plaintext {
             !is_safe(copy)
                 && ["\"data\"", "\"stringData\""].iter().any(|key| copy.text().contains(key))
         };
-        // A slip in the kind or in a field's name must not let the values through.
-        let is_secret = resource.kind().eq_ignore_ascii_case("Secret")
-            && matches!(resource.group(), "" | "core");
         let mut fields = resource.root.entries().iter();
-        let exposed = is_secret
+        // A slip in a field's name must not let the values through.
+        let exposed = resource.is_secret()
             && (fields.any(|field| {
                 !PUBLIC_FIELDS.contains(&field.key.text.as_str()) && is_exposed(&field.value)
-            }) || resource
-                .annotation("kubectl.kubernetes.io/last-applied-configuration")
-                .is_some_and(has_copy));
+            }) || resource.annotation(LAST_APPLIED).is_some_and(has_copy));
         exposed.then(|| {
             let namespace = Some(resource.namespace())
                 .filter(|namespace| !namespace.is_empty())

@@ -56,3 +56,14 @@ fn a_template_with_windows_line_endings_gives_the_same_objects() {
     }
     assert_eq!(windows.run("build"), clean.run("build").exits(0));
 }
+
+#[test]
+fn a_secret_can_be_allowed_under_each_environments_own_name() {
+    let sandbox = Sandbox::with(&format!(
+        "{PROJECT}  secrets: {{allowPlaintext: ['{{{{ env }}}}/till']}}\n  environments: {{dev: {{}}, prod: {{}}}}\n  \
+         manifests: [{{name: till, type: yaml, path: till.yaml}}]\n-- till.yaml --\n\
+         {{apiVersion: v1, kind: Secret, metadata: {{name: till, namespace: dev}}, stringData: {{a: b}}}}\n"
+    ));
+    sandbox.run("build -e dev").exits(0);
+    sandbox.run("build -e prod").exits(2).says("dev/till");
+}

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::pair::{HASH_LENGTH, Pair, without_hash};
 use super::{Id, Side, fingerprint};
+use crate::manifest::{LAST_APPLIED, PUBLIC_FIELDS};
 use crate::tree::File;
 use crate::yaml::{Entry, Node, Text};
 
@@ -16,8 +17,6 @@ pub const SAME: &str = "(hidden)";
 pub const OLD: &str = "(hidden, old)";
 pub const NEW: &str = "(hidden, new)";
 
-const PUBLIC_FIELDS: [&str; 6] = ["apiVersion", "kind", "metadata", "type", "immutable", "sops"];
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 /// As deep as the annotations of a CronJob's pods.
 const ANNOTATION_DEPTH: usize = 6;
 

@@ -12,16 +12,13 @@ pub use subject::Subject;
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing, suggests_credential};
 use crate::helm::Traces;
 use crate::index::ObjectEntry;
-use crate::manifest::{Cause, Resource};
+use crate::manifest::{Cause, LAST_APPLIED, PUBLIC_FIELDS, Resource};
 use crate::project::{Probe, Progress, Project, Purpose, Selection};
 use crate::tree::File;
 use crate::yaml::{Node, Scalar, Text, json, typing};
 use path::FieldPath;
 
 const MASK: &str = "***";
-/// The fields of a Secret that hold none of its data.
-const OPEN_FIELDS: [&str; 5] = ["apiVersion", "kind", "metadata", "type", "immutable"];
-const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
 pub struct Explanation {
     environment: Text,
@@ -258,7 +255,7 @@ fn typed(value: &Node) -> Option<Text> {
 }
 
 fn is_secret_field(keys: &[&str]) -> bool {
-    keys.first().is_none_or(|key| !OPEN_FIELDS.contains(key)) || keys.contains(&LAST_APPLIED)
+    keys.first().is_none_or(|key| !PUBLIC_FIELDS.contains(key)) || keys.contains(&LAST_APPLIED)
 }
 
 fn masked(node: &Node) -> Node {

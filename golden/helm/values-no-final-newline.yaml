@@ -1,0 +1,3 @@
+---
+# Source: shop/templates/values.yaml
+values: {"key":"y\n","own":"x\n"}
