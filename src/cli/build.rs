@@ -57,9 +57,9 @@ fn documents(environments: &[Environment]) -> impl Iterator<Item = &str> {
 
 fn list(environments: &[Environment]) -> Result<String> {
     let files: Vec<_> = environments.iter().flat_map(|environment| &environment.files).collect();
-    let object = |text: &String| {
+    let object = |text: &str| {
         typing::as_kubernetes(&yaml::parse_one(
-            &Sources::default().add_file(String::new(), text.clone()),
+            &Sources::default().add_file(String::new(), text.to_owned()),
         )?)
     };
     let items = in_order(files.par_iter().map(|file| object(&file.text)).collect())?;

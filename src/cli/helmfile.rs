@@ -142,6 +142,7 @@ impl Command {
         let file = setting(&self.file, "HELMFILE_FILE_PATH");
         let usual = helm::Release::default();
         Ok(Options {
+            watch: Default::default(),
             path: At::new(
                 paths::clean(&files.working_dir().join(file.as_deref().unwrap_or_default())),
                 Origin::UNKNOWN,

@@ -33,6 +33,29 @@ pub fn suggests_credential(text: &str) -> bool {
     CREDENTIAL.is_match(text)
 }
 
+/// Where a password or the like starts in a line of any file: after such a key, or in a URL.
+pub fn credential_in(line: &str) -> Option<usize> {
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        let key = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|(?:api|private|secret|access)[-_]?key|dsn)";
+        Regex::new(&format!(r#"(?i){key}["']?\s*[:=]\s*([^\s{{\[])|://([^/\s]*:[^/\s]*@)"#))
+            .expect("valid pattern")
+    });
+    START.captures(line)?.iter().skip(1).flatten().next().map(|start| start.start())
+}
+
+/// Like `credential_in`, for the line at `line`, which may also continue such a key's block scalar.
+pub fn credential_at(text: &str, line: std::ops::Range<usize>) -> Option<usize> {
+    let opens_block = |(at, row): (usize, &str)| {
+        at < line.start && credential_in(row).is_some_and(|at| row[at..].starts_with(['|', '>']))
+    };
+    let own = &text[line.clone()];
+    if enclosing(text, line.start).any(opens_block) {
+        Some(own.len() - own.trim_start().len())
+    } else {
+        credential_in(own)
+    }
+}
+
 /// Whether the line that starts at `line` may hold part of a Secret.
 pub fn may_be_secret(text: &str, line: usize) -> bool {
     let document = section(text, line, starts_document);
@@ -180,6 +203,27 @@ mod tests {
         assert!(masks(text, "  fallen"));
         assert!(!masks(text, "  - name: b"));
         assert!(!masks(text, "      - path: p"));
+    }
+
+    #[test]
+    fn a_credential_is_found_by_its_key_in_any_file() {
+        let hidden = |text: &'static str| {
+            let start = text.rfind('\n').map_or(0, |at| at + 1);
+            credential_at(text, start..text.len()).map(|at| &text[start + at..])
+        };
+        assert_eq!(hidden("  rootPassword: @x"), Some("@x"));
+        assert_eq!(hidden("- {name: a, values: [{\"api_key\": x}]}"), Some("x}]}"));
+        assert_eq!(hidden("url: postgres://u:x@db"), Some("u:x@db"));
+        assert_eq!(hidden("privateKey: |\n  a\n  b"), Some("b"));
+        for shown in [
+            "secretName: a",
+            "secret: {name: a}",
+            "password: {{ .Values.p }}",
+            "secret:\n  name: a",
+            "key: a",
+        ] {
+            assert_eq!(hidden(shown), None, "{shown}");
+        }
     }
 
     #[test]

@@ -11,7 +11,7 @@ mod sources;
 mod suggest;
 
 pub use effects::{Effect, Effects, Place};
-pub use mask::suggests_credential;
+pub use mask::{credential_in, suggests_credential};
 pub use sources::{Origin, Source, Sources, Span};
 pub use suggest::{choices, closest, counted, listing};
 

@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::mask::{mask_line, may_be_secret};
+use super::mask::{credential_at, mask_line, may_be_secret};
 use super::{Diagnostic, Origin, Severity, Sources};
 
 struct Excerpt {
@@ -22,6 +22,9 @@ impl Excerpt {
         if masked || location.secret || may_be_secret(whole, range.start) {
             text = mask_line(&text);
             column = column.min(text.find('*').unwrap_or(text.len()));
+        } else if let Some(start) = credential_at(whole, range) {
+            text.replace_range(start.., "***");
+            column = column.min(start);
         }
         let word = text[column..].split([' ', ',', ']', '}']).next().unwrap_or_default();
         let span = column..column + word.trim_end_matches(':').len();

@@ -16,6 +16,8 @@ const FIXED_CLOCK: Timestamp = Timestamp::constant(946_684_800, 0);
 /// Differs from the fixed clock in every field of a date.
 const VARIED_CLOCK: Timestamp = Timestamp::constant(1_321_362_855, 123_456_789);
 
+const MAX_DRAWS: usize = 64;
+
 /// Makes a render repeatable.
 #[derive(Clone, Debug)]
 pub struct Pure {
@@ -86,6 +88,16 @@ impl Context<'_> {
         self.generator(Impurity::Random)
     }
 
+    /// What `make` draws. Where the answer is to vary, it differs from the usual one if it can,
+    /// which a single draw among few outcomes would not ensure.
+    pub fn draw<T: PartialEq>(&mut self, make: impl Fn(&mut ChaCha20Rng) -> T) -> Result<T> {
+        let (mut random, usual) = self.generators(Impurity::Random)?;
+        let usual = usual.map(|mut usual| make(&mut usual));
+        let other =
+            (0..MAX_DRAWS).map(|_| make(&mut random)).find(|drawn| Some(drawn) != usual.as_ref());
+        Ok(other.unwrap_or_else(|| make(&mut random)))
+    }
+
     /// Like `random`, for a call that makes a private key.
     pub fn key_material(&mut self) -> Result<ChaCha20Rng> {
         self.generator(Impurity::Key)
@@ -96,17 +108,26 @@ impl Context<'_> {
     }
 
     fn generator(&mut self, impurity: Impurity) -> Result<ChaCha20Rng> {
+        self.generators(impurity).map(|(own, _)| own)
+    }
+
+    /// This call's generator, and the usual one if that is another.
+    fn generators(&mut self, impurity: Impurity) -> Result<(ChaCha20Rng, Option<ChaCha20Rng>)> {
         let (Some(varies), Some(pure)) = (self.note_call(impurity), &self.options.pure) else {
             let mut seed = [0; 32];
             getrandom::fill(&mut seed).map_err(|error| error.to_string())?;
-            return Ok(ChaCha20Rng::from_seed(seed));
+            return Ok((ChaCha20Rng::from_seed(seed), None));
         };
         let site = self.site.identity();
-        let hash = Sha256::new().chain_update(&site).chain_update([u8::from(varies)]);
+        let start = Sha256::new().chain_update(&site);
         let draws = self.trace.draws.entry(site).or_default();
         *draws += 1;
-        let hash = hash.chain_update(draws.to_le_bytes()).chain_update(&pure.seed);
-        Ok(ChaCha20Rng::from_seed(hash.finalize().into()))
+        let seeded = |varies: bool| {
+            let hash =
+                start.clone().chain_update([u8::from(varies)]).chain_update(draws.to_le_bytes());
+            ChaCha20Rng::from_seed(hash.chain_update(&pure.seed).finalize().into())
+        };
+        Ok((seeded(varies), varies.then(|| seeded(false))))
     }
 
     /// Whether the call's answer is to vary; none if the render is not pure.

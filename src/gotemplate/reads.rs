@@ -3,8 +3,11 @@
 //! A watched dict reports each lookup itself, so no function needs to know.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
 
 use super::{Str, Value};
 
@@ -15,19 +18,26 @@ pub type Leaf = u32;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ReadSet(usize);
 
-/// Leaves in the order read, shared by the dicts of one render.
+/// Leaves in the order read, and those of each dict whose size was asked for. Shared by the dicts of one render.
 #[derive(Clone, Default)]
-pub struct Log(Rc<RefCell<Vec<Leaf>>>);
+pub struct Log(Rc<RefCell<Vec<Leaf>>>, Rc<RefCell<FxHashSet<Range<Leaf>>>>);
 
 pub struct Watch {
     pub log: Log,
     pub leaves: BTreeMap<Str, Leaf>,
+    /// With those of the dicts inside it.
+    pub all_leaves: Range<Leaf>,
 }
 
 impl Watch {
     #[cold]
     pub(super) fn note(&self, key: &[u8]) {
         self.log.0.borrow_mut().extend(self.leaves.get(key));
+    }
+
+    #[cold]
+    pub(super) fn note_size(&self) {
+        self.log.1.borrow_mut().insert(self.all_leaves.clone());
     }
 
     #[cold]
@@ -104,6 +114,15 @@ impl Follower {
     /// With those reads that no statement took: the entries that a `range` went over.
     pub fn finish(mut self) -> Reads {
         self.since(0);
+        // A dict that is only tested matters by having entries at all.
+        let read: BTreeSet<Leaf> = self.reads.all().collect();
+        let tested = self
+            .log
+            .1
+            .take()
+            .into_iter()
+            .filter(|leaves| read.range(leaves.clone()).next().is_none());
+        self.reads.sets.push(tested.flatten().collect());
         self.reads
     }
 }

@@ -287,6 +287,9 @@ impl Dict {
     }
 
     pub fn len(&self) -> usize {
+        if let Some(watch) = self.shared.watch.get() {
+            watch.note_size();
+        }
         self.shared.entries.borrow().len()
     }
 

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 
 use super::document::split;
 use super::engine::Printed;
-use crate::diagnostic::Result;
-use crate::gotemplate::{ImpureCall, Vary};
+use crate::diagnostic::{Origin, Result};
+use crate::gotemplate::{ImpureCall, Impurity, Vary};
 
 /// A file's position in `Printed`, and a document's in the file.
 pub type Place = (usize, usize);
@@ -32,11 +32,18 @@ pub fn trace(usual: &Printed, render: impl Fn(Vary) -> Result<Printed> + Sync) -
         1 => vec![by_all.clone()],
         _ => sites.par_iter().map(|site| changed_by(Vary::CallsAt(*site))).collect(),
     };
-    // Of the calls at one site, the best to show is one made by the document's own file.
+    // Making a certificate reads the clock too, and the key matters more. After that, the best call
+    // to show is one made by the document's own file.
     let call_at = |site, (file, _): Place| {
         let own = usual.files[file].1.pieces.first().map(|piece| piece.span.origin.source);
+        let is_foreign = |call: &ImpureCall| Some(call.via.source) != own;
         let at_site = calls.iter().filter(|call| call.origin == site);
-        at_site.min_by_key(|call| Some(call.via.source) != own).cloned()
+        let best =
+            at_site.min_by_key(|call| (call.impurity == Impurity::Clock, is_foreign(call)))?;
+        Some(ImpureCall {
+            via: if is_foreign(best) { Origin::UNKNOWN } else { best.via },
+            ..best.clone()
+        })
     };
     for (site, places) in sites.iter().zip(by_each) {
         for place in places {

@@ -64,6 +64,8 @@ impl Target {
         is_wanted: impl Fn(&Document) -> bool,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Document>> {
+        let shown = self.observer.as_ref().map(|_| values.with_sets_shown(files));
+        let values = shown.as_ref().unwrap_or(values);
         let mut rendered =
             chart.render(files, values, release).map_err(|error| error.or_at(origin))?;
         if let (Some(observer), Some(trace)) = (&self.observer, rendered.values.take()) {
@@ -144,5 +146,9 @@ fn doubt(
         _ => Diagnostic::warning(*origin, format!("`{function}` has a fixed seed, so that every render is the same"))
             .hint("set the value yourself if it must not be guessable"),
     };
-    if diagnostic.is_error() { diagnostic.related(*via, "reached from here") } else { diagnostic }
+    if diagnostic.is_error() {
+        diagnostic.related(via.or(resource.name_origin()), "reached from here")
+    } else {
+        diagnostic
+    }
 }

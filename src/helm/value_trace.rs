@@ -27,7 +27,7 @@ pub fn watch(values: &Dict, log: &Log) -> Vec<Leaf> {
         if dict.is_watched() {
             return;
         }
-        let mut leaves = BTreeMap::new();
+        let (mut leaves, first) = (BTreeMap::new(), all.len() as u32);
         for (key, value) in dict.snapshot() {
             path.push(key.lossy().into());
             if let Value::Dict(inner) = &value {
@@ -38,7 +38,7 @@ pub fn watch(values: &Dict, log: &Log) -> Vec<Leaf> {
             }
             path.pop();
         }
-        dict.watch(Watch { log: log.clone(), leaves });
+        dict.watch(Watch { log: log.clone(), leaves, all_leaves: first..all.len() as u32 });
     }
     let mut all = Vec::new();
     walk(values, &mut Vec::new(), log, &mut all);

@@ -202,7 +202,7 @@ impl Release {
         let options = Options {
             restrictor: LoadRestrictor::None,
             strict: self.helm.pure,
-            ..Options::default()
+            watch: self.watch.clone(),
         };
         let kustomizations = Kustomizations::load(files, options, &roots);
         let built = kustomizations.wrap(base, fields, transformers, parent(&self.helmfile));

@@ -36,6 +36,7 @@ pub use settings::parse_settings;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
 use crate::helm::{self, Charts, Document, SetForm, Typing};
 use crate::inputs::{Files, Found};
+use crate::kustomize::Watch;
 use crate::yaml::{At, Node, Text};
 
 pub const VERSION: &str = "1.5.2";
@@ -63,6 +64,8 @@ pub struct Options {
     /// What each release starts from. If it is `pure`, environment variables, programs and
     /// randomness are refused.
     pub helm: helm::Release,
+    /// For the patches of releases.
+    pub watch: Watch,
 }
 
 #[derive(Default)]
@@ -94,6 +97,7 @@ pub struct Release {
     values: Vec<Given>,
     sets: Vec<(SetForm, At<String>)>,
     changes: changes::Changes,
+    watch: Watch,
 }
 
 pub enum Content {

@@ -53,6 +53,7 @@ impl Scope<'_> {
             sets: self.sets(spec)?,
             content,
             changes,
+            watch: self.session.options.watch.clone(),
         };
         self.apply_arguments(&mut release)?;
         release.sets.sort_by_key(|(form, _)| *form as u8);

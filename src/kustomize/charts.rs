@@ -271,8 +271,7 @@ fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<(Arc<Chart>,
     let mut values = Values::default();
     match spec.values_inline.as_ref().filter(|inline| !inline.is_void()) {
         None => values.add_file(&*reader.text(file)?)?,
-        Some(inline) => values
-            .add_tree(with_inline(reader, file, inline, &spec.values_merge)?, Typing::Typed)?,
+        Some(inline) => add_inline(&mut values, reader, file, inline, &spec.values_merge)?,
     }
     check_merge(&spec.values_merge)?;
     spec.additional_values_files
@@ -291,9 +290,15 @@ fn check_merge(how: &At<Text>) -> Result<()> {
 }
 
 /// kustomize merges these itself, as it would a patch, so the file is read as YAML 1.2.
-fn with_inline(reader: Reader, file: &At<Text>, inline: &Node, how: &str) -> Result<Node> {
+fn add_inline(
+    values: &mut Values,
+    reader: Reader,
+    file: &At<Text>,
+    inline: &Node,
+    how: &str,
+) -> Result<()> {
     if how == "replace" {
-        return Ok(inline.clone());
+        return values.add_tree(inline.clone(), Typing::Typed);
     }
     let documents = yaml::parse_documents(&*reader.text(file)?)?;
     let own = documents
@@ -303,5 +308,8 @@ fn with_inline(reader: Reader, file: &At<Text>, inline: &Node, how: &str) -> Res
     let inline = round_trip::from_json(inline);
     let (weak, strong) = if how == "merge" { (&inline, &own) } else { (&own, &inline) };
     let merged = strategic_merge(weak, strong, &MergeSchema::default())?;
-    round_trip::to_output_file(&merged.unwrap_or_else(|| Node::null(inline.origin)))
+    let merged = round_trip::to_output_file(
+        &merged.unwrap_or_else(|| Node::empty(yaml::Kind::Map, inline.origin)),
+    )?;
+    values.add_merged(merged, vec![weak.clone(), strong.clone()])
 }

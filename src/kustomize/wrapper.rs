@@ -3,7 +3,6 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::build::Bundle;
 use super::charts::{Mode, Setting};
 use super::objects::read_objects;
 use super::patch::Patch;
@@ -34,7 +33,7 @@ impl Kustomizations<'_> {
         transformers: Vec<Node>,
         dir: &Path,
     ) -> Result<Vec<Resource>> {
-        let mut bundle = Bundle::default();
+        let mut bundle = self.0.bundle(Setting::default());
         match base {
             Wrapped::Root(root, target) => {
                 let mode =

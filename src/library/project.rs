@@ -219,7 +219,7 @@ impl Environment {
         let (sources, mut scopes, mut resources) =
             (Sources::default(), Scopes::default(), Vec::new());
         for tree::File { entry, text, .. } in &tree.files {
-            let source = sources.add_file(format!("{name}/{}", entry.path), text.clone());
+            let source = sources.add_file(format!("{name}/{}", entry.path), text.to_string());
             for object in plain::read(&source).map_err(|error| Error::new(error, &sources))? {
                 resources.push(Resource::new(object, &sources)?);
             }
@@ -232,7 +232,8 @@ impl Environment {
         let mut objects: Vec<_> = tree.files.iter().map(|file| file.entry.clone()).collect();
         objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
         let index = (index::FILE_NAME.to_owned(), Index { objects, ..tree.index }.to_text());
-        let files = tree.files.into_iter().map(|file| (file.entry.path.to_string(), file.text));
+        let files =
+            tree.files.into_iter().map(|file| (file.entry.path.to_string(), file.text.to_string()));
         Ok(Self {
             name,
             manifest: Manifest::new(resources, scopes),

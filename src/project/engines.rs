@@ -20,7 +20,8 @@ use crate::kustomize::{self, Kustomizations, LoadRestrictor, Options, Watch};
 use crate::manifest::Resource;
 use crate::plain;
 use crate::template::{Scope, Templates};
-use crate::yaml::{At, Text};
+use crate::tree::File;
+use crate::yaml::{At, Node, Text};
 
 /// drench's own files, which may lie among a manifest's.
 const OWN_FILES: [&str; 4] = ["drench.yaml", "drench.yml", "drench.hint.yaml", "drench.hint.yml"];
@@ -146,6 +147,9 @@ pub struct Engines<'a> {
     restricted: Kustomizations<'a>,
     unrestricted: Kustomizations<'a>,
     charts: Charts,
+    watch: Watch,
+    /// By the address of an object's fields, which the entry keeps from being reused.
+    printed: Memo<usize, (Node, Result<File>)>,
     templates: Templates,
     template_lists: Memo<Listing, Result<Arc<TemplateList>>>,
     yaml: Memo<Listing, Result<Vec<Resource>>>,
@@ -192,6 +196,8 @@ impl<'a> Engines<'a> {
             restricted: load(LoadRestrictor::RootOnly),
             unrestricted: load(LoadRestrictor::None),
             charts,
+            watch,
+            printed: Memo::default(),
             templates: Templates::new(project.files),
             template_lists: Memo::default(),
             yaml: Memo::default(),
@@ -203,6 +209,19 @@ impl<'a> Engines<'a> {
             LoadRestrictor::RootOnly => &self.restricted,
             LoadRestrictor::None => &self.unrestricted,
         }
+    }
+
+    /// CustomResourceDefinitions are most of a tree's bytes, and are seldom changed, so one that
+    /// environments share is printed and hashed once.
+    pub fn print(&self, resource: &Resource, manifest: &Text) -> Result<File> {
+        if resource.kind() != "CustomResourceDefinition" {
+            return File::new(resource, manifest);
+        }
+        let print = || (resource.root.clone(), File::new(resource, manifest));
+        let mut file =
+            self.printed.get_or_make(&resource.root.entries().as_ptr().addr(), print).1?;
+        file.entry.manifest = manifest.clone();
+        Ok(file)
     }
 
     /// In no fixed order.
@@ -228,7 +247,12 @@ impl<'a> Engines<'a> {
                 (input.render(&chart, files, target, warnings), input.chart.origin)
             }
             Input::Helmfile(input) => (
-                input.render(self.project.files, &self.charts, (scope, target), warnings),
+                input.render(
+                    self.project.files,
+                    (&self.charts, &self.watch),
+                    (scope, target),
+                    warnings,
+                ),
                 input.path.origin,
             ),
             Input::Yaml(listing) => (self.read_yaml(listing), listing.origin),

@@ -11,6 +11,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::helm::{self, Charts, Target};
 use crate::helmfile::{self, Content, Options, Release};
 use crate::inputs::Files;
+use crate::kustomize::Watch;
 use crate::manifest::Resource;
 use crate::schema::Scopes;
 use crate::template::Scope;
@@ -45,12 +46,13 @@ impl HelmfileInput {
     pub fn render(
         &self,
         files: &Files,
-        charts: &Charts,
+        (charts, watch): (&Charts, &Watch),
         (scope, target): (&Scope, &Target),
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Resource>> {
         scope.note_all_read();
-        let mut plan = helmfile::plan(files, &self.options(files, scope, target))?;
+        let options = Options { watch: watch.clone(), ..self.options(files, scope, target) };
+        let mut plan = helmfile::plan(files, &options)?;
         warnings.append(&mut plan.warnings);
         if let Some(why) = plan.skipped.first().filter(|_| !plan.has_match) {
             return Err(why.clone());

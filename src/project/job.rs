@@ -176,6 +176,7 @@ impl<'a> Job<'a> {
     pub fn finish(
         &self,
         Built { mut resources, scopes, mut report }: Built,
+        engines: &Engines,
         holders: &Holders,
         purpose: Purpose,
     ) -> Result<Rendered> {
@@ -203,7 +204,7 @@ impl<'a> Job<'a> {
             let is_unsettled = resource.lineage.release_namespace.is_some()
                 && scopes.get(resource.group(), resource.kind()).is_none();
             let object = (purpose != Purpose::Write || is_unsettled).then(|| resource.clone());
-            Ok(File { object, ..File::new(resource, &self.manifest.name)? })
+            Ok(File { object, ..engines.print(resource, &self.manifest.name)? })
         };
         let files = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
         plaintext.extend(resources.iter().filter_map(Plaintext::of));

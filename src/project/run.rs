@@ -104,7 +104,7 @@ impl Batch<'_> {
         let finish = |job: &Result<Job>, built: Result<_>, holders: &Holders| {
             let job = job.as_ref().map_err(Clone::clone)?;
             progress.advance(1);
-            job.finish(built?, holders, purpose)
+            job.finish(built?, engines, holders, purpose)
         };
         let mut holders = Holders::default();
         if !self.is_entangled {

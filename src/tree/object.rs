@@ -6,11 +6,12 @@ use crate::manifest::{Resource, Sealed};
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{self, Node, Text, typing};
 
+#[derive(Clone)]
 pub struct File {
     /// `path` is empty until the object's scope is known.
     pub entry: ObjectEntry,
     /// Ends with a newline.
-    pub text: String,
+    pub text: Text,
     /// The line that named the object.
     pub origin: Origin,
     pub mac: Option<Mac>,
@@ -64,7 +65,7 @@ impl File {
             content_hash: hash,
             mac_broken: mac.is_some_and(|mac| mac != Mac::Intact),
         };
-        Ok(Self { entry, text, origin: resource.name_origin(), mac, object: None })
+        Ok(Self { entry, text: text.into(), origin: resource.name_origin(), mac, object: None })
     }
 }
 

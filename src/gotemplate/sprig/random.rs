@@ -20,21 +20,28 @@ pub fn lookup(name: &str) -> Option<Function> {
         "randNumeric" => Function::new(&[Int], |cx, args| text(cx, args, u8::is_ascii_digit)),
         "randAscii" => Function::new(&[Int], |cx, args| text(cx, args, |_| true)),
         "randBytes" => Function::new(&[Int], |cx, args| {
-            let mut bytes = vec![0; allowed(cx, count(&args[0])?)?];
-            cx.random()?.fill_bytes(&mut bytes);
+            let length = allowed(cx, count(&args[0])?)?;
+            let bytes = cx.draw(|random| {
+                let mut bytes = vec![0; length];
+                random.fill_bytes(&mut bytes);
+                bytes
+            })?;
             Ok(BASE64.encode(&bytes).into())
         }),
         "randInt" => Function::new(&[Int, Int], |cx, args| {
             let (least, end) = (args[0].integer(), args[1].integer());
             let span = end.checked_sub(least).filter(|span| *span > 0);
             let span = span.ok_or("the second number must be greater than the first")?;
-            Ok(Value::int(least + below(&mut cx.random()?, span as usize) as i64))
+            Ok(Value::int(least + cx.draw(|random| below(random, span as usize))? as i64))
         }),
         "shuffle" => Function::new(&[Str], |cx, args| {
-            let (mut random, mut all) = (cx.random()?, Vec::from_iter(chars(args[0].bytes())));
-            for last in 1..all.len() {
-                all.swap(last, below(&mut random, last + 1));
-            }
+            let all = cx.draw(|random| {
+                let mut all = Vec::from_iter(chars(args[0].bytes()));
+                for last in 1..all.len() {
+                    all.swap(last, below(random, last + 1));
+                }
+                all
+            })?;
             Ok(String::from_iter(all).into())
         }),
         "uuidv4" => Function::new(&[], |cx, _| {
@@ -72,6 +79,10 @@ fn text(cx: &mut Context<'_>, args: &[Value], fits: fn(&u8) -> bool) -> Result<V
     if length == 0 {
         return Ok("".into());
     }
-    let (mut random, alphabet) = (cx.random()?, Vec::from_iter((b' '..=b'~').filter(fits)));
-    Ok(Vec::from_iter((0..length).map(|_| alphabet[below(&mut random, alphabet.len())])).into())
+    let alphabet = Vec::from_iter((b' '..=b'~').filter(fits));
+    Ok(cx
+        .draw(|random| {
+            Vec::from_iter((0..length).map(|_| alphabet[below(random, alphabet.len())]))
+        })?
+        .into())
 }

@@ -19,6 +19,10 @@ pub struct Values(Vec<Layer>);
 enum Layer {
     Tree(Node, Typing),
     Set(SetForm, String, Origin),
+    /// Values that another tool has merged already, from the `Shown` layers before it.
+    Merged(Node),
+    /// Only for telling where values came from.
+    Shown(Node),
 }
 
 impl Values {
@@ -41,11 +45,33 @@ impl Values {
         self.0.push(Layer::Set(form, assignments, origin));
     }
 
+    /// A typed tree that another tool has merged from `parts`, which are given weakest first.
+    pub fn add_merged(&mut self, root: Node, parts: Vec<Node>) -> Result<()> {
+        self.0.extend(parts.into_iter().map(Layer::Shown));
+        self.0.push(Layer::Merged(expect_map(root)?));
+        Ok(())
+    }
+
+    /// The same values, with each `--set` among the trees too.
+    pub(super) fn with_sets_shown(&self, files: &Files) -> Self {
+        let shown = |layer: &Layer| {
+            let Layer::Set(form, text, origin) = layer else { return None };
+            let own = Dict::default();
+            set::apply(*form, text, &own, files).ok()?;
+            Some(Layer::Shown(yaml::json::from_value(&to_json(&own.into()), *origin)))
+        };
+        Self(
+            self.0.iter().flat_map(|layer| [Some(layer.clone()), shown(layer)]).flatten().collect(),
+        )
+    }
+
     pub(super) fn merged(&self, files: &Files) -> Result<Dict> {
         let all = Dict::default();
         for layer in &self.0 {
             match layer {
                 Layer::Tree(root, typing) => merge(&all, &from_node(root, *typing)?.dict()),
+                Layer::Merged(root) => merge(&all, &from_node(root, Typing::Typed)?.dict()),
+                Layer::Shown(_) => {}
                 Layer::Set(form, text, origin) => {
                     set::apply(*form, text, &all, files).map_err(|error| error.or_at(*origin))?;
                 }
@@ -56,8 +82,10 @@ impl Values {
 
     /// The trees among the layers, the strongest first.
     pub(super) fn trees(&self) -> impl DoubleEndedIterator<Item = (&Node, Typing)> {
-        self.0.iter().rev().filter_map(|layer| {
-            if let Layer::Tree(root, typing) = layer { Some((root, *typing)) } else { None }
+        self.0.iter().rev().filter_map(|layer| match layer {
+            Layer::Tree(root, typing) => Some((root, *typing)),
+            Layer::Shown(root) => Some((root, Typing::Typed)),
+            Layer::Set(..) | Layer::Merged(_) => None,
         })
     }
 }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use super::pair::{HASH_LENGTH, Pair, without_hash};
 use super::{Id, Side, fingerprint};
 use crate::manifest::{LAST_APPLIED, PUBLIC_FIELDS};
+use crate::review::is_checksum;
 use crate::tree::File;
 use crate::yaml::{Entry, Node, Text};
 
@@ -151,10 +152,7 @@ fn hide_values(Side { id, root, .. }: &mut Side, other: Other) {
 
 fn hide_annotations(node: &Node, other: Other, is_secret: bool, depth: usize) -> Option<Node> {
     let annotation = |key: &str, value: &Node, other: Other| {
-        let (lower, text) = (key.to_ascii_lowercase(), value.text());
-        let is_digest = text.len() >= 32 && text.bytes().all(|b| b.is_ascii_hexdigit());
-        let is_hash = lower.contains("checksum") || (is_digest && lower.contains("hash"));
-        (is_hash || (is_secret && key == LAST_APPLIED)).then(|| other.hide(value))
+        (is_checksum(key, value) || (is_secret && key == LAST_APPLIED)).then(|| other.hide(value))
     };
     other.rewrite(node, |key, value, other| match key {
         "annotations" => other.rewrite(value, annotation),

@@ -1,24 +1,25 @@
 //! Which lines set an object's fields.
 
 mod blame;
+mod mask;
 mod path;
 mod print;
 mod subject;
 
-use std::convert::Infallible;
-
 pub use subject::Subject;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing, suggests_credential};
+use super::is_checksum;
+use crate::diagnostic::{
+    Diagnostic, Origin, Result, Sources, credential_in, listing, suggests_credential,
+};
 use crate::helm::Traces;
 use crate::index::ObjectEntry;
-use crate::manifest::{Cause, LAST_APPLIED, PUBLIC_FIELDS, Resource};
+use crate::manifest::{Cause, Resource};
 use crate::project::{Probe, Progress, Project, Purpose, Selection};
 use crate::tree::File;
 use crate::yaml::{Node, Scalar, Text, json, typing};
+use mask::{is_secret_field, masked, safe_to_show};
 use path::FieldPath;
-
-const MASK: &str = "***";
 
 pub struct Explanation {
     environment: Text,
@@ -131,16 +132,17 @@ impl Question<'_> {
                 .find_map(|revision| FieldPath::parse(field, &revision.before).ok())
         };
         let path = FieldPath::parse(field, &object.root).or_else(|error| earlier().ok_or(error))?;
-        let is_secret = object.is_secret() && is_secret_field(&path.keys());
+        let keys = path.keys();
+        let is_hidden = |value: &Node| match keys[..] {
+            [.., "annotations", key] if is_checksum(key, value) => true,
+            _ => object.is_secret() && is_secret_field(&keys),
+        };
+        let is_secret = states(object).filter_map(|(root, _)| path.find(root)).any(is_hidden);
         let shown = |value: &Node| if is_secret { masked(value) } else { value.clone() };
 
         if let Some(whole) = path.find(&object.root).filter(|node| node.children().next().is_some())
         {
-            let safe = if object.is_secret() {
-                without_secrets(&object.root)
-            } else {
-                object.root.clone()
-            };
+            let safe = safe_to_show(object);
             return Ok(Answer::Lines(blame::lines(
                 path.find_by_position(&safe).unwrap_or(&masked(whole)),
             )));
@@ -158,11 +160,12 @@ impl Question<'_> {
             for Input { name, values } in behind {
                 // A password can be behind a field that shows none of it, such as a checksum.
                 let is_credential = |value: &Node| {
-                    suggests_credential(&format!(
-                        "{name} {}",
-                        json::to_string(value, json::Options::default())
-                    ))
+                    suggests_credential(name)
+                        || credential_in(&json::to_string(value, json::Options::default()))
+                            .is_some()
                 };
+                // A tool may pass a chart's own values to it again.
+                values.dedup_by_key(|value| (self.place(value.origin), value.clone()));
                 values.iter_mut().for_each(|value| {
                     *value = if is_credential(value) { masked(value) } else { shown(value) }
                 });
@@ -252,29 +255,4 @@ fn writes(object: &Resource, path: &FieldPath) -> Vec<Write> {
 fn typed(value: &Node) -> Option<Text> {
     let Scalar { text, .. } = value.as_scalar()?;
     typing::canonical(text, typing::resolve(text), value.origin).ok().map(|(text, _)| text)
-}
-
-fn is_secret_field(keys: &[&str]) -> bool {
-    keys.first().is_none_or(|key| !PUBLIC_FIELDS.contains(key)) || keys.contains(&LAST_APPLIED)
-}
-
-fn masked(node: &Node) -> Node {
-    let Ok(masked) = node.with_scalars(&mut |_: &Scalar, origin| {
-        Ok::<_, Infallible>(Some(Node::string(MASK, origin)))
-    });
-    masked.unwrap_or_else(|| node.clone())
-}
-
-fn without_secrets(secret: &Node) -> Node {
-    let mut safe = secret.clone();
-    for entry in safe.as_map_mut().into_iter().flat_map(|map| map.make_mut()) {
-        if is_secret_field(&[&entry.key.text]) {
-            entry.value = masked(&entry.value);
-        }
-    }
-    let annotations = safe.get_mut("metadata").and_then(|metadata| metadata.get_mut("annotations"));
-    if let Some(copy) = annotations.and_then(|annotations| annotations.get_mut(LAST_APPLIED)) {
-        *copy = masked(copy);
-    }
-    safe
 }
