@@ -38,29 +38,43 @@
 //! # Ok::<(), drench::Error>(())
 //! ```
 
-pub use library::{
-    Diagnostic, Environment, Error, Manifest, Predicate, Project, Rendered, Resource,
-};
+// The shared layers hold much that only one of the two programs calls.
+#![cfg_attr(not(all(feature = "render", feature = "apply")), allow(dead_code, unused_imports))]
+
+pub use library::{Diagnostic, Error, Manifest, Predicate, Resource};
+#[cfg(feature = "render")]
+pub use library::{Environment, Project, Rendered};
 
 // `docs/architecture.md` maps the modules. Imports point from the top of this list to the bottom.
 
+#[cfg(feature = "render")]
 #[doc(hidden)]
 pub mod cli;
 
+#[cfg(feature = "render")]
 mod adopt;
 mod library;
+#[cfg(feature = "render")]
 mod review;
 
+#[cfg(feature = "render")]
 mod project;
 
+#[cfg(feature = "render")]
 mod helm;
+#[cfg(feature = "render")]
 mod helmfile;
+#[cfg(feature = "render")]
 mod kustomize;
 mod plain;
+#[cfg(feature = "render")]
 mod template;
 
+#[cfg(feature = "render")]
 mod tree;
 
+mod cel;
+#[cfg(feature = "render")]
 mod gotemplate;
 mod inputs;
 mod schema;
@@ -70,4 +84,6 @@ mod index;
 mod manifest;
 
 mod diagnostic;
+mod parallel;
+mod re2;
 mod yaml;

@@ -26,7 +26,6 @@ pub use function::{Function, Param};
 pub use output::{Output, Piece};
 pub use parse::Functions;
 pub use purity::{Exponent, ImpureCall, Impurity, Pure, Trace, Vary};
-pub use sprig::regex::syntax::translate as translate_go_regex;
 pub use text::{MAX_TEXT, Str};
 pub use types::{Kind, Object, Type};
 pub use value::{Dict, List, Value, deeper};

@@ -5,16 +5,23 @@
 
 mod conflict;
 mod digest;
+mod duration;
+mod lines;
+mod settings;
+mod test;
 
 use serde::Deserialize;
 
 pub use conflict::{has_conflict_markers, sides};
 pub use digest::{content_hash, sha256};
+pub use duration::Duration;
+pub use settings::*;
+pub use test::*;
 
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::manifest::split_api_version;
-use crate::yaml::print::{self, Layout};
-use crate::yaml::{self, Decoder, Node, Rules, Text, json};
+use crate::yaml::{self, Decoder, Node, Rules, Text};
+use lines::Lines;
 
 pub const FILE_NAME: &str = "drench.index";
 const FORMAT: u32 = 1;
@@ -30,6 +37,10 @@ pub struct Index {
     pub environment: Text,
     pub context_matches: Vec<Text>,
     pub context_match_mode: Text,
+    /// The environment's, which fill in what a manifest leaves unset.
+    pub apply: ApplySettings,
+    /// Of the whole run.
+    pub tests: Vec<Test>,
     /// In the order of their declaration.
     pub manifests: Vec<ManifestEntry>,
     /// Sorted by path.
@@ -44,6 +55,8 @@ pub struct ManifestEntry {
     pub depends_on: Vec<Text>,
     /// The `parallel` manifest that it is a child of.
     pub parallel: Text,
+    pub apply: ApplySettings,
+    pub tests: Vec<Test>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -63,6 +76,9 @@ pub struct ObjectEntry {
     /// A SOPS object whose MAC no longer verifies.
     #[serde(default)]
     pub mac_broken: bool,
+    /// Encrypted variables that it shows a placeholder for, which makes the tree unfit to apply.
+    #[serde(default)]
+    pub placeholders: Vec<Text>,
 }
 
 impl ObjectEntry {
@@ -78,6 +94,10 @@ impl ObjectEntry {
 }
 
 impl Index {
+    pub fn apply_settings(&self, manifest: &ManifestEntry) -> ApplySettings {
+        manifest.apply.clone().or(self.apply.clone())
+    }
+
     /// Refuses a later format before looking at anything else.
     pub fn check_format(source: &Source) -> Result<()> {
         let Some(at) = source.text.find("\nformat: ") else { return Ok(()) };
@@ -125,12 +145,16 @@ impl Index {
         out.text("environment: ", &self.environment);
         out.list("", "contextMatches", &self.context_matches);
         out.text("contextMatchMode: ", &self.context_match_mode);
+        out.field("", "apply", &self.apply);
+        out.field("", "tests", &self.tests);
         out.raw("\nmanifests:\n");
         for entry in &self.manifests {
             out.text("\n- name: ", &entry.name);
             out.list("  ", "tags", &entry.tags);
             out.list("  ", "dependsOn", &entry.depends_on);
             out.text("  parallel: ", &entry.parallel);
+            out.field("  ", "apply", &entry.apply);
+            out.field("  ", "tests", &entry.tests);
         }
         out.raw("\nobjects:\n");
         for entry in &self.objects {
@@ -145,6 +169,7 @@ impl Index {
             if entry.mac_broken {
                 out.raw("  macBroken: true\n");
             }
+            out.list("  ", "placeholders", &entry.placeholders);
         }
         out.0 + "\n" + END + "\n"
     }
@@ -158,42 +183,4 @@ pub fn is_object_path(path: &str) -> bool {
             && part.bytes().all(|b| b.is_ascii_alphanumeric() || b"._-".contains(&b))
     };
     path.ends_with(".yaml") && path.split('/').count() == 3 && path.split('/').all(is_name)
-}
-
-/// Writes each value on one line, and leaves out fields that are empty.
-struct Lines(String);
-
-impl Lines {
-    fn raw(&mut self, text: &str) {
-        self.0.push_str(text);
-    }
-
-    fn text(&mut self, label: &str, text: &Text) {
-        if !text.is_empty() {
-            self.raw(label);
-            self.value(text);
-        }
-    }
-
-    fn list(&mut self, indent: &str, key: &str, texts: &[Text]) {
-        if !texts.is_empty() {
-            self.0.extend([indent, key, ":\n"]);
-        }
-        for text in texts {
-            self.0.extend([indent, "- "]);
-            self.value(text);
-        }
-    }
-
-    fn value(&mut self, text: &Text) {
-        let node = Node::string(text.clone(), Default::default());
-        match print::to_string(&node, Layout::Review) {
-            // A block scalar could take in the blank line after its entry.
-            block if block.starts_with('|') => {
-                let options = json::Options { floats_only: false, indented: false };
-                self.raw(&(json::to_string(&node, options) + "\n"));
-            }
-            line => self.raw(&line),
-        }
-    }
 }

@@ -6,9 +6,9 @@ use std::sync::{Arc, LazyLock};
 use serde::Deserialize;
 
 use super::reader::{Checking, Reader};
-use super::{crds, defaults, sort};
+use super::{crds, defaults};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::manifest::Gvk;
+use crate::manifest::{Gvk, compare_types};
 use crate::transform::FieldSpec;
 use crate::yaml::{At, Text};
 
@@ -103,9 +103,9 @@ impl Config {
     /// The order decides which of two overlapping specs is kept, and which reference is tried first.
     fn sorted(mut self) -> Self {
         for list in self.lists() {
-            list.sort_by(|a, b| sort::compare_types(&a.gvk, &b.gvk));
+            list.sort_by(|a, b| compare_types(&a.gvk, &b.gvk));
         }
-        self.name_reference.sort_by(|a, b| sort::compare_types(&a.target, &b.target));
+        self.name_reference.sort_by(|a, b| compare_types(&a.target, &b.target));
         self
     }
 

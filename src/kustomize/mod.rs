@@ -45,7 +45,6 @@ pub use finish::{Finish, Output};
 pub use layer::FILE_NAMES;
 pub use overlay::{Miss, Overlay, OverlayFields, OverlayPatch};
 pub use patch::mark_if_for_secret;
-pub use sort::compare_types;
 pub use watch::Watch;
 pub use wrapper::Wrapped;
 

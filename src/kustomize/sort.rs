@@ -1,40 +1,14 @@
 //! The order of objects in kustomize's output.
 
-use std::cmp::{Ordering, Reverse};
+use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use crate::diagnostic::{Diagnostic, Result};
-use crate::manifest::{Gvk, Resource, split_api_version};
+use crate::manifest::order::{FIRST, LAST, or, type_key};
+use crate::manifest::{Resource, split_api_version};
 use crate::yaml::{At, Text};
-
-/// Roughly, what must exist before what.
-const FIRST: [&str; 22] = [
-    "Namespace",
-    "ResourceQuota",
-    "StorageClass",
-    "CustomResourceDefinition",
-    "ServiceAccount",
-    "PodSecurityPolicy",
-    "Role",
-    "ClusterRole",
-    "RoleBinding",
-    "ClusterRoleBinding",
-    "ConfigMap",
-    "Secret",
-    "Endpoints",
-    "Service",
-    "LimitRange",
-    "PriorityClass",
-    "PersistentVolume",
-    "PersistentVolumeClaim",
-    "Deployment",
-    "StatefulSet",
-    "CronJob",
-    "PodDisruptionBudget",
-];
-const LAST: [&str; 2] = ["MutatingWebhookConfiguration", "ValidatingWebhookConfiguration"];
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -81,25 +55,4 @@ fn by_kind(resources: &mut [Resource], first: &[impl AsRef<str>], last: &[impl A
         let place = [or(resource.namespace(), "~X"), "|", or(resource.name(), "~N")].concat();
         (rank, Reverse(leads), type_key(group, version, kind), place)
     });
-}
-
-/// The default order of types, which also orders field specs.
-pub fn compare_types(a: &Gvk, b: &Gvk) -> Ordering {
-    let key = |Gvk { group, version, kind }: &Gvk| {
-        let is_it = |listed: &&str| kind == *listed;
-        let rank = FIRST
-            .iter()
-            .position(is_it)
-            .unwrap_or_else(|| FIRST.len() + LAST.iter().position(is_it).map_or(0, |at| at + 1));
-        (rank, type_key(group, version, kind))
-    };
-    if a == b { Ordering::Equal } else { key(a).cmp(&key(b)) }
-}
-
-fn type_key(group: &str, version: &str, kind: &str) -> String {
-    [or(group, "~G"), "_", or(version, "~V"), "_", or(kind, "~K")].concat()
-}
-
-fn or<'a>(text: &'a str, fallback: &'a str) -> &'a str {
-    if text.is_empty() { fallback } else { text }
 }

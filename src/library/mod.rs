@@ -7,6 +7,7 @@ mod inject;
 mod load;
 mod manifest;
 mod predicate;
+#[cfg(feature = "render")]
 mod project;
 mod resource;
 mod workers;
@@ -14,9 +15,10 @@ mod workers;
 pub use error::{Diagnostic, Error};
 pub use manifest::Manifest;
 pub use predicate::Predicate;
+#[cfg(feature = "render")]
 pub use project::{Environment, Project, Rendered};
 pub use resource::Resource;
 
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "render"))]
 #[doc = include_str!("../../docs/library.md")]
 struct Manual;

@@ -2,8 +2,6 @@
 //!
 //! The caller's stack may be small, and rayon's global pool belongs to the application.
 
-use rayon::{ThreadBuilder, ThreadPoolBuilder};
-
 use super::Error;
 use crate::diagnostic::{Diagnostic, Origin};
 
@@ -11,23 +9,34 @@ use crate::diagnostic::{Diagnostic, Origin};
 const STACK_BYTES: usize = 64 << 20;
 
 pub fn on_one_core<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
-    run(ThreadPoolBuilder::new().num_threads(1), work)
+    run(1, work)
 }
 
 pub fn on_every_core<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
-    run(ThreadPoolBuilder::new(), work)
+    run(0, work)
 }
 
+/// With 0 `threads`, there is one for each core.
+#[cfg(feature = "render")]
 fn run<T: Send>(
-    threads: ThreadPoolBuilder,
+    threads: usize,
     work: impl FnOnce() -> Result<T, Error> + Send,
 ) -> Result<T, Error> {
-    let done =
-        threads.stack_size(STACK_BYTES).build_scoped(ThreadBuilder::run, |pool| pool.install(work));
-    done.map_err(|error| {
-        Error::placeless(
-            Diagnostic::error(Origin::UNKNOWN, format!("cannot start threads: {error}"))
-                .hint("raise the process's limit on threads or on virtual memory"),
-        )
-    })?
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(STACK_BYTES);
+    pool.build_scoped(rayon::ThreadBuilder::run, |pool| pool.install(work)).map_err(no_threads)?
+}
+
+#[cfg(not(feature = "render"))]
+fn run<T: Send>(_: usize, work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        thread.map_err(no_threads)?.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+fn no_threads(error: impl std::fmt::Display) -> Error {
+    Error::placeless(
+        Diagnostic::error(Origin::UNKNOWN, format!("cannot start threads: {error}"))
+            .hint("raise the process's limit on threads or on virtual memory"),
+    )
 }

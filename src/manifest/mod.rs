@@ -1,11 +1,13 @@
 //! Kubernetes objects, their identities, and ways to pick them.
 
 mod label_selector;
+pub mod order;
 mod pattern;
 mod predicate;
 mod resource;
 mod selector;
 
+pub use order::compare_types;
 pub use pattern::{Pattern, go_regex, is_dotted};
 pub use predicate::{Predicate, Subject};
 pub use resource::{

@@ -34,7 +34,8 @@ impl Gvk {
 }
 
 /// A selector as it is written.
-#[derive(Clone, Debug, Default, Deserialize, schemars::JsonSchema)]
+#[derive(Clone, Debug, Default, Deserialize)]
+#[cfg_attr(feature = "render", derive(schemars::JsonSchema))]
 #[serde(default, rename_all = "camelCase")]
 pub struct SelectorSpec {
     /// A regular expression for the API group.

@@ -4,11 +4,11 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use globset::GlobBuilder;
-use rayon::prelude::*;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
 use crate::inputs::{Files, Found};
 use crate::manifest::{Resource, Sealed};
+use crate::parallel;
 use crate::transform::round_trip;
 use crate::yaml::{self, Document, Node, typing};
 
@@ -26,8 +26,7 @@ pub fn load(
 }
 
 pub fn read_all(files: &Files, paths: &[PathBuf], origin: Origin) -> Result<Vec<Resource>> {
-    let objects =
-        in_order(paths.par_iter().map(|path| read(&*files.text(path, origin)?)).collect())?;
+    let objects = in_order(parallel::map(paths, |path| read(&*files.text(path, origin)?)))?;
     Ok(objects.into_iter().flatten().collect())
 }
 

@@ -9,6 +9,7 @@ use super::file::MatchMode;
 use super::findings::Findings;
 use super::job::Rendered;
 use super::secrets::{Allowlist, Refusals};
+use super::settings;
 use super::stage::Stage;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::index::{Index, ManifestEntry};
@@ -139,7 +140,9 @@ impl<'a> Assembly<'a> {
         let is_enabled = |at: &usize| !matches!(manifests[*at], Ok(None));
         let entry = |at: usize| {
             let manifest = &project.manifests[at];
-            ManifestEntry {
+            let own_scope = manifests[at].as_ref().ok().and_then(Option::as_ref).unwrap_or(scope);
+            let blocks = manifest.levels.iter().filter_map(|level| level.spec.apply.as_ref());
+            Ok(ManifestEntry {
                 name: manifest.name.value.clone(),
                 tags: manifest.tags.clone(),
                 depends_on: project
@@ -148,7 +151,9 @@ impl<'a> Assembly<'a> {
                     .map(|at| project.manifests[at].name.value.clone())
                     .collect(),
                 parallel: manifest.parallel_group().cloned().unwrap_or_default(),
-            }
+                apply: settings::apply(blocks, own_scope)?,
+                tests: settings::tests(&manifest.own().spec.tests, own_scope)?,
+            })
         };
         let guard = |pattern| {
             scope
@@ -168,7 +173,12 @@ impl<'a> Assembly<'a> {
             } else {
                 Text::new()
             },
-            manifests: (0..manifests.len()).filter(is_enabled).map(entry).collect(),
+            apply: settings::apply(
+                environment.lineage.iter().filter_map(|declared| declared.spec.apply.as_ref()),
+                scope,
+            )?,
+            tests: settings::tests(&project.tests, scope)?,
+            manifests: (0..manifests.len()).filter(is_enabled).map(entry).collect::<Result<_>>()?,
             ..Index::default()
         })
     }

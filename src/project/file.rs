@@ -13,6 +13,7 @@ use super::checks::PolicySpec;
 use super::helmfiles::HelmfileSpec;
 use super::overlay_file::{FilterSpec, OverlaySpec};
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::index::{ApplySettings, Test};
 use crate::inputs::Files;
 use crate::kustomize::LoadRestrictor;
 use crate::template::Scope;
@@ -98,6 +99,9 @@ pub struct Spec {
     pub manifests: Vec<Node>,
     /// Rules that `drench check` holds the rendered objects to.
     pub policies: Vec<PolicySpec>,
+    /// Tests that `drench-apply` runs before or after all manifests.
+    #[schemars(with = "Vec<Test>")]
+    pub tests: Vec<Node>,
     /// What may be written to the tree in the clear.
     pub secrets: SecretsSpec,
 }
@@ -137,6 +141,9 @@ pub struct EnvironmentSpec {
     pub overlay: Option<Kept<OverlaySpec>>,
     /// Which objects to keep, of every manifest.
     pub filter: Option<Kept<At<FilterSpec>>>,
+    /// How its manifests are applied, where they do not say.
+    #[schemars(with = "Option<ApplySettings>")]
+    pub apply: Option<Node>,
     /// Overrides `spec.kubeVersion`.
     pub kube_version: Option<At<Text>>,
     /// Overrides `spec.apiVersions`.
@@ -179,6 +186,12 @@ pub struct ManifestSpec {
     pub overlay: Option<Kept<OverlaySpec>>,
     /// Which of its objects to keep.
     pub filter: Option<Kept<At<FilterSpec>>>,
+    /// How it is applied.
+    #[schemars(with = "Option<ApplySettings>")]
+    pub apply: Option<Node>,
+    /// Tests that `drench-apply` runs before or after it.
+    #[schemars(with = "Vec<Test>")]
+    pub tests: Vec<Node>,
     /// It may render to no objects.
     pub allow_empty: bool,
     /// Settings for `type: kustomize`.

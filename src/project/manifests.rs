@@ -137,6 +137,8 @@ impl Loader<'_, '_, '_> {
             "dependsOn",
             "overlay",
             "filter",
+            "apply",
+            "tests",
         ] {
             settings.remove(fixed);
         }
@@ -260,8 +262,13 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
         return Err(Diagnostic::error(node.origin, format!("{role} needs `{missing}`"))
             .hint(format!("add `{missing}:` here")));
     }
-    const ANYWHERE: [&str; 7] = ["name", "tags", "dependsOn", "when", "vars", "overlay", "filter"];
-    let fits = |key: &str| [needed, allowed, &ANYWHERE].iter().any(|fields| fields.contains(&key));
+    const ANYWHERE: [&str; 8] =
+        ["name", "tags", "dependsOn", "when", "vars", "overlay", "filter", "apply"];
+    let is_group = spec.includes.is_some() || spec.parallel.is_some();
+    let fits = |key: &str| {
+        [needed, allowed, &ANYWHERE].iter().any(|fields| fields.contains(&key))
+            || (key == "tests" && !is_group)
+    };
     if let Some(odd) =
         node.entries().iter().find(|entry| !entry.value.is_null() && !fits(&entry.key.text))
     {

@@ -26,6 +26,7 @@ mod run;
 mod schemas;
 mod secrets;
 mod selection;
+mod settings;
 mod stage;
 mod vars;
 
@@ -70,6 +71,7 @@ pub struct Project<'a> {
     hints: HintFiles,
     allow_plaintext: Vec<At<Text>>,
     policies: Vec<PolicySpec>,
+    tests: Vec<Node>,
     warnings: Vec<Diagnostic>,
     /// What renders for `check` and `explain` have noted.
     reads: Arc<Reads>,
@@ -117,6 +119,7 @@ impl<'a> Project<'a> {
                     hints,
                     allow_plaintext: spec.secrets.allow_plaintext,
                     policies: spec.policies,
+                    tests: spec.tests,
                     warnings,
                     reads: Arc::default(),
                     effects: Arc::default(),

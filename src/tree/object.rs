@@ -64,6 +64,7 @@ impl File {
             sha256: sha256(&text),
             content_hash: hash,
             mac_broken: mac.is_some_and(|mac| mac != Mac::Intact),
+            placeholders: Vec::new(),
         };
         Ok(Self { entry, text: text.into(), origin: resource.name_origin(), mac, object: None })
     }

@@ -340,14 +340,23 @@ proptest! {
     fn an_index_reads_back_whatever_text_it_holds(text in awkward_text(), mac_broken: bool) {
         prop_assume!(!text.is_empty());
         let text = || Text::from(text.as_str());
+        let check = crate::index::HealthCheck { api_version: None, kind: text(), name: text(), namespace: Some(text()) };
+        let apply = crate::index::ApplySettings {
+            prune: Some(mac_broken),
+            health_checks: Some(vec![check.clone(), check]),
+            health_check_exprs: Some(Vec::new()),
+            service_account_name: Some(text()),
+            ..Default::default()
+        };
         let index = Index {
+            apply: apply.clone(),
             project: text(),
             environment: text(),
             context_matches: vec![text(), Text::new(), text()],
             context_match_mode: "and".into(),
             manifests: vec![
                 ManifestEntry { name: text(), tags: vec![text()], ..ManifestEntry::default() },
-                ManifestEntry { name: text(), depends_on: vec![text()], parallel: text(), tags: vec![] },
+                ManifestEntry { name: text(), depends_on: vec![text()], parallel: text(), apply, ..ManifestEntry::default() },
             ],
             objects: vec![ObjectEntry {
                 path: "m/_default/a_b.yaml".into(),
@@ -359,8 +368,10 @@ proptest! {
                 sha256: "0".repeat(64).into(),
                 content_hash: format!("1e{}", "7".repeat(62)).into(),
                 mac_broken,
+                placeholders: vec![text()],
             }],
             _format: Some(1),
+            ..Index::default()
         };
         let source = Sources::default().add_file("t".into(), index.to_text());
         prop_assert_eq!(Index::parse(&source).unwrap(), index);

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use base64::Engine;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::events::{Event, Events, SyntaxError};
 use super::typing::resolve;
 use super::{Entry, Key, Kind, Map, Node, Scalar, Style, Tag, Text, Value};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
+use crate::parallel;
 
 /// Every walk over a tree recurses, so this bounds the stack.
 pub const MAX_DEPTH: usize = 256;
@@ -33,7 +33,7 @@ pub fn parse_documents(source: &Source) -> Result<Vec<Document>> {
     let parse = |range: &Range<usize>| Parser::new(source, range.clone(), allowance).documents();
     match batches.as_slice() {
         [only] => parse(only),
-        all => Ok(in_order(all.par_iter().map(parse).collect())?.into_iter().flatten().collect()),
+        all => Ok(in_order(parallel::map(all, parse))?.into_iter().flatten().collect()),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Holds a project's objects to their schemas and to its policies.
 
-mod cel;
 mod definitions;
 mod findings;
 pub mod formats;

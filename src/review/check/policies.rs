@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::cel::{self, Outcome, Program};
 use super::{Finding, Rule};
+use crate::cel::{self, Outcome, Program};
 use crate::diagnostic::{Diagnostic, Result, Sources};
 use crate::manifest::Resource;
 use crate::project::{Demands, PolicySpec};

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::relations::Relation;
 use super::syntax::Syntax;
-use crate::gotemplate::translate_go_regex;
+use crate::re2;
 use crate::yaml::{Node, Number, Tag, Text};
 
 #[derive(Default)]
@@ -201,7 +201,7 @@ impl Pattern {
 
     /// `None` if the pattern is not valid.
     pub fn matches(&self, subject: &str) -> Option<bool> {
-        let compile = || Regex::new(&translate_go_regex(&self.text).ok()?.pattern).ok();
+        let compile = || Regex::new(&re2::translate(&self.text).ok()?.pattern).ok();
         self.regex.get_or_init(compile).as_ref().map(|regex| regex.is_match(subject))
     }
 }

@@ -1,7 +1,5 @@
 //! Regular expressions, with Go's syntax and Go's `$name` in replacements.
 
-pub mod syntax;
-
 use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
 use regex::bytes::{Captures, Match, Regex};
@@ -65,8 +63,8 @@ fn compile(pattern: &[u8]) -> Result<Arc<Pattern>> {
     }
     let invalid = |reason: &str| format!("invalid regular expression: {reason}");
     let text = str::from_utf8(pattern).map_err(|_| invalid("it is not UTF-8"))?;
-    let syntax::Translated { pattern: rewritten, names } =
-        syntax::translate(text).map_err(invalid)?;
+    let crate::re2::Translated { pattern: rewritten, names } =
+        crate::re2::translate(text).map_err(invalid)?;
     let regex = Regex::new(&rewritten).map_err(|error| {
         // Its other lines show the rewritten pattern, which the user never wrote.
         let error = error.to_string();
