@@ -4,9 +4,9 @@ use clap::{Args, ValueEnum};
 use rayon::prelude::*;
 
 use super::progress::Bar;
-use super::project::{Failure, ProjectFlags, SAME, SelectionFlags};
-use super::terminal;
-use crate::diagnostic::{Result, Sources, in_order};
+use super::project::{Failure, ProjectFlags, SAME, SelectionFlags, variables_line};
+use super::{terminal, with_secrets};
+use crate::diagnostic::{Result, Sources, counted, in_order};
 use crate::inputs::Files;
 use crate::tree::Environment;
 use crate::yaml::{self, Entry, Node, json, typing};
@@ -20,6 +20,9 @@ pub struct Build {
     /// YAML documents, or one JSON `List`
     #[arg(long, value_enum, default_value_t = Format::Yaml)]
     format: Format,
+    /// Resolve vars from 1Password, and write one environment's tar to a pipe, for `drench-apply apply -`
+    #[arg(long, conflicts_with = "format")]
+    with_secrets: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -31,11 +34,26 @@ enum Format {
 
 impl Build {
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
-        let outcome = self.project.load(files)?.render(&self.selection.selection(), &Bar::new());
+        let (mut project, selection) = (self.project.load(files)?, self.selection.selection());
+        if self.with_secrets {
+            with_secrets::prepare(&mut project, &selection)?;
+        }
+        let outcome = project.render(&selection, &Bar::new());
         let Some(environments) = outcome.environments else {
             return Err(Failure(outcome.diagnostics));
         };
         terminal::report(&outcome.diagnostics, &files.sources);
+        variables_line(&project.variables_read()).inspect(|line| terminal::say(line));
+        if self.with_secrets {
+            terminal::print(environments.into_iter().map(with_secrets::tar))?;
+            return Ok(SAME);
+        }
+        let manifests = environments.iter().flat_map(|environment| &environment.index.manifests);
+        let generated: usize = manifests.map(|manifest| manifest.secrets.len()).sum();
+        if generated > 0 {
+            let count = counted(generated, "generated Secret");
+            terminal::say(&format!("Left out {count}, which only `drench-apply` can make"));
+        }
         match self.format {
             Format::Yaml => terminal::print(documents(&environments))?,
             Format::Json => terminal::print([list(&environments)?.as_str(), "\n"])?,

@@ -6,7 +6,7 @@ use super::progress::Bar;
 use super::project::{FAILED, Failure, ProjectFlags, SAME, SelectionFlags};
 use super::terminal;
 use crate::inputs::Files;
-use crate::project::Project;
+use crate::project::{Project, SecretVars};
 use crate::review::check::{Report, check, formats};
 
 #[derive(Args)]
@@ -40,6 +40,7 @@ impl Check {
         let sources = &files.sources;
         let (report, project_file) = match self.project.load(files) {
             Ok(project) => {
+                project.choose_secret_vars(SecretVars::StandIn);
                 let report = check(&project, &self.selection.selection(), &Bar::new(), sources);
                 (report, files.display(&project.path))
             }

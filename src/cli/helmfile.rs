@@ -143,6 +143,8 @@ impl Command {
         let usual = helm::Release::default();
         Ok(Options {
             watch: Default::default(),
+            dialect: Default::default(),
+            extra_values: Vec::new(),
             path: At::new(
                 paths::clean(&files.working_dir().join(file.as_deref().unwrap_or_default())),
                 Origin::UNKNOWN,

@@ -9,8 +9,8 @@ use super::project::{Failure, SAME};
 use super::terminal;
 use crate::adopt::{Plan, Row};
 use crate::diagnostic::{Diagnostic, counted, in_source_order, listing};
-use crate::inputs::{Files, paths};
-use crate::project::{Project, Selection};
+use crate::inputs::{Files, Found, paths};
+use crate::project::{self, Project, Selection};
 
 const NAMES_SHOWN: usize = 12;
 const PROBLEMS_SHOWN: usize = 10;
@@ -31,30 +31,39 @@ impl Init {
             Ok(found) => found.path,
             Err(_) => paths::clean(&files.working_dir().join(&self.dir)),
         };
+        let is_tazuna = |found: &Found| found.path.file_stem().is_some_and(|stem| stem == "tazuna");
+        if let Some(found) = project::locate(files, Some(&dir)).ok().filter(is_tazuna) {
+            let path = printable(&files.display(&found.path));
+            terminal::print([format!("Wrote nothing: drench reads `{path}` as it is\n")])?;
+            return next_step(files, &dir);
+        }
         let plan = Plan::new(files, &dir, self.name.as_deref())?;
         plan.write(files, &dir)?;
         let written = plan.files.iter().map(|(path, _)| files.display(&dir.join(path)));
         let written = written.map(|path| format!("Wrote {}\n", printable(&path)));
         terminal::print([summary(&plan).as_str(), &written.collect::<String>()])?;
-
-        let problems = first_render_problems(files, &dir);
-        let shown = problems.iter().take(PROBLEMS_SHOWN).cloned().map(Diagnostic::into_warning);
-        terminal::report(&shown.collect::<Vec<_>>(), &files.sources);
-        let first = match problems.len() {
-            0 => String::new(),
-            1 => "fix the problem above, then ".to_owned(),
-            count if count > PROBLEMS_SHOWN => format!(
-                "fix the {count} problems that stop a render ({PROBLEMS_SHOWN} are shown), then "
-            ),
-            count => format!("fix the {count} problems above, then "),
-        };
-        let place = match files.display(&dir).as_str() {
-            "." => String::new(),
-            dir => format!(" --file={}", shell_word(dir)),
-        };
-        terminal::print([format!("Next: {first}run `drench render{place}`\n").as_str()])?;
-        Ok(SAME)
+        next_step(files, &dir)
     }
+}
+
+fn next_step(files: &Files, dir: &Path) -> Result<u8, Failure> {
+    let problems = first_render_problems(files, dir);
+    let shown = problems.iter().take(PROBLEMS_SHOWN).cloned().map(Diagnostic::into_warning);
+    terminal::report(&shown.collect::<Vec<_>>(), &files.sources);
+    let first = match problems.len() {
+        0 => String::new(),
+        1 => "fix the problem above, then ".to_owned(),
+        count if count > PROBLEMS_SHOWN => format!(
+            "fix the {count} problems that stop a render ({PROBLEMS_SHOWN} are shown), then "
+        ),
+        count => format!("fix the {count} problems above, then "),
+    };
+    let place = match files.display(dir).as_str() {
+        "." => String::new(),
+        dir => format!(" --file={}", shell_word(dir)),
+    };
+    terminal::print([format!("Next: {first}run `drench render{place}`\n").as_str()])?;
+    Ok(SAME)
 }
 
 /// Renders without writing. Warnings can wait for the real render.

@@ -14,6 +14,7 @@ mod project;
 mod promote;
 mod render;
 mod terminal;
+mod with_secrets;
 
 use std::process::ExitCode;
 

@@ -6,9 +6,10 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::terminal;
-use crate::diagnostic::{Diagnostic, in_source_order};
+use crate::diagnostic::{Diagnostic, in_source_order, listing};
 use crate::inputs::Files;
 use crate::project::{Project, Selection};
+use crate::yaml::Text;
 
 pub const SAME: u8 = 0;
 pub const DIFFERENT: u8 = 1;
@@ -62,6 +63,12 @@ impl ProjectFlags {
         Project::load(files, self.file.as_deref(), &self.set)
             .map_err(|errors| Failure(in_source_order(errors, &files.sources)))
     }
+}
+
+/// The line of a summary that says which environment variables shaped the render, if any did.
+pub fn variables_line(names: &[Text]) -> Option<String> {
+    (!names.is_empty())
+        .then(|| format!("Read from the environment: {}", listing(names, usize::MAX)))
 }
 
 /// Runs a command that gives an exit code, and reports its failure.

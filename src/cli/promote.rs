@@ -40,6 +40,10 @@ impl Promote {
         let _lock = promote::lock(files, path.parent().unwrap_or(&path))?;
         let before = Project::load(files, Some(&path), &[])
             .map_err(|errors| Failure(in_source_order(errors, &files.sources)))?;
+        if before.is_tazuna() {
+            let message = "the environments of a Tazuna project have no vars to promote";
+            return Err(Diagnostic::error(Origin::UNKNOWN, message).hint("edit the file").into());
+        }
         let promotion = before.promote(&self.from, &self.to, &self.vars)?;
 
         let edited = Files::new(promotion.drafts.clone(), files.working_dir().to_owned());

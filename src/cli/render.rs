@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::progress::Bar;
-use super::project::{DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags};
+use super::project::{DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags, variables_line};
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, counted};
 use crate::index;
@@ -15,6 +15,7 @@ use crate::inputs::{Files, paths};
 use crate::project::{Progress, Project};
 use crate::template::is_template;
 use crate::tree::{Change, Plan, Safeguards, Tree};
+use crate::yaml::Text;
 
 #[derive(Args)]
 pub struct Render {
@@ -94,7 +95,8 @@ impl Render {
         terminal::report(&diagnostics, &files.sources);
 
         let objects = environments.iter().map(|environment| environment.files.len()).sum();
-        terminal::print([self.summary(&tree, &differences, objects, environments.len()).as_str()])?;
+        let counts = (objects, environments.len());
+        terminal::print([self.summary(&tree, &differences, counts, &project.variables_read())])?;
         let code = if self.check && !differences.is_empty() { DIFFERENT } else { SAME };
         // The process is about to end, and freeing a large render takes time.
         std::mem::forget(plans);
@@ -130,18 +132,20 @@ impl Render {
         &self,
         tree: &Tree,
         differences: &[Difference],
-        objects: usize,
-        environments: usize,
+        (objects, environments): (usize, usize),
+        variables: &[Text],
     ) -> String {
         if self.format == Format::Json {
             let changes: Vec<_> = differences
                 .iter()
                 .map(|(path, change)| json!({"path": path, "change": change}))
                 .collect();
-            return format!(
-                "{:#}\n",
-                json!({"objects": objects, "environments": environments, "changes": changes})
-            );
+            let mut summary =
+                json!({"objects": objects, "environments": environments, "changes": changes});
+            if !variables.is_empty() {
+                summary["environmentVariables"] = json!(variables);
+            }
+            return format!("{summary:#}\n");
         }
         let count = |wanted: &str| {
             differences
@@ -169,7 +173,7 @@ impl Render {
         let listed = differences.iter().filter(|_| self.check).map(|(path, change)| {
             format!("{change:<11} {}\n", tree.files.display(&tree.root.join(path)))
         });
-        listed.chain([line]).collect()
+        listed.chain(variables_line(variables).map(|line| line + "\n")).chain([line]).collect()
     }
 }
 

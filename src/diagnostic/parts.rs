@@ -19,6 +19,21 @@ impl Diagnostic {
         self
     }
 
+    /// Puts what failed before the reason.
+    pub fn prefixed(mut self, failure: &str) -> Self {
+        self.0.message = format!("{failure}: {}", self.0.message);
+        self
+    }
+
+    /// With each of its own texts passed through `reword`.
+    pub fn reworded(mut self, reword: impl Fn(&str) -> String) -> Self {
+        let details = &mut *self.0;
+        let labels = details.related.iter_mut().map(|(_, label)| label);
+        let rest = details.notes.iter_mut().chain(&mut details.hint).chain(&mut details.paste);
+        labels.chain(rest).chain([&mut details.message]).for_each(|text| *text = reword(text));
+        self
+    }
+
     /// Says in which environments and manifests it arose. Names may repeat.
     pub fn within<S: AsRef<str>>(mut self, environments: &[S], manifests: &[S]) -> Self {
         let mut parts = Vec::new();

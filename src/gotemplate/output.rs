@@ -1,10 +1,11 @@
 //! Printed text, and which part of which template wrote each piece of it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::Str;
 use super::reads::ReadSet;
-use crate::diagnostic::{Origin, Span};
+use crate::diagnostic::{Diagnostic, Origin, Source, Sources, Span};
 
 /// The text from one start to the next.
 #[derive(Clone, Copy)]
@@ -88,6 +89,16 @@ impl Output {
 
     pub fn pieces_of(&self, range: Range<usize>) -> impl Iterator<Item = Piece> {
         within(&self.pieces, range, 0)
+    }
+
+    /// The text as a source whose origins lead back to the template, which starts at `origin`.
+    pub fn into_source(self, sources: &Sources, origin: Origin) -> Result<Arc<Source>, Diagnostic> {
+        let spans = self.spans_of(0..self.text.len());
+        let text = String::from_utf8(self.text).map_err(|_| {
+            Diagnostic::error(origin, "this template prints bytes that are not UTF-8")
+                .hint("pass binary data through `b64enc`, and cut no character with `trunc`")
+        })?;
+        Ok(sources.add_mapped(text, spans))
     }
 
     /// Deletes each `word` from the text.

@@ -115,6 +115,10 @@ impl Document {
         Some((source.clone(), root.clone()?))
     }
 
+    pub fn lacks_kind(&self) -> bool {
+        self.kind.is_empty() && self.role != Role::Crd
+    }
+
     pub fn is_hook(&self) -> bool {
         matches!(self.role, Role::Hook(_))
     }

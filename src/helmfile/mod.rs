@@ -19,6 +19,7 @@ mod session;
 mod settings;
 mod spec;
 mod state;
+mod subset;
 #[cfg(test)]
 mod tests;
 mod wrap;
@@ -32,6 +33,7 @@ use rayon::prelude::*;
 pub use hooks::Hook;
 pub use plan::{default_names, plan};
 pub use settings::parse_settings;
+pub use subset::Dialect;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
 use crate::helm::{self, Charts, Document, SetForm, Typing};
@@ -64,6 +66,9 @@ pub struct Options {
     /// What each release starts from. If it is `pure`, environment variables, programs and
     /// randomness are refused.
     pub helm: helm::Release,
+    pub dialect: Dialect,
+    /// Paths from the helmfile's directory, which follow each release's `values`.
+    pub extra_values: Vec<Node>,
     /// For the patches of releases.
     pub watch: Watch,
 }

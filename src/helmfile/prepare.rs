@@ -55,6 +55,7 @@ impl Scope<'_> {
             changes,
             watch: self.session.options.watch.clone(),
         };
+        release.values.extend(given(&self.session.options.extra_values, "")?);
         self.apply_arguments(&mut release)?;
         release.sets.sort_by_key(|(form, _)| *form as u8);
         if let (Content::Chart(chart), false) = (&*release.content, release.changes.is_empty()) {

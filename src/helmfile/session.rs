@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::functions::{self, Surroundings};
 use super::spec::IfMissing;
-use super::{Options, glob, outside};
+use super::{Dialect, Options, glob, outside, subset};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span};
 use crate::gotemplate::{self, Context, Impurity, Namespace, Output, Pure, Template, Value, Vary};
 use crate::inputs::Files;
@@ -84,13 +84,11 @@ impl<'a> Session<'a> {
             return Ok(template);
         }
         let origin = template.origin(0);
-        let output = self.run(template, dir, dot)?;
-        let spans = output.spans_of(0..output.text.len());
-        let text = String::from_utf8(output.text).map_err(|_| {
-            Diagnostic::error(origin, "this template prints bytes that are not UTF-8")
-                .hint("pass binary data through `b64enc`, and cut no character with `trunc`")
-        })?;
-        Ok(self.files.sources.add_mapped(text, spans))
+        let printed = self.run(template, dir, dot)?.into_source(&self.files.sources, origin)?;
+        if self.options.dialect == Dialect::Subset {
+            subset::missing_values(&printed).for_each(|warning| self.warn(warning));
+        }
+        Ok(printed)
     }
 
     /// What a template in a YAML string prints.
@@ -109,15 +107,16 @@ impl<'a> Session<'a> {
 
     fn run(&self, source: Arc<Source>, dir: &Path, dot: &Value) -> Result<Output> {
         const NAME: &str = "stringTemplate";
-        let (helpers, template) = (self.helpers(dir)?, Template::parse(source, functions::lookup)?);
+        let is_subset = self.options.dialect == Dialect::Subset;
+        let functions = if is_subset { subset::lookup } else { functions::lookup };
+        let (helpers, template) = (self.helpers(dir)?, Template::parse(source, functions)?);
         let mut namespace = Namespace::default();
         helpers.iter().for_each(|helper| namespace.add("", helper));
         namespace.add(NAME, &template);
         let is_pure = self.options.helm.pure;
         let host = Surroundings { files: self.files, dir, is_pure };
         let pure = is_pure.then(|| Pure { seed: String::new(), vary: Vary::Nothing });
-        let options =
-            gotemplate::Options { functions: functions::lookup, missing_key_fails: true, pure };
+        let options = gotemplate::Options { functions, missing_key_fails: !is_subset, pure };
         let mut context = Context::new(&namespace, &host, options);
         let output = context.render(NAME, dot)?;
         for call in context.into_trace().impure_calls {

@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::merge::{self, Meeting};
 use super::session::{Session, is_template, parent};
 use super::spec::{self, DefaultsSpec, ReleaseSpec, RepositorySpec, StateSpec};
-use super::{DEFAULT_ENVIRONMENT, outside};
+use super::{DEFAULT_ENVIRONMENT, Dialect, outside, subset};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span, choices};
 use crate::inputs::paths;
 use crate::yaml::{self, Node};
@@ -35,6 +35,9 @@ pub fn load(
     given: Option<&Environment>,
     are_vars: bool,
 ) -> Result<Loaded> {
+    if session.options.dialect == Dialect::Subset {
+        return Ok(Loaded::State(Box::new(subset::load(session, path, origin, given)?)));
+    }
     let name = &session.environment;
     let mut reader = Reader {
         session,

@@ -7,6 +7,7 @@ mod conflict;
 mod digest;
 mod duration;
 mod lines;
+mod secrets;
 mod settings;
 mod test;
 
@@ -15,6 +16,7 @@ use serde::Deserialize;
 pub use conflict::{has_conflict_markers, sides};
 pub use digest::{content_hash, sha256};
 pub use duration::Duration;
+pub use secrets::{ProviderKind, SecretRef, ValueRef};
 pub use settings::*;
 pub use test::*;
 
@@ -35,6 +37,10 @@ pub struct Index {
     pub _format: Option<u32>,
     pub project: Text,
     pub environment: Text,
+    /// Its owner may have other manifests, which are none of its business: the build was narrowed,
+    /// or the project has no name of its own.
+    #[serde(rename = "partial")]
+    pub is_partial: bool,
     pub context_matches: Vec<Text>,
     pub context_match_mode: Text,
     /// The environment's, which fill in what a manifest leaves unset.
@@ -57,6 +63,8 @@ pub struct ManifestEntry {
     pub parallel: Text,
     pub apply: ApplySettings,
     pub tests: Vec<Test>,
+    /// Secrets that the applier makes. They are not among the objects.
+    pub secrets: Vec<SecretRef>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -76,6 +84,9 @@ pub struct ObjectEntry {
     /// A SOPS object whose MAC no longer verifies.
     #[serde(default)]
     pub mac_broken: bool,
+    /// It may hold a secret value anywhere. Only `build --with-secrets` makes such an object.
+    #[serde(default)]
+    pub sensitive: bool,
     /// Encrypted variables that it shows a placeholder for, which makes the tree unfit to apply.
     #[serde(default)]
     pub placeholders: Vec<Text>,
@@ -143,6 +154,7 @@ impl Index {
         out.raw(&format!("# Written by `drench render`. Do not edit.\nformat: {FORMAT}\n"));
         out.text("project: ", &self.project);
         out.text("environment: ", &self.environment);
+        out.field("", "partial", &self.is_partial);
         out.list("", "contextMatches", &self.context_matches);
         out.text("contextMatchMode: ", &self.context_match_mode);
         out.field("", "apply", &self.apply);
@@ -155,6 +167,7 @@ impl Index {
             out.text("  parallel: ", &entry.parallel);
             out.field("  ", "apply", &entry.apply);
             out.field("  ", "tests", &entry.tests);
+            out.field("  ", "secrets", &entry.secrets);
         }
         out.raw("\nobjects:\n");
         for entry in &self.objects {
@@ -169,6 +182,7 @@ impl Index {
             if entry.mac_broken {
                 out.raw("  macBroken: true\n");
             }
+            out.field("  ", "sensitive", &entry.sensitive);
             out.list("  ", "placeholders", &entry.placeholders);
         }
         out.0 + "\n" + END + "\n"

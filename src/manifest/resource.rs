@@ -33,6 +33,8 @@ pub struct Lineage {
     pub generated: bool,
     /// Its name is to get, or has got, a hash of its content.
     pub hashed: bool,
+    /// It stands for a Secret that the applier makes, and has no data.
+    pub is_reference: bool,
     /// How many groups of twins it has: see `transform::twins`.
     pub twins: u16,
     /// For an object that a chart gave no namespace, that of its release.

@@ -102,6 +102,7 @@ impl<'a> Assembly<'a> {
         mut self,
         only: Option<Vec<Text>>,
     ) -> (tree::Environment, Vec<Diagnostic>, UnknownKinds) {
+        let generated = self.parts.iter_mut().flat_map(|part| part.generated.drain(..)).collect();
         let mut files: Vec<File> =
             std::mem::take(&mut self.parts).into_iter().flat_map(|part| part.files).collect();
         let mut unknown = UnknownKinds::default();
@@ -119,10 +120,11 @@ impl<'a> Assembly<'a> {
         }
         let mut diagnostics = clashes(&files);
         diagnostics.extend(files.iter().filter_map(broken_mac));
-        let index = self.index().unwrap_or_else(|error| {
+        let mut index = self.index().unwrap_or_else(|error| {
             diagnostics.push(error);
             Index { environment: self.stage.environment.name.value.clone(), ..Index::default() }
         });
+        diagnostics.extend(super::genesis::add_to(&mut index, generated, &files));
         (tree::Environment { index, files, only }, diagnostics, unknown)
     }
 
@@ -130,7 +132,8 @@ impl<'a> Assembly<'a> {
         let is_assumed = |object: &&Resource| object.lineage.release_namespace.is_some();
         let Some(mut object) = file.object.as_ref().filter(is_assumed).cloned() else { return };
         super::charts::settle_namespaces(std::slice::from_mut(&mut object), &self.scopes);
-        if let Ok(printed) = File::new(&object, &file.entry.manifest) {
+        if let Ok(mut printed) = File::new(&object, &file.entry.manifest) {
+            printed.entry.sensitive = file.entry.sensitive;
             *file = File { object: Some(object), ..printed };
         }
     }
@@ -153,6 +156,7 @@ impl<'a> Assembly<'a> {
                 parallel: manifest.parallel_group().cloned().unwrap_or_default(),
                 apply: settings::apply(blocks, own_scope)?,
                 tests: settings::tests(&manifest.own().spec.tests, own_scope)?,
+                secrets: Vec::new(),
             })
         };
         let guard = |pattern| {
@@ -160,6 +164,7 @@ impl<'a> Assembly<'a> {
                 .expand_text(pattern)
                 .and_then(|pattern| go_regex(&pattern, pattern.origin).map(|_| pattern.value))
         };
+        let tests = project.variant(&environment.name).map_or(&project.tests, |own| &own.tests);
         Ok(Index {
             project: project.name.clone(),
             environment: environment.name.value.clone(),
@@ -177,7 +182,8 @@ impl<'a> Assembly<'a> {
                 environment.lineage.iter().filter_map(|declared| declared.spec.apply.as_ref()),
                 scope,
             )?,
-            tests: settings::tests(&project.tests, scope)?,
+            is_partial: project.tazuna.as_ref().is_some_and(|tazuna| tazuna.is_unnamed),
+            tests: settings::tests(tests, scope)?,
             manifests: (0..manifests.len()).filter(is_enabled).map(entry).collect::<Result<_>>()?,
             ..Index::default()
         })

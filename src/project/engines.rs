@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::Project;
 use super::charts::ChartInput;
 use super::file::{ManifestSpec, ManifestType};
+use super::genesis::GenesisInput;
 use super::helmfiles::HelmfileInput;
 use super::job::Job;
 use super::manifests::Manifest;
@@ -30,6 +31,7 @@ pub enum Input {
     Kustomization { root: At<PathBuf>, restrictor: LoadRestrictor },
     Chart(Box<ChartInput>),
     Helmfile(Box<HelmfileInput>),
+    Secrets(Box<GenesisInput>),
     Templates(At<Listing>),
     Yaml(At<Listing>),
 }
@@ -47,7 +49,7 @@ impl Input {
     pub fn new(
         project: &Project,
         manifest: &Manifest,
-        spec: &ManifestSpec,
+        (spec, scope): (&ManifestSpec, &Scope),
         namespace: Option<&At<Text>>,
     ) -> Result<Self> {
         let dir = &manifest.own().dir;
@@ -94,7 +96,11 @@ impl Input {
                 ),
                 spec: spec.helmfile.clone().unwrap_or_default(),
                 namespace: namespace.cloned(),
+                tazuna: manifest.tazuna.as_ref().and_then(|extras| extras.helmfile.clone()),
             })),
+            Some(ManifestType::Genesissecret) => {
+                Self::Secrets(Box::new(GenesisInput::new(project, manifest, &path, scope)?))
+            }
             Some(ManifestType::Template) => Self::Templates(listing(&spec.template)),
             Some(ManifestType::Yaml) => Self::Yaml(listing(&spec.yaml)),
             _ => {
@@ -130,7 +136,7 @@ impl Input {
     /// What else to try when it gives no objects.
     pub fn hint_if_empty(&self) -> &'static str {
         match self {
-            Self::Kustomization { .. } | Self::Chart(_) => "",
+            Self::Kustomization { .. } | Self::Chart(_) | Self::Secrets(_) => "",
             Self::Helmfile(_) => "its selectors and conditions may leave no release; ",
             Self::Templates(_) => {
                 "it takes `*.j2` files, and those in subdirectories with `template: {recursive: true}`; "
@@ -255,6 +261,10 @@ impl<'a> Engines<'a> {
                 ),
                 input.path.origin,
             ),
+            Input::Secrets(input) => {
+                warnings.extend(input.warnings.iter().cloned());
+                return Ok(kustomize::Base::Objects(input.blanks.clone()));
+            }
             Input::Yaml(listing) => (self.read_yaml(listing), listing.origin),
         };
         objects.map(kustomize::Base::Objects).map_err(|error| error.or_at(origin))

@@ -2,7 +2,6 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,9 +11,9 @@ use super::charts::HelmSpec;
 use super::checks::PolicySpec;
 use super::helmfiles::HelmfileSpec;
 use super::overlay_file::{FilterSpec, OverlaySpec};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use super::stores::{ProviderSpec, StateSpec};
+use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::index::{ApplySettings, Test};
-use crate::inputs::Files;
 use crate::kustomize::LoadRestrictor;
 use crate::template::Scope;
 use crate::yaml::{self, At, Decoder, Kept, Node, Rules, Text};
@@ -102,6 +101,10 @@ pub struct Spec {
     /// Tests that `drench-apply` runs before or after all manifests.
     #[schemars(with = "Vec<Test>")]
     pub tests: Vec<Node>,
+    /// Where `drench-apply` finds the values of `genesissecret` manifests, besides 1Password.
+    pub providers: Vec<ProviderSpec>,
+    /// Terraform states for providers to read.
+    pub tfstates: Vec<StateSpec>,
     /// What may be written to the tree in the clear.
     pub secrets: SecretsSpec,
 }
@@ -221,6 +224,8 @@ pub enum ManifestType {
     Template,
     /// Plain YAML or JSON: a file, a directory or a glob.
     Yaml,
+    /// A GenesisSecret file: Secrets whose values `drench-apply` gets from a provider.
+    Genesissecret,
     /// A group of manifests that are applied at the same time.
     Parallel,
 }
@@ -257,8 +262,8 @@ pub struct ParallelSpec {
 }
 
 impl ProjectFile {
-    pub fn read(files: &Files, path: &Path) -> Result<At<Self>> {
-        decode(&yaml::parse_one(&*files.text(path, Origin::UNKNOWN)?)?)
+    pub fn read(source: &Source) -> Result<At<Self>> {
+        decode(&yaml::parse_one(source)?)
     }
 }
 

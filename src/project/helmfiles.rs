@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::charts;
+use super::{charts, tazuna};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::helm::{self, Charts, Target};
 use crate::helmfile::{self, Content, Options, Release};
@@ -40,6 +40,7 @@ pub struct HelmfileInput {
     pub spec: HelmfileSpec,
     /// For a release that names none.
     pub namespace: Option<At<Text>>,
+    pub tazuna: Option<Arc<tazuna::Helmfile>>,
 }
 
 impl HelmfileInput {
@@ -51,7 +52,10 @@ impl HelmfileInput {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Resource>> {
         scope.note_all_read();
-        let options = Options { watch: watch.clone(), ..self.options(files, scope, target) };
+        let mut options = Options { watch: watch.clone(), ..self.options(files, scope, target) };
+        if let Some(tazuna) = &self.tazuna {
+            options = tazuna.adjust(options, files, warnings)?;
+        }
         let mut plan = helmfile::plan(files, &options)?;
         warnings.append(&mut plan.warnings);
         if let Some(why) = plan.skipped.first().filter(|_| !plan.has_match) {
@@ -63,7 +67,7 @@ impl HelmfileInput {
         let target = Arc::new(target.clone());
         let mut resources = Vec::new();
         let objects = |release: &Release, warnings: &mut Vec<Diagnostic>| {
-            objects(release, files, charts, &target, warnings)
+            objects((release, self.tazuna.as_deref()), files, charts, &target, warnings)
         };
         plan.render_all(files, charts, warnings, objects)?
             .into_iter()
@@ -101,7 +105,7 @@ impl HelmfileInput {
 /// A release's objects. Those that name no namespace get the release's only after its patches,
 /// which in helmfile see them without one.
 fn objects(
-    release: &Release,
+    (release, tazuna): (&Release, Option<&tazuna::Helmfile>),
     files: &Files,
     charts: &Charts,
     target: &Arc<Target>,
@@ -112,13 +116,16 @@ fn objects(
         Content::Chart(found) => {
             let chart = charts.load(files, found, release.content.origin)?;
             let keeps = |document: &_| release.keeps(document);
-            let documents = target.render(
+            let mut documents = target.render(
                 files,
                 (&chart, &release.values()?),
                 (&release.helm, release.origin),
                 keeps,
                 warnings,
             )?;
+            if let Some(tazuna) = tazuna {
+                tazuna.thin(&mut documents, release.origin, files, warnings);
+            }
             charts::objects(&documents, &namespace, files)?
         }
         _ => release.plain_objects(files, Some(target), warnings)?,

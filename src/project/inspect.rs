@@ -80,7 +80,7 @@ impl Project<'_> {
     pub fn list(&self, selection: &Selection) -> Result<Vec<Listed>, Vec<Diagnostic>> {
         let mut chosen = self.select_manifests(selection).map_err(|error| vec![error])?;
         let mut is_enabled = vec![true; chosen.len()];
-        if !selection.environments.is_empty() {
+        if !selection.environments.is_empty() || self.is_tazuna() {
             let mut findings = Findings::default();
             let stages = self.stages(selection, &mut findings).map_err(|error| vec![error])?;
             if findings.has_errors() {
@@ -96,10 +96,18 @@ impl Project<'_> {
         let needs = |at: usize| self.manifests[at].depends_on.clone();
         let order = names::topological(chosen.len(), needs).unwrap_or_default();
         let mut positions = vec![None; chosen.len()];
-        let mut listed = Vec::new();
+        let (mut listed, mut by_name) = (Vec::<Listed>::new(), rustc_hash::FxHashMap::default());
         for at in order.into_iter().filter(|at| chosen[*at]) {
             let Manifest { name, tags, .. } = &self.manifests[at];
-            positions[at] = Some(listed.len());
+            // Each environment of a Tazuna project has its own copy of a manifest.
+            let position = *by_name.entry(&name.value).or_insert(listed.len());
+            positions[at] = Some(position);
+            if let Some(first) = listed.get_mut(position) {
+                first.tags.extend(tags.iter().cloned());
+                first.tags.sort_unstable();
+                first.tags.dedup();
+                continue;
+            }
             let needs = self.needs(at, |at| is_enabled[at]);
             let depends_on = needs.into_iter().filter_map(|need| positions[need]).collect();
             listed.push(Listed { name: name.value.clone(), tags: tags.clone(), depends_on });

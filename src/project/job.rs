@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use super::engines::{Engines, Input};
 use super::file::{ManifestSpec, decode};
+use super::genesis::Generated;
 use super::manifests::Manifest;
 use super::overlay::Overlay;
 use super::post_build::Holders;
@@ -62,6 +63,7 @@ pub struct Rendered {
     pub files: Vec<File>,
     pub scopes: Scopes,
     pub plaintext: Vec<Plaintext>,
+    pub generated: Vec<Generated>,
     pub report: Report,
 }
 
@@ -111,7 +113,7 @@ impl<'a> Job<'a> {
         }
         overlays.extend(common.overlays.iter().cloned());
         let namespace = overlays.iter().rev().find_map(|overlay| overlay.edits.namespace.as_ref());
-        let input = Input::new(project, manifest, spec, namespace)?;
+        let input = Input::new(project, manifest, (spec, scope), namespace)?;
         let target = match &spec.helm {
             Some(helm) => {
                 Arc::new(project.target_with(Target::clone(&common.target), helm, &own.dir)?)
@@ -137,8 +139,15 @@ impl<'a> Job<'a> {
 
     pub fn build(&self, engines: &Engines) -> Result<Built> {
         let mut report = Report::default();
-        let base =
-            engines.base(&self.input, (self.scope, &self.target), &mut report.diagnostics)?;
+        let base = engines.base(&self.input, (self.scope, &self.target), &mut report.diagnostics);
+        let base = match base {
+            // What Tazuna passes over in silence is often the cause.
+            Err(error) if self.manifest.tazuna.is_some() => {
+                report.diagnostics.push(error);
+                return Ok(Built { resources: Vec::new(), scopes: Scopes::default(), report });
+            }
+            base => base?,
+        };
         let edits: Vec<_> = self.overlays.iter().map(|overlay| &overlay.edits).collect();
         let (mut resources, rules) =
             engines.kustomize(&self.input).overlaid(base, &edits, &self.target)?;
@@ -168,6 +177,9 @@ impl<'a> Job<'a> {
         report
             .diagnostics
             .extend(resources.iter().flat_map(|resource| &resource.lineage.doubts).cloned());
+        if let Some(extras) = &self.manifest.tazuna {
+            extras.place(&self.manifest.name, &mut resources, &mut report.diagnostics);
+        }
         let scopes = Scopes::of(&resources);
         charts::settle_namespaces(&mut resources, &scopes);
         Ok(Built { resources, scopes, report })
@@ -199,6 +211,10 @@ impl<'a> Job<'a> {
                 .diagnostics
                 .par_extend(resources.par_iter_mut().with_min_len(batch).flat_map_iter(substitute));
         }
+        let generated = match &self.input {
+            Input::Secrets(input) => input.references(&self.manifest.name, &mut resources)?,
+            _ => Vec::new(),
+        };
         let print = |resource: &Resource| {
             // Another manifest may yet show that such an object can have no namespace.
             let is_unsettled = resource.lineage.release_namespace.is_some()
@@ -206,8 +222,13 @@ impl<'a> Job<'a> {
             let object = (purpose != Purpose::Write || is_unsettled).then(|| resource.clone());
             Ok(File { object, ..engines.print(resource, &self.manifest.name)? })
         };
-        let files = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
+        let mut files = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
         plaintext.extend(resources.iter().filter_map(Plaintext::of));
-        Ok(Rendered { files, scopes, plaintext, report })
+        if self.manifest.tazuna.as_ref().is_some_and(|extras| extras.has_secret_vars()) {
+            // Such a manifest can only ever reach a pipe.
+            files.iter_mut().for_each(|file| file.entry.sensitive = true);
+            plaintext.clear();
+        }
+        Ok(Rendered { files, scopes, plaintext, generated, report })
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::file::{ManifestSpec, ManifestType, ProjectFile, Spec, decode};
-use super::{names, vars};
+use super::{names, tazuna, vars};
 use crate::diagnostic::{Diagnostic, Origin, Result, choices};
 use crate::template::is_template;
 use crate::yaml::{self, At, Node, Text};
@@ -21,6 +21,7 @@ pub struct Manifest {
     pub tags: Vec<Text>,
     /// Positions in the project's list.
     pub depends_on: Vec<usize>,
+    pub tazuna: Option<Arc<tazuna::Extras>>,
 }
 
 /// One entry of a `manifests` list.
@@ -177,6 +178,7 @@ impl Loader<'_, '_, '_> {
                     levels: self.enclosing.clone(),
                     tags,
                     depends_on: Vec::new(),
+                    tazuna: None,
                 });
             }
             _ => {}
@@ -248,6 +250,9 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
         }
         Some(ManifestType::Yaml) => {
             ("a `yaml` manifest", &["name", "path"], &["type", "allowEmpty", "yaml"])
+        }
+        Some(ManifestType::Genesissecret) => {
+            ("a `genesissecret` manifest", &["name", "path"], &["type"])
         }
         None => ("a manifest", &["name", "type", "path"], &[]),
     };

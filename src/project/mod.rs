@@ -10,6 +10,7 @@ mod environments;
 mod file;
 mod filter;
 mod findings;
+mod genesis;
 mod helmfiles;
 mod hints;
 mod inspect;
@@ -28,6 +29,8 @@ mod secrets;
 mod selection;
 mod settings;
 mod stage;
+mod stores;
+mod tazuna;
 mod vars;
 
 use std::path::{Path, PathBuf};
@@ -40,6 +43,7 @@ pub use inspect::{Listed, Settings};
 pub use probe::Probe;
 pub use render::{Progress, Purpose};
 pub use selection::Selection;
+pub use tazuna::SecretVars;
 
 use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Sources};
 use crate::helm::Traces;
@@ -72,6 +76,9 @@ pub struct Project<'a> {
     allow_plaintext: Vec<At<Text>>,
     policies: Vec<PolicySpec>,
     tests: Vec<Node>,
+    stores: stores::Stores,
+    /// Set if the project file is a `tazuna.yaml`.
+    tazuna: Option<tazuna::Tazuna>,
     warnings: Vec<Diagnostic>,
     /// What renders for `check` and `explain` have noted.
     reads: Arc<Reads>,
@@ -92,12 +99,19 @@ impl<'a> Project<'a> {
         let found = locate(files, path).map_err(|error| vec![error])?;
         let dir = found.path.parent().unwrap_or(&found.path).to_owned();
         let mut warnings = Vec::new();
-        let file = ProjectFile::read(files, &found.path).map_err(|error| vec![error])?;
+        let source = files.text(&found.path, Origin::UNKNOWN).map_err(|error| vec![error])?;
+        let (file, manifests, tazuna) = if tazuna::is_project(&found.path, &source) {
+            let loaded = tazuna::load(files, &found.path, &source)?;
+            (loaded.file, Some(Ok(loaded.manifests)), Some(loaded.tazuna))
+        } else {
+            (ProjectFile::read(&source).map_err(|error| vec![error])?, None, None)
+        };
         let mut reader = vars::Reader { files, warnings: &mut warnings };
 
         let name = file.name();
         let environments = environments::load(&file.spec, &dir, &mut reader);
-        let manifests = manifests::load(&file, &found.path, &mut reader);
+        let manifests =
+            manifests.unwrap_or_else(|| manifests::load(&file, &found.path, &mut reader));
         let vars = reader.declared(file.spec.vars.as_ref());
         let overrides = reader.overrides(overrides);
         let hints = HintFiles::load(files, &dir, manifests.as_deref().unwrap_or_default());
@@ -106,6 +120,7 @@ impl<'a> Project<'a> {
                 let spec = file.value.spec.value;
                 let output =
                     spec.output.unwrap_or_else(|| At::new("rendered".into(), Origin::UNKNOWN));
+                let stores = stores::Stores::new(&spec.providers, &spec.tfstates);
                 Ok(Self {
                     files,
                     path: found.path,
@@ -120,6 +135,8 @@ impl<'a> Project<'a> {
                     allow_plaintext: spec.secrets.allow_plaintext,
                     policies: spec.policies,
                     tests: spec.tests,
+                    stores: stores.map_err(|error| vec![error])?,
+                    tazuna,
                     warnings,
                     reads: Arc::default(),
                     effects: Arc::default(),
@@ -137,6 +154,12 @@ impl<'a> Project<'a> {
                     .collect())
             }
         }
+    }
+
+    /// For a render that goes to a pipe, and is never stored.
+    pub fn reveal_secrets(&mut self) {
+        self.allow_plaintext = vec![At::new("*/*".into(), Origin::UNKNOWN)];
+        self.choose_secret_vars(SecretVars::Resolve);
     }
 
     pub fn sources(&self) -> &Sources {
@@ -167,18 +190,17 @@ pub fn locate(files: &Files, path: Option<&Path>) -> Result<Found> {
         return Ok(start);
     }
     for dir in start.path.ancestors().take(if path.is_some() { 1 } else { usize::MAX }) {
-        let mut present =
-            FILE_NAMES.iter().filter_map(|name| files.try_find(dir, Path::new(name)).ok());
-        match (present.next(), present.next()) {
-            (Some(only), None) => return Ok(only),
-            (Some(_), Some(_)) => {
-                return Err(Diagnostic::error(
-                    Origin::UNKNOWN,
-                    format!("`{}` has both `drench.yaml` and `drench.yml`", files.display(dir)),
-                )
-                .hint("remove one, or choose with `-f`"));
+        for names @ [long, short] in [FILE_NAMES, tazuna::FILE_NAMES] {
+            match names.map(|name| files.try_find(dir, Path::new(name)).ok()) {
+                [Some(only), None] | [None, Some(only)] => return Ok(only),
+                [Some(_), Some(_)] => {
+                    let message =
+                        format!("`{}` has both `{long}` and `{short}`", files.display(dir));
+                    return Err(Diagnostic::error(Origin::UNKNOWN, message)
+                        .hint("remove one, or choose with `-f`"));
+                }
+                [None, None] => {}
             }
-            (None, _) => {}
         }
     }
     let place = if path.is_some() {

@@ -59,7 +59,8 @@ impl Project<'_> {
                 findings.add(error, None, None);
                 Vec::new()
             });
-        (environments, findings.into_diagnostics())
+        let diagnostics = findings.into_diagnostics().into_iter();
+        (environments, diagnostics.map(|diagnostic| self.redact(diagnostic)).collect())
     }
 
     fn render_into(

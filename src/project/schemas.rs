@@ -7,6 +7,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use super::file::{KustomizeSpec, ManifestType, Metadata, ParallelSpec, Spec};
 use super::hints::Rule;
 use super::overlay_file::{FilterSpec, ImageSpec, OverlaySpec, PatchSpec, SubstituteFrom};
+use super::stores::{Backend, FileSpec, SourceSpec};
 use crate::yaml::{At, Kept, Node, Text};
 
 macro_rules! inline_schema {
@@ -40,6 +41,7 @@ inline_schema!(Node, |_| json_schema!({}));
 inline_schema!(At<Text>, |_| json_schema!({"type": ["string", "number", "boolean"]}));
 transparent!(At: Metadata, Spec, ManifestType, KustomizeSpec, ParallelSpec, Rule);
 transparent!(At: FilterSpec, ImageSpec, PatchSpec, SubstituteFrom);
+transparent!(At: Backend, FileSpec, SourceSpec);
 transparent!(Kept: OverlaySpec, At<FilterSpec>);
 
 #[cfg(test)]

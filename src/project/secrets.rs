@@ -6,6 +6,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted, listing};
 use crate::manifest::{LAST_APPLIED, PUBLIC_FIELDS, Resource};
+use crate::secrets::are_encrypted_files;
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{At, Node, Text};
 
@@ -33,7 +34,12 @@ impl Plaintext {
                     && value.text().ends_with(']'))
         };
         let is_exposed = |data: &Node| match data.as_map() {
-            Some(entries) => !entries.iter().all(|entry| is_safe(&entry.value)),
+            Some(entries) => {
+                let rest = entries.iter().filter(|entry| !is_safe(&entry.value));
+                !are_encrypted_files(
+                    rest.map(|entry| (entry.key.text.as_str(), entry.value.text())),
+                )
+            }
             None => !is_safe(data),
         };
         // `kubectl get -o yaml` keeps a copy of the data here.

@@ -34,8 +34,11 @@ impl Project<'_> {
             )
             .hint("name one that extends it"));
         }
-        let concrete: Vec<&Environment> =
-            self.environments.iter().filter(|one| !one.is_abstract).collect();
+        let is_offered = |name: &str| {
+            !self.is_spare(name) || selection.environments.iter().any(|named| named == name)
+        };
+        let concrete = self.environments.iter().filter(|one| !one.is_abstract);
+        let concrete: Vec<&Environment> = concrete.filter(|one| is_offered(&one.name)).collect();
         if concrete.is_empty() {
             return Err(Diagnostic::error(
                 self.environments[0].name.origin,

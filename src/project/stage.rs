@@ -74,6 +74,12 @@ impl Project<'_> {
         environment: &'a Environment,
         problems: &mut Problems,
     ) -> Option<Stage<'a>> {
+        if let Some(variant) = self.variant(&environment.name) {
+            problems.extend(variant.diagnostics.iter().map(|problem| (problem.clone(), None)));
+            if variant.diagnostics.iter().any(Diagnostic::is_error) {
+                return None;
+            }
+        }
         let own = environment.vars().map_err(|error| problems.push((error, None))).ok()?;
         let (files, given) = (&self.hints.of_project, self.given(&own, None));
         let scope =
@@ -108,6 +114,9 @@ impl Project<'_> {
         problems: &mut Vec<Diagnostic>,
     ) -> Result<Option<Scope>> {
         let (manifest, shared) = (&self.manifests[at], self.hints.of_project.len());
+        if manifest.tazuna.as_ref().is_some_and(|extras| extras.environment != outer.env) {
+            return Ok(None);
+        }
         let given =
             if manifest.has_vars() { self.given(own, Some(manifest)) } else { outer_given.clone() };
         let differs = |files: &[Arc<Hints>]| {

@@ -63,6 +63,7 @@ impl File {
             name: resource.name().into(),
             sha256: sha256(&text),
             content_hash: hash,
+            sensitive: false,
             mac_broken: mac.is_some_and(|mac| mac != Mac::Intact),
             placeholders: Vec::new(),
         };

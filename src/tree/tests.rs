@@ -368,6 +368,7 @@ proptest! {
                 sha256: "0".repeat(64).into(),
                 content_hash: format!("1e{}", "7".repeat(62)).into(),
                 mac_broken,
+                sensitive: !mac_broken,
                 placeholders: vec![text()],
             }],
             _format: Some(1),

@@ -15,4 +15,5 @@ mod kustomize;
 mod language;
 mod library;
 mod projects;
+mod tazuna;
 mod tree;

@@ -6,6 +6,7 @@ mod file;
 mod find;
 mod formats;
 mod pointer;
+mod tazuna;
 
 use std::sync::Arc;
 
@@ -16,6 +17,7 @@ use rustc_hash::FxHashSet;
 pub use file::HintFile;
 pub use file::Rule;
 pub use find::HintFiles;
+pub use tazuna::for_tazuna;
 
 use super::vars;
 use crate::diagnostic::{Diagnostic, Origin, Sources};

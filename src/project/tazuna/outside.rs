@@ -1,0 +1,126 @@
+//! What a Tazuna project can reach besides its sources: environment variables, Terraform's state
+//! and 1Password.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use rustc_hash::FxHashMap;
+
+use super::file::{OpField, OpKey};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::{Files, Memo};
+use crate::project::stores::Stores;
+use crate::secrets::{self, Redactor, op, tfstate};
+use crate::yaml::{At, Node, Tag, Text};
+
+/// A valid name, label and base64 text, so that it passes most checks.
+const STAND_IN: &str = "standin0";
+
+/// What becomes of a var that comes from 1Password. Unless a command chooses, it is an error.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SecretVars {
+    /// For commands that keep no object.
+    StandIn,
+    Resolve,
+}
+
+#[derive(Default)]
+pub struct Outside {
+    /// The project's directory.
+    dir: PathBuf,
+    pub secret_vars: OnceLock<SecretVars>,
+    variables: Mutex<BTreeSet<Text>>,
+    states: Memo<PathBuf, Result<Arc<tfstate::State>>>,
+    /// Locked while `op` runs, so that it asks to be unlocked only once.
+    items: Mutex<FxHashMap<(Text, Text), Result<op::Item>>>,
+    redactor: Mutex<Redactor>,
+}
+
+fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    runtime.map_err(|cause| Diagnostic::error(Origin::UNKNOWN, cause.to_string()))?.block_on(work)
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Outside {
+    pub fn new(dir: &Path) -> Self {
+        Self { dir: dir.to_owned(), ..Self::default() }
+    }
+
+    pub fn variable(&self, name: &At<Text>) -> Result<Text> {
+        let value = std::env::var(name.as_str()).map_err(|cause| {
+            let (problem, hint) = match cause {
+                std::env::VarError::NotPresent => ("is not set", "set it; it may be empty"),
+                std::env::VarError::NotUnicode(_) => ("is not UTF-8", "encode it as base64"),
+            };
+            let message = format!("the environment variable `{}` {problem}", name.value);
+            Diagnostic::error(name.origin, message).hint(hint)
+        })?;
+        lock(&self.variables).insert(name.value.clone());
+        Ok(value.into())
+    }
+
+    /// The names of the environment variables that have been read, sorted.
+    pub fn variables_read(&self) -> Vec<Text> {
+        lock(&self.variables).iter().cloned().collect()
+    }
+
+    /// The state called `source`, from which `address` is about to be read.
+    pub fn state(
+        &self,
+        (files, stores): (&Files, &Stores),
+        source: &At<Text>,
+        address: &At<Text>,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Arc<tfstate::State>> {
+        let path = stores.state(source)?;
+        let found = files.find(&self.dir, path.as_str(), path.origin)?.path;
+        let read = || {
+            let name = files.display(&found);
+            let text = secrets::text_of(&name, &files.bytes(&found, Origin::UNKNOWN)?)?;
+            tfstate::State::parse(&name, &text).map(Arc::new)
+        };
+        let state =
+            self.states.get_or_make(&found, read).map_err(|error| error.or_at(path.origin))?;
+        if state.is_sensitive(address) {
+            let message =
+                format!("`{}` is sensitive, and will be rendered in the clear", address.value);
+            let hint = "for a secret, use a `genesissecret` manifest with a `tfstate` provider";
+            warnings.push(Diagnostic::warning(address.origin, message).hint(hint));
+        }
+        Ok(state)
+    }
+
+    pub fn secret(&self, var: &str, wanted: &At<OpField>) -> Result<Node> {
+        match self.secret_vars.get() {
+            None => Err(Diagnostic::error(
+                wanted.origin,
+                format!("the var `{var}` comes from 1Password, so it is never written or shown"),
+            )
+            .hint("run `drench build --with-secrets | drench-apply apply -`; or leave this manifest out with `-m` or `--tags`; or move the value to a `genesissecret` manifest")),
+            // Hints take an open value for one that is not known yet.
+            Some(SecretVars::StandIn) => Ok(Node::plain(STAND_IN, Tag::Open, wanted.origin)),
+            Some(SecretVars::Resolve) => {
+                let OpField { key, vault, item, field } = &wanted.value;
+                let mut items = lock(&self.items);
+                let get = || block_on(op::Item::get(vault, item));
+                let item = items.entry((vault.value.clone(), item.value.clone())).or_insert_with(get);
+                let item = item.as_ref().map_err(|error| error.clone().or_at(wanted.origin))?;
+                let value = item.first(field, *key == OpKey::Label);
+                let value = value.map_err(|error| error.or_at(field.origin))?;
+                lock(&self.redactor).add(value);
+                Ok(Node::string(value, wanted.origin))
+            }
+        }
+    }
+
+    /// A template can put a value into any message, as with `fail`.
+    pub fn redact(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let redactor = lock(&self.redactor);
+        diagnostic.reworded(|text| redactor.redact(text))
+    }
+}
