@@ -16,7 +16,12 @@ kube-apiserver  kubernetes-server=1.34.3  --version
 kubectl     kubernetes-client=1.34.3  version --client
 jq          jq=1.8.2
 actionlint  actionlint=1.7.12
+oras        oras=1.2.3       version
+crane       crane=0.21.6
+cosign      cosign=3.0.4
 chromium    apt:chromium
+docker-registry  apt:docker-registry
+openssl     apt:openssl
 '
 
 TOOLS_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/target/tools

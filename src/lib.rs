@@ -70,6 +70,7 @@ mod plain;
 #[cfg(feature = "render")]
 mod template;
 
+mod registry;
 mod secrets;
 #[cfg(feature = "render")]
 mod tree;

@@ -9,6 +9,7 @@ use super::terminal;
 use crate::diagnostic::Diagnostic;
 use crate::inputs::{Files, paths};
 use crate::project::Purpose;
+use crate::registry::{self, Reference};
 use crate::review::diff::{self, Base, Render, print};
 use crate::tree::Tree;
 
@@ -18,8 +19,9 @@ pub struct Diff {
     project: ProjectFlags,
     #[command(flatten)]
     selection: SelectionFlags,
-    /// A directory with a tree, or a git ref whose merge base has one [default: the tree on disk]
-    #[arg(long, value_name = "REF|DIR")]
+    /// A directory with a tree, a git ref whose merge base has one, or what was pushed to a
+    /// repository [default: the tree on disk]
+    #[arg(long, value_name = "REF|DIR|oci://REPO")]
     base: Option<String>,
     /// How to print the diff
     #[arg(long, value_enum, default_value_t = Format::Text)]
@@ -33,6 +35,11 @@ pub struct Diff {
     /// Link causes to the sources: the address of the working directory on the web
     #[arg(long, value_name = "URL", value_parser = web_address)]
     source_url: Option<String>,
+    /// Show the digest that `push` will give each environment
+    #[arg(long, conflicts_with_all = ["manifests", "tags"])]
+    digests: bool,
+    #[command(flatten)]
+    network: registry::Options,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -52,11 +59,15 @@ impl Diff {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
         let project = self.project.load(files)?;
         let tree = Tree { root: paths::clean(&project.dir.join(project.output.as_str())), files };
+        let (mut selection, bar) = (self.selection.selection(), Bar::new());
         let base = match &self.base {
+            Some(name) if Reference::is_one(name) => {
+                let (client, reference) = (bar.client(&self.network)?, Reference::parse(name)?);
+                Base::published(&client, &reference, &project, &mut selection, &bar)?
+            }
             Some(name) => Base::named(name, &project.dir, &tree.root, files)?,
             None => Base::on_disk(&tree.root, files),
         };
-        let (selection, bar) = (self.selection.selection(), Bar::new());
         let (environments, mut diagnostics) = project.render_for(Purpose::Review, &selection, &bar);
         // What failed to render would read as removed.
         if diagnostics.iter().any(Diagnostic::is_error) {
@@ -66,7 +77,10 @@ impl Diff {
         let lock = self.base.is_none().then(|| tree.lock(false, wait)).transpose()?;
         let is_whole = selection.environments.is_empty();
         let render = Render { project: &project.name, environments: &environments, is_whole };
-        let (diff, warnings) = diff::Diff::new(&render, &base, files)?;
+        let (mut diff, warnings) = diff::Diff::new(&render, &base, files)?;
+        if self.digests {
+            diagnostics.extend(diff.add_digests(&render));
+        }
         drop((lock, bar));
         diagnostics.extend(warnings);
         terminal::report(&diagnostics, &files.sources);

@@ -12,6 +12,8 @@ mod kustomize;
 mod progress;
 mod project;
 mod promote;
+mod pull;
+mod push;
 mod render;
 mod terminal;
 mod with_secrets;
@@ -39,7 +41,7 @@ enum Command {
     Render(render::Render),
     /// Print the same objects on standard output
     Build(build::Build),
-    /// Show what changed against the tree, a directory or a git ref
+    /// Show what changed against the tree, a directory, a git ref or a registry
     Diff(diff::Diff),
     /// Check the project, its objects and its policies, offline
     Check(check::Check),
@@ -53,6 +55,10 @@ enum Command {
     Graph(inspect::Graph),
     /// Give one environment the values that another has, by editing the source
     Promote(promote::Promote),
+    /// Publish each environment's tree as an OCI artifact
+    Push(push::Push),
+    /// Fetch one environment's artifact, verify it, and write its directory
+    Pull(pull::Pull),
     /// Print a script that completes commands and flags in a shell
     Completions {
         /// The shell to write it for
@@ -93,6 +99,8 @@ pub fn main() -> ExitCode {
         Command::Tags(inspect) => project::run(|files| inspect.tags(files)),
         Command::Graph(graph) => project::run(|files| graph.run(files)),
         Command::Promote(promote) => project::run(|files| promote.run(files)),
+        Command::Push(push) => project::run(|files| push.run(files)),
+        Command::Pull(pull) => project::run(|_| pull.run()),
         Command::Completions { shell } => project::run(|_| completions(shell)),
         Command::Kustomize(command) => command.run(),
         Command::Helm(command) => command.run(),

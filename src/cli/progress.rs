@@ -7,7 +7,9 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
+use crate::diagnostic::Result;
 use crate::project::Progress;
+use crate::registry::{Client, Options};
 
 const PATIENCE: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);
@@ -42,6 +44,12 @@ impl Bar {
 
     pub fn say(&self, text: &str) {
         self.bar.suspend(|| super::terminal::say(text));
+    }
+
+    /// A client that says why it waits.
+    pub fn client(&self, options: &Options) -> Result<Client> {
+        let bar = self.bar.clone();
+        Ok(Client::new(options)?.telling(move |text| bar.suspend(|| super::terminal::say(text))))
     }
 }
 

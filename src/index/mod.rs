@@ -26,6 +26,8 @@ use crate::yaml::{self, Decoder, Node, Rules, Text};
 use lines::Lines;
 
 pub const FILE_NAME: &str = "drench.index";
+/// Beside the index while a render writes the tree.
+pub const JOURNAL_NAME: &str = "drench.journal";
 const FORMAT: u32 = 1;
 /// Shows that the file is whole, and gives the last entry a blank line after it like any other.
 const END: &str = "...";
@@ -187,6 +189,11 @@ impl Index {
         }
         out.0 + "\n" + END + "\n"
     }
+}
+
+/// The endings that `kubectl apply -R -f` takes.
+pub fn is_appliable(path: &str) -> bool {
+    [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending))
 }
 
 /// `MANIFEST/NAMESPACE/FILE.yaml` in portable characters, which cannot lead out of the tree.

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use crate::index::is_object_path;
 use crate::yaml::Text;
 
-pub const FILE_NAME: &str = "drench.journal";
+pub const FILE_NAME: &str = crate::index::JOURNAL_NAME;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Journal(BTreeSet<(Text, Text)>);

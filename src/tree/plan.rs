@@ -10,7 +10,7 @@ use super::journal::Journal;
 use super::stored::{Listed, Stored};
 use super::{Environment, File, Tree, layout, write};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, in_order};
-use crate::index::{self, Index, ObjectEntry, has_conflict_markers, sha256};
+use crate::index::{self, Index, ObjectEntry, has_conflict_markers, is_appliable, sha256};
 use crate::yaml::Text;
 
 const FILES_NAMED: usize = 20;
@@ -303,11 +303,6 @@ impl Tree<'_> {
         }
         Err(error.hint("make the change in the sources, then run `drench render --force`"))
     }
-}
-
-/// The endings that `kubectl apply -R -f` takes.
-fn is_appliable(path: &str) -> bool {
-    [".yaml", ".yml", ".json"].iter().any(|ending| path.ends_with(ending))
 }
 
 /// All that is on record of what drench wrote.

@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod artifacts;
 mod check;
 mod commands;
 mod diff;

@@ -7,6 +7,7 @@
 mod align;
 mod base;
 mod delta;
+mod digests;
 mod embedded;
 mod group;
 mod image;
@@ -50,6 +51,8 @@ struct Environment {
     status: Status,
     /// The manifests that have objects in it, on either side.
     manifests: Vec<Text>,
+    /// Of its artifact, if that was asked for.
+    digest: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -131,6 +134,7 @@ impl Diff {
                 name: stored.name.clone(),
                 status: stored.status,
                 manifests: stored.manifests.clone(),
+                digest: None,
             };
             (environment, objects(at, stored, render.environments.get(at), &files.sources))
         };

@@ -95,10 +95,7 @@ fn a_directory_is_a_base_and_one_a_level_off_is_corrected() {
         sandbox.run(&format!("diff --base {wrong}")).exits(2).says("pass `--base old/rendered`");
     }
     sandbox.run("diff --base nowhere").exits(2).says("`nowhere` is not a directory");
-    sandbox
-        .run("diff --base oci://registry.example/shop")
-        .exits(2)
-        .says("`oci://` is not supported");
+    sandbox.run("diff --base oci://shop").exits(2).says("needs both a registry and a repository");
 }
 
 #[test]

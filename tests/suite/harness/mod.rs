@@ -2,13 +2,19 @@
 
 mod case;
 mod golden;
+mod proxy;
+mod registry;
 mod sandbox;
+mod server;
 
 use std::path::{Path, PathBuf};
 
 pub use case::Case;
 pub use golden::Goldens;
+pub use proxy::Fault;
+pub use registry::Registry;
 pub use sandbox::{Run, Sandbox};
+pub use server::{Reply, Request, Server};
 
 /// A path in this repository.
 pub fn repository(path: &str) -> PathBuf {

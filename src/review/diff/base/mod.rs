@@ -1,9 +1,10 @@
-//! The tree that a render is compared with: a directory, or a commit.
+//! The tree that a render is compared with: a directory, a commit, or published artifacts.
 //!
 //! Its files are the authority. Its indexes say only which files are strays, and whose tree it is.
 
 mod dir;
 mod git;
+mod published;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -37,6 +38,10 @@ trait Store: Sync {
     ) -> Result<()>;
     /// A file's name in messages.
     fn name(&self, path: &str) -> String;
+    /// The hint for when it has no tree.
+    fn how_to_fill(&self) -> &'static str {
+        "write one with `drench render` and commit it, or name another base with `--base`"
+    }
 }
 
 /// What the base has for one environment.
@@ -60,10 +65,7 @@ impl Base {
     /// What the user named. A git ref is looked up from `project_dir`, and has its tree at `root`.
     pub fn named(name: &str, project_dir: &Path, root: &Path, files: &Files) -> Result<Self> {
         let dir = paths::clean(&files.working_dir().join(name));
-        if name.starts_with("oci://") {
-            Err(Diagnostic::error(Origin::UNKNOWN, "`oci://` is not supported as a base")
-                .hint("name a git ref, or a directory that holds the tree"))
-        } else if !name.is_empty() && dir.is_dir() {
+        if !name.is_empty() && dir.is_dir() {
             dir::check(&dir, &paths::relative(root, project_dir), files)?;
             Ok(Self::on_disk(&dir, files))
         } else {
@@ -91,9 +93,8 @@ impl Base {
         if by_environment.is_empty() {
             let message =
                 format!("`{}` holds no rendered tree, so every object is new", self.label);
-            warnings.push(Diagnostic::warning(Origin::UNKNOWN, message).hint(
-                "write one with `drench render` and commit it, or name another base with `--base`",
-            ));
+            warnings
+                .push(Diagnostic::warning(Origin::UNKNOWN, message).hint(self.store.how_to_fill()));
         }
         let mut subjects: Vec<Subject> = Vec::new();
         for rendered in render.environments {

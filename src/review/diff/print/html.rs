@@ -32,6 +32,7 @@ struct Page<'a> {
     is_unfolded: bool,
     /// Name and manifests.
     environments: Vec<(&'a Text, &'a [Text])>,
+    digests: Vec<(&'a Text, &'a str)>,
     #[serde(flatten)]
     outline: Outline<'a>,
     /// Environment, manifest, name, status, and a place in `views`.
@@ -73,6 +74,7 @@ pub fn html(diff: &Diff, options: &Options) -> String {
         source_url: options.source_url.as_ref().map(|url| encoded(url.trim_end_matches('/'), URL)),
         is_unfolded: options.all,
         environments: diff.environments.iter().map(|one| (&one.name, &*one.manifests)).collect(),
+        digests: diff.digests(),
         outline: Outline::of(diff, false),
         objects,
         views,

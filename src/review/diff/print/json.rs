@@ -13,7 +13,9 @@ pub fn json(diff: &Diff) -> String {
     let environments = diff.environments.iter().enumerate().map(|(at, environment)| {
         let is_touched = diff.objects.binary_search_by_key(&at, |one| one.environment).is_ok();
         let status = if is_touched { status(environment.status) } else { "same" };
-        json!({"name": environment.name, "status": status}).to_string()
+        let digest = environment.digest.as_ref().map(|digest| json!(digest));
+        let (name, status) = (Some(json!(environment.name)), Some(json!(status)));
+        present([("name", name), ("status", status), ("digest", digest)]).to_string()
     });
     let changes = diff.changes.par_iter().map(|one| change(one, diff).to_string());
     let objects = diff.objects.par_iter().map(|one| object(one, diff).to_string());

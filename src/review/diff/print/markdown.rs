@@ -8,6 +8,8 @@ use crate::review::diff::group::{Cause, Class};
 
 /// GitHub takes 65,536 characters. The rest is for the lines at the end, and for what CI adds.
 const BUDGET: usize = 60_000;
+/// Their rows take at most a third of the budget.
+const MOST_DIGESTS: usize = 130;
 const TABLE_HEAD: &str = "| Image | Where | Cause |\n|---|---|---|\n";
 
 pub fn markdown(diff: &Diff, options: &Options) -> String {
@@ -18,6 +20,7 @@ pub fn markdown(diff: &Diff, options: &Options) -> String {
     if let Some(folded) = outline.folded.as_ref().filter(|_| !options.all) {
         end += &format!("\n{}\n", phrase(folded));
     }
+    end += &digests(diff);
     if let Some(link) = options.link.as_ref().filter(|_| !diff.is_empty()) {
         end += &format!("\n[Open the full diff]({})\n", encoded(link, URL));
     }
@@ -53,6 +56,23 @@ pub fn markdown(diff: &Diff, options: &Options) -> String {
         }
     }
     out + &omissions(omitted, omitted_dangers, omitted_blocks) + &end
+}
+
+fn digests(diff: &Diff) -> String {
+    let digests = diff.digests();
+    if digests.is_empty() {
+        return String::new();
+    }
+    let mut out =
+        "\n<details><summary>Digests</summary>\n\n| Environment | Digest |\n|---|---|\n".to_owned();
+    for (name, digest) in digests.iter().take(MOST_DIGESTS) {
+        out += &format!("| {} | `{digest}` |\n", code(name));
+    }
+    if digests.len() > MOST_DIGESTS {
+        out +=
+            &format!("| and {} more | in the full diff |\n", number(digests.len() - MOST_DIGESTS));
+    }
+    out + "\n</details>\n"
 }
 
 fn omissions(changes: usize, dangerous: usize, blocks: usize) -> String {

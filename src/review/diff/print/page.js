@@ -243,6 +243,8 @@ function sides(object) {
 document.title = `drench diff: ${data.project}`;
 byId("project").textContent = data.project;
 byId("summary").append(...phrase(data.summary));
+byId("digests").hidden = !data.digests.length;
+byId("digests").append(...data.digests.map(([name, digest]) => make("div", {}, `${name} ${digest}`)));
 byId("overview").hidden = byId("tools").hidden = !data.entries.length;
 byId("search").oninput = (event) => update(() => (state.words = event.target.value.toLowerCase().split(/\s+/).filter(Boolean)));
 byId("scope").onclick = () => update(() => (state.scope = {}));

@@ -26,6 +26,14 @@ pub fn text(diff: &Diff, options: &Options) -> String {
         out += &paint(DIM, &(folded.write(|_, text| text.to_owned()) + " (--all shows them)"));
         out += "\n\n";
     }
+    let digests = diff.digests();
+    if let Some(width) = digests.iter().map(|(name, _)| name.len()).max() {
+        out += &(paint(BOLD, "Digests") + "\n\n");
+        out.extend(
+            digests.iter().map(|(name, digest)| format!("  {:width$}  {digest}\n", &***name)),
+        );
+        out += "\n";
+    }
     out + &phrase(&outline.summary, "") + "\n"
 }
 

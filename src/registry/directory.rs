@@ -1,0 +1,181 @@
+//! One environment's directory, read whole and written whole.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io;
+use std::path::{MAIN_SEPARATOR, Path};
+
+use walkdir::WalkDir;
+
+use super::contents::parse_index;
+use super::{Contents, LIMITS, error, io_error, mebibytes};
+use crate::diagnostic::{Result, listing};
+use crate::index::{self, JOURNAL_NAME, is_appliable, sha256};
+use crate::yaml::Text;
+
+/// What an entry costs in a tar at most, besides its content: headers, a long name and padding.
+const ENTRY_BYTES: u64 = 2048;
+
+impl Contents {
+    /// Files that no tool would apply, such as `OWNERS`, are left out. Messages show `dir` as given.
+    pub fn from_dir(dir: &Path) -> Result<Self> {
+        let shown = dir.display().to_string();
+        if !dir.join(index::FILE_NAME).exists() {
+            return Err(no_environment(dir));
+        }
+        let hint = "run `drench render`, with `--force` to discard edits, and delete stray files";
+        let (paths, entries) = files_below(dir)?;
+        if paths.contains(JOURNAL_NAME) {
+            return Err(error(format!("a render of `{shown}` is running, or was interrupted"))
+                .hint("run `drench render` to finish it"));
+        }
+        let mut room = LIMITS.bytes.checked_sub(entries as u64 * ENTRY_BYTES);
+        let mut read = |path: &str| {
+            let path = dir.join(path);
+            let size = path.metadata().map_or(0, |metadata| metadata.len());
+            room = room.and_then(|room| room.checked_sub(size));
+            if room.is_none() || entries > LIMITS.entries {
+                let (bytes, entries) = (mebibytes(LIMITS.bytes), LIMITS.entries);
+                return Err(error(format!(
+                    "`{shown}` is past the limit of {bytes} or {entries} entries"
+                ))
+                .hint("split the environment"));
+            }
+            fs::read(&path).map_err(|cause| io_error("read", &path, &cause))
+        };
+        let (index, index_text) = parse_index(&read(index::FILE_NAME)?, &shown, hint)?;
+        let mut files = BTreeMap::new();
+        for path in paths.into_iter().filter(|path| is_appliable(path)) {
+            files.insert(path.clone(), read(&path)?.into());
+        }
+        Self::verified(index, index_text, files, &shown, hint)
+    }
+
+    /// Makes `dir` this environment, in one step or not at all. Files that its old index does not
+    /// list are kept, and without `force` so are hand edits, by refusing.
+    pub fn write_dir(&self, dir: &Path, force: bool) -> Result<()> {
+        let failed = |verb: &'static str| move |cause: io::Error| io_error(verb, dir, &cause);
+        let target =
+            dir.canonicalize().or_else(|_| std::path::absolute(dir)).map_err(failed("find"))?;
+        let holds_shell = std::env::current_dir().is_ok_and(|here| here.starts_with(&target));
+        let Some(parent) = target.parent().filter(|_| !holds_shell) else {
+            return Err(error(
+                "the output is replaced whole, so it cannot hold the working directory",
+            )
+            .hint("name a directory below it, or beside it"));
+        };
+        fs::create_dir_all(parent).map_err(failed("create"))?;
+        // `render` takes this lock too.
+        let lock = fs::File::open(parent).and_then(|parent| parent.lock().map(|()| parent));
+        let _lock = lock.map_err(failed("lock"))?;
+        let exists = target.exists();
+        let is_current = |path: &str| fs::read(dir.join(path)).ok().as_deref() == self.file(path);
+        let kept = if exists { kept_files(dir, force)? } else { BTreeSet::new() };
+        if exists && self.paths().all(is_current) {
+            return Ok(());
+        }
+        let stage = tempfile::Builder::new().prefix(".drench-pull-").tempdir_in(parent);
+        let stage = stage.map_err(failed("write beside"))?;
+        let staged = stage.path().join("new");
+        let place = |path: &str| {
+            let path = staged.join(path);
+            fs::create_dir_all(path.parent().unwrap_or(&staged)).map(|()| path)
+        };
+        let write = || -> io::Result<()> {
+            for path in self.paths() {
+                // Where case is ignored, two paths could be one file.
+                let mut file = fs::File::create_new(place(path)?)?;
+                io::Write::write_all(&mut file, self.file(path).unwrap_or_default())?;
+            }
+            for path in &kept {
+                fs::copy(target.join(path.as_str()), place(path)?)?;
+            }
+            if !exists {
+                return fs::rename(&staged, &target);
+            }
+            fs::set_permissions(&staged, target.metadata()?.permissions())?;
+            swap(&staged, &target, &stage.path().join("old"))
+        };
+        write().map_err(failed("write"))
+    }
+}
+
+/// Where the file system cannot exchange two names, `target` is absent for a moment.
+fn swap(new: &Path, target: &Path, spare: &Path) -> io::Result<()> {
+    #[cfg(any(target_os = "linux", target_os = "macos"))]
+    {
+        use rustix::fs::{CWD, RenameFlags, renameat_with};
+        if renameat_with(CWD, new, CWD, target, RenameFlags::EXCHANGE).is_ok() {
+            return Ok(());
+        }
+    }
+    fs::rename(target, spare)?;
+    fs::rename(new, target).inspect_err(|_| drop(fs::rename(spare, target)))
+}
+
+/// The files of `dir` that are not drench's. Refuses if replacing the others would lose anything.
+fn kept_files(dir: &Path, force: bool) -> Result<BTreeSet<Text>> {
+    let shown = dir.display().to_string();
+    let read = |path: &str| {
+        fs::read(dir.join(path)).map_err(|cause| io_error("read", &dir.join(path), &cause))
+    };
+    if dir.read_dir().map_err(|cause| io_error("read", dir, &cause))?.next().is_none() {
+        return Ok(BTreeSet::new());
+    }
+    let hint = "name a new or an empty directory, or one that holds an environment";
+    if !dir.join(index::FILE_NAME).exists() {
+        return Err(error(format!("`{shown}` has files, and no `{}`", index::FILE_NAME)).hint(hint));
+    }
+    let (mut paths, _) = files_below(dir)?;
+    let (index, _) = parse_index(&read(index::FILE_NAME)?, &shown, hint)?;
+    let mut edited = Vec::new();
+    for entry in &index.objects {
+        if paths.remove(&entry.path) && !force && sha256(read(&entry.path)?) != entry.sha256 {
+            edited.push(&entry.path);
+        }
+    }
+    if !edited.is_empty() {
+        return Err(error(format!(
+            "pulling would lose hand edits in `{shown}`: {}",
+            listing(edited, 5)
+        ))
+        .hint("pass `--force` to discard them"));
+    }
+    paths.remove(index::FILE_NAME);
+    let strays: Vec<_> =
+        paths.iter().filter(|path| is_appliable(path) || *path == JOURNAL_NAME).collect();
+    if !strays.is_empty() {
+        return Err(error(format!("the index of `{shown}` does not list {}", listing(strays, 5)))
+            .hint("delete or move what is not listed; it would be applied with the environment"));
+    }
+    Ok(paths)
+}
+
+/// The files below `dir`, and the count of its entries with directories.
+fn files_below(dir: &Path) -> Result<(BTreeSet<Text>, usize)> {
+    let (mut paths, mut entries) = (BTreeSet::new(), 0);
+    for entry in WalkDir::new(dir).min_depth(1) {
+        let entry = entry.map_err(|cause| io_error("read", dir, &cause.into()))?;
+        let path = entry.path().strip_prefix(dir).unwrap_or(entry.path());
+        entries += 1;
+        if entry.file_type().is_file() {
+            paths.insert(path.to_string_lossy().replace(MAIN_SEPARATOR, "/").into());
+        } else if !entry.file_type().is_dir() {
+            let shown = entry.path().display();
+            return Err(error(format!(
+                "`{shown}` is a link or a device, which a tree never holds"
+            ))
+            .hint("remove it"));
+        }
+    }
+    Ok((paths, entries))
+}
+
+fn no_environment(dir: &Path) -> crate::diagnostic::Diagnostic {
+    let error = error(format!("`{}` holds no rendered environment", dir.display()));
+    let children = dir.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    match children.filter(|child| child.join(index::FILE_NAME).exists()).min() {
+        Some(child) => error.hint(format!("name one environment, such as `{}`", child.display())),
+        None => error.hint("check the path, or write the tree with `drench render`"),
+    }
+}

@@ -1,0 +1,311 @@
+//! HTTP with time-outs, size limits, retries, and redirects that keep credentials at home.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use bytes::Bytes;
+use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use reqwest::{Certificate, Method, StatusCode};
+use tokio::time::{Instant, timeout, timeout_at};
+use url::{Host, Url};
+
+use super::fault::{Attempt, Fault};
+use super::{Login, error, mebibytes, read_text};
+use crate::diagnostic::{Result, counted};
+
+const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
+const DEFAULT_RETRIES: u32 = 5;
+const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
+const LONGEST_BACK_OFF: Duration = Duration::from_secs(20);
+/// A server that asks for a longer wait is not waited for.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// In bytes a second. A slower transfer times out, so a trickle cannot hold a run for ever.
+const SLOWEST_RATE: u64 = 4 << 10;
+const MOST_REDIRECTS: usize = 10;
+/// The limit for manifests, lists, tokens and errors. Registries take no larger manifest.
+pub(super) const SMALL_BYTES: u64 = 4 << 20;
+
+#[derive(Clone, Debug, clap::Args)]
+#[group(id = "network")]
+pub struct Options {
+    /// Use HTTP without TLS for a registry that is not on this machine
+    #[arg(long)]
+    pub plain_http: bool,
+    /// Trust the certificate authorities in this PEM file, besides the system's
+    #[arg(long, value_name = "FILE")]
+    pub ca_file: Option<PathBuf>,
+    /// How long a registry or web server may stay silent
+    #[arg(long, value_name = "SECONDS", default_value_t = DEFAULT_TIMEOUT_SECONDS)]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=86_400))]
+    pub http_timeout: u64,
+    /// How often to repeat a request to one of them that failed in a way that may pass
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_RETRIES)]
+    pub http_retries: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        let (http_timeout, http_retries) = (DEFAULT_TIMEOUT_SECONDS, DEFAULT_RETRIES);
+        Self { plain_http: false, ca_file: None, http_timeout, http_retries }
+    }
+}
+
+/// Clones share their connections.
+#[derive(Clone)]
+pub struct Client {
+    pub(super) options: Arc<Options>,
+    authorities: Arc<[Certificate]>,
+    trusts_any_certificate: bool,
+    /// Made on first use, since reading the system's authorities takes time: for plain HTTP on
+    /// loopback, for TLS there, and for everything else.
+    transports: Arc<[OnceLock<Result<reqwest::Client>>; 3]>,
+    tell: Arc<dyn Fn(&str) + Send + Sync>,
+}
+
+#[derive(Clone)]
+pub(super) struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+    /// For the body of a successful answer.
+    pub limit: u64,
+}
+
+pub(super) struct Answer {
+    /// Where the redirects ended.
+    pub url: Url,
+    pub status: StatusCode,
+    pub headers: HeaderMap,
+    pub body: Bytes,
+}
+
+impl Request {
+    pub fn new(method: Method, url: Url) -> Self {
+        Self { method, url, headers: HeaderMap::new(), body: Bytes::new(), limit: SMALL_BYTES }
+    }
+
+    pub fn header(mut self, name: HeaderName, value: &'static str) -> Self {
+        self.headers.insert(name, HeaderValue::from_static(value));
+        self
+    }
+
+    pub fn authorized(mut self, authorization: Option<HeaderValue>) -> Self {
+        self.headers.extend(authorization.map(|value| (AUTHORIZATION, value)));
+        self
+    }
+}
+
+impl Answer {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn host(&self) -> &str {
+        host_and_port(&self.url)
+    }
+}
+
+impl Client {
+    pub fn new(options: &Options) -> Result<Self> {
+        // It fails only if the program has chosen a provider already.
+        #[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs no CMake")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let mut authorities = Vec::new();
+        if let Some(path) = &options.ca_file {
+            authorities =
+                Certificate::from_pem_bundle(read_text(path)?.as_bytes()).unwrap_or_default();
+            if authorities.is_empty() {
+                return Err(error(format!("`{}` holds no certificate", path.display()))
+                    .hint("name a PEM file, which has a line `-----BEGIN CERTIFICATE-----`"));
+            }
+        }
+        Ok(Self {
+            options: Arc::new(options.clone()),
+            authorities: authorities.into(),
+            trusts_any_certificate: false,
+            transports: Arc::default(),
+            tell: Arc::new(|_| ()),
+        })
+    }
+
+    /// Has `tell` hear of each failure that is about to be retried.
+    pub fn telling(self, tell: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { tell: Arc::new(tell), ..self }
+    }
+
+    /// For a source whose own settings ask for that. No flag does.
+    pub fn trusting_any_certificate(self, trusts_any_certificate: bool) -> Self {
+        Self { trusts_any_certificate, transports: Arc::default(), ..self }
+    }
+
+    /// The body at `url`, of at most `limit` bytes. A user in the URL stands in for `login`.
+    pub async fn get(&self, url: &Url, login: Option<&Login>, limit: u64) -> Result<Bytes> {
+        let mut url = url.clone();
+        let own_login = Login::take_from(&mut url);
+        let task = format!("fetch `{}`", &url[..url::Position::AfterPath]);
+        if !matches!(url.scheme(), "http" | "https") {
+            return Err(error(format!("cannot {task}")).hint("name an `https://` address"));
+        }
+        let authorization = login.or(own_login.as_ref()).and_then(Login::basic);
+        let request = Request { limit, ..Request::new(Method::GET, url) }.authorized(authorization);
+        self.retrying(|| async { Ok(self.send(request.clone()).await?.succeeded(&task)?.body) })
+            .await
+    }
+
+    pub(super) async fn retrying<T, F>(&self, attempt: impl Fn() -> F) -> Result<T>
+    where
+        F: Future<Output = Attempt<T>>,
+    {
+        let (mut back_off, mut attempts) = (FIRST_BACK_OFF, 0);
+        loop {
+            let Fault { error, retry_after } = match attempt().await {
+                Ok(value) => return Ok(value),
+                Err(fault) => fault,
+            };
+            attempts += 1;
+            let Some(asked) = retry_after else { return Err(error) };
+            if asked > LONGEST_WAIT {
+                return Err(error.note(format!("it asks for a wait of {} s", asked.as_secs())));
+            }
+            if attempts > self.options.http_retries as usize {
+                return Err(error.note(format!("gave up after {}", counted(attempts, "attempt"))));
+            }
+            // Requests that failed together should not return together.
+            let jitter = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX);
+            let wait = asked + back_off.mul_f64(0.5 + jitter / 2.0);
+            (self.tell)(&format!("{error}; trying again in {:.1} s", wait.as_secs_f64()));
+            tokio::time::sleep(wait).await;
+            back_off = (back_off * 2).min(LONGEST_BACK_OFF);
+        }
+    }
+
+    /// One attempt. `Authorization` goes to the first URL's origin and to no other.
+    pub(super) async fn send(&self, mut request: Request) -> Attempt<Answer> {
+        let first = request.url.clone();
+        for _ in 0..=MOST_REDIRECTS {
+            let answer = self.exchange(&request).await?;
+            let is_redirect = match answer.status.as_u16() {
+                307 | 308 => true,
+                // These would turn a write into a read, which would then look like a success.
+                301..=303 => request.method.is_safe(),
+                _ => false,
+            };
+            let Some(location) = answer.header(LOCATION.as_str()).filter(|_| is_redirect) else {
+                return Ok(answer);
+            };
+            request.url = self.onward(&answer.url, location)?;
+            if request.url.origin() != first.origin() {
+                // The body of a POST is a refresh token.
+                if request.method == Method::POST && !request.body.is_empty() {
+                    return Ok(answer);
+                }
+                request.headers.remove(AUTHORIZATION);
+            }
+        }
+        let host = host_and_port(&first);
+        Err(error(format!("`{host}` redirects more than {MOST_REDIRECTS} times"))
+            .hint("check the address, and the proxy before the server")
+            .into())
+    }
+
+    /// An address that the server at `from` has named. It may not be less protected than `from`.
+    pub(super) fn onward(&self, from: &Url, address: &str) -> Result<Url> {
+        let host = host_and_port(from);
+        let Some(mut to) = from.join(address).ok().filter(|to| to.scheme().starts_with("http"))
+        else {
+            return Err(error(format!("`{host}` points to something that is not a web address"))
+                .hint("check the server, and the proxy before it"));
+        };
+        let leaves_machine = is_loopback(from) && !is_loopback(&to) && !self.options.plain_http;
+        if to.scheme() != "https" && (from.scheme() == "https" || leaves_machine) {
+            return Err(error(format!("`{host}` points to `{}` without TLS", host_and_port(&to)))
+                .hint("have it name `https://` addresses; behind a proxy it needs `X-Forwarded-Proto`"));
+        }
+        Login::take_from(&mut to);
+        Ok(to)
+    }
+
+    async fn exchange(&self, request: &Request) -> Attempt<Answer> {
+        let Request { method, url, headers, body, limit } = request.clone();
+        let host = host_and_port(&request.url);
+        let patience = Duration::from_secs(self.options.http_timeout);
+        let time_for = |bytes: usize| Duration::from_secs(bytes as u64 / SLOWEST_RATE);
+        let silent = |_| Fault::timed_out(host, patience);
+        let broken = |failure| Fault::of_connection(host, failure);
+
+        let allowed = patience + time_for(body.len());
+        let mut builder =
+            self.transport(&url)?.request(method.clone(), url.clone()).headers(headers);
+        if !method.is_safe() {
+            builder = builder.header(reqwest::header::CONTENT_LENGTH, body.len()).body(body);
+        }
+        let mut response =
+            timeout(allowed, builder.send()).await.map_err(silent)?.map_err(broken)?;
+
+        let status = response.status();
+        let limit = if status.is_success() { limit } else { SMALL_BYTES };
+        let too_large = || {
+            error(format!(
+                "the answer of `{host}` is larger than the limit of {}",
+                mebibytes(limit)
+            ))
+            .hint("check that the address names what you mean")
+        };
+        if response.content_length().is_some_and(|length| length > limit) {
+            return Err(too_large().into());
+        }
+        let (started, mut body) = (Instant::now(), Vec::new());
+        loop {
+            let deadline =
+                (started + time_for(body.len()) + patience).min(Instant::now()) + patience;
+            match timeout_at(deadline, response.chunk()).await.map_err(silent)?.map_err(broken)? {
+                Some(chunk) if (body.len() + chunk.len()) as u64 > limit => {
+                    return Err(too_large().into());
+                }
+                Some(chunk) => body.extend_from_slice(&chunk),
+                None => break,
+            }
+        }
+        Ok(Answer { url, status, headers: response.headers().clone(), body: body.into() })
+    }
+
+    fn transport(&self, url: &Url) -> Result<reqwest::Client> {
+        let is_local = is_loopback(url);
+        let kind = if is_local { usize::from(url.scheme() == "https") } else { 2 };
+        let builder = || {
+            let builder = reqwest::Client::builder()
+                .user_agent(concat!("drench/", env!("CARGO_PKG_VERSION")))
+                .tls_danger_accept_invalid_certs(self.trusts_any_certificate)
+                .redirect(reqwest::redirect::Policy::none());
+            // To a proxy, loopback would be its own machine.
+            if is_local { builder.no_proxy() } else { builder }
+        };
+        let make = || {
+            let ours = || self.authorities.iter().cloned();
+            // A minimal image has no authorities of its own, which is an error to the first form.
+            let with_system = (kind > 0).then(|| builder().tls_certs_merge(ours()).build().ok());
+            with_system
+                .flatten()
+                .map_or_else(|| builder().tls_certs_only(ours()).build(), Ok)
+                .map_err(|cause| {
+                    error(format!("cannot set up TLS: {cause}")).hint("check `--ca-file`")
+                })
+        };
+        self.transports[kind].get_or_init(make).clone()
+    }
+}
+
+pub(super) fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        None => false,
+    }
+}
+
+fn host_and_port(url: &Url) -> &str {
+    &url[url::Position::BeforeHost..url::Position::AfterPort]
+}

@@ -1,0 +1,58 @@
+//! From a reference to a verified environment.
+
+use super::artifact::{ARTIFACT_FAMILY, ARTIFACT_TYPE};
+use super::{
+    Client, Contents, LIMITS, Manifest, Reference, Repository, VerifyKey, error, signature,
+};
+use crate::diagnostic::Result;
+
+/// The digest that `reference` stands for now. Nothing is verified.
+pub async fn resolve(client: &Client, reference: &Reference) -> Result<String> {
+    let repository = client.repository(reference);
+    if let Some(version) = reference.version()
+        && let Some(digest) = repository.resolve(version).await?
+    {
+        return Ok(digest);
+    }
+    Err(repository.missing(reference.version()).await)
+}
+
+/// The digest and the environment. The tag is read once; all else follows from that manifest.
+pub async fn pull(
+    client: &Client,
+    reference: &Reference,
+    key: Option<&VerifyKey>,
+) -> Result<(String, Contents)> {
+    let repository = client.repository(reference);
+    let Some(version) = reference.version() else { return Err(repository.missing(None).await) };
+    let manifest = repository.manifest(version).await?;
+    // First, so that nothing unsigned is unpacked.
+    if let Some(key) = key {
+        signature::verify(&repository, &manifest.digest, key).await?;
+    }
+    let contents = contents(&repository, &manifest, &reference.to_string()).await?;
+    Ok((manifest.digest, contents))
+}
+
+/// Like `pull`, but a tag that is not there is no error.
+pub async fn find(repository: &Repository, tag: &str) -> Result<Option<Contents>> {
+    let shown = repository.reference.with_tag(tag)?.to_string();
+    let Some(manifest) = repository.find_manifest(tag).await? else { return Ok(None) };
+    contents(repository, &manifest, &shown).await.map(Some)
+}
+
+async fn contents(repository: &Repository, manifest: &Manifest, shown: &str) -> Result<Contents> {
+    let image = manifest.image()?;
+    let artifact_type = image.artifact_type.as_deref().unwrap_or_default();
+    if artifact_type.starts_with(ARTIFACT_FAMILY) && artifact_type != ARTIFACT_TYPE {
+        return Err(error(format!("a later drench pushed `{shown}`")).hint("upgrade drench"));
+    }
+    // Other readers take the first layer, so a second could show them other objects.
+    match &image.layers[..] {
+        [layer] => Contents::from_tar(&repository.blob(layer, LIMITS.bytes).await?, shown),
+        layers => {
+            Err(error(format!("`{shown}` has {} layers, and an environment has one", layers.len()))
+                .hint("name an artifact that `drench push` made"))
+        }
+    }
+}

@@ -1,0 +1,1 @@
+//! `drench push` and `drench pull`, and the registries that they talk to.
