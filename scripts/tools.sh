@@ -13,6 +13,7 @@ age-keygen  age=1.3.1
 sops        go-sops=3.13.1   --disable-version-check --version
 etcd        etcd=3.4.16
 kube-apiserver  kubernetes-server=1.34.3  --version
+kube-controller-manager  kubernetes-server=1.34.3  --version
 kubectl     kubernetes-client=1.34.3  version --client
 jq          jq=1.8.2
 actionlint  actionlint=1.7.12

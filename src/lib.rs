@@ -1,7 +1,7 @@
 //! drench compiles DRY Kubernetes configuration into plain YAML for each environment.
 //!
-//! As a library, it loads, selects and edits Kubernetes objects, and renders projects. It prints
-//! nothing, and uses no network, cluster or other program.
+//! As a library, it loads, selects, edits and applies Kubernetes objects, and renders projects. It
+//! prints nothing, and only what is given a `cluster::Client` uses the network.
 //!
 //! - A [`Manifest`] is an immutable list of [`Resource`]s. Each operation gives a new one.
 //! - A [`Predicate`] picks resources.
@@ -74,6 +74,9 @@ mod registry;
 mod secrets;
 #[cfg(feature = "render")]
 mod tree;
+
+#[cfg(feature = "apply")]
+pub mod cluster;
 
 mod cel;
 #[cfg(feature = "render")]

@@ -3,6 +3,7 @@
 //! The `cel` crate parses and evaluates. It checks no names before a run, counts no steps, and puts
 //! values in its errors, so `prepare` rewrites each rule to call the `functions` here.
 
+mod condition;
 mod functions;
 mod prepare;
 mod values;
@@ -12,6 +13,7 @@ use std::cell::Cell;
 use cel::common::types::{CelBool, CelString};
 use cel::{Context, ExecutionError, IdedExpr, Value};
 
+pub use self::condition::Condition;
 use crate::diagnostic::{Origin, Result, Sources};
 use crate::manifest::Resource;
 use crate::yaml::{At, Node, Text};
@@ -22,6 +24,16 @@ pub const MAX_STEPS: usize = 1_000_000;
 thread_local! {
     static STEPS: Cell<usize> = const { Cell::new(0) };
     static LAST_READ: Cell<Origin> = const { Cell::new(Origin::UNKNOWN) };
+}
+
+/// The variables that a rule can read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Names {
+    /// `object`, `env` and `vars`.
+    Policy,
+    Object,
+    /// The object's top-level fields, whatever they are.
+    Fields,
 }
 
 pub struct Program {
@@ -41,18 +53,22 @@ pub enum Outcome {
 }
 
 impl Program {
-    pub fn compile(rule: &At<Text>, sources: &Sources) -> Result<Self> {
-        Ok(Self { expression: prepare::prepare(rule, sources)?, text: rule.value.clone() })
+    pub fn compile(rule: &At<Text>, names: Names, sources: &Sources) -> Result<Self> {
+        Ok(Self { expression: prepare::prepare(rule, names, sources)?, text: rule.value.clone() })
     }
 
     pub fn run(&self, object: &Resource, environment: &str, vars: &Node) -> Outcome {
-        STEPS.set(0);
         LAST_READ.set(object.name_origin());
         let mut context = Context::with_env(functions::ENVIRONMENT.clone());
         context.add_variable_as_val("object", values::of(&object.root, Some(object.name_origin())));
         context.add_variable_as_val("vars", values::of(vars, None));
         context.add_variable_as_val("env", Box::new(CelString::from(environment)));
-        match Value::resolve_val(&self.expression, &context) {
+        self.decide(&context)
+    }
+
+    fn decide(&self, context: &Context) -> Outcome {
+        STEPS.set(0);
+        match Value::resolve_val(&self.expression, context) {
             // `||` can swallow the error.
             _ if STEPS.get() > MAX_STEPS => Outcome::OutOfSteps,
             Err(error) => self.explain(error),
@@ -85,6 +101,9 @@ impl Program {
             UnexpectedType { got, want } => (format!("expected {want}, found {got}"), CONVERT),
             UnsupportedBinaryOperator(name, a, b) => {
                 (format!("`{name}` does not take ({}, {})", a.type_of(), b.type_of()), CONVERT)
+            }
+            UndeclaredReference(name) if !prepare::is_function(&name) => {
+                (format!("there is no `{name}`"), GUARD)
             }
             UndeclaredReference(name) => (
                 format!("`{name}` is not called this way"),

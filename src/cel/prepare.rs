@@ -3,6 +3,7 @@
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, SourceInfo};
 use cel::{IdedExpr, ParseErrors};
 
+use super::Names;
 use super::functions::{ENVIRONMENT, pattern};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, choices, closest};
 use crate::yaml::{At, Text};
@@ -20,7 +21,7 @@ const MACROS: &str = "all exists exists_one existsOne filter has map optMap optF
 /// `functions` has its own versions of these.
 const REPLACED: [&str; 6] = ["_==_", "_!=_", "@in", "matches", "replace", "join"];
 
-pub fn prepare(rule: &At<Text>, sources: &Sources) -> Result<IdedExpr> {
+pub fn prepare(rule: &At<Text>, names: Names, sources: &Sources) -> Result<IdedExpr> {
     if rule.len() > MAX_RULE_BYTES {
         return Err(Diagnostic::error(rule.origin, "the rule is longer than 16 KiB")
             .hint("split it into several policies, or move its lists to `vars`"));
@@ -28,8 +29,12 @@ pub fn prepare(rule: &At<Text>, sources: &Sources) -> Result<IdedExpr> {
     let start = sources.add_scalar(rule.origin, rule).origin(0);
     let parsed = ENVIRONMENT.parser().enable_ident_escape_syntax(true).parse_with_source_info(rule);
     let (mut expression, offsets) = parsed.map_err(|errors| syntax_error(&errors, rule, start))?;
-    let variables = ["object", "env", "vars"].map(String::from).into();
-    Rewriter { variables, offsets, start }.visit(&mut expression)?;
+    let variables = match names {
+        Names::Policy => ["object", "env", "vars"].map(String::from).into(),
+        Names::Object => vec!["object".into()],
+        Names::Fields => Vec::new(),
+    };
+    Rewriter { variables, names, offsets, start }.visit(&mut expression)?;
     Ok(expression)
 }
 
@@ -49,6 +54,7 @@ fn syntax_error(errors: &ParseErrors, rule: &str, start: Origin) -> Diagnostic {
 struct Rewriter {
     /// Those in scope. The macros' own start with `@`.
     variables: Vec<String>,
+    names: Names,
     offsets: SourceInfo,
     start: Origin,
 }
@@ -65,6 +71,7 @@ impl Rewriter {
         match &mut node.expr {
             Expr::Ident(name) if name.starts_with('@') => {}
             Expr::Ident(name) if self.variables.contains(name) => charge(node),
+            Expr::Ident(_) if self.names == Names::Fields => charge(node),
             Expr::Ident(name) if !is_among(TYPES, name) => {
                 let known = self.variables.iter().filter(|name| !name.starts_with(['@', '#']));
                 return Err(self
@@ -151,6 +158,10 @@ fn charge(node: &mut IdedExpr) {
         id,
         expr: Expr::Call(CallExpr { func_name: "@spend".into(), target: None, args }),
     };
+}
+
+pub fn is_function(name: &str) -> bool {
+    name.starts_with('@') || is_among(FUNCTIONS, name)
 }
 
 fn is_among(names: &str, name: &str) -> bool {

@@ -1,5 +1,7 @@
 //! The public face of the crate. What is public here is promised, so every type is opaque.
 
+#[cfg(feature = "apply")]
+mod cluster;
 mod decode;
 mod encode;
 mod error;

@@ -7,6 +7,7 @@ mod predicate;
 mod resource;
 mod selector;
 
+pub use label_selector::LabelSelector;
 pub use order::compare_types;
 pub use pattern::{Pattern, go_regex, is_dotted};
 pub use predicate::{Predicate, Subject};

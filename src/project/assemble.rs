@@ -154,8 +154,8 @@ impl<'a> Assembly<'a> {
                     .map(|at| project.manifests[at].name.value.clone())
                     .collect(),
                 parallel: manifest.parallel_group().cloned().unwrap_or_default(),
-                apply: settings::apply(blocks, own_scope)?,
-                tests: settings::tests(&manifest.own().spec.tests, own_scope)?,
+                apply: settings::apply(blocks, own_scope, project.sources())?,
+                tests: settings::tests(&manifest.own().spec.tests, own_scope, project.sources())?,
                 secrets: Vec::new(),
             })
         };
@@ -181,9 +181,10 @@ impl<'a> Assembly<'a> {
             apply: settings::apply(
                 environment.lineage.iter().filter_map(|declared| declared.spec.apply.as_ref()),
                 scope,
+                project.sources(),
             )?,
             is_partial: project.tazuna.as_ref().is_some_and(|tazuna| tazuna.is_unnamed),
-            tests: settings::tests(tests, scope)?,
+            tests: settings::tests(tests, scope, project.sources())?,
             manifests: (0..manifests.len()).filter(is_enabled).map(entry).collect::<Result<_>>()?,
             ..Index::default()
         })

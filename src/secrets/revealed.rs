@@ -6,6 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 const MASK: &str = "***";
+/// A shorter value is hidden only as a whole word, or the gaps in a message would spell it.
+const TELLING_LENGTH: usize = 4;
 
 pub struct Revealed {
     object: Value,
@@ -74,7 +76,11 @@ impl Redactor {
     pub fn redact(&self, text: &str) -> String {
         let mut hidden = vec![false; text.len()];
         for (at, found) in self.0.iter().flat_map(|value| text.match_indices(value.as_str())) {
-            hidden[at..at + found.len()].fill(true);
+            let is_in_a_word = text[..at].ends_with(char::is_alphanumeric)
+                || text[at + found.len()..].starts_with(char::is_alphanumeric);
+            if found.len() >= TELLING_LENGTH || !is_in_a_word {
+                hidden[at..at + found.len()].fill(true);
+            }
         }
         let mut out = String::with_capacity(text.len());
         for (at, c) in text.char_indices() {
@@ -111,5 +117,7 @@ mod tests {
         let mut redactor = Redactor::default();
         ["abc-é", "é-def", ""].into_iter().for_each(|value| redactor.add(value));
         assert_eq!(redactor.redact("x abc-é-def y"), "x *** y");
+        redactor.add("e");
+        assert_eq!(redactor.redact("expected `e`"), "expected `***`");
     }
 }

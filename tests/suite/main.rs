@@ -4,6 +4,7 @@ mod harness;
 
 mod artifacts;
 mod check;
+mod cluster;
 mod commands;
 mod diff;
 mod docs;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::{Finding, Rule};
-use crate::cel::{self, Outcome, Program};
+use crate::cel::{self, Names, Outcome, Program};
 use crate::diagnostic::{Diagnostic, Result, Sources};
 use crate::manifest::Resource;
 use crate::project::{Demands, PolicySpec};
@@ -22,7 +22,7 @@ impl<'a> Policies<'a> {
     pub fn compile(specs: &'a [PolicySpec], sources: &Sources) -> Self {
         let policy = |spec: &'a PolicySpec| Policy {
             spec,
-            program: Program::compile(&spec.rule, sources),
+            program: Program::compile(&spec.rule, Names::Policy, sources),
             has_matched: AtomicBool::new(false),
             is_abandoned: AtomicBool::new(false),
         };

@@ -1,6 +1,7 @@
 //! What the tests share: a directory to run drench in, the fixture format, and golden files.
 
 mod case;
+mod cluster;
 mod golden;
 mod proxy;
 mod registry;
@@ -10,6 +11,7 @@ mod server;
 use std::path::{Path, PathBuf};
 
 pub use case::Case;
+pub use cluster::Cluster;
 pub use golden::Goldens;
 pub use proxy::Fault;
 pub use registry::Registry;

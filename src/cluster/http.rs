@@ -1,0 +1,184 @@
+//! One request to the server, with its time limit and its retries.
+
+use std::error::Error;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT, WARNING};
+use http::{HeaderMap, Method};
+use serde_json::Value;
+
+use super::ApiError;
+use super::connect::describe;
+
+/// As client-go: a server that asks for patience gets it this many times.
+const PATIENT_ATTEMPTS: u32 = 10;
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// For a dropped connection or a gateway's error. Few, since a dead APIService answers 503 for ever.
+const FAULT_PAUSES: [Duration; 3] =
+    [Duration::from_millis(50), Duration::from_millis(250), Duration::from_millis(1000)];
+const JSON: &str = "application/json";
+
+#[derive(Clone)]
+pub struct Http {
+    pub inner: kube::Client,
+    /// Without credentials.
+    pub server: String,
+    pub timeout: Duration,
+}
+
+pub struct Request {
+    method: Method,
+    path: String,
+    accept: &'static str,
+    content_type: &'static str,
+    body: Bytes,
+}
+
+impl Request {
+    pub fn get(path: String) -> Self {
+        Self { method: Method::GET, path, accept: JSON, content_type: JSON, body: Bytes::new() }
+    }
+
+    pub fn write(method: Method, path: String, content_type: &'static str, body: &Value) -> Self {
+        Self { method, path, accept: JSON, content_type, body: body.to_string().into() }
+    }
+
+    pub fn accepting(self, accept: &'static str) -> Self {
+        Self { accept, ..self }
+    }
+
+    /// Whether it does no harm to repeat it when nobody knows if the first arrived.
+    fn is_idempotent(&self) -> bool {
+        self.method != Method::POST && !self.content_type.contains("json-patch")
+    }
+}
+
+pub struct Answer {
+    pub code: u16,
+    headers: HeaderMap,
+    body: Bytes,
+}
+
+impl Answer {
+    pub fn json(&self) -> Result<Value, ApiError> {
+        let parsed = serde_json::from_slice(&self.body).ok().filter(Value::is_object);
+        parsed.ok_or_else(|| {
+            ApiError::unanswered(format!("the server answered {} with no JSON object", self.code))
+                .with_hint("check `server` in the kubeconfig, and any proxy in front of it")
+        })
+    }
+
+    /// Each is sent as `299 - "text"`.
+    pub fn warnings(&self) -> Vec<String> {
+        let text = |header: &http::HeaderValue| {
+            let header = String::from_utf8_lossy(header.as_bytes());
+            let quoted = &header[header.find('"')?..];
+            serde_json::Deserializer::from_str(quoted).into_iter::<String>().next()?.ok()
+        };
+        self.headers.get_all(WARNING).iter().filter_map(text).collect()
+    }
+
+    fn retry_after(&self) -> Option<Duration> {
+        let text = self.headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
+        let pause = text.parse().ok().map(Duration::from_secs).or_else(|| {
+            let date = httpdate::parse_http_date(text).ok()?;
+            Some(date.duration_since(std::time::SystemTime::now()).unwrap_or_default())
+        });
+        Some(pause?.min(LONGEST_PAUSE))
+    }
+}
+
+/// What came of one attempt that failed.
+enum Setback {
+    Busy(Duration),
+    Fault,
+    Final,
+}
+
+impl Http {
+    pub async fn json(&self, request: Request) -> Result<Value, ApiError> {
+        self.send(request).await?.json()
+    }
+
+    /// Gives only an answer that is a success.
+    pub async fn send(&self, request: Request) -> Result<Answer, ApiError> {
+        let (mut busy, mut faults) = (1, FAULT_PAUSES.into_iter());
+        loop {
+            let (error, setback) = match self.attempt(&request).await {
+                Ok(answer) => return Ok(answer),
+                Err(failure) => failure,
+            };
+            let pause = match setback {
+                Setback::Busy(pause) if busy < PATIENT_ATTEMPTS => {
+                    busy += 1;
+                    Some(pause)
+                }
+                Setback::Fault if request.is_idempotent() => faults.next(),
+                _ => None,
+            };
+            let Some(pause) = pause else { return Err(error) };
+            tracing::debug!(path = request.path, code = error.code(), ?pause, "retrying");
+            tokio::time::sleep(pause + jitter(pause / 4)).await;
+        }
+    }
+
+    async fn attempt(&self, request: &Request) -> Result<Answer, (ApiError, Setback)> {
+        let server = &self.server;
+        let answer = match tokio::time::timeout(self.timeout, self.exchange(request)).await {
+            Ok(Ok(answer)) => answer,
+            Ok(Err(error)) => {
+                let is_lasting = matches!(error, kube::Error::Auth(_) | kube::Error::HttpError(_))
+                    || causes(&error).any(|cause| cause.to_string().contains("certificate"));
+                let error =
+                    ApiError::unanswered(format!("no answer from {server}: {}", describe(&error)))
+                        .with_hint("check that the cluster is up, and the kubeconfig's context");
+                return Err((error, if is_lasting { Setback::Final } else { Setback::Fault }));
+            }
+            Err(_) => {
+                let message = format!("no answer from {server} within {:?}", self.timeout);
+                let error = ApiError::unanswered(message)
+                    .with_hint("check the network, or raise `--request-timeout`");
+                return Err((error, Setback::Final));
+            }
+        };
+        let setback = match (answer.code, answer.retry_after()) {
+            (200..300, _) => return Ok(answer),
+            (429 | 500.., Some(pause)) => Setback::Busy(pause),
+            (429, None) => Setback::Busy(Duration::from_secs(1)),
+            (502..=504, None) => Setback::Fault,
+            _ => Setback::Final,
+        };
+        let mut error = ApiError::of_answer(answer.code, &answer.body);
+        if answer.code == 401 {
+            error = error.with_hint("log in again: the server does not accept these credentials");
+        }
+        Err((error, setback))
+    }
+
+    async fn exchange(&self, request: &Request) -> Result<Answer, kube::Error> {
+        let sent = http::Request::builder()
+            .method(request.method.clone())
+            .uri(&request.path)
+            .header(USER_AGENT, concat!("drench/", env!("CARGO_PKG_VERSION")))
+            .header(ACCEPT, request.accept)
+            .header(CONTENT_TYPE, request.content_type)
+            .body(request.body.clone().into())
+            .map_err(kube::Error::HttpError)?;
+        let (head, body) = self.inner.send(sent).await?.into_parts();
+        let body = body.collect_bytes().await?;
+        Ok(Answer { code: head.status.as_u16(), headers: head.headers, body })
+    }
+}
+
+/// The error, then what caused it, and so on.
+pub fn causes<'a>(
+    error: &'a (dyn Error + 'static),
+) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
+    std::iter::successors(Some(error), |error| (*error).source())
+}
+
+/// A random time up to `most`, so that those who wait together do not return together.
+pub fn jitter(most: Duration) -> Duration {
+    most.mul_f64(f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX))
+}

@@ -1,0 +1,349 @@
+//! The [`Client`] for a real server.
+
+use std::fmt::{self, Write};
+use std::sync::Arc;
+use std::time::Duration;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use http::Method;
+use serde_json::{Value, json};
+use url::form_urlencoded::Serializer as Query;
+
+use super::connect::{self, Connection};
+use super::discovery::root_of;
+use super::http::{Http, Request};
+use super::{
+    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, ListOptions,
+    Patch, Propagation, Reply, Target, text_at,
+};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::secrets::Revealed;
+
+const PAGE_SIZE: &str = "250";
+/// How often a list starts again when its pages expire.
+const LIST_RESTARTS: usize = 2;
+const METADATA_ONLY: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+
+/// A connection to a real API server. A clone is cheap, and shares it. It needs a tokio runtime.
+///
+/// It waits as long as a 429 asks, up to ten times, and repeats a request that is safe to repeat
+/// after a dropped connection or a gateway's error. One answer may take 70 seconds.
+#[derive(Clone)]
+pub struct KubeClient {
+    http: Http,
+    config: Arc<kube::Config>,
+    context: String,
+    namespace: String,
+}
+
+impl KubeClient {
+    pub(crate) fn open(connection: &Connection) -> Result<Self> {
+        let (context, config) = connection.resolve()?;
+        Self::with(context, config, connection.timeout())
+    }
+
+    fn with(context: String, mut config: kube::Config, timeout: Duration) -> Result<Self> {
+        let unusable = |problem: &str| {
+            Diagnostic::error(Origin::UNKNOWN, format!("cannot use context `{context}`: {problem}"))
+        };
+        if tokio::runtime::Handle::try_current().is_err() {
+            return Err(unusable("this is not a tokio runtime").hint("connect inside one"));
+        }
+        let url = &config.cluster_url;
+        let (Some(scheme @ ("https" | "http")), Some(host)) = (url.scheme_str(), url.host()) else {
+            return Err(unusable("its `server` is not a URL").hint("write `https://HOST:PORT`"));
+        };
+        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+        let server = format!("{scheme}://{host}{port}{}", url.path().trim_end_matches('/'));
+        // kube's own retries are blind to whether a request is safe to repeat.
+        config.default_retry = false;
+        let inner = kube::Client::try_from(config.clone()).map_err(|error| {
+            unusable(&connect::describe(&error)).hint("check that `kubectl version` works with it")
+        })?;
+        let namespace = config.default_namespace.clone();
+        Ok(Self {
+            http: Http { inner, server, timeout },
+            config: config.into(),
+            context,
+            namespace,
+        })
+    }
+
+    /// The name of the kubeconfig's context, or `in-cluster`.
+    pub fn context(&self) -> &str {
+        &self.context
+    }
+
+    /// The server's URL, without credentials.
+    pub(crate) fn server(&self) -> &str {
+        &self.http.server
+    }
+
+    pub(crate) fn in_namespace(&self, namespace: &str) -> Self {
+        Self { namespace: namespace.into(), ..self.clone() }
+    }
+
+    /// Takes the place of whomever the kubeconfig impersonates.
+    pub(crate) fn as_service_account(&self, namespace: &str, name: &str) -> Result<Self> {
+        let mut config = kube::Config::clone(&self.config);
+        let user = &mut config.auth_info;
+        user.impersonate = Some(format!("system:serviceaccount:{namespace}:{name}"));
+        (user.impersonate_uid, user.impersonate_groups) = (None, None);
+        user.impersonate_user_extra = None;
+        let other = Self::with(self.context.clone(), config, self.http.timeout)?;
+        Ok(other.in_namespace(&self.namespace))
+    }
+
+    /// A client for the cluster whose kubeconfig is in a Secret of this one.
+    pub(crate) async fn through_secret(
+        &self,
+        namespace: &str,
+        name: &str,
+        key: Option<&str>,
+    ) -> Result<Self> {
+        let target = ApiResource::secrets().target(namespace, name);
+        let unfit = |problem: String| {
+            Diagnostic::error(Origin::UNKNOWN, format!("{target} {problem}"))
+                .hint("store the kubeconfig there, or correct `apply.kubeConfig.secretRef`")
+        };
+        let read = self.get(&target).await;
+        let secret = read.map_err(|error| error.diagnostic(format!("read {target}")))?;
+        let secret = secret.ok_or_else(|| unfit("does not exist".into()))?;
+        let keys = key.map_or(vec!["value", "value.yaml"], |key| vec![key]);
+        let encoded = keys.iter().find_map(|key| secret["data"][key].as_str());
+        let encoded =
+            encoded.ok_or_else(|| unfit(format!("has no key `{}`", keys.join("` or `"))))?;
+        let bytes = BASE64_STANDARD.decode(encoded).map_err(|_| unfit("is not base64".into()))?;
+        let text = encoding_rs::UTF_8.decode(&bytes).0;
+        let (context, config) = connect::from_secret(&text, &target.to_string())?;
+        Self::with(context, config, self.http.timeout)
+    }
+
+    /// Lists in little memory. If the pages expire it starts again, so `take` may see an object twice.
+    pub(crate) async fn list_pages(
+        &self,
+        resource: &ApiResource,
+        options: &ListOptions,
+        take: &mut dyn FnMut(Vec<Value>),
+    ) -> Result<(), ApiError> {
+        self.list_anew(resource, options, |page, _| take(page)).await
+    }
+
+    /// `take` also learns whether a page is the first, which voids any before it.
+    async fn list_anew(
+        &self,
+        resource: &ApiResource,
+        options: &ListOptions,
+        mut take: impl FnMut(Vec<Value>, bool),
+    ) -> Result<(), ApiError> {
+        let path = collection(resource, options.namespace.as_deref().unwrap_or_default())?;
+        let (mut token, mut restarts) = (String::new(), 0);
+        loop {
+            let pairs =
+                [("limit", PAGE_SIZE), ("labelSelector", &options.labels), ("continue", &token)];
+            let mut request = Request::get(with_query(&path, &pairs));
+            if options.metadata_only {
+                request = request.accepting(METADATA_ONLY);
+            }
+            let mut page = match self.http.json(request).await {
+                Err(error) if error.code() == Some(410) && restarts < LIST_RESTARTS => {
+                    (token, restarts) = (String::new(), restarts + 1);
+                    continue;
+                }
+                page => page?,
+            };
+            let mut objects = page["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
+            for object in objects.iter_mut().filter(|object| object.is_object()) {
+                object["apiVersion"] = resource.api_version().into();
+                object["kind"] = resource.kind().into();
+            }
+            take(objects, token.is_empty());
+            let next = text_at(&page, "/metadata/continue");
+            if next.is_empty() {
+                return Ok(());
+            }
+            if next == token {
+                return Err(ApiError::unanswered("the server gives the same page again and again"));
+            }
+            token = next.to_owned();
+        }
+    }
+
+    /// `how` is the method and the content type.
+    async fn write(
+        &self,
+        how: (Method, &'static str),
+        target: &Target,
+        body: &Value,
+        options: &ApplyOptions,
+    ) -> Result<Applied, ApiError> {
+        let (method, content_type) = how;
+        let path = match method {
+            Method::POST => collection(target.resource(), target.namespace())?,
+            _ => address(target)?,
+        };
+        let flag = |is_set: bool, text| if is_set { text } else { "" };
+        let pairs = [
+            ("fieldManager", options.field_manager.as_str()),
+            ("fieldValidation", "Strict"),
+            ("force", flag(options.force && content_type == APPLY, "true")),
+            ("dryRun", flag(options.dry_run, "All")),
+        ];
+        let request = Request::write(method, with_query(&path, &pairs), content_type, body);
+        let mask = |text: &str| masked(text, target, body);
+        let answer = self.http.send(request).await.map_err(|error| error.reworded(mask))?;
+        let warnings = answer.warnings().iter().map(|text| mask(text)).collect();
+        Ok(Applied { object: answer.json()?, created: answer.code == 201, warnings })
+    }
+}
+
+/// The body is JSON all the same, in which a bare `on` cannot turn into a boolean.
+const APPLY: &str = "application/apply-patch+yaml";
+
+impl Client for KubeClient {
+    fn default_namespace(&self) -> &str {
+        &self.namespace
+    }
+
+    fn discover(&self) -> Reply<'_, Discovery> {
+        Box::pin(Discovery::ask(&self.http))
+    }
+
+    fn get<'a>(&'a self, target: &'a Target) -> Reply<'a, Option<Value>> {
+        Box::pin(async move {
+            match self.http.json(Request::get(address(target)?)).await {
+                Err(error) if error.is_not_found() => Ok(None),
+                answer => answer.map(Some),
+            }
+        })
+    }
+
+    fn list<'a>(
+        &'a self,
+        resource: &'a ApiResource,
+        options: &'a ListOptions,
+    ) -> Reply<'a, Vec<Value>> {
+        Box::pin(async move {
+            let mut objects = Vec::new();
+            let gather = |page, is_first| match is_first {
+                true => objects = page,
+                false => objects.extend(page),
+            };
+            self.list_anew(resource, options, gather).await?;
+            Ok(objects)
+        })
+    }
+
+    fn create<'a>(
+        &'a self,
+        target: &'a Target,
+        object: &'a Value,
+        options: &'a ApplyOptions,
+    ) -> Reply<'a, Applied> {
+        Box::pin(self.write((Method::POST, "application/json"), target, object, options))
+    }
+
+    fn apply<'a>(
+        &'a self,
+        target: &'a Target,
+        object: &'a Value,
+        options: &'a ApplyOptions,
+    ) -> Reply<'a, Applied> {
+        Box::pin(self.write((Method::PATCH, APPLY), target, object, options))
+    }
+
+    fn patch<'a>(
+        &'a self,
+        target: &'a Target,
+        patch: &'a Patch,
+        options: &'a ApplyOptions,
+    ) -> Reply<'a, Applied> {
+        let (content_type, body) = match patch {
+            Patch::Json(body) => ("application/json-patch+json", body),
+            Patch::Merge(body) => ("application/merge-patch+json", body),
+        };
+        Box::pin(self.write((Method::PATCH, content_type), target, body, options))
+    }
+
+    fn delete<'a>(&'a self, target: &'a Target, options: &'a DeleteOptions) -> Reply<'a, ()> {
+        let body = json!({
+            "apiVersion": "v1",
+            "kind": "DeleteOptions",
+            "propagationPolicy": match options.propagation {
+                Propagation::Background => "Background",
+                Propagation::Foreground => "Foreground",
+                Propagation::Orphan => "Orphan",
+            },
+            "gracePeriodSeconds": options.grace_period.map(|period| period.as_secs()),
+            "preconditions": {"uid": options.uid, "resourceVersion": options.resource_version},
+            "dryRun": options.dry_run.then_some(["All"]),
+        });
+        Box::pin(async move {
+            let request =
+                Request::write(Method::DELETE, address(target)?, "application/json", &body);
+            match self.http.send(request).await {
+                Err(error) if error.is_not_found() && !options.must_exist => Ok(()),
+                answer => answer.map(drop),
+            }
+        })
+    }
+}
+
+impl fmt::Debug for KubeClient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "KubeClient({} at {})", self.context, self.http.server)
+    }
+}
+
+/// A server or a webhook may quote what it refuses.
+fn masked(text: &str, target: &Target, sent: &Value) -> String {
+    if (target.resource().group(), target.resource().kind()) != ("", "Secret") {
+        return text.into();
+    }
+    let values = json!({"values": [sent["data"], sent["stringData"]]});
+    Revealed::whole(values).into_parts().1.redact(text)
+}
+
+fn collection(resource: &ApiResource, namespace: &str) -> Result<String, ApiError> {
+    let mut path = root_of(resource.api_version());
+    if resource.is_namespaced() && !namespace.is_empty() {
+        path = format!("{path}/namespaces/{}", segment(namespace)?);
+    }
+    Ok(format!("{path}/{}", segment(resource.plural())?))
+}
+
+fn address(target: &Target) -> Result<String, ApiError> {
+    if target.resource().is_namespaced() && target.namespace().is_empty() {
+        return Err(ApiError::new(400, "BadRequest", format!("{target} needs a namespace")));
+    }
+    Ok(format!(
+        "{}/{}",
+        collection(target.resource(), target.namespace())?,
+        segment(target.name())?
+    ))
+}
+
+/// Refuses a name that would address something else: with none, a delete would take the whole kind.
+fn segment(name: &str) -> Result<String, ApiError> {
+    if matches!(name, "" | "." | "..") || name.contains(['/', '%']) {
+        let message =
+            format!("`{name}` cannot be a name: it is empty, `.` or `..`, or has `/` or `%`");
+        return Err(ApiError::new(400, "BadRequest", message));
+    }
+    let mut encoded = String::with_capacity(name.len());
+    for byte in name.bytes() {
+        match byte.is_ascii_alphanumeric() || b"-._:".contains(&byte) {
+            true => encoded.push(byte.into()),
+            false => _ = write!(encoded, "%{byte:02X}"),
+        }
+    }
+    Ok(encoded)
+}
+
+/// Leaves out the pairs with no value.
+fn with_query(path: &str, pairs: &[(&str, &str)]) -> String {
+    let given = pairs.iter().filter(|(_, value)| !value.is_empty());
+    format!("{path}?{}", Query::new(String::new()).extend_pairs(given).finish())
+}

@@ -1,0 +1,109 @@
+//! Whether objects are ready, and waiting until they are.
+
+mod kstatus;
+mod wait;
+
+use std::fmt;
+
+use serde_json::Value;
+
+pub use self::wait::{survey, wait_gone, wait_healthy, wait_ready, wait_served};
+use super::text_at;
+use crate::cel::{Condition, Names};
+use crate::diagnostic::Result;
+use crate::index::HealthCheckExpr;
+use crate::manifest::split_api_version;
+use crate::yaml::Text;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Readiness {
+    Ready,
+    InProgress(String),
+    Failed(String),
+    Missing,
+    /// The server would not say.
+    Unknown(super::ApiError),
+}
+
+impl fmt::Display for Readiness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Ready => f.write_str("ready"),
+            Self::InProgress(why) => write!(f, "not ready: {why}"),
+            Self::Failed(why) => write!(f, "failed: {why}"),
+            Self::Missing => f.write_str("missing"),
+            Self::Unknown(error) => write!(f, "unknown: {error}"),
+        }
+    }
+}
+
+/// The rules of readiness. By default, kstatus' alone.
+#[derive(Default)]
+pub struct Health {
+    custom: Vec<Custom>,
+    must_finish: bool,
+}
+
+/// One entry of `healthCheckExprs`.
+struct Custom {
+    group: Text,
+    kind: Option<Text>,
+    /// The first that is true decides.
+    conditions: Vec<(Condition, Readiness)>,
+}
+
+impl Health {
+    pub fn new(exprs: &[HealthCheckExpr]) -> Result<Self> {
+        let custom = |expr: &HealthCheckExpr| {
+            let in_order = [
+                (expr.in_progress.as_ref(), Readiness::InProgress("`inProgress` is true".into())),
+                (expr.failed.as_ref(), Readiness::Failed("`failed` is true".into())),
+                (Some(&expr.current), Readiness::Ready),
+            ];
+            let mut conditions = Vec::new();
+            for (text, verdict) in in_order {
+                if let Some(text) = text.filter(|text| !text.is_empty()) {
+                    conditions.push((Condition::compile(text, Names::Fields)?, verdict));
+                }
+            }
+            let kind = expr.kind.clone().filter(|kind| !kind.is_empty());
+            Ok(Custom { group: split_api_version(&expr.api_version).0.into(), kind, conditions })
+        };
+        Ok(Self { custom: exprs.iter().map(custom).collect::<Result<_>>()?, must_finish: false })
+    }
+
+    /// As Helm waits for hooks: a Pod or Job must have succeeded.
+    pub fn for_hooks() -> Self {
+        Self { custom: Vec::new(), must_finish: true }
+    }
+
+    pub fn judge(&self, object: &Value) -> Readiness {
+        let group = split_api_version(text_at(object, "/apiVersion")).0;
+        let kind = text_at(object, "/kind");
+        let of_kind =
+            |kind| self.custom.iter().find(|one| one.group == group && one.kind.as_deref() == kind);
+        match of_kind(Some(kind)).or_else(|| of_kind(None)) {
+            Some(custom) => kstatus::unobserved(object).unwrap_or_else(|| custom.judge(object)),
+            None => kstatus::judge(group, kind, object, self.must_finish),
+        }
+    }
+}
+
+impl Custom {
+    fn judge(&self, object: &Value) -> Readiness {
+        for (condition, verdict) in &self.conditions {
+            match condition.holds_for(object) {
+                Ok(true) => return verdict.clone(),
+                Ok(false) => {}
+                // Most often a field that the controller has yet to write.
+                Err(problem) => {
+                    return Readiness::InProgress(format!("`healthCheckExprs`: {problem}"));
+                }
+            }
+        }
+        Readiness::InProgress("`current` is false".into())
+    }
+}
+
+#[cfg(test)]
+mod tests;
