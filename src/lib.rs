@@ -1,7 +1,7 @@
 //! drench compiles DRY Kubernetes configuration into plain YAML for each environment.
 //!
 //! As a library, it loads, selects, edits and applies Kubernetes objects, and renders projects. It
-//! prints nothing, and only what is given a `cluster::Client` uses the network.
+//! prints nothing, and only what is given a URL or a `cluster::Client` uses the network.
 //!
 //! - A [`Manifest`] is an immutable list of [`Resource`]s. Each operation gives a new one.
 //! - A [`Predicate`] picks resources.
@@ -56,6 +56,8 @@ mod adopt;
 mod library;
 #[cfg(feature = "render")]
 mod review;
+#[cfg(feature = "render")]
+mod vendor;
 
 #[cfg(feature = "render")]
 mod project;
@@ -79,6 +81,8 @@ mod tree;
 pub mod cluster;
 
 mod cel;
+#[cfg(feature = "render")]
+mod git;
 #[cfg(feature = "render")]
 mod gotemplate;
 mod inputs;

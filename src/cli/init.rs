@@ -1,5 +1,6 @@
 //! `drench init`.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -9,6 +10,7 @@ use super::project::{Failure, SAME};
 use super::terminal;
 use crate::adopt::{Plan, Row};
 use crate::diagnostic::{Diagnostic, counted, in_source_order, listing};
+use crate::inputs::remote::is_unlocked;
 use crate::inputs::{Files, Found, paths};
 use crate::project::{self, Project, Selection};
 
@@ -47,7 +49,8 @@ impl Init {
 }
 
 fn next_step(files: &Files, dir: &Path) -> Result<u8, Failure> {
-    let problems = first_render_problems(files, dir);
+    let mut problems = first_render_problems(files, dir);
+    problems.retain(|problem| !is_unlocked(problem));
     let shown = problems.iter().take(PROBLEMS_SHOWN).cloned().map(Diagnostic::into_warning);
     terminal::report(&shown.collect::<Vec<_>>(), &files.sources);
     let first = match problems.len() {
@@ -62,7 +65,13 @@ fn next_step(files: &Files, dir: &Path) -> Result<u8, Failure> {
         "." => String::new(),
         dir => format!(" --file={}", shell_word(dir)),
     };
-    terminal::print([format!("Next: {first}run `drench render{place}`\n").as_str()])?;
+    let usage = files.store().map(|store| std::mem::take(&mut *store.usage())).unwrap_or_default();
+    let remote = BTreeSet::from_iter(usage.misses.keys().map(|key| printable(key.name())));
+    let vendor = match remote.is_empty() {
+        true => String::new(),
+        false => format!("`drench vendor{place}` to fetch {}, and ", listing(remote, NAMES_SHOWN)),
+    };
+    terminal::print([format!("Next: {first}run {vendor}`drench render{place}`\n").as_str()])?;
     Ok(SAME)
 }
 

@@ -10,7 +10,9 @@ use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_source_order};
 use crate::helm::Release;
 use crate::inputs::Files;
+use crate::inputs::remote::Expect;
 use crate::kustomize::{Finish, Kustomizations, LoadRestrictor, Options, VERSION};
+use crate::yaml::At;
 use crate::yaml::print::{self, Layout};
 
 #[derive(Subcommand)]
@@ -94,7 +96,15 @@ impl Command {
 
 impl Build {
     fn run(&self, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<()> {
-        let root = files.find(files.working_dir(), &self.dir, Origin::UNKNOWN)?;
+        files.use_nearest_lock();
+        let root = match self.dir.to_str() {
+            Some(dir) => files.find_anywhere(
+                files.working_dir(),
+                &At::new(dir.into(), Origin::UNKNOWN),
+                Expect::Dir,
+            )?,
+            None => files.find(files.working_dir(), &self.dir, Origin::UNKNOWN)?,
+        };
         if !root.is_dir {
             return Err(Diagnostic::error(
                 Origin::UNKNOWN,

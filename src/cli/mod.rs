@@ -16,6 +16,7 @@ mod pull;
 mod push;
 mod render;
 mod terminal;
+mod vendor;
 mod with_secrets;
 
 use std::process::ExitCode;
@@ -37,6 +38,8 @@ struct Cli {
 enum Command {
     /// Start a project, or adopt the sources that are here
     Init(init::Init),
+    /// Fetch remote inputs into vendor/, and pin them in drench.lock
+    Vendor(vendor::Vendor),
     /// Write each environment's tree of plain YAML
     Render(render::Render),
     /// Print the same objects on standard output
@@ -90,6 +93,7 @@ pub fn main() -> ExitCode {
         }
     };
     let run = || match cli.command {
+        Command::Vendor(vendor) => project::run(|files| vendor.run(files)),
         Command::Render(render) => project::run(|files| render.run(files)),
         Command::Build(build) => project::run(|files| build.run(files)),
         Command::Diff(diff) => project::run(|files| diff.run(files)),

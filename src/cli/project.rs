@@ -28,10 +28,10 @@ impl From<Diagnostic> for Failure {
 pub struct ProjectFlags {
     /// The project file, or its directory [default: drench.yaml, here or above]
     #[arg(short, long, value_name = "FILE")]
-    file: Option<PathBuf>,
+    pub file: Option<PathBuf>,
     /// Override a var, as name=value or outer.inner=value (repeatable)
     #[arg(long, value_name = "NAME=VALUE")]
-    set: Vec<String>,
+    pub set: Vec<String>,
 }
 
 #[derive(Args)]

@@ -37,6 +37,7 @@ struct Details {
     hint: Option<String>,
     paste: Option<String>,
     masked: bool,
+    is_from_chart: bool,
     /// The environments, and the manifests.
     within: [Vec<String>; 2],
 }
@@ -52,6 +53,7 @@ impl Diagnostic {
             hint: None,
             paste: None,
             masked: false,
+            is_from_chart: false,
             within: Default::default(),
         }))
     }
@@ -130,6 +132,16 @@ impl Diagnostic {
             }
         }
         self
+    }
+
+    /// Marks what went wrong as a chart ran. Such an error hides no remote input from `vendor`.
+    pub fn while_running_chart(mut self) -> Self {
+        self.0.is_from_chart = true;
+        self
+    }
+
+    pub fn is_from_chart(&self) -> bool {
+        self.0.is_from_chart
     }
 
     pub fn is_error(&self) -> bool {

@@ -29,7 +29,7 @@ pub mod values;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub use chart::Chart;
+pub use chart::{Chart, is_in_range};
 pub use cluster::{Lookup, MissedApi};
 pub use document::{Document, Role, stream};
 pub use layers::Unread;

@@ -66,8 +66,9 @@ impl Target {
     ) -> Result<Vec<Document>> {
         let shown = self.observer.as_ref().map(|_| values.with_sets_shown(files));
         let values = shown.as_ref().unwrap_or(values);
-        let mut rendered =
-            chart.render(files, values, release).map_err(|error| error.or_at(origin))?;
+        let mut rendered = chart
+            .render(files, values, release)
+            .map_err(|error| error.or_at(origin).while_running_chart())?;
         if let (Some(observer), Some(trace)) = (&self.observer, rendered.values.take()) {
             observer.note(trace, chart, values, &files.sources);
         }

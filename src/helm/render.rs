@@ -29,6 +29,7 @@ impl Chart {
             Ok((top, all))
         };
         let (top, all) = resolve()?;
+        request_absent(&top, files)?;
         check_present(&top, release)?;
 
         let mut checks = Vec::new();
@@ -78,6 +79,15 @@ impl Chart {
         }
         Ok(())
     }
+}
+
+/// Asks for all the enabled dependencies that are not vendored, and gives the first one's error.
+fn request_absent(member: &Member, files: &Files) -> Result<()> {
+    let is_enabled = |key| member.dependencies.iter().any(|enabled| enabled.key() == key);
+    let own = member.chart.absent.iter().filter(|absent| is_enabled(&absent.key));
+    let own = own.map(|absent| files.remote(&absent.remote, absent.origin).map(drop));
+    let below = member.children.iter().map(|child| request_absent(child, files));
+    crate::diagnostic::in_order(own.chain(below).collect()).map(drop)
 }
 
 /// Helm wants every declared subchart, but a pure render only those that are enabled.

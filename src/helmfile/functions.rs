@@ -98,6 +98,9 @@ impl Host for Surroundings<'_> {
     fn call(&self, context: &mut Context<'_>, name: &str, args: &[Value]) -> Result<Value> {
         let (files, origin, first) = (self.files, context.origin(), text(&args[0]));
         let path = paths::clean(&self.dir.join(&first));
+        if ["isFile", "isDir", "readFile", "readDir", "readDirEntries"].contains(&name) {
+            files.confine(self.dir, &path, origin)?;
+        }
         let variable = |key: &str| {
             outside::variable(self.is_pure, name, key, origin).map(Option::unwrap_or_default)
         };

@@ -14,6 +14,7 @@ mod outside;
 mod plan;
 mod prepare;
 mod release;
+mod remote;
 mod select;
 mod session;
 mod settings;

@@ -58,20 +58,6 @@ pub fn refuse_references(node: &Node) -> Result<()> {
     node.children().try_for_each(refuse_references)
 }
 
-/// Refuses a path that helmfile would download.
-pub fn refuse_remote(what: &str, path: &str, origin: Origin) -> Result<()> {
-    if path.contains("://") || path.contains("::") {
-        // The URL stays out of sight if it may hold a token.
-        return Err(Diagnostic::error(
-            origin,
-            format!("a remote {what} is not supported: rendering never uses the network"),
-        )
-        .masked_if(path.contains('@'))
-        .hint("copy it into the repository, and name the copy here"));
-    }
-    Ok(())
-}
-
 pub fn refuse_secrets(entries: &[Node]) -> Result<()> {
     entries.first().map_or(Ok(()), |entry| {
         Err(Diagnostic::error(

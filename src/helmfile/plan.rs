@@ -8,7 +8,7 @@ use super::select::{self, Selector};
 use super::session::{Session, parent};
 use super::spec::{self, IfMissing, NestedSpec};
 use super::state::{self, Loaded, State};
-use super::{DEFAULT_ENVIRONMENT, Options, Plan, glob, hooks, outside};
+use super::{DEFAULT_ENVIRONMENT, Options, Plan, glob, hooks};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
 use crate::yaml::{At, Node};
@@ -37,10 +37,12 @@ fn plan_in(session: &Session) -> Result<Plan> {
         false => options.path.clone(),
     };
     let selectors = Selector::parse_all(&options.selectors)?;
-    let mut planner = Planner { session, selectors: &selectors, plan: Plan::default(), count: 0 };
+    let mut planner =
+        Planner { session, selectors: &selectors, plan: Plan::default(), count: 0, failure: None };
     let visit =
         Visit { selectors: &selectors, values: &options.state_values, caller_dir: None, depth: 0 };
-    planner.visit(&path, visit)?;
+    let outcome = planner.visit(&path, visit);
+    planner.failure.map_or(outcome, Err)?;
     Ok(Plan { warnings: session.warnings.take(), ..planner.plan })
 }
 
@@ -72,6 +74,8 @@ struct Planner<'a> {
     selectors: &'a [Selector],
     plan: Plan,
     count: usize,
+    /// The first release that failed in a project. The others go on to ask for their charts.
+    failure: Option<Diagnostic>,
 }
 
 /// What a helmfile is given by the one that names it, or from outside.
@@ -150,7 +154,6 @@ impl Planner<'_> {
             return Err(error("this entry has both `selectors` and `selectorsInherited`")
                 .hint("remove one"));
         }
-        outside::refuse_remote("helmfile", &spec.path, spec.path.origin)?;
         let if_missing = match state.spec.missing_file_handler.unwrap_or_default() {
             IfMissing::Error => IfMissing::Error,
             _ => IfMissing::Warn,
@@ -196,7 +199,13 @@ impl Planner<'_> {
             let blame = |error: Diagnostic| {
                 error.or_at(release.origin).note(format!("in release `{}`", release.id()))
             };
-            self.plan.releases.push(scope.prepare(release, has_siblings).map_err(blame)?);
+            match scope.prepare(release, has_siblings).map_err(blame) {
+                Ok(prepared) => self.plan.releases.push(prepared),
+                Err(error) if self.session.options.helm.pure => {
+                    self.failure.get_or_insert(error);
+                }
+                Err(error) => return Err(error),
+            }
             self.plan.cleanup.extend(hooks::for_event(&scope, Some(&release.spec), "cleanup")?);
         }
         self.plan.cleanup.extend(hooks::for_event(&scope, None, "cleanup")?);

@@ -60,13 +60,15 @@ impl Scope<'_> {
         release.sets.sort_by_key(|(form, _)| *form as u8);
         if let (Content::Chart(chart), false) = (&*release.content, release.changes.is_empty()) {
             // To change a chart, helmfile passes its defaults as values, so their nulls stay.
-            if let Ok(defaults) = self.session.files.try_find(&chart.path, Path::new("values.yaml"))
-            {
-                release.values.insert(
-                    0,
-                    Given::File(self.session.files.text(&defaults.path, spec.chart.origin)?),
-                );
-            }
+            let (files, origin) = (self.session.files, spec.chart.origin);
+            let defaults = match files.try_find(&chart.path, Path::new("values.yaml")) {
+                Ok(found) => Some(files.text(&found.path, origin)?),
+                Err(_) if files.is_vendored(&chart.path) => {
+                    helm::Chart::load(files, chart, origin)?.values_file().cloned()
+                }
+                Err(_) => None,
+            };
+            release.values.splice(..0, defaults.map(Given::File));
             // And it forgets `setString`.
             if let Some(lost) = spec.set_string.first() {
                 release.sets.retain(|(form, _)| *form != SetForm::String);
@@ -139,28 +141,7 @@ impl Scope<'_> {
         let files = self.session.files;
         let chart =
             if self.state.spec.chart.is_empty() { &spec.chart } else { &self.state.spec.chart };
-        outside::refuse_remote("chart", chart, chart.origin)?;
-        let Found { path, is_dir } =
-            files.find(self.dir, chart.as_str(), chart.origin).map_err(|missing| {
-                let repository = chart.split('/').next().unwrap_or_default();
-                let is_local = chart.starts_with(['.', '/'])
-                    || files.try_find(self.dir, Path::new(repository)).is_ok();
-                let is_declared = self
-                    .state
-                    .spec
-                    .repositories
-                    .iter()
-                    .any(|known| known.text_of("name") == repository);
-                if !is_declared && (is_local || repository == chart.value) {
-                    return missing;
-                }
-                let message = format!(
-                    "`{}` is a chart in a repository, and rendering never uses the network",
-                    chart.value
-                );
-                Diagnostic::error(chart.origin, message)
-                    .hint("run `helm pull` for it, and name the copy here as `./PATH`")
-            })?;
+        let Found { path, is_dir } = self.find_chart(spec, chart)?;
         let holds = |name| files.try_find(&path, Path::new(name)).is_ok();
         let content = if !is_dir || holds("Chart.yaml") {
             Content::Chart(Found { path, is_dir })
@@ -255,7 +236,8 @@ impl Scope<'_> {
                 if !value.is_empty() {
                     add(form, name, checked(value)?, value.origin);
                 } else if !file.is_empty() && form == SetForm::Typed {
-                    let path = self.dir.join(file.as_str()).to_string_lossy().replace('\\', r"\\");
+                    let (dir, inside) = super::remote::place(self.session.files, self.dir, file)?;
+                    let path = dir.join(inside.as_str()).to_string_lossy().replace('\\', r"\\");
                     add(SetForm::File, name, escape(&path), file.origin);
                 } else if let Some(first) = values.first() {
                     let items = values.iter().map(checked).collect::<Result<Vec<_>>>()?;

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::functions::{self, Surroundings};
 use super::spec::IfMissing;
-use super::{Dialect, Options, glob, outside, subset};
+use super::{Dialect, Options, glob, remote, subset};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span};
 use crate::gotemplate::{self, Context, Impurity, Namespace, Output, Pure, Template, Value, Vary};
 use crate::inputs::Files;
@@ -53,7 +53,8 @@ impl<'a> Session<'a> {
         pattern: &At<Text>,
         if_missing: IfMissing,
     ) -> Result<Vec<PathBuf>> {
-        outside::refuse_remote("file", pattern, pattern.origin)?;
+        let (dir, inside) = remote::place(self.files, dir, pattern)?;
+        let (dir, pattern) = (&dir, &At::new(inside, pattern.origin));
         let found = glob::expand(self.files, dir, pattern, pattern.origin)?;
         if found.is_empty()
             && let Err(missing) = self.files.find(dir, pattern.as_str(), pattern.origin)

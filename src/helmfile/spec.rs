@@ -18,39 +18,39 @@ pub struct Fields {
 
 pub const STATE: Fields = Fields {
     read: "apiVersions bases chart commonLabels defaultInherit environments helmDefaults helmfiles \
-        hooks kubeContext kubeVersion missingFileHandler namespace releases repositories templates \
-        values",
-    ignored: "helmBinary kustomizeBinary lockFilePath missingFileHandlerConfig",
+        hooks kubeContext kubeVersion lockFilePath missingFileHandler namespace releases \
+        repositories templates values",
+    ignored: "helmBinary kustomizeBinary missingFileHandlerConfig",
 };
 
 pub const DEFAULTS: Fields = Fields {
-    read: "args kubeContext postRenderer skipSchemaValidation",
-    ignored: "atomic cascade cleanupOnFail createNamespace deleteTimeout deleteWait devel diffArgs \
+    read: "args devel kubeContext postRenderer skipSchemaValidation verify",
+    ignored: "atomic cascade cleanupOnFail createNamespace deleteTimeout deleteWait diffArgs \
         disableAutoDetectedKubeVersionForDiff disableOpenAPIValidation disableValidation enableDNS \
         force forceConflicts historyMax insecureSkipTLSVerify keyring plainHttp postRendererArgs \
         recreatePods reuseValues skipCRDs skipDeps skipRefresh suppressOutputLineRegex syncArgs \
-        syncReleaseLabels takeOwnership timeout trackMode verify wait waitForJobs waitRetries",
+        syncReleaseLabels takeOwnership timeout trackMode wait waitForJobs waitRetries",
 };
 
 pub const RELEASE: Fields = Fields {
-    read: "adopt apiVersions chart condition dependencies env forceNamespace hooks inherit \
+    read: "adopt apiVersions chart condition dependencies devel env forceNamespace hooks inherit \
         installed installedTemplate jsonPatches kubeContext kubeVersion labels missingFileHandler \
         name namespace needs postRenderer secrets set setString setTemplate skipSchemaValidation \
-        strategicMergePatches transformers values valuesPathPrefix valuesTemplate version",
+        strategicMergePatches transformers values valuesPathPrefix valuesTemplate verify version",
     ignored: "atomic cascade chartPath cleanupOnFail createNamespace deleteTimeout deleteWait \
-        description devel directory disableAutoDetectedKubeVersionForDiff disableOpenAPIValidation \
+        description directory disableAutoDetectedKubeVersionForDiff disableOpenAPIValidation \
         disableValidation disableValidationOnInstall enableDNS force forceConflicts forceGoGetter \
         historyMax insecureSkipTLSVerify keyring kubedogBurst kubedogQPS missingFileHandlerConfig \
         plainHttp postRendererArgs recreatePods reuseValues skipDeps skipKinds skipRefresh \
         suppressDiff suppressOutputLineRegex syncReleaseLabels takeOwnership timeout \
         trackFailOnError trackKinds trackLogs trackMode trackResources trackTimeout unitTests \
-        updateStrategy verify verifyTemplate wait waitForJobs waitRetries waitTemplate",
+        updateStrategy verifyTemplate wait waitForJobs waitRetries waitTemplate",
 };
 
 pub const REPOSITORY: Fields = Fields {
-    read: "name",
-    ignored: "caFile certFile keyFile keyring managed oci passCredentials password plainHttp \
-        registryConfig skipTLSVerify url username verify",
+    read: "caFile certFile name oci passCredentials password plainHttp skipTLSVerify url username \
+        verify",
+    ignored: "keyFile keyring managed registryConfig",
 };
 
 impl Fields {
@@ -90,6 +90,7 @@ pub struct StateSpec {
     pub namespace: At<Text>,
     pub chart: At<Text>,
     pub repositories: Vec<Node>,
+    pub lock_file_path: At<Text>,
     pub common_labels: Labels,
     pub releases: Vec<Node>,
     pub templates: BTreeMap<Text, Node>,
@@ -107,12 +108,25 @@ pub struct DefaultsSpec {
     pub kube_context: At<Text>,
     pub post_renderer: At<Text>,
     pub skip_schema_validation: Flag,
+    pub devel: Flag,
+    pub verify: Flag,
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct RepositorySpec {
     pub name: Text,
+    pub url: Text,
+    pub oci: Flag,
+    pub username: Text,
+    pub password: Text,
+    pub pass_credentials: Flag,
+    pub plain_http: Flag,
+    #[serde(rename = "skipTLSVerify")]
+    pub skip_tls_verify: Flag,
+    pub ca_file: Text,
+    pub cert_file: Text,
+    pub verify: Flag,
 }
 
 #[derive(Default, Deserialize)]
@@ -162,6 +176,8 @@ pub struct ReleaseSpec {
     pub namespace: At<Text>,
     pub chart: At<Text>,
     pub version: At<Text>,
+    pub devel: Option<Flag>,
+    pub verify: Option<Flag>,
     pub labels: Labels,
     pub kube_context: At<Text>,
     pub inherit: OneOrMany<InheritSpec>,

@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::merge::{self, Meeting};
 use super::session::{Session, is_template, parent};
 use super::spec::{self, DefaultsSpec, ReleaseSpec, RepositorySpec, StateSpec};
-use super::{DEFAULT_ENVIRONMENT, Dialect, outside, subset};
+use super::{DEFAULT_ENVIRONMENT, Dialect, remote, subset};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span, choices};
 use crate::inputs::paths;
 use crate::yaml::{self, Node};
@@ -118,8 +118,8 @@ impl Reader<'_> {
                 return Err(Diagnostic::error(base.origin, "a base cannot have `bases`")
                     .hint("list this one in the helmfile too"));
             }
-            outside::refuse_remote("base", &base, base.origin)?;
-            let base = self.base(&paths::clean(&self.dir.join(base.as_str())), base.origin)?;
+            let (dir, path) = remote::place(session.files, self.dir, &base)?;
+            let base = self.base(&paths::clean(&dir.join(path.as_str())), base.origin)?;
             fields = merge::fields(&fields, &base, Meeting::Bases);
         }
         let fields = merge::fields(&fields, &own, Meeting::Bases);

@@ -9,6 +9,6 @@ use crate::diagnostic::{Origin, Result};
 impl Files {
     /// Sorted, hidden names included.
     pub fn list(&self, dir: &Path, origin: Origin) -> Result<Vec<OsString>> {
-        self.inputs.list(dir).map_err(|error| self.unreadable(dir, &error, origin))
+        self.door().list(dir).map_err(|error| self.unreadable(dir, &error, origin))
     }
 }

@@ -16,15 +16,25 @@ impl Memory {
     pub fn insert(&mut self, path: impl AsRef<Path>, content: impl Into<Vec<u8>>) {
         self.0.insert(super::paths::clean(&Path::new("/").join(path)), Arc::new(content.into()));
     }
+}
 
-    fn below(&self, dir: &Path) -> impl Iterator<Item = &Path> {
-        self.0.range(dir.to_owned()..).map_while(move |(path, _)| path.strip_prefix(dir).ok())
-    }
+/// The paths at or below `dir`, from there.
+pub(super) fn below<'a, V>(
+    files: &'a BTreeMap<PathBuf, V>,
+    dir: &Path,
+) -> impl Iterator<Item = &'a Path> {
+    files.range(dir.to_owned()..).map_while(move |(path, _)| path.strip_prefix(dir).ok())
+}
+
+/// Sorted.
+pub(super) fn names_in<V>(files: &BTreeMap<PathBuf, V>, dir: &Path) -> Vec<OsString> {
+    let names: BTreeSet<_> = below(files, dir).filter_map(|rest| rest.iter().next()).collect();
+    names.into_iter().map(OsString::from).collect()
 }
 
 impl Inputs for Memory {
     fn file_type(&self, path: &Path) -> io::Result<FileType> {
-        match self.below(path).next() {
+        match below(&self.0, path).next() {
             Some(rest) if rest.as_os_str().is_empty() => Ok(FileType::File),
             Some(_) => Ok(FileType::Dir),
             None => Err(io::ErrorKind::NotFound.into()),
@@ -37,13 +47,14 @@ impl Inputs for Memory {
                 Err(io::ErrorKind::FileTooLarge.into())
             }
             Some(bytes) => Ok(bytes.to_vec()),
-            None if self.below(path).next().is_some() => Err(io::ErrorKind::IsADirectory.into()),
+            None if below(&self.0, path).next().is_some() => {
+                Err(io::ErrorKind::IsADirectory.into())
+            }
             None => Err(io::ErrorKind::NotFound.into()),
         }
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {
-        let names: BTreeSet<_> = self.below(dir).filter_map(|rest| rest.iter().next()).collect();
-        Ok(names.into_iter().map(OsString::from).collect())
+        Ok(names_in(&self.0, dir))
     }
 }

@@ -5,11 +5,12 @@ mod listing;
 mod memo;
 mod memory;
 pub mod paths;
+pub mod remote;
 
 use std::ffi::OsString;
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use disk::Disk;
 pub use memo::Memo;
@@ -50,6 +51,8 @@ pub struct Found {
 #[derive(Clone)]
 pub struct Files {
     inputs: Arc<dyn Inputs>,
+    /// Set once the project, and so its lock, is known.
+    store: Arc<OnceLock<remote::Store>>,
     /// Messages name files relative to this directory.
     working_dir: PathBuf,
     pub sources: Sources,
@@ -57,7 +60,15 @@ pub struct Files {
 
 impl Files {
     pub fn new(inputs: impl Inputs + 'static, working_dir: PathBuf) -> Self {
-        Self { inputs: Arc::new(inputs), working_dir, sources: Sources::default() }
+        let (inputs, store) = (Arc::new(inputs), Arc::default());
+        Self { inputs, store, working_dir, sources: Sources::default() }
+    }
+
+    fn door(&self) -> &dyn Inputs {
+        match self.store.get() {
+            Some(store) => store,
+            None => &*self.inputs,
+        }
     }
 
     pub fn working_dir(&self) -> &Path {
@@ -72,6 +83,7 @@ impl Files {
     pub fn try_find(&self, dir: &Path, path: &Path) -> io::Result<Found> {
         let mut found = Found { path: dir.to_owned(), is_dir: true };
         self.follow(&mut found, &paths::clean(path), &mut 0)?;
+        self.confine(dir, &found.path, Origin::UNKNOWN).map_err(io::Error::other)?;
         Ok(found)
     }
 
@@ -101,7 +113,7 @@ impl Files {
                 Component::RootDir | Component::Prefix(_) => found.path.push(part),
                 Component::Normal(name) => {
                     found.path.push(name);
-                    match self.inputs.file_type(&found.path)? {
+                    match self.door().file_type(&found.path)? {
                         FileType::File => found.is_dir = false,
                         FileType::Dir => found.is_dir = true,
                         FileType::Special => {
@@ -113,7 +125,11 @@ impl Files {
                         FileType::Link(target) => {
                             *links += 1;
                             found.path.pop();
-                            self.follow(found, &target, links)?;
+                            let dir = found.path.clone();
+                            let followed = self.follow(found, &target, links);
+                            self.confine(&dir, &found.path, Origin::UNKNOWN)
+                                .map_err(io::Error::other)?;
+                            followed?;
                         }
                     }
                 }
@@ -130,7 +146,7 @@ impl Files {
         let mut files = Vec::new();
         while let Some((way, dir)) = pending.pop_front() {
             let names =
-                self.inputs.list(&dir).map_err(|error| self.unreadable(&dir, &error, origin))?;
+                self.door().list(&dir).map_err(|error| self.unreadable(&dir, &error, origin))?;
             for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
                 let (way, found) = (way.join(name), self.find(&dir, name, origin)?);
                 if !found.is_dir {
@@ -145,24 +161,18 @@ impl Files {
     }
 
     pub fn bytes(&self, path: &Path, origin: Origin) -> Result<Vec<u8>> {
-        self.inputs.read(path).map_err(|error| self.unreadable(path, &error, origin))
+        self.door().read(path).map_err(|error| self.unreadable(path, &error, origin))
     }
 
     /// The file as text: UTF-8, or UTF-16 with a byte-order mark.
     pub fn text(&self, path: &Path, origin: Origin) -> Result<Arc<Source>> {
-        let bytes = self.bytes(path, origin)?;
-        let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-        let source = self.sources.add_file(self.display(path), text.into_owned());
-        if malformed {
-            let at = source.origin(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
-            return Err(Diagnostic::error(at, "the file is not valid UTF-8")
-                .masked_if(true)
-                .hint("save it as UTF-8"));
-        }
-        Ok(source)
+        decode(&self.bytes(path, origin)?, self.display(path), &self.sources)
     }
 
     fn unreadable(&self, path: &Path, error: &io::Error, origin: Origin) -> Diagnostic {
+        if let Some(own) = error.get_ref().and_then(|inner| inner.downcast_ref::<Diagnostic>()) {
+            return own.clone().or_at(origin);
+        }
         let hint = match error.kind() {
             io::ErrorKind::FileTooLarge => {
                 format!("the limit is {} MiB; split the file", MAX_FILE_BYTES >> 20)
@@ -197,11 +207,24 @@ impl Files {
             if self.try_find(dir, &near.join(part)).is_ok() {
                 near.push(part);
             } else {
-                let names = self.inputs.list(&self.try_find(dir, &near).ok()?.path).ok()?;
+                let names = self.door().list(&self.try_find(dir, &near).ok()?.path).ok()?;
                 let names = names.iter().filter_map(|name| name.to_str());
                 near.push(closest(part.as_os_str().to_str()?, names)?);
             }
         }
         self.try_find(dir, &near).is_ok().then_some(near)
     }
+}
+
+/// Text, as the file called `name`.
+pub fn decode(bytes: &[u8], name: String, sources: &Sources) -> Result<Arc<Source>> {
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let source = sources.add_file(name, text.into_owned());
+    if malformed {
+        let at = source.origin(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
+        return Err(Diagnostic::error(at, "the file is not valid UTF-8")
+            .masked_if(true)
+            .hint("save it as UTF-8"));
+    }
+    Ok(source)
 }

@@ -1,4 +1,4 @@
-//! `helmCharts`: local charts, inflated as kustomize has Helm inflate them.
+//! `helmCharts`: charts, inflated as kustomize has Helm inflate them.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -10,8 +10,9 @@ use super::generator::Generator;
 use super::objects::open_lists;
 use super::provenance::Author;
 use super::reader::{Context, Reader};
-use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, choices};
 use crate::helm::{self, Chart, Document, Release, Target, Typing, Values};
+use crate::inputs::remote::Remote;
 use crate::manifest::Resource;
 use crate::schema::MergeSchema;
 use crate::transform::{metadata, round_trip, strategic_merge};
@@ -47,7 +48,7 @@ pub struct ChartSpec {
     api_versions: Vec<String>,
     kube_version: String,
     name_template: At<Text>,
-    /// These change only what Helm logs and pulls.
+    /// This changes only what Helm logs.
     debug: bool,
     devel: bool,
 }
@@ -255,23 +256,29 @@ fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<(Arc<Chart>,
     };
     let dir = Path::new(home).join(versioned).join(name.as_str());
     let files = reader.context.files;
-    let found =
-        files.find(reader.dir, &dir, name.origin).map_err(|error| match repo.is_empty() {
-            true => error,
-            false => Diagnostic::error(
-                name.origin,
-                "remote charts are not supported: rendering never uses the network",
-            )
-            .hint(format!("unpack the chart as `{}`", files.display(&reader.dir.join(&dir)))),
-        })?;
+    let is_remote = !repo.is_empty() && files.try_find(reader.dir, &dir).is_err();
+    let found = match is_remote {
+        true => {
+            let remote = Remote::chart(repo, name, version).with_prereleases(spec.devel);
+            files.remote(&remote, name.origin)?.found
+        }
+        false => files.find(reader.dir, &dir, name.origin)?,
+    };
     let chart = reader.context.charts.load(files, &found, name.origin)?;
 
-    let own_values = At::new(dir.join("values.yaml").to_string_lossy().into(), name.origin);
-    let file = if spec.values_file.is_empty() { &own_values } else { &spec.values_file };
+    let file = || match (spec.values_file.is_empty(), is_remote) {
+        (false, _) => reader.text(&spec.values_file),
+        (true, true) => {
+            Ok(chart.values_file().cloned().unwrap_or_else(|| reader.inline(&At::default())))
+        }
+        (true, false) => {
+            reader.text(&At::new(dir.join("values.yaml").to_string_lossy().into(), name.origin))
+        }
+    };
     let mut values = Values::default();
     match spec.values_inline.as_ref().filter(|inline| !inline.is_void()) {
-        None => values.add_file(&*reader.text(file)?)?,
-        Some(inline) => add_inline(&mut values, reader, file, inline, &spec.values_merge)?,
+        None => values.add_file(&*file()?)?,
+        Some(inline) => add_inline(&mut values, file, inline, &spec.values_merge)?,
     }
     check_merge(&spec.values_merge)?;
     spec.additional_values_files
@@ -292,15 +299,14 @@ fn check_merge(how: &At<Text>) -> Result<()> {
 /// kustomize merges these itself, as it would a patch, so the file is read as YAML 1.2.
 fn add_inline(
     values: &mut Values,
-    reader: Reader,
-    file: &At<Text>,
+    file: impl FnOnce() -> Result<Arc<Source>>,
     inline: &Node,
     how: &str,
 ) -> Result<()> {
     if how == "replace" {
         return values.add_tree(inline.clone(), Typing::Typed);
     }
-    let documents = yaml::parse_documents(&*reader.text(file)?)?;
+    let documents = yaml::parse_documents(&*file()?)?;
     let own = documents
         .into_iter()
         .next()

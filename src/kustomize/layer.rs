@@ -17,6 +17,7 @@ use super::step::{self, Step};
 use super::vars::Var;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
 use crate::inputs::Found;
+use crate::inputs::remote::{Expect, without_credentials};
 use crate::manifest::Resource;
 use crate::schema::OpenApi;
 use crate::transform::{round_trip, write};
@@ -81,8 +82,9 @@ impl Layer {
         let mut file: Kustomization = reader.decode(&settings, Checking::Kustomization)?;
         check(&file, &settings)?;
 
-        let components = file.components.iter().map(|path| link(reader, reader.find(path)?, path));
-        let components = components.collect::<Result<Vec<_>>>();
+        let components =
+            file.components.iter().map(|path| link(reader, reader.find(path, Expect::Dir)?, path));
+        let components = in_order(components.collect());
         components.iter().flatten().for_each(discovered);
         file.resources.append(&mut file.bases);
         let entries = |paths: &[At<Text>]| entries(reader, paths, discovered);
@@ -192,7 +194,7 @@ fn entries(
     discovered: &(dyn Fn(&Link) + Sync),
 ) -> Result<Vec<Entry>> {
     let entry = |path: &At<Text>| {
-        let found = reader.find(path)?;
+        let found = reader.find(path, Expect::Either)?;
         if found.is_dir {
             return link(reader, found, path).inspect(discovered).map(Entry::Base);
         }
@@ -204,6 +206,7 @@ fn entries(
 }
 
 fn link(reader: Reader, found: Found, path: &At<Text>) -> Result<Link> {
+    let path = &At::new(without_credentials(path), path.origin);
     let error = |problem| Diagnostic::error(path.origin, format!("`{}` {problem}", path.value));
     if !found.is_dir {
         Err(error("is a file").hint("name the component's directory"))

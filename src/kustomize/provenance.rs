@@ -6,6 +6,7 @@ use super::layer::Layer;
 use super::set::ResourceSet;
 use crate::diagnostic::{Origin, Result};
 use crate::inputs::paths;
+use crate::inputs::remote::{GitAddress, without_credentials};
 use crate::manifest::Resource;
 use crate::transform::metadata;
 use crate::yaml::print::{self, Layout};
@@ -16,7 +17,12 @@ pub const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 
 /// The path from the root kustomization, as the entries on the way spell it.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Trail(Text);
+pub struct Trail {
+    path: Text,
+    /// The last git repository on the way, where the path starts anew, and its ref.
+    repo: Text,
+    reference: Text,
+}
 
 /// What configured a generator or a transformer.
 pub enum Author {
@@ -36,11 +42,29 @@ pub struct Cause(Node);
 
 impl Trail {
     pub fn join(&self, path: &str) -> Self {
-        Self(paths::clean(&Path::new(self.0.as_str()).join(path)).to_string_lossy().into())
+        let path = without_credentials(path);
+        if let Some(git) = GitAddress::parse(&path) {
+            // kustomize lets its name for a repository that it has yet to clone slip out.
+            let path = if git.path.is_empty() { "notCloned" } else { &git.path };
+            let start = Self {
+                repo: git.url.as_str().into(),
+                reference: git.reference.as_str().into(),
+                ..Self::default()
+            };
+            return start.below(path);
+        }
+        self.below(&path)
+    }
+
+    fn below(&self, path: &str) -> Self {
+        let path = paths::clean(&Path::new(self.path.as_str()).join(path));
+        Self { path: path.to_string_lossy().into(), ..self.clone() }
     }
 
     pub fn record_file(&self, set: &mut ResourceSet) -> Result<()> {
-        let text = print::to_string(&map([("path", string(&self.0))]), Layout::Unsorted);
+        let fields = [("path", &self.path), ("repo", &self.repo), ("ref", &self.reference)];
+        let fields = map(fields.map(|(key, text)| (key, string(text))));
+        let text = print::to_string(&fields, Layout::Unsorted);
         set.edit_all(|resource, _| {
             annotate(resource, ORIGIN, &text);
             Ok(())
@@ -49,15 +73,14 @@ impl Trail {
 
     pub fn cause(&self, layer: &Layer, author: &Author) -> Cause {
         let (file, kind, name, namespace) = match author {
-            Author::Field(kind) => (self.join(layer.file_name).0, *kind, "", ""),
+            Author::Field(kind) => (self.join(layer.file_name), *kind, "", ""),
             Author::Plugin(object) => {
                 let origin = object.annotation(ORIGIN).map_or("", Node::text);
-                let file = origin
-                    .strip_prefix("path: ")
-                    .unwrap_or_default()
-                    .trim_end()
-                    .trim_matches(['\'', '"']);
-                (file.into(), object.kind(), object.name(), object.namespace())
+                let [path, repo, reference] = ["path: ", "repo: ", "ref: "].map(|key| {
+                    let value = origin.lines().find_map(|line| line.strip_prefix(key));
+                    value.unwrap_or_default().trim_matches(['\'', '"']).into()
+                });
+                (Self { path, repo, reference }, object.kind(), object.name(), object.namespace())
             }
         };
         let by = map([
@@ -66,7 +89,12 @@ impl Trail {
             ("name", string(name)),
             ("namespace", string(namespace)),
         ]);
-        Cause(map([("configuredIn", string(&file)), ("configuredBy", by)]))
+        Cause(map([
+            ("repo", string(&file.repo)),
+            ("ref", string(&file.reference)),
+            ("configuredIn", string(&file.path)),
+            ("configuredBy", by),
+        ]))
     }
 }
 

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use super::{LoadRestrictor, Options};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::helm::Charts;
+use crate::inputs::remote::{Expect, is_url};
 use crate::inputs::{Files, Found};
 use crate::yaml::{self, At, Decoder, Node, Rules, Text, typing};
 
@@ -47,15 +48,12 @@ pub struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    pub fn find(self, path: &At<Text>) -> Result<Found> {
+    pub fn find(self, path: &At<Text>, expect: Expect) -> Result<Found> {
         if path.is_empty() {
             return Err(Diagnostic::error(path.origin, "the path is empty")
                 .hint("name a file or a directory, or remove the entry"));
         }
-        let files = self.context.files;
-        files
-            .find(self.dir, path.as_str(), path.origin)
-            .map_err(|error| if is_remote(path) { remote(path) } else { error })
+        self.context.files.find_anywhere(self.dir, path, expect)
     }
 
     /// Requires a file that the load restrictor allows.
@@ -68,6 +66,7 @@ impl Reader<'_> {
             )
             .hint("name a file here"))
         } else if self.context.options.restrictor == LoadRestrictor::RootOnly
+            && !is_url(path)
             && !found.path.starts_with(self.dir)
         {
             let lift = match self.context.options.strict {
@@ -82,7 +81,7 @@ impl Reader<'_> {
     }
 
     pub fn file(self, path: &At<Text>) -> Result<Found> {
-        let found = self.find(path)?;
+        let found = self.find(path, Expect::File)?;
         self.allow(&found, path).map(|()| found)
     }
 
@@ -138,19 +137,4 @@ pub fn is_inline(entry: &str) -> bool {
     entry.trim_end().contains('\n')
         || entry.trim_start().starts_with(['{', '#'])
         || entry.trim().is_empty()
-}
-
-fn is_remote(path: &str) -> bool {
-    let host = path.split(['/', ':']).next().unwrap_or_default();
-    path.contains("://") || host.contains('@') || host.eq_ignore_ascii_case("github.com")
-}
-
-fn remote(path: &At<Text>) -> Diagnostic {
-    // The URL stays out of sight: it may hold a token.
-    Diagnostic::error(
-        path.origin,
-        "remote bases and files are not supported: rendering never uses the network",
-    )
-    .masked_if(path.contains('@') && path.contains("://"))
-    .hint("copy it into the repository, and name the copy here")
 }

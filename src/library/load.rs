@@ -4,10 +4,14 @@ use std::io::Read;
 use std::path::Path;
 use std::str::FromStr;
 
+use url::Url;
+
 use super::{Error, Manifest, Resource, workers};
-use crate::diagnostic::{self, Diagnostic, Origin};
-use crate::inputs::{Disk, Files, MAX_FILE_BYTES, Memory};
+use crate::diagnostic::{self, Diagnostic, Origin, Sources};
+use crate::inputs::remote::{is_url, without_credentials};
+use crate::inputs::{self, Disk, Files, MAX_FILE_BYTES, Memory};
 use crate::plain;
+use crate::registry::{self, Client, Options};
 
 /// What errors call text that came from no file.
 const UNNAMED: &str = "<input>";
@@ -28,18 +32,55 @@ impl Manifest {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn from_path(path: impl AsRef<Path>) -> Result<Self, Error> {
-        from_disk(&[path.as_ref()], false)
+        load(&disk()?, path.as_ref(), false)
     }
 
     /// Like [`from_path`](Self::from_path), but also reads the directories below a directory.
     pub fn from_path_recursive(path: impl AsRef<Path>) -> Result<Self, Error> {
-        from_disk(&[path.as_ref()], true)
+        load(&disk()?, path.as_ref(), true)
     }
 
-    /// Reads each entry of a list such as `crds.yaml, config/` as [`from_path`](Self::from_path)
-    /// does, in order. Every comma parts two entries. A URL is an error.
+    /// Fetches an `https://` or `http://` URL, and reads it as a file. A user and password in it are
+    /// sent to that server alone, and appear in no error. Nothing is pinned or cached.
+    ///
+    /// It blocks, and tries again, five times, after a failure that may pass.
+    ///
+    /// ```no_run
+    /// let manifest = drench::Manifest::from_url("https://downloads.example/v1.2.0/install.yaml")?;
+    /// # Ok::<(), drench::Error>(())
+    /// ```
+    pub fn from_url(url: &str) -> Result<Self, Error> {
+        let name = without_credentials(url);
+        let address = Url::parse(url).map_err(|cause| {
+            let error = Diagnostic::error(Origin::UNKNOWN, format!("this is not a URL: {cause}"));
+            Error::placeless(error.hint("write it as `https://HOST/PATH`"))
+        })?;
+        // On a thread of its own, so that the caller's may be an async runtime's.
+        workers::on_one_core(|| {
+            let fetch = async {
+                Client::new(&Options::default())?.get(&address, None, MAX_FILE_BYTES).await
+            };
+            let bytes = registry::block_on(fetch).map_err(Error::placeless)?;
+            let sources = Sources::default();
+            let located = |error| Error::new(error, &sources);
+            let text = inputs::decode(&bytes, name.into(), &sources).map_err(located)?;
+            let objects = plain::read(&text).map_err(located)?.into_iter();
+            let resources: Result<Vec<_>, _> =
+                objects.map(|object| Resource::new(object, &sources)).collect();
+            resources.map(Self::from)
+        })
+    }
+
+    /// Reads each entry of a list such as `crds.yaml, config/, https://downloads.example/web.yaml`
+    /// as [`from_path`](Self::from_path) or [`from_url`](Self::from_url) does, in order. Every comma
+    /// parts two entries.
     pub fn from_list(list: &str) -> Result<Self, Error> {
-        from_disk(&list.split(',').map(|entry| Path::new(entry.trim())).collect::<Vec<_>>(), false)
+        let mut resources = Vec::new();
+        for entry in list.split(',').map(str::trim) {
+            let part = if is_url(entry) { Self::from_url(entry) } else { Self::from_path(entry) };
+            resources.extend_from_slice(part?.resources());
+        }
+        Ok(resources.into())
     }
 
     /// Reads YAML or JSON to its end. For a string, there is [`str::parse`].
@@ -57,7 +98,7 @@ impl Manifest {
         })?;
         let mut memory = Memory::default();
         memory.insert(UNNAMED, bytes);
-        load(&Files::new(memory, "/".into()), &[Path::new(UNNAMED)], false)
+        load(&Files::new(memory, "/".into()), Path::new(UNNAMED), false)
     }
 }
 
@@ -79,20 +120,14 @@ pub(super) fn disk() -> Result<Files, Error> {
     Ok(Files::new(Disk, working_dir))
 }
 
-fn from_disk(paths: &[&Path], recursive: bool) -> Result<Manifest, Error> {
-    load(&disk()?, paths, recursive)
-}
-
-fn load(files: &Files, paths: &[&Path], recursive: bool) -> Result<Manifest, Error> {
+fn load(files: &Files, path: &Path, recursive: bool) -> Result<Manifest, Error> {
     workers::on_one_core(|| {
         let located = |error| Error::new(error, &files.sources);
         let mut resources = Vec::new();
-        for path in paths {
-            for file in list(files, path, recursive).map_err(located)? {
-                let text = files.text(&file, Origin::UNKNOWN).map_err(located)?;
-                for object in plain::read(&text).map_err(located)? {
-                    resources.push(Resource::new(object, &files.sources)?);
-                }
+        for file in list(files, path, recursive).map_err(located)? {
+            let text = files.text(&file, Origin::UNKNOWN).map_err(located)?;
+            for object in plain::read(&text).map_err(located)? {
+                resources.push(Resource::new(object, &files.sources)?);
             }
         }
         Ok(resources.into())
@@ -113,10 +148,7 @@ fn list(
     }
     if path.contains("://") {
         // The URL stays out of sight: it may hold a token.
-        return refuse(
-            "URLs are not supported",
-            "fetch it, and pass it to `Manifest::from_reader`",
-        );
+        return refuse("this is a URL, not a path", "pass it to `Manifest::from_url`");
     }
     let found =
         plain::list(files, files.working_dir(), path, Origin::UNKNOWN, recursive, &plain::ENDINGS)?;

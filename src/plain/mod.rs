@@ -6,11 +6,12 @@ use std::sync::Arc;
 use globset::GlobBuilder;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
+use crate::inputs::remote::Expect;
 use crate::inputs::{Files, Found};
 use crate::manifest::{Resource, Sealed};
 use crate::parallel;
 use crate::transform::round_trip;
-use crate::yaml::{self, Document, Node, typing};
+use crate::yaml::{self, At, Document, Node, typing};
 
 pub const ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
 
@@ -22,7 +23,8 @@ pub fn load(
     origin: Origin,
     recursive: bool,
 ) -> Result<Vec<Resource>> {
-    read_all(files, &list(files, dir, path, origin, recursive, &ENDINGS)?, origin)
+    let (dir, path) = files.place(dir, &At::new(path.into(), origin), Expect::File)?;
+    read_all(files, &list(files, &dir, &path, origin, recursive, &ENDINGS)?, origin)
 }
 
 pub fn read_all(files: &Files, paths: &[PathBuf], origin: Origin) -> Result<Vec<Resource>> {

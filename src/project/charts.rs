@@ -11,6 +11,7 @@ use super::render::Purpose;
 use super::stage::Stage;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
 use crate::helm::{Chart, Document, Hooks, Lookup, Observer, Release, Target, Typing, Values};
+use crate::inputs::remote::{Expect, is_url};
 use crate::inputs::{Files, Found, Memo};
 use crate::manifest::Resource;
 use crate::plain;
@@ -41,11 +42,11 @@ pub struct HelmSpec {
     pub repository: Option<At<Text>>,
     /// The name of a remote chart.
     pub chart: Option<At<Text>>,
-    /// The version of a remote chart.
+    /// The version of a remote chart, or a range. Default: the highest that is no prerelease.
     pub version: Option<At<Text>>,
 }
 
-/// One release of a local chart.
+/// One release of a chart.
 pub struct ChartInput {
     pub chart: At<Found>,
     name: At<Text>,
@@ -149,14 +150,15 @@ impl Project<'_> {
                 continue;
             }
             let path = entry.text().strip_suffix('?');
-            if path.is_some_and(|path| {
+            if path.filter(|path| !is_url(path)).is_some_and(|path| {
                 self.files
                     .try_find(dir, Path::new(path))
                     .is_err_and(|error| error.kind() == std::io::ErrorKind::NotFound)
             }) {
                 continue;
             }
-            let found = self.files.find(dir, path.unwrap_or(entry.text()), entry.origin)?;
+            let path = At::new(path.unwrap_or(entry.text()).into(), entry.origin);
+            let found = self.files.find_anywhere(dir, &path, Expect::File)?;
             let read =
                 || crate::helm::values::documents(&*self.files.text(&found.path, Origin::UNKNOWN)?);
             for document in self

@@ -52,23 +52,10 @@ impl Input {
         (spec, scope): (&ManifestSpec, &Scope),
         namespace: Option<&At<Text>>,
     ) -> Result<Self> {
-        let dir = &manifest.own().dir;
-        let path = spec.path.clone().filter(|path| !path.is_empty()).ok_or_else(|| {
-            Diagnostic::error(
-                manifest.own().spec.path.as_ref().unwrap_or(&manifest.name).origin,
-                "the path is empty",
-            )
-            .hint("write `.` for the directory of this file")
-        })?;
-        if path.contains("://") {
-            // The URL stays out of sight: it may hold a token.
-            return Err(Diagnostic::error(
-                path.origin,
-                "remote sources are not supported: rendering never uses the network",
-            )
-            .masked_if(path.contains('@'))
-            .hint("copy it into the repository, and name the copy here"));
-        }
+        let own = manifest.own();
+        let named_at = own.spec.path.as_ref().unwrap_or(&manifest.name).origin;
+        let (dir, path) = &super::remote::source(project.files, &own.dir, spec)
+            .map_err(|error| error.or_at(named_at))?;
         let listing = |settings: &Option<super::file::FilesSpec>| {
             let recursive = settings.as_ref().is_some_and(|settings| settings.recursive);
             At::new(
@@ -85,7 +72,7 @@ impl Input {
                     project,
                     (chart, &manifest.name),
                     &settings,
-                    dir,
+                    &own.dir,
                     namespace,
                 )?))
             }
@@ -298,7 +285,7 @@ impl<'a> Engines<'a> {
         Ok(in_order(list.paths.par_iter().map(render).collect())?.into_iter().flatten().collect())
     }
 
-    /// A directory or a glob never leads to drench's own files, or into the rendered tree.
+    /// A directory or a glob never leads to drench's own files, or into `vendor/` or the tree.
     fn list(
         &self,
         Listing { dir, path, recursive }: &Listing,
@@ -308,8 +295,10 @@ impl<'a> Engines<'a> {
         let mut paths = plain::list(files, dir, path, Origin::UNKNOWN, *recursive, endings)?;
         let tree =
             files.try_find(project_dir, Path::new(output.as_str())).ok().map(|found| found.path);
+        let is_remote = files.is_vendored(&dir.join(path.as_str()));
         paths.retain(|path| {
             !OWN_FILES.iter().any(|name| path.ends_with(name))
+                && (is_remote || !files.is_vendored(path))
                 && tree
                     .as_ref()
                     .is_none_or(|tree| !path.starts_with(tree) || project_dir.starts_with(tree))

@@ -10,6 +10,7 @@ use serde::de::DeserializeOwned;
 use super::charts::HelmSpec;
 use super::checks::PolicySpec;
 use super::helmfiles::HelmfileSpec;
+use super::oras::OrasSpec;
 use super::overlay_file::{FilterSpec, OverlaySpec};
 use super::stores::{ProviderSpec, StateSpec};
 use crate::diagnostic::{Diagnostic, Result, Source};
@@ -96,6 +97,9 @@ pub struct Spec {
     /// What each environment holds.
     #[schemars(with = "Vec<ManifestSpec>")]
     pub manifests: Vec<Node>,
+    /// Where `drench vendor` fetches from: URL prefixes, and for each another URL or a directory.
+    #[schemars(with = "BTreeMap<String, String>")]
+    pub mirrors: BTreeMap<Text, At<Text>>,
     /// Rules that `drench check` holds the rendered objects to.
     pub policies: Vec<PolicySpec>,
     /// Tests that `drench-apply` runs before or after all manifests.
@@ -172,7 +176,7 @@ pub struct ManifestSpec {
     /// What kind of source it is.
     #[serde(rename = "type")]
     pub kind: Option<At<ManifestType>>,
-    /// Where the source is, from the file that names it.
+    /// Where the source is: a path from the file that names it, or a URL.
     pub path: Option<At<Text>>,
     /// Project files whose manifests take this entry's place.
     pub includes: Option<Vec<Include>>,
@@ -207,6 +211,8 @@ pub struct ManifestSpec {
     pub template: Option<FilesSpec>,
     /// Settings for `type: yaml`.
     pub yaml: Option<FilesSpec>,
+    /// Settings for `type: oras`.
+    pub oras: Option<OrasSpec>,
     /// Settings for `type: parallel`.
     pub parallel: Option<At<ParallelSpec>>,
 }
@@ -226,6 +232,8 @@ pub enum ManifestType {
     Yaml,
     /// A GenesisSecret file: Secrets whose values `drench-apply` gets from a provider.
     Genesissecret,
+    /// An OCI artifact of sources, which another type renders.
+    Oras,
     /// A group of manifests that are applied at the same time.
     Parallel,
 }

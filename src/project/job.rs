@@ -97,6 +97,8 @@ impl<'a> Job<'a> {
             .map(|settings| decode::<ManifestSpec>(&settings))
             .transpose()?;
         let spec = expanded.as_ref().unwrap_or(&own.spec);
+        let delegated = spec.oras.as_ref().map(|oras| oras.delegated(spec));
+        let spec = delegated.as_ref().unwrap_or(spec);
         let (mut overlays, mut own_filters) = (Vec::new(), Vec::new());
         for level in manifest.levels.iter().rev() {
             if let Some(overlay) = &level.spec.overlay {

@@ -237,6 +237,12 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
             &["name", "path"],
             &["type", "allowEmpty", "kustomize", "helm"],
         ),
+        Some(ManifestType::Helm) if spec.helm.as_ref().is_some_and(|it| it.remote().is_some()) => {
+            ("a `helm` manifest with a remote chart", &["name"], &["type", "allowEmpty", "helm"])
+        }
+        Some(ManifestType::Oras) => {
+            ("an `oras` manifest", &["name", "oras"], &["type", "allowEmpty", "helm"])
+        }
         Some(ManifestType::Helm) => {
             ("a `helm` manifest", &["name", "path"], &["type", "allowEmpty", "helm"])
         }
@@ -256,13 +262,6 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
         }
         None => ("a manifest", &["name", "type", "path"], &[]),
     };
-    if let Some(origin) = spec.helm.as_ref().and_then(|helm| helm.remote()) {
-        return Err(Diagnostic::error(
-            origin,
-            "remote charts are not supported: rendering never uses the network",
-        )
-        .hint("fetch it with `helm pull`, and name the file as `path`"));
-    }
     if let Some(missing) = needed.iter().find(|field| node.get(field).is_none_or(Node::is_null)) {
         return Err(Diagnostic::error(node.origin, format!("{role} needs `{missing}`"))
             .hint(format!("add `{missing}:` here")));
@@ -282,6 +281,10 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
             format!("{role} takes no `{}`", odd.key.text),
         )
         .hint("remove it"));
+    }
+    if let Some(oras) = &spec.oras {
+        let delegate = oras.delegate_entry(node)?;
+        check_fields(&decode(&delegate)?, &delegate)?;
     }
     let mut of_charts =
         node.get("helm").map_or(&[][..], Node::entries).iter().map(|entry| &entry.key);

@@ -17,11 +17,13 @@ mod inspect;
 mod job;
 mod manifests;
 mod names;
+mod oras;
 mod overlay;
 mod overlay_file;
 mod post_build;
 mod probe;
 pub mod promote;
+mod remote;
 mod render;
 mod run;
 mod schemas;
@@ -33,6 +35,7 @@ mod stores;
 mod tazuna;
 mod vars;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -75,6 +78,7 @@ pub struct Project<'a> {
     hints: HintFiles,
     allow_plaintext: Vec<At<Text>>,
     policies: Vec<PolicySpec>,
+    mirrors: BTreeMap<Text, At<Text>>,
     tests: Vec<Node>,
     stores: stores::Stores,
     /// Set if the project file is a `tazuna.yaml`.
@@ -98,6 +102,7 @@ impl<'a> Project<'a> {
     ) -> Result<Self, Vec<Diagnostic>> {
         let found = locate(files, path).map_err(|error| vec![error])?;
         let dir = found.path.parent().unwrap_or(&found.path).to_owned();
+        files.use_lock(&found.path);
         let mut warnings = Vec::new();
         let source = files.text(&found.path, Origin::UNKNOWN).map_err(|error| vec![error])?;
         let (file, manifests, tazuna) = if tazuna::is_project(&found.path, &source) {
@@ -134,6 +139,7 @@ impl<'a> Project<'a> {
                     hints,
                     allow_plaintext: spec.secrets.allow_plaintext,
                     policies: spec.policies,
+                    mirrors: spec.mirrors,
                     tests: spec.tests,
                     stores: stores.map_err(|error| vec![error])?,
                     tazuna,

@@ -9,6 +9,7 @@ use super::file::decode;
 use super::overlay_file::{ImageSpec, OverlaySpec, PatchSpec, PostBuildSpec};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
+use crate::inputs::remote::{Expect, without_credentials};
 use crate::kustomize::{self, Miss, OverlayFields, OverlayPatch};
 use crate::template::{Scope, is_template};
 use crate::transform::image::ImageRule;
@@ -34,10 +35,15 @@ impl Overlay {
         let expanded = scope.expand(&without_patch_texts(&declared.node))?;
         let spec = expanded
             .map_or_else(|| Ok(declared.value.clone()), |node| decode::<OverlaySpec>(&node))?;
-        let component = |path: At<Text>| match files.find(dir, path.as_str(), path.origin)? {
-            found if found.is_dir => Ok((path, found.path)),
-            _ => Err(Diagnostic::error(path.origin, format!("`{}` is a file", path.value))
-                .hint("name the component's directory")),
+        let component = |path: At<Text>| match files.find_anywhere(dir, &path, Expect::Dir)? {
+            found if found.is_dir => {
+                Ok((At::new(without_credentials(&path), path.origin), found.path))
+            }
+            _ => Err(Diagnostic::error(
+                path.origin,
+                format!("`{}` is a file", without_credentials(&path)),
+            )
+            .hint("name the component's directory")),
         };
         let patch = |(mut entry, declared): (At<PatchSpec>, &At<PatchSpec>)| {
             let text = declared.patch.as_ref().filter(|patch| patch.as_scalar().is_some());
@@ -112,7 +118,7 @@ fn read_patch(
             read(files.sources.add_scalar(text.origin, text.text()), is_template(text.text()))?
         }
         (None, Some(path)) => read(
-            files.text(&files.find(dir, path.as_str(), path.origin)?.path, path.origin)?,
+            files.text(&files.find_anywhere(dir, &path, Expect::File)?.path, path.origin)?,
             false,
         )?,
         _ => {

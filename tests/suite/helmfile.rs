@@ -82,8 +82,8 @@ releases:
 #[test]
 fn what_drench_cannot_do_fails_by_name_and_shows_no_secret() {
     let releases = [
-        ("chart: 'oci://user:hunter2@registry.example/web'", "a remote chart is not supported"),
-        ("chart: ./show, values: ['git::https://example.org/v.yaml']", "a remote file"),
+        ("chart: 'oci://user:hunter2@registry.example/web'", "`drench vendor`"),
+        ("chart: ./show, values: ['git::https://example.org/v.yaml']", "is remote"),
         ("chart: ./show, values: [{pin: 'ref+echo://hunter2'}]", "`ref+` URLs"),
         ("chart: ./show, set: [{name: pin, value: 'ref+echo://hunter2'}]", "`ref+` URLs"),
         ("chart: ./show, values: [referring.yaml]", "referring.yaml:1"),

@@ -1,6 +1,7 @@
 //! A chart as it is loaded: once, for all of its releases.
 
 mod archive;
+mod dependencies;
 mod directory;
 mod ignore;
 mod metadata;
@@ -39,6 +40,11 @@ pub struct Chart {
     /// `.Files`, in the order found.
     pub(super) files: Vec<Arc<File>>,
     pub(super) subcharts: Vec<Chart>,
+    /// Dependencies that are in a repository and not in the lock, which matters if they are enabled.
+    pub(super) absent: Vec<dependencies::Absent>,
+    values_file: Option<Arc<Source>>,
+    /// `Chart.lock`, which is read only if a dependency must be fetched.
+    lock: Option<Entry>,
 }
 
 /// Parsed when a release first needs it, since those of a disabled subchart need not be valid.
@@ -57,6 +63,7 @@ pub struct File {
 }
 
 /// A file on its way into a chart.
+#[derive(Clone)]
 struct Entry {
     /// Its path from the chart's top.
     name: String,
@@ -68,6 +75,11 @@ struct Entry {
 impl Chart {
     /// A directory or a `.tgz`, named at `origin`.
     pub fn load(files: &Files, found: &Found, origin: Origin) -> Result<Self> {
+        dependencies::load(files, found, origin, &[])
+    }
+
+    /// With no subcharts but those in its `charts/`.
+    fn load_alone(files: &Files, found: &Found, origin: Origin) -> Result<Self> {
         let shown = files.display(&found.path);
         let loader = Loader { sources: &files.sources, unpacked: AtomicU64::new(0) };
         let entries = match found.is_dir {
@@ -92,6 +104,15 @@ impl Chart {
 
     pub fn name(&self) -> &str {
         &self.metadata.name
+    }
+
+    pub fn version(&self) -> &str {
+        &self.metadata.version
+    }
+
+    /// Its own `values.yaml`.
+    pub fn values_file(&self) -> Option<&Arc<Source>> {
+        self.values_file.as_ref()
     }
 }
 
@@ -158,14 +179,16 @@ impl Loader<'_> {
             *map = map.overlaid(later);
         }
         let metadata = Metadata::read(description)?;
-        let (mut values, mut schema) = (Vec::new(), None);
+        let (mut values, mut values_file, mut schema) = (Vec::new(), None, None);
+        let lock = last("Chart.lock").or(last("requirements.lock")).cloned();
         let (mut templates, mut files) = (BTreeMap::new(), Vec::new());
         for Entry { name, shown, content } in entries {
             match name.as_str() {
                 "Chart.yaml" | "Chart.lock" => {}
                 "requirements.yaml" | "requirements.lock" if metadata.api_version != "v1" => {}
                 "values.yaml" => {
-                    values = values::documents(&*decode(content, shown, self.sources)?)?
+                    let source = values_file.insert(decode(content, shown, self.sources)?);
+                    values = values::documents(source)?;
                 }
                 "values.schema.json" => {
                     schema = Some(Schema::new(decode(content, shown, self.sources)?))
@@ -186,7 +209,18 @@ impl Loader<'_> {
             }
         }
         let templates = templates.into_values().collect();
-        Ok(Chart { metadata, values, schema, templates, files, subcharts: Vec::new() })
+        let (subcharts, absent) = (Vec::new(), Vec::new());
+        Ok(Chart {
+            metadata,
+            values,
+            schema,
+            templates,
+            files,
+            subcharts,
+            absent,
+            values_file,
+            lock,
+        })
     }
 }
 

@@ -59,8 +59,8 @@ fn a_path_that_gives_nothing_is_an_error() {
     }
     let list = format!("{},", sandbox.path("config").display());
     assert_eq!(problem(Manifest::from_list(&list)), "the path is empty");
-    let error = Manifest::from_list("http://me:token@localhost/a.yaml").unwrap_err().to_string();
-    assert!(error.starts_with("URLs are not supported") && !error.contains("token"), "{error}");
+    let error = Manifest::from_path("http://me:token@localhost/a.yaml").unwrap_err().to_string();
+    assert!(error.starts_with("this is a URL") && !error.contains("token"), "{error}");
 }
 
 #[test]

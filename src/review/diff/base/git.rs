@@ -1,15 +1,14 @@
 //! A tree in a commit, read through git's plumbing, which touches neither work tree nor index.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::path::{Component, MAIN_SEPARATOR, Path};
 
 use rustc_hash::FxHashMap;
 use sha2::Digest;
 
 use super::Store;
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::inputs::{MAX_FILE_BYTES, paths};
+use crate::git::Git;
+use crate::inputs::paths;
 use crate::yaml::Text;
 
 const SYMLINK_MODE: &str = "120000";
@@ -26,7 +25,7 @@ pub struct Commit {
 impl Commit {
     /// Where `reference` and `HEAD` parted, so that what the ref has gained since is no difference.
     pub fn merge_base(reference: &str, project_dir: &Path, root: &Path) -> Result<Self> {
-        let git = Git(project_dir.to_owned());
+        let git = Git::at(project_dir);
         let error = |message: String| Diagnostic::error(Origin::UNKNOWN, message);
         let about = git.output(&["rev-parse", "--is-shallow-repository", "--show-prefix"]);
         let about = about.map_err(|failure| {
@@ -134,73 +133,4 @@ fn is_blob_of(id: &str, text: &str) -> bool {
         data_encoding::HEXLOWER.encode(&D::new().chain_update(header).chain_update(text).finalize())
     }
     id == if id.len() == 40 { hash::<sha1::Sha1>(text) } else { hash::<sha2::Sha256>(text) }
-}
-
-/// The `git` program, run in a directory.
-struct Git(PathBuf);
-
-impl Git {
-    fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new("git");
-        command.arg("--literal-pathspecs").args(arguments).current_dir(&self.0);
-        command
-    }
-
-    /// What it printed, or `None` for exit code 1, by which these commands say "there is none".
-    fn answer(&self, arguments: &[&str]) -> Result<Option<String>> {
-        let error = |message: String| Diagnostic::error(Origin::UNKNOWN, message);
-        let Output { status, stdout, stderr } = (self.command(arguments).output())
-            .map_err(|failure| error(format!("cannot run git: {failure}")))?;
-        match status.code() {
-            Some(0) => Ok(Some(String::from_utf8_lossy(&stdout).trim_end_matches('\n').to_owned())),
-            Some(1) => Ok(None),
-            _ => Err(error(format!("git says: {}", String::from_utf8_lossy(&stderr).trim()))),
-        }
-    }
-
-    fn output(&self, arguments: &[&str]) -> Result<String> {
-        let failed =
-            || Diagnostic::error(Origin::UNKNOWN, format!("`git {}` failed", arguments[0]));
-        self.answer(arguments)?.map(|text| text + "\n").ok_or_else(failed)
-    }
-
-    /// Only this id, never the user's text, is passed on to other commands.
-    fn commit(&self, reference: &str) -> Result<Option<String>> {
-        let name = format!("{reference}^{{commit}}");
-        let id = self.answer(&["rev-parse", "--verify", "--quiet", "--end-of-options", &name])?;
-        Ok(id.filter(|id| id.bytes().all(|b| b.is_ascii_hexdigit())))
-    }
-
-    fn blobs(&self, ids: &[&str], mut found: impl FnMut(usize, &[u8])) -> io::Result<()> {
-        let mut command = self.command(&["cat-file", "--batch", "--buffer"]);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
-        let outcome = std::thread::scope(|scope| {
-            // git answers while it reads, so one thread doing both would fill the pipes.
-            scope.spawn(move || input.write_all((ids.join("\n") + "\n").as_bytes()));
-            let mut output = BufReader::new(output);
-            (0..ids.len()).try_for_each(|at| next_blob(&mut output).map(|bytes| found(at, &bytes)))
-        });
-        child.wait()?;
-        outcome
-    }
-}
-
-/// `ID blob SIZE`, a newline, the bytes, and another newline.
-fn next_blob(output: &mut BufReader<impl Read>) -> io::Result<Vec<u8>> {
-    let mut header = String::new();
-    output.read_line(&mut header)?;
-    let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
-    match size {
-        None => Err(io::Error::other("one of its files is missing from the repository")),
-        Some(size) if size > MAX_FILE_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
-        Some(size) => {
-            let mut bytes = vec![0; size as usize + 1];
-            output.read_exact(&mut bytes)?;
-            bytes.pop();
-            Ok(bytes)
-        }
-    }
 }

@@ -1,0 +1,91 @@
+//! Supplies the dependencies that are not in a chart's `charts/`, as `helm dependency build` would.
+
+use std::path::PathBuf;
+
+use super::{Chart, Dependency, MAX_DEPTH, is_in_range};
+use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::inputs::remote::{Remote, without_credentials};
+use crate::inputs::{Files, Found};
+use crate::yaml::{Node, Text};
+
+pub struct Absent {
+    /// The dependency's alias or name.
+    pub key: Text,
+    pub remote: Remote,
+    pub origin: Origin,
+}
+
+/// `chain` holds the charts that depend on this one.
+pub fn load(files: &Files, found: &Found, origin: Origin, chain: &[PathBuf]) -> Result<Chart> {
+    if chain.contains(&found.path) || chain.len() > MAX_DEPTH {
+        let message = format!("the chart `{}` depends on itself", files.display(&found.path));
+        return Err(Diagnostic::error(origin, message).hint("remove this dependency"));
+    }
+    let mut chart = Chart::load_alone(files, found, origin)?;
+    if !files.has_lock() {
+        return Ok(chart);
+    }
+    let is_wanted = |dependency: &&Dependency| {
+        !dependency.repository.is_empty()
+            && chart.subcharts.iter().all(|present| present.name() != dependency.name)
+    };
+    let (mut absent, mut added) = (Vec::new(), Vec::<Chart>::new());
+    let chain = [chain, std::slice::from_ref(&found.path)].concat();
+    let supply = |dependency: &Dependency| {
+        let Dependency { repository, name, origin, .. } = dependency;
+        let place = match repository.strip_prefix("file://") {
+            // It may be disabled; if it is not, the release fails as it does in Helm.
+            Some(path) => files.find(&found.path, path, *origin).ok(),
+            None => {
+                let remote = Remote::chart(repository, name, &version(&chart, dependency, files)?);
+                let vendored = files.remote_if_locked(&remote, *origin)?;
+                if vendored.is_none() {
+                    absent.push(Absent { key: dependency.key().clone(), remote, origin: *origin });
+                }
+                vendored.map(|vendored| vendored.found)
+            }
+        };
+        let Some(place) = place else { return Ok(()) };
+        let subchart = load(files, &place, *origin, &chain)?;
+        if !dependency.version.is_empty() && !dependency.is_met_by(&subchart.metadata) {
+            let (name, version) = (subchart.name(), subchart.version());
+            let message = format!("this dependency leads to the chart `{name}` `{version}`");
+            return Err(Diagnostic::error(*origin, message).hint("correct its `name` or `version`"));
+        }
+        if !added
+            .iter()
+            .any(|it| (it.name(), it.version()) == (subchart.name(), subchart.version()))
+        {
+            added.push(subchart);
+        }
+        Ok(())
+    };
+    let wanted = chart.metadata.dependencies.iter().flatten().filter(is_wanted);
+    in_order(wanted.map(supply).collect())?;
+    chart.subcharts.append(&mut added);
+    chart.absent = absent;
+    Ok(chart)
+}
+
+/// The version in `Chart.lock` or, if there is no such file, the dependency's range.
+fn version(chart: &Chart, dependency: &Dependency, files: &Files) -> Result<Text> {
+    let Some(lock) = &chart.lock else { return Ok(dependency.version.clone()) };
+    let root = lock.first_document(&files.sources)?;
+    let plain = |url: &str| without_credentials(url.trim_end_matches('/'));
+    let fits = |entry: &&Node| {
+        entry.text_of("name") == dependency.name
+            && plain(entry.text_of("repository")) == plain(&dependency.repository)
+            && (dependency.version.is_empty()
+                || is_in_range(entry.text_of("version"), &dependency.version))
+    };
+    match root.get("dependencies").map_or(&[][..], Node::items).iter().find(fits) {
+        Some(entry) => Ok(entry.text_of("version").into()),
+        None => Err(Diagnostic::error(
+            dependency.origin,
+            format!("`{}` has no version of `{}` that fits this", lock.shown, dependency.name),
+        )
+        .hint(
+            "run `helm dependency update`; or delete that file, and `drench.lock` does its work",
+        )),
+    }
+}

@@ -1,0 +1,271 @@
+//! Serves `vendor/` as the lock says it is, and notes what was used and what was missed.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use bytes::Bytes;
+
+use super::{Item, Key, LISTING_ENDING, LOCK_FILE, Listing, Lock, Pin, Remote, Snapshot};
+use super::{VENDOR_DIR, Vendored};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::index::sha256;
+use crate::inputs::{FileType, Files, Found, Inputs, MAX_FILE_BYTES, Memo};
+
+const UNLOCKED: &str = "is not in `drench.lock`";
+const ALTERED: &str = "differs from what `drench.lock` pins";
+
+pub struct Store {
+    dir: PathBuf,
+    shown_dir: String,
+    /// `drench vendor`, with the flag that finds the project.
+    command: String,
+    lock: Result<Lock>,
+    disk: Arc<dyn Inputs>,
+    /// What `vendor` has fetched and not yet written, by entry name.
+    fetched: BTreeMap<String, Arc<Content>>,
+    mounts: Memo<String, Result<Arc<Mount>>>,
+    usage: Mutex<Usage>,
+}
+
+/// An input as it was fetched.
+pub struct Content {
+    /// The file, or the tree's listing.
+    pub bytes: Bytes,
+    pub tree: Option<Snapshot>,
+}
+
+#[derive(Default)]
+pub struct Usage {
+    pub used: BTreeSet<Key>,
+    /// The files read in each tree, by its entry name.
+    pub read: BTreeMap<String, BTreeSet<PathBuf>>,
+    /// Inputs that are not locked, or not in `vendor/` as they are locked.
+    pub misses: BTreeMap<Key, Miss>,
+}
+
+pub struct Miss {
+    /// More than one if a URL may be a file's or a repository's.
+    pub choices: Vec<Remote>,
+    pub origin: Origin,
+}
+
+/// An entry of `vendor/` that has been asked for, and has the hash that is pinned.
+struct Mount {
+    remote: Remote,
+    origin: Origin,
+    sha256: crate::yaml::Text,
+    bytes: Bytes,
+    listing: Option<Listing>,
+}
+
+impl Store {
+    pub(super) fn open(files: &Files, project_file: &Path) -> Self {
+        let dir = project_file.parent().unwrap_or(project_file);
+        let lock = match files.try_find(dir, Path::new(LOCK_FILE)) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Lock::default()),
+            _ => files
+                .find(dir, LOCK_FILE, Origin::UNKNOWN)
+                .and_then(|found| Lock::parse(&*files.text(&found.path, Origin::UNKNOWN)?)),
+        };
+        Self::new(files, project_file, lock, BTreeMap::new())
+    }
+
+    pub fn new(
+        files: &Files,
+        project_file: &Path,
+        lock: Result<Lock>,
+        fetched: BTreeMap<String, Arc<Content>>,
+    ) -> Self {
+        let project_dir = project_file.parent().unwrap_or(project_file);
+        let command = match files.working_dir().starts_with(project_dir) {
+            true => "drench vendor".to_owned(),
+            false => format!("drench vendor -f {}", files.display(project_file)),
+        };
+        let dir = project_dir.join(VENDOR_DIR);
+        Self {
+            shown_dir: files.display(&dir),
+            dir,
+            command,
+            lock,
+            disk: files.inputs.clone(),
+            fetched,
+            mounts: Memo::default(),
+            usage: Mutex::default(),
+        }
+    }
+
+    pub fn usage(&self) -> MutexGuard<'_, Usage> {
+        self.usage.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(super) fn has(&self, remote: &Remote) -> bool {
+        self.lock.as_ref().is_ok_and(|lock| lock.0.contains_key(&remote.key))
+    }
+
+    pub(super) fn get(&self, choices: &[Remote], origin: Origin) -> Result<Vendored> {
+        let lock = self.lock.as_ref().map_err(Clone::clone)?;
+        let pinned = choices.iter().find_map(|remote| Some((remote, lock.0.get(&remote.key)?)));
+        let Some((remote, pin)) = pinned else {
+            self.miss(choices, origin);
+            let message = format!("{} {UNLOCKED}", choices[0].key);
+            return Err(Diagnostic::error(origin, message)
+                .hint(format!("run `{}`; rendering never uses the network", self.command)));
+        };
+        self.usage().used.insert(remote.key.clone());
+        let name = pin.entry_name(&remote.key);
+        let mount = self.mounts.get_or_make(&name, || self.mount(&name, remote, pin, origin));
+        let error = match mount {
+            Ok(mount) if mount.sha256 == pin.sha256 => {
+                return Ok(Vendored {
+                    found: Found { path: self.dir.join(name), is_dir: pin.is_tree },
+                    version: pin.resolved.clone(),
+                    revision: pin.revision.clone(),
+                });
+            }
+            Ok(_) => self.fault(Path::new(&name), ALTERED),
+            Err(error) => error,
+        };
+        self.miss(std::slice::from_ref(remote), origin);
+        Err(error.or_at(origin))
+    }
+
+    fn mount(&self, name: &str, remote: &Remote, pin: &Pin, origin: Origin) -> Result<Arc<Mount>> {
+        let file =
+            PathBuf::from(format!("{name}{}", if pin.is_tree { LISTING_ENDING } else { "" }));
+        let bytes = match self.fetched.get(name) {
+            Some(content) => content.bytes.clone(),
+            None => self.verified(&file, &pin.sha256)?.into(),
+        };
+        let listing = || Listing::parse(&bytes).ok_or_else(|| self.fault(&file, "is no listing"));
+        let listing = pin.is_tree.then(listing).transpose()?;
+        let (remote, sha256) = (remote.clone(), pin.sha256.clone());
+        Ok(Arc::new(Mount { remote, origin, sha256, bytes, listing }))
+    }
+
+    /// `path` is from `vendor/`.
+    fn verified(&self, path: &Path, hash: &str) -> Result<Vec<u8>> {
+        let whole = self.dir.join(path);
+        let read = self.disk.file_type(&whole).and_then(|kind| match kind {
+            FileType::File => self.disk.read(&whole),
+            _ => Err(io::Error::other("it is not a regular file")),
+        });
+        match read {
+            Ok(bytes) if sha256(&bytes) == hash => Ok(bytes),
+            Ok(bytes) if sha256(bstr::ByteSlice::replace(&bytes[..], "\r\n", "\n")) == hash => {
+                Err(self.fault(path, "has had its line endings converted").note(format!(
+                    "commit `{}/.gitattributes`, which stops git from converting them",
+                    self.shown_dir
+                )))
+            }
+            Ok(_) => Err(self.fault(path, ALTERED)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {
+                Err(self.fault(path, "is missing"))
+            }
+            Err(error) => Err(self.fault(path, &format!("cannot be read: {error}"))),
+        }
+    }
+
+    fn fault(&self, path: &Path, problem: &str) -> Diagnostic {
+        let message = format!("`{}/{}` {problem}", self.shown_dir, path.display());
+        Diagnostic::error(Origin::UNKNOWN, message)
+            .hint(format!("run `{}`, which restores what is pinned", self.command))
+    }
+
+    fn miss(&self, choices: &[Remote], origin: Origin) {
+        let miss = || Miss { choices: choices.to_vec(), origin };
+        self.usage().misses.entry(choices[0].key.clone()).or_insert_with(miss);
+    }
+
+    /// `Files` finds the diagnostic inside.
+    fn failure(&self, mount: &Mount, error: Diagnostic) -> io::Error {
+        self.miss(std::slice::from_ref(&mount.remote), mount.origin);
+        io::Error::other(error)
+    }
+
+    /// The name of an entry of `vendor/`, and the path from there.
+    pub(super) fn split<'p>(&self, path: &'p Path) -> Option<(&'p str, &'p Path)> {
+        // Most paths are elsewhere, and comparing bytes is much quicker than comparing parts.
+        path.as_os_str()
+            .as_encoded_bytes()
+            .strip_prefix(self.dir.as_os_str().as_encoded_bytes())?;
+        let mut parts = path.strip_prefix(&self.dir).ok()?.iter();
+        Some((parts.next()?.to_str()?, parts.as_path()))
+    }
+
+    fn mounted<'p>(&self, path: &'p Path) -> Option<(Arc<Mount>, &'p str, &'p Path)> {
+        let (name, inside) = self.split(path)?;
+        Some((self.mounts.get(name)?.ok()?, name, inside))
+    }
+
+    pub(super) fn key_at(&self, path: &Path) -> Option<Key> {
+        self.mounted(path).map(|(mount, ..)| mount.remote.key.clone())
+    }
+
+    /// An error if `from` is in a remote input, and `to` is not in the same.
+    pub(in crate::inputs) fn escape(&self, from: &Path, to: &Path) -> Option<Diagnostic> {
+        let (mount, name, _) = self.mounted(from)?;
+        self.split(to).is_none_or(|(other, _)| other != name).then(|| {
+            let message = format!("a path or link leads out of {}", mount.remote.key);
+            Diagnostic::error(Origin::UNKNOWN, message)
+                .hint("a remote input may read only its own files")
+        })
+    }
+}
+
+/// Whether `error` says only that an input has yet to be vendored.
+pub fn is_unlocked(error: &Diagnostic) -> bool {
+    error.message().ends_with(UNLOCKED)
+}
+
+impl Inputs for Store {
+    fn file_type(&self, path: &Path) -> io::Result<FileType> {
+        match self.mounted(path) {
+            Some((mount, _, inside)) => match &mount.listing {
+                Some(listing) => listing.file_type(inside),
+                None if inside.as_os_str().is_empty() => Ok(FileType::File),
+                None => Err(io::ErrorKind::NotADirectory.into()),
+            },
+            // It may not exist yet; and through a link, its files would go unverified.
+            None if path.as_os_str() == self.dir.as_os_str() && !self.usage().used.is_empty() => {
+                Ok(FileType::Dir)
+            }
+            None => self.disk.file_type(path),
+        }
+    }
+
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let Some((mount, name, inside)) = self.mounted(path) else { return self.disk.read(path) };
+        let Some(listing) = &mount.listing else { return Ok(mount.bytes.to_vec()) };
+        let Some(hash) = listing.sha256_of(inside) else {
+            return listing.file_type(inside).and(Err(io::ErrorKind::IsADirectory.into()));
+        };
+        self.usage().read.entry(name.to_owned()).or_default().insert(inside.to_owned());
+        match self.fetched.get(name).and_then(|content| content.tree.as_ref()?.get(inside)) {
+            Some(Item::File(bytes)) if bytes.len() as u64 > MAX_FILE_BYTES => {
+                Err(io::ErrorKind::FileTooLarge.into())
+            }
+            Some(Item::File(bytes)) => Ok(bytes.to_vec()),
+            _ => (self.verified(&Path::new(name).join(inside), hash))
+                .map_err(|error| self.failure(&mount, error)),
+        }
+    }
+
+    fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {
+        let Some((mount, name, inside)) = self.mounted(dir) else { return self.disk.list(dir) };
+        let names = mount.listing.as_ref().ok_or(io::ErrorKind::NotADirectory)?.list(inside);
+        // Whoever added a file here expects it to be rendered.
+        let is_added = |own: &OsString| {
+            !own.as_encoded_bytes().starts_with(b".") && names.binary_search(own).is_err()
+        };
+        match self.disk.list(dir).unwrap_or_default().into_iter().find(is_added) {
+            Some(added) if !self.fetched.contains_key(name) => {
+                let path = Path::new(name).join(inside).join(added);
+                Err(self.failure(&mount, self.fault(&path, "is not part of what is pinned")))
+            }
+            _ => Ok(names),
+        }
+    }
+}
