@@ -47,9 +47,13 @@ pub use library::{Environment, Project, Rendered};
 
 // `docs/architecture.md` maps the modules. Imports point from the top of this list to the bottom.
 
+#[cfg(feature = "apply")]
+#[doc(hidden)]
+pub mod apply;
 #[cfg(feature = "render")]
 #[doc(hidden)]
 pub mod cli;
+mod terminal;
 
 #[cfg(feature = "render")]
 mod adopt;

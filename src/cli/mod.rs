@@ -15,13 +15,14 @@ mod promote;
 mod pull;
 mod push;
 mod render;
-mod terminal;
 mod vendor;
 mod with_secrets;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::terminal;
 
 /// Trees and templates are walked recursively, to limits that this leaves ample room for.
 const STACK_BYTES: usize = 64 << 20;

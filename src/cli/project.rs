@@ -6,23 +6,12 @@ use std::process::ExitCode;
 use clap::Args;
 
 use super::terminal;
-use crate::diagnostic::{Diagnostic, in_source_order, listing};
+pub use crate::diagnostic::Failure;
+use crate::diagnostic::{in_source_order, listing};
 use crate::inputs::Files;
 use crate::project::{Project, Selection};
+pub use crate::terminal::{DIFFERENT, FAILED, SAME};
 use crate::yaml::Text;
-
-pub const SAME: u8 = 0;
-pub const DIFFERENT: u8 = 1;
-pub const FAILED: u8 = 2;
-
-/// The errors that stopped a command.
-pub struct Failure(pub Vec<Diagnostic>);
-
-impl From<Diagnostic> for Failure {
-    fn from(error: Diagnostic) -> Self {
-        Self(vec![error])
-    }
-}
 
 #[derive(Args)]
 pub struct ProjectFlags {

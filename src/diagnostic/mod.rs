@@ -12,6 +12,7 @@ mod suggest;
 
 pub use effects::{Effect, Effects, Place};
 pub use mask::{credential_in, suggests_credential};
+pub use render::printable;
 pub use sources::{Origin, Source, Sources, Span};
 pub use suggest::{choices, closest, counted, listing};
 
@@ -164,6 +165,23 @@ impl std::fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+/// The errors that stopped a command.
+#[derive(Debug)]
+pub struct Failure(pub Vec<Diagnostic>);
+
+impl From<Diagnostic> for Failure {
+    fn from(error: Diagnostic) -> Self {
+        Self(vec![error])
+    }
+}
+
+impl Failure {
+    pub fn unless_empty(errors: impl IntoIterator<Item = Diagnostic>) -> Result<(), Self> {
+        let errors: Vec<_> = errors.into_iter().collect();
+        if errors.is_empty() { Ok(()) } else { Err(Self(errors)) }
+    }
+}
 
 /// Like collecting into a `Result`, for work already done in parallel: the error is the first in
 /// input order, whichever thread met one first.

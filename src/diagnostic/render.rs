@@ -71,7 +71,7 @@ impl Diagnostic {
     }
 }
 
-/// Notes are printed as they are, and users' names in them must not steer the terminal.
-fn printable(text: &str) -> String {
+/// Users' names and values must not steer the terminal.
+pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }

@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::yaml::{Node, Text, json};
 
 /// What a server adds to `metadata`.
-const SERVER_FIELDS: [&str; 6] =
+pub const SERVER_FIELDS: [&str; 6] =
     ["resourceVersion", "uid", "creationTimestamp", "generation", "managedFields", "selfLink"];
 
 /// In lower-case hex.

@@ -8,15 +8,17 @@ mod digest;
 mod duration;
 mod lines;
 mod secrets;
+mod select;
 mod settings;
 mod test;
 
 use serde::Deserialize;
 
 pub use conflict::{has_conflict_markers, sides};
-pub use digest::{content_hash, sha256};
+pub use digest::{SERVER_FIELDS, content_hash, sha256};
 pub use duration::Duration;
 pub use secrets::{ProviderKind, SecretRef, ValueRef};
+pub use select::{matching, select_manifests};
 pub use settings::*;
 pub use test::*;
 

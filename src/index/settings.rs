@@ -176,6 +176,10 @@ impl ApplySettings {
         }
     }
 
+    pub fn namespace(&self) -> &str {
+        self.namespace.as_deref().unwrap_or("drench")
+    }
+
     pub fn interval(&self) -> Length {
         self.interval.as_ref().map_or(DEFAULT_INTERVAL, Duration::length)
     }

@@ -154,6 +154,45 @@ impl Resource {
             .masked_if(self.is_secret())
     }
 
+    /// Requires all that a server needs in order to find it.
+    pub fn check_address(&self) -> Result<()> {
+        let identity = [self.api_version(), self.kind(), self.namespace(), self.name()];
+        if self.is_encrypted() && identity.iter().any(|part| part.contains("ENC[")) {
+            return Err(Diagnostic::error(
+                self.root.origin,
+                "SOPS has encrypted the kind or the name of this object",
+            )
+            .hint("encrypt it again with `--encrypted-regex '^(data|stringData)$'`"));
+        }
+        if self.api_version().is_empty() {
+            return Err(Diagnostic::error(
+                self.root.origin,
+                format!("{} has no `apiVersion`", self.describe()),
+            )
+            .hint("add one, such as `apiVersion: v1`"));
+        }
+        if self.name().is_empty() {
+            return Err(Diagnostic::error(
+                self.root.origin,
+                format!("this {} has no `metadata.name`", self.kind()),
+            )
+            .hint("add a `name` under `metadata`"));
+        }
+        for field in ["name", "namespace"] {
+            if let Some(value) = self
+                .metadata(field)
+                .filter(|value| value.text().contains('/') || matches!(value.text(), "." | ".."))
+            {
+                return Err(Diagnostic::error(
+                    value.origin,
+                    format!("`{}` cannot be the {field} of an object", value.text()),
+                )
+                .hint("Kubernetes allows no `/` in it, and neither `.` nor `..`"));
+            }
+        }
+        Ok(())
+    }
+
     /// Requires a kind and, except in a list of objects, a name.
     pub fn check_identity(&self) -> Result<()> {
         let error = |message: String| Diagnostic::error(self.root.origin, message);

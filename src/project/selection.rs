@@ -1,10 +1,9 @@
 //! Which environments and manifests a command is about.
 
-use globset::Glob;
-
 use super::Project;
 use super::environments::Environment;
-use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::index::{matching, select_manifests};
 use crate::yaml::Text;
 
 /// An empty list means all.
@@ -58,51 +57,7 @@ impl Project<'_> {
 
     /// For each manifest, whether it is selected.
     pub(super) fn select_manifests(&self, selection: &Selection) -> Result<Vec<bool>> {
-        let names: Vec<Vec<&Text>> =
-            self.manifests.iter().map(|manifest| manifest.names().collect()).collect();
-        let tags: Vec<Vec<&Text>> =
-            self.manifests.iter().map(|manifest| manifest.tags.iter().collect()).collect();
-        let (by_name, by_tag) = (
-            matching(&selection.manifests, &names, "manifest")?,
-            matching(&selection.tags, &tags, "tag")?,
-        );
-        let chosen: Vec<bool> = by_name.into_iter().zip(by_tag).map(|(a, b)| a && b).collect();
-        if !chosen.contains(&true) {
-            return Err(Diagnostic::error(
-                Origin::UNKNOWN,
-                "no manifest fits both `-m` and `--tags`",
-            )
-            .hint("leave one of them out"));
-        }
-        Ok(chosen)
+        let subjects = self.manifests.iter().map(|one| (one.names(), one.tags.iter()));
+        select_manifests(&selection.manifests, &selection.tags, subjects)
     }
-}
-
-/// For each subject, whether a pattern matches one of its names. A pattern that matches nothing is
-/// most likely a slip, and would make a check pass for nothing.
-fn matching(patterns: &[String], subjects: &[Vec<&Text>], role: &str) -> Result<Vec<bool>> {
-    let mut chosen = vec![patterns.is_empty(); subjects.len()];
-    for pattern in patterns {
-        let glob = Glob::new(pattern).map_err(|error| {
-            Diagnostic::error(Origin::UNKNOWN, error.to_string())
-                .hint("write a name, with `*` for any text")
-        })?;
-        let glob = glob.compile_matcher();
-        let hits: Vec<usize> = (0..subjects.len())
-            .filter(|at| {
-                subjects[*at].iter().any(|name| *name == pattern || glob.is_match(name.as_str()))
-            })
-            .collect();
-        if hits.is_empty() {
-            let known: std::collections::BTreeSet<&Text> =
-                subjects.iter().flatten().copied().collect();
-            return Err(Diagnostic::error(
-                Origin::UNKNOWN,
-                format!("no {role} matches `{pattern}`"),
-            )
-            .hint(choices(pattern, known)));
-        }
-        hits.into_iter().for_each(|at| chosen[at] = true);
-    }
-    Ok(chosen)
 }

@@ -1,6 +1,6 @@
 //! An object as the text of its file.
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources};
+use crate::diagnostic::{Origin, Result, Sources};
 use crate::index::{ObjectEntry, content_hash, sha256};
 use crate::manifest::{Resource, Sealed};
 use crate::yaml::print::{self, Layout};
@@ -31,7 +31,7 @@ pub enum Mac {
 impl File {
     /// `resource` holds a typed tree.
     pub fn new(resource: &Resource, manifest: &Text) -> Result<Self> {
-        check_identity(resource)?;
+        resource.check_address()?;
         let sealed = resource.sealed.as_deref().filter(|_| resource.is_encrypted());
         let untouched = sealed.filter(|sealed| sealed.untransformed == resource.root);
         let (text, hash) = match (untouched, sealed) {
@@ -69,44 +69,6 @@ impl File {
         };
         Ok(Self { entry, text: text.into(), origin: resource.name_origin(), mac, object: None })
     }
-}
-
-fn check_identity(resource: &Resource) -> Result<()> {
-    let identity = [resource.api_version(), resource.kind(), resource.namespace(), resource.name()];
-    if resource.is_encrypted() && identity.iter().any(|part| part.contains("ENC[")) {
-        return Err(Diagnostic::error(
-            resource.root.origin,
-            "SOPS has encrypted the kind or the name of this object",
-        )
-        .hint("encrypt it again with `--encrypted-regex '^(data|stringData)$'`"));
-    }
-    if resource.api_version().is_empty() {
-        return Err(Diagnostic::error(
-            resource.root.origin,
-            format!("{} has no `apiVersion`", resource.describe()),
-        )
-        .hint("add one, such as `apiVersion: v1`"));
-    }
-    if resource.name().is_empty() {
-        return Err(Diagnostic::error(
-            resource.root.origin,
-            format!("this {} has no `metadata.name`", resource.kind()),
-        )
-        .hint("add a `name` under `metadata`"));
-    }
-    for field in ["name", "namespace"] {
-        if let Some(value) = resource
-            .metadata(field)
-            .filter(|value| value.text().contains('/') || matches!(value.text(), "." | ".."))
-        {
-            return Err(Diagnostic::error(
-                value.origin,
-                format!("`{}` cannot be the {field} of an object", value.text()),
-            )
-            .hint("Kubernetes allows no `/` in it, and neither `.` nor `..`"));
-        }
-    }
-    Ok(())
 }
 
 /// `node` with its keys in the order that `model` gives them, and new keys last. Some transforms

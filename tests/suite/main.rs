@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod apply;
 mod artifacts;
 mod check;
 mod cluster;

@@ -5,6 +5,10 @@ use std::io::{self, Write};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted};
 use crate::inputs::{Disk, Files};
 
+pub const SAME: u8 = 0;
+pub const DIFFERENT: u8 = 1;
+pub const FAILED: u8 = 2;
+
 const MOST_SHOWN: usize = 200;
 
 /// The files of this run. They are never freed, which would only slow the exit down.

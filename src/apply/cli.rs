@@ -1,0 +1,188 @@
+//! The `drench-apply` command line.
+
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use serde_json::json;
+
+use super::orphans::Removal;
+use super::plan::{self, Policy};
+use super::printer::{Format, Printer};
+use super::report::{Counts, Event, Failure};
+use super::session::{Scope, Session};
+use super::source::SourceFlags;
+use super::{act, refusal, remove, status};
+use crate::diagnostic::counted;
+use crate::terminal::{self, DIFFERENT, FAILED, SAME};
+
+/// Takes a rendered environment to a cluster. It asks the server before it writes, and deletes only
+/// what is provably its own.
+#[derive(Parser)]
+#[command(name = "drench-apply", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Show what `apply` would do, with the server's verdict on each write; exit 1 if anything
+    Plan(Change),
+    /// Make the cluster match the source
+    Apply(Change),
+    /// Delete what the environment owns
+    Destroy(Destroy),
+    /// Show whether each object is ready
+    Status(Common),
+}
+
+#[derive(Args)]
+pub struct Common {
+    #[command(flatten)]
+    pub source: SourceFlags,
+    #[command(flatten)]
+    pub scope: Scope,
+    /// What to print on standard output
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+pub struct Change {
+    #[command(flatten)]
+    pub policy: Policy,
+    #[command(flatten)]
+    pub common: Common,
+}
+
+#[derive(Args)]
+struct Destroy {
+    /// Delete, Namespaces, PersistentVolumeClaims and CRDs too; without it, only list
+    #[arg(long)]
+    yes: bool,
+    /// Wait until the objects are gone
+    #[arg(long)]
+    wait: bool,
+    #[command(flatten)]
+    common: Common,
+}
+
+/// Runs the program. This is not part of the library's interface.
+pub fn main() -> ExitCode {
+    let command = Cli::parse().command;
+    let run = async {
+        match &command {
+            Command::Plan(flags) => {
+                flags.common.run(async |session, out| plan(session, &flags.policy, out).await).await
+            }
+            Command::Apply(flags) => {
+                flags
+                    .common
+                    .run(async |session, out| apply(session, &flags.policy, out).await)
+                    .await
+            }
+            Command::Destroy(flags) => {
+                flags.common.run(async |session, out| destroy(session, flags, out).await).await
+            }
+            Command::Status(common) => {
+                common.run(async |session, out| status(session, out).await).await
+            }
+        }
+    };
+    match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+        Ok(runtime) => ExitCode::from(runtime.block_on(run)),
+        Err(error) => {
+            terminal::say(&format!("error: cannot start: {error}"));
+            ExitCode::from(FAILED)
+        }
+    }
+}
+
+impl Common {
+    /// Loads the source, passes the guard, runs a command that gives an exit code, and reports.
+    pub async fn run(
+        &self,
+        command: impl AsyncFnOnce(&mut Session<'_>, &Printer) -> Result<u8, Failure>,
+    ) -> u8 {
+        let out = Printer::new(self.format);
+        let outcome = async {
+            let source = self.source.load(&out.sources).await?;
+            out.field("owner", json!(source.owner));
+            out.field("digest", json!(source.digest));
+            let report = |event: Event| out.event(event);
+            let mut session = Session::open(&source, &self.scope, &report).await?;
+            out.field("context", json!(session.home.context()));
+            let digest = source.digest.as_ref().map_or(String::new(), |it| format!(" at {it}"));
+            session.progress(&format!(
+                "`{}`{digest}, context `{}`",
+                source.owner,
+                session.home.context()
+            ));
+            command(&mut session, &out).await
+        };
+        let (code, errors) = match outcome.await {
+            Ok(code) => (code, Vec::new()),
+            Err(Failure(errors)) => (FAILED, errors),
+        };
+        out.finish(&errors).map(|()| code).unwrap_or_else(|error| {
+            terminal::report(&[error], &out.sources);
+            FAILED
+        })
+    }
+}
+
+async fn plan(session: &Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
+    let plan = plan::make(session, policy).await?;
+    plan.lines(session).iter().for_each(|line| session.report(Event::Step(line)));
+    plan.rejections()?;
+    for objection in &plan.objections {
+        session.warn(objection.clone().note("`apply` would refuse this plan"));
+    }
+    Ok(if sum_up_plan(plan.counts(), out) == Counts::default() { SAME } else { DIFFERENT })
+}
+
+fn sum_up_plan(counts: Counts, out: &Printer) -> Counts {
+    let Counts { add, change, destroy } = counts;
+    out.text(&format!("Plan: {add} to add, {change} to change, {destroy} to destroy"));
+    out.field("summary", json!(counts));
+    counts
+}
+
+/// Also for commands that apply a part of the source.
+pub async fn apply(session: &Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
+    let counts = act::apply(session, plan::make(session, policy).await?, policy).await?;
+    let Counts { add, change, destroy } = counts;
+    out.text(&format!("Applied: {add} added, {change} changed, {destroy} destroyed"));
+    out.field("summary", json!(counts));
+    Ok(SAME)
+}
+
+async fn destroy(session: &Session<'_>, flags: &Destroy, out: &Printer) -> Result<u8, Failure> {
+    let removals = remove::everything(session).await?;
+    let lines: Vec<_> = removals.iter().map(Removal::line).collect();
+    lines.iter().for_each(|line| session.report(Event::Step(line)));
+    if !flags.yes {
+        sum_up_plan(Counts::of(lines.iter().map(|line| line.action)), out);
+        return Err(refusal("nothing is destroyed without consent").hint("pass `--yes`").into());
+    }
+    let destroy = remove::destroy(session, &removals, flags.wait).await?;
+    out.text(&format!("Destroyed: {}", counted(destroy, "object")));
+    out.field("summary", json!(Counts { destroy, ..Counts::default() }));
+    Ok(SAME)
+}
+
+/// An object that is not ready is an answer. Only one that cannot be read is an error.
+async fn status(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
+    let all = status::of(session).await?;
+    for one in &all {
+        let message = one.message.as_ref().map_or(String::new(), |it| format!(" ({it})"));
+        out.text(&format!("{:<8} {}{message}", one.status, one.subject));
+    }
+    let count = |status| all.iter().filter(|one| one.status == status).count();
+    out.text(&format!("Status: {} of {} ready", count("Ready"), all.len()));
+    out.field("objects", json!(all));
+    match count("Error") {
+        0 => Ok(SAME),
+        unread => Err(refusal(format!("cannot read {}", counted(unread, "object"))).into()),
+    }
+}

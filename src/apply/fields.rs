@@ -1,0 +1,275 @@
+//! What an object's `managedFields` prove: whose it is, and that an apply would change nothing.
+
+use serde_json::{Map, Value, json};
+
+use super::marks::{self, FIELD_MANAGER};
+use crate::cluster::{ApiError, items_at, text_at};
+
+/// The field managers of tools that deploy whole objects: name, operation (or any), and tool.
+const DEPLOYERS: [(&str, Option<&str>, &str); 8] = [
+    ("kubectl-client-side-apply", None, "`kubectl apply`"),
+    ("kubectl-last-applied", None, "`kubectl apply`"),
+    ("kubectl", Some("Apply"), "`kubectl apply`"),
+    ("helm", None, "Helm"),
+    ("helm-controller", Some("Apply"), "Flux"),
+    ("kustomize-controller", Some("Apply"), "Flux"),
+    ("argocd-controller", None, "Argo CD"),
+    ("tazuna", None, "Tazuna"),
+];
+
+/// The server records no owner for these.
+const UNTRACKED: [&str; 2] = ["apiVersion", "kind"];
+const UNTRACKED_METADATA: [&str; 2] = ["name", "namespace"];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Standing {
+    Ours,
+    /// Made by hand or by a controller, as a namespace's `default` ServiceAccount is.
+    Unclaimed,
+    /// It has this other owner's label.
+    Rival(String),
+    /// This tool deployed it.
+    Foreign(&'static str),
+}
+
+impl Standing {
+    /// Who else has it.
+    pub fn holder(&self) -> Option<String> {
+        match self {
+            Self::Ours | Self::Unclaimed => None,
+            Self::Rival(owner) => Some(format!("the owner `{owner}`")),
+            Self::Foreign(tool) => Some((*tool).into()),
+        }
+    }
+}
+
+pub fn standing(live: &Value, owner: &str) -> Standing {
+    match marks::label(live, marks::OWNER) {
+        Some(label) if label == owner => Standing::Ours,
+        Some(other) => Standing::Rival(other.into()),
+        None if our_entry(live).is_some() => Standing::Ours,
+        None => entries(live).find_map(deployer).map_or(Standing::Unclaimed, Standing::Foreign),
+    }
+}
+
+/// Whether drench applied this very object for `owner`. Controllers copy labels to what they make,
+/// and a few copy all of `metadata`, but they then also add themselves as its controller.
+pub fn is_provably_ours(live: &Value, owner: &str) -> bool {
+    let Some(entry) = our_entry(live) else { return false };
+    let has_controller = items_at(live, "/metadata/ownerReferences")
+        .iter()
+        .any(|reference| reference["controller"] == true);
+    let declared_it = !entry["fieldsV1"]["f:metadata"]["f:ownerReferences"].is_null();
+    marks::label(live, marks::OWNER) == Some(owner) && (declared_it || !has_controller)
+}
+
+/// Without those of subresources, such as `scale` and `status`.
+fn entries(object: &Value) -> impl Iterator<Item = &Value> {
+    let all = items_at(object, "/metadata/managedFields").iter();
+    all.filter(|entry| text_at(entry, "/subresource").is_empty())
+}
+
+fn our_entry(object: &Value) -> Option<&Value> {
+    entries(object).find(|entry| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply")
+}
+
+fn deployer(entry: &Value) -> Option<&'static str> {
+    let is_it = |(name, operation, _): &&(&str, Option<&str>, _)| {
+        entry["manager"] == *name && operation.is_none_or(|wanted| entry["operation"] == wanted)
+    };
+    DEPLOYERS.iter().find(is_it).map(|(_, _, tool)| *tool)
+}
+
+/// Whether drench holds the same fields in both, at the same API version.
+pub fn same_claim(before: &Value, after: &Value) -> bool {
+    let [before, after] = [before, after]
+        .map(|object| our_entry(object).map(|entry| (&entry["apiVersion"], &entry["fieldsV1"])));
+    before == after
+}
+
+/// True only if drench holds exactly the fields of `wanted`, and each has its value. An apply then
+/// has nothing to set and nothing to remove. Where the server has respelled a value or filled in a
+/// default inside an atomic one, this is false, and only a dry run can tell.
+pub fn proves_equal(wanted: &Value, live: &Value) -> bool {
+    our_entry(live).is_some_and(|entry| {
+        entry["apiVersion"] == wanted["apiVersion"]
+            && same_map(wanted, live, &entry["fieldsV1"], &UNTRACKED)
+    })
+}
+
+fn same(wanted: &Value, live: &Value, held: &Value) -> bool {
+    match wanted {
+        // Others may have put entries into a map that drench declares empty, if it is not atomic.
+        _ if children(held).next().is_none() => wanted == live,
+        Value::Object(_) => same_map(wanted, live, held, &[]),
+        Value::Array(items) => same_list(items, live, held),
+        _ => false,
+    }
+}
+
+fn children(held: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    held.as_object().into_iter().flatten().filter(|(key, _)| *key != ".")
+}
+
+fn same_map(wanted: &Value, live: &Value, held: &Value, untracked: &[&str]) -> bool {
+    let Some(wanted) = wanted.as_object() else { return false };
+    let tracked = wanted.keys().filter(|key| !untracked.contains(&key.as_str())).count();
+    let is_same = |(key, held): (&String, &Value)| {
+        let Some((key, wanted)) = key.strip_prefix("f:").and_then(|key| wanted.get_key_value(key))
+        else {
+            return false;
+        };
+        if key == "metadata" && untracked == UNTRACKED {
+            same_map(wanted, &live[key], held, &UNTRACKED_METADATA)
+        } else {
+            !untracked.contains(&key.as_str()) && same(wanted, &live[key], held)
+        }
+    };
+    children(held).count() == tracked && children(held).all(is_same)
+}
+
+/// The items that drench holds, in their live order, must be the wanted ones.
+fn same_list(wanted: &[Value], live: &Value, held: &Value) -> bool {
+    let live = live.as_array().map_or(&[][..], Vec::as_slice);
+    let mut names: Option<Vec<String>> = None;
+    let mut by_key = rustc_hash::FxHashMap::default();
+    for (key, held) in children(held) {
+        let parsed = key.get(2..).and_then(|text| serde_json::from_str::<Value>(text).ok());
+        let Some(parsed) = parsed else { return false };
+        if key.starts_with("k:") {
+            names.get_or_insert_with(|| children(&parsed).map(|(key, _)| key.clone()).collect());
+        } else if !key.starts_with("v:") {
+            return false;
+        }
+        by_key.insert(parsed.to_string(), held);
+    }
+    let key_of = |item: &Value| match &names {
+        Some(names) => {
+            let fields = names.iter().map(|name| (name.clone(), item[name].clone()));
+            Value::Object(fields.collect()).to_string()
+        }
+        None => item.to_string(),
+    };
+    let ours: Vec<_> =
+        live.iter().filter_map(|item| Some((item, *by_key.get(&key_of(item))?))).collect();
+    by_key.len() == wanted.len()
+        && ours.len() == wanted.len()
+        && wanted.iter().zip(ours).all(|(wanted, (live, held))| same(wanted, live, held))
+}
+
+/// Who holds the fields of a conflict. Empty for any other error.
+pub fn rivals(error: &ApiError) -> Vec<&str> {
+    let conflicts = error.causes().iter().filter(|cause| cause.reason == "FieldManagerConflict");
+    conflicts.map(|cause| cause.message.split('"').nth(1).unwrap_or_default()).collect()
+}
+
+/// Whether a field of this manager was set by a person, which makes it drift.
+pub fn is_by_hand(manager: &str) -> bool {
+    manager.starts_with("kubectl") || manager == "before-first-apply"
+}
+
+pub fn is_deployer(manager: &str) -> bool {
+    DEPLOYERS.iter().any(|(name, ..)| *name == manager)
+}
+
+/// A JSON Patch that gives drench the fields of the tools that deployed `live` before. Without it,
+/// a field that the source drops would stay for ever, held by a manager that never runs again.
+pub fn takeover(live: &Value) -> Option<Value> {
+    let former: Vec<&Value> = entries(live).filter(|entry| deployer(entry).is_some()).collect();
+    let first = our_entry(live).or(former.first().copied()).filter(|_| !former.is_empty())?;
+    let mut ours = first.clone();
+    (ours["manager"], ours["operation"]) = (FIELD_MANAGER.into(), "Apply".into());
+    // The paths of another version may mean other fields, so those are only released.
+    for entry in former.iter().filter(|entry| entry["apiVersion"] == first["apiVersion"]) {
+        unite(&mut ours["fieldsV1"], &entry["fieldsV1"]);
+    }
+    let all = items_at(live, "/metadata/managedFields").iter();
+    let others = all.filter(|entry| *entry != first && !former.contains(entry));
+    let managed: Vec<&Value> = [&ours].into_iter().chain(others).collect();
+    Some(json!([
+        // A stale version makes the server answer 409.
+        {"op": "replace", "path": "/metadata/resourceVersion", "value": live["metadata"]["resourceVersion"]},
+        {"op": "replace", "path": "/metadata/managedFields", "value": managed},
+    ]))
+}
+
+fn unite(into: &mut Value, other: &Value) {
+    let (Some(into), Some(other)) = (into.as_object_mut(), other.as_object()) else { return };
+    if into.is_empty() != other.is_empty() {
+        into.insert(".".into(), Map::new().into());
+    }
+    for (key, below) in other {
+        match into.get_mut(key) {
+            Some(known) => unite(known, below),
+            None => drop(into.insert(key.clone(), below.clone())),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn wanted() -> Value {
+        json!({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "p", "finalizers": ["a", "b"]},
+            "spec": {"args": ["x"], "ports": [{"port": 80}, {"port": 81, "name": "n"}]}})
+    }
+
+    fn live() -> Value {
+        let held = json!({
+            "f:metadata": {"f:finalizers": {"v:\"a\"": {}, "v:\"b\"": {}}},
+            "f:spec": {"f:args": {}, "f:ports": {
+                "k:{\"port\":80,\"protocol\":\"TCP\"}": {".": {}, "f:port": {}},
+                "k:{\"port\":81,\"protocol\":\"TCP\"}": {".": {}, "f:port": {}, "f:name": {}}}}});
+        json!({"apiVersion": "v1", "kind": "Pod",
+            "metadata": {"name": "p", "uid": "u", "finalizers": ["a", "theirs", "b"], "managedFields": [
+                {"manager": "drench", "operation": "Apply", "apiVersion": "v1", "fieldsV1": held}]},
+            "spec": {"args": ["x"], "default": 1, "ports": [
+                {"port": 80, "protocol": "TCP"},
+                {"port": 99, "protocol": "TCP"},
+                {"port": 81, "protocol": "TCP", "name": "n"}]}})
+    }
+
+    #[test]
+    fn defaults_and_the_items_of_others_do_not_matter() {
+        assert!(proves_equal(&wanted(), &live()));
+    }
+
+    #[test]
+    fn any_edit_to_the_source_is_a_doubt() {
+        let edits = [
+            ("/apiVersion", json!("v2")),
+            ("/spec/args", json!(["x", "y"])),
+            ("/spec/args", json!(null)),
+            ("/spec/ports", json!([{"port": 81, "name": "n"}, {"port": 80}])),
+            ("/spec/ports", json!([{"port": 80}])),
+            ("/spec/ports/1", json!({"port": 81})),
+            ("/spec/ports/0", json!({"port": 80, "protocol": "TCP"})),
+            ("/spec", json!({"args": ["x"]})),
+            ("/spec", json!({})),
+            ("/metadata/finalizers", json!(["a", "theirs"])),
+            ("/metadata", json!({"name": "p"})),
+        ];
+        for (pointer, value) in edits {
+            let mut wanted = wanted();
+            *wanted.pointer_mut(pointer).unwrap() = value.clone();
+            assert!(!proves_equal(&wanted, &live()), "{pointer}: {value}");
+        }
+    }
+
+    #[test]
+    fn any_edit_to_a_declared_field_is_a_doubt() {
+        let edits = [
+            ("/spec/args", json!(["x", "y"])),
+            ("/spec/ports/2/name", json!("m")),
+            ("/spec/ports/0/protocol", json!("UDP")),
+            ("/metadata/managedFields/0/operation", json!("Update")),
+            ("/metadata/managedFields/0/fieldsV1/f:spec", json!({"f:args": {}})),
+        ];
+        for (pointer, value) in edits {
+            let mut live = live();
+            *live.pointer_mut(pointer).unwrap() = value.clone();
+            assert!(!proves_equal(&wanted(), &live), "{pointer}: {value}");
+        }
+    }
+}

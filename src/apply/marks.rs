@@ -1,0 +1,136 @@
+//! What drench writes on an object to know it again, and the switches that users write.
+
+use serde_json::Value;
+
+use crate::index::{ApplySettings, DeletionPolicy, sha256};
+
+pub const FIELD_MANAGER: &str = "drench";
+pub const OWNER: &str = "drench/owner";
+const MANIFEST: &str = "drench/manifest";
+const PRUNE: &str = "drench/prune";
+const DELETION_POLICY: &str = "drench/deletion-policy";
+
+const FLUX: &str = "kustomize.toolkit.fluxcd.io/";
+const LONGEST_LABEL: usize = 63;
+const HASH_DIGITS: usize = 16;
+
+/// `PROJECT.ENVIRONMENT`. Names that a label cannot hold, or that hold a dot themselves, give a
+/// value with no dot and a hash of both, so no two pairs share an owner.
+pub fn owner(project: &str, environment: &str) -> String {
+    let is_simple = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_alphanumeric())
+            && name.ends_with(|c: char| c.is_ascii_alphanumeric())
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+    };
+    let joined = format!("{project}.{environment}");
+    if is_simple(project) && is_simple(environment) && joined.len() <= LONGEST_LABEL {
+        return joined;
+    }
+    let hash = sha256(format!("{}:{joined}", project.len()));
+    let stem = joined.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    let stem = &stem[..stem.len().min(LONGEST_LABEL - HASH_DIGITS - 1)];
+    format!("{stem}-{}", &hash[..HASH_DIGITS]).trim_start_matches('-').to_owned()
+}
+
+pub fn label<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object["metadata"]["labels"][key].as_str()
+}
+
+pub fn annotation<'a>(object: &'a Value, key: &str) -> Option<&'a str> {
+    object["metadata"]["annotations"][key].as_str()
+}
+
+pub fn manifest(object: &Value) -> &str {
+    annotation(object, MANIFEST).unwrap_or_default()
+}
+
+/// `labels` and `annotations` must be maps, or absent.
+pub fn put(object: &mut Value, owner: &str, manifest: &str, retention: Retention) {
+    let metadata = &mut object["metadata"];
+    metadata["labels"][OWNER] = owner.into();
+    let annotations = &mut metadata["annotations"];
+    annotations[MANIFEST] = manifest.into();
+    annotations[PRUNE] = match retention.prune {
+        Some(true) => "enabled",
+        Some(false) => "disabled",
+        None => "on-request",
+    }
+    .into();
+    if retention.deletion_policy != DeletionPolicy::default() {
+        annotations[DELETION_POLICY] = serde_json::json!(retention.deletion_policy);
+    }
+}
+
+/// The settings that must outlive their manifest, and so are written on its objects.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Retention {
+    pub prune: Option<bool>,
+    pub deletion_policy: DeletionPolicy,
+}
+
+impl Retention {
+    pub fn of(settings: &ApplySettings) -> Self {
+        Self {
+            prune: settings.prune,
+            deletion_policy: settings.deletion_policy.unwrap_or_default(),
+        }
+    }
+
+    /// A value that this version does not know keeps the object.
+    pub fn on(object: &Value) -> Self {
+        let prune = match annotation(object, PRUNE) {
+            None | Some("on-request") => None,
+            Some(value) => Some(value == "enabled"),
+        };
+        let deletion_policy = annotation(object, DELETION_POLICY)
+            .map(|name| serde_json::from_value(name.into()).unwrap_or(DeletionPolicy::Orphan));
+        Self { prune, deletion_policy: deletion_policy.unwrap_or_default() }
+    }
+}
+
+/// One of Flux's labels or annotations for a single object.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Switch(&'static str, &'static str);
+
+impl Switch {
+    pub const NO_PRUNE: Self = Self("prune", "disabled");
+    pub const IF_NOT_PRESENT: Self = Self("ssa", "IfNotPresent");
+    pub const MERGE: Self = Self("ssa", "Merge");
+    pub const FORCE: Self = Self("force", "enabled");
+
+    pub fn is_on(self, object: &Value) -> bool {
+        let key = [FLUX, self.0].concat();
+        let values = [label(object, &key), annotation(object, &key)];
+        values.into_iter().flatten().any(|value| value.eq_ignore_ascii_case(self.1))
+    }
+
+    /// The switch that says to neither apply nor prune the object.
+    pub fn ignoring(object: &Value) -> Option<Self> {
+        [Self("reconcile", "disabled"), Self("ssa", "Ignore")]
+            .into_iter()
+            .find(|switch| switch.is_on(object))
+    }
+}
+
+impl std::fmt::Display for Switch {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "`{FLUX}{}: {}`", self.0, self.1)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_owner_fits_a_label_and_is_unique() {
+        assert_eq!(owner("shop", "prod-eu"), "shop.prod-eu");
+        let long = "x".repeat(70);
+        let pairs = [("a.b", "c"), ("a", "b.c"), ("é", ""), (&long, "a"), (&long, "b"), ("-", "-")];
+        let owners: std::collections::BTreeSet<_> =
+            pairs.iter().map(|(a, b)| owner(a, b)).collect();
+        assert_eq!(owners.len(), pairs.len());
+        let valid = regex_lite::Regex::new("^[A-Za-z0-9][A-Za-z0-9-]{0,61}[a-f0-9]$").unwrap();
+        assert!(owners.iter().all(|owner| valid.is_match(owner)), "{owners:?}");
+    }
+}

@@ -1,0 +1,52 @@
+//! `drench-apply`: takes a rendered environment to a cluster.
+//!
+//! ```text
+//! source -> session -> wanted -> live -> ask, orphans -> plan -> act, remove
+//! ```
+//!
+//! Everything up to the plan only reads and makes dry runs. Any future here may be dropped at any
+//! point: the next run starts from what the cluster holds.
+
+mod act;
+mod ask;
+mod changes;
+mod checks;
+mod cli;
+mod fields;
+mod hooks;
+mod live;
+mod marks;
+mod order;
+mod orphans;
+mod plan;
+mod printer;
+mod remove;
+mod report;
+mod sealed;
+mod session;
+mod source;
+mod state;
+mod status;
+mod step;
+mod waits;
+mod wanted;
+mod write;
+
+pub use cli::main;
+
+use futures::{StreamExt, stream};
+
+use crate::cluster::CONCURRENCY;
+use crate::diagnostic::{Diagnostic, Origin};
+
+fn refusal(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Origin::UNKNOWN, message)
+}
+
+/// Runs a few at a time, and gives the results in input order.
+async fn at_once<T>(calls: impl IntoIterator<Item = impl Future<Output = T>>) -> Vec<T> {
+    let numbered = calls.into_iter().enumerate().map(|(at, call)| async move { (at, call.await) });
+    let mut results: Vec<_> = stream::iter(numbered).buffer_unordered(CONCURRENCY).collect().await;
+    results.sort_by_key(|(at, _)| *at);
+    results.into_iter().map(|(_, result)| result).collect()
+}

@@ -1,0 +1,246 @@
+//! Which of an owner's objects go, which stay, and what needs consent. Nothing here asks a server.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde_json::Value;
+
+use super::marks::{self, Retention, Switch};
+use super::order::{self, Stage};
+use super::refusal;
+use super::report::{Action, Line, Subject};
+use super::session::Session;
+use super::wanted::identity;
+use crate::cluster::{Target, items_at, text_at};
+use crate::diagnostic::{Diagnostic, counted};
+use crate::index::DeletionPolicy;
+
+/// The server refuses to delete the first three, and makes the last again.
+const PERMANENT_NAMESPACES: [&str; 4] =
+    ["default", "kube-system", "kube-public", "kube-node-lease"];
+/// Of the suffix that kustomize gives to what it generates.
+const HASH_LENGTH: usize = 10;
+
+/// A live object that is provably this owner's.
+pub struct Owned {
+    pub cluster: usize,
+    pub target: Target,
+    pub uid: String,
+    pub manifest: String,
+    pub has_finalizers: bool,
+    pub is_terminating: bool,
+    retention: Retention,
+    exempted_by: Option<Switch>,
+}
+
+impl Owned {
+    pub fn new(cluster: usize, target: Target, live: &Value) -> Self {
+        Self {
+            cluster,
+            target,
+            uid: text_at(live, "/metadata/uid").into(),
+            manifest: marks::manifest(live).into(),
+            has_finalizers: !items_at(live, "/metadata/finalizers").is_empty(),
+            is_terminating: !text_at(live, "/metadata/deletionTimestamp").is_empty(),
+            retention: Retention::on(live),
+            exempted_by: exemption(live),
+        }
+    }
+}
+
+pub fn exemption(live: &Value) -> Option<Switch> {
+    Switch::ignoring(live).or(Some(Switch::NO_PRUNE).filter(|switch| switch.is_on(live)))
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fate {
+    Deleted,
+    /// It would be with `--prune`.
+    Unasked,
+    Kept(String),
+}
+
+pub struct Removal {
+    pub owned: Owned,
+    /// `None` if the manifest is no longer declared.
+    pub manifest: Option<usize>,
+    pub fate: Fate,
+    pub awaits_termination: bool,
+    /// Removals of one rank go together, the highest first.
+    pub rank: (bool, usize, Stage),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Prune { asked: bool },
+    Destroy,
+}
+
+/// `is_whole` says that the whole manifest goes, and not just an object of it.
+fn fate(retention: Retention, is_whole: bool, asked: bool) -> Fate {
+    use DeletionPolicy::{Delete, Orphan, WaitForTermination};
+    let insists = matches!(retention.deletion_policy, Delete | WaitForTermination);
+    match retention.prune {
+        _ if is_whole && retention.deletion_policy == Orphan => {
+            Fate::Kept("`deletionPolicy: Orphan`".into())
+        }
+        Some(false) if !insists => Fate::Kept("`prune: false`".into()),
+        Some(prunes) if prunes || is_whole => Fate::Deleted,
+        _ if asked => Fate::Deleted,
+        _ => Fate::Unasked,
+    }
+}
+
+/// Those of `owned` that are within the run and not among `declared`, in the order of deletion.
+pub fn removals<'a>(
+    session: &Session,
+    owned: impl IntoIterator<Item = Owned>,
+    declared: impl IntoIterator<Item = &'a Target>,
+    purpose: Purpose,
+) -> Vec<Removal> {
+    let mut staying: Vec<Target> = declared.into_iter().cloned().collect();
+    // The cluster is left out: two kubeconfigs may lead to the same one.
+    let declared: FxHashSet<String> = staying.iter().map(identity).collect();
+    let manifests = session.manifests.iter().enumerate();
+    let positions: FxHashMap<&str, usize> = manifests.map(|(at, one)| (one.name(), at)).collect();
+    let mut removals = Vec::new();
+    for owned in owned.into_iter().filter(|it| !declared.contains(&identity(&it.target))) {
+        let at = positions.get(owned.manifest.as_str()).copied();
+        let manifest = at.map(|at| &session.manifests[at]);
+        let is_within = manifest.map_or(!session.is_narrowed(), |it| {
+            it.is_active() && session.is_same_server(it.cluster, owned.cluster)
+        });
+        if !is_within {
+            staying.push(owned.target);
+        } else if !owned.is_terminating {
+            let retention = manifest.map_or(owned.retention, |it| Retention::of(&it.settings));
+            let is_whole = manifest.is_none() || purpose == Purpose::Destroy;
+            let stage = order::stage(owned.target.resource());
+            let is_permanent = order::is_namespace(owned.target.resource())
+                && PERMANENT_NAMESPACES.contains(&owned.target.name());
+            removals.push(Removal {
+                fate: match owned.exempted_by {
+                    Some(switch) => Fate::Kept(switch.to_string()),
+                    None if is_permanent => Fate::Kept("every cluster has it".into()),
+                    None => fate(retention, is_whole, purpose != Purpose::Prune { asked: false }),
+                },
+                awaits_termination: is_whole
+                    && retention.deletion_policy == DeletionPolicy::WaitForTermination,
+                rank: match stage {
+                    Stage::Foundations => (false, 0, stage),
+                    _ => (true, manifest.map_or(usize::MAX, |it| it.layer), stage),
+                },
+                manifest: at,
+                owned,
+            });
+        }
+    }
+    spare_holders(&mut removals, &staying);
+    removals.sort_by_cached_key(|it| Reverse((it.rank, identity(&it.owned.target))));
+    removals
+}
+
+/// Deleting a Namespace or a CustomResourceDefinition takes along all that it holds.
+fn spare_holders(removals: &mut [Removal], staying: &[Target]) {
+    let mut held: FxHashMap<(bool, String), (Target, bool)> = FxHashMap::default();
+    let left = removals.iter().filter(|it| it.fate != Fate::Deleted);
+    let left = left.map(|it| (&it.owned.target, it.fate != Fate::Unasked));
+    for (target, for_good) in staying.iter().map(|target| (target, true)).chain(left) {
+        let definition = format!("{}.{}", target.resource().plural(), target.resource().group());
+        for holder in [(true, target.namespace().to_owned()), (false, definition)] {
+            let known = held.entry(holder).or_insert_with(|| (target.clone(), for_good));
+            if for_good && !known.1 {
+                *known = (target.clone(), true);
+            }
+        }
+    }
+    for removal in removals.iter_mut().filter(|it| it.rank.2 == Stage::Foundations) {
+        let target = &removal.owned.target;
+        match held.get(&(order::is_namespace(target.resource()), target.name().to_owned())) {
+            _ if matches!(removal.fate, Fate::Kept(_)) => {}
+            Some((inside, true)) => {
+                removal.fate = Fate::Kept(format!("it holds {inside}, which stays"))
+            }
+            Some((_, false)) => removal.fate = Fate::Unasked,
+            None => {}
+        }
+    }
+}
+
+/// Why these deletions need `--allow-destructive`. `owned` counts what the owner has now.
+pub fn objections(doomed: &[&Target], created: &[&Target], owned: usize) -> Vec<Diagnostic> {
+    let hint = "pass `--allow-destructive` if that is meant";
+    let precious = doomed.iter().filter(|target| order::holds_data(target.resource()));
+    let mut objections: Vec<_> = precious
+        .map(|target| refusal(format!("deleting {target} destroys all that it holds")).hint(hint))
+        .collect();
+    // A generated object that only gets a new hash is no loss.
+    let stem = |target: &Target| {
+        let whole = identity(target);
+        let (stem, hash) = whole.rsplit_once('-')?;
+        (hash.len() == HASH_LENGTH).then(|| stem.to_owned())
+    };
+    let mut successors: FxHashSet<String> = created.iter().filter_map(|it| stem(it)).collect();
+    let lost = doomed.iter().filter(|it| !stem(it).is_some_and(|stem| successors.remove(&stem)));
+    let lost = lost.count();
+    if lost * 2 > owned {
+        let message =
+            format!("this deletes most of the environment: {lost} of {}", counted(owned, "object"));
+        objections.push(refusal(message).hint(format!("check the source, and {hint}")));
+    }
+    objections
+}
+
+impl Removal {
+    pub fn line(&self) -> Line {
+        let line =
+            |action| Line::new(action, Subject::new(&self.owned.manifest, &self.owned.target));
+        match &self.fate {
+            Fate::Deleted => line(Action::Destroy),
+            Fate::Unasked => line(Action::Orphan).noting("`--prune` destroys it"),
+            Fate::Kept(why) => line(Action::Keep).noting(why),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::ApiResource;
+
+    #[test]
+    fn prune_and_deletion_policy_decide_together() {
+        use DeletionPolicy::*;
+        // An object removed, then with `--prune`; its manifest removed, then with `--prune`.
+        let table = [
+            (None, MirrorPrune, "UDUD"),
+            (Some(true), MirrorPrune, "DDDD"),
+            (Some(false), MirrorPrune, "KKKK"),
+            (None, Delete, "UDUD"),
+            (Some(false), Delete, "UDDD"),
+            (Some(false), WaitForTermination, "UDDD"),
+            (Some(true), Orphan, "DDKK"),
+            (None, Orphan, "UDKK"),
+        ];
+        for (prune, deletion_policy, expected) in table {
+            let retention = Retention { prune, deletion_policy };
+            let cases = [(false, false), (false, true), (true, false), (true, true)];
+            let initial = |(whole, asked)| format!("{:?}", fate(retention, whole, asked)).remove(0);
+            assert_eq!(
+                cases.into_iter().map(initial).collect::<String>(),
+                expected,
+                "{retention:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn new_hashes_are_not_most_of_an_environment() {
+        let [old_a, old_b, new_a, new_b] =
+            ["a-2222222222", "b-2222222222", "a-4444444444", "b-4444444444"]
+                .map(|name| ApiResource::config_maps().target("shop", name));
+        assert!(objections(&[&old_a, &old_b], &[&new_a, &new_b], 3).is_empty());
+        assert!(objections(&[&old_a, &old_b], &[], 4).is_empty());
+        assert_eq!(objections(&[&old_a, &old_b], &[], 3).len(), 1);
+    }
+}

@@ -1,0 +1,123 @@
+//! Deletes: what has left the source, or with `destroy` all of an environment.
+
+use std::time::Duration;
+
+use super::live::{self, Depth};
+use super::order::Stage;
+use super::orphans::{self, Fate, Purpose, Removal};
+use super::report::{Event, Failure};
+use super::session::Session;
+use super::state::State;
+use super::{at_once, fields, refusal, wanted, write};
+use crate::cluster::Client;
+use crate::cluster::readiness::wait_gone;
+use crate::diagnostic::Result;
+
+/// How long an operator gets to finalize its resources before it is deleted itself.
+const TIME_TO_FINALIZE: Duration = Duration::from_secs(60);
+
+/// All that the selected manifests own. No secret is read, and no kind need be served.
+pub async fn everything(session: &Session<'_>) -> Result<Vec<Removal>, Failure> {
+    for manifest in session.manifests.iter().filter(|it| it.selected && it.is_suspended()) {
+        session.warn(refusal(format!("`{}` is suspended, so its objects stay", manifest.name())));
+    }
+    let objects = wanted::bind(session)?.into_iter();
+    let (going, staying): (Vec<_>, Vec<_>) =
+        objects.partition(|object| session.manifests[object.manifest].is_active());
+    let owned = live::observe(session, &going, Depth::Metadata).await?.owned.into_values();
+    Ok(orphans::removals(session, owned, staying.iter().map(|it| &it.target), Purpose::Destroy))
+}
+
+/// Gives the number deleted.
+pub async fn destroy(
+    session: &Session<'_>,
+    removals: &[Removal],
+    wait: bool,
+) -> Result<usize, Failure> {
+    let deleted = remove(session, removals, wait).await?;
+    let state = State::read(&session.home, &session.source.owner).await;
+    let state = state.map_err(|error| session.warn(error)).ok();
+    for manifest in session.manifests.iter().filter(|manifest| manifest.is_active()) {
+        forget(session, state.as_ref(), manifest.name()).await;
+    }
+    forget_removed(session, state.as_ref(), removals).await;
+    Ok(deleted)
+}
+
+/// Gives the number deleted.
+pub async fn remove(
+    session: &Session<'_>,
+    removals: &[Removal],
+    wait: bool,
+) -> Result<usize, Failure> {
+    let doomed: Vec<&Removal> = removals.iter().filter(|it| it.fate == Fate::Deleted).collect();
+    let mut deleted = 0;
+    let mut ranks = doomed.chunk_by(|a, b| a.rank == b.rank).peekable();
+    while let Some(rank) = ranks.next() {
+        let is_last = ranks.peek().is_none();
+        let outcomes = at_once(rank.iter().map(|it| remove_one(session, it, wait, is_last))).await;
+        deleted += outcomes.iter().filter(|outcome| **outcome == Ok(true)).count();
+        Failure::unless_empty(outcomes.into_iter().filter_map(Result::err))?;
+    }
+    Ok(deleted)
+}
+
+/// False if it is no longer this owner's to delete.
+async fn remove_one(
+    session: &Session<'_>,
+    removal: &Removal,
+    wait: bool,
+    is_last: bool,
+) -> Result<bool> {
+    let (owned, target) = (&removal.owned, &removal.owned.target);
+    let client = match removal.manifest {
+        Some(at) => session.client_of(at).clone(),
+        None => session.client_for_removed(owned.cluster)?,
+    };
+    // Minutes may have passed since the sweep, and adoption keeps the uid.
+    match client.get(target).await {
+        Ok(None) => {}
+        Ok(Some(live))
+            if fields::is_provably_ours(&live, &session.source.owner)
+                && live["metadata"]["uid"] == *owned.uid
+                && orphans::exemption(&live).is_none() => {}
+        Ok(Some(_)) => {
+            session.warn(refusal(format!("{target} stays: another has claimed it since the plan")));
+            return Ok(false);
+        }
+        Err(error) if error.is_forbidden() => {}
+        Err(error) => return Err(error.diagnostic(format!("read {target}"))),
+    }
+    write::delete(&client, target, &owned.uid).await?;
+    session.report(Event::Done(&removal.line()));
+    let (gone, timeout) =
+        ([(target.clone(), owned.uid.clone())], session.timeout(removal.manifest));
+    if wait || removal.awaits_termination {
+        wait_gone(&client, &gone, timeout).await?;
+    } else if owned.has_finalizers && removal.rank.2 == Stage::CustomResources && !is_last {
+        let note = "what comes next may hold the operator that finalizes it; run this again once it has gone";
+        wait_gone(&client, &gone, timeout.min(TIME_TO_FINALIZE))
+            .await
+            .map_err(|it| it.note(note))?;
+    }
+    Ok(true)
+}
+
+/// Drops the records of manifests that are no longer declared and have nothing left to prune.
+pub async fn forget_removed(session: &Session<'_>, state: Option<&State>, removals: &[Removal]) {
+    let Some(state) = state.filter(|_| !session.is_narrowed()) else { return };
+    for name in state.manifests() {
+        let is_declared = session.manifests.iter().any(|manifest| manifest.name() == name);
+        let lingers =
+            removals.iter().any(|it| it.fate == Fate::Unasked && it.owned.manifest == name);
+        if !is_declared && !lingers {
+            forget(session, Some(state), name).await;
+        }
+    }
+}
+
+async fn forget(session: &Session<'_>, state: Option<&State>, manifest: &str) {
+    if let Some(state) = state {
+        state.forget(&session.home, manifest).await.unwrap_or_else(|error| session.warn(error));
+    }
+}

@@ -1,0 +1,96 @@
+//! Gives objects their secret values: from providers, and out of SOPS.
+
+use std::borrow::Cow;
+
+use serde_json::Value;
+
+use super::changes::Secrecy;
+use super::report::Failure;
+use super::session::Session;
+use super::wanted::{Object, Provenance, identity};
+use super::{at_once, refusal};
+use crate::cluster::{ApiResource, Client};
+use crate::diagnostic::Result;
+use crate::secrets::{self, Keys, Mac, Providers, Revealed};
+
+/// Afterwards each object is ready to send. Manifests go in the order of their layers, so that an
+/// earlier one can bring the keys of a later one.
+pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(), Failure> {
+    let mut errors = Vec::new();
+    let mut providers = Providers::new(&session.scope.secrets_dir);
+    let mut sealed = Vec::new();
+    for (at, object) in objects.iter_mut().enumerate() {
+        let revealed = match object.from {
+            Provenance::Provider(reference) => providers.secret(reference).await.map(Some),
+            Provenance::File(_) if secrets::is_encrypted(&object.body) => {
+                sealed.push((session.manifests[object.manifest].layer, object.manifest, at));
+                continue;
+            }
+            Provenance::File(file) => {
+                Ok(file.entry.sensitive.then(|| Revealed::whole(file.body.clone())))
+            }
+        };
+        errors.extend(revealed.and_then(|revealed| finish(session, object, revealed)).err());
+    }
+    sealed.sort_unstable();
+    for group in sealed.chunk_by(|a, b| a.1 == b.1) {
+        let manifest = group[0].1;
+        let keys = match keys(session, manifest, objects).await {
+            Ok(keys) => keys,
+            Err(error) => {
+                errors.push(error.within(&[], &[session.manifests[manifest].name()]));
+                continue;
+            }
+        };
+        let opened = at_once(group.iter().map(|(.., at)| decrypt(&objects[*at], &keys))).await;
+        for ((.., at), revealed) in group.iter().zip(opened) {
+            let object = &mut objects[*at];
+            errors.extend(revealed.and_then(|it| finish(session, object, Some(it))).err());
+        }
+    }
+    Failure::unless_empty(errors)
+}
+
+fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) -> Result<()> {
+    if let Some(revealed) = revealed {
+        let (body, redactor) = revealed.into_parts();
+        (object.body, object.redactor) = (Cow::Owned(body), redactor);
+        object.secrecy = Secrecy::Decrypted;
+    }
+    object.prepare(session)
+}
+
+async fn decrypt(object: &Object<'_>, keys: &Keys) -> Result<Revealed> {
+    let (text, mac_broken) = match object.from {
+        Provenance::File(file) => (file.sealed.as_deref(), file.entry.mac_broken),
+        Provenance::Provider(_) => (None, false),
+    };
+    let text = text.map_or_else(|| Cow::Owned(object.body.to_string()), Cow::Borrowed);
+    let mac = if mac_broken { Mac::Ignore } else { Mac::Verify };
+    let revealed = secrets::decrypt(text.as_bytes(), mac, keys).await;
+    revealed.map_err(|error| error.or_at(object.origin()).masked_if(true))
+}
+
+async fn keys(session: &Session<'_>, manifest: usize, objects: &[Object<'_>]) -> Result<Keys> {
+    let settings = &session.manifests[manifest].settings;
+    let Some(secret) = settings.decryption.as_ref().and_then(|it| it.secret_ref.as_ref()) else {
+        return Ok(Keys::default());
+    };
+    let target = ApiResource::secrets().target(settings.namespace(), &secret.name);
+    let wanted = identity(&target);
+    let is_it = |object: &&Object| {
+        session.manifests[object.manifest].cluster == 0
+            && identity(&object.target) == wanted
+            && !secrets::is_encrypted(&object.body)
+    };
+    if let Some(declared) = objects.iter().find(is_it) {
+        return Keys::from_secret(&declared.body).await;
+    }
+    let live = session.home.get(&target).await;
+    let live: Value =
+        live.map_err(|error| error.diagnostic(format!("read {target}")))?.ok_or_else(|| {
+            refusal(format!("{target}, which should hold the keys to decrypt with, does not exist"))
+                .hint("create it, or correct `apply.decryption.secretRef`")
+        })?;
+    Keys::from_secret(&live).await
+}

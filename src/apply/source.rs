@@ -1,0 +1,215 @@
+//! What is to be applied: a rendered environment, or plain YAML.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use serde_json::Value;
+
+use super::{marks, refusal};
+use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing};
+use crate::index::{self, Index, ManifestEntry, ObjectEntry, content_hash};
+use crate::inputs::{Disk, Files, Memory};
+use crate::manifest::Resource;
+use crate::registry::{self, Contents, Reference, VerifyKey};
+use crate::yaml::{Text, json};
+use crate::{parallel, plain};
+
+const STDIN: &str = "<stdin>";
+
+#[derive(Args, Clone)]
+pub struct SourceFlags {
+    /// An environment's directory, oci://REF, an artifact's tar on `-`, or plain YAML with --name
+    #[arg(value_name = "SOURCE")]
+    source: String,
+    /// Read SOURCE (a file, a directory or `-`) as plain YAML, which this name owns
+    #[arg(long, value_name = "NAME")]
+    name: Option<String>,
+    /// Require the artifact's signature by this public key
+    #[arg(long, value_name = "FILE", conflicts_with = "name")]
+    verify_key: Option<PathBuf>,
+    #[command(flatten)]
+    registry: registry::Options,
+}
+
+pub struct Source {
+    /// For plain YAML, that of a project with one manifest.
+    pub index: Index,
+    /// The value of the owner label.
+    pub owner: String,
+    /// Of the artifact, if it is one.
+    pub digest: Option<String>,
+    pub objects: Vec<Declared>,
+}
+
+/// An object as it was rendered.
+pub struct Declared {
+    pub entry: ObjectEntry,
+    pub body: Value,
+    pub origin: Origin,
+    /// The text of a SOPS object, whose MAC covers the order of its keys.
+    pub sealed: Option<Text>,
+}
+
+impl SourceFlags {
+    pub fn location(&self) -> &str {
+        &self.source
+    }
+
+    /// Resolves a tag once, and verifies every hash and the signature.
+    pub async fn load(&self, sources: &Sources) -> Result<Source> {
+        let location = self.location();
+        if Reference::is_one(location) {
+            if self.name.is_some() {
+                return Err(refusal("an artifact names its own owner").hint("leave `--name` out"));
+            }
+            let key = self.verify_key.as_deref().map(VerifyKey::read).transpose()?;
+            let (client, reference) =
+                (registry::Client::new(&self.registry)?, Reference::parse(location)?);
+            let (digest, contents) = registry::pull(&client, &reference, key.as_ref()).await?;
+            return rendered(&contents, Some(digest), Path::new(""), sources);
+        }
+        if location.contains("://") {
+            // The URL stays out of sight: it may hold a token.
+            return Err(refusal("the only URLs that can be applied start with `oci://`")
+                .hint("fetch the file, and pass it on `-` with `--name`"));
+        }
+        if self.verify_key.is_some() {
+            return Err(refusal("only an artifact in a registry has a signature to verify")
+                .hint("name it as `oci://REF`, or leave `--verify-key` out"));
+        }
+        let (mut files, path) = match location {
+            "-" => (stdin()?, STDIN),
+            path => (disk()?, path),
+        };
+        files.sources = sources.clone();
+        let found = files.find(files.working_dir(), path, Origin::UNKNOWN)?;
+        let trees = if found.is_dir { trees_below(&files, &found.path)? } else { Vec::new() };
+        match &self.name {
+            None if trees.contains(&found.path) => {
+                rendered(&Contents::from_dir(Path::new(path))?, None, Path::new(path), sources)
+            }
+            Some(_) if trees.contains(&found.path) => Err(refusal(format!(
+                "`{path}` is a rendered environment, which names its own owner"
+            ))
+            .hint("leave `--name` out")),
+            _ if !trees.is_empty() => {
+                let trees = listing(trees.iter().map(|tree| files.display(tree)), 6);
+                Err(refusal(format!("`{path}` is not one environment, but holds some"))
+                    .hint(format!("name one of {trees}")))
+            }
+            Some(name) => plain_yaml(&files, path, name),
+            None if found.is_dir => Err(refusal(format!("`{path}` has no `{}`", index::FILE_NAME))
+                .hint(
+                    "name a directory that `drench render` wrote, or pass `--name` for plain YAML",
+                )),
+            None => {
+                let bytes = files.bytes(&found.path, Origin::UNKNOWN)?;
+                let contents = Contents::from_tar(&bytes, path).map_err(|error| {
+                    error.note("plain YAML needs `--name`, to say who owns its objects")
+                })?;
+                rendered(&contents, Some(contents.artifact().digest), Path::new(""), sources)
+            }
+        }
+    }
+}
+
+fn disk() -> Result<Files> {
+    let dir = std::env::current_dir()
+        .map_err(|error| refusal(format!("cannot find the working directory: {error}")))?;
+    Ok(Files::new(Disk, dir))
+}
+
+fn stdin() -> Result<Files> {
+    let mut bytes = Vec::new();
+    let read = std::io::stdin().take(crate::inputs::MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
+    read.map_err(|error| refusal(format!("cannot read standard input: {error}")))?;
+    let mut memory = Memory::default();
+    memory.insert(STDIN, bytes);
+    Ok(Files::new(memory, "/".into()))
+}
+
+/// `dir` if it has an index, or else the directories just below it that have one.
+fn trees_below(files: &Files, dir: &Path) -> Result<Vec<PathBuf>> {
+    if files.try_find(dir, Path::new(index::FILE_NAME)).is_ok() {
+        return Ok(vec![dir.to_owned()]);
+    }
+    let below = files.walk(dir, 3, Origin::UNKNOWN)?.into_iter();
+    let indexes = below.filter(|(way, _)| way.ends_with(index::FILE_NAME));
+    Ok(indexes.filter_map(|(_, found)| found.path.parent().map(Path::to_owned)).collect())
+}
+
+fn rendered(
+    contents: &Contents,
+    digest: Option<String>,
+    dir: &Path,
+    sources: &Sources,
+) -> Result<Source> {
+    contents.refuse_placeholders()?;
+    let read = |(entry, bytes): &(&ObjectEntry, &[u8])| {
+        let name = dir.join(entry.path.as_str()).display().to_string();
+        let file = sources.add_file(name, String::from_utf8_lossy(bytes).into_owned());
+        match &plain::read(&file)?[..] {
+            [resource] if resource.identity() == entry.identity() => {
+                declare(resource, (*entry).clone())
+            }
+            _ => Err(Diagnostic::error(
+                file.origin(0),
+                format!("the index says that this file is {}, and it is not", entry.describe()),
+            )
+            .masked_if(true)
+            .hint("render the environment again")),
+        }
+    };
+    let objects = parallel::map(&contents.objects().collect::<Vec<_>>(), read);
+    Ok(Source::new(contents.index().clone(), digest, objects.into_iter().collect::<Result<_>>()?))
+}
+
+fn plain_yaml(files: &Files, path: &str, name: &str) -> Result<Source> {
+    if name.is_empty() {
+        return Err(refusal("`--name` is empty").hint("name the owner of these objects"));
+    }
+    let resources = plain::load(files, files.working_dir(), path, Origin::UNKNOWN, true)?;
+    let object = |resource: Resource| {
+        let entry = ObjectEntry {
+            manifest: name.into(),
+            api_version: resource.api_version().into(),
+            kind: resource.kind().into(),
+            namespace: resource.namespace().into(),
+            name: resource.name().into(),
+            content_hash: content_hash(&resource.root),
+            mac_broken: resource.sealed.as_ref().is_none_or(|sealed| sealed.shares_file)
+                && resource.is_encrypted(),
+            ..ObjectEntry::default()
+        };
+        declare(&resource, entry)
+    };
+    let objects = resources.into_iter().map(object).collect::<Result<Vec<_>>>()?;
+    let index = Index {
+        project: name.into(),
+        environment: "default".into(),
+        manifests: vec![ManifestEntry { name: name.into(), ..ManifestEntry::default() }],
+        objects: objects.iter().map(|object| object.entry.clone()).collect(),
+        ..Index::default()
+    };
+    Ok(Source::new(index, None, objects))
+}
+
+fn declare(resource: &Resource, entry: ObjectEntry) -> Result<Declared> {
+    resource.check_address()?;
+    let text = json::in_given_order(&resource.root, json::Options::default());
+    let body = serde_json::from_str(&text).map_err(|error| {
+        resource.blame(refusal(format!("this object cannot be sent as JSON: {error}")))
+    })?;
+    let sealed = resource.is_encrypted().then(|| match &resource.sealed {
+        Some(sealed) => sealed.text.clone(),
+        None => text.into(),
+    });
+    Ok(Declared { entry, body, origin: resource.name_origin(), sealed })
+}
+
+impl Source {
+    fn new(index: Index, digest: Option<String>, objects: Vec<Declared>) -> Self {
+        Self { owner: marks::owner(&index.project, &index.environment), index, digest, objects }
+    }
+}

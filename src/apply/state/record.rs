@@ -1,0 +1,150 @@
+//! What State holds of one manifest, under Tazuna's keys.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use crate::apply::source::Source;
+use crate::manifest::split_api_version;
+use crate::yaml::Text;
+
+/// By key, the ContentHash. An object that holds a value from a provider has none.
+pub type Entries = BTreeMap<String, Option<Text>>;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Record {
+    pub entries: Entries,
+    /// Of the artifact, if the source was one.
+    pub digest: Option<String>,
+    /// RFC 3339. Empty until it has been saved.
+    pub synced_at: String,
+    /// A save was cut short, or somebody edited it.
+    pub is_torn: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Difference {
+    Added,
+    Modified,
+    Removed,
+    AlwaysSync,
+}
+
+impl Difference {
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Added => "added",
+            Self::Modified => "modified",
+            Self::Removed => "removed",
+            Self::AlwaysSync => "always-sync",
+        }
+    }
+}
+
+impl Record {
+    /// Empty for a manifest that the source does not have.
+    pub fn of(source: &Source, manifest: &str) -> Self {
+        let declared = source.objects.iter().map(|object| &object.entry);
+        let rendered = declared.filter(|entry| entry.manifest == manifest).map(|entry| {
+            let key = key(manifest, &entry.api_version, &entry.kind, &entry.namespace, &entry.name);
+            (key, (!entry.sensitive).then(|| entry.content_hash.clone()))
+        });
+        let entry = source.index.manifests.iter().find(|entry| entry.name == manifest);
+        let generated = entry.into_iter().flat_map(|entry| &entry.secrets);
+        let generated = generated
+            .map(|secret| (key(manifest, "v1", "Secret", &secret.namespace, &secret.name), None));
+        let entries = rendered.chain(generated).collect();
+        Self { entries, digest: source.digest.clone(), ..Self::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// How `wanted` differs from this, by type and then by key.
+    pub fn differences(&self, wanted: &Self) -> Vec<(Difference, String)> {
+        let declared = wanted.entries.iter().filter_map(|(key, hash)| {
+            let difference = match (self.entries.get(key), hash) {
+                (None, _) => Difference::Added,
+                (Some(_), None) => Difference::AlwaysSync,
+                (Some(old), new) if old != new || self.is_torn => Difference::Modified,
+                _ => return None,
+            };
+            Some((difference, key.clone()))
+        });
+        let removed = self.entries.keys().filter(|key| !wanted.entries.contains_key(*key));
+        let mut all: Vec<_> =
+            declared.chain(removed.map(|key| (Difference::Removed, key.clone()))).collect();
+        all.sort();
+        all
+    }
+}
+
+/// `manifest/group/version/kind/namespace/name`, with no namespace part where there is none.
+fn key(manifest: &str, api_version: &str, kind: &str, namespace: &str, name: &str) -> String {
+    let (group, version) = split_api_version(api_version);
+    let slash = if namespace.is_empty() { "" } else { "/" };
+    format!("{manifest}/{group}/{version}/{kind}/{namespace}{slash}{name}")
+}
+
+/// The group, kind, namespace and name in a key.
+pub fn identity(key: &str) -> Option<[&str; 4]> {
+    match key.split('/').collect::<Vec<_>>()[..] {
+        [_, group, _, kind, name] => Some([group, kind, "", name]),
+        [_, group, _, kind, namespace, name] => Some([group, kind, namespace, name]),
+        _ => None,
+    }
+}
+
+/// A key in the characters that a ConfigMap's keys may have.
+pub fn encode(key: &str) -> String {
+    let mut encoded = String::with_capacity(key.len() + 8);
+    for byte in key.bytes() {
+        match byte {
+            b'/' => encoded.push_str("__"),
+            b'.' | b'-' | b'0'..=b'9' | b'A'..=b'Z' | b'a'..=b'z' => encoded.push(byte.into()),
+            _ => _ = write!(encoded, "_x{byte:02x}"),
+        }
+    }
+    encoded
+}
+
+/// Any other `_` stands for itself, as the first Tazuna wrote it.
+pub fn decode(encoded: &str) -> String {
+    let (mut rest, mut bytes) = (encoded.as_bytes(), Vec::new());
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    loop {
+        let (byte, length) = match rest {
+            [] => return String::from_utf8_lossy(&bytes).into_owned(),
+            [b'_', b'_', ..] => (b'/', 2),
+            [b'_', b'x', high, low, ..] => digit(high)
+                .zip(digit(low))
+                .map_or((b'_', 1), |(high, low)| ((high * 16 + low) as u8, 4)),
+            [byte, ..] => (*byte, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_spelled_as_tazuna_spells_them() {
+        let spelled =
+            |parts: [&str; 5]| encode(&key(parts[0], parts[1], parts[2], parts[3], parts[4]));
+        assert_eq!(
+            spelled(["shop", "v1", "ConfigMap", "shop", "demo"]),
+            "shop____v1__ConfigMap__shop__demo"
+        );
+        assert_eq!(
+            spelled(["a_b", "x.io/v1", "Role", "", "a:b"]),
+            "a_x5fb__x.io__v1__Role__a_x3ab"
+        );
+        for key in ["a__b/_x41/é:_", "/", "_"] {
+            assert_eq!(decode(&encode(key)), key);
+        }
+        assert_eq!(decode("my_app____v1__Secret__a_xyz_"), "my_app//v1/Secret/a_xyz_");
+    }
+}

@@ -1,0 +1,312 @@
+//! The source's objects, bound to the kinds of a cluster and made ready to send.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+use serde_json::Value;
+
+use super::changes::Secrecy;
+use super::hooks::Hook;
+use super::marks::{self, Retention, Switch};
+use super::report::{Failure, Subject};
+use super::session::Session;
+use super::source::Declared;
+use super::{order, refusal};
+use crate::cluster::{
+    ApiResource, Client, Discovery, Lookup, Target, fold_string_data, items_at, text_at,
+};
+use crate::diagnostic::{Diagnostic, Origin, Result, closest, listing};
+use crate::index::{SERVER_FIELDS, SecretRef};
+use crate::manifest::split_api_version;
+use crate::secrets::{self, Redactor};
+
+#[derive(Clone)]
+pub struct Object<'a> {
+    pub manifest: usize,
+    pub target: Target,
+    pub support: Support,
+    pub body: Cow<'a, Value>,
+    pub from: Provenance<'a>,
+    pub hook: Option<Hook>,
+    pub secrecy: Secrecy,
+    /// For the server's words about it.
+    pub redactor: Redactor,
+}
+
+#[derive(Clone, Copy)]
+pub enum Provenance<'a> {
+    File(&'a Declared),
+    Provider(&'a SecretRef),
+}
+
+/// What the server knows of an object's kind, at its version.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Support {
+    Served,
+    /// Not yet, but a CustomResourceDefinition of the source defines it.
+    Defined,
+    /// An APIService has it, which is down or is yet to be made.
+    Unknown,
+    Absent,
+}
+
+/// What makes it one object to a cluster: group, kind, namespace and name.
+pub fn identity(target: &Target) -> String {
+    let resource = target.resource();
+    [resource.group(), resource.kind(), target.namespace(), target.name()].join("/")
+}
+
+/// The group and kind that a CustomResourceDefinition defines.
+pub fn defined_by(crd: &Value) -> (&str, &str) {
+    (text_at(crd, "/spec/group"), text_at(crd, "/spec/names/kind"))
+}
+
+/// Every object of the source, selected or not. No secret is read.
+pub fn bind<'a>(session: &Session<'a>) -> Result<Vec<Object<'a>>, Failure> {
+    let source = session.source;
+    let definitions = Definitions::of(&source.objects);
+    let manifests = source.index.manifests.iter().enumerate();
+    let positions: FxHashMap<_, _> = manifests.clone().map(|(at, one)| (&one.name, at)).collect();
+    let mut objects = Vec::with_capacity(source.objects.len());
+    for declared in &source.objects {
+        let name = &declared.entry.manifest;
+        let manifest = *positions.get(name).ok_or_else(|| {
+            refusal(format!("the index has objects of `{name}`, but no such manifest"))
+                .hint("render the environment again")
+        })?;
+        let (body, from) = (Cow::Borrowed(&declared.body), Provenance::File(declared));
+        objects.push(definitions.bind(session, manifest, body, from));
+    }
+    for (manifest, entry) in manifests {
+        objects.extend(entry.secrets.iter().map(|secret| {
+            let body = Cow::Owned(secrets::blank(secret));
+            definitions.bind(session, manifest, body, Provenance::Provider(secret))
+        }));
+    }
+    refuse_twins(session, &objects)?;
+    Ok(objects)
+}
+
+/// The render refuses these too, but cannot know where an object with no namespace goes.
+fn refuse_twins(session: &Session, objects: &[Object]) -> Result<(), Failure> {
+    let mut seen = FxHashMap::default();
+    Failure::unless_empty(objects.iter().filter_map(|object| {
+        let settings = &session.manifests[object.manifest].settings;
+        let cluster = settings
+            .kube_config
+            .as_ref()
+            .map(|it| (settings.namespace(), &it.secret_ref.name, &it.secret_ref.key));
+        let first: &Object = seen.insert((cluster, identity(&object.target)), object)?;
+        let error = object.error(format!("{} is declared twice", object.target));
+        Some(error.related(first.origin(), "also here").hint("remove or rename one of them"))
+    }))
+}
+
+/// The kinds and API versions that the source itself brings.
+struct Definitions<'a> {
+    crds: FxHashMap<(&'a str, &'a str), &'a Value>,
+    services: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Definitions<'a> {
+    fn of(objects: &'a [Declared]) -> Self {
+        let of_kind = |group: &'static str, kind: &'static str| {
+            let found = objects.iter().filter(move |it| it.entry.identity()[..2] == [group, kind]);
+            found.map(|declared| &declared.body)
+        };
+        let crds = of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
+        let services = of_kind("apiregistration.k8s.io", "APIService");
+        Self {
+            crds: crds.map(|crd| (defined_by(crd), crd)).collect(),
+            services: services
+                .map(|it| (text_at(it, "/spec/group"), text_at(it, "/spec/version")))
+                .collect(),
+        }
+    }
+
+    fn bind(
+        &self,
+        session: &Session,
+        manifest: usize,
+        body: Cow<'a, Value>,
+        from: Provenance<'a>,
+    ) -> Object<'a> {
+        let discovery = &session.clusters[session.manifests[manifest].cluster].discovery;
+        let (resource, support) = self.find(discovery, &body);
+        let [namespace, name] =
+            ["/metadata/namespace", "/metadata/name"].map(|at| text_at(&body, at));
+        let target = address(session.client_of(manifest), &resource, namespace, name);
+        // Replacing one of these, as a hook is replaced, would destroy all that it holds.
+        let is_foundation = order::stage(&resource) == order::Stage::Foundations;
+        let hook = Hook::of(&body).filter(|hook| !(is_foundation && hook.is_ever_due()));
+        let is_secret = (resource.group(), resource.kind()) == ("", "Secret");
+        let secrecy = if is_secret { Secrecy::Secret } else { Secrecy::Open };
+        Object {
+            manifest,
+            target,
+            support,
+            body,
+            from,
+            hook,
+            secrecy,
+            redactor: Redactor::default(),
+        }
+    }
+
+    fn find(&self, discovery: &Discovery, object: &Value) -> (ApiResource, Support) {
+        let (api_version, kind) = (text_at(object, "/apiVersion"), text_at(object, "/kind"));
+        let (group, version) = split_api_version(api_version);
+        let serves = |crd: &&&Value| {
+            let versions = items_at(crd, "/spec/versions");
+            versions.iter().any(|one| one["name"] == version && one["served"] != false)
+        };
+        let support =
+            match (discovery.find(api_version, kind), self.crds.get(&(group, kind)).filter(serves))
+            {
+                (Lookup::Served(resource), _) => return (resource, Support::Served),
+                (_, Some(crd)) => {
+                    let plural = text_at(crd, "/spec/names/plural");
+                    let namespaced = crd["spec"]["scope"] != "Cluster";
+                    return (
+                        ApiResource::new(api_version, kind, plural, namespaced),
+                        Support::Defined,
+                    );
+                }
+                (Lookup::Absent, _) if !self.services.contains(&(group, version)) => {
+                    Support::Absent
+                }
+                _ => Support::Unknown,
+            };
+        let names_one = !text_at(object, "/metadata/namespace").is_empty();
+        let namespaced =
+            discovery.preferred(group, kind).map_or(names_one, ApiResource::is_namespaced);
+        (ApiResource::new(api_version, kind, &likely_plural(kind), namespaced), support)
+    }
+}
+
+/// An object that names no namespace goes where kubectl would put it.
+fn address(client: &dyn Client, kind: &ApiResource, namespace: &str, name: &str) -> Target {
+    kind.target(if namespace.is_empty() { client.default_namespace() } else { namespace }, name)
+}
+
+/// For messages: only the definition knows the real one.
+fn likely_plural(kind: &str) -> String {
+    let name = kind.to_lowercase();
+    match name.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if ["s", "x", "ch", "sh"].iter().any(|end| name.ends_with(end)) => name + "es",
+        _ => name + "s",
+    }
+}
+
+impl Object<'_> {
+    pub fn origin(&self) -> Origin {
+        match self.from {
+            Provenance::File(declared) => declared.origin,
+            Provenance::Provider(_) => Origin::UNKNOWN,
+        }
+    }
+
+    pub fn error(&self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(self.origin(), message).masked_if(self.secrecy != Secrecy::Open)
+    }
+
+    pub fn subject(&self, session: &Session) -> Subject {
+        Subject::new(session.manifests[self.manifest].name(), &self.target)
+    }
+
+    /// Why it is never applied, if it is not.
+    pub fn exemption(&self) -> Option<String> {
+        if self.hook.as_ref().is_some_and(|hook| !hook.is_ever_due()) {
+            return Some("a hook, but not for an install or an upgrade".into());
+        }
+        Switch::ignoring(&self.body).map(|switch| switch.to_string())
+    }
+
+    /// Once the server has its kind, and so can tell its scope.
+    pub fn serve_as(&mut self, session: &Session, kind: &ApiResource) {
+        let client = session.client_of(self.manifest);
+        self.target = address(client, kind, self.target.namespace(), self.target.name());
+        self.support = Support::Served;
+    }
+
+    /// Where to read it: at another version, while its own is not served.
+    pub fn readable(&self, session: &Session) -> Option<Target> {
+        let (target, resource) = (&self.target, self.target.resource());
+        let discovery = &session.clusters[session.manifests[self.manifest].cluster].discovery;
+        match self.support {
+            Support::Served => Some(target.clone()),
+            _ => Some(discovery.preferred(resource.group(), resource.kind())?)
+                .map(|other| other.target(target.namespace(), target.name())),
+        }
+    }
+
+    /// The refusal of a kind that the server does not have.
+    pub fn unserved(&self, session: &Session) -> Diagnostic {
+        let resource = self.target.resource();
+        let (api_version, group, kind) =
+            (resource.api_version(), resource.group(), resource.kind());
+        let discovery = &session.clusters[session.manifests[self.manifest].cluster].discovery;
+        let versions =
+            listing(discovery.versions(group, kind).iter().map(ApiResource::api_version), 6);
+        let siblings =
+            discovery.kinds().filter(|other| other.group() == group).map(ApiResource::kind);
+        let mut namesakes = discovery.kinds().filter(|other| other.kind() == kind);
+        let error = self.error(format!(
+            "cannot apply {}: the server has no kind {kind} in `{api_version}`",
+            self.target
+        ));
+        if !versions.is_empty() {
+            return error.hint(format!("it has that kind in {versions}"));
+        }
+        let near = closest(kind, siblings).map(|near| format!("did you mean {near}?"));
+        let near =
+            near.or_else(|| Some(format!("did you mean `{}`?", namesakes.next()?.api_version())));
+        let install = format!(
+            "install the CustomResourceDefinition `{}.{group}`, or add it to the source",
+            resource.plural()
+        );
+        match (group.contains('.'), near) {
+            (true, Some(near)) => error.note(near).hint(install),
+            (true, None) => error.hint(install),
+            (false, near) => error.hint(near.unwrap_or("correct `apiVersion` or `kind`".into())),
+        }
+    }
+
+    /// Puts the body into the form in which it is sent, with drench's marks.
+    pub fn prepare(&mut self, session: &Session) -> Result<()> {
+        let (owner, manifest) = (&session.source.owner, &session.manifests[self.manifest]);
+        for field in ["labels", "annotations"] {
+            if !matches!(self.body["metadata"][field], Value::Null | Value::Object(_)) {
+                let error = self.error(format!("the `{field}` of {} are not a map", self.target));
+                return Err(error.hint("write them as `key: value` lines"));
+            }
+        }
+        if let Some(other) = marks::label(&self.body, marks::OWNER).filter(|it| it != owner) {
+            let message = format!("conflict: {} is declared with the owner `{other}`", self.target);
+            return Err(self.error(message).hint(format!(
+                "remove the label `{}`, which this run sets to `{owner}`",
+                marks::OWNER
+            )));
+        }
+        if self.target.resource().kind() == "Secret" && self.target.resource().group().is_empty() {
+            fold_string_data(self.body.to_mut()).map_err(|problem| {
+                let error = self.error(format!("in {}, {problem}", self.target));
+                error.hint("write `key: value` lines, with quotes around each value")
+            })?;
+        }
+        let body = self.body.to_mut();
+        // A controller fills in the rules of an aggregated ClusterRole, and holds them.
+        let is_aggregated = body["kind"] == "ClusterRole"
+            && body["aggregationRule"].is_object()
+            && items_at(body, "/rules").is_empty();
+        if let Some(fields) = body.as_object_mut() {
+            fields.retain(|key, _| key != "status" && !(is_aggregated && key == "rules"));
+        }
+        if let Some(metadata) = body["metadata"].as_object_mut() {
+            metadata.retain(|key, _| key != "namespace" && !SERVER_FIELDS.contains(&key.as_str()));
+        }
+        marks::put(body, owner, manifest.name(), Retention::of(&manifest.settings));
+        Ok(())
+    }
+}

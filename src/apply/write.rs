@@ -1,0 +1,89 @@
+//! Makes one step's write.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::marks::FIELD_MANAGER;
+use super::plan::Policy;
+use super::report::Action;
+use super::session::Session;
+use super::step::Step;
+use super::{ask, fields, live};
+use crate::cluster::readiness::wait_gone;
+use crate::cluster::{ApplyOptions, Client, DeleteOptions, Patch, Target, text_at};
+use crate::diagnostic::Result;
+
+pub const PAUSE: Duration = Duration::from_millis(250);
+/// For a webhook that is not the source's own, and so is most likely broken and not starting.
+const PATIENCE_WITH_OTHERS: Duration = Duration::from_secs(30);
+/// How often a takeover starts again because a controller has just written the object.
+const TAKEOVER_ATTEMPTS: usize = 5;
+
+/// Gives the object's uid.
+pub async fn write(session: &Session<'_>, policy: &Policy, step: &Step<'_>) -> Result<String> {
+    let (target, manifest) = (&step.object.target, step.object.manifest);
+    let client = session.client_of(manifest);
+    if let Some(uid) = predecessor(session, step).await? {
+        delete(client, target, &uid).await?;
+        wait_gone(client, &[(target.clone(), uid)], session.timeout(Some(manifest))).await?;
+    } else if step.adopts && !step.is_ours() {
+        take_over(session, step).await?;
+    }
+    let deadline = Instant::now() + patience_with_webhooks(session, manifest);
+    loop {
+        match ask::submit(session, policy, step, false).await {
+            Ok(applied) => return Ok(text_at(&applied.object, "/metadata/uid").into()),
+            Err(error) if error.is_webhook_down() && Instant::now() < deadline => {
+                session.progress_once("waiting for a webhook to answer");
+                sleep(PAUSE).await;
+            }
+            Err(error) => return Err(ask::rejection(step, &error)),
+        }
+    }
+}
+
+pub fn patience_with_webhooks(session: &Session, manifest: usize) -> Duration {
+    let timeout = session.timeout(Some(manifest));
+    let mut kinds = session.source.objects.iter().map(|object| &object.entry.kind);
+    let has_its_own = kinds.any(|kind| kind.ends_with("WebhookConfiguration"));
+    if has_its_own { timeout } else { timeout.min(PATIENCE_WITH_OTHERS) }
+}
+
+/// The uid of the object that must go first.
+async fn predecessor(session: &Session<'_>, step: &Step<'_>) -> Result<Option<String>> {
+    let planned = step.live.as_ref().map(|live| live.uid.clone());
+    if !step.is_renewed() {
+        return Ok(planned.filter(|_| step.action == Some(Action::Replace)));
+    }
+    // A hook may have run for another event since the plan was made.
+    let live = live::read(session, step.object.manifest, &step.object.target).await?;
+    let ours = live.filter(|live| fields::is_provably_ours(live, &session.source.owner));
+    Ok(ours.map(|live| text_at(&live, "/metadata/uid").into()).or(planned))
+}
+
+async fn take_over(session: &Session<'_>, step: &Step<'_>) -> Result<()> {
+    let object = &step.object;
+    let (client, options) = (session.client_of(object.manifest), ApplyOptions::new(FIELD_MANAGER));
+    for attempt in 1.. {
+        let live = live::read(session, object.manifest, &object.target).await?;
+        let patch =
+            live.filter(|live| step.takes_over(live)).and_then(|live| fields::takeover(&live));
+        let Some(patch) = patch else { break };
+        match client.patch(&object.target, &Patch::Json(patch), &options).await {
+            Err(error) if error.is_conflict() && attempt < TAKEOVER_ATTEMPTS => {}
+            Err(error) => return Err(ask::rejection(step, &error)),
+            Ok(_) => break,
+        }
+    }
+    Ok(())
+}
+
+/// Deletes that very object. It is no error if it has gone, or if another has taken its name.
+pub async fn delete(client: &dyn Client, target: &Target, uid: &str) -> Result<()> {
+    let options = DeleteOptions { uid: Some(uid.into()), ..DeleteOptions::default() };
+    match client.delete(target, &options).await {
+        Err(error) if error.is_conflict() && error.to_string().contains("UID") => Ok(()),
+        outcome => outcome.map_err(|error| error.diagnostic(format!("delete {target}"))),
+    }
+}

@@ -1,0 +1,144 @@
+//! Servers that are busy, broken or closed, and runs that are killed.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::*;
+
+#[test]
+fn a_killed_run_converges_and_paged_lists_prove_the_rest_equal() {
+    let Some(site) = Site::in_namespace("killed") else { return };
+    let all: Vec<String> = (0..260).map(|at| config_map(&format!("c{at:03}"), "a: b")).collect();
+    let mut all: Vec<&str> = all.iter().map(String::as_str).collect();
+    site.declare(&[("app", "", &all)]);
+
+    let count = AtomicUsize::new(0);
+    let stalls = Server::proxy(&site.cluster.plain_host, move |request| {
+        match is_write(request) && count.fetch_add(1, Ordering::SeqCst) >= 30 {
+            true => Fault::Status(429),
+            false => Fault::None,
+        }
+    });
+    let mut command = site.command("apply");
+    command.env("KUBECONFIG", Cluster::kubeconfig_via(&site.sandbox, &stalls.host));
+    let mut running = Running::new(command, &site.sandbox);
+    running.until_it_says("created ConfigMap killed/c000");
+    drop(running);
+    assert!(site.names("configmaps").split(' ').count() <= 30);
+
+    // No State knows of the one that now leaves the source.
+    let web = deployment("web", 1);
+    all[0] = &web;
+    site.declare(&[("app", "", &all)]);
+    site.run("apply --prune").exits(0).prints("destroy ConfigMap killed/c000\n");
+    assert_eq!(site.names("configmaps").split(' ').count(), 259);
+
+    site.kubectl(r#"patch configmap c259 -p {"data":{"a":"drifted"}}"#);
+    let proxy = Server::proxy(&site.cluster.plain_host, |_| Fault::None);
+    let kubeconfig = Cluster::kubeconfig_via(&site.sandbox, &proxy.host);
+    site.run_with(&kubeconfig, "apply").exits(0).prints("0 added, 1 changed, 0 destroyed");
+    let requests = proxy.requests();
+    assert!(
+        requests
+            .iter()
+            .any(|it| it.path.starts_with("/api/v1/configmaps?") && it.path.contains("continue="))
+    );
+    let mut by_name = requests.iter().filter(|it| it.path.contains("/namespaces/killed/"));
+    assert!(by_name.all(|request| request.path.contains("/configmaps/c259")));
+}
+
+#[test]
+fn too_many_requests_are_waited_out() {
+    let Some(site) = Site::in_namespace("busy") else { return };
+    site.declare(&[("app", "", &[&config_map("menu", "")])]);
+    let seen = std::sync::Mutex::new(std::collections::HashSet::new());
+    let proxy = Server::proxy(&site.cluster.plain_host, move |request| {
+        let is_ours = request.path.starts_with("/api/v1/configmaps") || request.method == "PATCH";
+        match is_ours && seen.lock().unwrap().insert(request.path.clone()) {
+            true => Fault::Status(429),
+            false => Fault::None,
+        }
+    });
+    site.run_with(&Cluster::kubeconfig_via(&site.sandbox, &proxy.host), "apply").exits(0);
+    assert_eq!(writes(&proxy), ["PATCH menu", "PATCH menu"]);
+    assert_eq!(site.names("configmaps"), "menu");
+}
+
+#[test]
+fn a_failed_write_prunes_nothing_and_no_dry_run_is_only_a_warning() {
+    let Some(site) = Site::in_namespace("broken") else { return };
+    let [old, same, new] = ["old", "same", "new"].map(|name| config_map(name, ""));
+    site.declare(&[("app", "", &[&old, &same])]);
+    site.run("apply").exits(0);
+    site.declare(&[("app", "", &[&new, &same])]);
+    let failing = |fails: fn(&Request) -> bool| {
+        let fault =
+            move |request: &Request| if fails(request) { Fault::Status(500) } else { Fault::None };
+        let proxy = Server::proxy(&site.cluster.plain_host, fault);
+        site.run_with(&Cluster::kubeconfig_via(&site.sandbox, &proxy.host), "apply --prune")
+    };
+    failing(|request| request.method == "PATCH" && is_write(request)).exits(2).says("500");
+    assert_eq!(site.names("configmaps"), "old same");
+    failing(|request| request.path.contains("dryRun"))
+        .exits(0)
+        .says("warning: the server gives no verdict");
+    assert_eq!(site.names("configmaps"), "new same");
+}
+
+#[test]
+fn an_object_that_is_made_anew_during_the_run_is_not_deleted() {
+    let Some(site) = Site::in_namespace("reborn") else { return };
+    let [old, same] = ["old", "same"].map(|name| config_map(name, ""));
+    site.declare(&[("app", "", &[&old, &same])]);
+    site.run("apply").exits(0);
+    site.declare(&[("app", "", &[&same])]);
+    let cluster = site.cluster;
+    let proxy = Server::proxy(&cluster.plain_host, move |request| {
+        if request.method == "DELETE" {
+            cluster.kubectl("delete configmap old -n reborn").exits(0);
+            cluster.kubectl("create configmap old -n reborn").exits(0);
+        }
+        Fault::None
+    });
+    site.run_with(&Cluster::kubeconfig_via(&site.sandbox, &proxy.host), "apply --prune").exits(0);
+    assert!(writes(&proxy).contains(&"DELETE old".into()));
+    assert_eq!(site.names("configmaps"), "old same");
+}
+
+#[test]
+fn a_dead_api_service_is_a_warning() {
+    let Some(site) = Site::in_namespace("dead") else { return };
+    let service = "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.NAME.example},
+        spec: {group: NAME.example, version: v1, groupPriorityMinimum: 10, versionPriority: 10,
+          service: {namespace: NAME, name: absent}}}";
+    let [old, same] = ["old", "same"].map(|name| config_map(name, ""));
+    site.declare(&[("app", "", &[&old, &same])]);
+    site.run("apply").exits(0);
+    site.declare(&[("app", "", &[&same]), ("ovens", "", &[&custom("Oven", "v1", "big", 1)])]);
+
+    site.send("create", &[service]);
+    let mut plan = site.run("plan");
+    while plan.code == 2 && plan.stderr.contains("has no kind Oven") {
+        plan = site.run("plan");
+    }
+    let applied = site.run("apply --prune -m app");
+    // No namespace of any test can be deleted while it is there.
+    site.send("delete", &[service]);
+    plan.exits(1).prints("Oven big [NOT SUBMITTED]").says("warning: the server cannot say yet");
+    applied.exits(0).says("`dead.example/v1`").says("may go unnoticed");
+    assert_eq!(site.names("configmaps"), "same");
+}
+
+#[test]
+fn a_user_of_one_namespace_applies_and_prunes_there() {
+    let Some(site) = Site::in_namespace("tenant") else { return };
+    site.kubectl("create serviceaccount baker");
+    site.kubectl("create role menus --verb=get,list,create,patch,delete --resource=configmaps");
+    site.kubectl("create rolebinding menus --role=menus --serviceaccount=NAME:baker");
+    let kubeconfig = site.cluster.kubeconfig_of(&site.sandbox, "tenant", "baker");
+    let [old, same] = ["old", "same"].map(|name| config_map(name, ""));
+    site.declare(&[("app", "", &[&old, &same])]);
+    site.run_with(&kubeconfig, "apply").exits(0).says("this user may not list them");
+    site.declare(&[("app", "", &[&same])]);
+    site.run_with(&kubeconfig, "apply --prune").exits(0).prints("0 added, 0 changed, 1 destroyed");
+    assert_eq!(site.names("configmaps"), "same");
+}

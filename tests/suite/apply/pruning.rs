@@ -1,0 +1,141 @@
+//! What is deleted, and what never is.
+
+use super::*;
+
+#[test]
+fn children_that_inherit_the_label_are_never_pruned() {
+    let Some(site) = Site::in_namespace("heirs") else { return };
+    site.declare(&[("app", "", &[&config_map("parent", "")])]);
+    site.run("apply").exits(0);
+    let parent = site.get("configmap parent").unwrap()["metadata"].take();
+    let child = |metadata| {
+        json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}).to_string()
+    };
+    let reference = json!({"apiVersion": "v1", "kind": "ConfigMap", "name": "parent", "uid": parent["uid"], "controller": true});
+    let labelled = child(
+        json!({"name": "labelled", "labels": parent["labels"], "annotations": parent["annotations"]}),
+    );
+    let cloned = child(
+        json!({"name": "cloned", "labels": parent["labels"], "annotations": parent["annotations"],
+        "managedFields": parent["managedFields"], "ownerReferences": [reference]}),
+    );
+    site.send("create --field-manager=operator", &[&labelled, &cloned]);
+    assert!(site.get("configmap cloned").unwrap().to_string().contains(r#""manager":"drench""#));
+    assert_eq!(site.run("plan --prune").exits(0).stdout, NOTHING);
+}
+
+#[test]
+fn an_object_that_moves_between_manifests_and_versions_is_kept() {
+    let Some(site) = Site::in_namespace("moves") else { return };
+    let (old, new) = (definition("Oven", &["v1"], 1), definition("Oven", &["v1", "v2"], 1));
+    site.declare(&[("crds", "", &[&old]), ("a", "", &[&custom("Oven", "v1", "big", 1)])]);
+    site.run("apply").exits(0);
+    let before = uid(site.get("ovens.NAME.example big"));
+
+    site.declare(&[
+        ("crds", "", &[&new]),
+        ("a", "", &[]),
+        ("b", "", &[&custom("Oven", "v2", "big", 1)]),
+    ]);
+    assert_eq!(site.run("plan --prune -m a").exits(0).stdout, NOTHING);
+    site.run("apply --prune").exits(0).prints("Applied: 0 added, 2 changed, 0 destroyed");
+    let live = site.get("ovens.NAME.example big").unwrap();
+    assert_eq!(live["metadata"]["annotations"]["drench/manifest"], "b");
+    assert_eq!(live["metadata"]["uid"], before);
+    assert_eq!(site.run("plan --prune").exits(0).stdout, NOTHING);
+}
+
+#[test]
+fn a_narrowed_run_prunes_only_its_selection() {
+    let Some(site) = Site::in_namespace("narrow") else { return };
+    let [a, b, c, d, e] = ["a", "b", "c", "d", "e"].map(|name| config_map(name, ""));
+    site.declare(&[
+        ("one", "tags: [x]", &[&a, &b]),
+        ("two", "", &[&c, &d]),
+        ("three", "tags: [x]", &[&e]),
+    ]);
+    site.run("apply").exits(0);
+    site.declare(&[("one", "tags: [x]", &[&a]), ("two", "", &[&c])]);
+
+    site.run("apply").exits(0).prints("orphan  ConfigMap narrow/e (`--prune` destroys it)");
+    site.run("plan").exits(1).prints("3 to destroy");
+    site.run("apply --prune").exits(2).says("this deletes most of the environment: 3 of 5 objects");
+    assert_eq!(site.names("configmaps"), "a b c d e");
+    site.run("apply --prune --tags x").exits(0);
+    assert_eq!(site.names("configmaps"), "a c d e");
+    site.run("destroy --yes -m one").exits(0);
+    assert_eq!(site.names("configmaps"), "c d e");
+    site.run("apply --prune --allow-destructive").exits(0);
+    assert_eq!(site.names("configmaps"), "a c");
+}
+
+#[test]
+fn what_holds_data_goes_only_with_consent() {
+    let Some(site) = Site::new("consent") else { return };
+    let claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk},
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
+    let (spare, crd) = (NAMESPACE.replace("NAME", "NAME-spare"), definition("Oven", &["v1"], 1));
+    let stay = ["a", "b", "c"].map(|name| config_map(name, ""));
+    let stay = stay.each_ref().map(String::as_str);
+    site.declare(&[("base", "", &[NAMESPACE, &spare, &crd, claim]), ("app", "", &stay)]);
+    site.run("apply").exits(0);
+
+    site.declare(&[("app", "", &[stay[0], stay[1], stay[2], &config_map("d", "")])]);
+    site.run("apply --prune")
+        .exits(2)
+        .prints("keep    Namespace consent (it holds ConfigMap `consent/a`, which stays)")
+        .says("deleting Namespace `consent-spare` destroys all that it holds")
+        .says("deleting PersistentVolumeClaim `consent/disk`")
+        .says("deleting CustomResourceDefinition `ovens.consent.example`");
+    assert_eq!(site.names("configmaps,persistentvolumeclaims"), "a b c disk");
+
+    let applied = site.run("apply --prune --allow-destructive").exits(0).prints("3 destroyed");
+    in_order(
+        &applied.stderr,
+        &["created ConfigMap", "destroyed PersistentVolumeClaim", "destroyed Namespace"],
+    );
+    assert_eq!(site.get("namespace NAME").unwrap()["status"]["phase"], "Active");
+    assert!(
+        site.get("pvc disk").is_none_or(|claim| claim["metadata"]["deletionTimestamp"].is_string())
+    );
+}
+
+#[test]
+fn prune_and_deletion_policy_outlive_their_manifest() {
+    let Some(site) = Site::in_namespace("policies") else { return };
+    let [auto, never, left, firm, rest] =
+        ["auto", "never", "left", "firm", "rest"].map(|name| config_map(name, ""));
+    let pinned = config_map("pinned, labels: {kustomize.toolkit.fluxcd.io/prune: Disabled}", "");
+    site.declare(&[
+        ("auto", "apply: {prune: true}", &[&auto, &pinned]),
+        ("never", "apply: {prune: false}", &[&never]),
+        ("left", "apply: {prune: true, deletionPolicy: Orphan}", &[&left]),
+        ("firm", "apply: {prune: false, deletionPolicy: WaitForTermination}", &[&firm]),
+        ("rest", "", &[&rest]),
+    ]);
+    site.run("apply").exits(0);
+
+    site.declare(&[("rest", "apply: {suspend: true, prune: true}", &[&config_map("new", "")])]);
+    site.run("apply")
+        .exits(0)
+        .prints("keep    ConfigMap policies/never (`prune: false`)")
+        .says("`rest` is suspended");
+    assert_eq!(site.names("configmaps"), "left never pinned rest");
+    site.run("plan --prune").exits(0).prints("keep    ConfigMap policies/left").prints(NOTHING);
+    site.run("destroy --yes").exits(0).prints("Destroyed: 0 objects");
+}
+
+#[test]
+fn an_object_that_is_being_deleted_is_made_again_once_it_has_gone() {
+    let Some(site) = Site::in_namespace("lingers") else { return };
+    site.declare(&[("app", "", &[&config_map("menu, finalizers: [NAME.example/hold]", "")])]);
+    site.run("apply").exits(0);
+    let before = uid(site.get("configmap menu"));
+    site.run("destroy --yes --wait --timeout 100ms").exits(2).says("lingers.example/hold");
+
+    let mut running = site.start("apply");
+    running.until_it_says("waiting for the old ConfigMap");
+    site.kubectl(r#"patch configmap menu --type=merge -p {"metadata":{"finalizers":null}}"#);
+    running.finish().exits(0).prints("1 added");
+    assert_ne!(uid(site.get("configmap menu")), before);
+}

@@ -1,0 +1,121 @@
+//! The fields of `apply`, and Flux's switches on single objects.
+
+use super::*;
+
+fn switched(name: &str, switch: &str) -> String {
+    format!("{name}, annotations: {{kustomize.toolkit.fluxcd.io/{switch}}}")
+}
+
+#[test]
+fn force_replaces_for_immutable_fields_only() {
+    let Some(site) = Site::in_namespace("force") else { return };
+    let forced = "apply: {force: true}";
+    site.declare(&[("app", "", &[&job("migrate", "i:1")])]);
+    site.run("apply").exits(0);
+    let first = uid(site.get("job migrate"));
+
+    site.declare(&[("app", "", &[&job("migrate", "i:2")])]);
+    site.run("apply").exits(2).says("field is immutable").says("`apply.force: true`");
+    site.declare(&[("app", forced, &[&job("migrate", "i:2").replace("Never", "Always")])]);
+    site.run("apply").exits(2).says("restartPolicy");
+    // As an update, all that is wrong is that the selector changes.
+    let unselected = job("migrate", "i:1")
+        .replace("spec: {template", "spec: {completionMode: Indexed, parallelism: 2, template");
+    site.declare(&[("app", forced, &[&unselected])]);
+    site.run("apply").exits(2);
+    assert_eq!(uid(site.get("job migrate")), first);
+
+    site.declare(&[("app", forced, &[&job("migrate", "i:2")])]);
+    site.run("apply").exits(0).prints("replace Job force/migrate [ACCEPTED]");
+    let second = uid(site.get("job migrate"));
+    assert_ne!(second, first);
+    site.declare(&[("app", "", &[&job(&switched("migrate", "force: enabled"), "i:3")])]);
+    site.run("apply").exits(0);
+    assert_ne!(uid(site.get("job migrate")), second);
+}
+
+#[test]
+fn switches_leave_single_objects_alone() {
+    let Some(site) = Site::in_namespace("switches") else { return };
+    let declare = |data: &str| {
+        let names = [
+            "paused".into(),
+            switched("seeded", "ssa: IfNotPresent"),
+            switched("absent", "ssa: Ignore"),
+        ];
+        let objects = names.map(|metadata| config_map(&metadata, data));
+        site.declare(&[("app", "", &objects.each_ref().map(String::as_str))]);
+    };
+    declare("a: one");
+    site.run("apply").exits(0).prints("skip    ConfigMap switches/absent");
+    site.kubectl("annotate configmap paused kustomize.toolkit.fluxcd.io/reconcile=disabled");
+    declare("a: two");
+    site.run("apply")
+        .exits(0)
+        .prints("skip    ConfigMap switches/paused")
+        .prints("0 added, 0 changed");
+    assert_eq!(site.kubectl("get configmaps -o jsonpath={.items[*].data.a}").stdout, "one one");
+    site.run("destroy --yes").exits(0);
+    assert_eq!(site.names("configmaps"), "paused");
+}
+
+#[test]
+fn health_checks_and_their_rules_hold_up_the_next_manifest() {
+    let Some(site) = Site::in_namespace("health") else { return };
+    let checks = "apply: {healthChecks: [{apiVersion: NAME.example/v1, kind: Oven, name: big}],
+        healthCheckExprs: [{apiVersion: NAME.example/v1, kind: Oven,
+          current: 'status.heat > 200', failed: 'status.heat < 0'}]}";
+    let oven = [&*definition("Oven", &["v1"], 1), &*custom("Oven", "v1", "big", 1)];
+    site.declare(&[("oven", checks, &oven), ("bread", "", &[&config_map("bread", "")])]);
+    let mut running = site.start("apply");
+    running.until_it_says("waiting for `oven` to be ready");
+    site.set_status("ovens.NAME.example big", json!({"heat": -1}));
+    running.finish().exits(2).says("`failed` is true");
+    assert_eq!(site.names("configmaps"), "");
+    site.set_status("ovens.NAME.example big", json!({"heat": 220}));
+    site.run("apply").exits(0).prints("1 added");
+}
+
+#[test]
+fn a_manifest_acts_as_its_service_account() {
+    let Some(site) = Site::in_namespace("acting") else { return };
+    let rights = [
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: menus},
+          rules: [{apiGroups: [''], resources: [configmaps], verbs: [get, create, patch]}]}",
+        "{apiVersion: rbac.authorization.k8s.io/v1, kind: RoleBinding, metadata: {name: menus},
+          roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: menus},
+          subjects: [{kind: ServiceAccount, name: baker, namespace: NAME}]}",
+    ];
+    let (acting, menu) =
+        ("apply: {serviceAccountName: baker, namespace: NAME}", config_map("menu", ""));
+    site.declare(&[("rights", "", &rights), ("app", acting, &[&menu])]);
+    site.run("plan --default-service-account nobody")
+        .exits(2)
+        .says("system:serviceaccount:drench:nobody");
+    site.run("apply")
+        .exits(0)
+        .prints("ConfigMap acting/menu [NOT SUBMITTED] waits for Role acting/menus");
+
+    site.declare(&[("rights", "", &rights), ("app", acting, &[])]);
+    site.run("apply --prune").exits(2).says("\"system:serviceaccount:acting:baker\" cannot delete");
+    assert_eq!(site.names("configmaps"), "menu");
+}
+
+#[test]
+fn a_manifest_goes_to_the_cluster_of_its_kubeconfig() {
+    let Some(site) = Site::in_namespace("remote") else { return };
+    let far = "apply: {kubeConfig: {secretRef: {name: far}}, namespace: NAME}";
+    let [here, there, gone] = ["here", "there", "gone"].map(|name| config_map(name, ""));
+    site.declare(&[("near", "", &[&here]), ("far", far, &[&there, &gone])]);
+    site.run("apply").exits(2).says("Secret `remote/far` does not exist");
+
+    // The same server by another address, so each sweep also finds the other manifest's objects.
+    let proxy = Server::proxy(&site.cluster.plain_host, |_| Fault::None);
+    let kubeconfig = Cluster::kubeconfig_via(&site.sandbox, &proxy.host);
+    site.kubectl(&format!("create secret generic far --from-file=value={}", kubeconfig.display()));
+    site.run("apply").exits(0);
+    site.declare(&[("near", "", &[&here]), ("far", far, &[&there])]);
+    site.run("apply --prune").exits(0).prints("0 added, 0 changed, 1 destroyed");
+    assert_eq!(site.names("configmaps"), "here there");
+    assert_eq!(writes(&proxy), ["DELETE gone", "PATCH gone", "PATCH there"]);
+}
