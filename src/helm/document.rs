@@ -9,6 +9,8 @@ use super::chart::{File, MALFORMED};
 use super::head;
 use crate::diagnostic::{Diagnostic, Result, Source, Sources};
 use crate::gotemplate::{ImpureCall, Output};
+use crate::manifest::Resource;
+use crate::plain;
 use crate::yaml::{self, Node, Text};
 
 /// The order in which Helm installs kinds. Others follow, by name.
@@ -41,7 +43,7 @@ pub enum Role {
 
 enum Body {
     File(Arc<File>),
-    /// With its tree, if that has been built.
+    /// With its tree, unless it is empty.
     Printed(Arc<Source>, Option<Node>),
 }
 
@@ -61,7 +63,6 @@ impl Document {
         path: &str,
         output: &Output,
         range: Range<usize>,
-        needs_tree: bool,
         sources: &Sources,
     ) -> Result<Self> {
         let bytes = &output.text[range.clone()];
@@ -76,15 +77,9 @@ impl Document {
 "save the template as UTF-8, and pass binary data through `b64enc`; `trunc` can split a character",
 ));
         }
-        let (kind, role, root) = match (!needs_tree).then(|| head::skim(&source.text)).flatten() {
-            Some(kind) => (kind, Role::Manifest, None),
-            None => {
-                let root = yaml::parse_first(&source).map_err(blame)?;
-                let head = root.as_ref().map(head::read).transpose().map_err(blame)?;
-                let (kind, role) = head.unwrap_or((Text::new(), Role::Manifest));
-                (kind, role, root)
-            }
-        };
+        let root = yaml::parse_first(&source).map_err(blame)?;
+        let head = root.as_ref().map(head::read).transpose().map_err(blame)?;
+        let (kind, role) = head.unwrap_or((Text::new(), Role::Manifest));
         Ok(Self {
             path: path.to_owned(),
             role,
@@ -105,8 +100,23 @@ impl Document {
     pub fn roots(&self, sources: &Sources) -> Result<Vec<Node>> {
         match &self.body {
             Body::File(file) => file.documents(sources),
-            Body::Printed(_, Some(root)) => Ok(vec![root.clone()]),
-            Body::Printed(source, None) => Ok(yaml::parse_first(source)?.into_iter().collect()),
+            Body::Printed(_, root) => Ok(root.iter().cloned().collect()),
+        }
+    }
+
+    /// Typed as Kubernetes reads them. Those of a file in `crds/` are shared by all releases.
+    pub fn objects(&self, sources: &Sources) -> Result<Vec<Resource>> {
+        let roots = self.roots(sources)?;
+        let typed = || {
+            let mut objects = Vec::new();
+            for root in &roots {
+                plain::add_objects(&root.without_repeats(), &mut objects)?;
+            }
+            Ok(objects)
+        };
+        match &self.body {
+            Body::File(file) => file.objects.get_or_init(typed).clone(),
+            Body::Printed(..) => typed(),
         }
     }
 

@@ -2,8 +2,7 @@
 
 use super::{Role, fields, values};
 use crate::diagnostic::{Diagnostic, Result, listing};
-use crate::yaml::outline::{Mark, Shape, outline};
-use crate::yaml::{self, Kind, Node, Text, typing};
+use crate::yaml::{self, Kind, Node, Text};
 
 const HOOK: &str = "helm.sh/hook";
 
@@ -18,43 +17,6 @@ const HOOK_EVENTS: [&str; 9] = [
     "post-rollback",
     "test",
 ];
-
-/// The kind of an everyday manifest, which is so checked without its tree. Hooks, errors and
-/// unusual YAML give nothing.
-pub fn skim(text: &str) -> Option<Text> {
-    let mut kind = "";
-    // The keys that lead to the line, as far as they matter.
-    let mut way = [""; 2];
-    let is = |key: &str, name: &str| key.eq_ignore_ascii_case(name);
-    outline(text, |depth, mark| {
-        if let (Some(slot), Mark::Key(key, _)) = (way.get_mut(depth), &mark) {
-            *slot = key;
-        }
-        let in_metadata = is(way[0], "metadata");
-        let is_usual = match (depth, mark) {
-            (0, Mark::Key(key, Shape::Plain(name))) if is(key, "kind") => {
-                kind = name;
-                !typing::go_quotes(name)
-            }
-            _ if is(way[0], "kind") => false,
-            (0, Mark::Key(_, shape)) if in_metadata => shape == Shape::Below,
-            (_, mark) if is(way[0], "apiVersion") => {
-                matches!(mark, Mark::Key(_, Shape::Plain(_) | Shape::Text)) && depth == 0
-            }
-            _ if !in_metadata => true,
-            (1, Mark::Key(key, shape)) if is(key, "annotations") => shape == Shape::Below,
-            (1, Mark::Key(key, shape)) => {
-                !is(key, "name") || matches!(shape, Shape::Plain(_) | Shape::Text)
-            }
-            (1, Mark::Item) => false,
-            _ if !is(way[1], "annotations") => true,
-            (2, Mark::Key(key, shape)) => key != HOOK && shape != Shape::Flow,
-            (_, mark) => matches!(mark, Mark::More),
-        };
-        is_usual.then_some(())
-    })?;
-    Some(kind.into())
-}
 
 /// For an unknown hook, the error is a warning.
 pub fn read(root: &Node) -> Result<(Text, Role)> {

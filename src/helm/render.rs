@@ -167,8 +167,7 @@ fn documents(
     let parts = printed.files.par_iter().enumerate().flat_map(|(file, (path, output))| {
         split(&output.text).into_par_iter().enumerate().map(move |(at, range)| {
             let pieces = release.traces_values.then(|| output.pieces_of(range.clone()).collect());
-            let needs_tree = release.pure || release.traces_values;
-            let mut document = Document::printed(path, output, range, needs_tree, &files.sources)?;
+            let mut document = Document::printed(path, output, range, &files.sources)?;
             document.impure_calls = reached.get(&(file, at)).cloned().unwrap_or_default();
             Ok((document, pieces))
         })

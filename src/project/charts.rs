@@ -258,9 +258,7 @@ pub fn objects(
     let mut resources = Vec::with_capacity(documents.len());
     for document in documents {
         let first = resources.len();
-        for root in document.roots(&files.sources)? {
-            plain::add_objects(&root.without_repeats(), &mut resources)?;
-        }
+        resources.extend(document.objects(&files.sources)?);
         resources[first..].iter_mut().for_each(|resource| document.mark(resource));
     }
     for resource in resources.iter_mut().filter(|resource| resource.namespace().is_empty()) {

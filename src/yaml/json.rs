@@ -29,6 +29,16 @@ fn write(node: &Node, options: Options, sorts: bool) -> String {
     writer.out
 }
 
+/// A table is several times faster than the comparisons. 0xE2 leads U+2028 and U+2029, among others.
+const MAY_NEED_ESCAPE: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = matches!(byte as u8, ..0x20 | b'"' | b'\\' | b'<' | b'>' | b'&' | 0xE2);
+        byte += 1;
+    }
+    table
+};
+
 struct Writer {
     out: String,
     options: Options,
@@ -97,11 +107,7 @@ impl Writer {
     fn string(&mut self, text: &str) {
         self.out.push('"');
         let mut rest = text;
-        // 0xE2 leads U+2028 and U+2029, among others.
-        while let Some(at) = rest
-            .bytes()
-            .position(|b| matches!(b, ..0x20 | b'"' | b'\\' | b'<' | b'>' | b'&' | 0xE2))
-        {
+        while let Some(at) = rest.bytes().position(|byte| MAY_NEED_ESCAPE[usize::from(byte)]) {
             self.out.push_str(&rest[..at]);
             let mut chars = rest[at..].chars();
             match chars.next().unwrap_or_default() {

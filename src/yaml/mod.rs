@@ -2,11 +2,11 @@
 
 mod decode;
 mod events;
+mod everyday;
 pub mod json;
 mod map;
 mod node;
 mod number;
-pub mod outline;
 mod parse;
 pub mod print;
 mod timestamp;

@@ -1,4 +1,5 @@
-//! Builds trees from libyaml's events, resolving aliases and merge keys on the way.
+//! Builds trees from libyaml's events, resolving aliases and merge keys on the way. Text that
+//! `everyday` can read never gets here.
 
 use std::ops::Range;
 
@@ -6,6 +7,7 @@ use base64::Engine;
 use rustc_hash::FxHashMap;
 
 use super::events::{Event, Events, SyntaxError};
+use super::everyday;
 use super::typing::resolve;
 use super::{Entry, Key, Kind, Map, Node, Scalar, Style, Tag, Text, Value};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
@@ -30,7 +32,10 @@ pub struct Document {
 pub fn parse_documents(source: &Source) -> Result<Vec<Document>> {
     let batches = batches(&source.text);
     let allowance = ALIAS_ALLOWANCE / batches.len();
-    let parse = |range: &Range<usize>| Parser::new(source, range.clone(), allowance).documents();
+    let parse = |range: &Range<usize>| {
+        without_libyaml(source, range.clone())
+            .map_or_else(|| Parser::new(source, range.clone(), allowance).documents(), Ok)
+    };
     match batches.as_slice() {
         [only] => parse(only),
         all => Ok(in_order(parallel::map(all, parse))?.into_iter().flatten().collect()),
@@ -39,13 +44,20 @@ pub fn parse_documents(source: &Source) -> Result<Vec<Document>> {
 
 /// Like `parse_documents`, but `<<` stays a key, for Helm's own way of merging. Needs no thread.
 pub fn parse_unmerged(source: &Source) -> Result<Vec<Node>> {
-    let parser = Parser::new(source, 0..source.text.len(), ALIAS_ALLOWANCE);
-    let documents = Parser { resolves_merges: false, ..parser }.documents()?;
+    let all = 0..source.text.len();
+    let parser =
+        || Parser { resolves_merges: false, ..Parser::new(source, all.clone(), ALIAS_ALLOWANCE) };
+    let documents =
+        without_libyaml(source, all.clone()).map_or_else(|| parser().documents(), Ok)?;
     Ok(documents.into_iter().map(|document| document.root).collect())
 }
 
 /// The first document, unless it is empty or null. What follows it is not read.
 pub fn parse_first(source: &Source) -> Result<Option<Node>> {
+    if let Some(documents) = everyday::documents(source, 0..source.text.len()) {
+        let first = documents.into_iter().next();
+        return Ok(first.map(|document| document.root).filter(|root| !root.is_null()));
+    }
     let mut parser = Parser::new(source, 0..source.text.len(), ALIAS_ALLOWANCE);
     let (Event::DocumentStart, _) = parser.next()? else { return Ok(None) };
     let (event, span) = parser.next()?;
@@ -75,6 +87,17 @@ pub fn scalar_spans(text: &str) -> Vec<Range<usize>> {
         .take_while(|(event, _)| !matches!(event, Event::StreamEnd))
         .filter_map(|(event, span)| matches!(event, Event::Scalar { .. }).then_some(span))
         .collect()
+}
+
+fn without_libyaml(source: &Source, range: Range<usize>) -> Option<Vec<Document>> {
+    let mut documents = everyday::documents(source, range)?;
+    documents.retain(|document| !document.root.is_null());
+    Some(documents)
+}
+
+#[cfg(test)]
+pub(super) fn with_libyaml(source: &Source) -> Result<Vec<Document>> {
+    Parser::new(source, 0..source.text.len(), ALIAS_ALLOWANCE).documents()
 }
 
 /// YAML forbids a `---` line inside any scalar, so the text can be cut there unread.

@@ -102,6 +102,9 @@ pub fn as_kubernetes(node: &Node) -> Result<Node> {
 
 fn retype(node: &Node) -> Result<Option<Node>> {
     if let Value::Scalar(scalar) = &node.value {
+        if scalar.tag == Tag::Str && old_bool(&scalar.text).is_none() {
+            return Ok(None);
+        }
         let (text, tag) = kubernetes_scalar(&scalar.text, scalar.tag, scalar.style, node.origin)?;
         let changed = tag != scalar.tag || text != scalar.text;
         return Ok(changed.then(|| Scalar::new(text, tag, scalar.style).at(node.origin)));

@@ -1,5 +1,6 @@
 //! What is inside an action: declarations, commands and operands.
 
+use bstr::ByteSlice;
 use ecow::EcoString;
 
 use super::{Parser, is_space, literal};
@@ -113,14 +114,17 @@ impl<'a> Parser<'a> {
         let mut fields = Vec::new();
         while takes_fields && self.is_at_field() {
             self.at += 1;
-            fields.push(EcoString::from(String::from_utf8_lossy(self.word())));
+            fields.push(EcoString::from(self.word().to_str_lossy()));
         }
         Ok(Operand { at: at as At, term, fields: fields.into() })
     }
 
     fn is_at_field(&self) -> bool {
-        matches!(self.rest(), [b'.', rest @ ..]
-            if runes(rest).next().is_some_and(|(rune, _)| is_in_word(rune) && !rune.is_ascii_digit()))
+        match self.rest() {
+            [b'.', next, ..] if next.is_ascii() => next.is_ascii_alphabetic() || *next == b'_',
+            [b'.', rest @ ..] => runes(rest).next().is_some_and(|(rune, _)| is_in_word(rune)),
+            _ => false,
+        }
     }
 
     fn term(&mut self) -> Result<Term> {
@@ -160,7 +164,7 @@ impl<'a> Parser<'a> {
                 b"false" => Term::Bool(false),
                 b"and" => Term::StopAt(false),
                 b"or" => Term::StopAt(true),
-                name => self.function(&String::from_utf8_lossy(name), start)?,
+                name => self.function(&name.to_str_lossy(), start)?,
             },
         })
     }

@@ -20,6 +20,7 @@ use super::values;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, in_order};
 use crate::gotemplate::{Str, Template};
 use crate::inputs::{Files, Found};
+use crate::manifest::Resource;
 use crate::yaml::{self, Node};
 
 /// Helm's limit.
@@ -60,6 +61,7 @@ pub struct File {
     shown: String,
     /// For a file in `crds/`.
     parsed: OnceLock<Result<Vec<Node>>>,
+    pub(super) objects: OnceLock<Result<Vec<Resource>>>,
 }
 
 /// A file on its way into a chart.
@@ -205,6 +207,7 @@ impl Loader<'_> {
                     content: content.into(),
                     shown,
                     parsed: OnceLock::new(),
+                    objects: OnceLock::new(),
                 })),
             }
         }
