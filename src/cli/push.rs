@@ -204,6 +204,13 @@ fn pack(
         let contents = Contents::from_dir(dir)?;
         check(at, &contents)?;
         contents.refuse_placeholders()?;
+        if contents.index().objects.iter().any(|entry| entry.sensitive) {
+            let message = format!("`{}` may hold secret values", dir.display());
+            return Err(error(
+                message,
+                "push what `drench render` writes, not `build --with-secrets`",
+            ));
+        }
         let packed = (contents.index().environment.clone(), contents.artifact());
         bar.advance(1);
         Ok(packed)

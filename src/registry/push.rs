@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use futures::stream::{self, StreamExt, TryStreamExt};
 
 use super::artifact::EMPTY;
+use super::remote::ALTERED;
 use super::{Artifact, Client, Provenance, Reference, Repository, SignKey, signature};
 use crate::diagnostic::{Diagnostic, Result};
 
@@ -123,6 +124,9 @@ impl Push<'_> {
                 let state = match repository.resolve(tag).await {
                     Ok(now) if now.as_ref() == Some(digest) => TagState::Moved,
                     Ok(now) if now == *before => TagState::NotMoved,
+                    Ok(_) if error.message().ends_with(ALTERED) => {
+                        restore(repository, tag, before).await
+                    }
                     Ok(_) => TagState::Astray,
                     Err(_) => TagState::Unknown,
                 };
@@ -138,4 +142,15 @@ impl Push<'_> {
         (self.advance)();
         (states, failure)
     }
+}
+
+/// A registry cannot check a manifest that is sent to a tag, so one damaged on the way moves it.
+async fn restore(repository: &Repository, tag: &str, before: &Option<String>) -> TagState {
+    if let Some(digest) = before
+        && let Ok(old) = repository.manifest(digest).await
+        && repository.put_manifest(tag, &old).await.is_ok()
+    {
+        return TagState::NotMoved;
+    }
+    TagState::Astray
 }

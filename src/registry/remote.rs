@@ -22,6 +22,7 @@ const MANIFEST_TYPES: &str = "application/vnd.oci.image.manifest.v1+json, \
     application/vnd.oci.image.index.v1+json, \
     application/vnd.docker.distribution.manifest.v2+json, \
     application/vnd.docker.distribution.manifest.list.v2+json";
+pub(super) const ALTERED: &str = "the registry stored other bytes than were sent";
 const DIGEST_HEADER: &str = "docker-content-digest";
 /// For all the pages of a list.
 const MOST_PAGES: usize = 1000;
@@ -171,7 +172,7 @@ impl Remote {
             let answer = self.session.send(request).await?.succeeded(&task)?;
             if stated_digest(&answer).is_some_and(|stored| stored != manifest.digest) {
                 return Err(Fault::passing(
-                    error(format!("cannot {task}: the registry stored other bytes than were sent"))
+                    error(format!("cannot {task}: {ALTERED}"))
                         .hint("check any proxy, then push again"),
                 ));
             }

@@ -131,7 +131,10 @@ impl Repository {
         check_version(version)?;
         match &self.store {
             Store::Remote(remote) => remote.resolve(version).await,
-            Store::Layout(layout) => layout.resolve(version),
+            // A manifest that is lost or damaged counts as absent, so that `push` writes it again.
+            Store::Layout(layout) => Ok(layout
+                .resolve(version)?
+                .filter(|digest| layout.manifest(digest).is_ok_and(|found| found.is_some()))),
         }
     }
 
