@@ -64,3 +64,30 @@ objects() {
 project_head() {
   printf 'apiVersion: drench/v1\nkind: Project\nmetadata: {name: bench}\nspec:\n'
 }
+
+# write_fleet DIR: a project of 40 environments and 50 applications. DIR becomes
+# the working directory.
+write_fleet() {
+  local data=$root/benches/data/fleet overlay app env text
+  overlay=$(<"$data/overlay.yaml")
+  mkdir -p "$1/components/metrics"
+  cd "$1"
+  cp "$data/component.yaml" components/metrics/kustomization.yaml
+  {
+    project_head
+    echo '  environments:'
+    printf '    %s: {}\n' c{000..039}
+    echo '  manifests:'
+  } >drench.yaml
+  for app in app{000..049}; do
+    echo "    - {name: $app, type: kustomize, path: 'apps/$app/{{ env }}'}" >>drench.yaml
+    mkdir -p "apps/$app"/{base,c{000..039}}
+    sed "s/APP/$app/g" "$data/objects.yaml" >"apps/$app/base/objects.yaml"
+    sed "s/APP/$app/g" "$data/base.yaml" >"apps/$app/base/kustomization.yaml"
+    for env in c{000..039}; do
+      text=${overlay//APP/$app}
+      text=${text//ENV/$env}
+      echo "${text//COUNT/$((1 + 10#${env#c} % 5))}" >"apps/$app/$env/kustomization.yaml"
+    done
+  done
+}

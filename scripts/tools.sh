@@ -23,6 +23,7 @@ cosign      cosign=3.0.4
 chromium    apt:chromium
 docker-registry  apt:docker-registry
 openssl     apt:openssl
+script      apt:bsdutils
 '
 
 TOOLS_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/target/tools

@@ -62,7 +62,7 @@ jobs:
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         # Exit code 1 only says that there is a difference.
         run: |
-          drench diff --source-url "$SOURCE_URL" --format html >diff.html || [ $? = 1 ]
+          drench diff --digests --source-url "$SOURCE_URL" --format html >diff.html || [ $? = 1 ]
 
       - uses: actions/upload-artifact@v4
         id: upload
@@ -77,9 +77,9 @@ jobs:
         env:
           LINK: ${{ steps.upload.outputs.artifact-url }}
         run: |
-          drench diff --source-url "$SOURCE_URL" ${LINK:+--link "$LINK"} --format markdown >comment.md ||
+          drench diff --digests --source-url "$SOURCE_URL" ${LINK:+--link "$LINK"} --format markdown >comment.md ||
             [ $? = 1 ] ||
-            printf '<!-- drench diff -->\nThere is no diff, because drench failed. See the log of the checks.\n' >comment.md
+            printf '<!-- drench diff --digests -->\nThere is no diff, because drench failed. See the log of the checks.\n' >comment.md
           cat comment.md >>"$GITHUB_STEP_SUMMARY"
 
       - name: Post the comment
@@ -103,6 +103,7 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: write
+      packages: write
     steps:
       - uses: actions/checkout@v5
         with:
@@ -141,3 +142,19 @@ jobs:
           git -c 'user.name=github-actions[bot]' -c 'user.email=41898282+github-actions[bot]@users.noreply.github.com' \
             commit --quiet --message "Render $source"
           git push origin HEAD:refs/heads/rendered
+
+      - name: Log in to the registry
+        if: vars.DRENCH_PUSH_TO != ''
+        env:
+          TOKEN: ${{ github.token }}
+        run: docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+
+      - name: Push the artifacts
+        if: vars.DRENCH_PUSH_TO != ''
+        env:
+          REPOSITORY: ${{ vars.DRENCH_PUSH_TO }}
+          COSIGN_KEY: ${{ secrets.COSIGN_KEY }}
+          COSIGN_PASSWORD: ${{ secrets.COSIGN_PASSWORD }}
+        run: |
+          drench push "$REPOSITORY" --also-tag "$(git rev-parse --short=12 HEAD)" ${COSIGN_KEY:+--sign-key env://COSIGN_KEY} |
+            tee -a "$GITHUB_STEP_SUMMARY"

@@ -11,10 +11,10 @@ permissions:
   contents: read
   pull-requests: write
 
-# A late run must not overwrite a newer comment.
+# One run at a time pushes, and a late run must not overwrite a newer comment.
 concurrency:
   group: drench-${{ github.ref }}
-  cancel-in-progress: true
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
 defaults:
   run:
@@ -59,7 +59,7 @@ jobs:
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
         # Exit code 1 only says that there is a difference.
         run: |
-          drench diff --base "origin/$GITHUB_BASE_REF" --source-url "$SOURCE_URL" --format html >diff.html || [ $? = 1 ]
+          drench diff --digests --base "origin/$GITHUB_BASE_REF" --source-url "$SOURCE_URL" --format html >diff.html || [ $? = 1 ]
 
       - uses: actions/upload-artifact@v4
         id: upload
@@ -74,9 +74,9 @@ jobs:
         env:
           LINK: ${{ steps.upload.outputs.artifact-url }}
         run: |
-          drench diff --base "origin/$GITHUB_BASE_REF" --source-url "$SOURCE_URL" ${LINK:+--link "$LINK"} --format markdown >comment.md ||
+          drench diff --digests --base "origin/$GITHUB_BASE_REF" --source-url "$SOURCE_URL" ${LINK:+--link "$LINK"} --format markdown >comment.md ||
             [ $? = 1 ] ||
-            printf '<!-- drench diff -->\nThere is no diff, because drench failed. See the log of the checks.\n' >comment.md
+            printf '<!-- drench diff --digests -->\nThere is no diff, because drench failed. See the log of the checks.\n' >comment.md
           cat comment.md >>"$GITHUB_STEP_SUMMARY"
 
       - name: Post the comment
@@ -94,3 +94,48 @@ jobs:
           else
             gh api --silent --method POST "$issues/$NUMBER/comments" --field body=@comment.md
           fi
+
+  publish:
+    if: github.event_name == 'push' && vars.DRENCH_PUSH_TO != ''
+    needs: drench
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      packages: write
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          # The newest commit, so that running an old job again rolls nothing back.
+          ref: main
+          persist-credentials: false
+
+      - uses: actions/cache@v4
+        id: cache
+        with:
+          path: ~/.cargo/bin/drench
+          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ vars.DRENCH_REV }}
+
+      - name: Install drench
+        if: steps.cache.outputs.cache-hit != 'true'
+        env:
+          SOURCE: ${{ vars.DRENCH_GIT }}
+          REV: ${{ vars.DRENCH_REV }}
+        run: |
+          rustup toolchain install 1.95 --profile minimal
+          cargo +1.95 install --locked --git "${SOURCE:?set DRENCH_GIT}" --rev "${REV:?set DRENCH_REV}"
+
+      - name: Log in to the registry
+        env:
+          TOKEN: ${{ github.token }}
+        run: docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<<"$TOKEN"
+
+      - name: Push the artifacts
+        env:
+          REPOSITORY: ${{ vars.DRENCH_PUSH_TO }}
+          COSIGN_KEY: ${{ secrets.COSIGN_KEY }}
+          COSIGN_PASSWORD: ${{ secrets.COSIGN_PASSWORD }}
+        run: |
+          drench check --strict --format github
+          drench render --check
+          drench push "$REPOSITORY" --also-tag "$(git rev-parse --short=12 HEAD)" ${COSIGN_KEY:+--sign-key env://COSIGN_KEY} |
+            tee -a "$GITHUB_STEP_SUMMARY"

@@ -37,13 +37,13 @@ diff:
     - command -v jq || { apt-get update -q && apt-get install -qy jq; }
     # Exit code 1 only says that there is a difference.
     - |
-      flags=(--base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}")
+      flags=(--digests --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}")
       flags+=(--source-url "$CI_PROJECT_URL/-/blob/$CI_COMMIT_SHA")
       failed=0
       drench diff "${flags[@]}" --format html >diff.html || [ $? = 1 ] || failed=1
       drench diff "${flags[@]}" --link "$CI_JOB_URL/artifacts/file/diff.html" --format markdown >comment.md ||
         [ $? = 1 ] ||
-        printf '<!-- drench diff -->\nThere is no diff, because drench failed. See the log of the pipeline.\n' >comment.md
+        printf '<!-- drench diff --digests -->\nThere is no diff, because drench failed. See the log of the pipeline.\n' >comment.md
     - |
       if [ -n "${DRENCH_COMMENT_TOKEN:-}" ]; then
         api() { curl --silent --show-error --fail --header "PRIVATE-TOKEN: $DRENCH_COMMENT_TOKEN" "$@"; }
@@ -57,3 +57,24 @@ diff:
         api --request "$method" --data-urlencode body@comment.md --output /dev/null "$notes${id:+/$id}"
       fi
     - exit "$failed"
+
+publish:
+  stage: deploy
+  rules:
+    - if: $DRENCH_PUSH_TO && $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
+  # One push at a time, and never half of one.
+  resource_group: drench-push
+  interruptible: false
+  script:
+    # Running an old job again must roll nothing back.
+    - |
+      newest=$(git ls-remote origin "refs/heads/$CI_DEFAULT_BRANCH" | cut -f 1)
+      if [ "${newest:?}" != "$CI_COMMIT_SHA" ]; then
+        echo 'The branch has moved on, and its own pipeline will push.'
+        exit 0
+      fi
+    - |
+      export DOCKER_CONFIG=$(mktemp -d)
+      auth=$(printf '%s:%s' "$CI_REGISTRY_USER" "$CI_REGISTRY_PASSWORD" | base64 | tr -d '\n')
+      printf '{"auths": {"%s": {"auth": "%s"}}}' "$CI_REGISTRY" "$auth" >"$DOCKER_CONFIG/config.json"
+    - drench push "$DRENCH_PUSH_TO" --also-tag "$CI_COMMIT_SHORT_SHA" ${COSIGN_KEY:+--sign-key "$COSIGN_KEY"}

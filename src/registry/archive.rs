@@ -187,3 +187,22 @@ fn inside(dir: &str, path: &[u8], may_climb: bool) -> Option<Text> {
     }
     Some(names.join("/").into())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The real limit is too large to reach in a test.
+    #[test]
+    fn every_unpacked_byte_counts_towards_the_limit() {
+        let unpack = |tar: &[u8], bytes| unpack(&gzip(tar), "it", &Limits { bytes, entries: 9 });
+        let half = vec![0; 1 << 19];
+        let two = tar([("a", &half[..]), ("b", &half[..])].into_iter());
+        assert_eq!(unpack(&two, two.len() as u64).map(|files| files.len()), Ok(2));
+        let long_name = tar([(&*"a".repeat(1 << 20), &[][..])].into_iter());
+        for tar in [two, long_name, vec![0; 2 << 20]] {
+            let error = unpack(&tar, 1 << 20).unwrap_err();
+            assert_eq!(error.message(), "`it` unpacks to more than the limit of 1 MiB");
+        }
+    }
+}

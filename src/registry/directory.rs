@@ -15,6 +15,9 @@ use crate::yaml::Text;
 
 /// What an entry costs in a tar at most, besides its content: headers, a long name and padding.
 const ENTRY_BYTES: u64 = 2048;
+const STAGE: &str = ".drench-pull-";
+/// In the stage: where the old directory goes, if it cannot be exchanged.
+const SPARE: &str = "old";
 
 impl Contents {
     /// Files that no tool would apply, such as `OWNERS`, are left out. Messages show `dir` as given.
@@ -68,13 +71,14 @@ impl Contents {
         // `render` takes this lock too.
         let lock = fs::File::open(parent).and_then(|parent| parent.lock().map(|()| parent));
         let _lock = lock.map_err(failed("lock"))?;
+        clear_stages(parent);
         let exists = target.exists();
         let is_current = |path: &str| fs::read(dir.join(path)).ok().as_deref() == self.file(path);
         let kept = if exists { kept_files(dir, force)? } else { BTreeSet::new() };
         if exists && self.paths().all(is_current) {
             return Ok(());
         }
-        let stage = tempfile::Builder::new().prefix(".drench-pull-").tempdir_in(parent);
+        let stage = tempfile::Builder::new().prefix(STAGE).tempdir_in(parent);
         let stage = stage.map_err(failed("write beside"))?;
         let staged = stage.path().join("new");
         let place = |path: &str| {
@@ -94,9 +98,21 @@ impl Contents {
                 return fs::rename(&staged, &target);
             }
             fs::set_permissions(&staged, target.metadata()?.permissions())?;
-            swap(&staged, &target, &stage.path().join("old"))
+            swap(&staged, &target, &stage.path().join(SPARE))
         };
         write().map_err(failed("write"))
+    }
+}
+
+/// What a killed pull has left, which `kubectl apply -R` would find. One that holds the old
+/// directory may have the only copy of a user's file.
+fn clear_stages(parent: &Path) {
+    for entry in parent.read_dir().into_iter().flatten().flatten() {
+        let is_stage = entry.file_name().to_string_lossy().starts_with(STAGE);
+        if is_stage && !entry.path().join(SPARE).exists() {
+            // It may be another user's.
+            let _ = fs::remove_dir_all(entry.path());
+        }
     }
 }
 

@@ -10,7 +10,7 @@ mod format;
 mod network;
 mod pull;
 mod push;
-mod signatures;
+pub mod signatures;
 
 use serde_json::Value;
 use sha2::{Digest, Sha256};

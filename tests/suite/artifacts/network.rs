@@ -162,3 +162,30 @@ fn a_write_that_is_redirected_to_a_page_is_no_success() {
     let run = sandbox.run(&format!("push oci://{}/shop", server.host));
     run.exits(2).says("answered 302").says("not moved: `dev`, `prod`");
 }
+
+#[test]
+fn progress_is_shown_on_a_terminal_only() {
+    if !crate::harness::has_real_tools(&["script"]) {
+        return;
+    }
+    let sandbox = shop();
+    let push = |on_terminal: bool| {
+        let (registry, count) = (Server::registry(), AtomicUsize::new(0));
+        let slow = Server::start(move |request| {
+            match request.is("PUT", "/manifests/") && count.fetch_add(1, Ordering::SeqCst) == 0 {
+                true => Reply::status(429).header("retry-after", 1),
+                false => request.send_to(&registry.host),
+            }
+        });
+        let arguments = format!("push oci://{}/shop", slow.host);
+        if !on_terminal {
+            return sandbox.run(&arguments).exits(0).stderr;
+        }
+        let mut script = sandbox.program("script", "--quiet --return typescript --command");
+        script.arg(format!("\"$DRENCH\" {arguments}")).env("DRENCH", env!("CARGO_BIN_EXE_drench"));
+        Run::of(script.env("TERM", "xterm")).exits(0).stdout
+    };
+    let shown = push(true);
+    assert!(shown.contains("Uploading and tagging") && shown.contains("3/4"), "{shown}");
+    assert!(!push(false).contains("Uploading"));
+}

@@ -32,6 +32,7 @@ fn a_directory_is_replaced_whole_and_loses_nothing_of_the_users() {
     assert_eq!(sandbox.snapshot("out"), edited);
 
     std::fs::remove_file(sandbox.path("out/dev/extra.yaml")).unwrap();
+    sandbox.write("out/.drench-pull-killed/new/web/shop/half.yaml", "");
     pull("--force").exits(0);
     let mut expected = sandbox.snapshot("rendered/dev");
     expected.insert("web/OWNERS".into(), "bakers\n".into());

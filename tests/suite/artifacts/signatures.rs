@@ -10,14 +10,14 @@ use serde_json::json;
 use super::*;
 use crate::harness::{Registry, has_real_tools};
 
-const PASSWORD: &str = "rye bread";
+pub const KEY_PASSWORD: &str = "rye bread";
 
 /// `NAME.key` and `NAME.pub` in cosign's format, at a cost of scrypt that suits a test.
 pub fn write_keys(sandbox: &Sandbox, name: &str) {
     let key = p256::SecretKey::from_slice(&Sha256::digest(name)).unwrap();
     let (salt, nonce, mut sealing) = ([1; 32], [2; 24], [0; 32]);
     scrypt::scrypt(
-        PASSWORD.as_bytes(),
+        KEY_PASSWORD.as_bytes(),
         &salt,
         &scrypt::Params::new(4, 8, 1).unwrap(),
         &mut sealing,
@@ -43,7 +43,7 @@ pub fn write_keys(sandbox: &Sandbox, name: &str) {
 
 /// drench, with the keys' password.
 pub fn signing(sandbox: &Sandbox, arguments: &str) -> Run {
-    Run::of(sandbox.command(arguments).env("COSIGN_PASSWORD", PASSWORD))
+    Run::of(sandbox.command(arguments).env("COSIGN_PASSWORD", KEY_PASSWORD))
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn cosign_and_drench_accept_each_others_signatures_in_both_formats() {
     let outside = Server::start(|_| Reply::status(403));
     let cosign = |arguments: &str| {
         let mut command = sandbox.program("cosign", arguments);
-        command.env("HOME", sandbox.path("home")).env("COSIGN_PASSWORD", PASSWORD);
+        command.env("HOME", sandbox.path("home")).env("COSIGN_PASSWORD", KEY_PASSWORD);
         Run::of(command.env("HTTPS_PROXY", &outside.host).env("HTTP_PROXY", &outside.host))
     };
     for setup in [
@@ -207,17 +207,17 @@ fn key_files_are_read_as_people_save_them_and_slips_are_named() {
     for (key, password, message) in [
         ("ours.key", None, "`COSIGN_PASSWORD` is not set"),
         ("ours.key", Some("wheat"), "does not open `ours.key`"),
-        ("ours.pub", Some(PASSWORD), "is not a cosign private key"),
-        ("absent.key", Some(PASSWORD), "cannot read `absent.key`"),
-        ("env://ABSENT", Some(PASSWORD), "`ABSENT` is not set"),
-        ("awskms://key", Some(PASSWORD), "cannot use `awskms://` keys"),
-        (&private, Some(PASSWORD), "in place of its file's name"),
+        ("ours.pub", Some(KEY_PASSWORD), "is not a cosign private key"),
+        ("absent.key", Some(KEY_PASSWORD), "cannot read `absent.key`"),
+        ("env://ABSENT", Some(KEY_PASSWORD), "`ABSENT` is not set"),
+        ("awskms://key", Some(KEY_PASSWORD), "cannot use `awskms://` keys"),
+        (&private, Some(KEY_PASSWORD), "in place of its file's name"),
     ] {
         let run = push(key, password).exits(2).says(message);
         assert!(!run.stderr.contains(private.lines().nth(1).unwrap()));
     }
     assert!(!sandbox.path("store").exists());
-    push("env://KEY", Some(PASSWORD)).exits(0);
+    push("env://KEY", Some(KEY_PASSWORD)).exits(0);
 
     let pull =
         |key: &str| sandbox.run(&format!("pull oci-layout://store:dev -o out --verify-key {key}"));

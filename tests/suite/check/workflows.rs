@@ -8,6 +8,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use crate::artifacts::signatures::{KEY_PASSWORD, write_keys};
 use crate::harness::{Run, Sandbox, has_git, has_real_tools, repository};
 
 const MENU: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: menu}\ndata: {soup: leek}\n";
@@ -194,4 +195,46 @@ fn the_branch_gets_a_commit_for_each_change_of_the_tree() {
     checkout
         .run("git -C remote show rendered:default/shop/_default/configmap_menu.yaml")
         .prints("kale");
+}
+
+#[test]
+fn main_is_published_with_the_digests_of_the_comment() {
+    if !has_git() {
+        return;
+    }
+    let gitlab: Vec<String> =
+        serde_json::from_value(workflow("gitlab.yaml")["publish"]["script"].take()).unwrap();
+    let github = |file| step(file, "publish", "Push the artifacts");
+    for script in [github("github.yaml"), github("github-branch.yaml"), gitlab.join("\n")] {
+        let checkout = Checkout::new("drench render; git remote add origin .");
+        let commit = checkout.run("git rev-parse HEAD").stdout.trim().to_owned();
+        write_keys(&checkout.0, "cosign");
+        let is_gitlab = script.contains("CI_REGISTRY");
+        let key = if is_gitlab { "cosign.key".into() } else { checkout.0.read("cosign.key") };
+        let run = |commit: &str| {
+            let variables = [
+                ("REPOSITORY", "oci-layout://store"),
+                ("DRENCH_PUSH_TO", "oci-layout://store"),
+                ("COSIGN_KEY", &key),
+                ("COSIGN_PASSWORD", KEY_PASSWORD),
+                ("GITHUB_STEP_SUMMARY", "summary.md"),
+                ("CI_DEFAULT_BRANCH", "main"),
+                ("CI_COMMIT_SHA", commit),
+                ("CI_COMMIT_SHORT_SHA", &commit[..12]),
+                ("TMPDIR", "."),
+            ];
+            Run::of(checkout.shell(&script).envs(variables)).exits(0)
+        };
+        if is_gitlab {
+            run(&"0".repeat(40)).prints("moved on");
+            assert!(!checkout.0.path("store").exists());
+        }
+        let pushed = run(&commit).stdout;
+        let digest = pushed.trim().rsplit('@').next().unwrap();
+        checkout.run("drench diff --digests --format markdown").prints(&format!("`{digest}`"));
+        let release = format!("oci-layout://store:default-{}", &commit[..12]);
+        checkout
+            .run(&format!("drench pull {release} -o out --verify-key cosign.pub"))
+            .prints(digest);
+    }
 }
