@@ -11,7 +11,7 @@ use super::printer::{Format, Printer};
 use super::report::{Counts, Event, Failure};
 use super::session::{Scope, Session};
 use super::source::SourceFlags;
-use super::{act, refusal, remove, status};
+use super::{act, reconcile, refusal, remove, state, status};
 use crate::diagnostic::counted;
 use crate::terminal::{self, DIFFERENT, FAILED, SAME};
 
@@ -34,6 +34,11 @@ enum Command {
     Destroy(Destroy),
     /// Show whether each object is ready
     Status(Common),
+    /// Show the record of what was applied, and compare with it
+    #[command(subcommand)]
+    State(state::cli::Command),
+    /// Apply a tag or directory again and again, and so repair drift
+    Reconcile(reconcile::Flags),
 }
 
 #[derive(Args)]
@@ -84,6 +89,8 @@ pub fn main() -> ExitCode {
             Command::Destroy(flags) => {
                 flags.common.run(async |session, out| destroy(session, flags, out).await).await
             }
+            Command::State(command) => command.run().await,
+            Command::Reconcile(flags) => flags.run().await,
             Command::Status(common) => {
                 common.run(async |session, out| status(session, out).await).await
             }

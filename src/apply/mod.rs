@@ -20,6 +20,7 @@ mod order;
 mod orphans;
 mod plan;
 mod printer;
+mod reconcile;
 mod remove;
 mod report;
 mod sealed;

@@ -1,5 +1,6 @@
 //! State: ConfigMaps that record what was last applied. It is never the authority on what exists.
 
+pub mod cli;
 mod record;
 mod shards;
 mod tazuna;

@@ -1,0 +1,153 @@
+//! A Lease, so that two reconcilers never act at once.
+//!
+//! No clock is compared with another machine's. A rival takes the Lease once it has itself seen no
+//! renewal for the whole duration, and the holder stops a third of the duration sooner.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use tokio::time::{Instant, sleep, timeout, timeout_at};
+
+use crate::apply::refusal;
+use crate::apply::state::{NAMESPACE, create_with_namespace, object_name};
+use crate::cluster::{ApiError, ApiResource, ApplyOptions, Client, Patch, Target, text_at};
+use crate::diagnostic::Diagnostic;
+
+const FIELD_MANAGER: &str = "drench-reconcile";
+/// A Lease that is not released only makes the next holder wait.
+const TIME_TO_RELEASE: Duration = Duration::from_secs(5);
+
+pub struct Lease<'a> {
+    client: &'a dyn Client,
+    target: Target,
+    identity: &'a str,
+    duration: Duration,
+    /// When the last renewal that succeeded was sent.
+    renewed: Instant,
+    rival: Option<Rival>,
+}
+
+struct Rival {
+    identity: String,
+    /// Of the Lease as it was last seen.
+    version: String,
+    expires: Instant,
+}
+
+impl<'a> Lease<'a> {
+    pub fn new(client: &'a dyn Client, owner: &str, identity: &'a str, duration: Duration) -> Self {
+        let leases = ApiResource::new("coordination.k8s.io/v1", "Lease", "leases", true);
+        let target = leases.target(NAMESPACE, &object_name("drench", &[owner]));
+        Self { client, target, identity, duration, renewed: Instant::now(), rival: None }
+    }
+
+    /// `waiting` hears each new reason for the wait.
+    pub async fn acquire(&mut self, waiting: impl Fn(&str)) -> Result<(), Diagnostic> {
+        let mut announced = String::new();
+        loop {
+            let taken = self.try_to_hold().await;
+            if taken.map_err(|error| error.diagnostic(format!("take {}", self.target)))? {
+                return Ok(());
+            }
+            if let Some(rival) = self.rival.as_ref().filter(|rival| rival.identity != announced) {
+                announced.clone_from(&rival.identity);
+                waiting(&format!("standing by: `{announced}` holds {}", self.target));
+            }
+            sleep(self.pause()).await;
+        }
+    }
+
+    /// Renews it, and ends only when this process must stop acting.
+    pub async fn keep(&mut self) -> Diagnostic {
+        let mut why = "the server did not answer".to_owned();
+        loop {
+            let (deadline, pause) = (self.renewed + self.duration * 2 / 3, self.pause());
+            let renewal = async {
+                sleep(pause).await;
+                self.try_to_hold().await
+            };
+            match timeout_at(deadline, renewal).await {
+                Ok(Ok(true)) => {}
+                Ok(Ok(false)) if self.rival.is_none() => {}
+                Ok(Ok(false)) => return refusal(format!("another has taken {}", self.target)),
+                Ok(Err(error)) => why = error.to_string(),
+                Err(_) => return refusal(format!("cannot renew {} in time: {why}", self.target)),
+            }
+        }
+    }
+
+    /// Does nothing unless this process holds it.
+    pub async fn release(&self) {
+        let release = async {
+            let live = self.client.get(&self.target).await.ok()??;
+            (live["spec"]["holderIdentity"] == self.identity).then_some(())?;
+            self.change(&live, json!({"holderIdentity": null})).await.ok()
+        };
+        _ = timeout(TIME_TO_RELEASE, release).await;
+    }
+
+    fn pause(&self) -> Duration {
+        self.duration / 10
+    }
+
+    /// False if another holds it, or wrote it first.
+    async fn try_to_hold(&mut self) -> Result<bool, ApiError> {
+        let sent = Instant::now();
+        let live = self.client.get(&self.target).await?;
+        if let Some(live) = &live {
+            self.observe(live);
+        }
+        // A Lease that was deleted under its holder is still that holder's for the duration.
+        if self.rival.as_ref().is_some_and(|rival| Instant::now() < rival.expires) {
+            return Ok(false);
+        }
+        let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.6fZ").to_string();
+        let seconds = self.duration.as_secs_f64().ceil() as i32;
+        let mut spec = json!({"holderIdentity": self.identity, "leaseDurationSeconds": seconds, "renewTime": now});
+        if live.as_ref().is_none_or(|live| live["spec"]["holderIdentity"] != self.identity) {
+            spec["acquireTime"] = now.into();
+        }
+        let written = match &live {
+            Some(live) => self.change(live, spec).await,
+            None => self.create(spec).await,
+        };
+        match written {
+            Err(error) if error.is_conflict() => Ok(false),
+            written => {
+                written?;
+                (self.renewed, self.rival) = (sent, None);
+                Ok(true)
+            }
+        }
+    }
+
+    fn observe(&mut self, live: &Value) {
+        let (holder, version) =
+            (text_at(live, "/spec/holderIdentity"), text_at(live, "/metadata/resourceVersion"));
+        if holder.is_empty() || holder == self.identity {
+            self.rival = None;
+        } else if self.rival.as_ref().is_none_or(|rival| rival.version != version) {
+            let theirs = live["spec"]["leaseDurationSeconds"].as_u64().map(Duration::from_secs);
+            let expires = Instant::now() + theirs.unwrap_or(self.duration);
+            self.rival = Some(Rival { identity: holder.into(), version: version.into(), expires });
+        }
+    }
+
+    /// Fails with a conflict if the Lease is no longer `live`.
+    async fn change(&self, live: &Value, spec: Value) -> Result<(), ApiError> {
+        let version = &live["metadata"]["resourceVersion"];
+        let patch = Patch::Merge(json!({"metadata": {"resourceVersion": version}, "spec": spec}));
+        self.client.patch(&self.target, &patch, &ApplyOptions::new(FIELD_MANAGER)).await.map(drop)
+    }
+
+    async fn create(&self, spec: Value) -> Result<(), ApiError> {
+        let lease = json!({
+            "apiVersion": self.target.resource().api_version(),
+            "kind": "Lease",
+            "metadata": {"name": self.target.name()},
+            "spec": spec,
+        });
+        let options = ApplyOptions::new(FIELD_MANAGER);
+        create_with_namespace(self.client, &self.target, &lease, &options).await.map(drop)
+    }
+}

@@ -1,0 +1,158 @@
+//! `drench-apply state`.
+
+use std::collections::BTreeSet;
+
+use clap::Subcommand;
+use serde_json::json;
+
+use super::record::Difference;
+use super::{Record, State, Tazuna};
+use crate::apply::checks;
+use crate::apply::cli::{self, Change, Common};
+use crate::apply::orphans::Fate;
+use crate::apply::plan::{self, Policy};
+use crate::apply::printer::Printer;
+use crate::apply::report::{Action, Failure};
+use crate::apply::session::Session;
+use crate::diagnostic::counted;
+use crate::index::Phase;
+use crate::terminal::{DIFFERENT, SAME};
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Show what was last applied, when, and from which artifact
+    List(Common),
+    /// Compare the source with State; exit 1 if they differ
+    Diff(Common),
+    /// Apply only the manifests that differ from State
+    Sync(Change),
+    /// Compare the fields that the source declares with the cluster; exit 1 if they differ
+    Drift(Common),
+}
+
+impl Command {
+    pub async fn run(&self) -> u8 {
+        match self {
+            Self::List(common) => common.run(async |session, out| list(session, out).await).await,
+            Self::Diff(common) => common.run(async |session, out| diff(session, out).await).await,
+            Self::Drift(common) => common.run(async |session, out| drift(session, out).await).await,
+            Self::Sync(Change { policy, common }) => {
+                common.run(async |session, out| sync(session, policy, out).await).await
+            }
+        }
+    }
+}
+
+/// State, and the manifests in question: those selected, then any that only State still has.
+async fn read(session: &Session<'_>) -> Result<(State, Vec<String>), Failure> {
+    let state = State::read(&session.home, &session.source.owner).await?;
+    let selected = session.manifests.iter().filter(|one| one.selected).map(|one| one.name());
+    let declared: BTreeSet<&str> = session.manifests.iter().map(|one| one.name()).collect();
+    let removed =
+        state.manifests().filter(|name| !session.is_narrowed() && !declared.contains(name));
+    let names = selected.chain(removed).map(String::from).collect();
+    Ok((state, names))
+}
+
+fn differences(session: &Session, state: &State, manifest: &str) -> Vec<(Difference, String)> {
+    let wanted = Record::of(session.source, manifest);
+    state.get(manifest).unwrap_or(&Record::default()).differences(&wanted)
+}
+
+async fn list(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
+    let (state, names) = read(session).await?;
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    let tazuna = Tazuna::read(&session.home, &names).await?;
+    let mut manifests = Vec::new();
+    for name in names {
+        let ours = state.get(name).map(|record| (record, "drench"));
+        let Some((record, writer)) = ours.or(tazuna.get(name).map(|record| (record, "tazuna")))
+        else {
+            out.text(&format!("{name}: no State"));
+            continue;
+        };
+        let (count, time) = (counted(record.entries.len(), "object"), &record.synced_at);
+        let from =
+            record.digest.as_ref().map(|digest| format!(" from {digest}")).unwrap_or_default();
+        let remark = if record.is_torn { " (incomplete or edited)" } else { "" };
+        out.text(&format!("{name}: {count}, synced by {writer} at {time}{from}{remark}"));
+        let mut objects = Vec::new();
+        for (key, hash) in &record.entries {
+            out.text(&format!("  {:<64} {key}", hash.as_deref().unwrap_or("always-sync")));
+            objects.push(json!({"key": key, "contentHash": hash}));
+        }
+        manifests.push(json!({
+            "name": name,
+            "syncedBy": writer,
+            "lastSyncedAt": time,
+            "artifactDigest": record.digest,
+            "intact": !record.is_torn,
+            "objects": objects,
+        }));
+    }
+    out.field("manifests", manifests.into());
+    Ok(SAME)
+}
+
+/// `always-sync` is no difference, or a project with a generated Secret would always have one.
+async fn diff(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
+    let (state, names) = read(session).await?;
+    let mut all = Vec::new();
+    for name in &names {
+        all.extend(
+            differences(session, &state, name).into_iter().map(|(how, key)| (name, how, key)),
+        );
+    }
+    all.iter().for_each(|(_, how, key)| out.text(&format!("{:<11} {key}", how.word())));
+    let as_json = all
+        .iter()
+        .map(|(name, how, key)| json!({"manifest": name, "type": how.word(), "key": key}));
+    out.field("differences", as_json.collect());
+    let counts = [Difference::Added, Difference::Modified, Difference::Removed]
+        .map(|kind| all.iter().filter(|(_, how, _)| *how == kind).count());
+    let [added, modified, removed] = counts;
+    out.text(&format!("State: {added} added, {modified} modified, {removed} removed"));
+    Ok(if counts == [0; 3] { SAME } else { DIFFERENT })
+}
+
+async fn sync(session: &mut Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
+    let (state, names) = read(session).await?;
+    let is_due = |name: &String| {
+        state.get(name).is_none_or(Record::is_empty)
+            || !differences(session, &state, name).is_empty()
+    };
+    let mut due: BTreeSet<String> = names.into_iter().filter(is_due).collect();
+    // State no longer lists what an earlier sync left unpruned. Only the cluster knows of it.
+    if policy.prune {
+        let removals = plan::make(session, policy).await?.removals.into_iter();
+        due.extend(removals.filter(|one| one.fate == Fate::Deleted).map(|one| one.owned.manifest));
+    }
+    session.rest(|name| !due.contains(name));
+    let code = cli::apply(session, policy, out).await?;
+    // A manifest is on record before its tests run, so a second sync must not pass for want of them.
+    for (at, manifest) in session.manifests.iter().enumerate() {
+        if manifest.selected && !manifest.is_suspended() && !manifest.is_active() {
+            let (tests, progress) = (&manifest.entry.tests, |text: &str| session.progress(text));
+            let outcome = checks::run(session.client_of(at), tests, Phase::After, &progress).await;
+            outcome.map_err(|error| error.within(&[], &[manifest.name()]))?;
+        }
+    }
+    Ok(code)
+}
+
+async fn drift(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
+    let lines = plan::drift(session).await?;
+    let mut objects = Vec::new();
+    for line in &lines {
+        let how = if line.action == Action::Create { "live-missing" } else { "live-drifted" };
+        let changes: String = line.changes.iter().map(|change| format!("\n{change}")).collect();
+        out.text(&format!("{how} {}{}", line.subject, changes.replace('\n', "\n    ")));
+        let mut object = json!(line.subject);
+        (object["type"], object["changes"]) = (how.into(), json!(line.changes));
+        objects.push(object);
+    }
+    let missing = lines.iter().filter(|line| line.action == Action::Create).count();
+    out.text(&format!("Drift: {} drifted, {missing} missing", lines.len() - missing));
+    out.field("drift", objects.into());
+    Ok(if lines.is_empty() { SAME } else { DIFFERENT })
+}

@@ -1,0 +1,226 @@
+//! `reconcile`. Most tests start each round with SIGHUP, and so wait for no clock.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use serde_json::{Value, json};
+
+use super::{Running, Site};
+use crate::harness::{Fault, Reply, Run, Server, repository};
+
+const ONE: &str = "manifests: [{name: a, type: yaml, path: a.yaml}]";
+
+impl Site {
+    fn release(&self, version: u32) {
+        self.render(ONE, &[("a", &self.menu("a", version))]);
+    }
+
+    fn reconcile(&self, arguments: &str) -> Running {
+        Running::start(self.command(&format!("reconcile {arguments}")))
+    }
+
+    fn holder(&self) -> Value {
+        let leases = self.cluster.get("leases -n drench").unwrap();
+        let is_ours =
+            |lease: &&Value| lease["metadata"]["name"].as_str().unwrap().contains(self.name);
+        leases["items"].as_array().unwrap().iter().find(is_ours).unwrap()["spec"]["holderIdentity"]
+            .clone()
+    }
+
+    fn tamper(&self) {
+        self.kubectl(r#"patch cm a -p '{"data": {"v": "99"}}'"#);
+    }
+}
+
+/// A proxy, and the switch that takes it down.
+fn breakable(upstream: &str, fault: Fault) -> (Server, Arc<AtomicBool>) {
+    let is_down = Arc::new(AtomicBool::new(false));
+    let switch = is_down.clone();
+    (
+        Server::proxy(upstream, move |_| if is_down.load(SeqCst) { fault } else { Fault::None }),
+        switch,
+    )
+}
+
+#[test]
+fn it_follows_a_directory_at_its_interval_and_repairs_drift() {
+    let Some(site) = Site::new("loop-dir") else { return };
+    let spec = "manifests:
+  - {name: a, type: yaml, path: a.yaml, apply: {interval: 200ms, prune: true}}
+  - {name: b, type: yaml, path: b.yaml}";
+    let mut running = site.reconcile("SOURCE");
+    running.until("error");
+    site.render(
+        spec,
+        &[("a", &(site.menu("a", 1) + &site.menu("old", 1))), ("b", &site.menu("b", 1))],
+    );
+    running.until("3 added");
+
+    site.kubectl("delete cm b");
+    site.tamper();
+    running.until("updated ConfigMap loop-dir/a");
+    assert_eq!(
+        (site.version("a"), site.version("b")),
+        (Some(1), None),
+        "`b` is not due for ten minutes"
+    );
+
+    site.render(spec, &[("a", &site.menu("a", 2))]);
+    running.until("destroyed ConfigMap loop-dir/old");
+    assert_eq!((site.version("a"), site.version("b")), (Some(2), Some(1)));
+    assert!(site.holder().is_string());
+    running.signal("TERM");
+    assert_eq!((running.end(), site.holder()), (0, Value::Null));
+}
+
+#[test]
+fn it_follows_a_tag_through_an_outage_of_the_registry_and_logs_json() {
+    let Some(site) = Site::new("loop-tag") else { return };
+    let registry = Server::registry();
+    let (front, is_down) = breakable(&registry.host, Fault::Status(503));
+    let push = |version| {
+        site.release(version);
+        let pushed =
+            site.sandbox.run(&format!("push oci://{}/shop", registry.host)).exits(0).stdout;
+        pushed.trim().split_once('@').unwrap().1.to_owned()
+    };
+    let source = format!("oci://{}/shop:default --http-retries 0", front.host);
+    let first = push(1);
+    let mut running = site.reconcile(&format!("{source} --format json"));
+    let round = |running: &mut Running| {
+        serde_json::from_str::<Value>(&running.until(r#""outcome""#)).unwrap()
+    };
+    assert_eq!(round(&mut running)["digest"], first);
+
+    is_down.store(true, SeqCst);
+    let second = push(2);
+    site.tamper();
+    running.signal("HUP");
+    running.until("as it was last read");
+    let repair = round(&mut running);
+    assert_eq!((&repair["digest"], &repair["summary"]["change"]), (&json!(first), &json!(1)));
+    assert_eq!(site.version("a"), Some(1));
+
+    is_down.store(false, SeqCst);
+    running.signal("HUP");
+    assert_eq!((&round(&mut running)["digest"], site.version("a")), (&json!(second), Some(2)));
+    running.signal("INT");
+    assert_eq!(running.end(), 0);
+    for line in &running.log {
+        let entry: Value = serde_json::from_str(line).expect(line);
+        assert!(["time", "level", "message"].iter().all(|key| entry[key].is_string()), "{line}");
+    }
+
+    // The runbook's way back.
+    site.run(&format!("state list {source}")).exits(0).prints(&format!(" from {second}"));
+    site.run(&format!("apply oci://{}/shop@{first} --prune", front.host)).exits(0);
+    assert_eq!(site.version("a"), Some(1));
+}
+
+#[test]
+fn a_standby_acts_only_once_the_leader_cannot() {
+    let Some(site) = Site::new("loop-lease") else { return };
+    site.release(1);
+    let (front, is_down) = breakable(&site.cluster.plain_host, Fault::Cut);
+    let mut first = site.reconcile(&format!("SOURCE --lease-duration 3s {}", site.via(&front)));
+    first.until("1 added");
+    let mut second = site.reconcile("SOURCE --lease-duration 3s");
+    second.until("standing by");
+    site.release(2);
+    second.signal("HUP");
+    assert_eq!(site.version("a"), Some(1));
+
+    is_down.store(true, SeqCst);
+    let (lost, taken) = (first.until("cannot renew"), second.until("leading"));
+    assert!(lost[..24] < taken[..24], "{lost}\n{taken}");
+    second.until("1 changed");
+
+    is_down.store(false, SeqCst);
+    first.until("standing by");
+    site.tamper();
+    second.signal("TERM");
+    assert_eq!(second.end(), 0);
+    first.until("reconciled");
+    assert_eq!(site.version("a"), Some(2));
+}
+
+#[test]
+fn a_failed_round_is_tried_again_and_a_second_signal_abandons_one() {
+    let Some(site) = Site::new("loop-retry") else { return };
+    let spec = "manifests:
+  - name: a
+    type: yaml
+    path: a.yaml
+    apply: {retryInterval: 200ms, healthChecks: [{apiVersion: v1, kind: Secret, name: never, namespace: NS}]}";
+    site.render(spec, &[("a", &site.menu("a", 1))]);
+    site.kubectl("create configmap a");
+    site.kubectl("label configmap a drench/owner=another");
+    let mut running = site.reconcile("SOURCE");
+    running.until("cannot reconcile `loop-retry.default`");
+    site.kubectl("delete configmap a");
+    running.until("waiting for");
+    running.signal("TERM");
+    running.until("stopping");
+    running.signal("TERM");
+    running.until("abandoned");
+    assert_eq!((running.end(), site.holder()), (0, Value::Null));
+}
+
+#[test]
+fn the_wrong_cluster_or_source_ends_it_before_any_request() {
+    let Some(site) = Site::new("loop-guard") else { return };
+    site.render(&format!("{ONE}\n  context_matches: [prod]"), &[("a", &site.menu("a", 1))]);
+    let server = Server::start(|_| Reply::status(500));
+    for command in ["reconcile", "state list", "state diff", "state drift", "state sync"] {
+        site.run(&format!("{command} SOURCE {}", site.via(&server)))
+            .exits(2)
+            .says("`throwaway` is not one for");
+    }
+    site.run("reconcile -").exits(2).says("standard input cannot be followed");
+    assert!(server.requests().is_empty());
+}
+
+#[test]
+fn a_silent_server_meets_the_request_timeout() {
+    let Some(site) = Site::new("loop-silent") else { return };
+    site.release(1);
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let config = crate::harness::Cluster::kubeconfig_via(
+        &site.sandbox,
+        &listener.local_addr().unwrap().to_string(),
+    );
+    let flags = format!("--kubeconfig {} --request-timeout 50ms", config.display());
+    site.run(&format!("plan SOURCE {flags}"))
+        .exits(2)
+        .says("within 50ms")
+        .says("--request-timeout");
+}
+
+/// No Pod can run here, so its command runs outside, as its ServiceAccount.
+#[test]
+fn the_shipped_manifests_are_accepted_and_give_the_rights_that_it_needs() {
+    let Some(site) = Site::new("loop-deploy") else { return };
+    let built =
+        Run::of(site.sandbox.command("kustomize build").arg(repository("deploy"))).exits(0).stdout;
+    // The namespace makes a Pod template that is not `restricted` a warning.
+    site.cluster.kubectl_with("apply --server-side --warnings-as-errors -f -", &built).exits(0);
+    site.cluster.kubectl("delete clusterrolebinding drench-apply").exits(0);
+    site.cluster.kubectl("-n drench create serviceaccount loop-deploy").exits(0);
+    site.kubectl("create role writer --verb * --resource configmaps");
+    site.kubectl("create rolebinding writer --role writer --serviceaccount drench:loop-deploy");
+
+    let deployment = site.cluster.get("deployment drench-apply -n drench").unwrap();
+    let arguments =
+        deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
+    let arguments: Vec<_> = arguments.iter().map(|one| one.as_str().unwrap()).collect();
+    site.release(1);
+    let mut command = site.command(&arguments.join(" ").replace("$(SOURCE)", "SOURCE"));
+    command.args(["--default-service-account", "loop-deploy"]);
+    command.env("KUBECONFIG", site.cluster.kubeconfig_of(&site.sandbox, "drench", "drench-apply"));
+    let mut running = Running::start(command);
+    assert!(running.until(r#""outcome""#).contains("succeeded"), "{:#?}", running.log);
+    site.release(2);
+    running.signal("HUP");
+    running.until("1 changed");
+    site.run("state diff SOURCE").exits(0);
+}
