@@ -25,8 +25,6 @@ pub struct Translator<'a> {
     /// By the name of the manifest.
     pub extras: FxHashMap<Text, Arc<Extras>>,
     pub names: FxHashSet<Text>,
-    /// The project has what the newer Tazuna refuses, so there is no disagreement to settle.
-    pub is_old: bool,
 }
 
 /// The options of an entry, or of its delegate.
@@ -46,7 +44,6 @@ impl Translator<'_> {
                 false => errors.extend(self.include(&entry, template, &mut opened).err()),
             }
         }
-        self.is_old = opened.iter().any(|entry| entry.kind.value == "parallel");
         opened.iter().for_each(|entry| note_names(entry, &mut self.names));
         let mut nodes = Vec::new();
         for entry in &opened {
@@ -282,8 +279,7 @@ impl Translator<'_> {
             extras.default_namespace =
                 kustomize.as_ref().map(|options| options.default_namespace.clone());
         } else if kind == "helmfile" {
-            let At { value: mut options, origin } = helmfile.clone().unwrap_or_default();
-            options.all_features |= self.is_old;
+            let At { value: options, origin } = helmfile.clone().unwrap_or_default();
             let timeout = &options.timeout_seconds;
             if options.wait {
                 let seconds = Some(timeout.value).filter(|seconds| *seconds > 0);

@@ -308,7 +308,6 @@ impl Reader<'_> {
             warnings,
             extras: FxHashMap::default(),
             names: Default::default(),
-            is_old: false,
         };
         let entries = translator.all(std::mem::take(&mut spec.manifests), template)?;
         let extras = translator.extras;
