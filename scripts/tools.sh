@@ -21,6 +21,7 @@ oras        oras=1.2.3       version
 crane       crane=0.21.6
 cosign      cosign=3.0.4
 chromium    apt:chromium
+gpg         apt:gnupg
 docker-registry  apt:docker-registry
 openssl     apt:openssl
 script      apt:bsdutils

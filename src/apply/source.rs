@@ -210,6 +210,8 @@ fn declare(resource: &Resource, entry: ObjectEntry) -> Result<Declared> {
 
 impl Source {
     fn new(index: Index, digest: Option<String>, objects: Vec<Declared>) -> Self {
+        // State would keep it, and it is a hash of the secret values too.
+        let digest = digest.filter(|_| !index.objects.iter().any(|entry| entry.sensitive));
         Self { owner: marks::owner(&index.project, &index.environment), index, digest, objects }
     }
 }

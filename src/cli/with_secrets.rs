@@ -2,6 +2,7 @@
 
 use crate::diagnostic::{Diagnostic, Origin, Result, listing};
 use crate::project::{Project, Selection};
+use crate::registry::Artifact;
 use crate::tree::Environment;
 
 const NAMES_SHOWN: usize = 12;
@@ -55,12 +56,5 @@ pub fn tar(Environment { mut index, files, only }: Environment) -> Vec<u8> {
     }
     index.objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
     let objects = files.iter().map(|file| (file.entry.path.as_str(), file.text.as_bytes()));
-    let (index, mut tar) = (index.to_text(), tar::Builder::new(Vec::new()));
-    for (path, bytes) in [(crate::index::FILE_NAME, index.as_bytes())].into_iter().chain(objects) {
-        let mut header = tar::Header::new_gnu();
-        header.set_size(bytes.len() as u64);
-        header.set_mode(0o644);
-        tar.append_data(&mut header, path, bytes).expect("the paths are relative");
-    }
-    tar.into_inner().expect("memory takes every write")
+    Artifact::tar(&index.to_text(), objects)
 }

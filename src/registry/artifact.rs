@@ -25,15 +25,22 @@ pub struct Artifact {
 }
 
 impl Artifact {
-    /// `objects` are paths and contents, in any order.
+    /// The layer before it is gzipped. `objects` are paths and contents, in any order.
+    pub fn tar<'a>(
+        index_text: &'a str,
+        objects: impl Iterator<Item = (&'a str, &'a [u8])>,
+    ) -> Vec<u8> {
+        let mut files: Vec<_> = objects.collect();
+        files.sort_unstable();
+        let index = (index::FILE_NAME, index_text.as_bytes());
+        archive::tar([index].into_iter().chain(files))
+    }
+
     pub fn new<'a>(
         index_text: &'a str,
         objects: impl Iterator<Item = (&'a str, &'a [u8])>,
     ) -> Self {
-        let mut files: Vec<_> = objects.collect();
-        files.sort_unstable();
-        let index = (index::FILE_NAME, index_text.as_bytes());
-        let layer = archive::gzip(&archive::tar([index].into_iter().chain(files)));
+        let layer = archive::gzip(&Self::tar(index_text, objects));
         // Spelled out, since the order in which serde_json writes keys depends on its features.
         let text = format!(
             concat!(

@@ -18,5 +18,6 @@ mod kustomize;
 mod language;
 mod library;
 mod projects;
+mod secrets;
 mod tazuna;
 mod tree;

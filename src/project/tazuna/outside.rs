@@ -11,6 +11,7 @@ use super::file::{OpField, OpKey};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::{Files, Memo};
 use crate::project::stores::Stores;
+use crate::registry::block_on;
 use crate::secrets::{self, Redactor, op, tfstate};
 use crate::yaml::{At, Node, Tag, Text};
 
@@ -35,11 +36,6 @@ pub struct Outside {
     /// Locked while `op` runs, so that it asks to be unlocked only once.
     items: Mutex<FxHashMap<(Text, Text), Result<op::Item>>>,
     redactor: Mutex<Redactor>,
-}
-
-fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    runtime.map_err(|cause| Diagnostic::error(Origin::UNKNOWN, cause.to_string()))?.block_on(work)
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

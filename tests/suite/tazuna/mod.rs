@@ -1,5 +1,8 @@
 //! `tazuna.yaml`. Each case in `fixtures/tazuna` has its transcript in `golden/tazuna`.
 
+mod cluster;
+mod vars;
+
 use crate::harness::{Case, Goldens, Run};
 
 #[test]
