@@ -67,6 +67,8 @@ mod vendor;
 mod project;
 
 #[cfg(feature = "render")]
+mod flux;
+#[cfg(feature = "render")]
 mod helm;
 #[cfg(feature = "render")]
 mod helmfile;

@@ -3,6 +3,7 @@
 //! Paths here are text, from that directory, with `/` between their parts. It is itself `""`.
 
 mod charts;
+mod flux;
 mod helmfiles;
 mod kustomizations;
 mod names;
@@ -49,6 +50,7 @@ enum Source {
     Kustomize { may_be_empty: bool, repeats_another: bool },
     Chart { values: Vec<Pattern> },
     Helmfile,
+    Flux(flux::Settings),
 }
 
 /// A path that may have an environment's name in it.
@@ -108,10 +110,12 @@ impl Plan {
         };
         let mut scan = Scan::new(files, dir)?;
         // Each step marks what its sources use, so that no later step adopts that a second time.
+        let clusters = flux::find(&mut scan);
         let helmfiles = gather_copies(helmfiles::find(&mut scan));
         let overlays = overlays::arrange(&kustomizations::leaves(&mut scan));
         let charts = gather_copies(charts::find(&mut scan));
-        let apps: Vec<App> = [overlays, charts, helmfiles].into_iter().flatten().collect();
+        let apps: Vec<App> =
+            [clusters, overlays, charts, helmfiles].into_iter().flatten().collect();
 
         let mut plan = match apps.is_empty() {
             true => starter(&name),

@@ -80,6 +80,7 @@ pub fn adopting(project: &str, apps: &[App], dir: &Path) -> Plan {
             Source::Kustomize { .. } => "kustomize",
             Source::Chart { .. } => "helm",
             Source::Helmfile => "helmfile",
+            Source::Flux(_) => "flux",
         },
         path: match &app.path {
             Pattern { before, after: Some(after) } => format!("{before}*{after}"),
@@ -146,6 +147,14 @@ fn manifest(app: &App, row: &Row, environments: &Environments) -> Node {
             ];
             Some(("helm", map(fields.into_iter().filter(|(_, value)| !value.is_void()))))
         }
+        Source::Flux(settings) => {
+            let selves = settings.selves.iter().map(|name| text(literal(name))).collect();
+            let fields = [
+                (!settings.root.is_empty()).then(|| ("root", text(literal(&settings.root)))),
+                (!settings.selves.is_empty()).then(|| ("self", Node::seq(selves, Origin::UNKNOWN))),
+            ];
+            Some(("flux", map(fields.into_iter().flatten()))).filter(|(_, block)| !block.is_void())
+        }
         Source::Helmfile => {
             // A copy for one environment may not declare it, and then takes `default`.
             let is_declared = !app.environments.is_empty() && app.path.after.is_none();
@@ -160,6 +169,9 @@ fn manifest(app: &App, row: &Row, environments: &Environments) -> Node {
 /// The last part of each app's path that says something, or as many as tell it from the others.
 fn manifest_names(project: &str, apps: &[App]) -> Vec<String> {
     let candidates = |app: &App| {
+        if matches!(app.source, Source::Flux(_)) {
+            return vec!["flux-system".to_owned()];
+        }
         let path =
             [app.path.before.as_str(), app.path.after.as_deref().unwrap_or_default()].concat();
         let all: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();

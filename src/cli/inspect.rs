@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 use globset::Glob;
 use serde_json::{Value as Json, json};
 
+use super::progress::Bar;
 use super::project::{FAILED, Failure, ProjectFlags, SAME, SelectionFlags};
 use super::render::Format;
 use super::terminal;
@@ -118,7 +119,8 @@ impl Graph {
     /// Mermaid, and only `_` needs an escape, as Mermaid reads labels as Markdown.
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
         let project = self.project.load(files)?;
-        let listed = project.list(&self.selection.selection()).map_err(Failure)?;
+        let listed =
+            project.list_with_parts(&self.selection.selection(), &Bar::new()).map_err(Failure)?;
         let name = |at: usize| listed[at].name.as_str();
         let needs =
             |at: usize| listed[at].depends_on.iter().map(|need| name(*need)).collect::<Vec<_>>();

@@ -4,6 +4,7 @@ use super::chart::{Chart, Dependency};
 use super::values::{self, leaf, table};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::gotemplate::{Dict, List, Value};
+use crate::yaml::Node;
 
 /// Aliases repeat a subchart with all that it holds.
 const MAX_MEMBERS: usize = 10_000;
@@ -28,8 +29,11 @@ enum Filling {
 
 impl<'a> Member<'a> {
     /// Applies aliases, conditions, tags and `import-values`.
-    pub fn resolve(chart: &'a Chart, given: &Dict) -> Result<Self> {
+    pub fn resolve(chart: &'a Chart, defaults: Option<&[Node]>, given: &Dict) -> Result<Self> {
         let mut top = Self::new(chart)?;
+        if let Some(documents) = defaults {
+            top.defaults = values::defaults(documents)?;
+        }
         top.select(given, "", &mut 0)?;
         top.import()?;
         Ok(top)

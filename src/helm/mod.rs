@@ -19,6 +19,7 @@ mod objects;
 mod observer;
 mod project;
 mod render;
+mod resources;
 mod schema;
 mod show_only;
 #[cfg(test)]
@@ -32,11 +33,13 @@ use std::sync::Arc;
 pub use chart::{Chart, is_in_range};
 pub use cluster::{Lookup, MissedApi};
 pub use document::{Document, Role, stream};
+pub use glob::{Dialect, Glob};
 pub use layers::Unread;
 pub use name::name_from_template;
 pub use objects::{DEFAULT_KUBE_VERSION, HELM_VERSION};
 pub use observer::{Observer, Traces};
 pub use project::{Hooks, Target};
+pub use resources::{assume_namespace, resources, settle_namespaces};
 pub use show_only::show_only;
 pub use value_trace::ValueTrace;
 pub use values::{SetForm, Typing, Values};
@@ -44,6 +47,7 @@ pub use values::{SetForm, Typing, Values};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::Exponent;
 use crate::inputs::{Files, Found, Memo};
+use crate::yaml::Node;
 
 /// The charts of one run, shared by all threads.
 #[derive(Default)]
@@ -69,6 +73,8 @@ pub struct Release {
     pub skip_schema: bool,
     pub include_crds: bool,
     pub lookup: Lookup,
+    /// Documents to take in the place of the chart's own `values.yaml`.
+    pub default_values: Option<Vec<Node>>,
     /// Fixes the clock, seeds randomness from the release and the call site, fills in
     /// `impure_calls` and `exponents`, follows origins through `include`, and lets a disabled
     /// subchart be absent.
@@ -89,6 +95,7 @@ impl Default for Release {
             skip_schema: false,
             include_crds: false,
             lookup: Lookup::default(),
+            default_values: None,
             pure: false,
             traces_values: false,
         }

@@ -24,7 +24,7 @@ impl Chart {
         self.check_installable(&kube_version)?;
         let resolve = || {
             let given = values.merged(files)?;
-            let top = Member::resolve(self, &given)?;
+            let top = Member::resolve(self, release.default_values.as_deref(), &given)?;
             let all = top.values(&given)?;
             Ok((top, all))
         };

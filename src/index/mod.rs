@@ -65,6 +65,10 @@ pub struct ManifestEntry {
     pub depends_on: Vec<Text>,
     /// The `parallel` manifest that it is a child of.
     pub parallel: Text,
+    /// The `flux` manifest that it came from.
+    pub part_of: Text,
+    /// The Flux object whose work it is, as `KIND/NAMESPACE/NAME`.
+    pub replaces: Text,
     pub apply: ApplySettings,
     pub tests: Vec<Test>,
     /// Secrets that the applier makes. They are not among the objects.
@@ -169,6 +173,8 @@ impl Index {
             out.list("  ", "tags", &entry.tags);
             out.list("  ", "dependsOn", &entry.depends_on);
             out.text("  parallel: ", &entry.parallel);
+            out.text("  partOf: ", &entry.part_of);
+            out.text("  replaces: ", &entry.replaces);
             out.field("  ", "apply", &entry.apply);
             out.field("  ", "tests", &entry.tests);
             out.field("  ", "secrets", &entry.secrets);

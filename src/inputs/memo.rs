@@ -24,6 +24,11 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
     }
 
+    /// In no fixed order.
+    pub fn values(&self) -> Vec<V> {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
+    }
+
     pub fn get_or_make<Q>(&self, key: &Q, make: impl FnOnce() -> V) -> V
     where
         Q: Hash + Eq + ToOwned<Owned = K> + ?Sized,

@@ -53,6 +53,8 @@ pub struct Files {
     inputs: Arc<dyn Inputs>,
     /// Set once the project, and so its lock, is known.
     store: Arc<OnceLock<remote::Store>>,
+    /// What this reader sees of them, if not all.
+    view: Option<Arc<dyn Inputs>>,
     /// Messages name files relative to this directory.
     working_dir: PathBuf,
     pub sources: Sources,
@@ -61,13 +63,19 @@ pub struct Files {
 impl Files {
     pub fn new(inputs: impl Inputs + 'static, working_dir: PathBuf) -> Self {
         let (inputs, store) = (Arc::new(inputs), Arc::default());
-        Self { inputs, store, working_dir, sources: Sources::default() }
+        Self { inputs, store, view: None, working_dir, sources: Sources::default() }
     }
 
-    fn door(&self) -> &dyn Inputs {
-        match self.store.get() {
-            Some(store) => store,
-            None => &*self.inputs,
+    /// The same sources and remote inputs, with files as `view` shows them.
+    pub fn through(&self, view: impl Inputs + 'static) -> Self {
+        Self { view: Some(Arc::new(view)), ..self.clone() }
+    }
+
+    pub fn door(&self) -> &dyn Inputs {
+        match (&self.view, self.store.get()) {
+            (Some(view), _) => &**view,
+            (None, Some(store)) => store,
+            (None, None) => &*self.inputs,
         }
     }
 

@@ -131,7 +131,7 @@ impl<'a> Builder<'a> {
 
     pub fn unfinished_in(&self, dir: &Path, charts: Setting) -> Result<(Bundle, &Layer)> {
         let vertex = self.graph.get(dir)?;
-        let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
+        let layer: &Layer = vertex.layer.as_ref().map_err(Clone::clone)?;
         let trail = (!layer.build_metadata.is_empty()).then(Trail::default);
         Ok((self.base(vertex, self.bundle(charts), trail)?, layer))
     }

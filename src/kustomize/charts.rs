@@ -84,6 +84,8 @@ pub struct Setting {
 pub enum Mode {
     #[default]
     Off,
+    /// Off, with no flag to change that.
+    Flux,
     /// As Helm itself, from this release.
     StandIn(Arc<Release>),
     Project(Arc<Target>),
@@ -152,6 +154,13 @@ impl Inflation {
         let mut release = match &setting.mode {
             Mode::StandIn(release) => Release::clone(release),
             Mode::Project(target) => target.release(),
+            Mode::Flux => {
+                return Err(Diagnostic::error(
+                    spec.origin,
+                    "Flux builds no charts in a kustomization",
+                )
+                .hint("write a HelmRelease"));
+            }
             Mode::Off => {
                 return Err(Diagnostic::error(spec.origin, "Helm charts are not enabled")
                     .hint("pass `--enable-helm`"));

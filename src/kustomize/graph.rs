@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,7 +18,7 @@ pub struct Graph(FxHashMap<PathBuf, Vertex>);
 
 pub struct Vertex {
     /// An error also for a layer that closes a cycle, so walks over the graph end.
-    pub layer: Result<Layer>,
+    pub layer: Result<Arc<Layer>>,
     pub facts: Facts,
     uses: usize,
 }
@@ -68,7 +68,7 @@ impl Graph {
             *survey.uses.entry(root.clone()).or_default() += 1;
         }
         let Survey { mut results, uses, .. } = survey;
-        let vertex = |(dir, layer): (PathBuf, Result<Layer>)| {
+        let vertex = |(dir, layer): (PathBuf, Result<Arc<Layer>>)| {
             let (layer, facts) = match results.remove(&dir)? {
                 Ok(facts) => (layer, facts),
                 Err(error) => (Err(error), Facts::default()),
@@ -102,7 +102,7 @@ impl Graph {
 struct Loader<'a> {
     context: &'a Context<'a>,
     /// `None` while a task is at work on it.
-    layers: Mutex<FxHashMap<PathBuf, Option<Result<Layer>>>>,
+    layers: Mutex<FxHashMap<PathBuf, Option<Result<Arc<Layer>>>>>,
 }
 
 impl Loader<'_> {
@@ -114,9 +114,18 @@ impl Loader<'_> {
         };
         let dir = dir.to_owned();
         scope.spawn(move |scope| {
-            let layer = Layer::load(Reader { context: self.context, dir: &dir }, &|link| {
-                self.claim(scope, &link.dir)
-            });
+            let (context, discovered) = (self.context, &|link: &Link| self.claim(scope, &link.dir));
+            let load = |dir, amended| {
+                Layer::load(Reader { context, dir }, amended, discovered).map(Arc::new)
+            };
+            let layer = match (context.amended.get(&dir), context.shelf) {
+                (Some(amended), _) => load(&amended.dir, Some(amended)),
+                (None, Some(shelf)) => {
+                    let layer = shelf.layers.get_or_make(&dir, || load(&dir, None));
+                    layer.inspect(|layer| layer.links().for_each(discovered))
+                }
+                (None, None) => load(&dir, None),
+            };
             layers().insert(dir, Some(layer));
         });
     }
@@ -124,7 +133,7 @@ impl Loader<'_> {
 
 struct Survey<'a> {
     context: &'a Context<'a>,
-    layers: &'a FxHashMap<PathBuf, Result<Layer>>,
+    layers: &'a FxHashMap<PathBuf, Result<Arc<Layer>>>,
     enclosing: FxHashSet<&'a Path>,
     chain: Vec<&'a Path>,
     results: FxHashMap<PathBuf, Result<Facts>>,

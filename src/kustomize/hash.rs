@@ -14,7 +14,7 @@ const ALPHABET: &[u8; 16] = b"gh2k456789mbcdtf";
 pub fn add_suffixes(set: &mut ResourceSet) -> Result<()> {
     set.begin("the hash of its data", Default::default());
     set.edit_all(|resource, schema| {
-        if !resource.lineage.hashed {
+        if !resource.lineage.hashed || resource.lineage.has_hash {
             return Ok(());
         }
         let name = format!("{}-{}", resource.name(), suffix(resource)?);

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+use super::Amended;
 use super::charts::{self, Inflation};
 use super::config::Config;
 use super::file::{Kustomization, Pairs, Texts};
@@ -75,12 +76,25 @@ pub enum SchemaChoice {
 
 impl Layer {
     /// Calls `discovered` for each other directory that it needs, before the slow part of its work.
-    pub fn load(reader: Reader, discovered: &(dyn Fn(&Link) + Sync)) -> Result<Self> {
-        let (file_name, found) = find_file(reader)?;
-        let source = reader.context.files.text(&found.path, Origin::UNKNOWN)?;
-        let settings = round_trip::to_settings(&reader.settings(&source)?)?;
-        let mut file: Kustomization = reader.decode(&settings, Checking::Kustomization)?;
-        check(&file, &settings)?;
+    pub fn load(
+        reader: Reader,
+        amended: Option<&Amended>,
+        discovered: &(dyn Fn(&Link) + Sync),
+    ) -> Result<Self> {
+        let (file_name, settings) = match amended.filter(|amended| amended.generated.is_some()) {
+            Some(amended) => (FILE_NAMES[0], Node::null(amended.origin)),
+            None => read_settings(reader)?,
+        };
+        let mut file: Kustomization = match amended {
+            // Flux rewrites the file, and drops the fields that it does not know.
+            Some(_) => reader.decode(&settings, Checking::Plugin)?,
+            None => reader.decode(&settings, Checking::Kustomization)?,
+        };
+        match amended {
+            Some(amended) => amended.merge_into(&mut file),
+            None => refuse_empty(&settings)?,
+        }
+        check_type(&file)?;
 
         let components =
             file.components.iter().map(|path| link(reader, reader.find(path, Expect::Dir)?, path));
@@ -134,6 +148,16 @@ impl Layer {
     }
 }
 
+fn read_settings(reader: Reader) -> Result<(&'static str, Node)> {
+    let (file_name, found) = find_file(reader)?;
+    let read = || {
+        let source = reader.context.files.text(&found.path, Origin::UNKNOWN)?;
+        round_trip::to_settings(&reader.settings(&source)?)
+    };
+    let shelf = reader.context.shelf;
+    Ok((file_name, shelf.map_or_else(read, |it| it.settings.get_or_make(&found.path, read))?))
+}
+
 fn find_file(reader: Reader) -> Result<(&'static str, Found)> {
     let files = reader.context.files;
     let exists = |name| {
@@ -159,7 +183,7 @@ fn find_file(reader: Reader) -> Result<(&'static str, Found)> {
     }
 }
 
-fn check(file: &Kustomization, settings: &Node) -> Result<()> {
+fn refuse_empty(settings: &Node) -> Result<()> {
     let says_something = |entry: &crate::yaml::Entry| {
         let is_type =
             ["apiVersion", "kind"].iter().any(|name| entry.key.text.eq_ignore_ascii_case(name));
@@ -173,6 +197,10 @@ fn check(file: &Kustomization, settings: &Node) -> Result<()> {
         return Err(Diagnostic::error(settings.origin, "the kustomization is empty")
             .hint("list its files under `resources`, or write `resources: []`"));
     }
+    Ok(())
+}
+
+fn check_type(file: &Kustomization) -> Result<()> {
     let version = match file.kind.as_str() {
         "" | "Kustomization" => "kustomize.config.k8s.io/v1beta1",
         "Component" => "kustomize.config.k8s.io/v1alpha1",
@@ -199,7 +227,10 @@ fn entries(
             return link(reader, found, path).inspect(discovered).map(Entry::Base);
         }
         reader.allow(&found, path)?;
-        let resources = read_objects(&*reader.context.files.text(&found.path, path.origin)?)?;
+        let read = || read_objects(&*reader.context.files.text(&found.path, Origin::UNKNOWN)?);
+        let shelf = reader.context.shelf;
+        let resources = shelf.map_or_else(read, |it| it.objects.get_or_make(&found.path, read));
+        let resources = resources.map_err(|error| error.or_at(path.origin))?;
         Ok(Entry::Objects { path: path.clone(), resources })
     };
     in_order(paths.par_iter().map(entry).collect())

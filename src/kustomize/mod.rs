@@ -4,6 +4,7 @@
 //! parallel, into `Layer`s. `build` then turns layers into objects, shared bases first, so that no
 //! task ever waits for another.
 
+mod amended;
 mod build;
 mod charts;
 mod config;
@@ -40,6 +41,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+pub use amended::{Amended, Shelf, build_amended};
 pub use file::PatchOptions;
 pub use finish::{Finish, Output};
 pub use layer::FILE_NAMES;

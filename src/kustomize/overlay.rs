@@ -172,6 +172,7 @@ pub(super) fn settled(mut resource: Resource) -> Resource {
         restyled.unwrap_or_else(|| root.clone())
     };
     resource.root = settle(&resource.root);
+    resource.lineage.has_hash = resource.lineage.hashed;
     if let Some(sealed) = &mut resource.sealed {
         Arc::make_mut(sealed).parsed = settle(&sealed.parsed);
     }

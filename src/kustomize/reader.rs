@@ -1,11 +1,12 @@
 //! A kustomization's view of files: paths from its directory, within the load restrictor.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
-use super::{LoadRestrictor, Options};
+use super::{Amended, LoadRestrictor, Options, Shelf};
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::helm::Charts;
 use crate::inputs::remote::{Expect, is_url};
@@ -16,12 +17,16 @@ pub struct Context<'a> {
     pub files: &'a Files,
     pub options: Options,
     pub charts: Charts,
+    pub shelf: Option<&'a Shelf>,
+    /// By the names that the graph knows them by.
+    pub amended: FxHashMap<PathBuf, Amended>,
     warnings: Mutex<Vec<Diagnostic>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(files: &'a Files, options: Options) -> Self {
-        Self { files, options, charts: Charts::default(), warnings: Mutex::default() }
+        let (charts, amended, warnings) = Default::default();
+        Self { files, options, charts, shelf: None, amended, warnings }
     }
 
     pub fn warn(&self, warning: Diagnostic) {

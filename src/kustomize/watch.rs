@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Effect, Effects, Origin};
+use crate::manifest::{Cause, Resource, Revision};
 use crate::transform::round_trip;
 use crate::yaml::Node;
 
@@ -39,6 +40,14 @@ impl Watch {
                 Some(true) => Effect::Some,
             },
         );
+    }
+
+    /// Keeps the object's state, before a step outside a build changes it.
+    pub fn remember(&self, resource: &mut Resource, what: &'static str, origin: Origin) {
+        if matches!(self, Self::History) {
+            let before = resource.root.clone();
+            resource.lineage.history.push(Revision { before, cause: Cause { what, origin } });
+        }
     }
 
     pub fn wants_effects(&self) -> bool {

@@ -35,12 +35,18 @@ pub struct Lineage {
     pub hashed: bool,
     /// It stands for a Secret that the applier makes, and has no data.
     pub is_reference: bool,
+    /// Another build has given it that hash.
+    pub has_hash: bool,
     /// How many groups of twins it has: see `transform::twins`.
     pub twins: u16,
     /// For an object that a chart gave no namespace, that of its release.
     pub release_namespace: Option<Arc<At<Text>>>,
     /// Findings that count only if the object is kept.
     pub doubts: EcoVec<Diagnostic>,
+    /// Of the manifests that one `type: flux` entry becomes, the one that it belongs to.
+    pub part: Option<Text>,
+    /// The encrypted values that may reach it, for which it has only placeholders.
+    pub placeholders: EcoVec<At<Text>>,
     /// Its earlier states, oldest first. Kept only on request.
     pub history: EcoVec<Revision>,
 }

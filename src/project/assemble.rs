@@ -103,6 +103,8 @@ impl<'a> Assembly<'a> {
         only: Option<Vec<Text>>,
     ) -> (tree::Environment, Vec<Diagnostic>, UnknownKinds) {
         let generated = self.parts.iter_mut().flat_map(|part| part.generated.drain(..)).collect();
+        let of_flux: Vec<_> =
+            self.parts.iter_mut().map(|part| std::mem::take(&mut part.report.parts)).collect();
         let mut files: Vec<File> =
             std::mem::take(&mut self.parts).into_iter().flat_map(|part| part.files).collect();
         let mut unknown = UnknownKinds::default();
@@ -120,7 +122,7 @@ impl<'a> Assembly<'a> {
         }
         let mut diagnostics = clashes(&files);
         diagnostics.extend(files.iter().filter_map(broken_mac));
-        let mut index = self.index().unwrap_or_else(|error| {
+        let mut index = self.index(&of_flux).unwrap_or_else(|error| {
             diagnostics.push(error);
             Index { environment: self.stage.environment.name.value.clone(), ..Index::default() }
         });
@@ -131,14 +133,15 @@ impl<'a> Assembly<'a> {
     fn drop_release_namespace(&self, file: &mut File) {
         let is_assumed = |object: &&Resource| object.lineage.release_namespace.is_some();
         let Some(mut object) = file.object.as_ref().filter(is_assumed).cloned() else { return };
-        super::charts::settle_namespaces(std::slice::from_mut(&mut object), &self.scopes);
+        crate::helm::settle_namespaces(std::slice::from_mut(&mut object), &self.scopes);
         if let Ok(mut printed) = File::new(&object, &file.entry.manifest) {
             printed.entry.sensitive = file.entry.sensitive;
+            printed.entry.placeholders = std::mem::take(&mut file.entry.placeholders);
             *file = File { object: Some(object), ..printed };
         }
     }
 
-    fn index(&self) -> Result<Index> {
+    fn index(&self, of_flux: &[Vec<At<ManifestEntry>>]) -> Result<Index> {
         let (project, Stage { environment, scope, manifests }) = (self.project, self.stage);
         let is_enabled = |at: &usize| !matches!(manifests[*at], Ok(None));
         let entry = |at: usize| {
@@ -156,7 +159,7 @@ impl<'a> Assembly<'a> {
                 parallel: manifest.parallel_group().cloned().unwrap_or_default(),
                 apply: settings::apply(blocks, own_scope, project.sources())?,
                 tests: settings::tests(&manifest.own().spec.tests, own_scope, project.sources())?,
-                secrets: Vec::new(),
+                ..ManifestEntry::default()
             })
         };
         let guard = |pattern| {
@@ -185,7 +188,10 @@ impl<'a> Assembly<'a> {
             )?,
             is_partial: project.tazuna.as_ref().is_some_and(|tazuna| tazuna.is_unnamed),
             tests: settings::tests(tests, scope, project.sources())?,
-            manifests: (0..manifests.len()).filter(is_enabled).map(entry).collect::<Result<_>>()?,
+            manifests: super::flux::open_out(
+                (0..manifests.len()).filter(is_enabled).map(entry).collect::<Result<_>>()?,
+                of_flux,
+            )?,
             ..Index::default()
         })
     }

@@ -10,12 +10,14 @@ use super::Project;
 use super::render::Purpose;
 use super::stage::Stage;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
-use crate::helm::{Chart, Document, Hooks, Lookup, Observer, Release, Target, Typing, Values};
+use crate::helm::{
+    self, Chart, Document, Hooks, Lookup, Observer, Release, Target, Typing, Values,
+};
 use crate::inputs::remote::{Expect, is_url};
 use crate::inputs::{Files, Found, Memo};
 use crate::manifest::Resource;
 use crate::plain;
-use crate::schema::{Scope, Scopes};
+use crate::schema::Scopes;
 use crate::yaml::{At, Node, Text};
 
 /// That of the bundled schemas.
@@ -255,40 +257,9 @@ pub fn objects(
     namespace: &At<Text>,
     files: &Files,
 ) -> Result<Vec<Resource>> {
-    let mut resources = Vec::with_capacity(documents.len());
-    for document in documents {
-        let first = resources.len();
-        resources.extend(document.objects(&files.sources)?);
-        resources[first..].iter_mut().for_each(|resource| document.mark(resource));
-    }
-    for resource in resources.iter_mut().filter(|resource| resource.namespace().is_empty()) {
-        resource.lineage.release_namespace = Some(Arc::new(namespace.clone()));
-    }
+    let mut resources = helm::resources(documents, files)?;
+    helm::assume_namespace(&mut resources, &Arc::new(namespace.clone()));
     let scopes = Scopes::of(&resources);
-    settle_namespaces(&mut resources, &scopes);
+    helm::settle_namespaces(&mut resources, &scopes);
     Ok(resources)
-}
-
-/// Gives the objects that a chart left without a namespace the release's, as Helm does when it
-/// installs them. One that turns out to be cluster-scoped loses it again.
-pub fn settle_namespaces(resources: &mut [Resource], scopes: &Scopes) {
-    for resource in resources {
-        let Some(namespace) = resource.lineage.release_namespace.clone() else { continue };
-        let is_cluster_scoped =
-            scopes.get(resource.group(), resource.kind()) == Some(Scope::Cluster);
-        if is_cluster_scoped == resource.namespace().is_empty() {
-            continue;
-        }
-        let Some(metadata) = resource.root.get_mut("metadata").and_then(Node::as_map_mut) else {
-            continue;
-        };
-        if is_cluster_scoped {
-            metadata.remove("namespace");
-        } else {
-            metadata.insert(
-                "namespace",
-                crate::transform::write::string(namespace.value.clone(), namespace.origin),
-            );
-        }
-    }
 }

@@ -24,9 +24,10 @@ impl Project<'_> {
         {
             let mut findings = Findings::default();
             let all = self.stages(&Selection::default(), &mut findings).unwrap_or_default();
-            self.run(Purpose::Check, &all, &|_, _| true, progress, &mut findings);
-            let confirmed =
-                if findings.has_errors() { BTreeMap::new() } else { self.suspects(stages) };
+            let results = self.run(Purpose::Check, &all, &|_, _| true, progress, &mut findings);
+            let has_failed = findings.has_errors()
+                || results.iter().flatten().flatten().any(|it| it.report.has_failed_parts());
+            let confirmed = if has_failed { BTreeMap::new() } else { self.suspects(stages) };
             suspects =
                 confirmed.into_iter().filter(|(place, _)| suspects.contains_key(place)).collect();
         }

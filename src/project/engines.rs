@@ -11,10 +11,11 @@ use super::charts::ChartInput;
 use super::file::{ManifestSpec, ManifestType};
 use super::genesis::GenesisInput;
 use super::helmfiles::HelmfileInput;
-use super::job::Job;
+use super::job::{Job, Report};
 use super::manifests::Manifest;
 use super::render::Purpose;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::flux::{Cluster, Flux};
 use crate::helm::{Charts, Target};
 use crate::inputs::Memo;
 use crate::kustomize::{self, Kustomizations, LoadRestrictor, Options, Watch};
@@ -32,6 +33,7 @@ pub enum Input {
     Chart(Box<ChartInput>),
     Helmfile(Box<HelmfileInput>),
     Secrets(Box<GenesisInput>),
+    Flux(Box<Cluster>),
     Templates(At<Listing>),
     Yaml(At<Listing>),
 }
@@ -88,6 +90,15 @@ impl Input {
             Some(ManifestType::Genesissecret) => {
                 Self::Secrets(Box::new(GenesisInput::new(project, manifest, &path, scope)?))
             }
+            Some(ManifestType::Flux) => {
+                let settings = spec.flux.clone().unwrap_or_default();
+                Self::Flux(Box::new(super::flux::cluster(
+                    project,
+                    manifest,
+                    &settings,
+                    (dir, path),
+                )?))
+            }
             Some(ManifestType::Template) => Self::Templates(listing(&spec.template)),
             Some(ManifestType::Yaml) => Self::Yaml(listing(&spec.yaml)),
             _ => {
@@ -123,7 +134,7 @@ impl Input {
     /// What else to try when it gives no objects.
     pub fn hint_if_empty(&self) -> &'static str {
         match self {
-            Self::Kustomization { .. } | Self::Chart(_) | Self::Secrets(_) => "",
+            Self::Kustomization { .. } | Self::Chart(_) | Self::Flux(_) | Self::Secrets(_) => "",
             Self::Helmfile(_) => "its selectors and conditions may leave no release; ",
             Self::Templates(_) => {
                 "it takes `*.j2` files, and those in subdirectories with `template: {recursive: true}`; "
@@ -140,6 +151,7 @@ pub struct Engines<'a> {
     restricted: Kustomizations<'a>,
     unrestricted: Kustomizations<'a>,
     charts: Charts,
+    flux: Flux<'a>,
     watch: Watch,
     /// By the address of an object's fields, which the entry keeps from being reused.
     printed: Memo<usize, (Node, Result<File>)>,
@@ -189,6 +201,7 @@ impl<'a> Engines<'a> {
             restricted: load(LoadRestrictor::RootOnly),
             unrestricted: load(LoadRestrictor::None),
             charts,
+            flux: Flux::new(project.files, watch.clone()),
             watch,
             printed: Memo::default(),
             templates: Templates::new(project.files),
@@ -219,7 +232,12 @@ impl<'a> Engines<'a> {
 
     /// In no fixed order.
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
-        [self.restricted.take_warnings(), self.unrestricted.take_warnings()].concat()
+        [
+            self.restricted.take_warnings(),
+            self.unrestricted.take_warnings(),
+            self.flux.take_warnings(),
+        ]
+        .concat()
     }
 
     /// What the overlays start from.
@@ -227,8 +245,10 @@ impl<'a> Engines<'a> {
         &self,
         input: &'i Input,
         (scope, target): (&Scope, &Target),
-        warnings: &mut Vec<Diagnostic>,
+        is_edited: bool,
+        report: &mut Report,
     ) -> Result<kustomize::Base<'i>> {
+        let warnings = &mut report.diagnostics;
         let (objects, origin) = match input {
             Input::Kustomization { root, .. } => return Ok(kustomize::Base::Root(root)),
             Input::Templates(listing) => {
@@ -252,6 +272,10 @@ impl<'a> Engines<'a> {
                 warnings.extend(input.warnings.iter().cloned());
                 return Ok(kustomize::Base::Objects(input.blanks.clone()));
             }
+            Input::Flux(cluster) => (
+                Ok(super::flux::expand(&self.flux, (cluster, target), is_edited, report)),
+                cluster.entry.origin,
+            ),
             Input::Yaml(listing) => (self.read_yaml(listing), listing.origin),
         };
         objects.map(kustomize::Base::Objects).map_err(|error| error.or_at(origin))

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::charts::HelmSpec;
 use super::checks::PolicySpec;
+use super::flux::FluxSpec;
 use super::helmfiles::HelmfileSpec;
 use super::oras::OrasSpec;
 use super::overlay_file::{FilterSpec, OverlaySpec};
@@ -128,6 +129,9 @@ pub enum MatchMode {
 pub struct SecretsSpec {
     /// Secrets whose plain data may be written, as `namespace/name` globs. `*/*` is all.
     pub allow_plaintext: Vec<At<Text>>,
+    /// Write placeholders for the encrypted values that Flux would put into other objects. Such a
+    /// tree is for review only.
+    pub allow_placeholders: bool,
 }
 
 /// One cluster, or one stage.
@@ -207,6 +211,8 @@ pub struct ManifestSpec {
     pub helm: Option<HelmSpec>,
     /// Settings for `type: helmfile`.
     pub helmfile: Option<HelmfileSpec>,
+    /// Settings for `type: flux`.
+    pub flux: Option<FluxSpec>,
     /// Settings for `type: template`.
     pub template: Option<FilesSpec>,
     /// Settings for `type: yaml`.
@@ -226,6 +232,8 @@ pub enum ManifestType {
     Helm,
     /// A helmfile, a directory that holds one, or a directory of them.
     Helmfile,
+    /// A cluster's directory in a Flux repository, with all that Flux would reach from there.
+    Flux,
     /// minijinja templates: a file, a directory of `*.j2` files, or a glob.
     Template,
     /// Plain YAML or JSON: a file, a directory or a glob.

@@ -13,7 +13,7 @@ pub fn predicate(filter: &Kept<At<FilterSpec>>, scope: &Scope) -> Result<Predica
     build(&*expanded(filter, scope)?)
 }
 
-fn build(spec: &At<FilterSpec>) -> Result<Predicate> {
+pub fn build(spec: &At<FilterSpec>) -> Result<Predicate> {
     let each =
         |filters: &Vec<At<FilterSpec>>| filters.iter().map(build).collect::<Result<Vec<_>>>();
     let parts = [

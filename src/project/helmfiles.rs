@@ -73,7 +73,7 @@ impl HelmfileInput {
             .into_iter()
             .for_each(|some| resources.extend(some));
         let scopes = Scopes::of(&resources);
-        charts::settle_namespaces(&mut resources, &scopes);
+        helm::settle_namespaces(&mut resources, &scopes);
         Ok(resources)
     }
 

@@ -14,14 +14,17 @@ use super::post_build::Holders;
 use super::render::Purpose;
 use super::secrets::Plaintext;
 use super::stage::Stage;
-use super::{Project, charts, filter};
+use super::{Project, filter};
 use crate::diagnostic::{Diagnostic, Result, in_order};
+use crate::flux::is_flux_group;
 use crate::helm::Target;
+use crate::index::ManifestEntry;
 use crate::kustomize::Misses;
-use crate::manifest::{Cause, Predicate, Resource, Revision};
-use crate::schema::Scopes;
+use crate::manifest::{Cause, Lineage, Predicate, Resource, Revision};
+use crate::schema::{self, Scopes};
 use crate::template::Scope;
 use crate::tree::File;
+use crate::yaml::{At, Text};
 
 pub struct Job<'a> {
     manifest: &'a Manifest,
@@ -55,6 +58,17 @@ pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     /// For each overlay that other manifests share, its id and what its rules matched here.
     pub shared_rules: Vec<(usize, Misses)>,
+    /// The manifests that a `flux` one becomes, its entry first, and what was found in each.
+    pub parts: Vec<At<ManifestEntry>>,
+    pub of_parts: Vec<(Text, Diagnostic)>,
+    /// The Secrets whose plain values Flux has read into other objects.
+    pub secrets_read: Vec<Plaintext>,
+}
+
+impl Report {
+    pub fn has_failed_parts(&self) -> bool {
+        self.of_parts.iter().any(|(_, found)| found.is_error())
+    }
 }
 
 /// Objects as text, so that their trees can be freed while other jobs still run.
@@ -141,7 +155,9 @@ impl<'a> Job<'a> {
 
     pub fn build(&self, engines: &Engines) -> Result<Built> {
         let mut report = Report::default();
-        let base = engines.base(&self.input, (self.scope, &self.target), &mut report.diagnostics);
+        let edits: Vec<_> = self.overlays.iter().map(|overlay| &overlay.edits).collect();
+        let is_edited = edits.iter().any(|overlay| !overlay.is_empty());
+        let base = engines.base(&self.input, (self.scope, &self.target), is_edited, &mut report);
         let base = match base {
             // What Tazuna passes over in silence is often the cause.
             Err(error) if self.manifest.tazuna.is_some() => {
@@ -150,22 +166,29 @@ impl<'a> Job<'a> {
             }
             base => base?,
         };
-        let edits: Vec<_> = self.overlays.iter().map(|overlay| &overlay.edits).collect();
         let (mut resources, rules) =
             engines.kustomize(&self.input).overlaid(base, &edits, &self.target)?;
         let mut rules = self.overlays.iter().map(|overlay| overlay.id).zip(rules);
         if let Some((_, own)) = self.manifest.own().spec.overlay.as_ref().and_then(|_| rules.next())
+            && !report.has_failed_parts()
         {
             report.diagnostics.extend(own.into_iter().flatten().map(|miss| miss.error));
         }
         report.shared_rules = rules.collect();
+
+        if let Some(entry) = report.parts.first() {
+            // A component of an overlay may have added objects.
+            resources
+                .iter_mut()
+                .for_each(|it| _ = it.lineage.part.get_or_insert(entry.name.clone()));
+        }
 
         let passes = |filters: &[Predicate], resource: &Resource| {
             filters.iter().all(|filter| filter.matches(resource))
         };
         let had_objects = !resources.is_empty();
         resources.retain(|resource| passes(&self.own_filters, resource));
-        if resources.is_empty() && !self.allow_empty {
+        if resources.is_empty() && !self.allow_empty && !report.has_failed_parts() {
             let cause =
                 if had_objects { "its `filter` keeps none; " } else { self.input.hint_if_empty() };
             let name = &self.manifest.name;
@@ -176,14 +199,21 @@ impl<'a> Job<'a> {
             .hint(format!("{cause}if that is meant, set `allowEmpty: true` on it")));
         }
         resources.retain(|resource| passes(&self.environment_filters, resource));
-        report
-            .diagnostics
-            .extend(resources.iter().flat_map(|resource| &resource.lineage.doubts).cloned());
         if let Some(extras) = &self.manifest.tazuna {
             extras.place(&self.manifest.name, &mut resources, &mut report.diagnostics);
         }
-        let scopes = Scopes::of(&resources);
-        charts::settle_namespaces(&mut resources, &scopes);
+        for Lineage { doubts, part, .. } in resources.iter().map(|resource| &resource.lineage) {
+            let doubts = doubts.iter().cloned();
+            match part {
+                Some(part) => report.of_parts.extend(doubts.map(|doubt| (part.clone(), doubt))),
+                None => report.diagnostics.extend(doubts),
+            }
+        }
+        let mut scopes = Scopes::of(&resources);
+        let of_flux =
+            resources.iter().filter(|it| it.lineage.part.is_some() && is_flux_group(it.group()));
+        of_flux.for_each(|it| scopes.declare(it.group(), it.kind(), schema::Scope::Namespaced));
+        crate::helm::settle_namespaces(&mut resources, &scopes);
         Ok(Built { resources, scopes, report })
     }
 
@@ -195,7 +225,7 @@ impl<'a> Job<'a> {
         purpose: Purpose,
     ) -> Result<Rendered> {
         let batch = if resources.len() > 16 { 1 } else { 16 };
-        let mut plaintext = Vec::new();
+        let mut plaintext = std::mem::take(&mut report.secrets_read);
         if let Some(substitution) = holders.substitution(&self.overlays, &mut plaintext)? {
             let substitute = |resource: &mut Resource| {
                 if matches!(purpose, Purpose::Explain | Purpose::Probe) {
@@ -222,7 +252,11 @@ impl<'a> Job<'a> {
             let is_unsettled = resource.lineage.release_namespace.is_some()
                 && scopes.get(resource.group(), resource.kind()).is_none();
             let object = (purpose != Purpose::Write || is_unsettled).then(|| resource.clone());
-            Ok(File { object, ..engines.print(resource, &self.manifest.name)? })
+            let Lineage { part, placeholders, .. } = &resource.lineage;
+            let mut file = engines.print(resource, part.as_ref().unwrap_or(&self.manifest.name))?;
+            file.entry.placeholders = placeholders.iter().map(|name| name.value.clone()).collect();
+            file.entry.placeholders.sort_unstable();
+            Ok(File { object, ..file })
         };
         let mut files = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
         plaintext.extend(resources.iter().filter_map(Plaintext::of));

@@ -39,6 +39,10 @@ impl Manifest {
         &self.levels[self.levels.len() - 1]
     }
 
+    pub fn is_flux(&self) -> bool {
+        self.own().spec.kind.as_deref() == Some(&ManifestType::Flux)
+    }
+
     /// The outermost `parallel` manifest that holds it.
     pub fn parallel_group(&self) -> Option<&Text> {
         self.levels.iter().find(|level| level.spec.parallel.is_some())?.spec.name.as_deref()
@@ -251,6 +255,9 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
             &["name", "path"],
             &["type", "allowEmpty", "helmfile", "helm"],
         ),
+        Some(ManifestType::Flux) => {
+            ("a `flux` manifest", &["name", "path"], &["type", "allowEmpty", "flux", "helm"])
+        }
         Some(ManifestType::Template) => {
             ("a `template` manifest", &["name", "path"], &["type", "allowEmpty", "template"])
         }
@@ -268,7 +275,8 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
     }
     const ANYWHERE: [&str; 8] =
         ["name", "tags", "dependsOn", "when", "vars", "overlay", "filter", "apply"];
-    let is_group = spec.includes.is_some() || spec.parallel.is_some();
+    let is_group = spec.includes.is_some()
+        || matches!(spec.kind.as_deref(), Some(ManifestType::Parallel | ManifestType::Flux));
     let fits = |key: &str| {
         [needed, allowed, &ANYWHERE].iter().any(|fields| fields.contains(&key))
             || (key == "tests" && !is_group)

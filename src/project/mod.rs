@@ -10,6 +10,7 @@ mod environments;
 mod file;
 mod filter;
 mod findings;
+mod flux;
 mod genesis;
 mod helmfiles;
 mod hints;
@@ -77,6 +78,7 @@ pub struct Project<'a> {
     overrides: Node,
     hints: HintFiles,
     allow_plaintext: Vec<At<Text>>,
+    allows_placeholders: bool,
     policies: Vec<PolicySpec>,
     mirrors: BTreeMap<Text, At<Text>>,
     tests: Vec<Node>,
@@ -138,6 +140,7 @@ impl<'a> Project<'a> {
                     overrides,
                     hints,
                     allow_plaintext: spec.secrets.allow_plaintext,
+                    allows_placeholders: spec.secrets.allow_placeholders,
                     policies: spec.policies,
                     mirrors: spec.mirrors,
                     tests: spec.tests,

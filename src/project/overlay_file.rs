@@ -5,6 +5,7 @@ use serde::Deserialize;
 
 use crate::kustomize::PatchOptions;
 use crate::manifest::SelectorSpec;
+use crate::transform::substitute::{Strategy, VariableKind};
 use crate::yaml::{At, Node, Text};
 
 /// Changes to objects, made as a further kustomization would make them.
@@ -83,15 +84,6 @@ pub struct PostBuildSpec {
     pub substitute_strategy: Option<Strategy>,
 }
 
-/// When substitution runs.
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-pub enum Strategy {
-    /// Only if there is a variable.
-    WithVariables,
-    /// Also with none, so that defaults apply.
-    Always,
-}
-
 /// An object that holds variables.
 #[derive(Clone, Deserialize, JsonSchema)]
 pub struct SubstituteFrom {
@@ -105,15 +97,6 @@ pub struct SubstituteFrom {
     /// It may be absent.
     #[serde(default)]
     pub optional: bool,
-}
-
-/// The kinds that can hold variables.
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
-pub enum VariableKind {
-    /// Its `data`.
-    ConfigMap,
-    /// Its `data` and `stringData`.
-    Secret,
 }
 
 /// Which objects to keep: those that pass every field that is given.

@@ -2,17 +2,15 @@
 
 use std::sync::Arc;
 
-use base64::Engine;
-
 use super::filter::is_named;
 use super::overlay::Overlay;
-use super::overlay_file::{PostBuildSpec, Strategy, SubstituteFrom, VariableKind};
+use super::overlay_file::{PostBuildSpec, SubstituteFrom};
 use super::secrets::Plaintext;
-use crate::diagnostic::{Diagnostic, Origin, Result, closest};
+use crate::diagnostic::{Diagnostic, Result, closest};
 use crate::manifest::Resource;
-use crate::transform::substitute::{Substitution, Variable};
+use crate::transform::substitute::{Strategy, Substitution, Variable, holder};
 use crate::transform::write;
-use crate::yaml::{At, Entry, Kind, Tag, Text};
+use crate::yaml::{At, Entry, Kind, Tag};
 
 /// The ConfigMaps and Secrets of an environment, before substitution, each with its overlays.
 #[derive(Default)]
@@ -28,15 +26,6 @@ pub fn reads_objects(overlays: &[Arc<Overlay>]) -> bool {
 
 fn settings(overlays: &[Arc<Overlay>]) -> impl Iterator<Item = &PostBuildSpec> {
     overlays.iter().filter_map(|overlay| overlay.post_build.as_ref())
-}
-
-impl VariableKind {
-    fn name(self) -> &'static str {
-        match self {
-            Self::ConfigMap => "ConfigMap",
-            Self::Secret => "Secret",
-        }
-    }
 }
 
 impl Holders {
@@ -149,10 +138,8 @@ fn is_a_link(reader: &Overlay, of_holder: &[Arc<Overlay>]) -> bool {
 }
 
 fn mentions_variables(holder: &Resource) -> bool {
-    let fields = ["data", "stringData"].into_iter().filter_map(|field| holder.root.get(field));
-    fields
-        .flat_map(|data| data.entries())
-        .any(|entry| ["${", "$$"].iter().any(|mark| entry.value.text().contains(mark)))
+    holder::entries(holder)
+        .any(|(.., value)| ["${", "$$"].iter().any(|mark| value.text().contains(mark)))
 }
 
 fn read(holder: &Resource, substitution: &mut Substitution) -> Result<()> {
@@ -163,30 +150,8 @@ fn read(holder: &Resource, substitution: &mut Substitution) -> Result<()> {
         )
         .hint("have the workload read this object when it runs, with `envFrom` or a volume"));
     }
-    for field in ["data", "stringData"] {
-        for Entry { key, value } in holder.root.get(field).map_or(&[][..], |data| data.entries()) {
-            let mut text: At<Text> = super::file::decode(value)?;
-            if holder.is_secret() {
-                if field == "data" {
-                    let bytes =
-                        base64::prelude::BASE64_STANDARD.decode(text.replace("\n", "").as_bytes());
-                    let decoded = bytes
-                        .ok()
-                        .and_then(|bytes| String::from_utf8(bytes).ok())
-                        .ok_or_else(|| {
-                            Diagnostic::error(
-                                value.origin,
-                                "this value is not UTF-8 text in base64",
-                            )
-                            .hint("encode it, or move it to `stringData`")
-                        })?;
-                    text.value = decoded.into();
-                }
-                // No message may show the line.
-                text.origin = Origin::UNKNOWN;
-            }
-            substitution.set(key, Variable { text, is_meant_as_string: false })?;
-        }
-    }
-    Ok(())
+    holder::entries(holder).try_for_each(|(field, key, value)| {
+        let text = holder::text(holder, field, value)?;
+        substitution.set(key, Variable { text, is_meant_as_string: false })
+    })
 }

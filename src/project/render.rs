@@ -75,8 +75,10 @@ impl Project<'_> {
         }
         let selected = self.select_manifests(selection)?;
         let stages = self.stages(selection, findings)?;
-        let results =
-            self.run(purpose, &stages, &|_, manifest| selected[manifest], progress, findings);
+        let wanted = self.with_needed_parts(&selected);
+        let mut results =
+            self.run(purpose, &stages, &|_, manifest| wanted[manifest], progress, findings);
+        let only = self.narrow((selection, &selected), &stages, &mut results, findings);
         let mut matches = vec![Matches::default(); stages.len()];
         note_matches(&mut matches, &results);
         let mut assemblies: Vec<Assembly> = stages
@@ -95,7 +97,7 @@ impl Project<'_> {
             let others = self.run(
                 Purpose::Write,
                 &stages,
-                &|stage, manifest| needs_more[stage] && !selected[manifest],
+                &|stage, manifest| needs_more[stage] && !wanted[manifest],
                 progress,
                 &mut Findings::default(),
             );
@@ -122,14 +124,7 @@ impl Project<'_> {
                 .for_each(|warning| findings.add(warning, None, None));
         }
 
-        let only = (!selection.has_all_manifests()).then(|| {
-            self.manifests
-                .iter()
-                .zip(&selected)
-                .filter(|(_, selected)| **selected)
-                .map(|(manifest, _)| manifest.name.value.clone())
-                .collect::<Vec<_>>()
-        });
+        let only = (!selection.has_all_manifests()).then_some(only);
         let mut refusals = Refusals::default();
         assemblies.iter().for_each(|assembly| assembly.check_secrets(&mut refusals, findings));
         let finished: Vec<_> =
@@ -149,6 +144,12 @@ impl Project<'_> {
         }
         if !findings.has_errors() {
             unknown_kinds.warnings().for_each(|warning| findings.add(warning, None, None));
+        }
+        if !self.allows_placeholders {
+            let error = super::flux::refuse_placeholders(&environments);
+            error
+                .into_iter()
+                .for_each(|error| findings.add(error.in_files(self.sources()), None, None));
         }
         refusals
             .into_error(&self.allow_plaintext, &self.files.sources)

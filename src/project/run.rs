@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::engines::Engines;
+use super::engines::{Engines, Input};
 use super::findings::Findings;
 use super::job::{Common, Job, Rendered};
 use super::post_build::{self, Holders};
@@ -34,8 +34,12 @@ impl Project<'_> {
             batches.iter().flat_map(|batch| batch.jobs.iter().flatten().flatten()).collect();
         progress.start("Rendering", jobs.len());
         let engines = Engines::new(self, &jobs, purpose);
-        let results: Vec<_> =
-            batches.par_iter().map(|batch| batch.run(purpose, &engines, progress)).collect();
+        // What Flux reads is found on the way, so one environment goes first and reads it for all.
+        let has_flux = jobs.iter().any(|job| matches!(job.input, Input::Flux(_)));
+        let (first, rest) = batches.split_at(usize::from(has_flux));
+        let run = |batch: &Batch| batch.run(purpose, &engines, progress);
+        let mut results: Vec<_> = first.iter().map(run).collect();
+        results.par_extend(rest.par_iter().map(run));
 
         let sources = &self.files.sources;
         for warning in in_source_order(engines.take_warnings(), sources) {

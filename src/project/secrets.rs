@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted, listing};
+use crate::flux::placeholder;
 use crate::manifest::{LAST_APPLIED, PUBLIC_FIELDS, Resource};
 use crate::secrets::are_encrypted_files;
 use crate::yaml::print::{self, Layout};
@@ -21,6 +22,8 @@ pub struct Plaintext {
     /// The same without a generator's hash, which changes with the data.
     stable_name: String,
     origin: Origin,
+    /// As in its `Lineage`.
+    pub part: Option<Text>,
 }
 
 impl Plaintext {
@@ -29,6 +32,8 @@ impl Plaintext {
             let is_blank =
                 value.is_void() || (value.as_scalar().is_some() && value.text().is_empty());
             is_blank
+                || (!resource.lineage.placeholders.is_empty()
+                    && placeholder::is_whole_value(value.text()))
                 || (resource.is_encrypted()
                     && value.text().starts_with("ENC[")
                     && value.text().ends_with(']'))
@@ -62,7 +67,8 @@ impl Plaintext {
                 .get(..name.len().saturating_sub(HASH_SUFFIX))
                 .filter(|_| resource.lineage.hashed)
                 .unwrap_or(&name);
-            Self { stable_name: stable.to_owned(), name, origin: resource.root.origin }
+            let (origin, part) = (resource.root.origin, resource.lineage.part.clone());
+            Self { stable_name: stable.to_owned(), name, origin, part }
         })
     }
 }

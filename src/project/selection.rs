@@ -2,6 +2,7 @@
 
 use super::Project;
 use super::environments::Environment;
+use super::flux::may_name_part;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::index::{matching, select_manifests};
 use crate::yaml::Text;
@@ -57,7 +58,12 @@ impl Project<'_> {
 
     /// For each manifest, whether it is selected.
     pub(super) fn select_manifests(&self, selection: &Selection) -> Result<Vec<bool>> {
-        let subjects = self.manifests.iter().map(|one| (one.names(), one.tags.iter()));
+        // Whether such a pattern does name a part is known only after the render.
+        let of_parts = selection.manifests.iter().filter(|pattern| may_name_part(pattern));
+        let of_parts: Vec<Text> = of_parts.map(Text::from).collect();
+        let subjects = self.manifests.iter().map(|one| {
+            (one.names().chain(of_parts.iter().filter(|_| one.is_flux())), one.tags.iter())
+        });
         select_manifests(&selection.manifests, &selection.tags, subjects)
     }
 }

@@ -1,9 +1,9 @@
 //! Labels and annotations, which kustomize reads and writes as maps of strings.
 
 use super::write;
-use crate::diagnostic::Origin;
-use crate::manifest::Resource;
-use crate::yaml::{Entry, Key, Kind, Map, Node, Style, Tag};
+use crate::diagnostic::{Origin, Result};
+use crate::manifest::{Lineage, Resource};
+use crate::yaml::{At, Entry, Key, Kind, Map, Node, Style, Tag, Text};
 
 /// Each value as its source text, so `0x10` is "0x10" and a map is "".
 pub fn as_strings(node: Option<&Node>) -> Map {
@@ -40,6 +40,19 @@ pub fn set(root: &mut Node, field: &str, entries: Map, by: Origin) {
     }
 }
 
+/// Sets one entry of `metadata.FIELD`, and leaves the others as they are.
+pub fn add(root: &mut Node, field: &str, key: &str, value: &At<Text>) -> Result<()> {
+    let Some(metadata) = root.get_mut("metadata").and_then(Node::as_map_mut) else { return Ok(()) };
+    let map = metadata.get_or_insert_with(field, || Node::null(value.origin));
+    if map.is_null() {
+        *map = Node::empty(Kind::Map, value.origin);
+    }
+    write::expect(map, Kind::Map)?;
+    let value = write::string(value.value.clone(), value.origin);
+    map.as_map_mut().into_iter().for_each(|map| map.insert(key, value.clone()));
+    Ok(())
+}
+
 /// Rewrites `metadata.FIELD` as strings, after `edit` has had them.
 pub fn edit(root: &mut Node, field: &str, by: Origin, edit: impl FnOnce(&mut Map)) {
     let old = root.get("metadata").and_then(|metadata| metadata.get(field));
@@ -65,5 +78,6 @@ pub fn keep_annotations_open(resource: &mut Resource) {
 /// What follows in kustomize when an edit replaces all of an object's annotations.
 pub fn forget_history(resource: &mut Resource) {
     let lineage = std::mem::take(&mut resource.lineage);
-    (resource.lineage.vars, resource.lineage.twins) = (lineage.vars, lineage.twins);
+    let Lineage { vars, twins, doubts, part, placeholders, .. } = lineage;
+    resource.lineage = Lineage { vars, twins, doubts, part, placeholders, ..Lineage::default() };
 }

@@ -90,14 +90,19 @@ impl Tree<'_> {
         if safeguards == Safeguards::On || wanted.only.is_some() {
             self.refuse_other_project(&stored, &listed.index, &index)?;
         }
-        if let Some(only) = &wanted.only {
+        // A manifest that is rendered whole has lost the parts that it no longer gives.
+        let only = wanted.only.as_ref().map(|only| {
+            let parts = listed.index.manifests.iter().filter(|it| only.contains(&it.part_of));
+            only.iter().chain(parts.map(|part| &part.name)).cloned().collect::<Vec<_>>()
+        });
+        if let Some(only) = &only {
             self.keep_the_rest(&mut index, &listed, only, &files)?;
         }
         let index_text = index_text.take().unwrap_or_else(|| index.to_text());
 
         let journal = stored.journal.clone().unwrap_or_default();
         let staying: FxHashSet<&Text> = index.objects.iter().map(|entry| &entry.path).collect();
-        let unsettled = wanted.only.as_ref().map_or_else(Journal::default, |only| {
+        let unsettled = only.as_ref().map_or_else(Journal::default, |only| {
             journal.without(&only.iter().map(|name| layout::manifest_dir(name)).collect::<Vec<_>>())
         });
         let elsewhere: FxHashSet<&Text> = unsettled.paths().collect();
@@ -220,9 +225,9 @@ impl Tree<'_> {
                 .filter(|manifest| !only.contains(&manifest.name))
                 .cloned(),
         );
-        index
-            .manifests
-            .sort_by_key(|manifest| declared.get(&manifest.name).copied().unwrap_or(usize::MAX));
+        index.manifests.sort_by_key(|manifest| {
+            declared.get(&manifest.name).or(declared.get(&manifest.part_of)).unwrap_or(&usize::MAX)
+        });
 
         let fresh: FxHashMap<_, _> =
             files.iter().map(|file| (file.entry.identity(), *file)).collect();

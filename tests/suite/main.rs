@@ -10,6 +10,7 @@ mod commands;
 mod diff;
 mod docs;
 mod explain;
+mod flux;
 mod helm;
 mod helmfile;
 mod hints;

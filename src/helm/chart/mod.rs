@@ -116,6 +116,16 @@ impl Chart {
     pub fn values_file(&self) -> Option<&Arc<Source>> {
         self.values_file.as_ref()
     }
+
+    /// The documents of one of its own files, read as values.
+    pub fn values_in(&self, name: &str, sources: &Sources) -> Option<Result<Vec<Node>>> {
+        if name == "values.yaml" {
+            return Some(Ok(self.values.clone()));
+        }
+        let file = self.files.iter().find(|file| file.name == name)?;
+        let source = decode(file.content.to_vec(), file.shown.clone(), sources);
+        Some(source.and_then(|source| values::documents(&source)))
+    }
 }
 
 struct Loader<'a> {

@@ -4,7 +4,9 @@ mod convert;
 mod set;
 
 pub use convert::{Typing, check_json, entries, from_node, to_json};
-pub use set::SetForm;
+pub use set::{SetForm, apply as set};
+
+use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
 use crate::gotemplate::{Dict, Value};
@@ -21,6 +23,8 @@ enum Layer {
     Set(SetForm, String, Origin),
     /// Values that another tool has merged already, from the `Shown` layers before it.
     Merged(Node),
+    /// The same, for a tool whose merging no layers can express.
+    Made(Arc<dyn Fn(&Files) -> Result<Dict> + Send + Sync>),
     /// Only for telling where values came from.
     Shown(Node),
 }
@@ -52,6 +56,15 @@ impl Values {
         Ok(())
     }
 
+    /// Values that `make` works out anew for each render, from these typed trees, weakest first.
+    pub fn add_made(
+        &mut self,
+        parts: Vec<Node>,
+        make: impl Fn(&Files) -> Result<Dict> + Send + Sync + 'static,
+    ) {
+        self.0.extend(parts.into_iter().map(Layer::Shown).chain([Layer::Made(Arc::new(make))]));
+    }
+
     /// The same values, with each `--set` among the trees too.
     pub(super) fn with_sets_shown(&self, files: &Files) -> Self {
         let shown = |layer: &Layer| {
@@ -71,6 +84,7 @@ impl Values {
             match layer {
                 Layer::Tree(root, typing) => merge(&all, &from_node(root, *typing)?.dict()),
                 Layer::Merged(root) => merge(&all, &from_node(root, Typing::Typed)?.dict()),
+                Layer::Made(make) => merge(&all, &make(files)?),
                 Layer::Shown(_) => {}
                 Layer::Set(form, text, origin) => {
                     set::apply(*form, text, &all, files).map_err(|error| error.or_at(*origin))?;
@@ -85,7 +99,7 @@ impl Values {
         self.0.iter().rev().filter_map(|layer| match layer {
             Layer::Tree(root, typing) => Some((root, *typing)),
             Layer::Shown(root) => Some((root, Typing::Typed)),
-            Layer::Set(..) | Layer::Merged(_) => None,
+            Layer::Set(..) | Layer::Merged(_) | Layer::Made(_) => None,
         })
     }
 }

@@ -12,7 +12,7 @@ use rayon::prelude::*;
 pub use findings::{Finding, Rule};
 
 use crate::diagnostic::{Diagnostic, Sources};
-use crate::project::{Cluster, Progress, Project, Purpose, Selection};
+use crate::project::{Cluster, Demands, Progress, Project, Purpose, Selection};
 use crate::schema::{Verdict, judge};
 use crate::tree::{Environment, File};
 use crate::yaml::Text;
@@ -56,10 +56,16 @@ pub fn check(
         .filter_map(|one| Some((one, clusters.get(&one.index.environment)?)))
         .collect();
     let definitions = definitions::of_each(&paired, project, selection, progress);
-    let examine_all = |(&(environment, cluster), definitions): (&(&Environment, _), _)| {
+    let examine_all = |(&(environment, cluster), definitions): (&(&Environment, &Cluster), _)| {
         let name = &environment.index.environment;
-        let one = |file| examine(file, name, cluster, definitions, &policies, sources);
-        environment.files.par_iter().map(one).collect::<Vec<_>>()
+        let parts = environment.index.manifests.iter().filter(|entry| !entry.part_of.is_empty());
+        let owners: BTreeMap<_, _> = parts.map(|part| (&part.name, &part.part_of)).collect();
+        let one = |file: &File| {
+            let manifest = &file.entry.manifest;
+            let demands = cluster.demands.get(owners.get(manifest).copied().unwrap_or(manifest));
+            examine(file, name, (cluster, demands), definitions, &policies, sources)
+        };
+        environment.files.par_iter().map(one).collect::<Vec<Examined>>()
     };
     let results: Vec<_> = paired.par_iter().zip(&definitions).map(examine_all).collect();
 
@@ -88,7 +94,7 @@ pub fn check(
 fn examine(
     file: &File,
     environment: &Text,
-    cluster: &Cluster,
+    (cluster, demands): (&Cluster, Option<&Demands>),
     definitions: &Definitions,
     policies: &Policies,
     sources: &Sources,
@@ -104,7 +110,7 @@ fn examine(
             all.into_iter().map(|problem| (Rule::Schema, problem)).collect()
         }
     };
-    if let Some(demands) = cluster.demands.get(&file.entry.manifest) {
+    if let Some(demands) = demands {
         policies.apply(object, environment, demands, &mut problems);
     }
     let is_secret = object.kind().eq_ignore_ascii_case("Secret");

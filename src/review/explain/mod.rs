@@ -61,14 +61,11 @@ pub fn explain(
     let render = |selection: &Selection| {
         let (environments, mut diagnostics) =
             project.render_for(Purpose::Explain, selection, progress);
-        let files = environments
-            .into_iter()
-            .next()
-            .map(|environment| environment.files)
-            .unwrap_or_default();
+        let first = environments.into_iter().next();
+        let (files, manifests) = first.map(|it| (it.files, it.index.manifests)).unwrap_or_default();
         diagnostics.retain(Diagnostic::is_error);
         match subject.find(&files, &environment).map(drop) {
-            Ok(()) => Ok(files),
+            Ok(()) => Ok((files, manifests)),
             Err(error) => Err(if diagnostics.is_empty() { vec![error] } else { diagnostics }),
         }
     };
@@ -78,15 +75,18 @@ pub fn explain(
         manifests: likely.map(|entry| entry.manifest.to_string()).collect(),
         ..selection.clone()
     };
-    let files = match guess.has_all_manifests() {
+    let (files, manifests) = match guess.has_all_manifests() {
         true => render(&selection)?,
         false => render(&guess).or_else(|_| render(&selection))?,
     };
 
     let mut answer = || {
         let file = subject.find(&files, &environment)?;
-        selection.manifests = vec![file.entry.manifest.to_string()];
-        let probes = || project.probes(&selection, &file.entry.manifest, progress);
+        let part =
+            manifests.iter().find(|it| it.name == file.entry.manifest && !it.part_of.is_empty());
+        let manifest = part.map_or(&file.entry.manifest, |part| &part.part_of);
+        selection.manifests = vec![manifest.to_string()];
+        let probes = || project.probes(&selection, manifest, progress);
         let answer = Question {
             file,
             files: &files,

@@ -1,9 +1,12 @@
 //! Flux's `postBuild`: one pass over an object's YAML text, which is then parsed again.
 
 mod grammar;
+pub mod holder;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::convert::Infallible;
+
+pub use holder::VariableKind;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, closest};
 use crate::manifest::Resource;
@@ -11,6 +14,16 @@ use crate::yaml::print::{self, Layout};
 use crate::yaml::{self, At, Entry, Key, Node, Scalar, Style, Tag, Text, Value, typing};
 
 const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
+
+/// When substitution runs.
+#[derive(Clone, Copy, PartialEq, serde::Deserialize)]
+#[cfg_attr(feature = "render", derive(schemars::JsonSchema))]
+pub enum Strategy {
+    /// Only if there is a variable.
+    WithVariables,
+    /// Also with none, so that defaults apply.
+    Always,
+}
 
 #[derive(Clone)]
 pub struct Variable {
@@ -24,6 +37,13 @@ pub struct Substitution {
     variables: BTreeMap<Text, Variable>,
     /// Where the values were written that are left as they are.
     pub exempt: Vec<Origin>,
+    /// A variable that is not set is empty, as it is in Flux without strict mode.
+    pub allows_unset: bool,
+}
+
+fn opts_out(resource: &Resource) -> bool {
+    let mut maps = ["labels", "annotations"].into_iter().filter_map(|it| resource.metadata(it));
+    maps.any(|map| map.text_of(OPT_OUT) == "disabled")
 }
 
 impl Substitution {
@@ -46,11 +66,24 @@ impl Substitution {
         self.variables.is_empty()
     }
 
+    /// The variables that `apply` would look up.
+    pub fn names_read(&self, resource: &Resource) -> BTreeSet<Text> {
+        let (mut sites, mut names) = (Vec::new(), BTreeSet::new());
+        if !opts_out(resource) {
+            self.find_sites(&resource.root, &mut sites);
+        }
+        for (text, _) in sites {
+            drop(grammar::expand(text, &mut |name, _| {
+                names.insert(name.into());
+                Ok(self.variables.get(name).map(|it| it.text.to_string()).unwrap_or_default())
+            }));
+        }
+        names
+    }
+
     /// `resource` holds a typed tree, before and after.
     pub fn apply(&self, resource: &mut Resource, warnings: &mut Vec<Diagnostic>) -> Result<()> {
-        let opts_out =
-            |field| resource.metadata(field).is_some_and(|map| map.text_of(OPT_OUT) == "disabled");
-        if opts_out("labels") || opts_out("annotations") {
+        if opts_out(resource) {
             return Ok(());
         }
         let mut found = Vec::new();
@@ -111,7 +144,7 @@ impl Substitution {
                 used.push(variable);
                 Ok(variable.text.to_string())
             }
-            None if !is_required => Ok(String::new()),
+            None if !is_required || self.allows_unset => Ok(String::new()),
             None => {
                 let hint = match closest(name, self.variables.keys()) {
                     Some(near) => format!("did you mean `{near}`?"),

@@ -198,7 +198,12 @@ impl Reader<'_> {
     fn manifest_names(&self) -> impl Fn(&str) -> Option<Text> {
         let first = self.render.environments.first();
         let only = first.and_then(|rendered| rendered.only.as_ref());
-        let declared = first.iter().flat_map(|rendered| &rendered.index.manifests);
+        let declared = self.render.environments.iter().flat_map(|it| &it.index.manifests);
+        // A part that a `flux` manifest has lost is in no index but the base's.
+        let parts: Vec<_> = declared.clone().filter(|entry| !entry.part_of.is_empty()).collect();
+        let has_lost_parts = only.is_some_and(|only| {
+            !parts.is_empty() && parts.iter().all(|part| only.contains(&part.part_of))
+        });
         let names =
             only.cloned().unwrap_or_else(|| declared.map(|entry| entry.name.clone()).collect());
         let names: FxHashMap<String, Text> =
@@ -206,7 +211,10 @@ impl Reader<'_> {
         let has_all = only.is_none();
         move |path| {
             let dir = path.split('/').next()?;
-            names.get(dir).cloned().or_else(|| has_all.then(|| dir.into()))
+            names.get(dir).cloned().or_else(|| {
+                let is_part = crate::flux::PREFIXES.iter().any(|prefix| dir.starts_with(prefix));
+                (has_all || (has_lost_parts && is_part)).then(|| dir.into())
+            })
         }
     }
 

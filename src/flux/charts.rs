@@ -1,0 +1,129 @@
+//! Finds the chart of a HelmRelease.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::Flux;
+use super::catalog::Stall;
+use super::id::Id;
+use super::sources::{SourceSpec, Sources, named};
+use super::spec::{self, ChartSpec, ReleaseSpec};
+use super::view::{View, within};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::helm::{Chart, values};
+use crate::inputs::Found;
+use crate::inputs::remote::Remote;
+use crate::yaml::{At, Node, Text};
+
+pub struct ChartSource {
+    /// The source that holds it, unless the chart was fetched by itself.
+    pub view: Option<Arc<View>>,
+    pub found: Found,
+    origin: Origin,
+    values_files: Vec<At<Text>>,
+    may_lack_values_files: bool,
+}
+
+impl ChartSource {
+    fn new(view: Option<Arc<View>>, found: Found, origin: Origin) -> Self {
+        Self { view, found, origin, values_files: Vec::new(), may_lack_values_files: false }
+    }
+
+    pub fn load(&self, flux: &Flux) -> Result<Arc<Chart>> {
+        let files = self.view.as_ref().map_or(flux.files, |view| &view.files);
+        flux.charts.load(files, &self.found, self.origin)
+    }
+
+    /// `valuesFiles` take the place of the chart's `values.yaml`. They are in the source, or else in
+    /// the chart.
+    pub fn default_values(&self, chart: &Chart, flux: &Flux) -> Result<Option<Vec<Node>>> {
+        let mut documents = Vec::new();
+        for path in &self.values_files {
+            let way = within(path)?;
+            let read =
+                match &self.view {
+                    Some(view) => view.files.try_find(&view.root, &way).ok().map(|found| {
+                        values::documents(&*view.files.text(&found.path, path.origin)?)
+                    }),
+                    None => chart.values_in(&way.to_string_lossy(), &flux.files.sources),
+                };
+            match read {
+                Some(read) => documents.extend(read?),
+                None if self.may_lack_values_files => {}
+                None => {
+                    let holder = if self.view.is_some() { "source" } else { "chart" };
+                    let message = format!("the {holder} has no `{}`", path.value);
+                    return Err(Diagnostic::error(path.origin, message).hint(format!(
+                        "write its path from the top of the {holder}, or set `ignoreMissingValuesFiles: true`"
+                    )));
+                }
+            }
+        }
+        Ok((!self.values_files.is_empty()).then_some(documents))
+    }
+}
+
+impl Sources<'_> {
+    pub fn of_release(&self, id: &Id, spec: &ReleaseSpec) -> Result<ChartSource, Stall> {
+        let reference = match (&spec.chart, &spec.chart_ref) {
+            (Some(template), None) => return self.of_spec(id, &template.spec, &[]),
+            (None, Some(reference)) => reference,
+            (_, reference) => {
+                let origin = reference.as_ref().map_or(Origin::UNKNOWN, |it| it.origin);
+                return Err(Diagnostic::error(
+                    origin,
+                    "a HelmRelease needs exactly one of `chart` and `chartRef`",
+                )
+                .hint("name its chart in one of them")
+                .into());
+            }
+        };
+        let source = named(id, reference, &["OCIRepository", "HelmChart", "ExternalArtifact"])?;
+        if source.kind == "HelmChart" {
+            return self.of_helm_chart(&source, &[]);
+        }
+        if source.kind == "OCIRepository" && !self.is_checkout(&source) {
+            let object = self.catalog.require(&source)?;
+            let spec: SourceSpec = spec::decode_some(object)?;
+            let found =
+                self.fetched(object, &spec.url, &spec.artifact().packed(), Origin::UNKNOWN)?;
+            return Ok(ChartSource::new(None, found, source.origin));
+        }
+        // Helm takes an archive's one directory for the chart.
+        let view = self.open(&source, &[])?;
+        let names = view.files.list(&view.root, source.origin)?;
+        let way = if let [only] = &names[..] { Path::new(only) } else { Path::new("") };
+        let found = view.files.find(&view.root, way, source.origin)?;
+        Ok(ChartSource::new(Some(view), found, source.origin))
+    }
+
+    pub fn of_helm_chart(&self, id: &At<Id>, outer: &[Id]) -> Result<ChartSource, Stall> {
+        self.of_spec(id, spec::spec_of(self.catalog.require(id)?)?, outer)
+    }
+
+    fn of_spec(&self, id: &Id, node: &Node, outer: &[Id]) -> Result<ChartSource, Stall> {
+        let spec = ChartSpec::of(node)?;
+        if spec.chart.is_empty() {
+            return Err(Diagnostic::error(node.origin, "no chart is named")
+                .hint("give its name, or its path in the source, as `chart`")
+                .into());
+        }
+        let source = named(id, &spec.source_ref, &["HelmRepository", "GitRepository", "Bucket"])?;
+        let (view, found) = if source.kind == "HelmRepository" {
+            let object = self.catalog.require(&source)?;
+            let repository: SourceSpec = spec::decode_some(object)?;
+            let remote = Remote::chart(&repository.url, &spec.chart, &spec.version);
+            let remote = remote.with_access(repository.access());
+            (None, self.fetched(object, &repository.url, &remote, spec.chart.origin)?)
+        } else {
+            let view = self.open(&source, outer)?;
+            let found = view.find(&spec.chart)?;
+            (Some(view), found)
+        };
+        Ok(ChartSource {
+            values_files: spec.values_files,
+            may_lack_values_files: spec.ignore_missing_values_files,
+            ..ChartSource::new(view, found, spec.chart.origin)
+        })
+    }
+}

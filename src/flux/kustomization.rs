@@ -1,0 +1,198 @@
+//! One Flux Kustomization: what to build, and what happens to the objects afterwards.
+
+use std::path::Path;
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use rayon::prelude::*;
+
+use super::catalog::{Catalog, Stall};
+use super::id::{Id, KUSTOMIZE};
+use super::placeholder;
+use super::spec::{self, KustomizationSpec, PostBuild};
+use super::view::View;
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::kustomize::{Amended, FILE_NAMES, Watch};
+use crate::manifest::Resource;
+use crate::transform::substitute::{Strategy, Substitution, Variable};
+use crate::transform::write;
+use crate::yaml::{At, Entry, Kind, Map, Node, Text};
+
+/// The kustomization that Flux would build. `origin` is where to point if there is no `path`.
+pub fn root(spec: &KustomizationSpec, view: &View, origin: Origin) -> Result<Amended> {
+    let path = At::new(spec.path.value.clone(), spec.path.origin.or(origin));
+    let found = view.find(&path)?;
+    if !found.is_dir {
+        return Err(Diagnostic::error(path.origin, format!("`{}` is a file", path.value))
+            .hint("name its directory"));
+    }
+    let (dir, mut components) = (found.path, Vec::new());
+    for component in &spec.components {
+        if component.starts_with('/') || component.contains("://") || component.starts_with("git@")
+        {
+            return Err(Diagnostic::error(component.origin, "Flux takes only local components")
+                .masked_if(component.contains('@'))
+                .hint("write its path from the Kustomization's `path`"));
+        }
+        let exists = || view.files.try_find(&dir, Path::new(component.as_str())).is_ok();
+        components.extend((!spec.ignore_missing_components || exists()).then(|| component.clone()));
+    }
+    let mut generated = None;
+    if !has_kustomization(view, &dir) {
+        scan(view, &dir, &At::new("./".into(), path.origin), generated.insert(Vec::new()))?;
+    }
+    let patch = |it: &At<spec::Patch>| At::new((it.patch.clone(), it.target.clone()), it.origin);
+    Ok(Amended {
+        dir,
+        origin: path.origin,
+        generated,
+        namespace: spec.target_namespace.clone(),
+        name_prefix: spec.name_prefix.clone(),
+        name_suffix: spec.name_suffix.clone(),
+        patches: spec.patches.iter().map(patch).collect(),
+        components,
+        images: spec.images.iter().map(spec::Image::rule).collect(),
+        build_metadata: spec.build_metadata.clone(),
+    })
+}
+
+fn has_kustomization(view: &View, dir: &Path) -> bool {
+    let is_there = |name| view.files.try_find(dir, Path::new(name)).is_ok_and(|it| !it.is_dir);
+    FILE_NAMES.into_iter().any(is_there)
+}
+
+/// The resources of a generated kustomization. `way` leads to `dir`, and ends in `/`.
+fn scan(view: &View, dir: &Path, way: &At<Text>, resources: &mut Vec<At<Text>>) -> Result<()> {
+    for name in view.files.list(dir, way.origin)? {
+        let found = view.files.find(dir, &name, way.origin)?;
+        let path = At::new(way.value.clone() + &*name.to_string_lossy(), way.origin);
+        if found.is_dir && !has_kustomization(view, &found.path) {
+            scan(view, &found.path, &At::new(path.value + "/", way.origin), resources)?;
+        } else if found.is_dir || path.ends_with(".yaml") || path.ends_with(".yml") {
+            resources.push(path);
+        }
+    }
+    Ok(())
+}
+
+#[derive(Default)]
+pub struct Variables {
+    substitution: Substitution,
+    /// Those whose values are, or hold, placeholders.
+    unknown: Vec<At<Text>>,
+}
+
+impl Variables {
+    /// `None` if substitution is not to run.
+    pub fn of(
+        id: &Id,
+        spec: &PostBuild,
+        catalog: &Catalog,
+        is_strict: bool,
+    ) -> Result<Option<Self>, Stall> {
+        let mut all = Self::default();
+        all.substitution.allows_unset = !is_strict;
+        for entry in &spec.substitute_from {
+            let holder = At::new(id.refer(entry.kind.name(), "", &entry.name), entry.name.origin);
+            for datum in catalog.data(&holder, entry.optional)?.into_iter().flatten() {
+                let is_secret = holder.kind == "Secret";
+                datum.text.and_then(|text| all.set(&datum.key, text)).map_err(|error| {
+                    error.masked_if(is_secret).related(entry.name.origin, "read from here")
+                })?;
+            }
+        }
+        if let Some(given) = &spec.substitute {
+            write::expect(given, Kind::Map)?;
+            for Entry { key, value } in given.entries() {
+                all.set(key, spec::decode(value)?)?;
+            }
+        }
+        let runs =
+            !all.substitution.is_empty() || spec.substitute_strategy == Some(Strategy::Always);
+        Ok(runs.then_some(all))
+    }
+
+    fn set(&mut self, key: &crate::yaml::Key, text: At<Text>) -> Result<()> {
+        self.unknown.retain(|name| name.value != key.text);
+        self.unknown
+            .extend(placeholder::is_in(&text).then(|| At::new(key.text.clone(), key.origin)));
+        // Flux takes only strings, so quotes there say nothing of what is meant.
+        self.substitution.set(key, Variable { text, is_meant_as_string: false })
+    }
+
+    fn apply(&self, resource: &mut Resource, watch: &Watch) -> Vec<Diagnostic> {
+        if !self.unknown.is_empty() {
+            let read = self.substitution.names_read(resource);
+            let used = self.unknown.iter().filter(|name| read.contains(&name.value));
+            placeholder::mark(resource, &used.cloned().collect::<Vec<_>>());
+        }
+        watch.remember(resource, "postBuild", Origin::UNKNOWN);
+        let mut diagnostics = Vec::new();
+        let error = self.substitution.apply(resource, &mut diagnostics).err();
+        diagnostics.extend(error);
+        diagnostics
+    }
+}
+
+/// Decrypts, as far as placeholders go, and substitutes. `decrypts` is `None` for an entry that no
+/// Kustomization describes.
+pub fn finish(
+    resources: &mut [Resource],
+    variables: Option<&Variables>,
+    decrypts: Option<bool>,
+    watch: &Watch,
+) -> Vec<Diagnostic> {
+    let finish = |resource: &mut Resource| {
+        let refusal = decrypt(resource, decrypts).err();
+        let found = variables.map(|variables| variables.apply(resource, watch));
+        refusal.into_iter().chain(found.into_iter().flatten())
+    };
+    resources.par_iter_mut().with_min_len(8).flat_map_iter(finish).collect()
+}
+
+fn decrypt(resource: &mut Resource, decrypts: Option<bool>) -> Result<()> {
+    if !resource.is_secret() && !resource.is_encrypted() {
+        return Ok(());
+    }
+    let switch = resource.annotation(&format!("{KUSTOMIZE}/decrypt"));
+    if switch.is_some_and(|switch| switch.text().eq_ignore_ascii_case("disabled")) {
+        return Ok(());
+    }
+    match (decrypts, resource.is_encrypted()) {
+        (Some(false), true) if resource.is_secret() => {
+            let message = format!("{} is encrypted, and Flux would refuse it", resource.describe());
+            return Err(Diagnostic::error(resource.name_origin(), message)
+                .hint("give the Kustomization `decryption: {provider: sops}`"));
+        }
+        (Some(false), _) => {}
+        (_, true) if placeholder::is_patched_with_ciphertext(resource) => {
+            placeholder::unseal(resource)
+        }
+        (_, true) => {}
+        (_, false) => placeholder::replace_sops_files(resource),
+    }
+    Ok(())
+}
+
+/// What kustomize-controller does to an object just before it applies it.
+pub fn normalize(resource: &mut Resource) {
+    if resource.kind() != "CustomResourceDefinition" && resource.root.get("status").is_some() {
+        resource.root.remove("status");
+    }
+    let texts = resource.root.get("stringData").filter(|_| resource.is_secret());
+    let Some(texts) = texts.filter(|texts| texts.children().all(|it| it.as_scalar().is_some()))
+    else {
+        return;
+    };
+    let encode = |Entry { key, value }: &Entry| {
+        let text = BASE64_STANDARD.encode(if value.is_null() { "" } else { value.text() });
+        Entry { key: key.clone(), value: write::string(text, value.origin) }
+    };
+    let data = resource.root.get("data").and_then(Node::as_map).cloned().unwrap_or_default();
+    let data = data.overlaid(&texts.entries().iter().map(encode).collect::<Map>());
+    let (origin, is_map) = (texts.origin, texts.as_map().is_some());
+    if let Some(fields) = resource.root.as_map_mut().filter(|_| is_map) {
+        fields.remove("stringData");
+        fields.insert("data", Node::map(data, origin));
+    }
+}

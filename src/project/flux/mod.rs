@@ -1,0 +1,176 @@
+//! Manifests of type `flux`, each of which becomes a manifest for every Kustomization and HelmRelease.
+
+mod entries;
+mod graph;
+mod narrow;
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub use entries::open_out;
+pub use narrow::may_name_part;
+
+use super::job::Report;
+use super::manifests::Manifest;
+use super::overlay_file::FilterSpec;
+use super::secrets::Plaintext;
+use super::{FILE_NAMES, Project, filter};
+use crate::diagnostic::{Diagnostic, Result, counted, listing};
+use crate::flux::{Cluster, Expansion, Flux, Id};
+use crate::helm::Target;
+use crate::inputs::paths;
+use crate::inputs::remote::VENDOR_DIR;
+use crate::manifest::{Predicate, Resource};
+use crate::plain;
+use crate::tree::{Environment, File};
+use crate::yaml::{At, Node, Text};
+
+const NAMES_SHOWN: usize = 12;
+
+/// Settings for a Flux repository.
+#[derive(Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FluxSpec {
+    /// The directory that Flux's paths start from. Default: that of the project file.
+    pub root: Option<At<Text>>,
+    /// The source that is this directory, as `namespace/name`, or a list of them. Default:
+    /// `flux-system/flux-system`.
+    #[serde(rename = "self")]
+    pub selves: Option<Node>,
+    /// The Kustomizations and HelmReleases to leave as they are, for Flux to expand.
+    pub keep: Option<At<FilterSpec>>,
+    /// Objects that only the cluster has, or files of them. They are read, and never rendered.
+    pub stand_ins: Vec<Node>,
+    /// Whether a `postBuild` variable that is not set is an error. Default: `true`.
+    pub strict_substitution: Option<bool>,
+}
+
+/// The cluster whose entry is at `path` from `start`, which may be a repository that was fetched.
+pub fn cluster(
+    project: &Project,
+    manifest: &Manifest,
+    spec: &FluxSpec,
+    (start, path): (&Path, &At<Text>),
+) -> Result<Cluster> {
+    let (files, dir) = (project.files, &manifest.own().dir);
+    let directory =
+        |from: &Path, path: &At<Text>| match files.find(from, path.as_str(), path.origin)? {
+            found if found.is_dir => Ok(found.path),
+            _ => Err(Diagnostic::error(path.origin, format!("`{}` is a file", path.value))
+                .hint("name a directory")),
+        };
+    let checkout = match &spec.root {
+        Some(root) => directory(start, root)?,
+        None if start == dir => project.dir.clone(),
+        None => start.to_owned(),
+    };
+    let entry = directory(start, path)?;
+    if !entry.starts_with(&checkout) {
+        let message = format!("`{}` is outside `{}`", path.value, files.display(&checkout));
+        return Err(Diagnostic::error(path.origin, message)
+            .hint("name the top of the repository as `flux.root`"));
+    }
+    let mut stand_ins = Vec::new();
+    for entry in &spec.stand_ins {
+        match entry.as_scalar() {
+            Some(_) => {
+                stand_ins.extend(plain::load(files, dir, entry.text(), entry.origin, false)?)
+            }
+            None => plain::add_objects(entry, &mut stand_ins)?,
+        }
+    }
+    stand_ins.iter().try_for_each(check_stand_in)?;
+    let own = FILE_NAMES.into_iter().chain(["drench.hint.yaml", "drench.hint.yml", VENDOR_DIR]);
+    let hidden = own.chain([project.output.as_str()]).map(|name| project.dir.join(name));
+    Ok(Cluster {
+        name: manifest.name.value.clone(),
+        entry: At::new(entry, path.origin),
+        checkout,
+        hidden: hidden.chain([project.path.clone()]).map(|path| paths::clean(&path)).collect(),
+        selves: spec
+            .selves
+            .as_ref()
+            .map_or(Ok(vec![["flux-system"; 2].map(Text::from)]), selves)?,
+        keep: spec.keep.as_ref().map_or(Ok(Predicate::nothing()), filter::build)?,
+        stand_ins,
+        is_strict: spec.strict_substitution.unwrap_or(true),
+    })
+}
+
+fn selves(given: &Node) -> Result<Vec<[Text; 2]>> {
+    let one = |node: &Node| match node.text().split('/').collect::<Vec<_>>()[..] {
+        [namespace, name] if !namespace.is_empty() && !name.is_empty() => {
+            Ok([namespace, name].map(Text::from))
+        }
+        _ => Err(Diagnostic::error(node.origin, "this does not name a source")
+            .hint("write `namespace/name`, as in `flux-system/flux-system`")),
+    };
+    given.as_seq().map_or(std::slice::from_ref(given), |list| list).iter().map(one).collect()
+}
+
+fn check_stand_in(object: &Resource) -> Result<()> {
+    let error = |problem| {
+        Diagnostic::error(
+            object.name_origin(),
+            format!("the stand-in {} {problem}", object.describe()),
+        )
+        .masked_if(object.is_secret())
+    };
+    match Id::of(object) {
+        None => Err(error("is nothing that Flux reads").hint(
+            "list ConfigMaps, Secrets and Flux's own objects, each with its `apiVersion`; a chart's `lookup` reads `helm.lookup`",
+        )),
+        Some(_) if object.namespace().is_empty() => {
+            Err(error("has no namespace").hint("give it that of what reads it"))
+        }
+        Some(_) => Ok(()),
+    }
+}
+
+/// The objects of all parts, each marked with its own. `is_edited` says that overlays will follow.
+pub fn expand(
+    flux: &Flux,
+    (cluster, target): (&Cluster, &Target),
+    is_edited: bool,
+    report: &mut Report,
+) -> Vec<Resource> {
+    let Expansion { mut parts, secrets, diagnostics } = flux.expand(cluster, target);
+    report.of_parts = diagnostics;
+    report.secrets_read = secrets.iter().filter_map(Plaintext::of).collect();
+    let mut all = Vec::with_capacity(parts.iter().map(|part| part.objects.len()).sum());
+    for part in &mut parts {
+        for mut object in std::mem::take(&mut part.objects) {
+            object.lineage.part = Some(part.name.clone());
+            // Each build has settled its own references, and none may follow another's renames.
+            if is_edited {
+                let lineage = &mut object.lineage;
+                (lineage.former, lineage.prefixes, lineage.suffixes) = Default::default();
+            }
+            all.push(object);
+        }
+    }
+    report.parts = entries::ordered(&parts, &cluster.name, &mut report.of_parts);
+    all
+}
+
+/// One error for all the placeholders of a run.
+pub fn refuse_placeholders(environments: &[Environment]) -> Option<Diagnostic> {
+    let is_marked = |file: &&File| !file.entry.placeholders.is_empty();
+    let all = environments.iter().flat_map(|environment| &environment.files).filter(is_marked);
+    let names: std::collections::BTreeSet<_> =
+        all.clone().flat_map(|it| &it.entry.placeholders).collect();
+    let origin = all.clone().next()?.origin;
+    let message = format!(
+        "{} would hold placeholders for values that only the cluster knows: {}",
+        counted(all.count(), "object"),
+        listing(names, NAMES_SHOWN)
+    );
+    let within = environments.iter().filter(|it| it.files.iter().any(|file| is_marked(&file)));
+    let within: Vec<_> = within.map(|environment| &environment.index.environment).collect();
+    let hint = "give the values in `flux.standIns`, or leave what reads them to Flux with `flux.keep`; \
+                or, for a tree that is only to be reviewed, put this under `spec:` in the project file";
+    let error = Diagnostic::error(origin, message).within(&within, &[]).hint(hint);
+    Some(error.paste("  secrets:\n    allowPlaceholders: true\n".into()))
+}

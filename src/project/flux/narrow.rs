@@ -1,0 +1,110 @@
+//! `-m` for the parts of a `flux` manifest, whose names are known only once it has rendered.
+
+use std::collections::BTreeSet;
+
+use globset::{Glob, GlobMatcher};
+
+use crate::diagnostic::{Diagnostic, Origin, choices};
+use crate::flux::PREFIXES;
+use crate::project::findings::Findings;
+use crate::project::job::Rendered;
+use crate::project::stage::Stage;
+use crate::project::{Project, Selection};
+use crate::yaml::Text;
+
+pub fn may_name_part(pattern: &str) -> bool {
+    let fixed = pattern.split(['*', '?', '[', '{']).next().unwrap_or_default();
+    PREFIXES.iter().any(|it| fixed.starts_with(it) || (fixed != pattern && it.starts_with(fixed)))
+}
+
+/// A Kustomization that fails may hold, or change, any other part.
+pub fn affects_others(part: &str, found: &Diagnostic) -> bool {
+    found.is_error() && !part.starts_with(PREFIXES[1])
+}
+
+/// Those of `-m`.
+pub struct Patterns(Vec<GlobMatcher>);
+
+impl Patterns {
+    pub fn new(selection: &Selection) -> Self {
+        let globs = selection.manifests.iter().flat_map(|pattern| Glob::new(pattern));
+        Self(globs.map(|glob| glob.compile_matcher()).collect())
+    }
+
+    pub fn choose(&self, name: &str) -> bool {
+        self.0.is_empty() || self.0.iter().any(|glob| glob.is_match(name))
+    }
+}
+
+impl Project<'_> {
+    /// The selected manifests, and the `flux` ones that they depend on: the index names their parts.
+    pub(in crate::project) fn with_needed_parts(&self, selected: &[bool]) -> Vec<bool> {
+        let mut wanted = selected.to_vec();
+        if selected.contains(&false) && self.manifests.iter().any(|manifest| manifest.is_flux()) {
+            for at in (0..selected.len()).filter(|at| selected[*at]) {
+                let needs = self.needs(at, |at| self.manifests[at].is_flux());
+                needs.into_iter().for_each(|need| wanted[need] = true);
+            }
+        }
+        wanted
+    }
+
+    /// Drops what is not selected, reports on the rest, and gives the names of all that is selected.
+    pub(in crate::project) fn narrow(
+        &self,
+        (selection, selected): (&Selection, &[bool]),
+        stages: &[Stage],
+        results: &mut [Vec<Option<Rendered>>],
+        findings: &mut Findings,
+    ) -> Vec<Text> {
+        let patterns = Patterns::new(selection);
+        let matches = |name: &str| patterns.choose(name);
+        let is_whole = |at: usize| {
+            let manifest = &self.manifests[at];
+            selected[at] && (!manifest.is_flux() || manifest.names().any(|name| matches(name)))
+        };
+        let whole = (0..selected.len()).filter(|at| is_whole(*at));
+        let mut only: Vec<Text> = whole.map(|at| self.manifests[at].name.value.clone()).collect();
+        let (mut known, mut chosen) = (BTreeSet::new(), BTreeSet::new());
+        for (stage, results) in stages.iter().zip(results) {
+            for (at, rendered) in results.iter_mut().enumerate() {
+                let Some(rendered) = rendered.as_mut().filter(|_| self.manifests[at].is_flux())
+                else {
+                    continue;
+                };
+                let is_whole = is_whole(at);
+                let is_chosen = |name: &Text| is_whole || (selected[at] && matches(name));
+                for part in &rendered.report.parts {
+                    known.insert(part.name.clone());
+                    chosen.extend(is_chosen(&part.name).then(|| part.name.clone()));
+                }
+                rendered.files.retain(|file| is_chosen(&file.entry.manifest));
+                rendered.plaintext.retain(|secret| secret.part.as_ref().is_none_or(is_chosen));
+                for (name, found) in std::mem::take(&mut rendered.report.of_parts) {
+                    if is_chosen(&name) || affects_others(&name, &found) {
+                        let environment = &stage.environment.name;
+                        findings.add(
+                            found.in_files(self.sources()),
+                            Some(environment),
+                            Some(&name),
+                        );
+                    }
+                }
+            }
+        }
+        let declared = self.manifests.iter().flat_map(|manifest| manifest.names());
+        let all = known.iter().chain(declared.collect::<Vec<_>>());
+        for glob in
+            patterns.0.iter().filter(|glob| !all.clone().any(|name| glob.is_match(name.as_str())))
+        {
+            let pattern = glob.glob().glob();
+            if !findings.has_errors() {
+                let error =
+                    Diagnostic::error(Origin::UNKNOWN, format!("no manifest matches `{pattern}`"));
+                findings.add(error.hint(choices(pattern, all.clone())), None, None);
+            }
+        }
+        only.extend(chosen);
+        only
+    }
+}
