@@ -1,5 +1,6 @@
 //! One Flux Kustomization: what to build, and what happens to the objects afterwards.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use base64::Engine;
@@ -13,10 +14,10 @@ use super::spec::{self, KustomizationSpec, PostBuild};
 use super::view::View;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::kustomize::{Amended, FILE_NAMES, Watch};
-use crate::manifest::Resource;
+use crate::manifest::{Resource, Substituted};
 use crate::transform::substitute::{Strategy, Substitution, Variable};
 use crate::transform::write;
-use crate::yaml::{At, Entry, Kind, Map, Node, Text};
+use crate::yaml::{At, Entry, Key, Kind, Map, Node, Text};
 
 /// The kustomization that Flux would build. `origin` is where to point if there is no `path`.
 pub fn root(spec: &KustomizationSpec, view: &View, origin: Origin) -> Result<Amended> {
@@ -79,7 +80,9 @@ fn scan(view: &View, dir: &Path, way: &At<Text>, resources: &mut Vec<At<Text>>) 
 pub struct Variables {
     substitution: Substitution,
     /// Those whose values are, or hold, placeholders.
-    unknown: Vec<At<Text>>,
+    unknown: BTreeMap<Text, Origin>,
+    /// Each value, as `explain` shows it.
+    given: BTreeMap<Text, Vec<Node>>,
 }
 
 impl Variables {
@@ -112,19 +115,27 @@ impl Variables {
         Ok(runs.then_some(all))
     }
 
-    fn set(&mut self, key: &crate::yaml::Key, text: At<Text>) -> Result<()> {
-        self.unknown.retain(|name| name.value != key.text);
-        self.unknown
-            .extend(placeholder::is_in(&text).then(|| At::new(key.text.clone(), key.origin)));
+    fn set(&mut self, key: &Key, text: At<Text>) -> Result<()> {
+        // A Secret's value has no origin, and must not be shown.
+        let is_shown = text.origin.is_known() || placeholder::is_one(&text);
+        let shown = Node::string(if is_shown { text.as_str() } else { "***" }, key.origin);
+        self.given.entry(key.text.clone()).or_default().push(shown);
+        self.unknown.remove(&key.text);
+        self.unknown.extend(placeholder::is_in(&text).then(|| (key.text.clone(), key.origin)));
         // Flux takes only strings, so quotes there say nothing of what is meant.
         self.substitution.set(key, Variable { text, is_meant_as_string: false })
     }
 
     fn apply(&self, resource: &mut Resource, watch: &Watch) -> Vec<Diagnostic> {
-        if !self.unknown.is_empty() {
-            let read = self.substitution.names_read(resource);
-            let used = self.unknown.iter().filter(|name| read.contains(&name.value));
-            placeholder::mark(resource, &used.cloned().collect::<Vec<_>>());
+        let is_traced = matches!(watch, Watch::History);
+        if is_traced || !self.unknown.is_empty() {
+            for At { value: name, origin: site } in self.substitution.names_read(resource) {
+                if let Some(origin) = self.unknown.get(&name) {
+                    placeholder::mark(resource, &[At::new(name.clone(), *origin)]);
+                }
+                let values = self.given.get(&name).filter(|_| is_traced).cloned();
+                resource.lineage.variables.extend(values.map(|values| Substituted { site, name, values }));
+            }
         }
         watch.remember(resource, "postBuild", Origin::UNKNOWN);
         let mut diagnostics = Vec::new();

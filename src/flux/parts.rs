@@ -14,7 +14,7 @@ use super::{Cluster, Expansion, apply, kustomization, placeholder};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted};
 use crate::index::ApplySettings;
 use crate::kustomize::Watch;
-use crate::manifest::Resource;
+use crate::manifest::{Resource, Substituted};
 use crate::schema::{Scope, Scopes};
 use crate::transform::metadata;
 use crate::yaml::{At, Node, Text};
@@ -49,6 +49,8 @@ pub struct Unit {
     pub apply: ApplySettings,
     /// Those in the Flux object itself, which may reach all that it renders.
     pub placeholders: Vec<At<Text>>,
+    /// The variables in the Flux object itself, for `explain`.
+    pub variables: Vec<Substituted>,
     /// A Kustomization's objects while they wait for their variables.
     pub built: Option<Vec<Resource>>,
     pub output: Option<Installed>,
@@ -58,7 +60,7 @@ pub struct Unit {
 
 impl Unit {
     fn blank(name: Text, origin: Origin) -> Self {
-        let (apply, placeholders, diagnostics) = Default::default();
+        let (apply, placeholders, variables, diagnostics) = Default::default();
         let (id, parent, built, output, stall) = Default::default();
         let (depth, spec) = (0, Spec::Invalid);
         Self {
@@ -70,6 +72,7 @@ impl Unit {
             spec,
             apply,
             placeholders,
+            variables,
             built,
             output,
             stall,
@@ -89,6 +92,7 @@ impl Unit {
         }
         let mut unit = Self { parent, ..Self::blank(id.manifest(), object.name_origin()) };
         unit.placeholders = object.lineage.placeholders.to_vec();
+        unit.variables = object.lineage.variables.to_vec();
         unit.stall = unit.read(&id, &object).err().map(Stall::Failed);
         Self { id: Some(id), ..unit }
     }
@@ -160,9 +164,10 @@ impl Unit {
 
     fn blame(&self, error: Diagnostic) -> Diagnostic {
         match self.id.as_ref().filter(|_| error.is_error()) {
-            Some(id) => {
-                error.or_at(self.origin).related(self.origin, "for this").note(format!("for {id}"))
+            Some(id) if error.origin().or(self.origin) != self.origin => {
+                error.related(self.origin, format!("for {id}"))
             }
+            Some(id) => error.or_at(self.origin).note(format!("for {id}")),
             None => error.or_at(self.origin),
         }
     }

@@ -19,7 +19,7 @@ pub(super) fn text(name: &str) -> Text {
 }
 
 pub(super) fn is_in(text: &str) -> bool {
-    text.contains(PREFIX)
+    text.to_ascii_lowercase().contains(PREFIX)
 }
 
 pub(super) fn is_one(text: &str) -> bool {

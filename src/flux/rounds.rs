@@ -228,7 +228,10 @@ impl Pass<'_> {
                 }
             };
             (unit.built, unit.stall, has_rendered) = (None, None, true);
-            installed.objects.iter_mut().for_each(|it| placeholder::mark(it, &unit.placeholders));
+            for object in &mut installed.objects {
+                placeholder::mark(object, &unit.placeholders);
+                object.lineage.variables.extend(unit.variables.iter().cloned());
+            }
             // What goes to another cluster is for the Flux there.
             if unit.is_local() {
                 catalog::add(&mut self.catalog.rendered, &installed.objects);

@@ -47,8 +47,20 @@ pub struct Lineage {
     pub part: Option<Text>,
     /// The encrypted values that may reach it, for which it has only placeholders.
     pub placeholders: EcoVec<At<Text>>,
+    /// The Flux variables in it, and in the objects that it came from. Kept only on request.
+    pub variables: EcoVec<Substituted>,
     /// Its earlier states, oldest first. Kept only on request.
     pub history: EcoVec<Revision>,
+}
+
+/// One use of a variable.
+#[derive(Clone, Debug)]
+pub struct Substituted {
+    /// The string that names it.
+    pub site: Origin,
+    pub name: Text,
+    /// Each value that it was given, weakest first.
+    pub values: Vec<Node>,
 }
 
 #[derive(Clone, Debug)]

@@ -75,9 +75,8 @@ impl Project<'_> {
         }
         let selected = self.select_manifests(selection)?;
         let stages = self.stages(selection, findings)?;
-        let wanted = self.with_needed_parts(&selected);
         let mut results =
-            self.run(purpose, &stages, &|_, manifest| wanted[manifest], progress, findings);
+            self.run(purpose, &stages, &|_, manifest| selected[manifest], progress, findings);
         let only = self.narrow((selection, &selected), &stages, &mut results, findings);
         let mut matches = vec![Matches::default(); stages.len()];
         note_matches(&mut matches, &results);
@@ -97,7 +96,7 @@ impl Project<'_> {
             let others = self.run(
                 Purpose::Write,
                 &stages,
-                &|stage, manifest| needs_more[stage] && !wanted[manifest],
+                &|stage, manifest| needs_more[stage] && !selected[manifest],
                 progress,
                 &mut Findings::default(),
             );

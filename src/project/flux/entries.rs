@@ -92,8 +92,8 @@ fn cycle_error(parts: &[Part], cycle: &[usize], closing: usize) -> Option<(Text,
     Some((parts[0].name.clone(), error.hint(hint)))
 }
 
-/// The entries of the declared manifests, with the parts of each `flux` one in its place. What
-/// depends on such a manifest depends on all its parts.
+/// The entries of the declared manifests, with the parts of each `flux` one in its place. In a
+/// `dependsOn`, its name stands for them all.
 pub fn open_out(
     declared: Vec<ManifestEntry>,
     parts: &[Vec<At<ManifestEntry>>],
@@ -103,12 +103,7 @@ pub fn open_out(
     let mut names: FxHashSet<Text> =
         declared.iter().map(|it| it.name.to_ascii_lowercase()).collect();
     let mut all = Vec::with_capacity(declared.len());
-    for mut entry in declared {
-        let with_parts = |name: &Text| match by_name.get(name) {
-            Some(parts) => parts.iter().map(|part| part.name.clone()).collect(),
-            None => vec![name.clone()],
-        };
-        entry.depends_on = entry.depends_on.iter().flat_map(with_parts).collect();
+    for entry in declared {
         let Some(parts) = by_name.get(&entry.name) else {
             all.push(entry);
             continue;

@@ -1,5 +1,7 @@
 //! The parts of `flux` manifests, for `drench graph`.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashMap;
 
 use super::narrow::{Patterns, affects_others};
@@ -69,10 +71,13 @@ impl Project<'_> {
         all.retain(|it| {
             it.part_of.is_empty() || wholes.contains(&&it.part_of) || patterns.choose(&it.name)
         });
-        let positions: FxHashMap<&Text, usize> = all.iter().map(|it| &it.name).zip(0..).collect();
+        let mut positions: FxHashMap<&Text, Vec<usize>> = FxHashMap::default();
+        for (at, entry) in all.iter().enumerate() {
+            for name in [&entry.name, &entry.part_of] { positions.entry(name).or_default().push(at); }
+        }
         let listed = |entry: &ManifestEntry| {
-            let needs = entry.depends_on.iter().filter_map(|name| positions.get(name).copied());
-            let depends_on = needs.collect::<std::collections::BTreeSet<_>>().into_iter().collect();
+            let needs = entry.depends_on.iter().filter_map(|name| positions.get(name)).flatten();
+            let depends_on = needs.copied().collect::<BTreeSet<_>>().into_iter().collect();
             Listed { name: entry.name.clone(), tags: entry.tags.clone(), depends_on }
         };
         Ok(all.iter().map(listed).collect())

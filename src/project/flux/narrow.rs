@@ -37,18 +37,6 @@ impl Patterns {
 }
 
 impl Project<'_> {
-    /// The selected manifests, and the `flux` ones that they depend on: the index names their parts.
-    pub(in crate::project) fn with_needed_parts(&self, selected: &[bool]) -> Vec<bool> {
-        let mut wanted = selected.to_vec();
-        if selected.contains(&false) && self.manifests.iter().any(|manifest| manifest.is_flux()) {
-            for at in (0..selected.len()).filter(|at| selected[*at]) {
-                let needs = self.needs(at, |at| self.manifests[at].is_flux());
-                needs.into_iter().for_each(|need| wanted[need] = true);
-            }
-        }
-        wanted
-    }
-
     /// Drops what is not selected, reports on the rest, and gives the names of all that is selected.
     pub(in crate::project) fn narrow(
         &self,
@@ -73,7 +61,7 @@ impl Project<'_> {
                     continue;
                 };
                 let is_whole = is_whole(at);
-                let is_chosen = |name: &Text| is_whole || (selected[at] && matches(name));
+                let is_chosen = |name: &Text| is_whole || matches(name);
                 for part in &rendered.report.parts {
                     known.insert(part.name.clone());
                     chosen.extend(is_chosen(&part.name).then(|| part.name.clone()));

@@ -14,7 +14,7 @@ use crate::diagnostic::{
 };
 use crate::helm::Traces;
 use crate::index::ObjectEntry;
-use crate::manifest::{Cause, Resource};
+use crate::manifest::{Cause, Resource, Substituted};
 use crate::project::{Probe, Progress, Project, Purpose, Selection};
 use crate::tree::File;
 use crate::yaml::{Node, Scalar, Text, json, typing};
@@ -151,6 +151,14 @@ impl Question<'_> {
         for write in writes.iter_mut().filter(|write| write.cause.is_none()) {
             let values = self.charts.behind(write.origin).into_iter();
             write.behind.extend(values.map(|(name, values)| Input { name, values }));
+        }
+        for write in &mut writes {
+            let layers = write.behind.iter().filter_map(|input| input.values.last());
+            let own = write.cause.map(|_| write.origin);
+            let sites: Vec<Origin> = layers.map(|value| value.origin).chain(own).collect();
+            let used = object.lineage.variables.iter().filter(|it| sites.contains(&it.site));
+            let input = |it: &Substituted| Input { name: format!("${{{}}}", it.name), values: it.values.clone() };
+            write.behind.extend(used.map(input));
         }
         for probe in probes()? {
             self.note_effect(&probe, &path, &mut writes);

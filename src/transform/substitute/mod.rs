@@ -3,7 +3,7 @@
 mod grammar;
 pub mod holder;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::convert::Infallible;
 
 pub use holder::VariableKind;
@@ -66,15 +66,15 @@ impl Substitution {
         self.variables.is_empty()
     }
 
-    /// The variables that `apply` would look up.
-    pub fn names_read(&self, resource: &Resource) -> BTreeSet<Text> {
-        let (mut sites, mut names) = (Vec::new(), BTreeSet::new());
+    /// The variables that `apply` would look up, each at the string that names it.
+    pub fn names_read(&self, resource: &Resource) -> Vec<At<Text>> {
+        let (mut sites, mut names) = (Vec::new(), Vec::new());
         if !opts_out(resource) {
             self.find_sites(&resource.root, &mut sites);
         }
-        for (text, _) in sites {
+        for (text, origin) in sites {
             drop(grammar::expand(text, &mut |name, _| {
-                names.insert(name.into());
+                names.push(At::new(name.into(), origin));
                 Ok(self.variables.get(name).map(|it| it.text.to_string()).unwrap_or_default())
             }));
         }
