@@ -66,6 +66,14 @@ impl Pattern {
         Self { before: path.into(), after: None }
     }
 
+    /// With `*` for the environment.
+    fn shown(&self) -> String {
+        match &self.after {
+            Some(after) => format!("{}*{after}", self.before),
+            None => project_file::or_dot(&self.before).to_owned(),
+        }
+    }
+
     /// `span` are the parts that name the environment.
     fn around(parts: &[&str], span: Range<usize>) -> Self {
         Self {
@@ -114,8 +122,12 @@ impl Plan {
         let helmfiles = gather_copies(helmfiles::find(&mut scan));
         let overlays = overlays::arrange(&kustomizations::leaves(&mut scan));
         let charts = gather_copies(charts::find(&mut scan));
-        let apps: Vec<App> =
-            [clusters, overlays, charts, helmfiles].into_iter().flatten().collect();
+        let mut apps: Vec<App> = [overlays, charts, helmfiles].into_iter().flatten().collect();
+        if !clusters.is_empty() {
+            for app in std::mem::replace(&mut apps, clusters) {
+                scan.left_out.insert(app.path.shown(), "it is outside Flux's source");
+            }
+        }
 
         let mut plan = match apps.is_empty() {
             true => starter(&name),

@@ -82,10 +82,7 @@ pub fn adopting(project: &str, apps: &[App], dir: &Path) -> Plan {
             Source::Helmfile => "helmfile",
             Source::Flux(_) => "flux",
         },
-        path: match &app.path {
-            Pattern { before, after: Some(after) } => format!("{before}*{after}"),
-            Pattern { before, .. } => or_dot(before).to_owned(),
-        },
+        path: app.path.shown(),
         environments: environments.limit(app),
         repeats_another: matches!(app.source, Source::Kustomize { repeats_another: true, .. }),
     };
@@ -215,7 +212,7 @@ fn escaped(text: &str) -> String {
     text.chars().map(escape).collect()
 }
 
-fn or_dot(path: &str) -> &str {
+pub fn or_dot(path: &str) -> &str {
     if path.is_empty() { "." } else { path }
 }
 

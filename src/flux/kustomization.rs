@@ -134,7 +134,11 @@ impl Variables {
                     placeholder::mark(resource, &[At::new(name.clone(), *origin)]);
                 }
                 let values = self.given.get(&name).filter(|_| is_traced).cloned();
-                resource.lineage.variables.extend(values.map(|values| Substituted { site, name, values }));
+                resource.lineage.variables.extend(values.map(|values| Substituted {
+                    site,
+                    name,
+                    values,
+                }));
             }
         }
         watch.remember(resource, "postBuild", Origin::UNKNOWN);

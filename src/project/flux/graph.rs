@@ -73,7 +73,9 @@ impl Project<'_> {
         });
         let mut positions: FxHashMap<&Text, Vec<usize>> = FxHashMap::default();
         for (at, entry) in all.iter().enumerate() {
-            for name in [&entry.name, &entry.part_of] { positions.entry(name).or_default().push(at); }
+            for name in [&entry.name, &entry.part_of] {
+                positions.entry(name).or_default().push(at);
+            }
         }
         let listed = |entry: &ManifestEntry| {
             let needs = entry.depends_on.iter().filter_map(|name| positions.get(name)).flatten();

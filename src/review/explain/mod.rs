@@ -157,7 +157,10 @@ impl Question<'_> {
             let own = write.cause.map(|_| write.origin);
             let sites: Vec<Origin> = layers.map(|value| value.origin).chain(own).collect();
             let used = object.lineage.variables.iter().filter(|it| sites.contains(&it.site));
-            let input = |it: &Substituted| Input { name: format!("${{{}}}", it.name), values: it.values.clone() };
+            let input = |it: &Substituted| Input {
+                name: format!("${{{}}}", it.name),
+                values: it.values.clone(),
+            };
             write.behind.extend(used.map(input));
         }
         for probe in probes()? {
