@@ -22,3 +22,4 @@ mod projects;
 mod secrets;
 mod tazuna;
 mod tree;
+mod vendor;

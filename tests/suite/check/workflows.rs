@@ -74,8 +74,8 @@ fn step(file: &str, job: &str, name: &str) -> String {
 #[test]
 fn actionlint_accepts_the_github_workflows() {
     if has_real_tools(&["actionlint"]) {
-        let files =
-            ["github.yaml", "github-branch.yaml"].map(|name| repository("docs/ci").join(name));
+        let files = ["github.yaml", "github-branch.yaml", "github-bot.yaml"]
+            .map(|name| repository("docs/ci").join(name));
         Run::of(Command::new("actionlint").args(files)).exits(0);
     }
 }
@@ -237,4 +237,46 @@ fn main_is_published_with_the_digests_of_the_comment() {
             .run(&format!("drench pull {release} -o out --verify-key cosign.pub"))
             .prints(digest);
     }
+}
+
+#[test]
+fn the_bots_branch_gets_one_commit_by_an_author_that_renovate_ignores() {
+    if !has_git() {
+        return;
+    }
+    let checkout = Checkout::new(
+        "printf '/remote\\n/calls\\n' >.gitignore; git init -q --bare remote
+        git remote add origin remote; drench render",
+    );
+    checkout.0.write("copy/v2/menu.yaml", MENU.replace("leek", "kale"));
+    checkout.0.write(
+        "drench.yaml",
+        "{apiVersion: drench/v1, kind: Project, metadata: {name: shop}, spec: {
+            mirrors: {'https://files.example': copy},
+            manifests: [{name: shop, type: yaml, path: 'https://files.example/v2/menu.yaml'}]}}",
+    );
+    checkout.run("git add -A; git commit -qm bump; git push -q origin HEAD:renovate/menu").exits(0);
+    let run = |name: &str| {
+        let variables = [("GH_TOKEN", "token"), ("GITHUB_REF", "refs/heads/renovate/menu")];
+        Run::of(checkout.shell(&step("github-bot.yaml", "render", name)).envs(variables))
+    };
+    let log = || checkout.run("git -C remote log --format=%ae renovate/menu").exits(0).stdout;
+    for _ in 0..2 {
+        run("Vendor and render").exits(0);
+        run("Commit the result").exits(0);
+        assert_eq!(log().lines().count(), 3);
+    }
+    let preset = fs::read_to_string(repository("docs/ci/renovate.json5")).unwrap();
+    assert!(preset.contains(&format!("gitIgnoredAuthors: [{:?}]", log().lines().next().unwrap())));
+    checkout
+        .run("git clone -qb renovate/menu remote fresh; drench render --check -f fresh")
+        .exits(0);
+
+    // Renovate has rebased the branch meanwhile.
+    checkout
+        .run("git push -qf origin $(git commit-tree -m rebased HEAD^{tree}):renovate/menu")
+        .exits(0);
+    checkout.0.write("late", "");
+    run("Commit the result").exits(1);
+    assert_eq!(log().lines().count(), 1);
 }
