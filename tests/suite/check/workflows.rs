@@ -251,7 +251,7 @@ fn the_bots_branch_gets_one_commit_by_an_author_that_renovate_ignores() {
     checkout.0.write("copy/v2/menu.yaml", MENU.replace("leek", "kale"));
     checkout.0.write(
         "drench.yaml",
-        "{apiVersion: drench/v1, kind: Project, metadata: {name: shop}, spec: {
+        "{apiVersion: drench/v1, kind: Project, metadata: {name: bakery}, spec: {
             mirrors: {'https://files.example': copy},
             manifests: [{name: shop, type: yaml, path: 'https://files.example/v2/menu.yaml'}]}}",
     );
