@@ -57,6 +57,8 @@ mod terminal;
 
 #[cfg(feature = "render")]
 mod adopt;
+#[cfg(feature = "render")]
+mod export;
 mod library;
 #[cfg(feature = "render")]
 mod review;

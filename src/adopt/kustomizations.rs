@@ -5,10 +5,12 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+use super::argocd::is_application;
 use super::names::is_stage;
 use super::scan::{Scan, ancestors, listed, split};
 use crate::diagnostic::Origin;
 use crate::kustomize::{FILE_NAMES, Finish, Kustomizations, Options};
+use crate::manifest::Resource;
 use crate::yaml::{Node, Text};
 
 const LINK_FIELDS: [&str; 6] =
@@ -21,6 +23,8 @@ pub struct Leaf {
     pub has_base_beside: bool,
     /// The group, kind, namespace and name of each object; `None` if it does not build.
     pub objects: Option<Vec<[Text; 4]>>,
+    /// Those of Argo CD among its objects.
+    pub applications: Vec<Resource>,
 }
 
 struct Layer {
@@ -60,7 +64,8 @@ pub fn leaves(scan: &mut Scan) -> Vec<Leaf> {
     }
 
     let roots: Vec<_> = dirs.iter().map(|dir| scan.absolute(dir)).collect();
-    let engine = Kustomizations::load(scan.files, Options::default(), &roots);
+    let options = Options { strict: true, ..Options::default() };
+    let engine = Kustomizations::load(scan.files, options, &roots);
     let leaf = |(dir, root): (&&str, &PathBuf)| {
         let built = engine.build(root, Origin::UNKNOWN, Finish::default()).ok();
         let is_base_beside = |link: &String| {
@@ -69,6 +74,12 @@ pub fn leaves(scan: &mut Scan) -> Vec<Leaf> {
         Leaf {
             dir: dir.to_string(),
             has_base_beside: !dir.is_empty() && layers[*dir].links.iter().any(is_base_beside),
+            applications: built
+                .iter()
+                .flat_map(|built| &built.resources)
+                .filter(|one| is_application(one))
+                .cloned()
+                .collect(),
             objects: built.map(|built| {
                 built.resources.iter().map(|resource| resource.identity().map(Text::from)).collect()
             }),

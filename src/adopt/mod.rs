@@ -2,6 +2,7 @@
 //!
 //! Paths here are text, from that directory, with `/` between their parts. It is itself `""`.
 
+mod argocd;
 mod charts;
 mod flux;
 mod helmfiles;
@@ -30,12 +31,14 @@ const PROJECT_FILE: &str = Project::FILE_NAMES[0];
 /// What to write, and what to tell the user of it.
 pub struct Plan {
     /// The project file comes last, so that it never exists without the others.
-    pub files: Vec<(&'static str, String)>,
+    pub files: Vec<(String, String)>,
     /// Empty for a starter.
     pub manifests: Vec<Row>,
     pub environments: Vec<String>,
     /// What was seen and not adopted, and why.
     pub left_out: Vec<(String, &'static str)>,
+    /// Sentences on what was guessed, or is worth a look.
+    pub notes: Vec<String>,
 }
 
 /// What becomes one manifest.
@@ -51,6 +54,15 @@ enum Source {
     Chart { values: Vec<Pattern> },
     Helmfile,
     Flux(flux::Settings),
+    Described(Described),
+}
+
+/// A manifest for which a file has stated everything.
+struct Described {
+    name: String,
+    kind: &'static str,
+    /// All but `name`, `type` and `when`.
+    fields: Node,
 }
 
 /// A path that may have an environment's name in it.
@@ -120,9 +132,13 @@ impl Plan {
         // Each step marks what its sources use, so that no later step adopts that a second time.
         let clusters = flux::find(&mut scan);
         let helmfiles = gather_copies(helmfiles::find(&mut scan));
-        let overlays = overlays::arrange(&kustomizations::leaves(&mut scan));
+        let mut leaves = kustomizations::leaves(&mut scan);
+        let described = argocd::find(&mut scan, &leaves);
+        leaves.retain(|leaf| !scan.used.contains(&leaf.dir));
+        let overlays = overlays::arrange(&leaves);
         let charts = gather_copies(charts::find(&mut scan));
-        let mut apps: Vec<App> = [overlays, charts, helmfiles].into_iter().flatten().collect();
+        let mut apps: Vec<App> =
+            [described, overlays, charts, helmfiles].into_iter().flatten().collect();
         if !clusters.is_empty() {
             for app in std::mem::replace(&mut apps, clusters) {
                 scan.left_out.insert(app.path.shown(), "it is outside Flux's source");
@@ -133,6 +149,8 @@ impl Plan {
             true => starter(&name),
             false => project_file::adopting(&name, &apps, dir),
         };
+        plan.files.splice(..0, scan.generated);
+        plan.notes = scan.notes;
         plan.left_out = scan.left_out.into_iter().collect();
         plan.files.iter().try_for_each(|(path, _)| refuse_existing(files, &dir.join(path)))?;
         Ok(plan)
@@ -172,12 +190,16 @@ fn starter(name: &str) -> Plan {
     let name = print::to_string(&Node::string(name, Origin::UNKNOWN), Layout::Review);
     Plan {
         files: vec![
-            ("web/web.yaml.j2", include_str!("starter/web.yaml.j2").into()),
-            ("drench.hint.yaml", include_str!("starter/hint.yaml").into()),
-            (PROJECT_FILE, include_str!("starter/project.yaml").replace("NAME", name.trim_end())),
+            ("web/web.yaml.j2".into(), include_str!("starter/web.yaml.j2").into()),
+            ("drench.hint.yaml".into(), include_str!("starter/hint.yaml").into()),
+            (
+                PROJECT_FILE.into(),
+                include_str!("starter/project.yaml").replace("NAME", name.trim_end()),
+            ),
         ],
         manifests: Vec::new(),
         environments: vec!["dev".into(), "prod".into()],
         left_out: Vec::new(),
+        notes: Vec::new(),
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::kustomizations::is_base;
 use super::names::{self, HOLDERS, Taken};
-use super::{App, PROJECT_FILE, Pattern, Plan, Source};
+use super::{App, Described, PROJECT_FILE, Pattern, Plan, Source};
 use crate::diagnostic::Origin;
 use crate::template::is_template;
 use crate::yaml::print::{self, Layout};
@@ -27,6 +27,8 @@ pub struct Row {
     pub environments: Vec<String>,
     /// It builds the same objects as another manifest of an environment.
     pub repeats_another: bool,
+    /// It is a chart whose release and namespace no file states.
+    pub is_guessed_release: bool,
 }
 
 /// The project's name for each environment, by the name that its sources give it.
@@ -81,10 +83,12 @@ pub fn adopting(project: &str, apps: &[App], dir: &Path) -> Plan {
             Source::Chart { .. } => "helm",
             Source::Helmfile => "helmfile",
             Source::Flux(_) => "flux",
+            Source::Described(Described { kind, .. }) => kind,
         },
         path: app.path.shown(),
         environments: environments.limit(app),
         repeats_another: matches!(app.source, Source::Kustomize { repeats_another: true, .. }),
+        is_guessed_release: matches!(app.source, Source::Chart { .. }),
     };
     let rows: Vec<Row> = apps.iter().zip(manifest_names(project, apps)).map(row).collect();
     let manifests = apps.iter().zip(&rows).map(|(app, row)| manifest(app, row, &environments));
@@ -107,10 +111,11 @@ pub fn adopting(project: &str, apps: &[App], dir: &Path) -> Plan {
         ("spec", map(spec.into_iter().flatten())),
     ]);
     Plan {
-        files: vec![(PROJECT_FILE, print::to_string(&file, Layout::Unsorted))],
+        files: vec![(PROJECT_FILE.into(), print::to_string(&file, Layout::Unsorted))],
         manifests: rows,
         environments: environments.by_name().into_keys().cloned().collect(),
         left_out: Vec::new(),
+        notes: Vec::new(),
     }
 }
 
@@ -129,7 +134,13 @@ fn manifest(app: &App, row: &Row, environments: &Environments) -> Node {
         [only] => Some(format!("env == \"{only}\"")),
         several => Some(format!("env in [\"{}\"]", several.join("\", \""))),
     };
+    let when = when.map(|when| ("when", text(when)));
+    let head = [("name", text(&row.name)), ("type", text(row.kind))];
     let settings = match &app.source {
+        Source::Described(Described { fields, .. }) => {
+            let own = fields.entries().iter().map(|one| (one.key.text.as_str(), one.value.clone()));
+            return map(head.into_iter().chain(when).chain(own));
+        }
         Source::Kustomize { may_be_empty, .. } => {
             may_be_empty.then(|| ("allowEmpty", Node::bool(true, Origin::UNKNOWN)))
         }
@@ -158,9 +169,7 @@ fn manifest(app: &App, row: &Row, environments: &Environments) -> Node {
             is_declared.then(|| ("helmfile", map([("environment", text(&env))])))
         }
     };
-    let fields =
-        [("name", text(&row.name)), ("type", text(row.kind)), ("path", text(path(&app.path)))];
-    map(fields.into_iter().chain(when.map(|when| ("when", text(when)))).chain(settings))
+    map(head.into_iter().chain([("path", text(path(&app.path)))]).chain(when).chain(settings))
 }
 
 /// The last part of each app's path that says something, or as many as tell it from the others.
@@ -168,6 +177,9 @@ fn manifest_names(project: &str, apps: &[App]) -> Vec<String> {
     let candidates = |app: &App| {
         if matches!(app.source, Source::Flux(_)) {
             return vec!["flux-system".to_owned()];
+        }
+        if let Source::Described(Described { name, .. }) = &app.source {
+            return vec![names::valid(name, "manifest")];
         }
         let path =
             [app.path.before.as_str(), app.path.after.as_deref().unwrap_or_default()].concat();
@@ -199,7 +211,7 @@ fn manifest_names(project: &str, apps: &[App]) -> Vec<String> {
 }
 
 /// Users' text, as a whole string of the project file.
-fn literal(text: &str) -> String {
+pub fn literal(text: &str) -> String {
     if is_template(text) { escaped(text) } else { text.to_owned() }
 }
 
@@ -216,11 +228,11 @@ pub fn or_dot(path: &str) -> &str {
     if path.is_empty() { "." } else { path }
 }
 
-fn text(text: impl AsRef<str>) -> Node {
+pub fn text(text: impl AsRef<str>) -> Node {
     Node::string(text.as_ref(), Origin::UNKNOWN)
 }
 
-fn map<'a>(fields: impl IntoIterator<Item = (&'a str, Node)>) -> Node {
+pub fn map<'a>(fields: impl IntoIterator<Item = (&'a str, Node)>) -> Node {
     Node::map(
         fields.into_iter().map(|(key, value)| Entry::new(key, value)).collect(),
         Origin::UNKNOWN,

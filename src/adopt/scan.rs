@@ -25,13 +25,16 @@ pub struct Scan<'a> {
     /// Directories whose charts a kustomization renders.
     pub chart_homes: BTreeSet<String>,
     pub left_out: BTreeMap<String, &'static str>,
+    pub notes: Vec<String>,
+    /// Files to write beside the project file, each with its text.
+    pub generated: Vec<(String, String)>,
 }
 
 impl<'a> Scan<'a> {
     /// Links to directories are not followed, so that nothing is found twice.
     pub fn new(files: &'a Files, root: &'a Path) -> Result<Self> {
-        let (paths, used, chart_homes, left_out) = Default::default();
-        let mut scan = Self { files, root, paths, used, chart_homes, left_out };
+        let (paths, used, chart_homes, left_out, notes, generated) = Default::default();
+        let mut scan = Self { files, root, paths, used, chart_homes, left_out, notes, generated };
         if root.is_file() {
             return Err(Diagnostic::error(
                 Origin::UNKNOWN,
@@ -80,6 +83,12 @@ impl<'a> Scan<'a> {
         self.left_out.insert(path.to_string_lossy().into_owned(), reason);
     }
 
+    /// Marks a directory as rendered by a source, whatever was thought of it before.
+    pub fn claim(&mut self, dir: String) {
+        self.left_out.remove(&dir);
+        self.used.insert(dir);
+    }
+
     /// The files that have one of these names.
     pub fn named(&self, names: &[&str]) -> Vec<String> {
         self.paths.iter().filter(|path| names.contains(&split(path).1)).cloned().collect()
@@ -96,7 +105,7 @@ impl<'a> Scan<'a> {
         self.root.components().chain(Path::new(path).components()).collect()
     }
 
-    fn relative(&self, path: &Path) -> Option<String> {
+    pub fn relative(&self, path: &Path) -> Option<String> {
         let parts = path.strip_prefix(self.root).ok()?.iter().map(|part| part.to_str());
         Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
     }

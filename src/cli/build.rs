@@ -26,7 +26,7 @@ pub struct Build {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Format {
+pub enum Format {
     #[value(alias = "text")]
     Yaml,
     Json,
@@ -81,6 +81,10 @@ fn list(environments: &[Environment]) -> Result<String> {
         )?)
     };
     let items = in_order(files.par_iter().map(|file| object(&file.text)).collect())?;
+    Ok(json_list(items))
+}
+
+pub fn json_list(items: Vec<Node>) -> String {
     let text = |text| Node::string(text, Default::default());
     let fields = [
         ("apiVersion", text("v1")),
@@ -91,5 +95,5 @@ fn list(environments: &[Environment]) -> Result<String> {
         fields.into_iter().map(|(key, value)| Entry::new(key, value)).collect(),
         Default::default(),
     );
-    Ok(json::to_string(&list, json::Options { indented: true, floats_only: false }))
+    json::to_string(&list, json::Options { indented: true, floats_only: false })
 }

@@ -111,9 +111,10 @@ fn summary(plan: &Plan) -> String {
             listing(repeating.iter().map(|row| &row.name), NAMES_SHOWN)
         ));
     }
-    if plan.manifests.iter().any(|row| row.kind == "helm") {
+    if plan.manifests.iter().any(|row| row.is_guessed_release) {
         lines.push("Check each chart's `release` and `namespace`: no file states them".into());
     }
+    lines.extend(plan.notes.iter().cloned());
     lines.extend(plan.left_out.iter().map(|(path, why)| format!("Left out `{path}`: {why}")));
     lines.iter().map(|line| printable(line) + "\n").collect()
 }

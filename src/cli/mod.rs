@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod diff;
 mod explain;
+mod export;
 mod helm;
 mod helmfile;
 mod init;
@@ -51,6 +52,9 @@ enum Command {
     Check(check::Check),
     /// Show which lines set an object's fields
     Explain(explain::Explain),
+    /// Print the objects that make Flux or Argo CD deliver the tree
+    #[command(subcommand)]
+    Export(export::Export),
     /// Print each var's value, and the line that it came from
     Vars(inspect::Inspect),
     /// Print each tag, and the manifests that have it
@@ -100,6 +104,7 @@ pub fn main() -> ExitCode {
         Command::Diff(diff) => project::run(|files| diff.run(files)),
         Command::Check(check) => project::run(|files| check.run(files)),
         Command::Explain(explain) => project::run(|files| explain.run(files)),
+        Command::Export(export) => project::run(|files| export.run(files)),
         Command::Vars(inspect) => project::run(|files| inspect.vars(files)),
         Command::Tags(inspect) => project::run(|files| inspect.tags(files)),
         Command::Graph(graph) => project::run(|files| graph.run(files)),

@@ -41,7 +41,7 @@ fn is_output_a_pipe() -> bool {
     false
 }
 
-pub fn tar(Environment { mut index, files, only }: Environment) -> Vec<u8> {
+pub fn tar(Environment { mut index, files, only, .. }: Environment) -> Vec<u8> {
     if let Some(only) = only {
         // What is left out is not gone, so it must not be pruned, and it still orders the rest.
         index.is_partial = true;

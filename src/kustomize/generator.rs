@@ -43,6 +43,10 @@ impl Generator {
         Self { resource, behavior: At::default(), author }
     }
 
+    pub fn behaving(self, behavior: At<Text>) -> Self {
+        Self { behavior, ..self }
+    }
+
     pub fn by(self, author: Author) -> Self {
         Self { author, ..self }
     }

@@ -16,6 +16,7 @@ mod generator;
 mod graph;
 mod hash;
 mod images;
+mod ksops;
 mod layer;
 mod namespace;
 mod objects;

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use super::charts::Inflation;
 use super::file::{GeneratorOptions, GeneratorSpec, Pairs, PatchSpec, ReplicaSpec, Texts};
 use super::generator::Generator;
+use super::ksops;
 use super::namespace::{NamespaceRule, Subjects};
 use super::patch::Patch;
 use super::provenance::Author;
@@ -49,11 +50,18 @@ impl Plugins {
                 .map(|object| Plugin::new(reader, object)?.transformer())
                 .collect::<Result<_>>()
         };
+        let mut producers = Vec::new();
+        for object in generators {
+            // The stand-in must print what KSOPS decrypts, and so it refuses.
+            if reader.context.options.strict && ksops::configures(object) {
+                let each = ksops::generators(reader, object)?.into_iter();
+                producers.extend(each.map(|generator| Producer::Object(Box::new(generator))));
+            } else {
+                producers.push(Plugin::new(reader, object)?.producer()?);
+            }
+        }
         Ok(Self {
-            generators: generators
-                .iter()
-                .map(|object| Plugin::new(reader, object)?.producer())
-                .collect::<Result<_>>()?,
+            generators: producers,
             transformers: steps(transformers)?,
             validators: steps(validators)?,
         })
@@ -210,6 +218,10 @@ impl<'a> Plugin<'a> {
 }
 
 fn external(object: &Resource) -> Diagnostic {
+    if ksops::configures(object) {
+        return Diagnostic::error(object.root.origin, "KSOPS decrypts, and drench never does here")
+            .hint("in a project, a KSOPS generator gives its files still encrypted");
+    }
     let function = ["config.kubernetes.io/function", "config.k8s.io/function"]
         .iter()
         .find_map(|key| object.annotation(key));

@@ -39,7 +39,7 @@ pub struct Lineage {
     pub has_hash: bool,
     /// How many groups of twins it has: see `transform::twins`.
     pub twins: u16,
-    /// For an object that a chart gave no namespace, that of its release.
+    /// For an object that names no namespace, that of its release or its `defaultNamespace`.
     pub release_namespace: Option<Arc<At<Text>>>,
     /// Findings that count only if the object is kept.
     pub doubts: EcoVec<Diagnostic>,
@@ -224,8 +224,12 @@ impl Resource {
                 .masked_if(true)
                 .hint("add `kind`, or stop listing this file if it holds no Kubernetes objects"))
         } else if self.name().is_empty() && !self.kind().ends_with("List") {
-            Err(error(format!("this {} has no `metadata.name`", self.kind()))
-                .hint("add a `name` under `metadata`"))
+            Err(error(format!("this {} has no `metadata.name`", self.kind())).hint(
+                match self.metadata("generateName") {
+                    Some(_) => "write `name` in place of `generateName`: a tree needs a fixed one",
+                    None => "add a `name` under `metadata`",
+                },
+            ))
         } else {
             Ok(())
         }

@@ -127,7 +127,7 @@ impl<'a> Assembly<'a> {
             Index { environment: self.stage.environment.name.value.clone(), ..Index::default() }
         });
         diagnostics.extend(super::genesis::add_to(&mut index, generated, &files));
-        (tree::Environment { index, files, only }, diagnostics, unknown)
+        (tree::Environment { index, files, only, expanded: Vec::new() }, diagnostics, unknown)
     }
 
     fn drop_release_namespace(&self, file: &mut File) {

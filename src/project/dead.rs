@@ -24,6 +24,7 @@ impl Project<'_> {
         {
             let mut findings = Findings::default();
             let all = self.stages(&Selection::default(), &mut findings).unwrap_or_default();
+            all.iter().for_each(|stage| drop(self.delivery(stage)));
             let results = self.run(Purpose::Check, &all, &|_, _| true, progress, &mut findings);
             let has_failed = findings.has_errors()
                 || results.iter().flatten().flatten().any(|it| it.report.has_failed_parts());

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 
 use super::charts::HelmSpec;
 use super::checks::PolicySpec;
+use super::delivery::DeliverySpec;
 use super::flux::FluxSpec;
 use super::helmfiles::HelmfileSpec;
 use super::oras::OrasSpec;
@@ -92,6 +93,9 @@ pub struct Spec {
     /// Whether a context must match one of `context_matches` or all. Default: `or`.
     #[serde(rename = "context_match_mode")]
     pub context_match_mode: Option<MatchMode>,
+    /// What `drench export` merges into the objects that it prints.
+    #[schemars(with = "Option<DeliverySpec>")]
+    pub delivery: Option<Node>,
     /// The environments, by name. With none there is one, `default`.
     #[schemars(with = "Option<BTreeMap<String, Option<EnvironmentSpec>>>")]
     pub environments: Option<Node>,
@@ -155,6 +159,9 @@ pub struct EnvironmentSpec {
     /// How its manifests are applied, where they do not say.
     #[schemars(with = "Option<ApplySettings>")]
     pub apply: Option<Node>,
+    /// Merged over `spec.delivery`.
+    #[schemars(with = "Option<DeliverySpec>")]
+    pub delivery: Option<Node>,
     /// Overrides `spec.kubeVersion`.
     pub kube_version: Option<At<Text>>,
     /// Overrides `spec.apiVersions`.
@@ -203,6 +210,11 @@ pub struct ManifestSpec {
     /// Tests that `drench-apply` runs before or after it.
     #[schemars(with = "Vec<Test>")]
     pub tests: Vec<Node>,
+    /// Merged over the environment's `delivery`.
+    #[schemars(with = "Option<DeliverySpec>")]
+    pub delivery: Option<Node>,
+    /// The namespace for its objects that name none.
+    pub default_namespace: Option<At<Text>>,
     /// It may render to no objects.
     pub allow_empty: bool,
     /// Settings for `type: kustomize`.

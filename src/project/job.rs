@@ -36,6 +36,7 @@ pub struct Job<'a> {
     own_filters: Vec<Predicate>,
     environment_filters: Vec<Predicate>,
     allow_empty: bool,
+    default_namespace: Option<Arc<At<Text>>>,
 }
 
 /// What an environment does to all its manifests, parents first.
@@ -145,6 +146,11 @@ impl<'a> Job<'a> {
             own_filters,
             environment_filters: common.filters.clone(),
             allow_empty: spec.allow_empty,
+            default_namespace: spec
+                .default_namespace
+                .clone()
+                .filter(|name| !name.is_empty())
+                .map(Arc::new),
         })
     }
 
@@ -201,6 +207,12 @@ impl<'a> Job<'a> {
         resources.retain(|resource| passes(&self.environment_filters, resource));
         if let Some(extras) = &self.manifest.tazuna {
             extras.place(&self.manifest.name, &mut resources, &mut report.diagnostics);
+        }
+        if let Some(namespace) = &self.default_namespace {
+            for resource in resources.iter_mut().filter(|resource| resource.namespace().is_empty())
+            {
+                resource.lineage.release_namespace = Some(namespace.clone());
+            }
         }
         for Lineage { doubts, part, .. } in resources.iter().map(|resource| &resource.lineage) {
             let doubts = doubts.iter().cloned();

@@ -140,6 +140,7 @@ impl Loader<'_, '_, '_> {
             "parallel",
             "tags",
             "dependsOn",
+            "delivery",
             "overlay",
             "filter",
             "apply",
@@ -239,7 +240,7 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
         Some(ManifestType::Kustomize) => (
             "a `kustomize` manifest",
             &["name", "path"],
-            &["type", "allowEmpty", "kustomize", "helm"],
+            &["type", "allowEmpty", "defaultNamespace", "kustomize", "helm"],
         ),
         Some(ManifestType::Helm) if spec.helm.as_ref().is_some_and(|it| it.remote().is_some()) => {
             ("a `helm` manifest with a remote chart", &["name"], &["type", "allowEmpty", "helm"])
@@ -258,23 +259,27 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
         Some(ManifestType::Flux) => {
             ("a `flux` manifest", &["name", "path"], &["type", "allowEmpty", "flux", "helm"])
         }
-        Some(ManifestType::Template) => {
-            ("a `template` manifest", &["name", "path"], &["type", "allowEmpty", "template"])
-        }
-        Some(ManifestType::Yaml) => {
-            ("a `yaml` manifest", &["name", "path"], &["type", "allowEmpty", "yaml"])
-        }
         Some(ManifestType::Genesissecret) => {
             ("a `genesissecret` manifest", &["name", "path"], &["type"])
         }
+        Some(ManifestType::Template) => (
+            "a `template` manifest",
+            &["name", "path"],
+            &["type", "allowEmpty", "defaultNamespace", "template"],
+        ),
+        Some(ManifestType::Yaml) => (
+            "a `yaml` manifest",
+            &["name", "path"],
+            &["type", "allowEmpty", "defaultNamespace", "yaml"],
+        ),
         None => ("a manifest", &["name", "type", "path"], &[]),
     };
     if let Some(missing) = needed.iter().find(|field| node.get(field).is_none_or(Node::is_null)) {
         return Err(Diagnostic::error(node.origin, format!("{role} needs `{missing}`"))
             .hint(format!("add `{missing}:` here")));
     }
-    const ANYWHERE: [&str; 8] =
-        ["name", "tags", "dependsOn", "when", "vars", "overlay", "filter", "apply"];
+    const ANYWHERE: [&str; 9] =
+        ["name", "tags", "dependsOn", "when", "vars", "overlay", "filter", "apply", "delivery"];
     let is_group = spec.includes.is_some()
         || matches!(spec.kind.as_deref(), Some(ManifestType::Parallel | ManifestType::Flux));
     let fits = |key: &str| {

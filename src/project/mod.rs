@@ -4,6 +4,7 @@ mod assemble;
 mod charts;
 mod checks;
 mod dead;
+mod delivery;
 mod embedded;
 mod engines;
 mod environments;
@@ -43,11 +44,13 @@ use std::sync::{Arc, Mutex};
 use rustc_hash::FxHashMap;
 
 pub use checks::{Cluster, Demands, PolicySpec};
+pub use delivery::{Deliveries, Delivery};
 pub use inspect::{Listed, Settings};
 pub use probe::Probe;
 pub use render::{Progress, Purpose};
 pub use selection::Selection;
 pub use tazuna::SecretVars;
+pub use vars::merge;
 
 use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Sources};
 use crate::helm::Traces;
@@ -81,6 +84,7 @@ pub struct Project<'a> {
     allows_placeholders: bool,
     policies: Vec<PolicySpec>,
     mirrors: BTreeMap<Text, At<Text>>,
+    delivery: Option<Node>,
     tests: Vec<Node>,
     stores: stores::Stores,
     /// Set if the project file is a `tazuna.yaml`.
@@ -143,6 +147,7 @@ impl<'a> Project<'a> {
                     allows_placeholders: spec.secrets.allow_placeholders,
                     policies: spec.policies,
                     mirrors: spec.mirrors,
+                    delivery: spec.delivery,
                     tests: spec.tests,
                     stores: stores.map_err(|error| vec![error])?,
                     tazuna,

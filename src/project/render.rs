@@ -75,6 +75,11 @@ impl Project<'_> {
         }
         let selected = self.select_manifests(selection)?;
         let stages = self.stages(selection, findings)?;
+        for stage in &stages {
+            if let Err(error) = self.delivery(stage) {
+                findings.add(error, Some(&stage.environment.name), None);
+            }
+        }
         let mut results =
             self.run(purpose, &stages, &|_, manifest| selected[manifest], progress, findings);
         let only = self.narrow((selection, &selected), &stages, &mut results, findings);

@@ -1,5 +1,7 @@
 //! What drench knows about Kubernetes' types.
 
+#[cfg(feature = "render")]
+pub mod controllers;
 mod legacy;
 mod merge;
 mod openapi;
@@ -7,6 +9,6 @@ mod releases;
 mod scope;
 
 pub use merge::{MergeSchema, OpenApi, Shape};
-pub use openapi::{CustomKind, Pattern, Verdict, judge, quantity};
+pub use openapi::{CustomKind, Pattern, Syntax, Verdict, judge, quantity};
 pub use releases::Release;
 pub use scope::{Scope, Scopes};

@@ -21,6 +21,7 @@ pub use plan::{Change, Plan, Safeguards};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::index::Index;
 use crate::inputs::Files;
+use crate::manifest::Resource;
 use crate::yaml::Text;
 
 /// One environment, as it should be.
@@ -31,6 +32,8 @@ pub struct Environment {
     pub files: Vec<File>,
     /// The manifests that were rendered, if not all were. The rest of the tree stays as it is.
     pub only: Option<Vec<Text>>,
+    /// The Flux objects that were expanded and left out, each with the manifest that does its work.
+    pub expanded: Vec<(Text, Resource)>,
 }
 
 /// The directory that holds a directory for each environment.

@@ -3,6 +3,7 @@
 mod harness;
 
 mod apply;
+mod argocd;
 mod artifacts;
 mod check;
 mod cluster;
@@ -10,6 +11,7 @@ mod commands;
 mod diff;
 mod docs;
 mod explain;
+mod export;
 mod flux;
 mod helm;
 mod helmfile;

@@ -94,6 +94,11 @@ impl Values {
         Ok(all)
     }
 
+    /// All the layers merged, without any chart's own values.
+    pub fn to_json(&self, files: &Files) -> Result<serde_json::Value> {
+        Ok(to_json(&self.merged(files)?.into()))
+    }
+
     /// The trees among the layers, the strongest first.
     pub(super) fn trees(&self) -> impl DoubleEndedIterator<Item = (&Node, Typing)> {
         self.0.iter().rev().filter_map(|layer| match layer {

@@ -15,4 +15,4 @@ mod walk;
 pub use custom::CustomKind;
 pub use objects::{Verdict, judge};
 pub use schema::Pattern;
-pub use syntax::quantity;
+pub use syntax::{Syntax, quantity};

@@ -1,0 +1,141 @@
+//! What a controller will not do as `drench-apply` would, each told once.
+
+use std::collections::BTreeMap;
+
+use super::Request;
+use super::unit::Unit;
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::index::Index;
+use crate::yaml::Text;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Loss {
+    Tests,
+    Secrets,
+    Guard,
+    Conflicts,
+    Empty,
+    HookOrder,
+    NoKeys,
+    NoNamespace,
+    Order,
+    /// A field of `apply`.
+    Setting(&'static str),
+    BrokenMac,
+    TooLarge,
+    Skipped,
+    Takeover,
+}
+
+/// The environments and the manifests of each.
+#[derive(Default)]
+pub struct Losses(BTreeMap<Loss, [Vec<Text>; 2]>);
+
+impl Losses {
+    pub fn note(&mut self, loss: Loss, unit: &Unit) {
+        let [environments, manifests] = self.0.entry(loss).or_default();
+        environments.push(unit.index.environment.clone());
+        manifests.push(unit.entry.name.clone());
+    }
+
+    /// Those that neither controller can carry.
+    pub fn note_common(&mut self, index: &Index, units: &[Unit], request: &Request) {
+        let general = [
+            (Loss::Tests, !index.tests.is_empty()),
+            (Loss::Guard, !index.context_matches.is_empty()),
+        ];
+        for (loss, _) in general.into_iter().filter(|(_, applies)| *applies) {
+            self.0.entry(loss).or_default()[0].push(index.environment.clone());
+        }
+        for unit in units.iter().filter(|unit| unit.is_chosen) {
+            let (has_secrets, is_expanded) =
+                (!unit.entry.secrets.is_empty(), unit.replaced().is_some());
+            let is_group =
+                || is_expanded || units.iter().any(|one| one.entry.part_of == unit.entry.name);
+            let own = [
+                (Loss::Tests, !unit.entry.tests.is_empty()),
+                (Loss::Secrets, has_secrets),
+                (Loss::Conflicts, unit.settings.force_conflicts == Some(false)),
+                (Loss::Empty, unit.files.is_empty() && !has_secrets && !is_group()),
+                (Loss::Takeover, is_expanded && !request.handover),
+            ];
+            own.into_iter()
+                .filter(|(_, applies)| *applies)
+                .for_each(|(loss, _)| self.note(loss, unit));
+        }
+    }
+
+    pub fn into_warnings(self) -> impl Iterator<Item = Diagnostic> {
+        self.0.into_iter().map(|(loss, [environments, manifests])| {
+            let (message, hint) = loss.describe();
+            Diagnostic::warning(Origin::UNKNOWN, message)
+                .within(&environments, &manifests)
+                .hint(hint)
+        })
+    }
+}
+
+impl Loss {
+    fn describe(self) -> (String, &'static str) {
+        let (message, hint) = match self {
+            Self::Tests => (
+                "`tests` are not carried over",
+                "only `drench-apply` runs them; `apply.wait` and `apply.healthChecks` come nearest",
+            ),
+            Self::Secrets => (
+                "GenesisSecrets are not carried over, so their Secrets will not be made",
+                "apply those manifests with `drench-apply`, or encrypt the Secrets with SOPS",
+            ),
+            Self::Guard => (
+                "`context_matches` is not carried over",
+                "check the context yourself before you apply this",
+            ),
+            Self::Conflicts => (
+                "`forceConflicts: false` is not carried over: the controller always takes a field",
+                "leave out of the objects the fields that something else manages",
+            ),
+            Self::Empty => (
+                "a manifest with no objects has no directory, so nothing is printed for it",
+                "export again once it has objects; until then, delete what delivered it",
+            ),
+            Self::HookOrder => (
+                "the order of Helm's hooks is not carried over: Flux applies them with the rest",
+                "split them off with `filter` and order them with `dependsOn`, or drop them with \
+                 `helm: {hooks: none}`",
+            ),
+            Self::NoKeys => (
+                "no Secret is named for the keys of SOPS objects",
+                "set `apply.decryption.secretRef`, unless the controller has keys of its own",
+            ),
+            Self::NoNamespace => (
+                "objects that name no namespace are delivered to `default`",
+                "give the manifest a `defaultNamespace`",
+            ),
+            Self::Order => (
+                "`dependsOn` becomes a sync wave, which only a parent Application obeys",
+                "deliver these Applications from a parent, with a health check for Applications",
+            ),
+            Self::Setting(field) => {
+                let message = format!("`apply.{field}` is not carried over");
+                return (message, "an Application has no such field; set it in Argo CD itself");
+            }
+            Self::BrokenMac => (
+                "the MAC of a SOPS object no longer verifies",
+                "have the plugin pass `--ignore-mac` to sops, or encrypt the object as it is to be",
+            ),
+            Self::TooLarge => (
+                "a manifest is over the 10 MB that Argo CD reads from a directory by default",
+                "raise `reposerver.max.combined.directory.manifests.size`, or split the manifest",
+            ),
+            Self::Skipped => (
+                "Argo CD skips an object, because its text holds `+argocd:skip-file-rendering`",
+                "remove that text from the object",
+            ),
+            Self::Takeover => (
+                "where Flux still runs the sources of this tree, applying this may uninstall them",
+                "start with `--handover`; once that is done, this is safe",
+            ),
+        };
+        (message.to_owned(), hint)
+    }
+}
