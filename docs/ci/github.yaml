@@ -76,7 +76,7 @@ jobs:
         run: |
           drench diff --digests --base "origin/$GITHUB_BASE_REF" --source-url "$SOURCE_URL" ${LINK:+--link "$LINK"} --format markdown >comment.md ||
             [ $? = 1 ] ||
-            printf '<!-- drench diff --digests -->\nThere is no diff, because drench failed. See the log of the checks.\n' >comment.md
+            printf '<!-- drench diff -->\nThere is no diff, because drench failed. See the log of the checks.\n' >comment.md
           cat comment.md >>"$GITHUB_STEP_SUMMARY"
 
       - name: Post the comment

@@ -43,7 +43,7 @@ diff:
       drench diff "${flags[@]}" --format html >diff.html || [ $? = 1 ] || failed=1
       drench diff "${flags[@]}" --link "$CI_JOB_URL/artifacts/file/diff.html" --format markdown >comment.md ||
         [ $? = 1 ] ||
-        printf '<!-- drench diff --digests -->\nThere is no diff, because drench failed. See the log of the pipeline.\n' >comment.md
+        printf '<!-- drench diff -->\nThere is no diff, because drench failed. See the log of the pipeline.\n' >comment.md
     - |
       if [ -n "${DRENCH_COMMENT_TOKEN:-}" ]; then
         api() { curl --silent --show-error --fail --header "PRIVATE-TOKEN: $DRENCH_COMMENT_TOKEN" "$@"; }
