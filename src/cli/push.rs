@@ -170,7 +170,13 @@ impl Push {
                 );
                 return Err(error(message, "choose another text"));
             }
-            tags.push(reference.tag().unwrap_or(name).to_owned());
+            let own = reference.tag().unwrap_or(name);
+            if own != name.as_str() && known.iter().any(|other| other == own) {
+                let message =
+                    format!("this would put `{name}` under the tag of the environment `{own}`");
+                return Err(error(message, "leave the tag out, or choose another"));
+            }
+            tags.push(own.to_owned());
             for tag in &tags {
                 reference.with_tag(tag)?;
                 if !taken.insert(tag.clone()) {

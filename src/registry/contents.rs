@@ -68,10 +68,6 @@ impl Contents {
         &self.index
     }
 
-    pub fn index_text(&self) -> &str {
-        &self.index_text
-    }
-
     /// In the index's order.
     pub fn objects(&self) -> impl Iterator<Item = (&ObjectEntry, &[u8])> {
         self.index.objects.iter().map(|entry| (entry, &self.files[&entry.path][..]))

@@ -97,6 +97,13 @@ impl Contents {
             if !exists {
                 return fs::rename(&staged, &target);
             }
+            // Such as those of a `.git`, which is no repository without them.
+            for entry in WalkDir::new(&target).min_depth(1) {
+                let path = entry?.into_path();
+                if path.is_dir() && path.read_dir()?.next().is_none() {
+                    fs::create_dir_all(staged.join(path.strip_prefix(&target).unwrap_or(&path)))?;
+                }
+            }
             fs::set_permissions(&staged, target.metadata()?.permissions())?;
             swap(&staged, &target, &stage.path().join(SPARE))
         };

@@ -31,7 +31,7 @@ pub use credentials::Login;
 pub use http::{Client, Options};
 pub use keys::{SignKey, VerifyKey};
 pub use provenance::Provenance;
-pub use pull::{find, pull, resolve};
+pub use pull::{find, pull};
 pub use push::{Push, Shipment, TagState};
 pub use reference::Reference;
 pub use repository::{Manifest, Repository};

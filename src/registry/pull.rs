@@ -6,17 +6,6 @@ use super::{
 };
 use crate::diagnostic::Result;
 
-/// The digest that `reference` stands for now. Nothing is verified.
-pub async fn resolve(client: &Client, reference: &Reference) -> Result<String> {
-    let repository = client.repository(reference);
-    if let Some(version) = reference.version()
-        && let Some(digest) = repository.resolve(version).await?
-    {
-        return Ok(digest);
-    }
-    Err(repository.missing(reference.version()).await)
-}
-
 /// The digest and the environment. The tag is read once; all else follows from that manifest.
 pub async fn pull(
     client: &Client,

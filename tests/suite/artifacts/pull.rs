@@ -33,7 +33,9 @@ fn a_directory_is_replaced_whole_and_loses_nothing_of_the_users() {
 
     std::fs::remove_file(sandbox.path("out/dev/extra.yaml")).unwrap();
     sandbox.write("out/.drench-pull-killed/new/web/shop/half.yaml", "");
+    std::fs::create_dir_all(sandbox.path("out/dev/.git/refs")).unwrap();
     pull("--force").exits(0);
+    assert!(sandbox.path("out/dev/.git/refs").is_dir());
     let mut expected = sandbox.snapshot("rendered/dev");
     expected.insert("web/OWNERS".into(), "bakers\n".into());
     assert_eq!(sandbox.snapshot("out/dev"), expected);

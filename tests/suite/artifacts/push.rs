@@ -204,6 +204,7 @@ fn slips_in_references_and_tags_are_named() {
         ("oci://HOST/shop --also-tag 1.0+2", "`dev-1.0+2` cannot be a tag"),
         ("oci://HOST/shop --also-tag ''", "is empty"),
         ("oci://HOST/shop -e prod --also-tag eu", "the tag of the environment `prod-eu`"),
+        ("oci://HOST/shop:prod -e dev", "`dev` under the tag of the environment `prod`"),
         ("oci://HOST/shop -e prd", "did you mean `prod`?"),
         ("oci://HOST/shop --from rendered", "such as `rendered/dev`"),
         ("oci://HOST/shop --from rendered/dev rendered/dev", "would be written twice"),
