@@ -3,6 +3,8 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::MAX_FILE_BYTES;
@@ -53,14 +55,35 @@ impl Git {
     }
 
     fn run(&self, arguments: &[&str], may_find_none: bool) -> Result<Option<String>> {
-        let error = |message: String| Diagnostic::error(Origin::UNKNOWN, message);
-        let Output { status, stdout, stderr } = (self.command(arguments).output())
-            .map_err(|failure| error(format!("cannot run git: {failure}")))?;
-        match status.code() {
-            Some(0) => Ok(Some(String::from_utf8_lossy(&stdout).trim_end_matches('\n').to_owned())),
+        let output = self.command(arguments).output().map_err(cannot_run)?;
+        match output.status.code() {
             Some(1) if may_find_none => Ok(None),
-            _ => Err(error(format!("git says: {}", String::from_utf8_lossy(&stderr).trim()))),
+            _ => printed(&output).map(Some),
         }
+    }
+
+    /// For a command that reaches a server, and reports its progress. git has no time-out of its own
+    /// for a TLS handshake or for SSH.
+    pub fn output_unless_silent(&self, arguments: &[&str], patience: Duration) -> Result<String> {
+        let mut command = self.command(arguments);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().map_err(cannot_run)?;
+        let (sender, chunks) = mpsc::channel();
+        forward(child.stdout.take(), 0, sender.clone());
+        forward(child.stderr.take(), 1, sender);
+        let mut streams = [Vec::new(), Vec::new()];
+        loop {
+            match chunks.recv_timeout(patience) {
+                Ok((stream, chunk)) => streams[stream].extend(chunk),
+                Err(RecvTimeoutError::Timeout) if matches!(child.try_wait(), Ok(None)) => {
+                    drop(child.kill().and_then(|()| child.wait()));
+                    return Err(error(format!("git heard nothing for {} s", patience.as_secs())));
+                }
+                Err(_) => break,
+            }
+        }
+        let [stdout, stderr] = streams;
+        printed(&Output { status: child.wait().map_err(cannot_run)?, stdout, stderr })
     }
 
     pub fn output(&self, arguments: &[&str]) -> Result<String> {
@@ -89,6 +112,41 @@ impl Git {
         child.wait()?;
         outcome
     }
+}
+
+/// The thread is not joined, since a program that git has started may keep the pipe open.
+fn forward(
+    pipe: Option<impl Read + Send + 'static>,
+    stream: usize,
+    sender: mpsc::Sender<(usize, Vec<u8>)>,
+) {
+    let Some(mut pipe) = pipe else { return };
+    std::thread::spawn(move || {
+        let mut buffer = [0; 8192];
+        while let Ok(length @ 1..) = pipe.read(&mut buffer) {
+            drop(sender.send((stream, buffer[..length].to_vec())));
+        }
+    });
+}
+
+fn printed(Output { status, stdout, stderr }: &Output) -> Result<String> {
+    if status.success() {
+        return Ok(String::from_utf8_lossy(stdout).trim_end_matches('\n').to_owned());
+    }
+    let is_progress =
+        |line: &str| ["% (", ", done.", "remote: Total "].iter().any(|it| line.contains(it));
+    let said = String::from_utf8_lossy(stderr);
+    let lines =
+        said.split(['\r', '\n']).filter(|line| !line.trim().is_empty() && !is_progress(line));
+    Err(error(format!("git says: {}", lines.collect::<Vec<_>>().join("\n").trim())))
+}
+
+fn cannot_run(failure: io::Error) -> Diagnostic {
+    error(format!("cannot run git: {failure}"))
+}
+
+fn error(message: String) -> Diagnostic {
+    Diagnostic::error(Origin::UNKNOWN, message)
 }
 
 /// `ID blob SIZE`, a newline, the bytes, and another newline.
