@@ -72,9 +72,11 @@ fn version(chart: &Chart, dependency: &Dependency, files: &Files) -> Result<Text
     let Some(lock) = &chart.lock else { return Ok(dependency.version.clone()) };
     let root = lock.first_document(&files.sources)?;
     let plain = |url: &str| without_credentials(url.trim_end_matches('/'));
+    // For a repository's alias, Helm writes the URL that it stood for.
+    let is_alias = ["@", "alias:"].iter().any(|mark| dependency.repository.starts_with(mark));
     let fits = |entry: &&Node| {
         entry.text_of("name") == dependency.name
-            && plain(entry.text_of("repository")) == plain(&dependency.repository)
+            && (is_alias || plain(entry.text_of("repository")) == plain(&dependency.repository))
             && (dependency.version.is_empty()
                 || is_in_range(entry.text_of("version"), &dependency.version))
     };

@@ -3,11 +3,24 @@
 use std::path::Path;
 
 use super::{Expect, GitRef, Remote};
-use crate::diagnostic::{Diagnostic, Result, suggests_credential};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::inputs::paths;
 use crate::yaml::{At, Text};
 
 const FILE_ENDINGS: [&str; 5] = [".yaml", ".yml", ".json", ".tgz", ".j2"];
+/// How the names of a query's secret parameters end: in a whole word, or in these letters.
+const SECRET_WORDS: [&str; 6] = ["auth", "authorization", "jwt", "pass", "pwd", "sig"];
+const SECRET_ENDINGS: [&str; 9] = [
+    "credential",
+    "credentials",
+    "key",
+    "passphrase",
+    "passwd",
+    "password",
+    "secret",
+    "signature",
+    "token",
+];
 
 /// A place in a git repository.
 #[derive(Debug, PartialEq)]
@@ -142,21 +155,38 @@ pub(super) fn readings(text: &At<Text>, expect: Expect) -> Result<Option<(Vec<Re
 /// A URL fit for the lock and for messages. An SSH user name stays, since it is no secret.
 pub fn without_credentials(url: &str) -> Text {
     let Some((scheme, rest)) = url.split_once("://") else { return url.into() };
+    let rest = match login(rest) {
+        Some(login) if scheme.ends_with("ssh") && !login.contains(':') => rest,
+        Some(login) => &rest[login.len() + 1..],
+        None => rest,
+    };
     let (place, query) = rest.split_once('?').map_or((rest, None), |(a, b)| (a, Some(b)));
-    let authority = place.split('/').next().unwrap_or_default();
-    let mut shown = match authority.rsplit_once('@') {
-        Some((login, _)) if scheme.ends_with("ssh") && !login.contains(':') => place,
-        Some((login, _)) => &place[login.len() + 1..],
-        None => place,
-    }
-    .to_owned();
+    let mut shown = place.to_owned();
     for (at, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
         let name = pair.split('=').next().unwrap_or_default();
-        let is_secret = suggests_credential(name) || name.to_ascii_lowercase().contains("sig");
+        let is_secret = names_secret(&name.to_ascii_lowercase());
         shown.push(if at == 0 { '?' } else { '&' });
         shown.extend(if is_secret { [name, "=***"] } else { [pair, ""] });
     }
     format!("{scheme}://{shown}").into()
+}
+
+/// What comes before the host's `@`, in a URL without its scheme.
+fn login(rest: &str) -> Option<&str> {
+    let authority = rest.split(['/', '?']).next().unwrap_or_default();
+    // What cannot be a port is the start of a password with a `/` or `?` that was not escaped.
+    let is_cut = || {
+        let port = authority.rsplit_once(':').filter(|_| !authority.starts_with('['));
+        port.is_some_and(|(_, port)| port.parse::<u16>().is_err())
+    };
+    let end = authority.rfind('@').or_else(|| rest.rfind('@').filter(|_| is_cut()))?;
+    Some(&rest[..end])
+}
+
+/// URLs that differ only in such a parameter share a pin, so `author` and `design` must not count.
+fn names_secret(parameter: &str) -> bool {
+    let last_word = parameter.rsplit(['_', '-', '.']).next().unwrap_or_default();
+    SECRET_WORDS.contains(&last_word) || SECRET_ENDINGS.iter().any(|it| last_word.ends_with(it))
 }
 
 #[cfg(test)]
@@ -217,6 +247,14 @@ mod tests {
             (
                 "https://h.example/a?v=1&private_token=x&sig=y",
                 "https://h.example/a?v=1&private_token=***&sig=***",
+            ),
+            ("https://u:p/a?s#s@h.example/a", "https://h.example/a"),
+            ("https://h.example:81/a@b", "https://h.example:81/a@b"),
+            ("https://[::1]/a@b", "https://[::1]/a@b"),
+            ("https://h.example?design=a&author=b", "https://h.example?design=a&author=b"),
+            (
+                "https://h.example?X-Amz-Signature=a&apiKey=b",
+                "https://h.example?X-Amz-Signature=***&apiKey=***",
             ),
             ("ssh://git@h.example/r", "ssh://git@h.example/r"),
             ("ssh://git:p@h.example/r", "ssh://h.example/r"),
