@@ -56,7 +56,7 @@ pub fn retired(
         Ok(if old.kind() == "Kustomization" { without_pruning(&object) } else { object })
     };
     (environment.expanded.iter())
-        .filter(|(manifest, old)| chosen.contains(manifest) && !replaced.contains(&old.describe()))
-        .map(|(_, old)| suspend(old))
+        .filter(|old| chosen.contains(&old.manifest) && !replaced.contains(&old.object.describe()))
+        .map(|old| suspend(&old.object))
         .collect()
 }

@@ -25,6 +25,9 @@ pub struct Part {
     /// `None` for an entry that no Kustomization describes.
     pub id: Option<Id>,
     pub origin: Origin,
+    /// The Flux object as the cluster has it, and the part that emits it.
+    pub written: Option<Resource>,
+    pub parent: Option<usize>,
     pub objects: Vec<Resource>,
     pub apply: ApplySettings,
     /// The parts that Flux would wait for, each with the line that says so.
@@ -43,6 +46,7 @@ pub struct Unit {
     pub name: Text,
     pub id: Option<Id>,
     pub origin: Origin,
+    pub written: Option<Resource>,
     pub parent: Option<usize>,
     pub depth: usize,
     pub spec: Spec,
@@ -67,6 +71,7 @@ impl Unit {
             name,
             id,
             origin,
+            written: None,
             parent,
             depth,
             spec,
@@ -94,7 +99,7 @@ impl Unit {
         unit.placeholders = object.lineage.placeholders.to_vec();
         unit.variables = object.lineage.variables.to_vec();
         unit.stall = unit.read(&id, &object).err().map(Stall::Failed);
-        Self { id: Some(id), ..unit }
+        Self { id: Some(id), written: Some(object), ..unit }
     }
 
     fn read(&mut self, id: &Id, object: &Resource) -> Result<()> {
@@ -196,8 +201,8 @@ pub fn assemble(
         }
         let found: Vec<_> =
             found.into_iter().map(|it| (unit.name.clone(), unit.blame(it))).collect();
-        let Unit { name, id, origin, apply, .. } = unit;
-        (Part { name, id, origin, objects, apply, needs, wants }, found)
+        let Unit { name, id, origin, written, parent, apply, .. } = unit;
+        (Part { name, id, origin, written, parent, objects, apply, needs, wants }, found)
     };
     let (parts, found): (Vec<Part>, Vec<_>) = units.into_par_iter().zip(links).map(part).unzip();
     diagnostics.extend(found.into_iter().flatten());

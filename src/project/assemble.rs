@@ -103,6 +103,8 @@ impl<'a> Assembly<'a> {
         only: Option<Vec<Text>>,
     ) -> (tree::Environment, Vec<Diagnostic>, UnknownKinds) {
         let generated = self.parts.iter_mut().flat_map(|part| part.generated.drain(..)).collect();
+        let expanded =
+            self.parts.iter_mut().flat_map(|part| part.report.expanded.drain(..)).collect();
         let of_flux: Vec<_> =
             self.parts.iter_mut().map(|part| std::mem::take(&mut part.report.parts)).collect();
         let mut files: Vec<File> =
@@ -127,7 +129,7 @@ impl<'a> Assembly<'a> {
             Index { environment: self.stage.environment.name.value.clone(), ..Index::default() }
         });
         diagnostics.extend(super::genesis::add_to(&mut index, generated, &files));
-        (tree::Environment { index, files, only, expanded: Vec::new() }, diagnostics, unknown)
+        (tree::Environment { index, files, only, expanded }, diagnostics, unknown)
     }
 
     fn drop_release_namespace(&self, file: &mut File) {

@@ -23,7 +23,7 @@ use crate::kustomize::Misses;
 use crate::manifest::{Cause, Lineage, Predicate, Resource, Revision};
 use crate::schema::{self, Scopes};
 use crate::template::Scope;
-use crate::tree::File;
+use crate::tree::{Expanded, File};
 use crate::yaml::{At, Text};
 
 pub struct Job<'a> {
@@ -62,6 +62,7 @@ pub struct Report {
     /// The manifests that a `flux` one becomes, its entry first, and what was found in each.
     pub parts: Vec<At<ManifestEntry>>,
     pub of_parts: Vec<(Text, Diagnostic)>,
+    pub expanded: Vec<Expanded>,
     /// The Secrets whose plain values Flux has read into other objects.
     pub secrets_read: Vec<Plaintext>,
 }

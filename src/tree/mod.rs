@@ -32,8 +32,16 @@ pub struct Environment {
     pub files: Vec<File>,
     /// The manifests that were rendered, if not all were. The rest of the tree stays as it is.
     pub only: Option<Vec<Text>>,
-    /// The Flux objects that were expanded and left out, each with the manifest that does its work.
-    pub expanded: Vec<(Text, Resource)>,
+    pub expanded: Vec<Expanded>,
+}
+
+/// A Kustomization or a HelmRelease that was expanded, and so is not among the files.
+pub struct Expanded {
+    /// The manifest that does its work.
+    pub manifest: Text,
+    /// The manifest that it would be in; `None` for one that applies itself.
+    pub emitter: Option<Text>,
+    pub object: Resource,
 }
 
 /// The directory that holds a directory for each environment.

@@ -18,13 +18,13 @@ use super::overlay_file::FilterSpec;
 use super::secrets::Plaintext;
 use super::{FILE_NAMES, Project, filter};
 use crate::diagnostic::{Diagnostic, Result, counted, listing};
-use crate::flux::{Cluster, Expansion, Flux, Id};
+use crate::flux::{Cluster, Expansion, Flux, Id, Part};
 use crate::helm::Target;
 use crate::inputs::paths;
 use crate::inputs::remote::VENDOR_DIR;
 use crate::manifest::{Predicate, Resource};
 use crate::plain;
-use crate::tree::{Environment, File};
+use crate::tree::{Environment, Expanded, File};
 use crate::yaml::{At, Node, Text};
 
 const NAMES_SHOWN: usize = 12;
@@ -151,6 +151,11 @@ pub fn expand(
             all.push(object);
         }
     }
+    let expanded = |part: &Part| {
+        let emitter = part.parent.map(|at| parts[at].name.clone());
+        Some(Expanded { manifest: part.name.clone(), emitter, object: part.written.clone()? })
+    };
+    report.expanded = parts.iter().filter_map(expanded).collect();
     report.parts = entries::ordered(&parts, &cluster.name, &mut report.of_parts);
     all
 }
