@@ -86,6 +86,14 @@ impl Pattern {
         }
     }
 
+    fn is_among(&self, paths: &BTreeSet<String>, environments: &BTreeSet<String>) -> bool {
+        match &self.after {
+            Some(after) => (environments.iter())
+                .any(|name| paths.contains(&format!("{}{name}{after}", self.before))),
+            None => paths.contains(&self.before),
+        }
+    }
+
     /// `span` are the parts that name the environment.
     fn around(parts: &[&str], span: Range<usize>) -> Self {
         Self {
@@ -147,7 +155,7 @@ impl Plan {
 
         let mut plan = match apps.is_empty() {
             true => starter(&name),
-            false => project_file::adopting(&name, &apps, dir),
+            false => project_file::adopting(&name, &apps, &scan),
         };
         plan.files.splice(..0, scan.generated);
         plan.notes = scan.notes;

@@ -1,10 +1,11 @@
 //! Names the apps and their environments, and writes them down as a `drench.yaml`.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
 
+use super::argocd::without_applications;
 use super::kustomizations::is_base;
 use super::names::{self, HOLDERS, Taken};
+use super::scan::Scan;
 use super::{App, Described, PROJECT_FILE, Pattern, Plan, Source};
 use crate::diagnostic::Origin;
 use crate::template::is_template;
@@ -74,7 +75,7 @@ impl<'a> Environments<'a> {
     }
 }
 
-pub fn adopting(project: &str, apps: &[App], dir: &Path) -> Plan {
+pub fn adopting(project: &str, apps: &[App], scan: &Scan) -> Plan {
     let environments = Environments::of(apps);
     let row = |(app, name): (&App, String)| Row {
         name,
@@ -91,9 +92,10 @@ pub fn adopting(project: &str, apps: &[App], dir: &Path) -> Plan {
         is_guessed_release: matches!(app.source, Source::Chart { .. }),
     };
     let rows: Vec<Row> = apps.iter().zip(manifest_names(project, apps)).map(row).collect();
-    let manifests = apps.iter().zip(&rows).map(|(app, row)| manifest(app, row, &environments));
+    let manifests =
+        apps.iter().zip(&rows).map(|(app, row)| manifest(app, row, &environments, scan));
 
-    let is_free = |name: &String| dir.join(name).symlink_metadata().is_err();
+    let is_free = |name: &String| scan.root.join(name).symlink_metadata().is_err();
     let output = (!is_free(&"rendered".into()))
         .then(|| (2..).map(|count| format!("rendered-{count}")).find(is_free))
         .flatten();
@@ -119,7 +121,7 @@ pub fn adopting(project: &str, apps: &[App], dir: &Path) -> Plan {
     }
 }
 
-fn manifest(app: &App, row: &Row, environments: &Environments) -> Node {
+fn manifest(app: &App, row: &Row, environments: &Environments, scan: &Scan) -> Node {
     let env = match environments.any_renamed(app) {
         true => format!("{{{{ vars.{SOURCE_NAME} }}}}"),
         false => "{{ env }}".to_owned(),
@@ -169,7 +171,11 @@ fn manifest(app: &App, row: &Row, environments: &Environments) -> Node {
             is_declared.then(|| ("helmfile", map([("environment", text(&env))])))
         }
     };
-    map(head.into_iter().chain([("path", text(path(&app.path)))]).chain(when).chain(settings))
+    // In the tree, they would deliver the old sources again.
+    let filter = (app.path.is_among(&scan.with_applications, &app.environments))
+        .then(|| without_applications(Vec::new()));
+    let place = [("path", text(path(&app.path)))];
+    map(head.into_iter().chain(place).chain(when).chain(settings).chain(filter))
 }
 
 /// The last part of each app's path that says something, or as many as tell it from the others.

@@ -24,6 +24,8 @@ pub struct Scan<'a> {
     pub used: BTreeSet<String>,
     /// Directories whose charts a kustomization renders.
     pub chart_homes: BTreeSet<String>,
+    /// Kustomizations and charts that render Argo CD's Applications among other objects.
+    pub with_applications: BTreeSet<String>,
     pub left_out: BTreeMap<String, &'static str>,
     pub notes: Vec<String>,
     /// Files to write beside the project file, each with its text.
@@ -34,7 +36,18 @@ impl<'a> Scan<'a> {
     /// Links to directories are not followed, so that nothing is found twice.
     pub fn new(files: &'a Files, root: &'a Path) -> Result<Self> {
         let (paths, used, chart_homes, left_out, notes, generated) = Default::default();
-        let mut scan = Self { files, root, paths, used, chart_homes, left_out, notes, generated };
+        let with_applications = BTreeSet::new();
+        let mut scan = Self {
+            files,
+            root,
+            paths,
+            used,
+            chart_homes,
+            with_applications,
+            left_out,
+            notes,
+            generated,
+        };
         if root.is_file() {
             return Err(Diagnostic::error(
                 Origin::UNKNOWN,

@@ -1,6 +1,7 @@
 //! Finds Applications in files, in kustomizations, in charts, and in what other Applications render.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use super::application::{Application, is_application, read};
 use super::repository::Repository;
@@ -13,6 +14,7 @@ use crate::helm::Values;
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::Resource;
 use crate::plain;
+use crate::yaml::Node;
 
 const GROUP: &str = "argoproj.io/";
 /// A chart can render an Application of itself under a new name, for ever.
@@ -68,10 +70,17 @@ pub fn applications(
         .filter(|dir| has_application_template(scan, dir))
         .collect();
 
-    let mut holders: Vec<String> = (leaves.iter())
+    let is_whole = |leaf: &Leaf| leaf.objects.iter().flatten().count() == leaf.applications.len();
+    let mut holders: Vec<(String, bool)> = (leaves.iter())
         .filter(|leaf| !leaf.applications.is_empty())
-        .map(|leaf| leaf.dir.clone())
+        .map(|leaf| (leaf.dir.clone(), is_whole(leaf)))
         .collect();
+    // A kustomization with a remote base does not build yet, so go by where Applications lie.
+    for leaf in leaves.iter().filter(|leaf| leaf.objects.is_none()) {
+        if search.all.iter().any(|(one, _)| Path::new(&one.home).starts_with(&leaf.dir)) {
+            holders.push((leaf.dir.clone(), false));
+        }
+    }
     let (mut outcomes, mut waiting) = (Vec::new(), charts.iter());
     let mut repository = Repository::new(scan);
     loop {
@@ -96,15 +105,16 @@ pub fn applications(
         }
         // A chart that no Application names is installed by hand, perhaps with its own values.
         let Some(dir) = waiting.find(|dir| !scan.used.contains(*dir)) else { break };
-        match helm::render(scan, dir, &Values::default(), ["release-name", "argocd"]) {
-            Ok(objects) if !objects.iter().any(is_application) => continue,
-            Ok(objects) => search.add_all(&objects, dir),
-            Err(_) => continue,
+        let rendered = helm::render(scan, dir, &Values::default(), ["release-name", "argocd"]);
+        if let Some(objects) = rendered.ok().filter(|all| all.iter().any(is_application)) {
+            search.add_all(&objects, dir);
+            holders.push((dir.clone(), objects.iter().all(is_application)));
         }
-        holders.push(dir.clone());
     }
-    for dir in holders {
-        if scan.used.insert(dir.clone()) {
+    for (dir, has_nothing_else) in holders {
+        if !has_nothing_else {
+            scan.with_applications.insert(dir);
+        } else if scan.used.insert(dir.clone()) {
             scan.left_out.insert(dir, "it holds Applications, which are adopted in its place");
         }
     }
@@ -120,21 +130,35 @@ fn in_files(scan: &mut Scan, leaves: &[Leaf], search: &mut Search) {
     let built: BTreeSet<String> =
         leaves.iter().flat_map(|leaf| &leaf.applications).filter_map(file_of).collect();
     let is_manifest = |path: &&String| plain::ENDINGS.iter().any(|ending| path.ends_with(ending));
-    let mut listed_files = BTreeSet::new();
+    let may_hold = |text: &str| text.contains(GROUP) && text.contains("Application");
+    // By its directory, each kustomization's text, and whether it lists an Application's file.
+    let (mut listed_files, mut kustomizations) = (BTreeSet::new(), BTreeMap::new());
     for path in scan.named(&FILE_NAMES) {
-        let file = scan.parse(scan.text(&path));
+        let (dir, text) = (split(&path).0, scan.text(&path));
+        let file = scan.parse(text.clone());
         let entries = listed(&file, "resources").iter();
-        listed_files.extend(entries.filter_map(|entry| scan.resolve(split(&path).0, entry.text())));
+        let own: Vec<String> = entries.filter_map(|it| scan.resolve(dir, it.text())).collect();
+        let lists_some = own.iter().any(|path| may_hold(&scan.text(path)));
+        kustomizations.insert(dir.to_owned(), (text, lists_some));
+        listed_files.extend(own);
     }
     let mut notes = Vec::new();
     for path in scan.paths.iter().filter(is_manifest) {
         let Ok(source) = files.text(&scan.absolute(path), Origin::UNKNOWN) else { continue };
-        if !source.text.contains(GROUP) || !source.text.contains("Application") {
+        if !may_hold(&source.text) {
             continue;
         }
-        let dir = split(path).0;
-        let is_unlisted = !listed_files.contains(path)
-            && FILE_NAMES.iter().any(|name| scan.paths.contains(&join(dir, name)));
+        let (dir, name) = split(path);
+        let beside = kustomizations.get(dir).filter(|_| !listed_files.contains(path));
+        let is_unlisted = beside.is_some();
+        let is_turned_off = |application: &Application| {
+            let is_here =
+                |source: &Node| !dir.is_empty() && Path::new(source.text_of("path")).ends_with(dir);
+            beside.is_some_and(|(text, lists_some)| {
+                text.split(|c: char| !is_in_names(c)).any(|word| word == name)
+                    || (*lists_some && !application.sources().iter().any(is_here))
+            })
+        };
         let objects = read(&source).unwrap_or_else(|error| {
             if !is_unlisted && source.text.contains("kind: Application") {
                 notes.push(format!("Left out the Applications of `{path}`: {error}"));
@@ -152,11 +176,13 @@ fn in_files(scan: &mut Scan, leaves: &[Leaf], search: &mut Search) {
             if !is_application(object) || built.contains(source.name()) {
                 continue;
             }
-            // One with parts missing is a patch, and a whole one has most likely been turned off.
-            if !is_unlisted {
+            // One with parts missing is a patch. A whole one that is not turned off is applied by
+            // hand, and often delivers the very kustomization that it lies beside.
+            let is_whole =
+                application.spec("destination").is_some() && !application.sources().is_empty();
+            if !is_unlisted || (is_whole && !is_turned_off(&application)) {
                 search.add(application, false);
-            } else if application.spec("destination").is_some() && !application.sources().is_empty()
-            {
+            } else if is_whole {
                 notes.push(format!(
                     "Left out the Application `{}` of `{path}`: its kustomization does not list it",
                     application.name
@@ -165,6 +191,10 @@ fn in_files(scan: &mut Scan, leaves: &[Leaf], search: &mut Search) {
         }
     }
     scan.notes.extend(notes);
+}
+
+fn is_in_names(c: char) -> bool {
+    c.is_alphanumeric() || "._-".contains(c)
 }
 
 fn has_application_template(scan: &Scan, chart: &str) -> bool {

@@ -106,10 +106,14 @@ fn drop_children(part: &mut Converted, adopted: &Adopted) -> bool {
     if children.is_empty() {
         return true;
     }
-    let names = Node::seq(children.into(), Origin::UNKNOWN);
-    let children = map([("gvk", text("argoproj.io/v1alpha1/Application")), ("name", names)]);
-    part.fields.push(("filter", map([("not", children)])));
+    part.fields.push(without_applications(children));
     has_others
+}
+
+/// The `filter` that drops the Applications of these names; with none, all.
+pub fn without_applications(names: Vec<Node>) -> (&'static str, Node) {
+    let kind = text("argoproj.io/v1alpha1/Application");
+    ("filter", map([("not", given([("gvk", kind), ("name", list(names))]))]))
 }
 
 /// One app for the drafts of one name if they differ only by their environments' names.
