@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::losses::{Loss, Losses};
 use super::object::{at, at_mut, merged, node, text_at};
-use super::unit::Unit;
+use super::unit::{HELM_HOOK, Unit};
 use super::{Deliverer, Request, handover};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted};
 use crate::manifest::Resource;
@@ -17,6 +17,11 @@ pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
 pub const IN_CLUSTER: &str = "https://kubernetes.default.svc";
 const WAVE: &str = "argocd.argoproj.io/sync-wave";
 pub const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
+const FLUX_MARKS: [&str; 3] = [
+    "kustomize.toolkit.fluxcd.io/prune",
+    "kustomize.toolkit.fluxcd.io/reconcile",
+    "kustomize.toolkit.fluxcd.io/ssa",
+];
 /// The default of `reposerver.max.combined.directory.manifests.size`.
 const MAX_DIRECTORY_BYTES: usize = 10_000_000;
 
@@ -218,6 +223,8 @@ fn note_losses(unit: &Unit, object: &Node, losses: &mut Losses) {
     let bytes: usize = unit.files.iter().map(|file| file.text.len()).sum();
     let namespace = text_at(&unit.delivery.argocd, &["spec", "destination", "namespace"]);
     let others = [
+        (Loss::HookEvents, unit.has_mark(HELM_HOOK)),
+        (Loss::FluxMarks, FLUX_MARKS.iter().any(|key| unit.has_mark(key))),
         (Loss::Order, !unit.needs.is_empty()),
         (Loss::NoNamespace, unit.homeless().next().is_some() && namespace.is_empty()),
         (Loss::BrokenMac, unit.encrypted().any(|file| file.mac != Some(Mac::Intact))),

@@ -1,13 +1,11 @@
 //! A source for each environment, and a Kustomization for each manifest.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value as Json, json};
 
 use super::losses::{Loss, Losses};
 use super::object::{self, at, keep_items, merged, node, text_at};
-use super::unit::Unit;
-use super::{Deliverer, Request, handover};
+use super::unit::{HELM_HOOK, Unit};
+use super::{Deliverer, Request, handover, patches};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::index::Index;
 use crate::manifest::Resource;
@@ -17,19 +15,14 @@ use crate::yaml::Node;
 
 const NAMESPACE: &str = "flux-system";
 
-/// A Job cannot be changed, so Flux must replace it; and it would create again, for ever, one that
-/// a TTL has removed.
-const HOOK_PATCH: &str = "\
-apiVersion: batch/v1
-kind: Job
-metadata:
-  name: hook
-  annotations:
-    kustomize.toolkit.fluxcd.io/force: enabled
-spec:
-  ttlSecondsAfterFinished: null
-";
-const NAMESPACE_PATCH: &str = "- {op: add, path: /metadata/namespace, value: default}\n";
+/// The events of hooks that no install or upgrade runs, and that often destroy what a release made.
+const UNDUE_EVENTS: [(&str, &[&str]); 2] = [
+    (HELM_HOOK, &["pre-delete", "post-delete", "pre-rollback", "post-rollback"]),
+    (ARGOCD_HOOK, &["PreDelete", "PostDelete", "SyncFail"]),
+];
+const ARGOCD_HOOK: &str = "argocd.argoproj.io/hook";
+const ARGOCD_MARKS: [&str; 3] =
+    [ARGOCD_HOOK, "argocd.argoproj.io/sync-options", "argocd.argoproj.io/sync-wave"];
 
 /// The source, unless Flux has it or nothing reads it, and the Kustomizations.
 pub fn objects<'a>(
@@ -43,7 +36,10 @@ pub fn objects<'a>(
     let identities: Vec<Resource> = units.iter().map(identity).collect();
     let (mut deliverers, mut is_read) = (Vec::new(), false);
     for (unit, own) in units.iter().zip(&identities).filter(|(unit, _)| unit.is_printed()) {
-        let mut spec = settings(unit, losses);
+        let within = |error: Diagnostic| error.within(&[&index.environment], &[&unit.entry.name]);
+        unit.objects().try_for_each(refuse_undue_hook).map_err(within)?;
+        note_losses(unit, units, losses);
+        let mut spec = settings(unit);
         let path = request.source.path(&index.environment, &unit.entry.name);
         spec["path"] = format!("./{path}").into();
         spec["sourceRef"] = reference(&source, own);
@@ -52,7 +48,7 @@ pub fn objects<'a>(
             let needs = unit.needs.iter().map(|need| reference(&identities[*need], own));
             spec["dependsOn"] = needs.collect();
         }
-        spec["patches"] = patches(unit, losses).into();
+        spec["patches"] = patches::of(unit, losses).into();
 
         let generated = merged(&own.root, &node(json!({"spec": spec})));
         let mut delivery = unit.delivery.flux.clone();
@@ -63,7 +59,6 @@ pub fn objects<'a>(
         if request.handover {
             object = handover::without_pruning(&object);
         }
-        let within = |error: Diagnostic| error.within(&[&index.environment], &[&unit.entry.name]);
         check(&object).map_err(within)?;
         if unit.encrypted().next().is_some()
             && at(&object, &["spec", "decryption", "secretRef"]).is_none()
@@ -131,7 +126,7 @@ fn reference(to: &Resource, from: &Resource) -> Json {
 }
 
 /// `apply` has Flux's names, so most of it is the `spec` as it stands.
-fn settings(unit: &Unit, losses: &mut Losses) -> Json {
+fn settings(unit: &Unit) -> Json {
     let mut spec = json!(unit.settings);
     spec["namespace"] = Json::Null;
     spec["forceConflicts"] = Json::Null;
@@ -146,24 +141,34 @@ fn settings(unit: &Unit, losses: &mut Losses) -> Json {
             spec[field] = default;
         }
     }
-    if unit.files.iter().any(|file| file.text.contains("helm.sh/hook: ")) {
-        losses.note(Loss::HookOrder, unit);
-    }
     spec
 }
 
-/// The hook patch is always there, so that a chart can gain a hook without a new export.
-fn patches(unit: &Unit, losses: &mut Losses) -> Vec<Json> {
-    let target = json!({"group": "batch", "kind": "Job", "annotationSelector": "helm.sh/hook"});
-    let mut patches = vec![json!({"target": target, "patch": HOOK_PATCH})];
-    // Flux fails on an object with no namespace, which a patch's target counts as in `default`.
-    let kinds: BTreeSet<&str> = unit.homeless().map(|file| file.entry.kind.as_str()).collect();
-    if !kinds.is_empty() && text_at(&unit.delivery.flux, &["spec", "targetNamespace"]).is_empty() {
-        losses.note(Loss::NoNamespace, unit);
-        let target = json!({"kind": Vec::from_iter(kinds).join("|"), "namespace": "default"});
-        patches.push(json!({"target": target, "patch": NAMESPACE_PATCH}));
+fn note_losses(unit: &Unit, units: &[Unit], losses: &mut Losses) {
+    let is_suspended = |need: &usize| units[*need].settings.suspend == Some(true);
+    let all = [
+        (Loss::HookOrder, unit.has_mark(HELM_HOOK)),
+        (Loss::ArgoCdMarks, ARGOCD_MARKS.iter().any(|key| unit.has_mark(key))),
+        (Loss::Stalled, unit.needs.iter().any(is_suspended)),
+    ];
+    all.into_iter().filter(|(_, applies)| *applies).for_each(|(loss, _)| losses.note(loss, unit));
+}
+
+fn refuse_undue_hook(object: &Resource) -> Result<()> {
+    for (key, undue) in UNDUE_EVENTS {
+        let Some(events) = object.annotation(key) else { continue };
+        let is_undue = |event: &str| undue.iter().any(|it| it.eq_ignore_ascii_case(event.trim()));
+        if events.text().split(',').all(is_undue) {
+            let message = format!(
+                "{} is a hook for `{}`, and Flux would apply it at once",
+                object.describe(),
+                events.text()
+            );
+            return Err(Diagnostic::error(object.name_origin(), message)
+                .hint("drop it with a `filter`, or for a chart with `helm: {hooks: install}`"));
+        }
     }
-    patches
+    Ok(())
 }
 
 fn check(object: &Node) -> Result<()> {

@@ -1,15 +1,19 @@
 //! The first step of a cut-over, after which no controller can delete anything.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
 use super::object::{at, merged, node};
 use super::unit::Unit;
 use super::{Deliverer, argocd};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::manifest::Resource;
+use crate::project::merge;
 use crate::tree::Environment;
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
+
+/// The label by which the old objects are deleted, and no other that happens to be suspended.
+const RETIRED: &str = "drench/retired";
 
 /// A Kustomization that deletes neither what leaves its source nor, when it goes, what it applied.
 /// `force` deletes too, as soon as an object that it takes over differs in an immutable field.
@@ -24,9 +28,7 @@ pub fn without_deletion(mut application: Node) -> Node {
         let off = json!({"spec": {"syncPolicy": {"automated": {"prune": false}}}});
         application = merged(&application, &node(off));
     }
-    let own = at(&application, &["spec", "syncPolicy", "syncOptions"]).map_or(&[][..], Node::items);
-    let unforced = own.iter().any(|option| option.text() == "Force=true").then_some("Force=false");
-    let options: Vec<_> = ["Prune=false", "Delete=false"].into_iter().chain(unforced).collect();
+    let options = ["Prune=false", "Delete=false"];
     argocd::without_finalizer(argocd::with_options(&application, &[], &options))
 }
 
@@ -37,26 +39,52 @@ pub fn retired(
     units: &[Unit],
     deliverers: &[Deliverer],
 ) -> Result<Vec<Node>> {
+    refuse_halves(units)?;
     let replaced: FxHashSet<String> =
         deliverers.iter().map(|one| Resource::new(one.object.clone()).describe()).collect();
-    let chosen: FxHashSet<_> =
-        units.iter().filter(|unit| unit.is_chosen).map(|unit| &unit.entry.name).collect();
-    let suspend = |old: &Resource| {
-        if old.is_encrypted() || !old.lineage.placeholders.is_empty() {
+    let chosen: FxHashMap<&Text, _> = (units.iter().filter(|unit| unit.is_chosen))
+        .filter_map(|unit| Some((&unit.entry.name, unit.replaced()?)))
+        .collect();
+    let mut objects = Vec::new();
+    for old in &environment.expanded {
+        let Some([_, namespace, _]) = chosen.get(&old.manifest) else { continue };
+        let object = suspended(&old.object, namespace);
+        if replaced.contains(&object.describe()) {
+            continue;
+        }
+        if !old.object.lineage.placeholders.is_empty() {
             let message =
-                format!("{} has encrypted values, and so cannot be printed", old.describe());
-            return Err(Diagnostic::error(old.name_origin(), message)
+                format!("{} has encrypted values, and so cannot be printed", object.describe());
+            return Err(Diagnostic::error(object.name_origin(), message)
                 .hint("give its variables plain values, or keep it as it is with `flux.keep`"));
         }
-        let mut object = old.root.clone();
-        if let Some(spec) = object.get_mut("spec").and_then(Node::as_map_mut) {
-            // Not `merged`: a null among a release's values means something.
-            spec.insert("suspend", node(json!(true)));
-        }
-        Ok(if old.kind() == "Kustomization" { without_pruning(&object) } else { object })
+        objects.push(object.root);
+    }
+    Ok(objects)
+}
+
+/// A parent that went on as before would put its old children back.
+fn refuse_halves(units: &[Unit]) -> Result<()> {
+    let parts = || units.iter().filter(|unit| !unit.entry.part_of.is_empty());
+    let begun: FxHashSet<&Text> =
+        parts().filter(|unit| unit.is_chosen).map(|unit| &unit.entry.part_of).collect();
+    let Some(left) = parts().find(|unit| !unit.is_chosen && begun.contains(&unit.entry.part_of))
+    else {
+        return Ok(());
     };
-    (environment.expanded.iter())
-        .filter(|old| chosen.contains(&old.manifest) && !replaced.contains(&old.object.describe()))
-        .map(|old| suspend(&old.object))
-        .collect()
+    let whole = &left.entry.part_of;
+    let message = format!("`--handover` takes all of `{whole}`, not some of its parts");
+    Err(Diagnostic::error(Origin::UNKNOWN, message)
+        .hint(format!("select `{whole}`, and name in `flux.keep` what is to stay as it is")))
+}
+
+fn suspended(old: &Resource, namespace: &str) -> Resource {
+    let changes = json!({
+        "metadata": {"namespace": namespace, "labels": {RETIRED: "true"}},
+        "spec": {"suspend": true},
+    });
+    // Not `merged`: a null among a release's values means something.
+    let mut object = merge(&old.root, &node(changes));
+    object.remove("status");
+    Resource::new(if old.kind() == "Kustomization" { without_pruning(&object) } else { object })
 }

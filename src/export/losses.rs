@@ -16,6 +16,10 @@ pub enum Loss {
     Conflicts,
     Empty,
     HookOrder,
+    HookEvents,
+    ArgoCdMarks,
+    FluxMarks,
+    Stalled,
     NoKeys,
     NoNamespace,
     Order,
@@ -25,6 +29,7 @@ pub enum Loss {
     TooLarge,
     Skipped,
     Takeover,
+    UnknownRoot,
 }
 
 /// The environments and the manifests of each.
@@ -50,14 +55,14 @@ impl Losses {
         for unit in units.iter().filter(|unit| unit.is_chosen) {
             let (has_secrets, is_expanded) =
                 (!unit.entry.secrets.is_empty(), unit.replaced().is_some());
-            let is_group =
-                || is_expanded || units.iter().any(|one| one.entry.part_of == unit.entry.name);
+            let is_part = !unit.entry.part_of.is_empty();
             let own = [
                 (Loss::Tests, !unit.entry.tests.is_empty()),
                 (Loss::Secrets, has_secrets),
                 (Loss::Conflicts, unit.settings.force_conflicts == Some(false)),
-                (Loss::Empty, unit.files.is_empty() && !has_secrets && !is_group()),
+                (Loss::Empty, unit.files.is_empty() && !has_secrets && !is_part),
                 (Loss::Takeover, is_expanded && !request.handover),
+                (Loss::UnknownRoot, is_part && !is_expanded && request.handover),
             ];
             own.into_iter()
                 .filter(|(_, applies)| *applies)
@@ -103,6 +108,23 @@ impl Loss {
                 "split them off with `filter` and order them with `dependsOn`, or drop them with \
                  `helm: {hooks: none}`",
             ),
+            Self::HookEvents => (
+                "Argo CD runs Helm's install and upgrade hooks at every sync, as new objects",
+                "see that each can be deleted and run again, or drop them with `helm: {hooks: none}`",
+            ),
+            Self::ArgoCdMarks => (
+                "Flux ignores Argo CD's hooks, sync waves and sync options, such as `Prune=false`",
+                "mark what must stay with `kustomize.toolkit.fluxcd.io/prune: disabled`",
+            ),
+            Self::FluxMarks => (
+                "Argo CD ignores Flux's `prune`, `reconcile` and `ssa` on objects",
+                "mark what must stay with `argocd.argoproj.io/sync-options: Prune=false,Delete=false`, \
+                 and `filter` out what must not be applied",
+            ),
+            Self::Stalled => (
+                "Flux applies nothing that depends on a suspended manifest",
+                "resume that one until it is ready, or remove it from `dependsOn`",
+            ),
             Self::NoKeys => (
                 "no Secret is named for the keys of SOPS objects",
                 "set `apply.decryption.secretRef`, unless the controller has keys of its own",
@@ -134,6 +156,11 @@ impl Loss {
             Self::Takeover => (
                 "where Flux still runs the sources of this tree, applying this may uninstall them",
                 "start with `--handover`; once that is done, this is safe",
+            ),
+            Self::UnknownRoot => (
+                "the Kustomization that applies the entry is not in the repository, so it is not printed",
+                "suspend it and whatever makes it, and delete it with the retired objects: it would \
+                 put the old ones back, or prune them",
             ),
         };
         (message.to_owned(), hint)

@@ -5,17 +5,18 @@ mod flux;
 mod handover;
 mod losses;
 mod object;
+mod patches;
 mod source;
 mod unit;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use argocd::{FINALIZER, IN_CLUSTER, SKIP_MARKER};
 pub use source::{Source, SourceSpec};
 
 use crate::diagnostic::{Diagnostic, Result, counted, listing};
 use crate::manifest::Resource;
-use crate::project::{Progress, Project, Selection};
+use crate::project::{Progress, Project, Purpose, Selection};
 use crate::tree::Environment;
 use crate::yaml::{Node, Text};
 use losses::Losses;
@@ -57,15 +58,23 @@ pub fn export(
 ) -> Result<Export, Vec<Diagnostic>> {
     // What a manifest waits for depends on which of the others have objects.
     let whole = Selection { environments: selection.environments.clone(), ..Selection::default() };
-    let chosen: Vec<Text> = project.list(selection)?.into_iter().map(|one| one.name).collect();
-    let outcome = project.render(&whole, progress);
-    let Some(environments) = outcome.environments else { return Err(outcome.diagnostics) };
+    let chosen: Option<FxHashSet<Text>> = match selection.has_all_manifests() {
+        true => None,
+        false => {
+            let listed = project.list_with_parts(selection, progress)?;
+            Some(listed.into_iter().map(|one| one.name).collect())
+        }
+    };
+    let (environments, diagnostics) = project.render_for(Purpose::Review, &whole, progress);
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(diagnostics);
+    }
     let assemble = || {
         request.source.check_count(environments.len())?;
         environments.iter().try_for_each(refuse_placeholders)?;
         let deliveries = project.deliveries(&whole)?;
         let units: Vec<Vec<Unit>> = (environments.iter())
-            .map(|one| Unit::all(one, &deliveries[&one.index.environment], &chosen))
+            .map(|one| Unit::all(one, &deliveries[&one.index.environment], chosen.as_ref()))
             .collect();
         let (mut objects, mut deliverers, mut losses) = (Vec::new(), Vec::new(), Losses::default());
         for (environment, units) in environments.iter().zip(&units) {
@@ -84,6 +93,11 @@ pub fn export(
             }
             objects.extend(source.into_iter().chain(own.iter().map(|one| one.object.clone())));
             deliverers.extend(own);
+        }
+        if objects.is_empty() {
+            let message = "no selected manifest has objects, so there is nothing to deliver";
+            return Err(Diagnostic::error(Default::default(), message)
+                .hint("select others; `drench graph` lists them"));
         }
         refuse_namesakes(&objects)?;
         let warnings = losses.into_warnings().chain(rivalry(&deliverers)).collect();

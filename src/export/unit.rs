@@ -2,13 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::object;
 use crate::index::{ApplySettings, DeletionPolicy, Index, ManifestEntry};
+use crate::manifest::Resource;
 use crate::project::{Deliveries, Delivery};
 use crate::tree::{Environment, File};
 use crate::yaml::Text;
+
+pub const HELM_HOOK: &str = "helm.sh/hook";
+/// Flux's default is the whole `interval`, which is often hours.
+const EARLY_RETRY: &str = "1m";
 
 pub struct Unit<'a> {
     pub index: &'a Index,
@@ -23,13 +28,12 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    /// `chosen` are names that the project declares.
+    /// Without `chosen`, all are.
     pub fn all(
-        Environment { index, files, .. }: &'a Environment,
+        Environment { index, files, expanded, .. }: &'a Environment,
         deliveries: &'a Deliveries,
-        chosen: &[Text],
+        chosen: Option<&FxHashSet<Text>>,
     ) -> Vec<Self> {
-        let chosen: BTreeSet<&Text> = chosen.iter().collect();
         let unit = |entry: &'a ManifestEntry| {
             let declared = if entry.part_of.is_empty() { &entry.name } else { &entry.part_of };
             Self {
@@ -39,24 +43,58 @@ impl<'a> Unit<'a> {
                 delivery: deliveries.of(declared),
                 files: Vec::new(),
                 needs: BTreeSet::new(),
-                is_chosen: chosen.contains(declared),
+                is_chosen: chosen.is_none_or(|chosen| chosen.contains(&entry.name)),
             }
         };
         let mut units: Vec<Self> = index.manifests.iter().map(unit).collect();
         let positions: FxHashMap<&Text, usize> =
             index.manifests.iter().enumerate().map(|(at, entry)| (&entry.name, at)).collect();
         files.iter().for_each(|file| units[positions[&file.entry.manifest]].files.push(file));
+
+        let mut direct: Vec<Vec<usize>> = vec![Vec::new(); units.len()];
+        for (at, entry) in index.manifests.iter().enumerate() {
+            for name in &entry.depends_on {
+                direct[at].extend(positions.get(name));
+            }
+        }
+        // A Kustomization's health may hang on what it emits, as a volume's does on a release's
+        // pod. Neither would ever be ready if that waited for it, so the two start together.
+        for one in expanded {
+            let Some(emitter) = &one.emitter else { continue };
+            let (at, emitter) = (positions[&one.manifest], positions[emitter]);
+            if units[emitter].awaits_health() {
+                let inherited = direct[emitter].clone();
+                direct[at].retain(|need| *need != emitter);
+                direct[at].extend(inherited);
+                let retry = &mut units[at].settings.retry_interval;
+                *retry = retry.take().or(Text::from(EARLY_RETRY).try_into().ok());
+            }
+        }
         for at in 0..units.len() {
             let (mut pending, mut seen) = (vec![at], BTreeSet::new());
             while let Some(next) = pending.pop() {
-                let named = index.manifests[next].depends_on.iter();
-                let needs = named.filter_map(|name| positions.get(name).copied());
+                let needs = direct[next].iter().copied();
                 pending.extend(needs.filter(|at| seen.insert(*at) && units[*at].files.is_empty()));
             }
             seen.retain(|need| !units[*need].files.is_empty());
             units[at].needs = seen;
         }
         units
+    }
+
+    fn awaits_health(&self) -> bool {
+        let ApplySettings { wait, health_checks, .. } = &self.settings;
+        !self.files.is_empty() && (*wait == Some(true) || health_checks.is_some())
+    }
+
+    pub fn objects(&self) -> impl Iterator<Item = &'a Resource> {
+        self.files.iter().copied().filter_map(|file| file.object.as_ref())
+    }
+
+    /// Whether one of its objects has this label or annotation.
+    pub fn has_mark(&self, key: &str) -> bool {
+        let fields = |object: &'a Resource| ["labels", "annotations"].map(|it| object.metadata(it));
+        self.objects().flat_map(fields).flatten().any(|marks| marks.get(key).is_some())
     }
 
     pub fn is_printed(&self) -> bool {

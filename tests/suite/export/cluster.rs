@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 
 use super::objects;
-use crate::harness::{Case, Cluster, Run, Sandbox, has_real_tools, repository};
+use crate::harness::{Case, Cluster, Run, has_real_tools, repository};
 
 const AS_FLUX: &str =
     "apply --server-side --force-conflicts --field-manager kustomize-controller -f -";
@@ -41,11 +41,6 @@ fn list(items: &[Value]) -> String {
     json!({"apiVersion": "v1", "kind": "List", "items": items}).to_string()
 }
 
-fn live(cluster: &Cluster, object: &Value) -> Value {
-    let run = cluster.kubectl_with("get -o json -f -", &object.to_string()).exits(0);
-    serde_json::from_str(&run.stdout).unwrap()
-}
-
 #[test]
 fn the_server_accepts_every_object_that_the_cases_print() {
     let Some(cluster) = with_controller_kinds() else { return };
@@ -74,40 +69,53 @@ fn the_server_accepts_every_object_that_the_cases_print() {
 fn a_handover_from_flux_leaves_no_field_that_would_render_or_delete_again() {
     let Some(cluster) = with_controller_kinds() else { return };
     let sandbox = Case::named("export", "handover-flux").sandbox();
-    for file in ["cluster/sync.yaml", "apps/web.yaml"] {
-        cluster.kubectl_with(AS_FLUX, &sandbox.read(file)).exits(0);
-    }
-    let suspend = r#"--field-manager flux --type merge -p '{"spec": {"suspend": true}}'"#;
-    cluster
-        .kubectl(&format!("patch kustomization flux-system config apps -n flux-system {suspend}"))
-        .exits(0);
-    let step = sandbox.run("export flux --source oci://registry.example/shop --handover").exits(0);
-    cluster.kubectl_with(AS_FLUX, &step.stdout).exits(0);
+    // Under another manager than Flux's, as for an object that a chart or a person made.
+    cluster.kubectl_with("apply -f -", &sandbox.read("cluster/sync.yaml")).exits(0);
+    cluster.kubectl_with(AS_FLUX, &sandbox.read("apps/web.yaml")).exits(0);
+    let all = |fields: &[&str]| {
+        let run = cluster.kubectl("get kustomizations,helmreleases -A -o json").exits(0);
+        let list: Value = serde_json::from_str(&run.stdout).unwrap();
+        let row = |object: &Value| {
+            let name = object["metadata"]["name"].as_str().unwrap().to_owned();
+            (name, Value::from_iter(fields.iter().map(|it| object["spec"][it].clone())))
+        };
+        Value::from_iter(list["items"].as_array().unwrap().iter().map(row))
+    };
+    let take_step = |flags: &str| {
+        let export = format!("export flux --source oci://registry.example/shop{flags}");
+        let step = sandbox.run(&export).exits(0).stdout;
+        cluster.kubectl_with(AS_FLUX, &step).exits(0);
+        cluster.kubectl_with("replace -f -", &step).exits(0);
+    };
 
-    let mut seen = Vec::new();
-    for printed in objects(&step.stdout).iter().filter(|one| one["kind"] != "OCIRepository") {
-        let spec = live(cluster, printed)["spec"].clone();
-        let name = printed["metadata"]["name"].as_str().unwrap().to_owned();
-        if printed["kind"] == "Kustomization" {
-            assert_eq!([&spec["prune"], &spec["force"]], [false, false], "{name}");
-            assert_eq!(spec["deletionPolicy"], "Orphan", "{name}");
-        }
-        if spec["sourceRef"]["kind"] == "OCIRepository" {
-            let left = ["namePrefix", "targetNamespace", "postBuild"].map(|field| spec.get(field));
-            assert_eq!(left, [None; 3], "{name}");
-        }
-        seen.push(format!("{name}{}", if spec["suspend"] == true { " (suspended)" } else { "" }));
-    }
-    seen.sort();
+    let suspend = r#"--field-manager flux --type merge -p '{"spec": {"suspend": true}}'"#;
+    let names = "flux-system config apps vault";
+    cluster.kubectl(&format!("patch kustomization {names} -n flux-system {suspend}")).exits(0);
+    take_step(" --handover");
     assert_eq!(
-        seen,
-        [
-            "apps (suspended)",
-            "config (suspended)",
-            "flux-system (suspended)",
-            "shop-default-hr.default.web",
-            "web (suspended)"
-        ]
+        all(&["suspend", "prune", "deletionPolicy", "force", "path"]),
+        json!({
+            "flux-system": [null, false, "Orphan", false, "./ks.flux-system.flux-system"],
+            "config": [null, false, "Orphan", false, "./ks.flux-system.config"],
+            "shop-default-hr.default.web": [null, false, "Orphan", false, "./hr.default.web"],
+            "apps": [true, false, "Orphan", false, "./apps"],
+            "web": [true, null, null, null, null],
+            "vault": [true, true, null, false, "./vault"],
+        })
+    );
+    let rendering = all(&["namePrefix", "targetNamespace", "postBuild"]);
+    assert_eq!(rendering["config"], json!([null, null, null]));
+
+    cluster.kubectl("delete helmreleases,kustomizations -A -l drench/retired").exits(0);
+    take_step("");
+    assert_eq!(
+        all(&["prune", "deletionPolicy", "force"]),
+        json!({
+            "flux-system": [true, "MirrorPrune", false],
+            "config": [true, "MirrorPrune", true],
+            "shop-default-hr.default.web": [true, "MirrorPrune", false],
+            "vault": [true, null, false],
+        })
     );
 }
 
@@ -121,7 +129,7 @@ fn a_handover_from_argo_cd_leaves_no_finalizer_and_no_old_source() {
         sandbox.run("export argocd --source oci://registry.example/shop --handover").exits(0);
     cluster.kubectl_with("replace -f -", &step.stdout).exits(0);
     let printed = &objects(&step.stdout)[0];
-    let live = live(cluster, printed);
+    let live = cluster.get("application web -n argocd").unwrap();
     assert_eq!(live["metadata"].get("finalizers"), None);
     assert_eq!(live["spec"], printed["spec"]);
     assert_eq!(live["spec"]["syncPolicy"]["automated"]["prune"], false);

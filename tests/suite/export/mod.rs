@@ -47,24 +47,50 @@ spec: {output: ../wet, manifests: [{name: aux, type: yaml, path: menu.yaml}]}
 }
 
 /// Flux writes a kustomization with the directory's files and the `patches`, and builds that.
+fn as_flux_builds(case: &str, manifest: &str) -> Vec<Value> {
+    let sandbox = Case::named("export", case).sandbox();
+    sandbox.run("render").exits(0);
+    let export = format!("export flux --source oci://registry.example/shop -m {manifest}");
+    let printed = objects(&sandbox.run(&export).exits(0).stdout);
+    let dir = format!("rendered/default/{}", printed[1]["spec"]["path"].as_str().unwrap());
+    let files = Vec::from_iter(sandbox.snapshot(&dir).into_keys());
+    let file = json!({"resources": files, "patches": printed[1]["spec"]["patches"]});
+    sandbox.write(&format!("{dir}/kustomization.yaml"), file.to_string());
+    objects(&Run::of(&mut sandbox.program("kustomize", &format!("build {dir}"))).exits(0).stdout)
+}
+
+#[test]
+fn the_patches_keep_flux_from_pruning_what_helm_would_not_delete() {
+    if !has_real_tools(&["kustomize"]) {
+        return;
+    }
+    let built = as_flux_builds("releases", "hr.flux-system.operator");
+    let verdict = |object: &Value| {
+        let metadata = &object["metadata"];
+        let switch = &metadata["annotations"]["kustomize.toolkit.fluxcd.io/prune"];
+        json!([object["kind"], metadata["name"], switch])
+    };
+    assert_eq!(
+        Value::from_iter(built.iter().map(verdict)),
+        json!([
+            ["Namespace", "ovens", "disabled"],
+            ["CustomResourceDefinition", "ovens.bakery.example", "disabled"],
+            ["ConfigMap", "menu", null],
+            ["ConfigMap", "recipes", "disabled"],
+        ])
+    );
+}
+
 #[test]
 fn the_patches_change_hook_jobs_and_missing_namespaces_and_nothing_else() {
     if !has_real_tools(&["kustomize"]) {
         return;
     }
-    let sandbox = Case::named("export", "hooks").sandbox();
-    sandbox.run("render").exits(0);
-    let printed = sandbox.run("export flux --source oci://registry.example/shop").exits(0).stdout;
-    let dir = "rendered/default/jobs";
-    let files = Vec::from_iter(sandbox.snapshot(dir).into_keys());
-    let file = json!({"resources": files, "patches": objects(&printed)[1]["spec"]["patches"]});
-    sandbox.write(&format!("{dir}/kustomization.yaml"), file.to_string());
-    let built = Run::of(&mut sandbox.program("kustomize", &format!("build {dir}"))).exits(0);
     let job = |metadata, spec| json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec});
     let marks =
         json!({"helm.sh/hook": "pre-upgrade", "kustomize.toolkit.fluxcd.io/force": "enabled"});
     assert_eq!(
-        objects(&built.stdout),
+        as_flux_builds("hooks", "jobs"),
         [
             job(
                 json!({"name": "sweep", "namespace": "default"}),
