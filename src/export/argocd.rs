@@ -1,6 +1,6 @@
 //! An Application for each manifest, or for several that `delivery` gives one name.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
 use super::losses::{Loss, Losses};
@@ -34,14 +34,17 @@ pub fn applications<'a>(
     let waves = waves(units);
     let mut groups: Vec<(Deliverer, Vec<Node>, usize)> = Vec::new();
     let mut positions = FxHashMap::default();
-    for (unit, wave) in units.iter().zip(waves).filter(|(unit, _)| unit.is_printed()) {
+    // An Application that lacked one of its sources would prune that one's objects.
+    let wanted: FxHashSet<_> = units.iter().filter(|unit| unit.is_printed()).map(address).collect();
+    let is_source = |unit: &Unit| !unit.files.is_empty() && wanted.contains(&address(unit));
+    for (unit, wave) in units.iter().zip(waves).filter(|(unit, _)| is_source(unit)) {
         let within =
             |error: Diagnostic| error.within(&[&unit.index.environment], &[&unit.entry.name]);
         let mut object = application(unit, request, plugin).map_err(within)?;
         note_losses(unit, &object, losses);
         let source = object.get_mut("spec").and_then(|spec| spec.remove("source"));
         let named = Resource::new(object.clone());
-        let position = *positions.entry(named.describe()).or_insert(groups.len());
+        let position = *positions.entry(address(unit)).or_insert(groups.len());
         if position == groups.len() {
             let cluster = cluster(&object);
             groups.push((Deliverer { object, units: Vec::new(), cluster }, Vec::new(), 0));
@@ -77,6 +80,16 @@ pub fn applications<'a>(
     Ok(groups.into_iter().map(finish).collect())
 }
 
+/// The namespace and the name of its Application.
+fn address(unit: &Unit) -> [String; 2] {
+    [("namespace", "argocd".to_owned()), ("name", unit.default_name())].map(|(field, default)| {
+        match text_at(&unit.delivery.argocd, &["metadata", field]) {
+            "" => default,
+            given => given.to_owned(),
+        }
+    })
+}
+
 fn application(unit: &Unit, request: &Request, plugin: Option<&str>) -> Result<Node> {
     let (settings, environment) = (&unit.settings, &unit.index.environment);
     let given = |path: &[&str]| at(&unit.delivery.argocd, path).filter(|value| !value.is_null());
@@ -105,12 +118,13 @@ fn application(unit: &Unit, request: &Request, plugin: Option<&str>) -> Result<N
         let backoff = json!({"duration": pause, "factor": 1, "maxDuration": pause});
         json!({"limit": -1, "refresh": true, "backoff": backoff})
     });
+    let [namespace, name] = address(unit);
     let generated = node(json!({
         "apiVersion": "argoproj.io/v1alpha1",
         "kind": "Application",
         "metadata": {
-            "name": unit.default_name(),
-            "namespace": "argocd",
+            "name": name,
+            "namespace": namespace,
             "finalizers": unit.cascades().then_some([FINALIZER]),
         },
         "spec": {

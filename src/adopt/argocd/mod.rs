@@ -71,9 +71,11 @@ pub fn find(scan: &mut Scan, leaves: &[Leaf]) -> Vec<App> {
         let has_several = parts.len() > 1;
         for mut part in parts {
             scan.notes.extend(part.notes.drain(..).map(|note| format!("Check {subject}: {note}")));
-            let name = match has_several {
-                true => format!("{}-{}", application.name, part.label()),
-                false => application.name.clone(),
+            let name = match part.label() {
+                label if has_several && label != application.name => {
+                    format!("{}-{label}", application.name)
+                }
+                _ => application.name.clone(),
             };
             let name = names::valid(&name, "manifest");
             let (kind, shown) = (part.kind, part.shown.clone());

@@ -129,7 +129,7 @@ fn a_handover_from_argo_cd_leaves_no_finalizer_and_no_old_source() {
         sandbox.run("export argocd --source oci://registry.example/shop --handover").exits(0);
     cluster.kubectl_with("replace -f -", &step.stdout).exits(0);
     let printed = &objects(&step.stdout)[0];
-    let live = cluster.get("application web -n argocd").unwrap();
+    let live = cluster.get("application web -n gitops").unwrap();
     assert_eq!(live["metadata"].get("finalizers"), None);
     assert_eq!(live["spec"], printed["spec"]);
     assert_eq!(live["spec"]["syncPolicy"]["automated"]["prune"], false);
