@@ -2,9 +2,7 @@
 FROM rust:1.95-alpine AS build
 RUN apk add --no-cache build-base
 WORKDIR /drench
-COPY Cargo.toml Cargo.lock ./
-COPY schemas schemas
-COPY src src
+COPY . .
 RUN cargo build --release --locked --no-default-features --features apply --bin drench-apply
 
 FROM alpine:3.23
