@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand};
 use serde_json::json;
 
 use super::orphans::Removal;
-use super::plan::{self, Policy};
+use super::plan::{self, Plan, Policy};
 use super::printer::{Format, Printer};
 use super::report::{Counts, Event, Failure};
 use super::session::{Scope, Session};
@@ -155,9 +155,17 @@ fn sum_up_plan(counts: Counts, out: &Printer) -> Counts {
     counts
 }
 
-/// Also for commands that apply a part of the source.
-pub async fn apply(session: &Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
-    let counts = act::apply(session, plan::make(session, policy).await?, policy).await?;
+async fn apply(session: &Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
+    carry_out(session, plan::make(session, policy).await?, policy, out).await
+}
+
+pub async fn carry_out<'a>(
+    session: &Session<'a>,
+    plan: Plan<'a>,
+    policy: &Policy,
+    out: &Printer,
+) -> Result<u8, Failure> {
+    let counts = act::apply(session, plan, policy).await?;
     let Counts { add, change, destroy } = counts;
     out.text(&format!("Applied: {add} added, {change} changed, {destroy} destroyed"));
     out.field("summary", json!(counts));

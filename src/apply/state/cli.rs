@@ -7,15 +7,13 @@ use serde_json::json;
 
 use super::record::Difference;
 use super::{Record, State, Tazuna};
-use crate::apply::checks;
 use crate::apply::cli::{self, Change, Common};
-use crate::apply::orphans::Fate;
 use crate::apply::plan::{self, Policy};
 use crate::apply::printer::Printer;
 use crate::apply::report::{Action, Failure};
 use crate::apply::session::Session;
+use crate::apply::step::Answer;
 use crate::diagnostic::counted;
-use crate::index::Phase;
 use crate::terminal::{DIFFERENT, SAME};
 
 #[derive(Subcommand)]
@@ -115,29 +113,20 @@ async fn diff(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
     Ok(if counts == [0; 3] { SAME } else { DIFFERENT })
 }
 
-async fn sync(session: &mut Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
-    let (state, names) = read(session).await?;
-    let is_due = |name: &String| {
-        state.get(name).is_none_or(Record::is_empty)
-            || !differences(session, &state, name).is_empty()
+/// An apply that writes no object of a manifest that matches State. Its tests and waits still run
+/// in their place: a manifest is on record before they pass, and what depends on it needs them.
+async fn sync(session: &Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
+    let mut plan = plan::make(session, policy).await?;
+    let matches_state = |name: &str| {
+        plan.state.as_ref().is_some_and(|state| differences(session, state, name).is_empty())
     };
-    let mut due: BTreeSet<String> = names.into_iter().filter(is_due).collect();
-    // State no longer lists what an earlier sync left unpruned. Only the cluster knows of it.
-    if policy.prune {
-        let removals = plan::make(session, policy).await?.removals.into_iter();
-        due.extend(removals.filter(|one| one.fate == Fate::Deleted).map(|one| one.owned.manifest));
-    }
-    session.rest(|name| !due.contains(name));
-    let code = cli::apply(session, policy, out).await?;
-    // A manifest is on record before its tests run, so a second sync must not pass for want of them.
-    for (at, manifest) in session.manifests.iter().enumerate() {
-        if manifest.selected && !manifest.is_suspended() && !manifest.is_active() {
-            let (tests, progress) = (&manifest.entry.tests, |text: &str| session.progress(text));
-            let outcome = checks::run(session.client_of(at), tests, Phase::After, &progress).await;
-            outcome.map_err(|error| error.within(&[], &[manifest.name()]))?;
+    let is_synced: Vec<_> = session.manifests.iter().map(|one| matches_state(one.name())).collect();
+    for step in &mut plan.steps {
+        if is_synced[step.object.manifest] && step.writes() {
+            (step.action, step.answer) = (None, Answer::Needless);
         }
     }
-    Ok(code)
+    cli::carry_out(session, plan, policy, out).await
 }
 
 async fn drift(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {

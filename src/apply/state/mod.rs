@@ -81,7 +81,9 @@ impl State {
     /// Writes nothing if the record is there already.
     pub async fn save(&self, client: &dyn Client, manifest: &str, record: &Record) -> Result<()> {
         let is_same = !self.has_changed(manifest, record)
-            && self.get(manifest).is_some_and(|old| old.digest == record.digest);
+            && self
+                .get(manifest)
+                .is_some_and(|old| old.digest == record.digest && old.settings == record.settings);
         if is_same && !self.rewritten.borrow().contains(manifest) {
             return Ok(());
         }

@@ -3,22 +3,36 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use serde::{Deserialize, Serialize};
+
 use crate::apply::source::Source;
+use crate::index::{ApplySettings, DeletionPolicy, KubeConfig};
 use crate::manifest::split_api_version;
 use crate::yaml::Text;
 
-/// By key, the ContentHash. An object that holds a value from a provider has none.
+/// By key, the ContentHash. An object that holds a secret value has none.
 pub type Entries = BTreeMap<String, Option<Text>>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
     pub entries: Entries,
+    /// Tazuna's records have none.
+    pub settings: Option<Settings>,
     /// Of the artifact, if the source was one.
     pub digest: Option<String>,
     /// RFC 3339. Empty until it has been saved.
     pub synced_at: String,
     /// A save was cut short, or somebody edited it.
     pub is_torn: bool,
+}
+
+/// The `apply` settings that change a manifest's live objects, though no hash covers them.
+#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Settings {
+    prune: Option<bool>,
+    deletion_policy: Option<DeletionPolicy>,
+    kube_config: Option<KubeConfig>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -53,7 +67,10 @@ impl Record {
         let generated = generated
             .map(|secret| (key(manifest, "v1", "Secret", &secret.namespace, &secret.name), None));
         let entries = rendered.chain(generated).collect();
-        Self { entries, digest: source.digest.clone(), ..Self::default() }
+        let ApplySettings { prune, deletion_policy, kube_config, .. } =
+            entry.map(|entry| source.index.apply_settings(entry)).unwrap_or_default();
+        let settings = Some(Settings { prune, deletion_policy, kube_config });
+        Self { entries, settings, digest: source.digest.clone(), ..Self::default() }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -62,11 +79,13 @@ impl Record {
 
     /// How `wanted` differs from this, by type and then by key.
     pub fn differences(&self, wanted: &Self) -> Vec<(Difference, String)> {
+        let changes_all =
+            self.is_torn || (self.settings.is_some() && self.settings != wanted.settings);
         let declared = wanted.entries.iter().filter_map(|(key, hash)| {
             let difference = match (self.entries.get(key), hash) {
                 (None, _) => Difference::Added,
                 (Some(_), None) => Difference::AlwaysSync,
-                (Some(old), new) if old != new || self.is_torn => Difference::Modified,
+                (Some(old), new) if old != new || changes_all => Difference::Modified,
                 _ => return None,
             };
             Some((difference, key.clone()))

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::record::{Entries, Record, decode, encode};
+use super::record::{Entries, Record, Settings, decode, encode};
 use crate::index::sha256;
 use crate::yaml::Text;
 
@@ -27,6 +27,7 @@ pub struct Metadata {
     pub last_synced_at: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artifact_digest: Option<String>,
+    pub settings: Option<Settings>,
     /// From 0.
     pub shard: usize,
     pub shards: usize,
@@ -71,6 +72,7 @@ pub fn split(manifest: &str, record: &Record, now: &str) -> Vec<Data> {
         manifest: manifest.into(),
         last_synced_at: now.into(),
         artifact_digest: record.digest.clone(),
+        settings: record.settings.clone(),
         shard: 0,
         shards: shards.len(),
         checksum: checksum(&record.entries),
@@ -102,5 +104,6 @@ pub fn join(shards: &[(Metadata, Value)]) -> Record {
     let current = shards.iter().filter(|(metadata, _)| metadata.shard < head.shards);
     let entries: Entries = current.flat_map(|(_, config_map)| entries(config_map)).collect();
     let is_torn = checksum(&entries) != head.checksum;
-    Record { entries, digest: head.artifact_digest, synced_at: head.last_synced_at, is_torn }
+    let Metadata { settings, artifact_digest: digest, last_synced_at: synced_at, .. } = head;
+    Record { entries, settings, digest, synced_at, is_torn }
 }

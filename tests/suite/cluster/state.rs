@@ -67,6 +67,46 @@ fn state_records_what_was_applied_and_sync_applies_what_differs() {
 }
 
 #[test]
+fn a_second_sync_gets_past_no_test_or_wait_that_the_first_failed() {
+    let Some(site) = Site::new("state-gates") else { return };
+    let spec = "manifests:
+  - name: a
+    type: yaml
+    path: a.yaml
+    tests:
+    - {type: exist-nonexist, minConsecutiveFailureCount: 1,
+       existNonExist: {resource: {apiVersion: v1, kind: Secret}, namespace: NS, name: proof, shouldExist: true}}
+  - name: b
+    type: yaml
+    path: b.yaml
+    dependsOn: [a]
+    apply: {healthCheckExprs: [{apiVersion: v1, current: 'false'}]}";
+    site.render(spec, &[("a", &site.menu("a", 1)), ("b", &site.menu("b", 1))]);
+    for _ in 0..2 {
+        site.run("state sync SOURCE").exits(2).says("Secret `state-gates/proof` exists failed");
+    }
+    assert_eq!(site.version("b"), None);
+    site.kubectl("create secret generic proof");
+    for _ in 0..2 {
+        site.run("state sync SOURCE --wait --timeout 50ms").exits(2).says("`current` is false");
+    }
+}
+
+#[test]
+fn sync_marks_the_objects_of_a_manifest_that_is_to_be_kept() {
+    let Some(site) = Site::new("state-keep") else { return };
+    site.render(TWO, &[("a", &site.menu("a", 1)), ("b", &site.menu("b", 1))]);
+    site.run("state sync SOURCE").exits(0);
+    site.render(&TWO.replace("b.yaml", "b.yaml, apply: {prune: false}"), &[]);
+    site.run("state diff SOURCE").exits(1).prints("modified    b//v1/ConfigMap/state-keep/b");
+    site.run("state sync SOURCE").exits(0).prints("1 changed");
+    site.run("state diff SOURCE").exits(0);
+    site.render("manifests: [{name: a, type: yaml, path: a.yaml}]", &[]);
+    site.run("state sync SOURCE --prune").exits(0).prints("0 destroyed");
+    assert_eq!(site.version("b"), Some(1));
+}
+
+#[test]
 fn drift_is_in_declared_fields_whoever_changed_them() {
     let Some(site) = Site::new("state-drift") else { return };
     let rest = "
