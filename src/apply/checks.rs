@@ -33,6 +33,19 @@ pub fn validate(index: &Index) -> Result<()> {
     tests.map(Question::of).try_for_each(|question| question.map(drop))
 }
 
+/// Gives a test that has no time limit that of a wait, on top of what its successes in a row take.
+pub fn limit(index: &mut Index, timeout: Option<Duration>) {
+    let of_manifests: Vec<_> = index.manifests.iter().map(|it| index.apply_settings(it)).collect();
+    let lists = index.manifests.iter_mut().map(|entry| &mut entry.tests).zip(&of_manifests);
+    for (tests, settings) in lists.chain([(&mut index.tests, &index.apply)]) {
+        for test in tests.iter_mut().filter(|test| given(test.timeout_seconds).is_none()) {
+            let pauses = pause(test).saturating_mul(successes_needed(test) - 1);
+            let length = pauses.saturating_add(timeout.unwrap_or(settings.timeout()));
+            test.timeout_seconds = Some(length.as_secs_f64().ceil() as u32);
+        }
+    }
+}
+
 /// Runs the tests of `phase` in order, and stops at the first that fails.
 pub async fn run(
     client: &dyn Client,
@@ -66,6 +79,14 @@ fn given(number: Option<u32>) -> Option<u32> {
     number.filter(|number| *number > 0)
 }
 
+fn successes_needed(test: &Test) -> u32 {
+    given(test.min_consecutive_success_count).unwrap_or(1)
+}
+
+fn pause(test: &Test) -> Duration {
+    given(test.interval_seconds).map_or(DEFAULT_PAUSE, |s| Duration::from_secs(s.into()))
+}
+
 /// `Err` says when it gave up. `last` is kept up to date, since a time-out drops this future.
 async fn attempts(
     client: &dyn Client,
@@ -73,9 +94,7 @@ async fn attempts(
     question: &Question<'_>,
     last: &mut String,
 ) -> Result<(), String> {
-    let needed = given(test.min_consecutive_success_count).unwrap_or(1);
-    let pause =
-        given(test.interval_seconds).map_or(DEFAULT_PAUSE, |s| Duration::from_secs(s.into()));
+    let needed = successes_needed(test);
     let (mut passes, mut failures, mut target) = (0, 0, None);
     loop {
         match question.ask(client, &mut target).await {
@@ -91,7 +110,7 @@ async fn attempts(
         if given(test.min_consecutive_failure_count).is_some_and(|most| failures >= most) {
             return Err(format!("{} in a row", counted(failures as usize, "time")));
         }
-        tokio::time::sleep(pause).await;
+        tokio::time::sleep(pause(test)).await;
     }
 }
 

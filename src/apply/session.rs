@@ -32,7 +32,7 @@ pub struct Scope {
     default_service_account: Option<String>,
     /// How long each wait may take [default: the manifest's `apply.timeout`]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     /// Where the relative paths of secret providers start
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub secrets_dir: PathBuf,

@@ -56,18 +56,15 @@ impl SourceFlags {
         &self.source
     }
 
-    /// Resolves a tag once, and verifies every hash and the signature.
-    pub async fn load(&self, sources: &Sources) -> Result<Source> {
+    /// The artifact and its key, if the source is one. It refuses every mistake in the flags.
+    pub fn artifact(&self) -> Result<Option<(Reference, Option<VerifyKey>)>> {
         let location = self.location();
         if Reference::is_one(location) {
             if self.name.is_some() {
                 return Err(refusal("an artifact names its own owner").hint("leave `--name` out"));
             }
             let key = self.verify_key.as_deref().map(VerifyKey::read).transpose()?;
-            let (client, reference) =
-                (registry::Client::new(&self.registry)?, Reference::parse(location)?);
-            let (digest, contents) = registry::pull(&client, &reference, key.as_ref()).await?;
-            return rendered(&contents, Some(digest), Path::new(""), sources);
+            return Ok(Some((Reference::parse(location)?, key)));
         }
         if location.contains("://") {
             // The URL stays out of sight: it may hold a token.
@@ -77,6 +74,17 @@ impl SourceFlags {
         if self.verify_key.is_some() {
             return Err(refusal("only an artifact in a registry has a signature to verify")
                 .hint("name it as `oci://REF`, or leave `--verify-key` out"));
+        }
+        Ok(None)
+    }
+
+    /// Resolves a tag once, and verifies every hash and the signature.
+    pub async fn load(&self, sources: &Sources) -> Result<Source> {
+        let location = self.location();
+        if let Some((reference, key)) = self.artifact()? {
+            let client = registry::Client::new(&self.registry)?;
+            let (digest, contents) = registry::pull(&client, &reference, key.as_ref()).await?;
+            return rendered(&contents, Some(digest), Path::new(""), sources);
         }
         let (mut files, path) = match location {
             "-" => (stdin()?, STDIN),

@@ -20,10 +20,9 @@ use super::printer::Format;
 use super::report::{Counts, Event, Failure};
 use super::session::{Scope, Session, guard};
 use super::source::{Source, SourceFlags};
-use super::{act, refusal};
+use super::{act, checks, refusal};
 use crate::cluster::{KubeClient, jitter, parse_duration};
 use crate::diagnostic::{Diagnostic, Result, Sources};
-use crate::registry::Reference;
 use crate::terminal::{FAILED, SAME};
 
 /// Between attempts to begin, while there is no index to take an interval from, or no Lease.
@@ -51,6 +50,9 @@ pub struct Flags {
 
 struct Reconciler<'a> {
     flags: &'a Flags,
+    /// With the context of the start, or `kubectl config use-context` would move the rounds to
+    /// another cluster.
+    scope: Scope,
     log: Log,
     signals: Signals,
     /// In the Lease.
@@ -65,51 +67,53 @@ struct Loaded {
 
 impl Flags {
     pub async fn run(&self) -> u8 {
-        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "drench-apply".into());
-        let identity =
-            format!("{host}_{:016x}", getrandom::u64().unwrap_or(std::process::id().into()));
-        let this = Reconciler {
-            flags: self,
-            log: Log(self.format),
-            signals: Signals::default(),
-            identity,
-        };
-        let outcome = tokio::select! {
-            biased;
-            Err(error) = this.signals.listen(&this.log) => Err(refusal(format!("cannot handle signals: {error}"))),
-            outcome = this.serve() => outcome,
-        };
-        match outcome {
+        match self.try_to_run().await {
             Ok(()) => SAME,
             Err(error) => {
-                this.log.diagnostic(&error, &Sources::default());
+                Log(self.format).diagnostic(&error, &Sources::default());
                 FAILED
             }
         }
     }
 
+    async fn try_to_run(&self) -> Result<()> {
+        self.check()?;
+        let mut scope = self.scope.clone();
+        scope.connection.context = Some(KubeClient::open(&scope.connection)?.context().into());
+        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "drench-apply".into());
+        let identity =
+            format!("{host}_{:016x}", getrandom::u64().unwrap_or(std::process::id().into()));
+        let (log, signals) = (Log(self.format), Signals::default());
+        let this = Reconciler { flags: self, scope, log, signals, identity };
+        tokio::select! {
+            biased;
+            Err(error) = this.signals.listen(&this.log) => {
+                Err(refusal(format!("cannot handle signals: {error}")))
+            }
+            outcome = this.serve() => outcome,
+        }
+    }
+
     /// What no waiting can put right.
     fn check(&self) -> Result<()> {
-        let location = self.source.location();
-        if location == "-" {
+        if self.source.location() == "-" {
             return Err(refusal("standard input cannot be followed")
                 .hint("name a directory or `oci://REF`"));
         }
-        if Reference::is_one(location) {
-            Reference::parse(location)?;
+        if self.lease_duration < Duration::from_secs(1) {
+            return Err(refusal("a Lease lasts at least a second").hint("raise `--lease-duration`"));
         }
-        KubeClient::open(&self.scope.connection).map(drop)
+        self.source.artifact().map(drop)
     }
 }
 
 impl Reconciler<'_> {
-    /// Fails only at the start, for a mistake in the flags or the wrong cluster.
+    /// Fails only at the start, for the wrong cluster.
     async fn serve(&self) -> Result<()> {
-        self.flags.check()?;
         let (stop, mut pause, mut has_begun) = (&self.signals.stop, FIRST_PAUSE, false);
         while let Some(loaded) = stop.run_until_cancelled(self.load()).await {
             let admitted = loaded.map(|Loaded { source, .. }| {
-                let client = KubeClient::open(&self.flags.scope.connection)?;
+                let client = KubeClient::open(&self.scope.connection)?;
                 guard(&source.index, client.context()).map(|()| (client, source.owner))
             });
             match admitted {
@@ -224,7 +228,7 @@ impl Reconciler<'_> {
         loaded: &Loaded,
         rests: impl Fn(&str) -> bool,
     ) -> Result<Counts, Failure> {
-        let Flags { scope, policy, .. } = self.flags;
+        let (scope, policy) = (&self.scope, &self.flags.policy);
         let report = |event: Event| self.log.event(event, &loaded.sources);
         let mut session = Session::open(&loaded.source, scope, &report).await?;
         session.rest(rests);
@@ -235,7 +239,9 @@ impl Reconciler<'_> {
     async fn load(&self) -> Option<Loaded> {
         let sources = Sources::default();
         let source = self.flags.source.load(&sources).await;
-        let source = source.map_err(|error| self.log.diagnostic(&error, &sources)).ok()?;
+        let mut source = source.map_err(|error| self.log.diagnostic(&error, &sources)).ok()?;
+        // A round that never ended would keep out the release that repairs it.
+        checks::limit(&mut source.index, self.scope.timeout);
         Some(Loaded { source, sources })
     }
 

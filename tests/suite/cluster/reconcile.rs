@@ -1,5 +1,7 @@
 //! `reconcile`. Most tests start each round with SIGHUP, and so wait for no clock.
 
+use std::fs;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
@@ -122,9 +124,9 @@ fn a_standby_acts_only_once_the_leader_cannot() {
     let Some(site) = Site::new("loop-lease") else { return };
     site.release(1);
     let (front, is_down) = breakable(&site.cluster.plain_host, Fault::Cut);
-    let mut first = site.reconcile(&format!("SOURCE --lease-duration 3s {}", site.via(&front)));
+    let mut first = site.reconcile(&format!("SOURCE --lease-duration 8s {}", site.via(&front)));
     first.until("1 added");
-    let mut second = site.reconcile("SOURCE --lease-duration 3s");
+    let mut second = site.reconcile("SOURCE --lease-duration 8s");
     second.until("standing by");
     site.release(2);
     second.signal("HUP");
@@ -167,6 +169,52 @@ fn a_failed_round_is_tried_again_and_a_second_signal_abandons_one() {
 }
 
 #[test]
+fn it_stays_with_the_context_that_it_began_with() {
+    let Some(site) = Site::new("loop-context") else { return };
+    site.release(1);
+    let other = Server::start(|_| Reply::status(500));
+    let config = |current: &str| {
+        let hosts = [("here", &site.cluster.plain_host), ("other", &other.host)];
+        let contexts = hosts.map(|(name, _)| json!({"name": name, "context": {"cluster": name}}));
+        let clusters = hosts.map(
+            |(name, host)| json!({"name": name, "cluster": {"server": format!("http://{host}")}}),
+        );
+        json!({"current-context": current, "contexts": contexts, "clusters": clusters}).to_string()
+    };
+    site.sandbox.write("config", config("here"));
+    let mut running = site.reconcile("SOURCE --kubeconfig config");
+    running.until("1 added");
+    site.sandbox.write("config", config("other"));
+    site.release(2);
+    running.signal("HUP");
+    running.until("`loop-context.default`");
+    assert_eq!((site.version("a"), other.requests().len()), (Some(2), 0));
+}
+
+/// The runbook's way around a broken manifest, here one whose test has no limit of its own.
+#[test]
+fn a_test_that_never_passes_ends_and_suspending_its_manifest_ships_the_rest() {
+    let Some(site) = Site::new("loop-broken") else { return };
+    let spec = "manifests:
+  - name: a
+    type: yaml
+    path: a.yaml
+    apply: {suspend: false}
+    tests:
+    - {type: exist-nonexist, existNonExist: {resource: {apiVersion: v1, kind: ConfigMap}, namespace: NS, name: a}}
+  - {name: b, type: yaml, path: b.yaml, dependsOn: [a]}";
+    site.render(spec, &[("a", &site.menu("a", 1)), ("b", &site.menu("b", 1))]);
+    let mut running = site.reconcile("SOURCE --timeout 1s --prune");
+    running.until("does not exist failed after 1s");
+    running.until("cannot reconcile");
+    assert_eq!(site.version("b"), None);
+    site.render(&spec.replace("false", "true"), &[]);
+    running.signal("HUP");
+    running.until("1 added, 0 changed, 0 destroyed");
+    assert_eq!((site.version("a"), site.version("b")), (Some(1), Some(1)));
+}
+
+#[test]
 fn the_wrong_cluster_or_source_ends_it_before_any_request() {
     let Some(site) = Site::new("loop-guard") else { return };
     site.render(&format!("{ONE}\n  context_matches: [prod]"), &[("a", &site.menu("a", 1))]);
@@ -176,7 +224,19 @@ fn the_wrong_cluster_or_source_ends_it_before_any_request() {
             .exits(2)
             .says("`throwaway` is not one for");
     }
-    site.run("reconcile -").exits(2).says("standard input cannot be followed");
+    let artifact = format!("oci://{}/shop:prod", server.host);
+    let mistakes = [
+        ("-", "standard input cannot be followed"),
+        ("SOURCE --lease-duration 9ms", "at least a second"),
+        ("SOURCE --verify-key key.pub", "only an artifact"),
+        (&format!("{artifact} --verify-key key.pub"), "cannot read `key.pub`"),
+        (&artifact.replace("oci", "http"), "start with `oci://`"),
+    ];
+    for (arguments, complaint) in mistakes {
+        let mut running = site.reconcile(&format!("{arguments} {}", site.via(&server)));
+        running.until(complaint);
+        assert_eq!(running.end(), 2);
+    }
     assert!(server.requests().is_empty());
 }
 
@@ -194,6 +254,22 @@ fn a_silent_server_meets_the_request_timeout() {
         .exits(2)
         .says("within 50ms")
         .says("--request-timeout");
+}
+
+/// The shipped one, with this cluster in the place of what a Pod finds around it.
+fn pods_kubeconfig(site: &Site) -> PathBuf {
+    let ask = |arguments| site.cluster.kubectl(arguments).exits(0).stdout;
+    site.sandbox.write("account/token", ask("create token drench-apply -n drench"));
+    let authority = site.cluster.kubeconfig().with_file_name("apiserver.crt");
+    site.sandbox.write("account/ca.crt", fs::read(authority).unwrap());
+    let server = ask("config view -o jsonpath={.clusters[0].cluster.server}");
+    let shipped = fs::read_to_string(repository("deploy/kubeconfig")).unwrap();
+    let config = shipped
+        .replace("https://kubernetes.default.svc", &server)
+        .replace("/var/run/secrets/kubernetes.io/serviceaccount", "account");
+    assert!(config.contains("server: https://127.0.0.1:"), "{config}");
+    site.sandbox.write("kubeconfig", config);
+    site.sandbox.path("kubeconfig")
 }
 
 /// No Pod can run here, so its command runs outside, as its ServiceAccount.
@@ -216,7 +292,7 @@ fn the_shipped_manifests_are_accepted_and_give_the_rights_that_it_needs() {
     site.release(1);
     let mut command = site.command(&arguments.join(" ").replace("$(SOURCE)", "SOURCE"));
     command.args(["--default-service-account", "loop-deploy"]);
-    command.env("KUBECONFIG", site.cluster.kubeconfig_of(&site.sandbox, "drench", "drench-apply"));
+    command.env("KUBECONFIG", pods_kubeconfig(&site));
     let mut running = Running::start(command);
     assert!(running.until(r#""outcome""#).contains("succeeded"), "{:#?}", running.log);
     site.release(2);
