@@ -38,6 +38,12 @@ pub fn judge(group: &str, kind: &str, object: &Value, must_finish: bool) -> Read
             _ => Ok(()),
         },
     };
+    // A Job's time to live may have it deleted in the moment that it fails.
+    if let (("batch", "Job"), Some(failure)) =
+        ((group, kind), object.condition_at("Failed", "True"))
+    {
+        return Failed(told(failure));
+    }
     object.of_any_kind().and_then(|()| by_kind()).err().unwrap_or(Ready)
 }
 
@@ -172,9 +178,6 @@ impl Object<'_> {
     }
 
     fn job(&self, must_finish: bool) -> Check {
-        if let Some(failure) = self.condition_at("Failed", "True") {
-            return Err(Failed(told(failure)));
-        }
         let is_put_off = !must_finish && self.0["spec"]["suspend"] == true;
         require(is_put_off || self.condition_at("Complete", "True").is_some(), "it is not complete")
     }

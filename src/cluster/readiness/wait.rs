@@ -93,24 +93,33 @@ async fn until_ready(
     health: &Health,
     mut pace: Pace,
 ) -> Result<()> {
-    // A Job that was there and has gone was removed by its `ttlSecondsAfterFinished`.
+    // The Jobs whose absence means that they have finished. One that was just applied may have
+    // gone before the first look shows whether it has a `ttlSecondsAfterFinished`.
     let is_job =
         |one: &&Target| (one.resource().group(), one.resource().kind()) == ("batch", "Job");
-    let mut jobs: FxHashSet<&Target> = applied.iter().filter(is_job).collect();
+    let mut expiring: FxHashSet<&Target> = applied.iter().filter(is_job).collect();
     let mut pending: Vec<&Target> = targets.iter().collect();
     loop {
-        let states = look_at(client, pending.clone(), |answer| readiness(answer, health)).await;
+        let look = |answer: Result<Option<Value>, ApiError>| {
+            let ttl = |job: &Value| job["spec"]["ttlSecondsAfterFinished"].is_number();
+            (matches!(&answer, Ok(Some(object)) if ttl(object)), readiness(answer, health))
+        };
+        let states = look_at(client, pending.clone(), look).await;
         let (mut failed, mut waiting) = (Vec::new(), Vec::new());
-        for (target, state) in pending.into_iter().zip(states) {
+        for (target, (has_ttl, state)) in pending.into_iter().zip(states) {
             match &state {
                 Readiness::Ready => {}
-                Readiness::Missing if jobs.contains(target) => {}
+                Readiness::Missing if expiring.contains(target) => {}
                 Readiness::Failed(why) => failed.push((target, why.clone())),
                 Readiness::Unknown(error) if is_lasting(error) => {
                     return Err(error.diagnostic(format!("wait for {target}")));
                 }
                 Readiness::InProgress(why) => {
-                    jobs.extend(Some(target).filter(is_job));
+                    if has_ttl && is_job(&target) {
+                        expiring.insert(target);
+                    } else {
+                        expiring.remove(target);
+                    }
                     waiting.push((target, why.clone()));
                 }
                 Readiness::Missing | Readiness::Unknown(_) => {
