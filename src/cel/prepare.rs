@@ -16,6 +16,7 @@ const FUNCTIONS: &str = "bool bytes charAt compareTo contains double dyn endsWit
     quantity replace reverse size split startsWith string substring trim type uint upperAscii value \
     optional.none optional.of optional.ofNonZeroValue sets.contains sets.equivalent sets.intersects \
     strings.quote";
+const NOT_BOOLEAN: &str = "_+_ _-_ _*_ _/_ _%_ -_ double int quantity size string uint";
 /// The parser has expanded every call that has the right form.
 const MACROS: &str = "all exists exists_one existsOne filter has map optMap optFlatMap bind";
 /// `functions` has its own versions of these.
@@ -29,6 +30,10 @@ pub fn prepare(rule: &At<Text>, names: Names, sources: &Sources) -> Result<IdedE
     let start = sources.add_scalar(rule.origin, rule).origin(0);
     let parsed = ENVIRONMENT.parser().enable_ident_escape_syntax(true).parse_with_source_info(rule);
     let (mut expression, offsets) = parsed.map_err(|errors| syntax_error(&errors, rule, start))?;
+    if names != Names::Policy && !may_be_boolean(&expression.expr) {
+        return Err(Diagnostic::error(start, "the condition can never be true or false")
+            .hint("compare it with something, or test a list with `exists` or `all`"));
+    }
     let variables = match names {
         Names::Policy => ["object", "env", "vars"].map(String::from).into(),
         Names::Object => vec!["object".into()],
@@ -36,6 +41,20 @@ pub fn prepare(rule: &At<Text>, names: Names, sources: &Sources) -> Result<IdedE
     };
     Rewriter { variables, names, offsets, start }.visit(&mut expression)?;
     Ok(expression)
+}
+
+/// As far as the outermost operation tells: fields have no types here.
+fn may_be_boolean(expression: &Expr) -> bool {
+    match expression {
+        Expr::Literal(value) => matches!(value, LiteralValue::Boolean(_)),
+        Expr::List(_) | Expr::Map(_) => false,
+        Expr::Call(call) => !is_among(NOT_BOOLEAN, &call.func_name),
+        // `filter` and `map` gather a list. The accumulator of `cel.bind` is the user's variable.
+        Expr::Comprehension(each) => {
+            !each.accu_var.starts_with('@') || !matches!(each.accu_init.expr, Expr::List(_))
+        }
+        _ => true,
+    }
 }
 
 fn syntax_error(errors: &ParseErrors, rule: &str, start: Origin) -> Diagnostic {
@@ -71,6 +90,12 @@ impl Rewriter {
         match &mut node.expr {
             Expr::Ident(name) if name.starts_with('@') => {}
             Expr::Ident(name) if self.variables.contains(name) => charge(node),
+            // As a test, a policy or a CRD's rule would have it. It would wait until the time is up.
+            Expr::Ident(name) if self.names == Names::Fields && is_among("object self", name) => {
+                return Err(self
+                    .error(id, format!("a health check has no `{name}`"))
+                    .hint("start from a top-level field, as in `status.ready`"));
+            }
             Expr::Ident(_) if self.names == Names::Fields => charge(node),
             Expr::Ident(name) if !is_among(TYPES, name) => {
                 let known = self.variables.iter().filter(|name| !name.starts_with(['@', '#']));

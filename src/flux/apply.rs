@@ -2,6 +2,7 @@
 
 use super::id::{HELM, Id, KUSTOMIZE};
 use super::spec::{self, Action};
+use crate::cel::{Condition, Names};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::index::{ApplySettings, Duration};
 use crate::manifest::split_api_version;
@@ -53,6 +54,22 @@ fn read(id: &Id, spec: &Node, lists: &[&str]) -> Result<ApplySettings> {
         namespace: names_objects.then(|| id.namespace.clone()),
         ..settings
     })
+}
+
+/// Only warnings, since Flux's CEL has more functions, and a tree may be for review alone.
+pub fn unusable_conditions(spec: &Node) -> Vec<Diagnostic> {
+    let entries = spec.get("healthCheckExprs").map_or(&[][..], Node::items).iter();
+    let fields =
+        entries.flat_map(|entry| ["current", "inProgress", "failed"].map(|it| entry.get(it)));
+    let warning = |node: &Node| {
+        let error = Condition::compile(&node.text().into(), Names::Fields).err()?;
+        Some(error.or_at(node.origin).into_warning().note("`drench-apply` will refuse this tree"))
+    };
+    fields
+        .flatten()
+        .filter(|node| !node.is_null() && !node.text().is_empty())
+        .filter_map(warning)
+        .collect()
 }
 
 /// Takes out the health checks for Flux objects that are expanded, and so never reach a cluster.

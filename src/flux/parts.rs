@@ -112,6 +112,7 @@ impl Unit {
             self.apply = apply::of_kustomization(id, spec_of(object)?, &mut self.diagnostics)?;
             self.spec = Spec::Kustomization(Box::new(spec));
         }
+        self.diagnostics.extend(apply::unusable_conditions(spec_of(object)?));
         Ok(())
     }
 

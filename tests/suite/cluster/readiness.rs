@@ -100,6 +100,7 @@ fn tests_run_in_their_phase_and_stop_the_run() {
     site.run("apply SOURCE").exits(2).says("Secret `ready-tests/proof` exists failed after 1s");
     assert_eq!(site.version("b"), Some(1));
     site.kubectl("create secret generic proof");
+    site.render(&spec.replace("timeoutSeconds: 1", "timeoutSeconds: 100"), &[]);
     site.run("apply SOURCE").exits(0);
 }
 
@@ -150,4 +151,32 @@ fn render_points_at_a_condition_that_is_not_cel() {
     let expr =
         "apply: {wait: true, healthCheckExprs: [{apiVersion: x.test/v1, current: 'status.a = 1'}]}";
     project(expr).run("render").exits(2).says("not valid CEL").says("drench.yaml:9");
+    let render = |rule| project(&expr.replace("status.a = 1", rule)).run("render");
+    render("object.status.ready").exits(2).says("has no `object`").says("drench.yaml:9");
+    for rule in ["size(status.pods)", "status.pods.filter(pod, pod.ready)", "1"] {
+        render(rule).exits(2).says("can never be true or false").says("drench.yaml:9");
+    }
+    for rule in ["status.ready", "status.all(self, self != 1)", "cel.bind(a, [1], 1 in a)"] {
+        render(rule).exits(0);
+    }
+}
+
+#[test]
+fn render_points_at_a_flux_condition_that_the_applier_cannot_use() {
+    let sandbox = Sandbox::with(
+        "-- drench.yaml --
+{apiVersion: drench/v1, kind: Project, metadata: {name: p}, spec: {manifests: [{name: c, type: flux, path: c}]}}
+-- apps/a.yaml --
+{apiVersion: v1, kind: ConfigMap, metadata: {name: a}}
+-- c/apps.yaml --
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: apps, namespace: flux-system}
+spec:
+  {interval: 1h, prune: true, path: apps, sourceRef: {kind: GitRepository, name: flux-system},
+   healthCheckExprs: [{apiVersion: x.test/v1, failed: '', current: 'status.a.exsts(b, b)'}]}
+",
+    );
+    let run = sandbox.run("render").exits(0).says("unknown function `exsts`").says("c/apps.yaml:6");
+    assert_eq!(run.stderr.matches("warning: cannot use").count(), 1, "{run}");
 }
