@@ -59,6 +59,8 @@ impl Connection {
         for path in found {
             let read = Kubeconfig::read_from(path).and_then(|next| merged.merge(next));
             merged = read.map_err(|cause| unusable(&format!("`{}`", path.display()), &cause))?;
+            // kubectl writes an empty one, which leaves the choice to the next file.
+            merged.current_context.take_if(|name| name.is_empty());
         }
         choose(merged, self.context.as_deref(), "the kubeconfig")
     }

@@ -6,8 +6,8 @@ use drench::cluster::{ApiError, ApiResource, ApplyOptions, Client, KubeClient, L
 use futures::{StreamExt, stream};
 use serde_json::{Value, json};
 
-use super::{block_on, connect};
-use crate::harness::{Cluster, Reply, Request, Sandbox, Server};
+use super::{Site, block_on, connect};
+use crate::harness::{Cluster, Reply, Request, Run, Sandbox, Server};
 
 fn config_maps() -> ApiResource {
     ApiResource::new("v1", "ConfigMap", "configmaps", true)
@@ -135,6 +135,17 @@ fn a_server_without_aggregated_discovery_is_asked_group_by_group() {
     let error =
         through(&server, async |client| job.delete(client, &Default::default()).await.unwrap_err());
     assert_eq!(error.diagnostics()[0].message(), "`batch/v1` does not answer");
+}
+
+#[test]
+fn a_list_of_kubeconfigs_is_merged_as_kubectl_merges_it() {
+    let Some(site) = Site::new("wire-merge") else { return };
+    site.sandbox.write("a.yaml", site.menu("a", 1));
+    site.sandbox.write("blank", "{apiVersion: v1, kind: Config, current-context: '', users: null}");
+    let list = format!("missing:blank:{}", site.cluster.kubeconfig().display());
+    Run::of(site.command("status a.yaml --name a").env("KUBECONFIG", list))
+        .exits(0)
+        .says("context `throwaway`");
 }
 
 #[test]
