@@ -5,9 +5,15 @@ use std::collections::BTreeSet;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
+use super::tfstate::to_json;
+
 const MASK: &str = "***";
 /// A shorter value is hidden only as a whole word, or the gaps in a message would spell it.
 const TELLING_LENGTH: usize = 4;
+/// A shorter part of a value is more likely a word of the message itself.
+const SHORTEST_PART: usize = 6;
+/// How Go's JSON parser starts to quote the text that it stopped at.
+const BAD_CHARACTER: &str = "invalid character '";
 
 pub struct Revealed {
     object: Value,
@@ -48,13 +54,34 @@ impl Redactor {
         let decoded =
             BASE64_STANDARD.decode(value).ok().and_then(|raw| String::from_utf8(raw).ok());
         for value in decoded.as_deref().into_iter().chain([value]) {
-            let quoted = Value::from(value).to_string();
-            let forms = [value, &quoted[1..quoted.len() - 1], &BASE64_STANDARD.encode(value)];
+            let [quoted, by_go] = [Value::from(value).to_string(), to_json(&value.into())];
+            let [quoted, by_go] = [&quoted, &by_go].map(|text| &text[1..text.len() - 1]);
+            let forms = [value, quoted, by_go, &BASE64_STANDARD.encode(value)];
             // A line of a long value is a part worth hiding; a brace or a dash on its own is not.
             let lines = value.lines().map(str::trim).filter(|line| line.len() > 3);
             let forms = forms.into_iter().chain(lines).filter(|form| !form.trim().is_empty());
             self.0.extend(forms.map(str::to_owned));
+            // Whatever quotes it, however often, leaves the text between these as it is.
+            self.add_parts(value, |c| !matches!(c, ' '..='~') || "\"'\\<>&".contains(c));
         }
+    }
+
+    /// For a value that a template may print bare, so that a parser takes it apart.
+    #[cfg(feature = "render")]
+    pub fn add_with_words(&mut self, value: &str) {
+        self.add(value);
+        self.add_parts(value, |c| !c.is_alphanumeric());
+    }
+
+    fn add_parts(&mut self, value: &str, is_break: fn(char) -> bool) {
+        let parts = value.split(is_break).map(str::trim).filter(|part| part.len() >= SHORTEST_PART);
+        self.0.extend(parts.map(str::to_owned));
+    }
+
+    /// Each string and number in it.
+    #[cfg(feature = "render")]
+    pub fn add_all(&mut self, value: &Value) {
+        self.add_new(&Value::Null, value);
     }
 
     fn add_new(&mut self, known: &Value, value: &Value) {
@@ -81,6 +108,9 @@ impl Redactor {
             if found.len() >= TELLING_LENGTH || !is_in_a_word {
                 hidden[at..at + found.len()].fill(true);
             }
+        }
+        for (at, _) in text.match_indices(BAD_CHARACTER).filter(|_| !self.0.is_empty()) {
+            hidden.iter_mut().skip(at + BAD_CHARACTER.len()).take(1).for_each(|byte| *byte = true);
         }
         let mut out = String::with_capacity(text.len());
         for (at, c) in text.char_indices() {
@@ -109,6 +139,16 @@ mod tests {
                 .redactor
                 .redact(r#"till: aHVudCJlcjI= "hunt\"er2" hunt"er2 8443"#),
             r#"till: *** "***" *** ***"#
+        );
+    }
+
+    #[test]
+    fn a_value_is_hidden_as_go_quotes_it() {
+        let mut redactor = Redactor::default();
+        ["a&b<c", "hunter\u{7}\"swordfish"].into_iter().for_each(|value| redactor.add(value));
+        assert_eq!(
+            redactor.redact(r#""a\u0026b\u003cc" "hunter\a\"swordfish" invalid character 'é'"#),
+            r#""***" "***\a\"***" invalid character '***'"#
         );
     }
 

@@ -52,6 +52,8 @@ struct Resource {
 struct Instance {
     index_key: Value,
     attributes: Value,
+    /// Paths into `attributes`, each a list of steps.
+    sensitive_attributes: Value,
     /// Set on an old object that is waiting to be destroyed.
     deposed: Option<String>,
 }
@@ -62,6 +64,15 @@ enum Step {
     Word(String),
     /// `[0]` or `["key"]`.
     Index(Value),
+}
+
+impl Step {
+    fn key(&self) -> String {
+        match self {
+            Self::Word(key) => key.clone(),
+            Self::Index(key) => as_text(key),
+        }
+    }
 }
 
 #[derive(Debug, PartialEq)]
@@ -183,10 +194,7 @@ impl State {
             }
         };
         steps.iter().try_fold(start, |value, step| {
-            let key = match step {
-                Step::Word(key) | Step::Index(Value::String(key)) => key.clone(),
-                Step::Index(number) => number.to_string(),
-            };
+            let key = step.key();
             let position = key.parse::<usize>().ok();
             let found = value.get(&key).or_else(|| value.get(position?));
             found.ok_or_else(|| missing(format!("there is nothing at the step `{key}`")))
@@ -203,21 +211,33 @@ impl State {
 
     /// A string as it is, and anything else as JSON.
     pub fn text(&self, address: &str) -> Result<String> {
-        let value = self.present(address)?;
-        Ok(value.as_str().map_or_else(|| to_json(value), str::to_owned))
+        self.present(address).map(as_text)
     }
 
-    /// Whether the address leads into an output that Terraform hides.
+    /// Whether Terraform hides the value, or a part of it.
     pub fn is_sensitive(&self, address: &str) -> bool {
-        let Ok(Address { root: Root::Output(name), .. }) = Address::parse(address) else {
-            return false;
+        let Ok(Address { root, steps }) = Address::parse(address) else { return false };
+        let (name, index) = match root {
+            Root::Output(name) => return self.outputs.get(&name).is_some_and(|it| it.sensitive),
+            Root::Resource { name, index } => (name, index),
         };
-        self.outputs.get(&name).is_some_and(|output| output.sensitive)
+        // An attribute's step has its name as the value, and an index has it one level down.
+        let is_same = |(step, marked): (&Step, &Value)| {
+            step.key() == as_text(marked["value"].get("value").unwrap_or(&marked["value"]))
+        };
+        let instances = self.resources.get(&name).into_iter().flatten();
+        let own = instances.filter(|instance| instance.index_key == index);
+        let paths = own.filter_map(|instance| instance.sensitive_attributes.as_array()).flatten();
+        paths.filter_map(Value::as_array).any(|path| steps.iter().zip(path).all(is_same))
     }
 
     fn lacks(&self, address: &str) -> Diagnostic {
         error(format!("`{}` has no `{address}`", self.name))
     }
+}
+
+fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| to_json(value), str::to_owned)
 }
 
 /// As Go writes it.
@@ -228,6 +248,20 @@ pub fn to_json(value: &Value) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_marked_attribute_is_sensitive_with_all_above_and_below_it() {
+        let text = r#"{"version": 4, "resources": [{"mode": "managed", "type": "a", "name": "b",
+            "instances": [{"sensitive_attributes": [[{"type": "get_attr", "value": "data"},
+                {"type": "index", "value": {"value": 1, "type": "number"}}]]}]}]}"#;
+        let state = State::parse("f", text).ok().unwrap();
+        for address in ["a.b.data", "a.b.data[1]", "a.b.data.1.pin"] {
+            assert!(state.is_sensitive(address), "{address}");
+        }
+        for address in ["a.b.id", "a.b.data[0]", "a.b[0].data", "a.c.data"] {
+            assert!(!state.is_sensitive(address), "{address}");
+        }
+    }
 
     #[test]
     fn malformed_addresses_are_refused() {

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::file::{OpField, OpKey};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, suggests_credential};
 use crate::inputs::{Files, Memo};
 use crate::project::stores::Stores;
 use crate::registry::block_on;
@@ -17,6 +17,8 @@ use crate::yaml::{At, Node, Tag, Text};
 
 /// A valid name, label and base64 text, so that it passes most checks.
 const STAND_IN: &str = "standin0";
+/// Longer than the `false` of a variable such as `AUTH_ENABLED`.
+const SHORTEST_CREDENTIAL: usize = 6;
 
 /// What becomes of a var that comes from 1Password. Unless a command chooses, it is an error.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +59,9 @@ impl Outside {
             Diagnostic::error(name.origin, message).hint(hint)
         })?;
         lock(&self.variables).insert(name.value.clone());
+        if suggests_credential(name) && value.len() >= SHORTEST_CREDENTIAL {
+            lock(&self.redactor).add(&value);
+        }
         Ok(value.into())
     }
 
@@ -82,7 +87,10 @@ impl Outside {
         };
         let state =
             self.states.get_or_make(&found, read).map_err(|error| error.or_at(path.origin))?;
-        if state.is_sensitive(address) {
+        if state.is_sensitive(address)
+            && let Ok(value) = state.value(address)
+        {
+            lock(&self.redactor).add_all(value);
             let message =
                 format!("`{}` is sensitive, and will be rendered in the clear", address.value);
             let hint = "for a secret, use a `genesissecret` manifest with a `tfstate` provider";
@@ -108,7 +116,7 @@ impl Outside {
                 let item = item.as_ref().map_err(|error| error.clone().or_at(wanted.origin))?;
                 let value = item.first(field, *key == OpKey::Label);
                 let value = value.map_err(|error| error.or_at(field.origin))?;
-                lock(&self.redactor).add(value);
+                lock(&self.redactor).add_with_words(value);
                 Ok(Node::string(value, wanted.origin))
             }
         }

@@ -4,9 +4,9 @@ use std::ffi::OsString;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
-use tempfile::TempDir;
 use tokio::process::Command;
 
+use super::keyring::Keyring;
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::secrets::{Redactor, error, program};
 
@@ -17,8 +17,7 @@ const AGE_KEYS: &str = "SOPS_AGE_KEY";
 pub struct Keys {
     /// One identity a line.
     age: String,
-    /// `gpg-agent` ends when this is removed.
-    gnupg_home: Option<TempDir>,
+    gnupg_home: Option<Keyring>,
     /// Flux's names for the credentials of key services, such as `sops.aws-kms`.
     unread: Vec<String>,
 }
@@ -67,7 +66,7 @@ impl Keys {
     }
 
     async fn add_openpgp(&mut self, key: &str, bytes: &[u8]) -> Result<()> {
-        let home = self.gnupg_home.take().map_or_else(private_dir, Ok)?;
+        let home = self.gnupg_home.take().map_or_else(Keyring::new, Ok)?;
         let home = self.gnupg_home.insert(home);
         let gpg = std::env::var_os("SOPS_GPG_EXEC").filter(|name| !name.is_empty());
         let mut command = Command::new(gpg.unwrap_or_else(|| "gpg".into()));
@@ -116,14 +115,4 @@ impl Keys {
         let failure = error("none of the keys at hand can decrypt it").hint(hint);
         program::with_complaint(failure, "sops", &redactor.redact(complaint))
     }
-}
-
-fn private_dir() -> Result<TempDir> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-    builder.prefix("drench-gpg").tempdir().map_err(|cause| {
-        error(format!("cannot make a directory for the OpenPGP keys: {cause}"))
-            .hint("point TMPDIR at a writable directory, in memory if you can")
-    })
 }

@@ -1,6 +1,7 @@
 //! Decrypts through the `sops` program, so every type of key works and no cryptography is ours.
 
 mod files;
+mod keyring;
 mod keys;
 
 use serde_json::Value;
