@@ -22,6 +22,7 @@ pub fn objects(source: &Source, documents: Vec<Document>) -> Result<Vec<Resource
     let mut queue = VecDeque::with_capacity(documents.len());
     for Document { root, range } in documents {
         if let Some(items) = wrapped_items(&root).filter(|_| is_whole_file) {
+            Resource::refuse_encrypted_list(&root)?;
             queue.extend(items.iter().cloned().map(Resource::new));
             continue;
         }
@@ -47,6 +48,7 @@ pub fn open_lists(mut queue: VecDeque<Resource>) -> Result<Vec<Resource>> {
         resource.check_identity()?;
         match resource.root.get("items").filter(|_| resource.kind().ends_with("List")) {
             Some(items) if items.as_seq().is_some() || items.is_null() => {
+                Resource::refuse_encrypted_list(&resource.root)?;
                 for item in items.items() {
                     let item = round_trip::to_list_item(item)?;
                     let inner = wrapped_items(&item).unwrap_or(std::slice::from_ref(&item));

@@ -156,6 +156,17 @@ impl Resource {
         self.root.get("sops").is_some_and(|sops| sops.text_of("mac").starts_with("ENC["))
     }
 
+    /// For a list that is about to be opened: its items would be applied as ciphertext.
+    pub fn refuse_encrypted_list(list: &Node) -> Result<()> {
+        if !Self::new(list.clone()).is_encrypted() {
+            return Ok(());
+        }
+        let message = "SOPS has encrypted this list as a whole, so no item can be decrypted alone";
+        Err(Diagnostic::error(list.origin, message)
+            .masked_if(true)
+            .hint("encrypt each object in a file of its own"))
+    }
+
     /// "Deployment `shop/web`", for messages.
     pub fn describe(&self) -> String {
         match self.namespace() {

@@ -73,6 +73,7 @@ pub fn add_objects(document: &Node, resources: &mut Vec<Resource>) -> Result<()>
         .filter(|items| is_list && (items.as_seq().is_some() || items.is_null()));
     if let Some(items) = items.or(document.as_seq().map(|_| document)) {
         document.as_map().map_or(Ok(()), yaml::Map::refuse_repeats)?;
+        Resource::refuse_encrypted_list(document)?;
         return items.items().iter().try_for_each(|item| add_objects(item, resources));
     }
     if !document.is_void() {
