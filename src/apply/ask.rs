@@ -15,7 +15,8 @@ use crate::diagnostic::Diagnostic;
 use crate::manifest::LAST_APPLIED;
 
 /// The server answers 500 to these, though the fault is the object's.
-const FAULTS_OF_THE_OBJECT: [&str; 3] = ["typed patch object", "too large", "denied the request"];
+const FAULTS_OF_THE_OBJECT: [&str; 4] =
+    ["typed patch object", "failed to convert new object", "too large", "denied the request"];
 /// What a new object is refused only because the old one is still there.
 const HELD_BY_THE_OLD_ONE: [&str; 2] = ["already allocated", "exceeded quota"];
 

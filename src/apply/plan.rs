@@ -210,6 +210,7 @@ impl<'a> Plan<'a> {
             .filter(|step| step.object.manifest == manifest && step.slot.1 != Stage::Foundations);
         match self.state.as_ref().and_then(|state| Some((state, state.get(name)?))) {
             Some((_, record)) if record.is_empty() => Some(Occasion::Install),
+            Some(_) if session.source.has_secret_vars(name) => Some(Occasion::Upgrade),
             Some((state, _)) => state
                 .has_changed(name, &Record::of(session.source, name))
                 .then_some(Occasion::Upgrade),

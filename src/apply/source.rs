@@ -186,6 +186,7 @@ fn plain_yaml(files: &Files, path: &str, name: &str) -> Result<Source> {
             namespace: resource.namespace().into(),
             name: resource.name().into(),
             content_hash: content_hash(&resource.root),
+            sensitive: resource.is_secret() && !resource.is_encrypted(),
             mac_broken: resource.sealed.as_ref().is_none_or(|sealed| sealed.shares_file)
                 && resource.is_encrypted(),
             ..ObjectEntry::default()
@@ -217,6 +218,12 @@ fn declare(resource: &Resource, entry: ObjectEntry) -> Result<Declared> {
 }
 
 impl Source {
+    /// State has no hash of such a manifest's objects, and so cannot tell whether it has changed.
+    pub fn has_secret_vars(&self, manifest: &str) -> bool {
+        let mut own = self.index.objects.iter().filter(|entry| entry.manifest == manifest);
+        own.any(|entry| entry.sensitive && entry.kind != "Secret")
+    }
+
     fn new(index: Index, digest: Option<String>, objects: Vec<Declared>) -> Self {
         // State would keep it, and it is a hash of the secret values too.
         let digest = digest.filter(|_| !index.objects.iter().any(|entry| entry.sensitive));

@@ -92,7 +92,7 @@ pub struct ObjectEntry {
     /// A SOPS object whose MAC no longer verifies.
     #[serde(default)]
     pub mac_broken: bool,
-    /// It may hold a secret value anywhere. Only `build --with-secrets` makes such an object.
+    /// It may hold a secret value anywhere. No tree has such an object.
     #[serde(default)]
     pub sensitive: bool,
     /// Encrypted variables that it shows a placeholder for, which makes the tree unfit to apply.

@@ -64,7 +64,8 @@ async fn list(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
     let mut manifests = Vec::new();
     for name in names {
         let ours = state.get(name).map(|record| (record, "drench"));
-        let Some((record, writer)) = ours.or(tazuna.get(name).map(|record| (record, "tazuna")))
+        let theirs = tazuna.record(session.source, name);
+        let Some((record, writer)) = ours.or(theirs.as_ref().map(|record| (record, "tazuna")))
         else {
             out.text(&format!("{name}: no State"));
             continue;
@@ -95,11 +96,15 @@ async fn list(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
 /// `always-sync` is no difference, or a project with a generated Secret would always have one.
 async fn diff(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
     let (state, names) = read(session).await?;
+    let new = names.iter().map(String::as_str).filter(|name| state.get(name).is_none());
+    let tazuna = Tazuna::read(&session.home, &new.collect::<Vec<_>>()).await?;
     let mut all = Vec::new();
     for name in &names {
-        all.extend(
-            differences(session, &state, name).into_iter().map(|(how, key)| (name, how, key)),
-        );
+        let found = match tazuna.record(session.source, name) {
+            Some(theirs) => theirs.differences(&Record::of(session.source, name)),
+            None => differences(session, &state, name),
+        };
+        all.extend(found.into_iter().map(|(how, key)| (name, how, key)));
     }
     all.iter().for_each(|(_, how, key)| out.text(&format!("{:<11} {key}", how.word())));
     let as_json = all

@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::record::{Record, identity};
 use super::shards;
+use crate::apply::source::Source;
 use crate::cluster::{ApiResource, Client, ListOptions, Target, text_at};
 use crate::diagnostic::Result;
+use crate::yaml::Text;
 
 const NAMESPACE: &str = "tazuna";
 const PREFIX: &str = "tazuna-state-";
@@ -48,8 +50,28 @@ impl Tazuna {
         Ok(found)
     }
 
-    pub fn get(&self, manifest: &str) -> Option<&Record> {
-        self.records.get(manifest)
+    /// Its record, as it compares with the source's. Tazuna also keeps unsalted hashes of secret
+    /// values, and those are left out.
+    pub fn record(&self, source: &Source, manifest: &str) -> Option<Record> {
+        let (theirs, wanted) = (self.records.get(manifest)?, Record::of(source, manifest));
+        // Tazuna gives `defaultNamespace` to objects at cluster scope too.
+        let at_cluster_scope = |key: &String| {
+            let [.., namespace, name] = identity(key)?;
+            let bare = format!("{}/{name}", key.strip_suffix(&format!("/{namespace}/{name}"))?);
+            (!wanted.entries.contains_key(key) && wanted.entries.contains_key(&bare))
+                .then_some(bare)
+        };
+        let entry = |(key, hash): (&String, &Option<Text>)| {
+            let key = at_cluster_scope(key).unwrap_or_else(|| key.clone());
+            let is_public = match wanted.entries.get(&key) {
+                Some(None) => false,
+                Some(ours) if ours == hash => true,
+                _ => !matches!(identity(&key), Some(["", "Secret", ..])),
+            };
+            (key, hash.clone().filter(|_| is_public))
+        };
+        let entries = theirs.entries.iter().map(entry).collect();
+        Some(Record { entries, synced_at: theirs.synced_at.clone(), ..Record::default() })
     }
 
     /// Tazuna's keys can give a namespace to an object at cluster scope, and none to one that has one.

@@ -231,7 +231,7 @@ fn tazunas_objects_are_adopted_in_place_and_its_records_stay() {
     site.run("state list SOURCE")
         .exits(0)
         .prints("legacy: 3 objects, synced by tazuna at 2026-05-01T09:00:00Z")
-        .prints("ClusterRole/state-tazuna/state-tazuna:read");
+        .prints("ClusterRole/state-tazuna:read");
     site.run("apply SOURCE --prune").exits(0).prints("0 added, 3 changed, 0 destroyed");
     for (old, new) in before.iter().zip(objects()) {
         assert_eq!(old["metadata"]["uid"], new["metadata"]["uid"]);

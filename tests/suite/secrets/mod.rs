@@ -21,10 +21,15 @@ echo "[ERROR] \"$7\" isn't an item in the \"$6\" vault." >&2
 exit 1
 "#;
 
+fn store_program(sandbox: &Sandbox, name: &str, script: &str) {
+    let path = format!("bin/{name}");
+    sandbox.write(&path, script);
+    std::fs::set_permissions(sandbox.path(&path), PermissionsExt::from_mode(0o755)).unwrap();
+}
+
 /// The real `op` needs an account. Each field is an id, a label and a value.
 pub fn store_item(sandbox: &Sandbox, item: &str, fields: &[[&str; 3]]) {
-    sandbox.write("bin/op", OP);
-    std::fs::set_permissions(sandbox.path("bin/op"), PermissionsExt::from_mode(0o755)).unwrap();
+    store_program(sandbox, "op", OP);
     let field = |[id, label, value]: &[&str; 3]| serde_json::json!({"id": id, "label": label, "value": value});
     let fields: Vec<_> = fields.iter().map(field).collect();
     sandbox.write(&format!("vaults/{item}"), serde_json::json!({"fields": fields}).to_string());

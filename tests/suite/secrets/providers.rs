@@ -142,3 +142,19 @@ fn a_value_that_cannot_be_had_stops_the_run_before_any_write() {
     discreetly(applier(cluster, &sandbox, arguments).env("PATH", "")).exits(0);
     assert_eq!(live_data(cluster, "genesis-refused", "till"), ["pin=hunter6", "spare=1"]);
 }
+
+#[test]
+fn state_has_no_hash_of_a_secret_in_plain_yaml() {
+    let Some(cluster) = Cluster::shared() else { return };
+    let sandbox = Sandbox::with(
+        "-- till.yaml --
+{apiVersion: v1, kind: Secret, metadata: {name: unhashed}, stringData: {pin: hunter1}}
+",
+    );
+    let run = |command: &str| {
+        discreetly(&mut cluster.applier(&sandbox, &format!("{command} till.yaml --name unhashed")))
+    };
+    run("apply").exits(0);
+    let listed = run("state list --format json").exits(0).prints("Secret/unhashed");
+    listed.prints(r#""contentHash": null"#);
+}

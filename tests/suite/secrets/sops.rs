@@ -1,5 +1,7 @@
 //! Decryption on a real server, with the real sops, age and gpg.
 
+use std::time::Duration;
+
 use super::*;
 use crate::harness::has_real_tools;
 
@@ -217,5 +219,50 @@ fn age_and_openpgp_keys_come_from_the_secret_that_the_manifest_names() {
     store_keys(&["a.agekey=key", "b.asc=private"]);
     apply().exits(0);
     assert_eq!([shop.data("by-age"), shop.data("by-pgp")], [["pin=hunter1"], ["pin=hunter2"]]);
-    assert_eq!(std::fs::read_dir(sandbox.path("tmp")).unwrap().count(), 0);
+    let leftovers = || std::fs::read_dir(sandbox.path("tmp")).unwrap().count();
+    assert_eq!(leftovers(), 0);
+
+    // In the place of `sops`, a script notes the keyring and kills the applier that started it.
+    store_program(sandbox, "sops", "#!/bin/sh\nls \"$GNUPGHOME\" >>seen\nkill -9 $PPID\n");
+    shop.render("resources: [by-pgp.yaml]");
+    apply().exits(-1);
+    assert!(sandbox.read("seen").contains("private-keys"));
+    let is_swept = |_| {
+        std::thread::sleep(Duration::from_millis(50));
+        leftovers() == 0
+    };
+    assert!((0..1200).any(is_swept), "the private keys are still on disk");
+}
+
+#[test]
+fn a_refusal_quotes_no_decrypted_value() {
+    let Some(shop) = Shop::new("sops-quoted", "") else { return };
+    let Shop { cluster, recipient, .. } = &shop;
+    cluster.kubectl("create namespace sops-quoted").exits(0);
+    let service = r#"{apiVersion: v1, kind: Service, metadata: {name: web, namespace: sops-quoted},
+  spec: {type: "hunter<&>", ports: [{port: 80, name: "hunter\a"}]}}"#;
+    shop.encrypt("web.yaml", service, &format!("{recipient} --encrypted-regex ^spec$"));
+    shop.object("Secret", "till", "data: {pin: hunter is not base64}", recipient);
+    shop.render("resources: [web.yaml, till.yaml]");
+    shop.with_key("plan -m app")
+        .exits(2)
+        .says(r#"Unsupported value: "***""#)
+        .says("rejects Secret `sops-quoted/till`");
+}
+
+#[test]
+fn a_list_that_is_encrypted_as_a_whole_is_refused() {
+    let list = "apiVersion: v1
+kind: List
+items: [{apiVersion: v1, kind: ConfigMap, metadata: {name: menu}, data: {pin: 'ENC[AES256_GCM,a]'}}]
+sops: {mac: 'ENC[AES256_GCM,b]'}
+";
+    for manifest in [MANIFEST, "    - {name: app, type: yaml, path: app/list.yaml}"] {
+        let sandbox = project("shop", "", manifest);
+        sandbox.write("app/kustomization.yaml", "resources: [list.yaml]");
+        for kind in ["kind: List", "kind: ConfigMapList"] {
+            sandbox.write("app/list.yaml", list.replace("kind: List", kind));
+            sandbox.run("render").exits(2).says("encrypted this list as a whole");
+        }
+    }
 }
