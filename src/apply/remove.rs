@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use rustc_hash::FxHashSet;
+
 use super::live::{self, Depth};
 use super::order::Stage;
 use super::orphans::{self, Fate, Purpose, Removal};
@@ -25,7 +27,28 @@ pub async fn everything(session: &Session<'_>) -> Result<Vec<Removal>, Failure> 
     let (going, staying): (Vec<_>, Vec<_>) =
         objects.partition(|object| session.manifests[object.manifest].is_active());
     let owned = live::observe(session, &going, Depth::Metadata).await?.owned.into_values();
+    let owned = beyond_doubt(session, owned, &going);
     Ok(orphans::removals(session, owned, staying.iter().map(|it| &it.target), Purpose::Destroy))
+}
+
+/// Tazuna projects without a name share an owner, and may have manifests of one name too. As in
+/// Tazuna, each destroys only what it declares.
+fn beyond_doubt(
+    session: &Session,
+    owned: impl Iterator<Item = orphans::Owned>,
+    going: &[wanted::Object],
+) -> Vec<orphans::Owned> {
+    let declared: FxHashSet<_> = going.iter().map(|it| wanted::identity(&it.target)).collect();
+    let (doubtful, sure): (Vec<_>, Vec<_>) = owned.partition(|owned| {
+        session.source.index.is_partial
+            && !declared.contains(&wanted::identity(&owned.target))
+            && session.manifests.iter().any(|it| it.is_active() && it.name() == owned.manifest)
+    });
+    for target in doubtful.iter().map(|owned| &owned.target) {
+        let message = format!("{target} is passed over: it may be another project's");
+        session.warn(refusal(message).hint("if it is this one's, `apply --prune` deletes it"));
+    }
+    sure
 }
 
 /// Gives the number deleted.

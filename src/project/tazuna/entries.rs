@@ -25,6 +25,8 @@ pub struct Translator<'a> {
     /// By the name of the manifest.
     pub extras: FxHashMap<Text, Arc<Extras>>,
     pub names: FxHashSet<Text>,
+    /// The project has no `metadata.name`.
+    pub is_unnamed: bool,
 }
 
 /// The options of an entry, or of its delegate.
@@ -194,8 +196,13 @@ impl Translator<'_> {
             name = format!("{stem}-{number}").into();
         }
         let message = format!("this manifest has no name, so it is called `{name}`");
-        self.warnings
-            .push(Diagnostic::warning(entry.origin, message).hint(format!("add `name: {name}`")));
+        let warning = Diagnostic::warning(entry.origin, message);
+        self.warnings.push(match self.is_unnamed {
+            true => warning
+                .note("the project has no name either, so `--prune` would also take the objects of another such project's manifest of this name")
+                .hint(format!("add `name: {name}`, and `metadata: {{name: …}}` at the top of the file")),
+            false => warning.hint(format!("add `name: {name}`")),
+        });
         At::new(name, entry.origin)
     }
 

@@ -94,7 +94,7 @@ impl Project<'_> {
         self.tazuna.as_ref().map(|own| own.outside.variables_read()).unwrap_or_default()
     }
 
-    /// The diagnostic without any value that came from 1Password.
+    /// The diagnostic without any secret value that a var has brought in.
     pub(super) fn redact(&self, diagnostic: Diagnostic) -> Diagnostic {
         match &self.tazuna {
             Some(own) => own.outside.redact(diagnostic),
@@ -175,8 +175,9 @@ pub fn load(files: &Files, path: &Path, source: &Arc<Source>) -> Result<Loaded, 
         }
         variants.insert(name.value.clone(), variant);
     }
-    let mut project = first.ok_or(failures)?;
-    let is_unnamed = project.get("metadata").is_none_or(|metadata| metadata.get("name").is_none());
+    let redact = |error| reader.outside.redact(error);
+    let mut project = first.ok_or_else(|| failures.into_iter().map(redact).collect::<Vec<_>>())?;
+    let is_unnamed = is_unnamed(project.get("metadata"));
     let origin = project.origin;
     let rest = map(
         origin,
@@ -295,11 +296,11 @@ impl Reader<'_> {
                 .iter()
                 .map(|test| entries::test(test, warnings))
                 .collect::<Result<_>>()?;
-            Ok((root.origin, file, stores))
+            Ok((root, file, stores))
         };
-        let (origin, TazunaFile { metadata, spec, .. }, stores) =
+        let (root, TazunaFile { metadata, spec, .. }, stores) =
             read().map_err(|error| vec![error])?;
-        let (origin, mut spec) = (spec.origin.or(origin), spec.value);
+        let (origin, mut spec) = (spec.origin.or(root.origin), spec.value);
         let environment = environment(&spec, template, origin, warnings);
         let mut translator = Translator {
             reader: self,
@@ -308,6 +309,7 @@ impl Reader<'_> {
             warnings,
             extras: FxHashMap::default(),
             names: Default::default(),
+            is_unnamed: is_unnamed(metadata.as_ref()),
         };
         let entries = translator.all(std::mem::take(&mut spec.manifests), template)?;
         let extras = translator.extras;
@@ -325,10 +327,17 @@ impl Reader<'_> {
                 ],
             )
         };
-        let listed = project(None, map(origin, [("manifests", list(origin, entries))]));
-        let listed = decode(&listed).map_err(|error| vec![error])?;
-        let mut manifests =
-            manifests::load(&listed, self.path, &mut vars::Reader { files: self.files, warnings })?;
+        // Without the field, the file is more likely cut short than meant to be empty.
+        let has_field = field(&root, "spec").and_then(|spec| field(spec, "manifests")).is_some();
+        let mut manifests = if entries.is_empty() && has_field {
+            let warning = Diagnostic::warning(origin, "there are no manifests to render");
+            warnings.push(warning.hint("add one under `manifests`"));
+            Vec::new()
+        } else {
+            let listed = project(None, map(origin, [("manifests", list(origin, entries))]));
+            let listed = decode(&listed).map_err(|error| vec![error])?;
+            manifests::load(&listed, self.path, &mut vars::Reader { files: self.files, warnings })?
+        };
         for manifest in &mut manifests {
             manifest.tazuna = extras.get(&manifest.name.value).cloned();
         }
@@ -345,6 +354,10 @@ impl Reader<'_> {
         );
         Ok(Parts { project: project(metadata, shared), environment, manifests })
     }
+}
+
+fn is_unnamed(metadata: Option<&Node>) -> bool {
+    metadata.is_none_or(|metadata| metadata.get("name").is_none())
 }
 
 /// Its entry under `environments`.

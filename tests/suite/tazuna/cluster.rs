@@ -135,6 +135,11 @@ fn projects_without_a_name_leave_each_other_alone() {
     run(&south, "state diff").exits(0);
     run(&south, "destroy --yes").exits(0);
     assert!(exists("north-a") && !exists("south-a"));
+    let namesake = unnamed("north", &["north-b"]);
+    run(&namesake, "apply").exits(0);
+    run(&namesake, "destroy --yes").exits(0).says("north-a` is passed over");
+    assert!(exists("north-a") && !exists("north-b"));
+    run(&north, "apply").exits(0);
     run(&north, "plan").exits(0);
     run(&north, "state diff").exits(0);
 }
@@ -153,14 +158,23 @@ fn what_tazuna_applied_is_adopted_and_its_records_are_left_alone() {
 apiVersion: v1
 kind: ConfigMap
 metadata: {{name: tazuna-state-handed, namespace: tazuna}}
-data: {{handed____v1__ConfigMap__default__handed-over: '{{\"contentHash\":\"{hash}\"}}'}}"
+data:
+  handed____v1__ConfigMap__default__handed-over: '{{\"contentHash\":\"{hash}\"}}'
+  handed____v1__Secret__default__till: '{{\"contentHash\":\"hunter\"}}'"
     );
     cluster.kubectl_with("apply --server-side --field-manager tazuna -f -", &applied).exits(0);
     let object = || cluster.get("configmap handed-over").unwrap();
     let record = || cluster.get("configmap tazuna-state-handed -n tazuna").unwrap();
     let before = (object()["metadata"]["uid"].clone(), record());
 
+    let state = |command: &str| {
+        discreetly(&mut cluster.applier(&sandbox, &format!("state {command} rendered/default")))
+    };
+    state("list").exits(0).prints(hash).prints("Secret/default/till");
+    state("diff").exits(1).prints("0 added, 0 modified, 1 removed");
+
     cluster.run(&sandbox, "apply rendered/default").exits(0);
+    state("diff").exits(0);
     assert!(object()["metadata"]["labels"]["drench/owner"].is_string());
     cluster.run(&sandbox, "plan rendered/default").exits(0);
     assert_eq!((object()["metadata"]["uid"].clone(), record()), before);

@@ -63,6 +63,16 @@ fn drench(sandbox: &Sandbox, arguments: &str) -> std::process::Command {
     command
 }
 
+/// `drench build --with-secrets BUILD | drench-apply COMMAND -`.
+fn piped(cluster: &Cluster, sandbox: &Sandbox, build: &str, command: &str) -> Run {
+    let mut build = drench(sandbox, &format!("build --with-secrets {build}"));
+    let mut build = build.stderr(Stdio::null()).spawn().unwrap();
+    let mut applier = applier(cluster, sandbox, &format!("{command} -"));
+    let run = discreetly(applier.stdin(build.stdout.take().unwrap()));
+    assert!(build.wait().unwrap().success());
+    run
+}
+
 #[test]
 fn the_summary_lists_the_variables_that_were_read() {
     let sandbox = project();
@@ -123,6 +133,47 @@ fn a_message_from_a_template_shows_no_value() {
 }
 
 #[test]
+fn a_value_that_yaml_takes_apart_is_hidden_in_its_parts() {
+    let sandbox = project();
+    store_item(&sandbox, "infra/db", &[["k2", "password", "x\nhunterB: y"]]);
+    sandbox.write("closed.yaml", "releases:\n- chart: ./chart\n  name: {{ .Values.pin }}\n");
+    discreetly(&mut drench(&sandbox, "build --with-secrets")).says("`***` is ignored");
+}
+
+#[test]
+fn a_message_shows_no_credential_from_the_environment_or_from_terraform() {
+    let sandbox = project();
+    sandbox.unpack(
+        r#"-- tazuna.yaml --
+spec:
+  tfstates: [{name: main, backend: {type: local, local: {path: main.tfstate}}}]
+  manifests:
+    - name: open
+      type: helmfile
+      path: open.yaml
+      helmfile:
+        vars:
+          pin: {from: env, env: DB_PASSWORD}
+          spare: {from: tfstate, tfstate: {source: main, address: db.main.code}}
+-- typed.yaml --
+spec:
+  tfstates: [{name: main, backend: {type: local, local: {path: main.tfstate}}}]
+  manifests: [{name: open, type: '{{ tfstate "main" "db.main.code" }}'}]
+-- main.tfstate --
+{"version": 4, "resources": [{"mode": "managed", "type": "db", "name": "main", "instances": [
+  {"attributes": {"code": "hunter2"}, "sensitive_attributes": [[{"type": "get_attr", "value": "code"}]]}]}]}
+-- chart/templates/all.yaml --
+{{ fail (printf "bad %s, or %s" .Values.pin .Values.spare) }}
+"#,
+    );
+    discreetly(drench(&sandbox, "render").env("DB_PASSWORD", "hunter1"))
+        .exits(2)
+        .says("`db.main.code` is sensitive")
+        .says("bad ***, or ***");
+    discreetly(&mut drench(&sandbox, "render -f typed.yaml")).exits(2).says("no type `***`");
+}
+
+#[test]
 fn a_build_with_secrets_takes_one_environment() {
     let sandbox = project();
     sandbox.write(
@@ -139,14 +190,7 @@ fn a_build_with_secrets_takes_one_environment() {
 fn the_applier_takes_such_a_build_and_shows_and_stores_no_value() {
     let Some(cluster) = Cluster::shared() else { return };
     let sandbox = project();
-    let piped = |build: &str, command: &str| {
-        let mut build = drench(&sandbox, &format!("build --with-secrets {build}"));
-        let mut build = build.stderr(Stdio::null()).spawn().unwrap();
-        let mut applier = applier(cluster, &sandbox, &format!("{command} -"));
-        let run = discreetly(applier.stdin(build.stdout.take().unwrap()));
-        assert!(build.wait().unwrap().success());
-        run
-    };
+    let piped = |build, command| piped(cluster, &sandbox, build, command);
     piped("", "apply").exits(0);
     assert_eq!(live_data(cluster, "tazuna-vars", "closed"), ["pin=hunter1"]);
     piped("", "plan").exits(0);
@@ -170,4 +214,24 @@ fn the_applier_takes_such_a_build_and_shows_and_stores_no_value() {
     assert_eq!(cluster.get("configmap closed -n tazuna-vars").unwrap()["data"]["pin"], "hunter3");
     assert!(cluster.get("configmap open -n tazuna-vars").is_some());
     assert_eq!(stored(), before);
+}
+
+#[test]
+fn upgrade_hooks_run_though_state_cannot_tell_that_such_a_manifest_has_changed() {
+    let Some(cluster) = Cluster::shared() else { return };
+    let sandbox = project();
+    let hook = "{apiVersion: v1, kind: ConfigMap, data: {pin: {{ .Values.pin }}},
+  metadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}}}";
+    sandbox.write("chart/templates/hook.yaml", hook);
+    for file in ["tazuna.yaml", "space/space.yaml"] {
+        let text = sandbox.read(file).replace("tazuna-vars", "tazuna-hooks");
+        let hooked = "path: closed.yaml\n      helm: {hooks: install}";
+        sandbox.write(file, text.replace("path: closed.yaml", hooked));
+    }
+    let apply = || piped(cluster, &sandbox, "", "apply").exits(0);
+    apply();
+    assert_eq!(cluster.get("configmap hook -n tazuna-hooks"), None);
+    store_item(&sandbox, "infra/db", &[["k2", "password", "hunter3"]]);
+    apply();
+    assert_eq!(cluster.get("configmap hook -n tazuna-hooks").unwrap()["data"]["pin"], "hunter3");
 }
