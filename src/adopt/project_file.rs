@@ -171,11 +171,14 @@ fn manifest(app: &App, row: &Row, environments: &Environments, scan: &Scan) -> N
             is_declared.then(|| ("helmfile", map([("environment", text(&env))])))
         }
     };
+    // What helm-controller does on a first install.
+    let charts = matches!(app.source, Source::Flux(_))
+        .then(|| ("helm", map([("hooks", text("install")), ("lookup", text("absent"))])));
     // In the tree, they would deliver the old sources again.
     let filter = (app.path.is_among(&scan.with_applications, &app.environments))
         .then(|| without_applications(Vec::new()));
     let place = [("path", text(path(&app.path)))];
-    map(head.into_iter().chain(place).chain(when).chain(settings).chain(filter))
+    map(head.into_iter().chain(place).chain(when).chain(charts).chain(settings).chain(filter))
 }
 
 /// The last part of each app's path that says something, or as many as tell it from the others.
