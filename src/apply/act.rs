@@ -51,9 +51,13 @@ pub async fn apply<'a>(
     let active = (0..session.manifests.len()).filter(|at| session.manifests[*at].is_active());
     let mut active: Vec<usize> = active.collect();
     active.sort_by_key(|at| session.manifests[*at].layer);
+    let placed = |at: &usize| (session.manifests[*at].entry, session.manifests[*at].layer);
+    let all: Vec<_> = active.iter().map(placed).collect();
+    let gates = active.iter().filter(|at| run.is_a_gate(**at));
+    let gates: Vec<_> = gates.map(|at| (*at, order::healthy_by(placed(at), &all))).collect();
     for layer in active.chunk_by(|a, b| session.manifests[*a].layer == session.manifests[*b].layer)
     {
-        run.layer(layer).await?;
+        run.layer(layer, &gates).await?;
     }
     run.await_health(active.iter().copied().filter(|at| !run.is_a_gate(*at))).await?;
 
@@ -65,7 +69,12 @@ pub async fn apply<'a>(
 }
 
 impl Run<'_, '_> {
-    async fn layer(&mut self, manifests: &[usize]) -> Result<(), Failure> {
+    /// `gates` are manifests, each with the layer by which it must be healthy.
+    async fn layer(
+        &mut self,
+        manifests: &[usize],
+        gates: &[(usize, usize)],
+    ) -> Result<(), Failure> {
         let session = self.session;
         let layer = session.manifests[manifests[0]].layer;
         self.test(manifests, Phase::Before).await?;
@@ -75,7 +84,7 @@ impl Run<'_, '_> {
         self.stages_before((layer, Stage::Prerequisites)).await?;
         self.clear_hooks().await?;
         self.stages_before((layer, Stage::HookAfter(0))).await?;
-        self.await_health(manifests.iter().copied().filter(|at| self.is_a_gate(*at))).await?;
+        self.await_health(gates.iter().filter(|(_, due)| *due == layer).map(|(at, _)| *at)).await?;
         self.stages_before((layer + 1, Stage::Foundations)).await?;
         self.clear_hooks().await?;
         let run = &*self;

@@ -1,5 +1,7 @@
 //! What is written before what.
 
+use rustc_hash::FxHashSet;
+
 use super::refusal;
 use crate::cluster::ApiResource;
 use crate::diagnostic::{Result, listing};
@@ -65,7 +67,9 @@ pub fn stage(resource: &ApiResource) -> Stage {
 
 /// Its own name, and those of the groups that stand for it in a `dependsOn` or a `-m`.
 pub fn names(manifest: &ManifestEntry) -> impl Iterator<Item = &Text> {
-    [&manifest.name, &manifest.parallel].into_iter().filter(|name| !name.is_empty())
+    [&manifest.name, &manifest.parallel, &manifest.part_of]
+        .into_iter()
+        .filter(|name| !name.is_empty())
 }
 
 pub fn depends_on(manifest: &ManifestEntry, other: &ManifestEntry) -> bool {
@@ -98,6 +102,26 @@ pub fn layers(manifests: &[ManifestEntry]) -> Result<Vec<usize>> {
         let names = listing(left.iter().map(|at| &manifests[*at].name), 10);
         refusal(format!("`dependsOn` forms a cycle among {names}")).hint("remove one of the links")
     })
+}
+
+/// The layer at whose end a manifest must be healthy. A Flux Kustomization may need what it emits for
+/// that, as a claim needs its release's pod, so it has until another manifest depends on it. `all`
+/// have their layers, and are in that order.
+pub fn healthy_by(
+    (manifest, own): (&ManifestEntry, usize),
+    all: &[(&ManifestEntry, usize)],
+) -> usize {
+    let (mut family, mut layers) = (FxHashSet::from_iter([&manifest.name]), vec![own]);
+    for (other, layer) in all.iter().filter(|(_, layer)| *layer > own) {
+        if family.contains(&other.emitted_by) {
+            family.insert(&other.name);
+            layers.push(*layer);
+        } else if depends_on(other, manifest) {
+            layers.retain(|earlier| earlier < layer);
+            break;
+        }
+    }
+    layers.pop().unwrap_or(own)
 }
 
 #[cfg(test)]

@@ -179,6 +179,12 @@ fn plain_yaml(files: &Files, path: &str, name: &str) -> Result<Source> {
     }
     let resources = plain::load(files, files.working_dir(), path, Origin::UNKNOWN, true)?;
     let object = |resource: Resource| {
+        if let Some(value) = index::placeholder::find(&resource.root) {
+            let error = Diagnostic::error(value.origin, "this is a placeholder, for review only")
+                .masked_if(resource.is_secret())
+                .hint("give its value in `flux.standIns`, and render again");
+            return Err(resource.blame(error));
+        }
         let entry = ObjectEntry {
             manifest: name.into(),
             api_version: resource.api_version().into(),

@@ -4,9 +4,9 @@ use super::id::{HELM, Id, KUSTOMIZE};
 use super::spec::{self, Action};
 use crate::cel::{Condition, Names};
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::index::{ApplySettings, Duration};
-use crate::manifest::split_api_version;
-use crate::yaml::{Node, Text};
+use crate::index::{ApplySettings, DeletionPolicy, Duration};
+use crate::manifest::{Resource, split_api_version};
+use crate::yaml::{Entry, Node, Text};
 
 const SHARED: &str = "interval timeout suspend serviceAccountName kubeConfig healthCheckExprs";
 const OF_KUSTOMIZATIONS: &str = "retryInterval prune deletionPolicy force wait healthChecks \
@@ -40,6 +40,34 @@ pub fn of_release(id: &Id, spec: &Node, actions: &[Action; 2]) -> Result<ApplySe
         timeout: own.into_iter().chain(usual).max_by_key(Duration::length),
         ..settings
     })
+}
+
+/// What Flux does to an object depends on the Kustomization that emits it too. While that leaves it
+/// alone, no change reaches the cluster; and if that would not prune it, nothing of it is deleted
+/// when it leaves the repository.
+pub fn inherit(settings: &mut ApplySettings, object: &Resource, parent: &ApplySettings) {
+    let is_ignored =
+        has_switch(object, "reconcile", "disabled") || has_switch(object, "ssa", "Ignore");
+    if is_ignored || parent.suspend == Some(true) {
+        settings.suspend = Some(true);
+    }
+    if is_ignored
+        || has_switch(object, "prune", "disabled")
+        || parent.prune == Some(false)
+        || parent.deletion_policy == Some(DeletionPolicy::Orphan)
+    {
+        settings.deletion_policy = Some(DeletionPolicy::Orphan);
+    }
+}
+
+/// One of Flux's labels or annotations for a single object.
+pub fn has_switch(object: &Resource, name: &str, value: &str) -> bool {
+    let is_it = |entry: &Entry| {
+        entry.key.text.split_once('/') == Some((KUSTOMIZE, name))
+            && entry.value.text().eq_ignore_ascii_case(value)
+    };
+    let maps = ["labels", "annotations"].into_iter().filter_map(|field| object.metadata(field));
+    maps.flat_map(Node::entries).any(is_it)
 }
 
 fn read(id: &Id, spec: &Node, lists: &[&str]) -> Result<ApplySettings> {

@@ -5,15 +5,19 @@ use std::sync::Arc;
 
 use super::Flux;
 use super::catalog::Stall;
+use super::gates::Gates;
 use super::id::Id;
 use super::sources::{SourceSpec, Sources, named};
-use super::spec::{self, ChartSpec, ReleaseSpec};
+use super::spec::{self, ChartSpec, ReconcileStrategy, ReleaseSpec};
 use super::view::{View, within};
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::gotemplate::sprig::semver::Version;
 use crate::helm::{Chart, values};
 use crate::inputs::Found;
-use crate::inputs::remote::Remote;
+use crate::inputs::remote::{Remote, Vendored};
 use crate::yaml::{At, Node, Text};
+
+const REVISION_DIGITS: usize = 12;
 
 pub struct ChartSource {
     /// The source that holds it, unless the chart was fetched by itself.
@@ -22,11 +26,21 @@ pub struct ChartSource {
     origin: Origin,
     values_files: Vec<At<Text>>,
     may_lack_values_files: bool,
+    /// The commit or the digest that Flux marks the chart's version with, if any.
+    revision: Text,
 }
 
 impl ChartSource {
     fn new(view: Option<Arc<View>>, found: Found, origin: Origin) -> Self {
-        Self { view, found, origin, values_files: Vec::new(), may_lack_values_files: false }
+        let (values_files, may_lack_values_files, revision) = Default::default();
+        Self { view, found, origin, values_files, may_lack_values_files, revision }
+    }
+
+    /// `None` if the chart keeps its own.
+    pub fn version(&self, chart: &Chart) -> Option<String> {
+        let digits = self.revision.rsplit(':').next()?.get(..REVISION_DIGITS)?;
+        let own = Version::parse(chart.version().split('+').next()?)?;
+        Some(format!("{own}+{digits}"))
     }
 
     pub fn load(&self, flux: &Flux) -> Result<Arc<Chart>> {
@@ -64,7 +78,12 @@ impl ChartSource {
 }
 
 impl Sources<'_> {
-    pub fn of_release(&self, id: &Id, spec: &ReleaseSpec) -> Result<ChartSource, Stall> {
+    pub fn of_release(
+        &self,
+        id: &Id,
+        spec: &ReleaseSpec,
+        gates: Gates,
+    ) -> Result<ChartSource, Stall> {
         let reference = match (&spec.chart, &spec.chart_ref) {
             (Some(template), None) => return self.of_spec(id, &template.spec, &[]),
             (None, Some(reference)) => reference,
@@ -85,9 +104,10 @@ impl Sources<'_> {
         if source.kind == "OCIRepository" && !self.is_checkout(&source) {
             let object = self.catalog.require(&source)?;
             let spec: SourceSpec = spec::decode_some(object)?;
-            let found =
+            let Vendored { found, revision } =
                 self.fetched(object, &spec.url, &spec.artifact().packed(), Origin::UNKNOWN)?;
-            return Ok(ChartSource::new(None, found, source.origin));
+            let revision = if gates.hides_digests { Text::new() } else { revision };
+            return Ok(ChartSource { revision, ..ChartSource::new(None, found, source.origin) });
         }
         // Helm takes an archive's one directory for the chart.
         let view = self.open(&source, &[])?;
@@ -114,13 +134,24 @@ impl Sources<'_> {
             let repository: SourceSpec = spec::decode_some(object)?;
             let remote = Remote::chart(&repository.url, &spec.chart, &spec.version);
             let remote = remote.with_access(repository.access());
-            (None, self.fetched(object, &repository.url, &remote, spec.chart.origin)?)
+            (None, self.fetched(object, &repository.url, &remote, spec.chart.origin)?.found)
         } else {
             let view = self.open(&source, outer)?;
             let found = view.find(&spec.chart)?;
             (Some(view), found)
         };
+        let mut revision = Text::new();
+        // The checkout's commit is no input of a render.
+        if spec.reconcile_strategy == ReconcileStrategy::Revision
+            && source.kind == "GitRepository"
+            && !self.is_checkout(&source)
+        {
+            let object = self.catalog.require(&source)?;
+            let own: SourceSpec = spec::decode_some(object)?;
+            revision = self.fetched(object, &own.url, &own.git(), Origin::UNKNOWN)?.revision;
+        }
         Ok(ChartSource {
+            revision,
             values_files: spec.values_files,
             may_lack_values_files: spec.ignore_missing_values_files,
             ..ChartSource::new(view, found, spec.chart.origin)

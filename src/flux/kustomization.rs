@@ -8,6 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use rayon::prelude::*;
 
 use super::catalog::{Catalog, Stall};
+use super::gates::Unset;
 use super::id::{Id, KUSTOMIZE};
 use super::placeholder;
 use super::spec::{self, KustomizationSpec, PostBuild};
@@ -79,6 +80,8 @@ fn scan(view: &View, dir: &Path, way: &At<Text>, resources: &mut Vec<At<Text>>) 
 #[derive(Default)]
 pub struct Variables {
     substitution: Substitution,
+    /// The same in strict mode, if what that would refuse is worth a warning.
+    strict: Option<Substitution>,
     /// Those whose values are, or hold, placeholders.
     unknown: BTreeMap<Text, Origin>,
     /// Each value, as `explain` shows it.
@@ -91,10 +94,9 @@ impl Variables {
         id: &Id,
         spec: &PostBuild,
         catalog: &Catalog,
-        is_strict: bool,
+        unset: Unset,
     ) -> Result<Option<Self>, Stall> {
         let mut all = Self::default();
-        all.substitution.allows_unset = !is_strict;
         for entry in &spec.substitute_from {
             let holder = At::new(id.refer(entry.kind.name(), "", &entry.name), entry.name.origin);
             for datum in catalog.data(&holder, entry.optional)?.into_iter().flatten() {
@@ -112,6 +114,8 @@ impl Variables {
         }
         let runs =
             !all.substitution.is_empty() || spec.substitute_strategy == Some(Strategy::Always);
+        all.strict = (unset == Unset::Doubted).then(|| all.substitution.clone());
+        all.substitution.allows_unset = unset != Unset::Refused;
         Ok(runs.then_some(all))
     }
 
@@ -143,8 +147,17 @@ impl Variables {
         }
         watch.remember(resource, "postBuild", Origin::UNKNOWN);
         let mut diagnostics = Vec::new();
+        let doubt = self
+            .strict
+            .as_ref()
+            .and_then(|it| it.apply(&mut resource.clone(), &mut Vec::new()).err());
+        let doubt = doubt.map(|error| {
+            error.into_warning().note(
+                "this cluster's Flux makes it empty; to accept that, set `flux.featureGates.StrictPostBuildSubstitutions: false`",
+            )
+        });
         let error = self.substitution.apply(resource, &mut diagnostics).err();
-        diagnostics.extend(error);
+        diagnostics.extend(error.or(doubt));
         diagnostics
     }
 }

@@ -80,7 +80,8 @@ impl Links {
     fn awaited(&self, at: usize, units: &mut [Unit]) -> Vec<usize> {
         let Unit { id: Some(id), apply, .. } = &mut units[at] else { return Vec::new() };
         let checked = apply::take_checks(id, apply, |id| self.expanded.contains_key(id));
-        let waits = apply.wait == Some(true);
+        // Any of them may bring what a health check names.
+        let waits = apply.wait == Some(true) || apply.health_checks.is_some();
         let children =
             self.children[at].iter().filter(|child| waits || units[**child].is_release());
         children.copied().chain(checked.iter().map(|id| self.expanded[id])).collect()

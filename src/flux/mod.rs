@@ -7,6 +7,7 @@ mod apply;
 mod artifact;
 mod catalog;
 mod charts;
+mod gates;
 mod id;
 mod ignore;
 mod kustomization;
@@ -23,6 +24,7 @@ mod view;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use gates::FeatureGates;
 pub use id::{Id, PREFIXES, is_flux_group};
 pub use parts::Part;
 
@@ -49,8 +51,7 @@ pub struct Cluster {
     pub keep: Predicate,
     /// Objects that exist only in the cluster.
     pub stand_ins: Vec<Resource>,
-    /// Whether a variable that is not set is an error.
-    pub is_strict: bool,
+    pub gates: FeatureGates,
 }
 
 /// With an error among the diagnostics, the parts hold only what did render.

@@ -9,7 +9,9 @@ use super::catalog::{Catalog, Stall};
 use super::id::{HELM, Id, KUSTOMIZE, PREFIXES};
 use super::links::Links;
 use super::release::Installed;
-use super::spec::{CommonMetadata, Dependency, KustomizationSpec, ReleaseSpec, spec_of};
+use super::spec::{
+    CommonMetadata, Dependency, KustomizationSpec, PostRenderStrategy, ReleaseSpec, spec_of,
+};
 use super::{Cluster, Expansion, apply, kustomization, placeholder};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted};
 use crate::index::ApplySettings;
@@ -147,6 +149,13 @@ impl Unit {
         let Some((id, (common, _))) = self.id.as_ref().zip(self.shared_fields()) else {
             return Ok(());
         };
+        // helm-controller sets all of these with post-renderers.
+        if let Spec::Release(spec) = &self.spec
+            && spec.post_render_strategy == Some(PostRenderStrategy::NoHooks)
+            && object.annotation("helm.sh/hook").is_some()
+        {
+            return Ok(());
+        }
         let group = if id.is_release() { HELM } else { KUSTOMIZE };
         if !id.is_release() && !object.is_encrypted() {
             kustomization::normalize(object);
@@ -252,14 +261,7 @@ fn drop_repeats(units: &mut [Unit]) -> BTreeSet<(usize, usize)> {
         identity
     };
     let is_yielding = |object: &Resource| {
-        let says = |map: &Node| {
-            let mode =
-                map.entries().iter().find(|it| it.key.text.strip_prefix(KUSTOMIZE) == Some("/ssa"));
-            mode.is_some_and(|it| {
-                ["ifnotpresent", "ignore"].contains(&&*it.value.text().to_lowercase())
-            })
-        };
-        ["labels", "annotations"].into_iter().filter_map(|field| object.metadata(field)).any(says)
+        ["IfNotPresent", "Ignore"].iter().any(|mode| apply::has_switch(object, "ssa", mode))
     };
     let (mut keepers, mut shares) =
         (FxHashMap::<[Text; 4], (usize, Node)>::default(), BTreeSet::new());

@@ -3,12 +3,12 @@
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 
+use crate::index::placeholder::PREFIX;
+pub(super) use crate::index::placeholder::is_in;
 use crate::manifest::Resource;
 use crate::transform::substitute::holder;
 use crate::yaml::{At, Entry, Key, Node, Text, Value};
 
-/// It is valid in a host name, a label and a plain scalar, so most templates take it.
-const PREFIX: &str = "drench-placeholder-";
 const MAX_LENGTH: usize = 63;
 
 pub(super) fn text(name: &str) -> Text {
@@ -16,10 +16,6 @@ pub(super) fn text(name: &str) -> Text {
     let mut text = PREFIX.to_owned() + &words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
     text.truncate(MAX_LENGTH);
     text.trim_end_matches('-').into()
-}
-
-pub(super) fn is_in(text: &str) -> bool {
-    text.to_ascii_lowercase().contains(PREFIX)
 }
 
 pub(super) fn is_one(text: &str) -> bool {

@@ -80,6 +80,7 @@ impl Ready<'_> {
             // No schema would take a placeholder for a number.
             skip_schema: install.disable_schema_validation || is_guessing,
             default_values: self.chart.default_values(&chart, flux)?,
+            chart_version: self.chart.version(&chart),
             ..target.release()
         };
         let given = (&chart, &self.given.values);
@@ -99,7 +100,7 @@ impl Ready<'_> {
         let plain = of_role(|role| *role == Role::Manifest)?;
         let hooks = of_role(|role| matches!(role, Role::Hook(_)))?;
         let mut edited = |objects| self.post_rendered(flux, objects, warnings);
-        let mut objects = match self.spec.post_render_strategy {
+        let mut objects = match self.spec.post_render_strategy.unwrap_or_default() {
             PostRenderStrategy::Combined => edited([plain, hooks].concat())?,
             PostRenderStrategy::Separate => [edited(plain)?, edited(hooks)?].concat(),
             PostRenderStrategy::NoHooks => [edited(plain)?, hooks].concat(),

@@ -7,14 +7,15 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::catalog::{self, Catalog, Objects, Stall};
+use super::gates::Gates;
 use super::id::Id;
 use super::kustomization::{self, Variables};
 use super::parts::{self, Spec, Unit};
 use super::release::{Installed, Ready};
 use super::sources::Sources;
-use super::spec::KustomizationSpec;
+use super::spec::{KustomizationSpec, PostRenderStrategy};
 use super::view::View;
-use super::{Cluster, Expansion, Flux, placeholder, values};
+use super::{Cluster, Expansion, Flux, apply, placeholder, values};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::helm::Target;
 use crate::inputs::paths;
@@ -33,8 +34,8 @@ pub fn expand(flux: &Flux, cluster: &Cluster, target: &Target) -> Expansion {
     loop {
         count += 1;
         let catalog = Catalog::new(likely, &cluster.stand_ins);
-        let (units, positions) = Default::default();
-        let mut pass = Pass { flux, cluster, target, catalog, units, positions };
+        let (gates, units, positions) = Default::default();
+        let mut pass = Pass { flux, cluster, target, catalog, gates, units, positions };
         pass.run();
         match pass.catalog.surprise() {
             Some(_) if count < MAX_PASSES => {
@@ -59,6 +60,7 @@ struct Pass<'a> {
     cluster: &'a Cluster,
     target: &'a Target,
     catalog: Catalog,
+    gates: Gates,
     /// The entry is the first.
     units: Vec<Unit>,
     positions: BTreeMap<Id, usize>,
@@ -95,6 +97,7 @@ impl Pass<'_> {
         self.units.push(Unit::entry(spec, self.cluster));
         self.build();
         let built = self.units[0].built.clone().unwrap_or_default();
+        self.gates = self.cluster.gates.settle(&built);
         let sources = Sources::new(self.flux, self.cluster, &self.catalog);
         let applies_entry = |resource: &Resource| {
             let id = Id::of(resource).filter(Id::is_kustomization)?;
@@ -164,8 +167,8 @@ impl Pass<'_> {
             let (Spec::Kustomization(spec), Some(built)) = (&unit.spec, &unit.built) else {
                 return None;
             };
-            let is_strict = self.cluster.is_strict;
-            let variables = |id| Variables::of(id, &spec.post_build, &self.catalog, is_strict);
+            let unset = self.gates.unset;
+            let variables = |id| Variables::of(id, &spec.post_build, &self.catalog, unset);
             let mut found = Vec::new();
             let finished = unit.id.as_ref().map_or(Ok(None), variables).map(|variables| {
                 let mut objects = built.clone();
@@ -186,7 +189,7 @@ impl Pass<'_> {
             let unit = &self.units[at];
             let (Spec::Release(spec), Some(id)) = (&unit.spec, &unit.id) else { return None };
             let ready = || {
-                let chart = sources.of_release(id, spec)?;
+                let chart = sources.of_release(id, spec, self.gates)?;
                 let given = values::gather(id, spec, &self.catalog, self.flux.files)?;
                 Ok(Ready { id, origin: unit.origin, spec, chart, given })
             };
@@ -271,7 +274,12 @@ impl Pass<'_> {
             }
             None => {
                 self.positions.insert(id.clone(), self.units.len());
-                self.units.push(Unit { depth, ..Unit::new(id, object.clone(), Some(parent)) });
+                let mut unit = Unit { depth, ..Unit::new(id, object.clone(), Some(parent)) };
+                apply::inherit(&mut unit.apply, object, &self.units[parent].apply);
+                if let (Spec::Release(spec), true) = (&mut unit.spec, self.gates.spares_hooks) {
+                    spec.post_render_strategy.get_or_insert(PostRenderStrategy::NoHooks);
+                }
+                self.units.push(unit);
                 return true;
             }
         };

@@ -12,7 +12,7 @@ use super::spec::{self, Reference};
 use super::view::{Packing, Tree, View, within};
 use super::{Cluster, Flux};
 use crate::diagnostic::{Diagnostic, Origin, Result, choices};
-use crate::inputs::remote::{Access, ArtifactRef, GitRef, Layer, Remote};
+use crate::inputs::remote::{Access, ArtifactRef, GitRef, Layer, Remote, Vendored};
 use crate::inputs::{Found, Memo};
 use crate::manifest::Resource;
 use crate::yaml::{At, Text};
@@ -67,7 +67,7 @@ impl SourceSpec {
         Access { plain_http: self.insecure, ..Access::default() }
     }
 
-    fn git(&self) -> Remote {
+    pub fn git(&self) -> Remote {
         let Revision { branch, tag, semver, name, commit, .. } = &self.revision;
         let by_precedence = [
             (commit, GitRef::Commit(commit)),
@@ -192,7 +192,7 @@ impl<'a> Sources<'a> {
                     &spec.bucket_name,
                 ),
             };
-            let found = self.fetched(object, place, &remote, Origin::UNKNOWN)?;
+            let found = self.fetched(object, place, &remote, Origin::UNKNOWN)?.found;
             (self.flux.view_of(&found.path, spec.packing()), spec)
         };
         if spec.include.is_empty() {
@@ -217,7 +217,7 @@ impl<'a> Sources<'a> {
         place: &At<Text>,
         remote: &Remote,
         origin: Origin,
-    ) -> Result<Found> {
+    ) -> Result<Vendored> {
         let error = |problem| {
             Diagnostic::error(
                 place.origin.or(source.name_origin()),
@@ -239,7 +239,7 @@ impl<'a> Sources<'a> {
                 .masked_if(place.contains('@'))
                 .hint("start it with `https://`, `ssh://` or `oci://`; `spec.mirrors` can lead that to a directory"));
         }
-        Ok(self.flux.files.remote(remote, origin.or(place.origin))?.found)
+        self.flux.files.remote(remote, origin.or(place.origin))
     }
 
     fn generated(&self, id: &At<Id>, outer: &[Id]) -> Result<Arc<View>, Stall> {

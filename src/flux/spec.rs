@@ -47,7 +47,7 @@ pub struct ReleaseSpec {
     pub values: Option<Node>,
     pub values_from: Vec<ValuesFrom>,
     pub post_renderers: Vec<PostRenderer>,
-    pub post_render_strategy: PostRenderStrategy,
+    pub post_render_strategy: Option<PostRenderStrategy>,
     pub common_metadata: CommonMetadata,
     pub depends_on: Vec<Dependency>,
     /// Two `Action`s.
@@ -173,6 +173,14 @@ pub struct ChartSpec {
     pub source_ref: At<Reference>,
     pub values_files: Vec<At<Text>>,
     pub ignore_missing_values_files: bool,
+    pub reconcile_strategy: ReconcileStrategy,
+}
+
+#[derive(Default, PartialEq, Deserialize)]
+pub enum ReconcileStrategy {
+    #[default]
+    ChartVersion,
+    Revision,
 }
 
 #[derive(Default, Deserialize)]
@@ -255,6 +263,6 @@ impl ReleaseSpec {
 
 impl ChartSpec {
     pub fn of(spec: &Node) -> Result<Self> {
-        decode_besides(spec, "interval reconcileStrategy verify suspend")
+        decode_besides(spec, "interval verify suspend")
     }
 }

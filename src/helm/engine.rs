@@ -82,7 +82,10 @@ pub fn run(
         capabilities: objects::capabilities(kube_version, &release.api_versions),
         jobs: Vec::new(),
     };
-    plan.add(top, top.name, values.clone());
+    let dot = plan.add(top, top.name, values.clone());
+    if let Some((chart, version)) = dot.get("Chart").zip(release.chart_version.as_deref()) {
+        chart.dict().insert("Version", version.into());
+    }
     let log = (release.traces_values && vary == Vary::Nothing).then(Log::default);
     let leaves = log.as_ref().map(|log| watch(&values, log)).unwrap_or_default();
     let mut jobs = plan.jobs;

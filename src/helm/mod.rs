@@ -75,6 +75,8 @@ pub struct Release {
     pub lookup: Lookup,
     /// Documents to take in the place of the chart's own `values.yaml`.
     pub default_values: Option<Vec<Node>>,
+    /// `.Chart.Version` of the top chart, in the place of its own.
+    pub chart_version: Option<String>,
     /// Fixes the clock, seeds randomness from the release and the call site, fills in
     /// `impure_calls` and `exponents`, follows origins through `include`, and lets a disabled
     /// subchart be absent.
@@ -96,6 +98,7 @@ impl Default for Release {
             include_crds: false,
             lookup: Lookup::default(),
             default_values: None,
+            chart_version: None,
             pure: false,
             traces_values: false,
         }

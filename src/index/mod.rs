@@ -7,6 +7,7 @@ mod conflict;
 mod digest;
 mod duration;
 mod lines;
+pub mod placeholder;
 mod secrets;
 mod select;
 mod settings;
@@ -69,6 +70,8 @@ pub struct ManifestEntry {
     pub part_of: Text,
     /// The Flux object whose work it is, as `KIND/NAMESPACE/NAME`.
     pub replaces: Text,
+    /// The manifest of the Kustomization that holds that object.
+    pub emitted_by: Text,
     pub apply: ApplySettings,
     pub tests: Vec<Test>,
     /// Secrets that the applier makes. They are not among the objects.
@@ -175,6 +178,7 @@ impl Index {
             out.text("  parallel: ", &entry.parallel);
             out.text("  partOf: ", &entry.part_of);
             out.text("  replaces: ", &entry.replaces);
+            out.text("  emittedBy: ", &entry.emitted_by);
             out.field("  ", "apply", &entry.apply);
             out.field("  ", "tests", &entry.tests);
             out.field("  ", "secrets", &entry.secrets);

@@ -81,10 +81,27 @@ fn diff_shows_what_a_value_does_to_the_workload() {
 }
 
 #[test]
-fn a_tree_with_placeholders_cannot_be_pushed() {
+fn placeholders_never_leave_for_a_cluster() {
     let sandbox = Case::named("flux", "placeholders").sandbox();
     sandbox.run("render").exits(0);
     sandbox.run("push oci-layout://store").exits(2).says("placeholder");
+    for controller in ["flux", "argocd"] {
+        let command = format!("export {controller} --source oci://registry.example/shop");
+        sandbox.run(&command).exits(2).says("placeholder");
+    }
+    sandbox.write("built.yaml", sandbox.run("build -m hr.shop.inline").exits(0).stdout);
+    let encoded = "rendered/default/ks.flux-system.apps/shop/secret_patched.yaml";
+    for source in ["rendered/default", "built.yaml --name shop", &format!("{encoded} --name shop")]
+    {
+        let applier = env!("CARGO_BIN_EXE_drench-apply");
+        let mut command = sandbox.program(applier, &format!("apply {source}"));
+        Run::of(command.env("KUBECONFIG", sandbox.path("absent"))).exits(2).says("placeholder");
+    }
+
+    replace(&sandbox, "drench.yaml", "allowPlaceholders: true", "allowPlaceholders: false");
+    for command in ["render", "render -m hr.shop.from", "build"] {
+        sandbox.run(command).exits(2).says("allowPlaceholders: true");
+    }
 }
 
 #[test]

@@ -27,8 +27,6 @@ use crate::yaml::{At, Text};
 #[derive(Clone, Debug)]
 pub struct Vendored {
     pub found: Found,
-    /// The chart's version, or the tag that a range chose. Otherwise empty.
-    pub version: Text,
     /// The commit, or the manifest's `sha256:…`. Empty if it has none, as from a plain directory.
     pub revision: Text,
 }

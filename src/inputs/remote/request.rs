@@ -64,8 +64,6 @@ pub struct Access {
 
 #[derive(Clone, Copy)]
 pub enum GitRef<'a> {
-    /// The server's default branch.
-    Head,
     /// Whatever `git fetch` takes: a branch, a tag, `refs/…` or a commit.
     Name(&'a str),
     Branch(&'a str),
@@ -129,7 +127,6 @@ impl Remote {
     /// The top directory of a commit.
     pub fn git(url: &str, reference: GitRef, submodules: bool) -> Self {
         let (reference, version): (Text, &str) = match reference {
-            GitRef::Head => (Text::new(), ""),
             GitRef::Name(name) | GitRef::Commit(name) => (name.into(), ""),
             GitRef::Branch(name) => (format!("refs/heads/{name}").into(), ""),
             GitRef::Tag(name) => (format!("refs/tags/{name}").into(), ""),

@@ -121,7 +121,6 @@ impl Store {
             Ok(mount) if mount.sha256 == pin.sha256 => {
                 return Ok(Vendored {
                     found: Found { path: self.dir.join(name), is_dir: pin.is_tree },
-                    version: pin.resolved.clone(),
                     revision: pin.revision.clone(),
                 });
             }

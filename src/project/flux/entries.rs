@@ -34,7 +34,7 @@ pub fn ordered(
         |rank: usize| needs[by_name[rank]].iter().map(|at| ranks[at]).collect::<BTreeSet<_>>();
     let order = names::topological(parts.len(), |rank| ranked(rank).into_iter().collect());
     let entry = |rank: usize| {
-        let Part { name, id, apply, origin, .. } = &parts[by_name[rank]];
+        let Part { name, id, apply, origin, parent, .. } = &parts[by_name[rank]];
         let replaces = id.as_ref().map(|id| format!("{}/{}/{}", id.kind, id.namespace, id.name));
         let entry = ManifestEntry {
             name: name.clone(),
@@ -44,6 +44,7 @@ pub fn ordered(
                 .collect(),
             part_of: manifest.clone(),
             replaces: replaces.unwrap_or_default().into(),
+            emitted_by: parent.map(|at| parts[at].name.clone()).unwrap_or_default(),
             apply: apply.clone(),
             ..ManifestEntry::default()
         };

@@ -18,7 +18,7 @@ use super::overlay_file::FilterSpec;
 use super::secrets::Plaintext;
 use super::{FILE_NAMES, Project, filter};
 use crate::diagnostic::{Diagnostic, Result, counted, listing};
-use crate::flux::{Cluster, Expansion, Flux, Id, Part};
+use crate::flux::{Cluster, Expansion, FeatureGates, Flux, Id, Part};
 use crate::helm::Target;
 use crate::inputs::paths;
 use crate::inputs::remote::VENDOR_DIR;
@@ -43,8 +43,8 @@ pub struct FluxSpec {
     pub keep: Option<At<FilterSpec>>,
     /// Objects that only the cluster has, or files of them. They are read, and never rendered.
     pub stand_ins: Vec<Node>,
-    /// Whether a `postBuild` variable that is not set is an error. Default: `true`.
-    pub strict_substitution: Option<bool>,
+    /// Those of Flux's controllers. Default: what their Deployments in the entry say.
+    pub feature_gates: FeatureGates,
 }
 
 /// The cluster whose entry is at `path` from `start`, which may be a repository that was fetched.
@@ -95,7 +95,7 @@ pub fn cluster(
             .map_or(Ok(vec![["flux-system"; 2].map(Text::from)]), selves)?,
         keep: spec.keep.as_ref().map_or(Ok(Predicate::nothing()), filter::build)?,
         stand_ins,
-        is_strict: spec.strict_substitution.unwrap_or(true),
+        gates: spec.feature_gates,
     })
 }
 

@@ -1,6 +1,7 @@
 //! `drench-apply`, on a real API server.
 
 mod faults;
+mod flux;
 mod hooks;
 mod ordering;
 mod ownership;
