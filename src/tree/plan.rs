@@ -228,6 +228,10 @@ impl Tree<'_> {
         index.manifests.sort_by_key(|manifest| {
             declared.get(&manifest.name).or(declared.get(&manifest.part_of)).unwrap_or(&usize::MAX)
         });
+        // The applier would take a manifest that was never rendered here for one that has gone.
+        let present: FxHashSet<&Text> =
+            index.manifests.iter().flat_map(|it| [&it.name, &it.part_of]).collect();
+        index.is_partial |= declared.keys().any(|name| !present.contains(name));
 
         let fresh: FxHashMap<_, _> =
             files.iter().map(|file| (file.entry.identity(), *file)).collect();

@@ -40,6 +40,7 @@ fn tags_pull_in_no_dependencies() {
         paths(&sandbox, "rendered/dev"),
         ["cache/shop/configmap_sizes.yaml", "drench.index"]
     );
+    assert!(sandbox.read("rendered/dev/drench.index").contains("\npartial: true\n"));
     sandbox.run("render --tags back,front").exits(0);
     assert_fresh(&sandbox);
 }
