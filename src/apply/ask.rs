@@ -1,18 +1,17 @@
 //! Dry runs: the server's verdict on a write, and what the write would change.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::changes::{self, Change};
+use super::changes;
 use super::live::{self, Live};
-use super::marks::{self, FIELD_MANAGER, Switch};
+use super::marks::{FIELD_MANAGER, Switch};
 use super::plan::Policy;
 use super::report::Action;
 use super::session::Session;
 use super::step::{Answer, Step};
-use super::{fields, order, refusal};
-use crate::cluster::{ApiError, Applied, ApplyOptions, Client, text_at};
+use super::{adoption, fields, order, refusal};
+use crate::cluster::{ApiError, Applied, ApplyOptions, Client, Patch, text_at};
 use crate::diagnostic::Diagnostic;
-use crate::manifest::LAST_APPLIED;
 
 /// The server answers 500 to these, though the fault is the object's.
 const FAULTS_OF_THE_OBJECT: [&str; 4] =
@@ -38,7 +37,7 @@ pub async fn ask(session: &Session<'_>, policy: &Policy, step: &mut Step<'_>) {
         return;
     }
     step.answer = match outcome {
-        Ok(applied) => accept(session, step, applied),
+        Ok(applied) => accept(session, step, applied).await,
         Err(error) if error.is_immutable() && may_replace(session, step) => {
             replace(session, policy, step).await
         }
@@ -120,7 +119,13 @@ fn may_replace(session: &Session, step: &Step) -> bool {
 async fn replace(session: &Session<'_>, policy: &Policy, step: &mut Step<'_>) -> Answer {
     step.action = Some(Action::Replace);
     let object = &step.object;
-    if order::holds_data(object.target.resource()) && !policy.allow_destructive {
+    if !step.is_ours() && !step.adopts {
+        return step.not_ours_to_delete();
+    }
+    let live = step.live.as_ref().map(Live::object).unwrap_or_default();
+    let takes_claims =
+        text_at(&live, "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted") == "Delete";
+    if (order::holds_data(object.target.resource()) || takes_claims) && !policy.allow_destructive {
         let error = object.error(format!("replacing {} destroys all that it holds", object.target));
         return Answer::Rejected(error.hint("pass `--allow-destructive` if that is meant"), None);
     }
@@ -134,17 +139,19 @@ async fn replace(session: &Session<'_>, policy: &Policy, step: &mut Step<'_>) ->
     }
 }
 
-fn accept(session: &Session, step: &mut Step, applied: Option<Applied>) -> Answer {
+async fn accept(session: &Session<'_>, step: &mut Step<'_>, applied: Option<Applied>) -> Answer {
     let Some(applied) = applied else { return Answer::Accepted };
     let object = &step.object;
     for warning in &applied.warnings {
         session.warn(refusal(format!("{}: {}", object.target, object.redactor.redact(warning))));
     }
     let Some(live) = step.live.as_ref().map(Live::object) else { return Answer::Accepted };
-    step.changes = changes::between(&live, &applied.object, object.secrecy);
-    if step.takes_over(&live) {
-        step.changes.extend(dropped_since_kubectl(step, &live));
-    }
+    let adopted = match step.takes_over(&live) {
+        true => once_adopted(session, step, &applied.object).await,
+        false => None,
+    };
+    let outcome = adopted.as_ref().unwrap_or(&applied.object);
+    step.changes = changes::between(&live, outcome, object.secrecy);
     if step.changes.is_empty() {
         if fields::same_claim(&live, &applied.object) {
             step.action = None;
@@ -156,23 +163,14 @@ fn accept(session: &Session, step: &mut Step, applied: Option<Applied>) -> Answe
     Answer::Accepted
 }
 
-/// A dry run cannot show these, since the takeover that removes them is a write of its own.
-fn dropped_since_kubectl(step: &Step, live: &Value) -> Vec<Change> {
-    let last =
-        marks::annotation(live, LAST_APPLIED).and_then(|text| serde_json::from_str(text).ok());
-    let Some(mut last): Option<Value> = last else { return Vec::new() };
-    // What kubectl records there differs in form from what is sent here.
-    if let Some(fields) = last.as_object_mut() {
-        let texts = fields.remove("stringData").unwrap_or_default();
-        if let Some(data) = fields.entry("data").or_insert(texts.clone()).as_object_mut() {
-            data.extend(texts.as_object().cloned().unwrap_or_default());
-        }
-    }
-    let is_real = |change: &Change| {
-        change.new.is_none() && change.path != "metadata.namespace" && change.path != "data"
-    };
-    let changes = changes::between(&last, &step.object.body, step.object.secrecy);
-    changes.into_iter().filter(is_real).collect()
+/// The dry run of an apply cannot show what the takeover before it removes. A second one tells
+/// which of those fields the server fills in again.
+async fn once_adopted(session: &Session<'_>, step: &Step<'_>, applied: &Value) -> Option<Value> {
+    let (object, left) = (&step.object, adoption::after_takeover(applied)?);
+    let patch = Patch::Json(json!([{"op": "replace", "path": "", "value": left}]));
+    let options = ApplyOptions::new(FIELD_MANAGER).dry_run(true);
+    let answer = session.client_of(object.manifest).patch(&object.target, &patch, &options).await;
+    Some(answer.map_or(left, |answer| answer.object))
 }
 
 fn judge(step: &Step, error: ApiError) -> Answer {

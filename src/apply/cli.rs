@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use clap::{Args, Parser, Subcommand};
 use serde_json::json;
 
-use super::orphans::Removal;
+use super::orphans::{self, Removal};
 use super::plan::{self, Plan, Policy};
 use super::printer::{Format, Printer};
 use super::report::{Counts, Event, Failure};
@@ -174,7 +174,7 @@ pub async fn carry_out<'a>(
 
 async fn destroy(session: &Session<'_>, flags: &Destroy, out: &Printer) -> Result<u8, Failure> {
     let removals = remove::everything(session).await?;
-    let lines: Vec<_> = removals.iter().map(Removal::line).collect();
+    let lines: Vec<_> = orphans::news(&removals).map(Removal::line).collect();
     lines.iter().for_each(|line| session.report(Event::Step(line)));
     if !flags.yes {
         sum_up_plan(Counts::of(lines.iter().map(|line| line.action)), out);

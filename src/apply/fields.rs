@@ -1,9 +1,10 @@
 //! What an object's `managedFields` prove: whose it is, and that an apply would change nothing.
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
 use super::marks::{self, FIELD_MANAGER};
 use crate::cluster::{ApiError, items_at, text_at};
+use crate::manifest::split_api_version;
 
 /// The field managers of tools that deploy whole objects: name, operation (or any), and tool.
 const DEPLOYERS: [(&str, Option<&str>, &str); 8] = [
@@ -52,28 +53,35 @@ pub fn standing(live: &Value, owner: &str) -> Standing {
     }
 }
 
-/// Whether drench applied this very object for `owner`. Controllers copy labels to what they make,
-/// and a few copy all of `metadata`, but they then also add themselves as its controller.
+/// Whether drench applied this very object for `owner`, as this kind, and itself set the label.
+/// Controllers copy labels to what they make, and a few copy all of `metadata`, but they then also
+/// add themselves as its controller. A server may show one object as two kinds, as OpenShift shows
+/// a Namespace as a Project.
 pub fn is_provably_ours(live: &Value, owner: &str) -> bool {
     let Some(entry) = our_entry(live) else { return false };
     let has_controller = items_at(live, "/metadata/ownerReferences")
         .iter()
         .any(|reference| reference["controller"] == true);
-    let declared_it = !entry["fieldsV1"]["f:metadata"]["f:ownerReferences"].is_null();
-    marks::label(live, marks::OWNER) == Some(owner) && (declared_it || !has_controller)
+    let held = &entry["fieldsV1"]["f:metadata"];
+    let [applied_as, read_as] =
+        [entry, live].map(|it| split_api_version(text_at(it, "/apiVersion")).0);
+    marks::label(live, marks::OWNER) == Some(owner)
+        && !held["f:labels"][["f:", marks::OWNER].concat()].is_null()
+        && applied_as == read_as
+        && (!has_controller || !held["f:ownerReferences"].is_null())
 }
 
 /// Without those of subresources, such as `scale` and `status`.
-fn entries(object: &Value) -> impl Iterator<Item = &Value> {
+pub fn entries(object: &Value) -> impl Iterator<Item = &Value> {
     let all = items_at(object, "/metadata/managedFields").iter();
     all.filter(|entry| text_at(entry, "/subresource").is_empty())
 }
 
-fn our_entry(object: &Value) -> Option<&Value> {
+pub fn our_entry(object: &Value) -> Option<&Value> {
     entries(object).find(|entry| entry["manager"] == FIELD_MANAGER && entry["operation"] == "Apply")
 }
 
-fn deployer(entry: &Value) -> Option<&'static str> {
+pub fn deployer(entry: &Value) -> Option<&'static str> {
     let is_it = |(name, operation, _): &&(&str, Option<&str>, _)| {
         entry["manager"] == *name && operation.is_none_or(|wanted| entry["operation"] == wanted)
     };
@@ -107,7 +115,7 @@ fn same(wanted: &Value, live: &Value, held: &Value) -> bool {
     }
 }
 
-fn children(held: &Value) -> impl Iterator<Item = (&String, &Value)> {
+pub fn children(held: &Value) -> impl Iterator<Item = (&String, &Value)> {
     held.as_object().into_iter().flatten().filter(|(key, _)| *key != ".")
 }
 
@@ -172,42 +180,10 @@ pub fn is_deployer(manager: &str) -> bool {
     DEPLOYERS.iter().any(|(name, ..)| *name == manager)
 }
 
-/// A JSON Patch that gives drench the fields of the tools that deployed `live` before. Without it,
-/// a field that the source drops would stay for ever, held by a manager that never runs again.
-pub fn takeover(live: &Value) -> Option<Value> {
-    let former: Vec<&Value> = entries(live).filter(|entry| deployer(entry).is_some()).collect();
-    let first = our_entry(live).or(former.first().copied()).filter(|_| !former.is_empty())?;
-    let mut ours = first.clone();
-    (ours["manager"], ours["operation"]) = (FIELD_MANAGER.into(), "Apply".into());
-    // The paths of another version may mean other fields, so those are only released.
-    for entry in former.iter().filter(|entry| entry["apiVersion"] == first["apiVersion"]) {
-        unite(&mut ours["fieldsV1"], &entry["fieldsV1"]);
-    }
-    let all = items_at(live, "/metadata/managedFields").iter();
-    let others = all.filter(|entry| *entry != first && !former.contains(entry));
-    let managed: Vec<&Value> = [&ours].into_iter().chain(others).collect();
-    Some(json!([
-        // A stale version makes the server answer 409.
-        {"op": "replace", "path": "/metadata/resourceVersion", "value": live["metadata"]["resourceVersion"]},
-        {"op": "replace", "path": "/metadata/managedFields", "value": managed},
-    ]))
-}
-
-fn unite(into: &mut Value, other: &Value) {
-    let (Some(into), Some(other)) = (into.as_object_mut(), other.as_object()) else { return };
-    if into.is_empty() != other.is_empty() {
-        into.insert(".".into(), Map::new().into());
-    }
-    for (key, below) in other {
-        match into.get_mut(key) {
-            Some(known) => unite(known, below),
-            None => drop(into.insert(key.clone(), below.clone())),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     fn wanted() -> Value {

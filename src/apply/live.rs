@@ -127,6 +127,24 @@ pub async fn read(
     .map_err(|error| error.diagnostic(format!("read {target}")))
 }
 
+/// As the first of the cluster's users that may.
+pub async fn list(
+    session: &Session<'_>,
+    cluster: usize,
+    kind: &ApiResource,
+    options: &ListOptions,
+    see: &mut dyn FnMut(Vec<Value>),
+) -> Result<(), ApiError> {
+    let mut outcome = Ok(());
+    for user in &session.clusters[cluster].users {
+        outcome = user.list_pages(kind, options, see).await;
+        if !outcome.as_ref().is_err_and(ApiError::is_forbidden) {
+            break;
+        }
+    }
+    outcome
+}
+
 impl Observer<'_> {
     fn see(&self, cluster: usize, resource: &ApiResource, live: &Value) {
         let (target, owner) = (resource.target_of(live), &self.session.source.owner);
@@ -219,30 +237,12 @@ impl Observer<'_> {
         let labels = format!("{}={}", marks::OWNER, self.session.source.owner);
         let mut options = ListOptions { namespace: None, labels, metadata_only };
         let mut see = |page: Vec<Value>| page.iter().for_each(|live| self.see(cluster, kind, live));
-        let outcome = self.list(cluster, kind, &options, &mut see).await;
+        let outcome = list(self.session, cluster, kind, &options, &mut see).await;
         if kind.is_namespaced() && outcome.as_ref().is_err_and(ApiError::is_forbidden) {
             for namespace in namespaces {
                 options.namespace = Some((*namespace).into());
                 // The first refusal already makes the warning.
-                _ = self.list(cluster, kind, &options, &mut see).await;
-            }
-        }
-        outcome
-    }
-
-    /// As the first of the cluster's users that may.
-    async fn list(
-        &self,
-        cluster: usize,
-        kind: &ApiResource,
-        options: &ListOptions,
-        see: &mut dyn FnMut(Vec<Value>),
-    ) -> Result<(), ApiError> {
-        let mut outcome = Ok(());
-        for user in &self.session.clusters[cluster].users {
-            outcome = user.list_pages(kind, options, see).await;
-            if !outcome.as_ref().is_err_and(ApiError::is_forbidden) {
-                break;
+                _ = list(self.session, cluster, kind, &options, &mut see).await;
             }
         }
         outcome
@@ -270,7 +270,7 @@ impl Observer<'_> {
                             page.iter().map(|live| text_at(live, "/metadata/name").to_owned()),
                         );
                     };
-                    if self.list(cluster, &kind, &options, &mut note).await.is_ok() {
+                    if list(self.session, cluster, &kind, &options, &mut note).await.is_ok() {
                         group.retain(|(_, target)| names.contains(target.name()));
                     }
                 }

@@ -11,6 +11,11 @@ const PRUNE: &str = "drench/prune";
 const DELETION_POLICY: &str = "drench/deletion-policy";
 
 const FLUX: &str = "kustomize.toolkit.fluxcd.io/";
+const PROTECTIONS: [(&str, &str); 3] = [
+    ("helm.sh/resource-policy", "keep"),
+    ("argocd.argoproj.io/sync-options", "Prune=false"),
+    ("argocd.argoproj.io/sync-options", "Delete=false"),
+];
 const LONGEST_LABEL: usize = 63;
 const HASH_DIGITS: usize = 16;
 
@@ -93,7 +98,7 @@ impl Retention {
 pub struct Switch(&'static str, &'static str);
 
 impl Switch {
-    pub const NO_PRUNE: Self = Self("prune", "disabled");
+    const NO_PRUNE: Self = Self("prune", "disabled");
     pub const IF_NOT_PRESENT: Self = Self("ssa", "IfNotPresent");
     pub const MERGE: Self = Self("ssa", "Merge");
     pub const FORCE: Self = Self("force", "enabled");
@@ -110,6 +115,19 @@ impl Switch {
             .into_iter()
             .find(|switch| switch.is_on(object))
     }
+}
+
+/// The mark that says never to prune a live object. Charts and Argo CD have their own, mostly on
+/// what holds data.
+pub fn protection(live: &Value) -> Option<String> {
+    let flux = Switch::ignoring(live).or(Some(Switch::NO_PRUNE).filter(|it| it.is_on(live)));
+    flux.map(|switch| switch.to_string()).or_else(|| {
+        let (key, value) = PROTECTIONS.iter().find(|(key, value)| {
+            let mut words = annotation(live, key).unwrap_or_default().split(',');
+            words.any(|word| word.trim().eq_ignore_ascii_case(value))
+        })?;
+        Some(format!("`{key}: {value}`"))
+    })
 }
 
 impl std::fmt::Display for Switch {

@@ -8,6 +8,7 @@
 //! point: the next run starts from what the cluster holds.
 
 mod act;
+mod adoption;
 mod ask;
 mod changes;
 mod checks;
@@ -16,6 +17,7 @@ mod fields;
 mod hooks;
 mod live;
 mod marks;
+mod neighbours;
 mod order;
 mod orphans;
 mod plan;

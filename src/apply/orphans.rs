@@ -5,13 +5,13 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::marks::{self, Retention, Switch};
+use super::marks::{self, Retention};
 use super::order::{self, Stage};
 use super::refusal;
 use super::report::{Action, Line, Subject};
 use super::session::Session;
 use super::wanted::identity;
-use crate::cluster::{Target, items_at, text_at};
+use crate::cluster::{ApiResource, Target, items_at, text_at};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::index::DeletionPolicy;
 
@@ -20,6 +20,7 @@ const PERMANENT_NAMESPACES: [&str; 4] =
     ["default", "kube-system", "kube-public", "kube-node-lease"];
 /// Of the suffix that kustomize gives to what it generates.
 const HASH_LENGTH: usize = 10;
+const HASH_LETTERS: &str = "2456789bcdfghkmt";
 
 /// A live object that is provably this owner's.
 pub struct Owned {
@@ -27,29 +28,29 @@ pub struct Owned {
     pub target: Target,
     pub uid: String,
     pub manifest: String,
-    pub has_finalizers: bool,
+    /// It has a finalizer that is not one of Kubernetes' own.
+    pub needs_an_operator: bool,
     pub is_terminating: bool,
     retention: Retention,
-    exempted_by: Option<Switch>,
+    protected_by: Option<String>,
 }
 
 impl Owned {
     pub fn new(cluster: usize, target: Target, live: &Value) -> Self {
+        let is_custom = order::stage(target.resource()) == Stage::CustomResources;
+        let mut finalizers =
+            items_at(live, "/metadata/finalizers").iter().filter_map(Value::as_str);
         Self {
             cluster,
             target,
             uid: text_at(live, "/metadata/uid").into(),
             manifest: marks::manifest(live).into(),
-            has_finalizers: !items_at(live, "/metadata/finalizers").is_empty(),
+            needs_an_operator: finalizers.any(|name| is_custom || !name.contains("kubernetes.io/")),
             is_terminating: !text_at(live, "/metadata/deletionTimestamp").is_empty(),
             retention: Retention::on(live),
-            exempted_by: exemption(live),
+            protected_by: marks::protection(live),
         }
     }
-}
-
-pub fn exemption(live: &Value) -> Option<Switch> {
-    Switch::ignoring(live).or(Some(Switch::NO_PRUNE).filter(|switch| switch.is_on(live)))
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -112,18 +113,24 @@ pub fn removals<'a>(
         });
         if !is_within {
             staying.push(owned.target);
-        } else if !owned.is_terminating {
+        } else {
             let retention = manifest.map_or(owned.retention, |it| Retention::of(&it.settings));
             let is_whole = manifest.is_none() || purpose == Purpose::Destroy;
             let stage = order::stage(owned.target.resource());
             let is_permanent = order::is_namespace(owned.target.resource())
                 && PERMANENT_NAMESPACES.contains(&owned.target.name());
+            let asked = purpose != Purpose::Prune { asked: false };
+            let fate = match (&owned.protected_by, fate(retention, is_whole, asked)) {
+                (Some(mark), _) => Fate::Kept(mark.clone()),
+                _ if is_permanent => Fate::Kept("every cluster has it".into()),
+                (_, Fate::Deleted) if session.source.is_plain && !asked => Fate::Unasked,
+                (_, fate) => fate,
+            };
+            if owned.is_terminating && fate != Fate::Deleted {
+                continue;
+            }
             removals.push(Removal {
-                fate: match owned.exempted_by {
-                    Some(switch) => Fate::Kept(switch.to_string()),
-                    None if is_permanent => Fate::Kept("every cluster has it".into()),
-                    None => fate(retention, is_whole, purpose != Purpose::Prune { asked: false }),
-                },
+                fate,
                 awaits_termination: is_whole
                     && retention.deletion_policy == DeletionPolicy::WaitForTermination,
                 rank: match stage {
@@ -141,12 +148,12 @@ pub fn removals<'a>(
 }
 
 /// Deleting a Namespace or a CustomResourceDefinition takes along all that it holds.
-fn spare_holders(removals: &mut [Removal], staying: &[Target]) {
+pub fn spare_holders(removals: &mut [Removal], staying: &[Target]) {
     let mut held: FxHashMap<(bool, String), (Target, bool)> = FxHashMap::default();
     let left = removals.iter().filter(|it| it.fate != Fate::Deleted);
     let left = left.map(|it| (&it.owned.target, it.fate != Fate::Unasked));
     for (target, for_good) in staying.iter().map(|target| (target, true)).chain(left) {
-        let definition = format!("{}.{}", target.resource().plural(), target.resource().group());
+        let definition = definition_of(target.resource());
         for holder in [(true, target.namespace().to_owned()), (false, definition)] {
             let known = held.entry(holder).or_insert_with(|| (target.clone(), for_good));
             if for_good && !known.1 {
@@ -167,8 +174,13 @@ fn spare_holders(removals: &mut [Removal], staying: &[Target]) {
     }
 }
 
+/// The name that its CustomResourceDefinition has, if it has one.
+pub fn definition_of(kind: &ApiResource) -> String {
+    format!("{}.{}", kind.plural(), kind.group())
+}
+
 /// Why these deletions need `--allow-destructive`. `owned` counts what the owner has now.
-pub fn objections(doomed: &[&Target], created: &[&Target], owned: usize) -> Vec<Diagnostic> {
+pub fn objections(doomed: &[&Target], declared: &[Target], owned: usize) -> Vec<Diagnostic> {
     let hint = "pass `--allow-destructive` if that is meant";
     let precious = doomed.iter().filter(|target| order::holds_data(target.resource()));
     let mut objections: Vec<_> = precious
@@ -178,17 +190,23 @@ pub fn objections(doomed: &[&Target], created: &[&Target], owned: usize) -> Vec<
     let stem = |target: &Target| {
         let whole = identity(target);
         let (stem, hash) = whole.rsplit_once('-')?;
-        (hash.len() == HASH_LENGTH).then(|| stem.to_owned())
+        (hash.len() == HASH_LENGTH && hash.chars().all(|c| HASH_LETTERS.contains(c)))
+            .then(|| stem.to_owned())
     };
-    let mut successors: FxHashSet<String> = created.iter().filter_map(|it| stem(it)).collect();
-    let lost = doomed.iter().filter(|it| !stem(it).is_some_and(|stem| successors.remove(&stem)));
-    let lost = lost.count();
+    let successors: FxHashSet<String> = declared.iter().filter_map(stem).collect();
+    let is_lost = |target: &Target| !stem(target).is_some_and(|stem| successors.contains(&stem));
+    let lost = doomed.iter().filter(|target| is_lost(target)).count();
     if lost * 2 > owned {
         let message =
             format!("this deletes most of the environment: {lost} of {}", counted(owned, "object"));
         objections.push(refusal(message).hint(format!("check the source, and {hint}")));
     }
     objections
+}
+
+/// Without those that are on their way out already: a run only waits for them.
+pub fn news(removals: &[Removal]) -> impl Iterator<Item = &Removal> {
+    removals.iter().filter(|removal| !removal.owned.is_terminating)
 }
 
 impl Removal {
@@ -206,7 +224,6 @@ impl Removal {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cluster::ApiResource;
 
     #[test]
     fn prune_and_deletion_policy_decide_together() {
@@ -239,8 +256,11 @@ mod tests {
         let [old_a, old_b, new_a, new_b] =
             ["a-2222222222", "b-2222222222", "a-4444444444", "b-4444444444"]
                 .map(|name| ApiResource::config_maps().target("shop", name));
-        assert!(objections(&[&old_a, &old_b], &[&new_a, &new_b], 3).is_empty());
+        assert!(objections(&[&old_a, &old_b], &[new_a, new_b], 3).is_empty());
         assert!(objections(&[&old_a, &old_b], &[], 4).is_empty());
         assert_eq!(objections(&[&old_a, &old_b], &[], 3).len(), 1);
+        let [old, new] = ["web-production", "web-experiment"]
+            .map(|name| ApiResource::config_maps().target("shop", name));
+        assert_eq!(objections(&[&old], &[new], 1).len(), 1);
     }
 }

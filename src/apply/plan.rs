@@ -14,7 +14,7 @@ use super::state::{Record, State, Tazuna};
 use super::step::{Answer, Step};
 use super::waits::{self, Foundations};
 use super::wanted::{self, Object, Support};
-use super::{checks, refusal, sealed};
+use super::{checks, neighbours, refusal, sealed};
 use crate::cluster::Target;
 use crate::diagnostic::Diagnostic;
 
@@ -54,12 +54,12 @@ pub struct Plan<'a> {
 impl Plan<'_> {
     pub fn lines(&self, session: &Session) -> Vec<Line> {
         let steps = self.steps.iter().filter_map(|step| step.line(session, &self.steps));
-        let removals = self.removals.iter().map(Removal::line);
+        let removals = orphans::news(&self.removals).map(Removal::line);
         steps.chain(self.skipped.iter().cloned()).chain(removals).collect()
     }
 
     pub fn counts(&self) -> Counts {
-        let removals = self.removals.iter().map(|removal| removal.line().action);
+        let removals = orphans::news(&self.removals).map(|removal| removal.line().action);
         Counts::of(self.steps.iter().filter_map(|step| step.action).chain(removals))
     }
 
@@ -83,11 +83,11 @@ pub async fn make<'a>(session: &Session<'a>, policy: &Policy) -> Result<Plan<'a>
     let (observed, state) =
         futures::join!(live::observe(session, &objects, Depth::Everything), read_state(session));
     let mut observed = observed?;
-    let count = observed.owned.len();
-    // One object can be served as two kinds, as an Event is.
+    let count = observed.owned.values().filter(|owned| !owned.is_terminating).count();
     observed.live.iter().flatten().for_each(|live| drop(observed.owned.remove(&live.uid)));
     let purpose = Purpose::Prune { asked: policy.prune };
-    let removals = orphans::removals(session, observed.owned.into_values(), &declared, purpose);
+    let mut removals = orphans::removals(session, observed.owned.into_values(), &declared, purpose);
+    neighbours::spare(session, &mut removals).await?;
 
     let mut plan = Plan { skipped, removals, state, ..Plan::default() };
     let steps = steps(session, policy, objects, observed.live).await;
@@ -98,11 +98,9 @@ pub async fn make<'a>(session: &Session<'a>, policy: &Policy) -> Result<Plan<'a>
     waits::settle(session, policy, &mut plan.steps, 0).await;
     plan.steps.iter().for_each(|step| warn_if_unanswered(session, step));
     if !policy.allow_destructive {
-        let doomed = plan.removals.iter().filter(|removal| removal.fate == Fate::Deleted);
+        let doomed = orphans::news(&plan.removals).filter(|removal| removal.fate == Fate::Deleted);
         let doomed: Vec<_> = doomed.map(|removal| &removal.owned.target).collect();
-        let created = plan.steps.iter().filter(|step| step.action == Some(Action::Create));
-        let created: Vec<_> = created.map(|step| &step.object.target).collect();
-        plan.objections = orphans::objections(&doomed, &created, count);
+        plan.objections = orphans::objections(&doomed, &declared, count);
     }
     Ok(plan)
 }

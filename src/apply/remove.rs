@@ -5,12 +5,12 @@ use std::time::Duration;
 use rustc_hash::FxHashSet;
 
 use super::live::{self, Depth};
-use super::order::Stage;
-use super::orphans::{self, Fate, Purpose, Removal};
+use super::order::{self, Stage};
+use super::orphans::{self, Fate, Owned, Purpose, Removal};
 use super::report::{Event, Failure};
 use super::session::Session;
 use super::state::State;
-use super::{at_once, fields, refusal, wanted, write};
+use super::{at_once, fields, marks, neighbours, refusal, wanted, write};
 use crate::cluster::Client;
 use crate::cluster::readiness::wait_gone;
 use crate::diagnostic::Result;
@@ -27,17 +27,20 @@ pub async fn everything(session: &Session<'_>) -> Result<Vec<Removal>, Failure> 
     let (going, staying): (Vec<_>, Vec<_>) =
         objects.partition(|object| session.manifests[object.manifest].is_active());
     let owned = live::observe(session, &going, Depth::Metadata).await?.owned.into_values();
-    let owned = beyond_doubt(session, owned, &going);
-    Ok(orphans::removals(session, owned, staying.iter().map(|it| &it.target), Purpose::Destroy))
+    let (doubtful, owned) = split_by_doubt(session, owned, &going);
+    let staying = staying.iter().map(|it| &it.target).chain(doubtful.iter().map(|it| &it.target));
+    let mut removals = orphans::removals(session, owned, staying, Purpose::Destroy);
+    neighbours::spare(session, &mut removals).await?;
+    Ok(removals)
 }
 
 /// Tazuna projects without a name share an owner, and may have manifests of one name too. As in
 /// Tazuna, each destroys only what it declares.
-fn beyond_doubt(
+fn split_by_doubt(
     session: &Session,
-    owned: impl Iterator<Item = orphans::Owned>,
+    owned: impl Iterator<Item = Owned>,
     going: &[wanted::Object],
-) -> Vec<orphans::Owned> {
+) -> (Vec<Owned>, Vec<Owned>) {
     let declared: FxHashSet<_> = going.iter().map(|it| wanted::identity(&it.target)).collect();
     let (doubtful, sure): (Vec<_>, Vec<_>) = owned.partition(|owned| {
         session.source.index.is_partial
@@ -48,7 +51,7 @@ fn beyond_doubt(
         let message = format!("{target} is passed over: it may be another project's");
         session.warn(refusal(message).hint("if it is this one's, `apply --prune` deletes it"));
     }
-    sure
+    (doubtful, sure)
 }
 
 /// Gives the number deleted.
@@ -75,55 +78,65 @@ pub async fn remove(
 ) -> Result<usize, Failure> {
     let doomed: Vec<&Removal> = removals.iter().filter(|it| it.fate == Fate::Deleted).collect();
     let mut deleted = 0;
-    let mut ranks = doomed.chunk_by(|a, b| a.rank == b.rank).peekable();
-    while let Some(rank) = ranks.next() {
-        let is_last = ranks.peek().is_none();
-        let outcomes = at_once(rank.iter().map(|it| remove_one(session, it, wait, is_last))).await;
+    let may_hold_an_operator = |removal: &&&Removal| {
+        removal.rank.2 == Stage::Workloads || order::is_namespace(removal.owned.target.resource())
+    };
+    let last_operator = doomed.iter().rfind(may_hold_an_operator).map(|removal| removal.rank);
+    for rank in doomed.chunk_by(|a, b| a.rank == b.rank) {
+        let is_hurried = last_operator.is_some_and(|last| last < rank[0].rank);
+        let outcomes =
+            at_once(rank.iter().map(|it| remove_one(session, it, wait, is_hurried))).await;
         deleted += outcomes.iter().filter(|outcome| **outcome == Ok(true)).count();
         Failure::unless_empty(outcomes.into_iter().filter_map(Result::err))?;
     }
     Ok(deleted)
 }
 
-/// False if it is no longer this owner's to delete.
+/// False if it is no longer this owner's to delete, or was deleted before. `is_hurried` says that
+/// its operator may go later in the run.
 async fn remove_one(
     session: &Session<'_>,
     removal: &Removal,
     wait: bool,
-    is_last: bool,
+    is_hurried: bool,
 ) -> Result<bool> {
     let (owned, target) = (&removal.owned, &removal.owned.target);
     let client = match removal.manifest {
         Some(at) => session.client_of(at).clone(),
         None => session.client_for_removed(owned.cluster)?,
     };
-    // Minutes may have passed since the sweep, and adoption keeps the uid.
-    match client.get(target).await {
-        Ok(None) => {}
-        Ok(Some(live))
-            if fields::is_provably_ours(&live, &session.source.owner)
-                && live["metadata"]["uid"] == *owned.uid
-                && orphans::exemption(&live).is_none() => {}
-        Ok(Some(_)) => {
+    if !owned.is_terminating {
+        if !is_still_ours(session, &client, owned).await? {
             session.warn(refusal(format!("{target} stays: another has claimed it since the plan")));
             return Ok(false);
         }
-        Err(error) if error.is_forbidden() => {}
-        Err(error) => return Err(error.diagnostic(format!("read {target}"))),
+        write::delete(&client, target, &owned.uid).await?;
+        session.report(Event::Done(&removal.line()));
     }
-    write::delete(&client, target, &owned.uid).await?;
-    session.report(Event::Done(&removal.line()));
     let (gone, timeout) =
         ([(target.clone(), owned.uid.clone())], session.timeout(removal.manifest));
     if wait || removal.awaits_termination {
         wait_gone(&client, &gone, timeout).await?;
-    } else if owned.has_finalizers && removal.rank.2 == Stage::CustomResources && !is_last {
+    } else if owned.needs_an_operator && is_hurried {
         let note = "what comes next may hold the operator that finalizes it; run this again once it has gone";
         wait_gone(&client, &gone, timeout.min(TIME_TO_FINALIZE))
             .await
             .map_err(|it| it.note(note))?;
     }
-    Ok(true)
+    Ok(!owned.is_terminating)
+}
+
+/// Minutes may have passed since the sweep, and adoption keeps the uid.
+async fn is_still_ours(session: &Session<'_>, client: &dyn Client, owned: &Owned) -> Result<bool> {
+    match client.get(&owned.target).await {
+        Ok(None) => Ok(true),
+        Ok(Some(live)) => Ok(fields::is_provably_ours(&live, &session.source.owner)
+            && live["metadata"]["uid"] == *owned.uid
+            && marks::manifest(&live) == owned.manifest
+            && marks::protection(&live).is_none()),
+        Err(error) if error.is_forbidden() => Ok(true),
+        Err(error) => Err(error.diagnostic(format!("read {}", owned.target))),
+    }
 }
 
 /// Drops the records of manifests that are no longer declared and have nothing left to prune.

@@ -97,7 +97,10 @@ impl<'a> Session<'a> {
     ) -> Result<Self> {
         let index = &source.index;
         let tags: Vec<String> = scope.tags.iter().map(|tag| tag.trim().to_owned()).collect();
-        let subjects = index.manifests.iter().map(|one| (order::names(one), one.tags.iter()));
+        let subjects = index.manifests.iter().map(|one| {
+            let whole = Some(&one.part_of).filter(|name| !name.is_empty());
+            (order::names(one).chain(whole), one.tags.iter())
+        });
         let selected = select_manifests(&scope.manifests, &tags, subjects)?;
         let layers = order::layers(&index.manifests)?;
         let home = KubeClient::open(&scope.connection)?;
@@ -123,13 +126,18 @@ impl<'a> Session<'a> {
                 Manifest { entry, settings, layer, selected, rests: false, cluster, user };
             session.manifests.push(manifest);
         }
+        // An object may have moved to one of these, and only its cluster can tell its address.
+        for manifest in session.manifests.iter_mut().filter(|manifest| !manifest.selected) {
+            let through = way_to(&manifest.settings);
+            manifest.cluster =
+                session.clusters.iter().position(|it| it.through == through).unwrap_or(0);
+        }
         Ok(session)
     }
 
     async fn reach(&mut self, settings: &ApplySettings) -> Result<(usize, usize)> {
         let namespace = settings.namespace();
-        let through =
-            settings.kube_config.as_ref().map(|it| (namespace.into(), it.secret_ref.clone()));
+        let through = way_to(settings);
         let known = self.clusters.iter().position(|cluster| cluster.through == through);
         if let (None, Some((_, secret))) = (known, &through) {
             let client = self.home.through_secret(namespace, &secret.name, secret.key.as_deref());
@@ -186,6 +194,7 @@ impl<'a> Session<'a> {
         !self.scope.manifests.is_empty()
             || !self.scope.tags.is_empty()
             || self.source.index.is_partial
+            || self.source.index.apply.suspend == Some(true)
     }
 
     pub fn timeout(&self, manifest: Option<usize>) -> Duration {
@@ -222,6 +231,10 @@ impl Cluster {
         let discovery = discovery.map_err(|error| error.diagnostic("list the server's kinds"))?;
         Ok(Self { through, users: vec![client], accounts: vec![None], discovery })
     }
+}
+
+fn way_to(settings: &ApplySettings) -> Option<(Text, SecretKey)> {
+    settings.kube_config.as_ref().map(|it| (settings.namespace().into(), it.secret_ref.clone()))
 }
 
 pub fn guard(index: &Index, context: &str) -> Result<()> {

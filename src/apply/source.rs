@@ -40,6 +40,8 @@ pub struct Source {
     /// Of the artifact, if it is one.
     pub digest: Option<String>,
     pub objects: Vec<Declared>,
+    /// It is plain YAML, which may be any part of what its owner has.
+    pub is_plain: bool,
 }
 
 /// An object as it was rendered.
@@ -207,7 +209,7 @@ fn plain_yaml(files: &Files, path: &str, name: &str) -> Result<Source> {
         objects: objects.iter().map(|object| object.entry.clone()).collect(),
         ..Index::default()
     };
-    Ok(Source::new(index, None, objects))
+    Ok(Source { is_plain: true, ..Source::new(index, None, objects) })
 }
 
 fn declare(resource: &Resource, entry: ObjectEntry) -> Result<Declared> {
@@ -233,6 +235,12 @@ impl Source {
     fn new(index: Index, digest: Option<String>, objects: Vec<Declared>) -> Self {
         // State would keep it, and it is a hash of the secret values too.
         let digest = digest.filter(|_| !index.objects.iter().any(|entry| entry.sensitive));
-        Self { owner: marks::owner(&index.project, &index.environment), index, digest, objects }
+        Self {
+            owner: marks::owner(&index.project, &index.environment),
+            index,
+            digest,
+            objects,
+            is_plain: false,
+        }
     }
 }

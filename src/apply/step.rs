@@ -83,6 +83,10 @@ impl<'a> Step<'a> {
         self.action = Some(if is_renewed { Action::Replace } else { Action::Update });
         match live.standing.holder() {
             None if live.standing == Standing::Ours => {}
+            None if !self.adopts && self.is_transient() => {
+                self.answer = self.not_ours_to_delete();
+                return;
+            }
             None => self.note = Some("it has no owner yet".into()),
             Some(whose) if self.adopts => self.note = Some(format!("adopted from {whose}")),
             Some(whose) => {
@@ -101,6 +105,19 @@ impl<'a> Step<'a> {
     pub fn is_renewed(&self) -> bool {
         self.object.hook.as_ref().is_some_and(|hook| hook.replaces_the_last())
             && !order::holds_data(self.object.target.resource())
+    }
+
+    /// Whether it is a hook that the run deletes, before or after.
+    fn is_transient(&self) -> bool {
+        let goes_after = self.object.hook.as_ref().is_some_and(|hook| hook.goes_after(true));
+        self.is_renewed() || (goes_after && !order::holds_data(self.object.target.resource()))
+    }
+
+    pub fn not_ours_to_delete(&self) -> Answer {
+        let target = &self.object.target;
+        let message = format!("conflict: this would delete {target}, which drench did not make");
+        let hint = "pass `--adopt` if that is meant, or give the object another name";
+        Answer::Rejected(self.object.error(message).hint(hint), None)
     }
 
     pub fn writes(&self) -> bool {

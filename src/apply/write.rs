@@ -9,7 +9,7 @@ use super::plan::Policy;
 use super::report::Action;
 use super::session::Session;
 use super::step::Step;
-use super::{ask, fields, live};
+use super::{adoption, ask, fields, live};
 use crate::cluster::readiness::wait_gone;
 use crate::cluster::{ApplyOptions, Client, DeleteOptions, Patch, Target, text_at};
 use crate::diagnostic::Result;
@@ -30,11 +30,14 @@ pub async fn write(session: &Session<'_>, policy: &Policy, step: &Step<'_>) -> R
     } else if step.adopts && !step.is_ours() {
         take_over(session, step).await?;
     }
-    let deadline = Instant::now() + patience_with_webhooks(session, manifest);
+    let start = Instant::now();
     loop {
         match ask::submit(session, policy, step, false).await {
             Ok(applied) => return Ok(text_at(&applied.object, "/metadata/uid").into()),
-            Err(error) if error.is_webhook_down() && Instant::now() < deadline => {
+            Err(error)
+                if error.is_webhook_down()
+                    && start.elapsed() < patience_with_webhooks(session, manifest) =>
+            {
                 session.progress_once("waiting for a webhook to answer");
                 sleep(PAUSE).await;
             }
@@ -68,7 +71,7 @@ async fn take_over(session: &Session<'_>, step: &Step<'_>) -> Result<()> {
     for attempt in 1.. {
         let live = live::read(session, object.manifest, &object.target).await?;
         let patch =
-            live.filter(|live| step.takes_over(live)).and_then(|live| fields::takeover(&live));
+            live.filter(|live| step.takes_over(live)).and_then(|live| adoption::takeover(&live));
         let Some(patch) = patch else { break };
         match client.patch(&object.target, &Patch::Json(patch), &options).await {
             Err(error) if error.is_conflict() && attempt < TAKEOVER_ATTEMPTS => {}

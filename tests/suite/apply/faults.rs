@@ -1,7 +1,5 @@
 //! Servers that are busy, broken or closed, and runs that are killed.
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use super::*;
 
 #[test]
@@ -11,9 +9,8 @@ fn a_killed_run_converges_and_paged_lists_prove_the_rest_equal() {
     let mut all: Vec<&str> = all.iter().map(String::as_str).collect();
     site.declare(&[("app", "", &all)]);
 
-    let count = AtomicUsize::new(0);
     let stalls = Server::proxy(&site.cluster.plain_host, move |request| {
-        match is_write(request) && count.fetch_add(1, Ordering::SeqCst) >= 30 {
+        match is_write(request) && !request.path.contains("/configmaps/c00") {
             true => Fault::Status(429),
             false => Fault::None,
         }
@@ -23,7 +20,7 @@ fn a_killed_run_converges_and_paged_lists_prove_the_rest_equal() {
     let mut running = Running::new(command, &site.sandbox);
     running.until_it_says("created ConfigMap killed/c000");
     drop(running);
-    assert!(site.names("configmaps").split(' ').count() <= 30);
+    assert!(site.names("configmaps").split(' ').count() <= 10);
 
     // No State knows of the one that now leaves the source.
     let web = deployment("web", 1);

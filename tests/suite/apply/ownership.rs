@@ -150,3 +150,37 @@ fn a_value_that_the_server_respells_is_no_change() {
     site.run("apply").exits(0).prints("(only the record of who holds its fields)");
     assert_eq!(site.run("plan").exits(0).stdout, NOTHING);
 }
+
+#[test]
+fn the_plan_of_an_adoption_shows_what_goes_and_no_defaults() {
+    let Some(site) = Site::in_namespace("forecast") else { return };
+    let richer = |name| deployment(name, 1).replace("resources: {}", "env: [{name: A, value: a}]");
+    let poorer = |name| deployment(name, 1).replace("resources: {}", "env: [{name: B}]");
+    site.send("create --field-manager=helm", &[&richer("created")]);
+    site.send("apply --server-side --field-manager=helm", &[&richer("applied")]);
+    site.declare(&[("app", "", &[&poorer("created"), &poorer("applied")])]);
+    let applied = site.run("apply --adopt").exits(0);
+    let removed: Vec<_> = applied.stdout.lines().filter(|line| line.starts_with("    -")).collect();
+    let line =
+        r#"    - spec.template.spec.containers[name=c].env[name=A]: {"name":"A","value":"a"}"#;
+    assert_eq!(removed, [line; 2], "{applied}");
+    let names = site.kubectl("get deployments -o jsonpath={..env[*].name}").stdout;
+    assert_eq!(names, "B B");
+}
+
+#[test]
+fn neither_a_hook_nor_force_deletes_what_somebody_else_made() {
+    let Some(site) = Site::in_namespace("strangers") else { return };
+    site.send("create", &[&config_map("menu", "a: theirs"), &job("migrate", "i:1")]);
+    let uids = || [uid(site.get("configmap menu")), uid(site.get("job migrate"))];
+    let before = uids();
+    let hook = config_map("menu, annotations: {helm.sh/hook: pre-install}", "");
+    site.declare(&[("a", "", &[&hook]), ("b", "apply: {force: true}", &[&job("migrate", "i:2")])]);
+    site.run("apply --force-conflicts")
+        .exits(2)
+        .says("this would delete ConfigMap `strangers/menu`, which drench did not make")
+        .says("this would delete Job `strangers/migrate`");
+    assert_eq!(uids(), before);
+    site.run("apply --adopt").exits(0);
+    assert!(uids().iter().all(|uid| !before.contains(uid)));
+}

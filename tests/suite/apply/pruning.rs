@@ -139,3 +139,103 @@ fn an_object_that_is_being_deleted_is_made_again_once_it_has_gone() {
     running.finish().exits(0).prints("1 added");
     assert_ne!(uid(site.get("configmap menu")), before);
 }
+
+#[test]
+fn a_tree_that_lacks_some_manifests_does_not_prune_them() {
+    let Some(site) = Site::in_namespace("partial") else { return };
+    let [a, b, c] = ["a", "b", "c"].map(|name| config_map(name, ""));
+    let prunes = "apply: {prune: true}";
+    site.declare(&[("one", prunes, &[&a, &b]), ("two", prunes, &[&c])]);
+    site.run("apply").exits(0);
+    let apply = |source: &str| {
+        site.cluster.run(&site.sandbox, &format!("apply {source} -n partial")).exits(0)
+    };
+
+    site.sandbox.run("render -m one -o fresh").exits(0);
+    apply("fresh/default --prune").prints("0 destroyed");
+    apply("one.yaml --name partial").prints("orphan  ConfigMap partial/c");
+
+    // The environment is suspended as `two` leaves it.
+    site.declare(&[("one", prunes, &[&a, &b])]);
+    let suspended = "  environments: {default: {apply: {suspend: true}}}\n";
+    site.sandbox.write("drench.yaml", site.sandbox.read("drench.yaml") + suspended);
+    site.sandbox.run("render").exits(0);
+    site.run("apply --prune").exits(0);
+    site.run("destroy --yes").exits(0);
+    assert_eq!(site.names("configmaps"), "a b c");
+}
+
+#[test]
+fn a_namespace_or_crd_stays_while_another_owner_has_something_in_it() {
+    let Some(site) = Site::new("landlord") else { return };
+    site.declare(&[("base", "", &[NAMESPACE, &definition("Oven", &["v1"], 1)])]);
+    site.run("apply").exits(0);
+    site.kubectl("wait --for=condition=Established crd/ovens.NAME.example");
+    let oven = custom("Oven", "v1", "big, namespace: default", 1);
+    site.sandbox.write("guest.yaml", site.own(&[config_map("menu", ""), oven].join("\n---\n")));
+    let guest = |command: &str| {
+        let arguments = format!("{command} guest.yaml --name lodger -n landlord");
+        site.cluster.run(&site.sandbox, &arguments).exits(0);
+    };
+    guest("apply");
+
+    site.declare(&[("base", "", &[])]);
+    site.run("apply --prune").exits(2).says("the source has no objects");
+    for command in ["apply --prune --allow-destructive", "destroy --yes"] {
+        site.run(command)
+            .exits(0)
+            .prints("keep    Namespace landlord (it holds ConfigMap `landlord/menu`, which stays)")
+            .prints("ovens.landlord.example (it holds Oven `default/big`, which stays)");
+    }
+    guest("plan");
+    guest("destroy --yes");
+    site.run("destroy --yes").exits(0).prints("Destroyed: 2 objects");
+}
+
+#[test]
+fn the_marks_of_helm_and_argo_cd_and_a_label_set_by_hand_keep_an_object() {
+    let Some(site) = Site::in_namespace("marked") else { return };
+    let objects = [
+        "argo, annotations: {argocd.argoproj.io/sync-options: 'Replace=true, Prune=false'}",
+        "helm, annotations: {helm.sh/resource-policy: keep}",
+        "plain",
+    ];
+    let objects = objects.map(|metadata| config_map(metadata, ""));
+    site.declare(&[("app", "", &objects.each_ref().map(String::as_str))]);
+    site.run("apply").exits(0);
+    site.sandbox.write("theirs.yaml", config_map("theirs", ""));
+    site.cluster.run(&site.sandbox, "apply theirs.yaml --name relabelled -n marked").exits(0);
+    site.kubectl("label configmap theirs --overwrite drench/owner=NAME.default");
+
+    site.run("destroy --yes").exits(0).prints("marked/helm (`helm.sh/resource-policy: keep`)");
+    assert_eq!(site.names("configmaps"), "argo helm theirs");
+}
+
+#[test]
+fn an_object_that_is_served_as_two_kinds_is_no_orphan_of_the_second() {
+    let Some(site) = Site::in_namespace("aliased") else { return };
+    let event = "{apiVersion: v1, kind: Event, metadata: {name: opened},
+        involvedObject: {kind: ConfigMap, name: menu, namespace: NAME}}";
+    let menu = config_map("menu", "");
+    site.declare(&[("a", "", &[&menu, event]), ("b", "", &[])]);
+    site.run("apply").exits(0);
+    site.declare(&[("a", "", &[&menu]), ("b", "", &[event])]);
+    assert_eq!(site.run("plan --prune -m a").exits(0).stdout, NOTHING);
+}
+
+#[test]
+fn an_operator_stays_until_its_resource_is_finalized_however_often_the_run_is_repeated() {
+    let Some(site) = Site::in_namespace("finalized") else { return };
+    let oven = custom("Oven", "v1", "big, finalizers: [NAME.example/cool]", 1);
+    let crd = definition("Oven", &["v1"], 1);
+    site.declare(&[("app", "", &[&crd, &deployment("operator", 1), &oven])]);
+    site.run("apply").exits(0);
+    for _ in 0..2 {
+        site.run("destroy --yes --timeout 100ms").exits(2).says("finalized.example/cool");
+        assert_eq!(site.names("deployments"), "operator");
+    }
+    site.kubectl(
+        r#"patch ovens.NAME.example big --type=merge -p {"metadata":{"finalizers":null}}"#,
+    );
+    site.run("destroy --yes").exits(0).prints("Destroyed: 2 objects");
+}

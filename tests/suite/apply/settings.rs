@@ -35,6 +35,21 @@ fn force_replaces_for_immutable_fields_only() {
 }
 
 #[test]
+fn force_needs_consent_where_claims_go_with_the_object() {
+    let Some(site) = Site::in_namespace("claims") else { return };
+    let declare = |app: &str| {
+        let set = deployment("db", 1).replace("Deployment", "StatefulSet").replace("app: a", app);
+        let retention = "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}";
+        site.declare(&[("app", "apply: {force: true}", &[&set.replace("replicas: 1", retention)])]);
+    };
+    declare("app: a");
+    site.run("apply").exits(0);
+    declare("app: b");
+    site.run("apply").exits(2).says("replacing StatefulSet `claims/db` destroys");
+    site.run("apply --allow-destructive").exits(0).says("replaced StatefulSet");
+}
+
+#[test]
 fn switches_leave_single_objects_alone() {
     let Some(site) = Site::in_namespace("switches") else { return };
     let declare = |data: &str| {
