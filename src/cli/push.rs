@@ -128,10 +128,15 @@ impl Push {
         let dir =
             |name: &Text| paths::relative(&tree.root.join(name.as_str()), files.working_dir());
         let dirs: Vec<PathBuf> = names.iter().map(dir).collect();
-        let project_name = &project.name;
-        // A copied directory would put one environment's objects under another's tag.
+        let (project_name, is_unnamed) = (&project.name, project.is_unnamed());
         let check = |at: usize, contents: &Contents| {
             let index = contents.index();
+            // Flux and Argo CD would prune all that a narrowed render has left out.
+            if index.is_partial && !is_unnamed {
+                let message = format!("`{}` holds only some manifests", dirs[at].display());
+                return Err(error(message, "run `drench render` with no `-m` or `--tags`"));
+            }
+            // A copied directory would put one environment's objects under another's tag.
             if index.project == *project_name && index.environment == names[at] {
                 return Ok(());
             }

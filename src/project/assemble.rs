@@ -188,7 +188,7 @@ impl<'a> Assembly<'a> {
                 scope,
                 project.sources(),
             )?,
-            is_partial: project.tazuna.as_ref().is_some_and(|tazuna| tazuna.is_unnamed),
+            is_partial: project.is_unnamed(),
             tests: settings::tests(tests, scope, project.sources())?,
             manifests: super::flux::open_out(
                 (0..manifests.len()).filter(is_enabled).map(entry).collect::<Result<_>>()?,

@@ -62,6 +62,11 @@ impl Project<'_> {
         &self.mirrors
     }
 
+    /// Whether it is a `tazuna.yaml` with no name, whose index is always partial.
+    pub fn is_unnamed(&self) -> bool {
+        self.tazuna.as_ref().is_some_and(|tazuna| tazuna.is_unnamed)
+    }
+
     pub fn has_manifests(&self, selection: &Selection) -> bool {
         self.select_manifests(selection).is_ok()
     }

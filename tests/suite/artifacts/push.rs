@@ -141,7 +141,7 @@ fn a_tree_that_differs_from_its_index_is_refused_before_any_request() {
     let edit = |path: &'static str, change: fn(String) -> String| {
         move |sandbox: &Sandbox| sandbox.write(path, change(sandbox.read(path)))
     };
-    let cases: [(&dyn Fn(&Sandbox), &str); 12] = [
+    let cases: [(&dyn Fn(&Sandbox), &str); 13] = [
         (&edit(MENU, |text| text.replace("leek", "kale")), "does not have the listed hash"),
         (&edit(MENU, |text| text.replace('\n', "\r\n")), "CRLF"),
         (&edit(INDEX, |text| text.replace('\n', "\r\n")), "CRLF"),
@@ -151,6 +151,10 @@ fn a_tree_that_differs_from_its_index_is_refused_before_any_request() {
         (
             &edit(INDEX, |text| text.replace("environment: dev", "environment: prod")),
             "is the tree of `prod`",
+        ),
+        (
+            &edit(INDEX, |text| text.replace("\nmanifests:", "\npartial: true\nmanifests:")),
+            "only some manifests",
         ),
         (&|sandbox| std::fs::remove_file(sandbox.path(MENU)).unwrap(), "is missing"),
         (&|sandbox| std::fs::remove_file(sandbox.path(INDEX)).unwrap(), "`drench render`"),
