@@ -51,12 +51,17 @@ impl<'a> Unit<'a> {
             index.manifests.iter().enumerate().map(|(at, entry)| (&entry.name, at)).collect();
         files.iter().for_each(|file| units[positions[&file.entry.manifest]].files.push(file));
 
-        let mut direct: Vec<Vec<usize>> = vec![Vec::new(); units.len()];
+        // In a `dependsOn`, the name of a `flux` manifest stands for all its parts.
+        let mut named: FxHashMap<&Text, Vec<usize>> = FxHashMap::default();
         for (at, entry) in index.manifests.iter().enumerate() {
-            for name in &entry.depends_on {
-                direct[at].extend(positions.get(name));
+            for name in [&entry.name, &entry.part_of] {
+                named.entry(name).or_default().push(at);
             }
         }
+        let listed = |entry: &ManifestEntry| {
+            entry.depends_on.iter().filter_map(|name| named.get(name)).flatten().copied().collect()
+        };
+        let mut direct: Vec<Vec<usize>> = index.manifests.iter().map(listed).collect();
         // A Kustomization's health may hang on what it emits, as a volume's does on a release's
         // pod. Neither would ever be ready if that waited for it, so the two start together.
         for one in expanded {

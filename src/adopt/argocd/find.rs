@@ -160,7 +160,8 @@ fn in_files(scan: &mut Scan, leaves: &[Leaf], search: &mut Search) {
             })
         };
         let objects = read(&source).unwrap_or_else(|error| {
-            if !is_unlisted && source.text.contains("kind: Application") {
+            let is_kind = |line: &str| line.contains("kind") && line.contains("Application");
+            if !is_unlisted && source.text.lines().any(is_kind) {
                 notes.push(format!("Left out the Applications of `{path}`: {error}"));
             }
             Vec::new()
