@@ -30,7 +30,7 @@ pub struct Unit<'a> {
 impl<'a> Unit<'a> {
     /// Without `chosen`, all are.
     pub fn all(
-        Environment { index, files, expanded, .. }: &'a Environment,
+        Environment { index, files, .. }: &'a Environment,
         deliveries: &'a Deliveries,
         chosen: Option<&FxHashSet<Text>>,
     ) -> Vec<Self> {
@@ -64,9 +64,8 @@ impl<'a> Unit<'a> {
         let mut direct: Vec<Vec<usize>> = index.manifests.iter().map(listed).collect();
         // A Kustomization's health may hang on what it emits, as a volume's does on a release's
         // pod. Neither would ever be ready if that waited for it, so the two start together.
-        for one in expanded {
-            let Some(emitter) = &one.emitter else { continue };
-            let (at, emitter) = (positions[&one.manifest], positions[emitter]);
+        for (at, entry) in index.manifests.iter().enumerate() {
+            let Some(&emitter) = positions.get(&entry.emitted_by) else { continue };
             if units[emitter].awaits_health() {
                 let inherited = direct[emitter].clone();
                 direct[at].retain(|need| *need != emitter);

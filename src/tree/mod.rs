@@ -39,8 +39,6 @@ pub struct Environment {
 pub struct Expanded {
     /// The manifest that does its work.
     pub manifest: Text,
-    /// The manifest that it would be in; `None` for one that applies itself.
-    pub emitter: Option<Text>,
     pub object: Resource,
 }
 

@@ -151,10 +151,8 @@ pub fn expand(
             all.push(object);
         }
     }
-    let expanded = |part: &Part| {
-        let emitter = part.parent.map(|at| parts[at].name.clone());
-        Some(Expanded { manifest: part.name.clone(), emitter, object: part.written.clone()? })
-    };
+    let expanded =
+        |part: &Part| Some(Expanded { manifest: part.name.clone(), object: part.written.clone()? });
     report.expanded = parts.iter().filter_map(expanded).collect();
     report.parts = entries::ordered(&parts, &cluster.name, &mut report.of_parts);
     all
