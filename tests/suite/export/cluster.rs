@@ -3,22 +3,19 @@
 //! The controllers do not run. Their CustomResourceDefinitions are not in this repository.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use serde_json::{Value, json};
 
 use super::objects;
-use crate::harness::{Case, Cluster, Run, has_real_tools, repository};
+use crate::harness::{Case, Cluster, Run, has_real_tools};
 
 const AS_FLUX: &str =
     "apply --server-side --force-conflicts --field-manager kustomize-controller -f -";
 
 fn with_controller_kinds() -> Option<&'static Cluster> {
     static INSTALLED: OnceLock<()> = OnceLock::new();
-    let named = std::env::var_os("DRENCH_CONTROLLER_CRDS").map(PathBuf::from);
-    let beside = Some(repository("../shared/corpus/controller-crds")).filter(|dir| dir.is_dir());
-    let Some(dir) = named.or(beside) else {
+    let Some(dir) = std::env::var_os("DRENCH_CONTROLLER_CRDS") else {
         eprintln!(
             "skipped: DRENCH_CONTROLLER_CRDS names no directory of Flux's and Argo CD's CRDs"
         );
