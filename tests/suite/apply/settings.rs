@@ -134,3 +134,21 @@ fn a_manifest_goes_to_the_cluster_of_its_kubeconfig() {
     assert_eq!(site.names("configmaps"), "here there");
     assert_eq!(writes(&proxy), ["DELETE gone", "PATCH gone", "PATCH there"]);
 }
+
+#[test]
+fn an_object_that_moves_within_a_far_cluster_survives_a_narrowed_run() {
+    let Some(site) = Site::in_namespace("afar") else { return };
+    // Objects that name no namespace go to another one there than here.
+    let kubeconfig = Cluster::kubeconfig_via(&site.sandbox, &site.cluster.plain_host);
+    let mut config: Value = serde_json::from_slice(&std::fs::read(&kubeconfig).unwrap()).unwrap();
+    config["contexts"][0]["context"]["namespace"] = site.name.into();
+    std::fs::write(&kubeconfig, config.to_string()).unwrap();
+    site.kubectl(&format!("create secret generic far --from-file=value={}", kubeconfig.display()));
+    let far = "apply: {prune: true, kubeConfig: {secretRef: {name: far}}, namespace: NAME}";
+    let [moves, stays] = ["moves", "stays"].map(|name| config_map(name, ""));
+    site.declare(&[("a", far, &[&moves, &stays])]);
+    site.cluster.run(&site.sandbox, "apply rendered/default").exits(0);
+    site.declare(&[("a", far, &[&stays]), ("b", far, &[&moves])]);
+    site.cluster.run(&site.sandbox, "apply rendered/default -m a").exits(0);
+    assert_eq!(site.names("configmaps"), "moves stays");
+}
