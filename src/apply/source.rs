@@ -160,9 +160,7 @@ fn rendered(
         let name = dir.join(entry.path.as_str()).display().to_string();
         let file = sources.add_file(name, String::from_utf8_lossy(bytes).into_owned());
         match &plain::read(&file)?[..] {
-            [resource] if resource.identity() == entry.identity() => {
-                declare(resource, (*entry).clone())
-            }
+            [resource] if is_listed_as(resource, entry) => declare(resource, (*entry).clone()),
             _ => Err(Diagnostic::error(
                 file.origin(0),
                 format!("the index says that this file is {}, and it is not", entry.describe()),
@@ -173,6 +171,13 @@ fn rendered(
     };
     let objects = parallel::map(&contents.objects().collect::<Vec<_>>(), read);
     Ok(Source::new(contents.index().clone(), digest, objects.into_iter().collect::<Result<_>>()?))
+}
+
+/// Charts often give a namespace to an object at cluster scope. Its file keeps that, and the index
+/// does not.
+fn is_listed_as(resource: &Resource, entry: &ObjectEntry) -> bool {
+    let [group, kind, namespace, name] = resource.identity();
+    [namespace, ""].iter().any(|namespace| entry.identity() == [group, kind, namespace, name])
 }
 
 fn plain_yaml(files: &Files, path: &str, name: &str) -> Result<Source> {
