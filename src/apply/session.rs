@@ -97,10 +97,7 @@ impl<'a> Session<'a> {
     ) -> Result<Self> {
         let index = &source.index;
         let tags: Vec<String> = scope.tags.iter().map(|tag| tag.trim().to_owned()).collect();
-        let subjects = index.manifests.iter().map(|one| {
-            let whole = Some(&one.part_of).filter(|name| !name.is_empty());
-            (order::names(one).chain(whole), one.tags.iter())
-        });
+        let subjects = index.manifests.iter().map(|one| (order::names(one), one.tags.iter()));
         let selected = select_manifests(&scope.manifests, &tags, subjects)?;
         let layers = order::layers(&index.manifests)?;
         let home = KubeClient::open(&scope.connection)?;
