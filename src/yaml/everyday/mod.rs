@@ -53,6 +53,10 @@ pub fn documents(source: &Source, range: Range<usize>) -> Option<Vec<Document>> 
             if reader.is_at_end() { reader.empty(reader.at) } else { reader.node(-1, false, 0)? };
         reader.skip_blanks();
         documents.push(Document { root, range: range.start + start..range.start + reader.at });
+        // Every index ends so.
+        if reader.is_at_marker() && &text[reader.at..] == "...\n" {
+            break;
+        }
     }
     Some(documents)
 }

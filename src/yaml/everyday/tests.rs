@@ -21,6 +21,13 @@ fn compare(text: &str) -> bool {
     true
 }
 
+#[test]
+fn a_final_end_marker_needs_no_libyaml() {
+    for text in ["a: 1\n...\n", "a:\n\n- b: c\n\n...\n", "a: |\n  b\n...\n", "a\n---\nb\n...\n"] {
+        assert!(compare(text), "{text:?}");
+    }
+}
+
 /// Set `DRENCH_YAML_CASES` for a longer run.
 #[test]
 fn random_lines_read_as_in_libyaml() {
@@ -128,6 +135,9 @@ fn random_lines_read_as_in_libyaml() {
             ]);
         }
         read += usize::from(compare(&text));
+        if case % 8 == 0 {
+            compare(&(text + "...\n"));
+        }
     }
     assert!(read > cases / 10, "{read}");
 }
