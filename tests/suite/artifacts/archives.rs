@@ -139,7 +139,8 @@ fn the_limits_hold() {
 
 #[test]
 fn other_manifests_are_refused() {
-    let changes: [(fn(&mut Value), &str); 4] = [
+    type Change = fn(&mut Value);
+    let changes: [(Change, &str); 4] = [
         (
             |manifest| manifest["layers"] = json!([manifest["layers"][0], manifest["config"]]),
             "has 2 layers",

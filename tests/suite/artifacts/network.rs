@@ -134,7 +134,8 @@ fn silence_times_out_and_is_retried() {
 #[test]
 fn endless_redirects_and_odd_answers_are_cut_off() {
     let sandbox = Sandbox::new();
-    let answers: [(fn(&Request) -> Reply, &str); 3] = [
+    type Answer = fn(&Request) -> Reply;
+    let answers: [(Answer, &str); 3] = [
         (
             |request| Reply::status(302).header("location", &request.path),
             "redirects more than 10 times",

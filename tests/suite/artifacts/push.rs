@@ -141,7 +141,8 @@ fn a_tree_that_differs_from_its_index_is_refused_before_any_request() {
     let edit = |path: &'static str, change: fn(String) -> String| {
         move |sandbox: &Sandbox| sandbox.write(path, change(sandbox.read(path)))
     };
-    let cases: [(&dyn Fn(&Sandbox), &str); 13] = [
+    type Damage<'a> = &'a dyn Fn(&Sandbox);
+    let cases: [(Damage, &str); 13] = [
         (&edit(MENU, |text| text.replace("leek", "kale")), "does not have the listed hash"),
         (&edit(MENU, |text| text.replace('\n', "\r\n")), "CRLF"),
         (&edit(INDEX, |text| text.replace('\n', "\r\n")), "CRLF"),
