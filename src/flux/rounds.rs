@@ -136,7 +136,8 @@ impl Pass<'_> {
         };
         let prepared: Vec<(usize, Result<_, Stall>)> = self.pending().filter_map(prepare).collect();
 
-        let mut groups: BTreeMap<usize, (Arc<View>, Vec<usize>, Vec<Amended>)> = BTreeMap::new();
+        type Group = (Arc<View>, Vec<usize>, Vec<Amended>);
+        let mut groups: BTreeMap<usize, Group> = BTreeMap::new();
         for (at, prepared) in prepared {
             match prepared {
                 Ok((root, view)) => {
@@ -149,7 +150,7 @@ impl Pass<'_> {
             }
         }
         let watch = &self.flux.watch;
-        let build = |(_, (view, positions, roots)): (usize, (Arc<View>, Vec<usize>, _))| {
+        let build = |(_, (view, positions, roots)): (usize, Group)| {
             positions.into_iter().zip(build_amended(&view.files, &view.shelf, watch, roots))
         };
         for (at, built) in groups.into_par_iter().flat_map_iter(build).collect::<Vec<_>>() {

@@ -75,11 +75,9 @@ pub fn gather(
 }
 
 /// The key, where it was written, and its value.
-fn read(
-    id: &Id,
-    entry: &ValuesFrom,
-    catalog: &Catalog,
-) -> Result<Option<(At<Text>, At<Text>)>, Stall> {
+type Pair = (At<Text>, At<Text>);
+
+fn read(id: &Id, entry: &ValuesFrom, catalog: &Catalog) -> Result<Option<Pair>, Stall> {
     let holder = At::new(id.refer(entry.kind.name(), "", &entry.name), entry.name.origin);
     let Some(data) = catalog.data(&holder, entry.optional)? else { return Ok(None) };
     let key = if entry.values_key.is_empty() { "values.yaml" } else { &entry.values_key };

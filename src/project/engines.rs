@@ -88,7 +88,7 @@ impl Input {
                 tazuna: manifest.tazuna.as_ref().and_then(|extras| extras.helmfile.clone()),
             })),
             Some(ManifestType::Genesissecret) => {
-                Self::Secrets(Box::new(GenesisInput::new(project, manifest, &path, scope)?))
+                Self::Secrets(Box::new(GenesisInput::new(project, manifest, path, scope)?))
             }
             Some(ManifestType::Flux) => {
                 let settings = spec.flux.clone().unwrap_or_default();

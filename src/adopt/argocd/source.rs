@@ -21,6 +21,8 @@ use crate::yaml::{Decoder, Node, Rules, Scalar, typing};
 pub const HOME: &str = "\u{fdef}";
 const BRANCHES: [&str; 4] = ["", "HEAD", "main", "master"];
 
+type Field = (&'static str, Node);
+
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Spec {
@@ -77,12 +79,9 @@ impl Converted {
     }
 
     /// The fields, and the files to write, which go in the directory that `home` gives.
-    pub fn finish(
-        self,
-        home: impl FnOnce() -> String,
-    ) -> (Vec<(&'static str, Node)>, Vec<(String, String)>) {
+    pub fn finish(self, home: impl FnOnce() -> String) -> (Vec<Field>, Vec<(String, String)>) {
         let home = if self.files.is_empty() { String::new() } else { home() };
-        let settle = |(key, value): (&'static str, Node)| {
+        let settle = |(key, value): Field| {
             let Ok(settled) = value.with_scalars(&mut |scalar: &Scalar, _| {
                 let path = scalar.text.strip_prefix(HOME).map(|rest| text(format!("{home}{rest}")));
                 Ok::<_, std::convert::Infallible>(path)

@@ -17,6 +17,8 @@ use crate::yaml::{self, Node};
 #[derive(Clone, Default)]
 pub struct Values(Vec<Layer>);
 
+type Maker = dyn Fn(&Files) -> Result<Dict> + Send + Sync;
+
 #[derive(Clone)]
 enum Layer {
     Tree(Node, Typing),
@@ -24,7 +26,7 @@ enum Layer {
     /// Values that another tool has merged already, from the `Shown` layers before it.
     Merged(Node),
     /// The same, for a tool whose merging no layers can express.
-    Made(Arc<dyn Fn(&Files) -> Result<Dict> + Send + Sync>),
+    Made(Arc<Maker>),
     /// Only for telling where values came from.
     Shown(Node),
 }

@@ -32,6 +32,7 @@ impl Cluster {
             .then(|| SHARED.get_or_init(Self::start).as_ref().expect("the cluster did not start"))
     }
 
+    #[expect(clippy::zombie_processes, reason = "it serves until this process ends")]
     fn start() -> Option<Self> {
         let mut script = Command::new(repository("scripts/with-cluster"))
             .args(["--controllers", CONTROLLERS, "sh", "-c", ATTEND])
