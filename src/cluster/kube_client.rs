@@ -187,7 +187,8 @@ impl KubeClient {
         let flag = |is_set: bool, text| if is_set { text } else { "" };
         let pairs = [
             ("fieldManager", options.field_manager.as_str()),
-            ("fieldValidation", "Strict"),
+            // An apply refuses unknown fields anyway, and `Strict` makes the server parse it twice.
+            ("fieldValidation", if content_type == APPLY { "Ignore" } else { "Strict" }),
             ("force", flag(options.force && content_type == APPLY, "true")),
             ("dryRun", flag(options.dry_run, "All")),
         ];

@@ -127,3 +127,22 @@ fn a_dependent_waits_for_health_and_a_failure_prunes_nothing() {
     assert_eq!(site.names("configmaps"), "menu side");
     site.run("status").exits(0).prints("Status: 3 of 3 ready\n");
 }
+
+#[test]
+fn a_misspelt_field_is_rejected_and_not_dropped() {
+    let Some(site) = Site::in_namespace("misspelt") else { return };
+    let crd = definition("Oven", &["v1"], 1);
+    site.declare(&[("app", "", &[&crd])]);
+    site.run("apply").exits(0);
+    let web = deployment("web", 1).replace("resources:", "resorces:");
+    let oven = custom("Oven", "v1", "big", 1).replace("replicas:", "replcas:");
+    site.declare(&[(
+        "app",
+        "",
+        &[&crd, &web, &oven, &custom("Oven", "v1", "small, lables: {}", 1)],
+    )]);
+    let refused = site.run("apply").exits(2);
+    for field in ["resorces", "replcas", "lables"] {
+        assert!(refused.stderr.contains(&format!(".{field}: field not declared")), "{refused}");
+    }
+}
