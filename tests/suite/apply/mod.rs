@@ -101,6 +101,12 @@ impl Site {
         self.kubectl(&format!("patch {what} --subresource=status --type=merge -p '{patch}'"));
     }
 
+    /// Until discovery has a kind of the test's group. `kubectl wait` fails on a CRD with no status.
+    fn until_served(&self) {
+        let arguments = self.own("api-resources --api-group=NAME.example -o name");
+        assert!((0..600).any(|_| !self.cluster.kubectl(&arguments).stdout.is_empty()));
+    }
+
     fn delete_state(&self) {
         let state = self.own("configmaps -n drench -l drench/state-of=NAME.default");
         self.cluster.kubectl(&format!("delete {state}")).exits(0).prints("deleted");

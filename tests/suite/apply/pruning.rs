@@ -170,7 +170,7 @@ fn a_namespace_or_crd_stays_while_another_owner_has_something_in_it() {
     let Some(site) = Site::new("landlord") else { return };
     site.declare(&[("base", "", &[NAMESPACE, &definition("Oven", &["v1"], 1)])]);
     site.run("apply").exits(0);
-    site.kubectl("wait --for=condition=Established crd/ovens.NAME.example");
+    site.until_served();
     let oven = custom("Oven", "v1", "big, namespace: default", 1);
     site.sandbox.write("guest.yaml", site.own(&[config_map("menu", ""), oven].join("\n---\n")));
     let guest = |command: &str| {

@@ -15,7 +15,7 @@ fn owner(site: &Site) -> Value {
 
 fn install(site: &Site) {
     site.send("apply", &[&definition("CronTab", &["v1"], 1)]);
-    site.kubectl("wait --for=condition=Established crd/crontabs.NAME.example");
+    site.until_served();
 }
 
 #[test]
