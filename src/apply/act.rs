@@ -19,8 +19,9 @@ use super::write::{self, PAUSE};
 use super::{ask, at_once, checks, remove, waits};
 use crate::cluster::Target;
 use crate::cluster::readiness::{Health, wait_gone, wait_healthy, wait_ready, wait_served};
-use crate::diagnostic::{Result, listing};
+use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::index::Phase;
+use crate::secrets::Redactor;
 
 /// Admission and validation read caches, which lag a write by a moment.
 const CACHE_LAG: Duration = Duration::from_secs(5);
@@ -135,9 +136,16 @@ impl Run<'_, '_> {
                 timeout,
             )
             .await
-            .map_err(|error| error.within(&[], &[manifest.name()]))
+            .map_err(|error| self.redacted(error).within(&[], &[manifest.name()]))
         };
         try_join_all(manifests.into_iter().map(wait)).await.map(drop)
+    }
+
+    /// A controller may quote, in one object's status, a value that it read from another.
+    fn redacted(&self, error: Diagnostic) -> Diagnostic {
+        let redactors = self.plan.steps.iter().map(|step| &step.object.redactor);
+        let all = Redactor::joined(redactors);
+        error.reworded(|text| all.redact(text))
     }
 
     async fn test(&self, manifests: &[usize], phase: Phase) -> Result<()> {
@@ -325,9 +333,9 @@ impl Run<'_, '_> {
                         .await
                         .unwrap_or_else(|it| session.warn(it));
                 }
-                return Err(
-                    error.note(format!("it is a {event} hook, and runs again with the next apply"))
-                );
+                return Err(self
+                    .redacted(error)
+                    .note(format!("it is a {event} hook, and runs again with the next apply")));
             }
         }
         Ok(uid)

@@ -1,12 +1,15 @@
 //! Whether the declared objects are ready, now.
 
+use rustc_hash::FxHashSet;
 use serde::Serialize;
 
 use super::report::{Failure, Subject};
 use super::session::Session;
-use super::wanted::{self, Support};
+use super::wanted::{self, Object, Provenance, Support};
 use crate::cluster::readiness::{Health, Readiness, survey};
 use crate::cluster::{ApiError, Client, Target};
+
+const WITHHELD: &str = "it holds secret values; `kubectl describe` shows why";
 
 #[derive(Serialize)]
 pub struct Status {
@@ -29,6 +32,13 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
         });
         let (served, unserved): (Vec<_>, Vec<_>) =
             own.partition(|it| it.support == Support::Served);
+        // No secret is read here, so one that a controller quotes could not be told from the rest.
+        let is_sealed = |object: &&&Object| match object.from {
+            Provenance::File(file) => file.sealed.is_some() || file.entry.sensitive,
+            Provenance::Provider(_) => true,
+        };
+        let sealed: FxHashSet<&Target> =
+            served.iter().filter(is_sealed).map(|it| &it.target).collect();
         let mut targets: Vec<Target> = served.into_iter().map(|it| it.target.clone()).collect();
         let mut unread: Vec<_> = unserved
             .into_iter()
@@ -54,10 +64,11 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
             false => (target, Readiness::Missing),
         });
         all.extend(targets.into_iter().zip(states).chain(unread).map(|(target, state)| {
+            let told = |why| if sealed.contains(&target) { WITHHELD.to_owned() } else { why };
             let (status, message) = match state {
                 Readiness::Ready => ("Ready", None),
-                Readiness::InProgress(why) => ("NotReady", Some(why)),
-                Readiness::Failed(why) => ("Failed", Some(why)),
+                Readiness::InProgress(why) => ("NotReady", Some(told(why))),
+                Readiness::Failed(why) => ("Failed", Some(told(why))),
                 Readiness::Missing => ("Missing", None),
                 Readiness::Unknown(error) => ("Error", Some(error.to_string())),
             };

@@ -50,6 +50,10 @@ impl Revealed {
 pub struct Redactor(BTreeSet<String>);
 
 impl Redactor {
+    pub fn joined<'a>(all: impl Iterator<Item = &'a Self>) -> Self {
+        Self(all.flat_map(|one| &one.0).cloned().collect())
+    }
+
     pub fn add(&mut self, value: &str) {
         let decoded =
             BASE64_STANDARD.decode(value).ok().and_then(|raw| String::from_utf8(raw).ok());

@@ -95,6 +95,31 @@ fn objects_are_decrypted_with_the_keys_of_the_environment() {
 }
 
 #[test]
+fn a_value_that_a_controller_quotes_in_a_status_is_hidden() {
+    let Some(shop) = Shop::new("sops-status", "") else { return };
+    let service = "kind: Service
+apiVersion: v1
+metadata: {name: till, namespace: sops-status}
+spec: {type: ExternalName, externalName: hunter1.example}
+";
+    shop.encrypt(
+        "till.yaml",
+        service,
+        &format!("{} --encrypted-regex ^externalName$", shop.recipient),
+    );
+    shop.render("resources: [till.yaml]");
+    shop.with_key("apply").exits(0);
+    let stalled = serde_json::json!({"status": {"conditions": [{
+        "type": "Stalled", "status": "True", "reason": "Unknown",
+        "message": "no host hunter1.example", "lastTransitionTime": "2026-01-01T00:00:00Z",
+    }]}});
+    let patch = format!("patch service till -n sops-status --subresource status -p '{stalled}'");
+    shop.cluster.kubectl(&patch).exits(0);
+    shop.with_key("apply --wait").exits(2).says("no host ***");
+    shop.with_key("status").exits(0).prints("Failed").prints("holds secret values");
+}
+
+#[test]
 fn a_secret_that_does_not_open_cleanly_is_never_applied() {
     let Some(shop) = Shop::new("sops-refused", "") else { return };
     shop.object(
