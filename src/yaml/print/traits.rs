@@ -22,6 +22,8 @@ const SPACE_STARTS_LINE: u16 = 1 << 8;
 /// CR or U+0085.
 const ODD_BREAK: u16 = 1 << 9;
 
+const BLOCK: usize = 32;
+
 pub(super) fn is_break(c: char) -> bool {
     matches!(c, '\n' | '\r' | '\u{85}' | '\u{2028}' | '\u{2029}')
 }
@@ -42,14 +44,19 @@ impl Traits {
         if text.ends_with(' ') {
             found |= SYNTAX | SPACE_ENDS_TEXT;
         }
-        // Without branches this loop is vectorised, and most text needs no second look.
         let is_dull = |b: u8| (b' '..=b'~').contains(&b) & (b != b':') & (b != b'#');
-        if bytes.iter().fold(true, |dull, b| dull & is_dull(*b)) {
-            return Self(found);
-        }
-        for (at, _) in
-            bytes.iter().enumerate().filter(|(at, b)| !is_dull(**b) && text.is_char_boundary(*at))
-        {
+        // Without branches this is vectorised, and most blocks need no second look. A colon inside
+        // a word is dull too: dashboards are long lines of JSON that are full of them.
+        let is_dull_block = |start: usize| match bytes[start..].first_chunk::<{ BLOCK + 1 }>() {
+            Some(block) => (0..BLOCK).fold(true, |dull, at| {
+                let is_in_word = (block[at] == b':') & block[at + 1].is_ascii_graphic();
+                dull & (is_dull(block[at]) | is_in_word)
+            }),
+            None => bytes[start..].iter().fold(true, |dull, b| dull & is_dull(*b)),
+        };
+        let blocks = (0..bytes.len()).step_by(BLOCK).filter(|start| !is_dull_block(*start));
+        let places = blocks.flat_map(|start| start..bytes.len().min(start + BLOCK));
+        for at in places.filter(|at| !is_dull(bytes[*at]) && text.is_char_boundary(*at)) {
             let mut chars = text[at..].chars();
             let c = chars.next().unwrap_or_default();
             let after_space = at > 0 && bytes[at - 1] == b' ';
@@ -114,6 +121,25 @@ impl Traits {
             Style::Single
         } else {
             Style::Plain
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trait_is_found_at_any_place_in_a_block() {
+        for middle in [":", ": ", ":\n", ":\u{2028}", " #", "#", " \n ", "\t", "\u{7f}", "é", "😀"]
+        {
+            for after in ["", "x", &"x".repeat(2 * BLOCK)] {
+                let short = Traits::of(&format!("x{middle}{}", &after[..after.len().min(1)]));
+                for before in 1..3 * BLOCK {
+                    let text = format!("{}{middle}{after}", "x".repeat(before));
+                    assert_eq!(Traits::of(&text).0, short.0, "{text:?}");
+                }
+            }
         }
     }
 }
