@@ -75,7 +75,7 @@ fn a_project_of_all_five_types_goes_from_render_to_destroy() {
     sandbox.run("render").exits(2).says("drench vendor");
     sandbox.run("vendor").exits(0);
     assert_eq!(sandbox.run("render").exits(0).prints("Rendered 4 objects").stderr, "");
-    run("state diff").exits(1).prints("added");
+    run("state diff").exits(1).prints("five-space//v1/ConfigMap/five/menu").prints("0 modified");
     run("apply").exits(0);
     assert_eq!(live_data(cluster, "five", "db"), ["PASSWORD=hunter1"]);
     for name in ["small", "remote"] {
@@ -85,12 +85,14 @@ fn a_project_of_all_five_types_goes_from_render_to_destroy() {
         );
     }
     run("plan").exits(0);
-    let same = run("state diff").prints("always-sync").stdout;
-    assert!(!same.contains("added") && !same.contains("modified"), "{same}");
+    run("state diff").prints("always-sync").prints("State: 0 added, 0 modified, 0 removed");
 
     sandbox.write("space/all.yaml", sandbox.read("space/all.yaml").replace("plum", "pear"));
     sandbox.run("render").exits(0);
-    run("state diff").exits(1).prints("modified").prints("five-space//v1/ConfigMap/five/menu");
+    run("state diff")
+        .exits(1)
+        .prints("0 added, 1 modified")
+        .prints("five-space//v1/ConfigMap/five/menu");
 
     sandbox.write("guarded.yaml", sandbox.read("tazuna.yaml").replace("throw.*", "^throw"));
     sandbox.run("render -f guarded.yaml").exits(0).says("must match the whole name");
