@@ -13,6 +13,7 @@ use url::form_urlencoded::Serializer as Query;
 use super::connect::{self, Connection};
 use super::discovery::root_of;
 use super::http::{Http, Request};
+use super::transport;
 use super::{
     ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, ListOptions,
     Patch, Propagation, Reply, Target, text_at,
@@ -44,7 +45,7 @@ impl KubeClient {
         Self::with(context, config, connection.timeout())
     }
 
-    fn with(context: String, mut config: kube::Config, timeout: Duration) -> Result<Self> {
+    fn with(context: String, config: kube::Config, timeout: Duration) -> Result<Self> {
         let unusable = |problem: &str| {
             Diagnostic::error(Origin::UNKNOWN, format!("cannot use context `{context}`: {problem}"))
         };
@@ -57,9 +58,7 @@ impl KubeClient {
         };
         let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
         let server = format!("{scheme}://{host}{port}{}", url.path().trim_end_matches('/'));
-        // kube's own retries are blind to whether a request is safe to repeat.
-        config.default_retry = false;
-        let inner = kube::Client::try_from(config.clone()).map_err(|error| {
+        let inner = transport::client(&config).map_err(|error| {
             unusable(&connect::describe(&error)).hint("check that `kubectl version` works with it")
         })?;
         let namespace = config.default_namespace.clone();

@@ -10,6 +10,7 @@ mod http;
 mod kube_client;
 pub(crate) mod readiness;
 mod target;
+mod transport;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;

@@ -1,0 +1,35 @@
+//! The sockets under a client.
+
+use hyper_util::client::legacy::Builder;
+use hyper_util::client::legacy::connect::HttpConnector;
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use kube::client::{Body, ConfigExt};
+use tower::{BoxError, ServiceBuilder};
+use tower_http::decompression::DecompressionLayer;
+
+/// kube's own client leaves Nagle's algorithm on, and has no setting for it. The first request on
+/// each connection then waits 40 ms for the server's delayed acknowledgement of the handshake.
+pub fn client(config: &kube::Config) -> kube::Result<kube::Client> {
+    if config.proxy_url.is_some() {
+        // Only kube's own can tunnel. Its retries are blind to whether a request is safe to repeat.
+        let mut config = config.clone();
+        config.default_retry = false;
+        return config.try_into();
+    }
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    tcp.set_connect_timeout(config.connect_timeout);
+    let auth = config.auth_layer()?;
+    let pool = Builder::new(TokioExecutor::new())
+        .pool_timer(TokioTimer::new())
+        .build::<_, Body>(config.rustls_https_connector_with_connector(tcp)?);
+    let service = ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .layer(DecompressionLayer::new().gzip(!config.disable_compression))
+        .option_layer(auth)
+        .layer(config.extra_headers_layer()?)
+        .map_err(BoxError::from)
+        .service(pool);
+    Ok(kube::Client::new(service, &config.default_namespace))
+}
