@@ -128,7 +128,7 @@ impl Diagnostic {
         let Details { origin, related, masked, .. } = &mut *self.0;
         for origin in related.iter_mut().map(|(origin, _)| origin).chain([origin]) {
             if let Some(location) = sources.locate(*origin) {
-                *masked |= location.secret;
+                *masked |= location.is_secret();
                 *origin = location.file.origin(location.offset);
             }
         }

@@ -19,7 +19,7 @@ impl Excerpt {
         let whole = &location.file.text;
         let mut text = whole[range.clone()].to_owned();
         let mut column = (location.offset - range.start).min(text.len());
-        if masked || location.secret || may_be_secret(whole, range.start) {
+        if masked || location.is_secret() || may_be_secret(whole, range.start) {
             text = mask_line(&text);
             column = column.min(text.find('*').unwrap_or(text.len()));
         } else if let Some(start) = credential_at(whole, range) {

@@ -1,7 +1,7 @@
 //! The texts that one run has read, and positions in them.
 
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, PoisonError, RwLock};
+use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 /// Numbers depend on thread timing, so they must never reach any output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,6 +42,7 @@ pub struct Source {
     pub text: String,
     place: Place,
     secret: AtomicBool,
+    line_ends: OnceLock<Vec<usize>>,
 }
 
 #[derive(Debug)]
@@ -63,6 +64,10 @@ pub struct Span {
 }
 
 impl Source {
+    fn new(id: SourceId, place: Place, text: String) -> Self {
+        Self { id, text, place, secret: AtomicBool::new(false), line_ends: OnceLock::new() }
+    }
+
     pub fn origin(&self, offset: usize) -> Origin {
         Origin { source: self.id, offset: 0 }.advanced(offset)
     }
@@ -77,11 +82,8 @@ impl Source {
 
     /// A copy to parse, whose origins are still those of this text. `None` if it has one already.
     pub fn with_final_newline(&self) -> Option<Self> {
-        (!self.text.ends_with('\n')).then(|| Self {
-            id: self.id,
-            text: format!("{}\n", self.text),
-            place: Place::File(self.name().to_owned()),
-            secret: AtomicBool::new(false),
+        (!self.text.ends_with('\n')).then(|| {
+            Self::new(self.id, Place::File(self.name().to_owned()), format!("{}\n", self.text))
         })
     }
 
@@ -89,20 +91,45 @@ impl Source {
     pub fn mark_secret(&self) {
         self.secret.store(true, Ordering::Relaxed);
     }
+
+    fn is_marked_secret(&self) -> bool {
+        self.secret.load(Ordering::Relaxed)
+    }
+
+    /// Indexed on first use, since a diff asks for the line of every change.
+    fn line_at(&self, offset: usize) -> usize {
+        let ends = self.line_ends.get_or_init(|| {
+            let text = self.text.as_bytes();
+            let ends_line = |at: &usize| text[*at] == b'\n' || text.get(at + 1) != Some(&b'\n');
+            memchr::memchr2_iter(b'\n', b'\r', text).filter(ends_line).collect()
+        });
+        ends.partition_point(|end| *end < offset) + 1
+    }
 }
 
 /// An origin traced to a file.
 pub struct Location {
     pub file: Arc<Source>,
     pub offset: usize,
-    pub secret: bool,
+    /// The strings and printed texts that led here, each with its offset.
+    through: Vec<(Arc<Source>, usize)>,
 }
 
 impl Location {
     pub fn line(&self) -> usize {
-        let text = self.file.text.as_bytes();
-        let ends_line = |at: &usize| text[*at] == b'\n' || text.get(at + 1) != Some(&b'\n');
-        memchr::memchr2_iter(b'\n', b'\r', &text[..self.offset]).filter(ends_line).count() + 1
+        self.file.line_at(self.offset)
+    }
+
+    /// Whether an excerpt must hide its values. This reads whole texts, so only excerpts ask.
+    pub fn is_secret(&self) -> bool {
+        // A template's own text may not say that it writes a Secret.
+        let prints_secret = |source: &Source, offset| {
+            matches!(source.place, Place::Mapped(_))
+                && super::mask::may_be_secret(&source.text, line_around(&source.text, offset).start)
+        };
+        self.file.is_marked_secret()
+            || (self.through.iter())
+                .any(|(source, offset)| source.is_marked_secret() || prints_secret(source, *offset))
     }
 
     pub fn line_range(&self) -> std::ops::Range<usize> {
@@ -139,7 +166,7 @@ impl Sources {
     fn add(&self, place: Place, text: String) -> Arc<Source> {
         let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
         let id = SourceId(all.len() as u32);
-        let source = Arc::new(Source { id, text, place, secret: AtomicBool::new(false) });
+        let source = Arc::new(Source::new(id, place, text));
         all.push(source.clone());
         source
     }
@@ -156,27 +183,23 @@ impl Sources {
         // An error at the very end belongs to the last line, not to the empty one after it.
         let end = source.text.trim_end_matches(['\r', '\n']).len();
         let offset = source.text.floor_char_boundary(offset.min(end));
-        let secret = source.secret.load(Ordering::Relaxed);
-        match &source.place {
+        let mut location = match &source.place {
             Place::Mapped(spans) => {
                 let after = spans.partition_point(|span| span.start as usize <= offset);
                 let span = spans.get(after.saturating_sub(1))?;
                 let into =
                     if span.verbatim { offset.saturating_sub(span.start as usize) } else { 0 };
-                let location = self.locate(span.origin.advanced(into))?;
-                // The template's own text may not say that it writes a Secret.
-                let line = line_around(&source.text, offset).start;
-                let secret = secret || super::mask::may_be_secret(&source.text, line);
-                Some(Location { secret: secret || location.secret, ..location })
+                self.locate(span.origin.advanced(into))?
             }
-            Place::File(_) => Some(Location { file: source, offset, secret }),
+            Place::File(_) => return Some(Location { file: source, offset, through: Vec::new() }),
             Place::Scalar(host) => {
                 let outer = self.get(host.source)?;
                 let at = in_host(&outer.text, host.offset as usize, &source.text, offset);
-                let location = self.trace(outer, at)?;
-                Some(Location { secret: secret || location.secret, ..location })
+                self.trace(outer, at)?
             }
-        }
+        };
+        location.through.push((source, offset));
+        Some(location)
     }
 }
 
@@ -232,5 +255,26 @@ mod tests {
             assert_eq!(found.to_string(), "k.yaml:4");
             assert_eq!(found.offset, text.find('3').unwrap());
         }
+    }
+
+    #[test]
+    fn a_place_is_secret_by_what_its_template_printed_or_by_a_mark_on_the_way() {
+        let sources = Sources::default();
+        let template = sources.add_file("t".into(), "pin: {{ pin }}\n".into());
+        let is_secret = |source: &Source| {
+            sources.locate(source.origin(source.text.find("pin").unwrap())).unwrap().is_secret()
+        };
+        let printed = |kind| {
+            let span = Span { start: 0, origin: template.origin(0), verbatim: false };
+            sources.add_mapped(format!("kind: {kind}\ndata:\n  pin: x\n"), vec![span])
+        };
+        assert!(is_secret(&printed("Secret")) && !is_secret(&printed("ConfigMap")));
+
+        let inner = sources.add_scalar(template.origin(0), "pin");
+        assert!(!is_secret(&inner));
+        inner.mark_secret();
+        assert!(is_secret(&inner) && !is_secret(&template));
+        template.mark_secret();
+        assert!(is_secret(&printed("ConfigMap")));
     }
 }
