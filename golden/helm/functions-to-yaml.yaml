@@ -16,13 +16,15 @@ toYaml:
   - "a \nb"
   keys:
     _x: 1
-    "1": 1
-    "10": 1
-    1a: 1
     "9": 1
+    "10": 1
     B: 1
     a2: 1
     a10: 1
+  keysAfterDigit:
+    "1": 1
+    "10": 1
+    1a: 1
   lists:
   - - 1
     - []
@@ -65,13 +67,15 @@ toYamlPretty:
     - "a \nb"
   keys:
     _x: 1
-    "1": 1
-    1a: 1
     "9": 1
     "10": 1
     B: 1
     a2: 1
     a10: 1
+  keysAfterDigit:
+    "1": 1
+    1a: 1
+    "10": 1
   lists:
     - - 1
       - []

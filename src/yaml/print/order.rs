@@ -76,3 +76,25 @@ fn compare(a: &str, b: &str, go: Go) -> Ordering {
     };
     (run(a), x).cmp(&(run(b), y))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::diagnostic::Sources;
+    use crate::yaml::parse_one;
+    use crate::yaml::print::{Layout, to_string};
+
+    #[test]
+    fn keys_that_form_a_cycle_print_in_one_order() {
+        let mut keys = ["v10", "v1beta1", "v2"];
+        for _ in 0..2 {
+            for _ in 0..keys.len() {
+                let text = keys.map(|key| format!("{key}: 1\n")).concat();
+                let map = parse_one(&Sources::default().add_file(String::new(), text));
+                let printed = to_string(&map.unwrap(), Layout::Kustomize);
+                assert_eq!(printed, "v10: 1\nv1beta1: 1\nv2: 1\n", "{keys:?}");
+                keys.rotate_left(1);
+            }
+            keys.reverse();
+        }
+    }
+}
