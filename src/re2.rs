@@ -1,19 +1,55 @@
-//! Rewrites Go's RE2 syntax for the `regex` crate, which is stricter about stray punctuation,
-//! laxer about repetition, and takes `\d`, `\s`, `\w` and `\b` to mean all of Unicode.
+//! Go's regular expressions. Their syntax is rewritten for the `regex` crate, which is stricter about
+//! stray punctuation, laxer about repetition, and takes `\d`, `\s`, `\w` and `\b` to mean all of Unicode.
 
 use std::fmt::Write;
+use std::sync::{Arc, LazyLock, PoisonError, RwLock};
 
+use rustc_hash::FxHashMap;
+
+/// The cache starts afresh when it holds this many patterns.
+const MAX_CACHED: usize = 1024;
 const MAX_REPEAT: u32 = 1000;
 
-type Result<T> = std::result::Result<T, &'static str>;
+type Result<T, E = &'static str> = std::result::Result<T, E>;
 
-pub struct Translated {
-    pub pattern: String,
+#[derive(Debug)]
+pub struct Regex {
+    pub compiled: regex::bytes::Regex,
     /// Each group's name, or nothing. The crate would refuse some names that Go takes.
     pub names: Vec<String>,
 }
 
-pub fn translate(pattern: &str) -> Result<Translated> {
+impl Regex {
+    /// Compiling costs far more than matching, and a project uses a few patterns over and over.
+    pub fn new(pattern: &str) -> Result<Arc<Self>, String> {
+        static CACHE: LazyLock<RwLock<FxHashMap<String, Arc<Regex>>>> =
+            LazyLock::new(RwLock::default);
+        if let Some(known) = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(pattern) {
+            return Ok(known.clone());
+        }
+        let invalid = |reason: &str| format!("invalid regular expression: {reason}");
+        let (rewritten, names) = translate(pattern).map_err(invalid)?;
+        let compiled = regex::bytes::Regex::new(&rewritten).map_err(|error| {
+            // Its other lines show the rewritten pattern, which the user never wrote.
+            let error = error.to_string();
+            invalid(error.lines().last().unwrap_or_default().trim_start_matches("error: "))
+        })?;
+        let regex = Arc::new(Self { compiled, names });
+        let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
+        if cache.len() == MAX_CACHED {
+            cache.clear();
+        }
+        cache.insert(pattern.into(), regex.clone());
+        Ok(regex)
+    }
+
+    pub fn is_match(&self, text: impl AsRef<[u8]>) -> bool {
+        self.compiled.is_match(text.as_ref())
+    }
+}
+
+/// The pattern in the crate's syntax, and the names of its groups.
+fn translate(pattern: &str) -> Result<(String, Vec<String>)> {
     let mut reader = Reader { rest: pattern, out: String::new(), names: vec![String::new()] };
     let mut after_repetition = false;
     while let Some(c) = reader.next() {
@@ -31,7 +67,7 @@ pub fn translate(pattern: &str) -> Result<Translated> {
             _ => reader.literal(c),
         }
     }
-    Ok(Translated { pattern: reader.out, names: reader.names })
+    Ok((reader.out, reader.names))
 }
 
 struct Reader<'a> {

@@ -1,8 +1,9 @@
 //! Go regular expressions. Most are plain names, and those are never compiled.
 
-use regex_lite::Regex;
+use std::sync::Arc;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::re2::Regex;
 use crate::yaml::Text;
 
 const SPECIAL: &[u8] = br"\+*?()|[]{}^$";
@@ -16,14 +17,14 @@ pub fn is_dotted(expression: &str) -> bool {
 #[derive(Clone, Debug, Default)]
 pub struct Pattern {
     text: Text,
-    regex: Option<Box<Regex>>,
+    regex: Option<Arc<Regex>>,
 }
 
 impl Pattern {
     pub fn new(text: &Text, origin: Origin) -> Result<Self> {
         let regex =
             (!is_dotted(text)).then(|| go_regex(&format!("^(?:{text})$"), origin)).transpose()?;
-        Ok(Self { text: text.clone(), regex: regex.map(Box::new) })
+        Ok(Self { text: text.clone(), regex })
     }
 
     pub fn is_any(&self) -> bool {
@@ -64,24 +65,9 @@ impl Pattern {
     }
 }
 
-/// Go takes a brace that opens no repetition as itself, as in `${NAME}`.
-pub fn go_regex(expression: &str, origin: Origin) -> Result<Regex> {
-    let mut escaped = String::with_capacity(expression.len());
-    let mut after_backslash = false;
-    for (at, c) in expression.char_indices() {
-        let repeats = || {
-            let count = expression[at + 1..].split_once('}').map_or("", |(count, _)| count);
-            count.starts_with(|c: char| c.is_ascii_digit())
-                && count.bytes().all(|b| b.is_ascii_digit() || b == b',')
-        };
-        if c == '{' && !after_backslash && !repeats() {
-            escaped.push('\\');
-        }
-        escaped.push(c);
-        after_backslash = c == '\\' && !after_backslash;
-    }
-    Regex::new(&escaped).map_err(|error| {
-        Diagnostic::error(origin, format!("invalid regular expression: {error}"))
+pub fn go_regex(expression: &str, origin: Origin) -> Result<Arc<Regex>> {
+    Regex::new(expression).map_err(|message| {
+        Diagnostic::error(origin, message)
             .hint("write `.*` for any text, and put a `\\` before a special character to match it as it is")
     })
 }

@@ -1,12 +1,14 @@
 //! Rewrites container images.
 
-use regex_lite::Regex;
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
 use super::{FieldSpec, write};
 use crate::diagnostic::{Origin, Result};
 use crate::manifest::{go_regex, is_dotted};
+use crate::re2::Regex;
 use crate::yaml::{At, Kind, Node, Tag, Text};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -66,7 +68,7 @@ pub struct ImageRules {
     dotted: FxHashMap<Vec<u8>, Vec<usize>>,
     /// For each length of such a name, the sets of places where dots occur.
     dots: FxHashMap<usize, Vec<Vec<usize>>>,
-    expressions: Vec<(usize, Result<Regex>)>,
+    expressions: Vec<(usize, Result<Arc<Regex>>)>,
 }
 
 impl ImageRules {

@@ -1,13 +1,12 @@
 //! One OpenAPI schema, with the keywords that Kubernetes allows.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use regex::Regex;
 use rustc_hash::FxHashMap;
 
 use super::relations::Relation;
 use super::syntax::Syntax;
-use crate::re2;
+use crate::re2::Regex;
 use crate::yaml::{Node, Number, Tag, Text};
 
 #[derive(Default)]
@@ -74,7 +73,7 @@ pub struct Bound {
 /// Compiled on first use, as most of a CRD's patterns are for fields that no object sets.
 pub struct Pattern {
     pub text: Text,
-    regex: OnceLock<Option<Regex>>,
+    regex: OnceLock<Option<Arc<Regex>>>,
 }
 
 impl Schema {
@@ -201,7 +200,7 @@ impl Pattern {
 
     /// `None` if the pattern is not valid.
     pub fn matches(&self, subject: &str) -> Option<bool> {
-        let compile = || Regex::new(&re2::translate(&self.text).ok()?.pattern).ok();
+        let compile = || Regex::new(&self.text).ok();
         self.regex.get_or_init(compile).as_ref().map(|regex| regex.is_match(subject))
     }
 }

@@ -1,15 +1,12 @@
 //! Regular expressions, with Go's syntax and Go's `$name` in replacements.
 
-use std::sync::{Arc, LazyLock, PoisonError, RwLock};
+use std::sync::Arc;
 
-use regex::bytes::{Captures, Match, Regex};
-use rustc_hash::FxHashMap;
+use regex::bytes::{Captures, Match};
 
 use crate::gotemplate::Param::{Int, Str};
 use crate::gotemplate::{Context, Function, List, Result, Type, Value};
-
-/// The cache starts afresh when it holds this many patterns.
-const MAX_CACHED: usize = 1024;
+use crate::re2::Regex;
 
 pub fn lookup(name: &str) -> Option<Function> {
     Some(match name {
@@ -17,7 +14,7 @@ pub fn lookup(name: &str) -> Option<Function> {
             Ok(is_match(args[0].bytes(), args[1].bytes()).into())
         }),
         "mustRegexMatch" => Function::new(&[Str, Str], |_, args| {
-            Ok(compile(args[0].bytes())?.regex.is_match(args[1].bytes()).into())
+            Ok(compile(args[0].bytes())?.0.is_match(args[1].bytes()).into())
         }),
         "regexFind" | "mustRegexFind" => Function::new(&[Str, Str], |_, args| {
             let found = compile(args[0].bytes())?.matches(args[1].bytes()).next();
@@ -46,44 +43,23 @@ pub fn lookup(name: &str) -> Option<Function> {
 
 /// False for a pattern that is not valid.
 pub(super) fn is_match(pattern: &[u8], text: &[u8]) -> bool {
-    compile(pattern).is_ok_and(|pattern| pattern.regex.is_match(text))
+    compile(pattern).is_ok_and(|pattern| pattern.0.is_match(text))
 }
 
-struct Pattern {
-    regex: Regex,
-    names: Vec<String>,
-}
+struct Pattern(Arc<Regex>);
 
-/// Compiling costs far more than matching, and charts use a few patterns over and over.
-fn compile(pattern: &[u8]) -> Result<Arc<Pattern>> {
-    static CACHE: LazyLock<RwLock<FxHashMap<Vec<u8>, Arc<Pattern>>>> =
-        LazyLock::new(RwLock::default);
-    if let Some(known) = CACHE.read().unwrap_or_else(PoisonError::into_inner).get(pattern) {
-        return Ok(known.clone());
-    }
-    let invalid = |reason: &str| format!("invalid regular expression: {reason}");
-    let text = str::from_utf8(pattern).map_err(|_| invalid("it is not UTF-8"))?;
-    let crate::re2::Translated { pattern: rewritten, names } =
-        crate::re2::translate(text).map_err(invalid)?;
-    let regex = Regex::new(&rewritten).map_err(|error| {
-        // Its other lines show the rewritten pattern, which the user never wrote.
-        let error = error.to_string();
-        invalid(error.lines().last().unwrap_or_default().trim_start_matches("error: "))
-    })?;
-    let compiled = Arc::new(Pattern { regex, names });
-    let mut cache = CACHE.write().unwrap_or_else(PoisonError::into_inner);
-    if cache.len() == MAX_CACHED {
-        cache.clear();
-    }
-    cache.insert(pattern.to_vec(), compiled.clone());
-    Ok(compiled)
+fn compile(pattern: &[u8]) -> Result<Pattern> {
+    let text =
+        str::from_utf8(pattern).map_err(|_| "invalid regular expression: it is not UTF-8")?;
+    Ok(Pattern(Regex::new(text)?))
 }
 
 impl Pattern {
     /// Unlike the crate, Go finds no empty match inside a character.
     fn matches<'t>(&self, text: &'t [u8]) -> impl Iterator<Item = Match<'t>> {
         let splits_char = |at: usize| text.get(at).is_some_and(|b| b & 0xC0 == 0x80);
-        self.regex
+        self.0
+            .compiled
             .find_iter(text)
             .filter(move |found| !found.is_empty() || !splits_char(found.start()))
     }
@@ -114,9 +90,9 @@ impl Pattern {
     fn group<'t>(&self, name: &str, groups: &Captures<'t>) -> Option<Match<'t>> {
         match name.parse() {
             Ok(number) if name == "0" || !name.starts_with('0') => groups.get(number),
-            _ => {
-                (0..groups.len()).filter(|at| self.names[*at] == name).find_map(|at| groups.get(at))
-            }
+            _ => (0..groups.len())
+                .filter(|at| self.0.names[*at] == name)
+                .find_map(|at| groups.get(at)),
         }
     }
 }
@@ -155,7 +131,7 @@ fn replace(cx: &mut Context<'_>, args: &[Value], expands: bool) -> Result<Value>
     let (mut out, mut end, mut reserved) = (Vec::new(), 0, text.len());
     for found in pattern.matches(text) {
         out.extend(&text[end..found.start()]);
-        match expands.then(|| pattern.regex.captures_at(text, found.start())).flatten() {
+        match expands.then(|| pattern.0.compiled.captures_at(text, found.start())).flatten() {
             Some(groups) => pattern.expand(&mut out, &template, &groups),
             None => out.extend(new),
         }
