@@ -53,6 +53,9 @@ pub mod apply;
 #[cfg(feature = "render")]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(all(feature = "render", any(test, fuzzing)))]
+#[doc(hidden)]
+pub mod fuzz;
 mod terminal;
 
 #[cfg(feature = "render")]

@@ -90,6 +90,12 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// Lowers the limits, so that an endless template ends soon.
+    #[cfg(any(test, fuzzing))]
+    pub fn with_budget(self, steps: usize, bytes: usize) -> Self {
+        Self { steps: MAX_STEPS - steps, bytes: MAX_BYTES - bytes, ..self }
+    }
+
     /// Fills in each output piece's `reads`, from the dicts that report to `log`.
     pub fn follow_reads(&mut self, log: Log) {
         self.follower = Some(Follower::new(log));

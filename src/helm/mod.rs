@@ -33,6 +33,8 @@ use std::sync::Arc;
 pub use chart::{Chart, is_in_range};
 pub use cluster::{Lookup, MissedApi};
 pub use document::{Document, Role, stream};
+#[cfg(any(test, fuzzing))]
+pub use engine::function;
 pub use glob::{Dialect, Glob};
 pub use layers::Unread;
 pub use name::name_from_template;

@@ -13,6 +13,8 @@ mod timestamp;
 pub mod typing;
 
 pub use decode::{At, Decoder, Kept, Rules};
+#[cfg(any(test, fuzzing))]
+pub use everyday::reads_as_in_libyaml;
 pub use map::{Entry, Key, Map};
 pub use node::{Kind, Node, Scalar, Seq, Style, Tag, Text, Value};
 pub use number::Number;

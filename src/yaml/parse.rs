@@ -95,7 +95,7 @@ fn without_libyaml(source: &Source, range: Range<usize>) -> Option<Vec<Document>
     Some(documents)
 }
 
-#[cfg(test)]
+#[cfg(any(test, fuzzing))]
 pub(super) fn with_libyaml(source: &Source) -> Result<Vec<Document>> {
     Parser::new(source, 0..source.text.len(), ALIAS_ALLOWANCE).documents()
 }

@@ -4,22 +4,7 @@ use std::path::Path;
 
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use crate::diagnostic::Sources;
-use crate::yaml::parse::{Document, with_libyaml};
-
-/// Whether it was read without libyaml.
-fn compare(text: &str) -> bool {
-    let source = Sources::default().add_file(String::new(), text.into());
-    let Some(ours) = super::documents(&source, 0..text.len()) else { return false };
-    let reference = with_libyaml(&source).unwrap_or_else(|error| panic!("{error}:\n{text}"));
-    let show = |documents: &[Document]| {
-        let full = documents.iter().filter(|document| !document.root.is_null());
-        full.map(|document| format!("{:?} {:?}\n", document.range, document.root))
-            .collect::<String>()
-    };
-    assert_eq!(show(&ours), show(&reference), "{text:?}");
-    true
-}
+use super::reads_as_in_libyaml as compare;
 
 #[test]
 fn a_final_end_marker_needs_no_libyaml() {
