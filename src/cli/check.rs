@@ -3,10 +3,10 @@
 use clap::{Args, ValueEnum};
 
 use super::progress::Bar;
-use super::project::{FAILED, Failure, ProjectFlags, SAME, SelectionFlags};
+use super::project::{FAILED, Failure, ProjectFlags, SAME, SelectionFlags, ShardFlag};
 use super::terminal;
 use crate::inputs::Files;
-use crate::project::{Project, SecretVars};
+use crate::project::{Project, SecretVars, Selection};
 use crate::review::check::{Report, check, formats};
 
 #[derive(Args)]
@@ -15,6 +15,8 @@ pub struct Check {
     project: ProjectFlags,
     #[command(flatten)]
     selection: SelectionFlags,
+    #[command(flatten)]
+    part: ShardFlag,
     /// Make every warning an error
     #[arg(long)]
     strict: bool,
@@ -41,7 +43,8 @@ impl Check {
         let (report, project_file) = match self.project.load(files) {
             Ok(project) => {
                 project.choose_secret_vars(SecretVars::StandIn);
-                let report = check(&project, &self.selection.selection(), &Bar::new(), sources);
+                let selection = Selection { shard: self.part.shard, ..self.selection.selection() };
+                let report = check(&project, &selection, &Bar::new(), sources);
                 (report, files.display(&project.path))
             }
             Err(Failure(errors)) => (Report::of_project(errors), Project::FILE_NAMES[0].to_owned()),

@@ -9,7 +9,7 @@ use super::terminal;
 pub use crate::diagnostic::Failure;
 use crate::diagnostic::{in_source_order, listing};
 use crate::inputs::Files;
-use crate::project::{Project, Selection};
+use crate::project::{Project, Selection, Shard};
 pub use crate::terminal::{DIFFERENT, FAILED, SAME};
 use crate::yaml::Text;
 
@@ -36,6 +36,13 @@ pub struct SelectionFlags {
     tags: Vec<String>,
 }
 
+#[derive(Args)]
+pub struct ShardFlag {
+    /// Only the I-th of N equal parts of the environments, for a CI matrix; I counts from 1
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+}
+
 impl SelectionFlags {
     pub fn selection(&self) -> Selection {
         let tags = self.tags.iter().map(|tag| tag.trim().to_owned()).collect();
@@ -43,6 +50,7 @@ impl SelectionFlags {
             environments: self.environments.clone(),
             manifests: self.manifests.clone(),
             tags,
+            shard: None,
         }
     }
 }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::progress::Bar;
-use super::project::{Failure, SAME};
+use super::project::{Failure, SAME, ShardFlag};
 use super::render::Format;
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, in_source_order, listing};
@@ -28,8 +28,10 @@ pub struct Push {
     /// Only these environments (repeatable; globs)
     #[arg(short, long = "env", visible_alias = "environment", value_name = "ENV")]
     environments: Vec<String>,
+    #[command(flatten)]
+    part: ShardFlag,
     /// Push these environments' directories, with no project
-    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["file", "environments"])]
+    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["file", "environments", "shard"])]
     from: Vec<PathBuf>,
     /// Also tag each artifact as ENV-TEXT, which keeps this release (repeatable)
     #[arg(long, value_name = "TEXT")]
@@ -71,6 +73,10 @@ impl Push {
                 error("an artifact's digest follows from its content", "leave `@…` out").into()
             );
         }
+        if reference.tag().is_some() && self.part.shard.is_some() {
+            let hint = "leave the tag out, and each environment gets its own";
+            return Err(error("every shard would write this one tag", hint).into());
+        }
         let key = self.sign_key.as_deref().map(SignKey::read).transpose()?;
         let bar = Bar::new();
         let batch = self.batch(files, &bar)?;
@@ -83,7 +89,7 @@ impl Push {
             .collect();
 
         let mut summary = None;
-        if !self.dry_run {
+        if !self.dry_run && !shipments.is_empty() {
             let client = bar.client(&self.network)?;
             let (source, revision) = (self.source.as_deref(), self.revision.as_deref());
             let provenance = &Provenance::new(source, revision, batch.project_dir.as_deref());
@@ -119,8 +125,8 @@ impl Push {
         }
         let project = Project::load(files, self.file.as_deref(), &[])
             .map_err(|errors| Failure(in_source_order(errors, &files.sources)))?;
-        let selection =
-            Selection { environments: self.environments.clone(), ..Selection::default() };
+        let (environments, shard) = (self.environments.clone(), self.part.shard);
+        let selection = Selection { environments, shard, ..Selection::default() };
         let names = project.environment_names(&selection)?;
         let tree = Tree { root: paths::clean(&project.dir.join(project.output.as_str())), files };
         let _lock =
@@ -163,6 +169,12 @@ impl Push {
             return Err(error(message, "choose one with `-e`, or leave the tag out"));
         }
         let (mut all, mut taken) = (Vec::new(), BTreeSet::new());
+        if self.part.shard.is_some() {
+            // The other shards write theirs.
+            for other in known.iter().filter(|other| !names.contains(other)) {
+                taken.extend(self.also_tag.iter().map(|text| format!("{other}-{text}")));
+            }
+        }
         for name in names {
             let mut tags: Vec<String> =
                 self.also_tag.iter().map(|text| format!("{name}-{text}")).collect();

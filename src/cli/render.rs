@@ -7,12 +7,14 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::progress::Bar;
-use super::project::{DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags, variables_line};
+use super::project::{
+    DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags, ShardFlag, variables_line,
+};
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, counted};
 use crate::index;
 use crate::inputs::{Files, paths};
-use crate::project::{Progress, Project};
+use crate::project::{Progress, Project, Selection};
 use crate::template::is_template;
 use crate::tree::{Change, Plan, Safeguards, Tree};
 use crate::yaml::Text;
@@ -23,6 +25,8 @@ pub struct Render {
     project: ProjectFlags,
     #[command(flatten)]
     selection: SelectionFlags,
+    #[command(flatten)]
+    part: ShardFlag,
     /// Write the tree here, in place of `spec.output`
     #[arg(short, long, value_name = "DIR")]
     output: Option<PathBuf>,
@@ -50,7 +54,7 @@ impl Render {
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
         let project = self.project.load(files)?;
         let tree = self.tree(files, &project)?;
-        let selection = self.selection.selection();
+        let selection = Selection { shard: self.part.shard, ..self.selection.selection() };
         let bar = Bar::new();
         let outcome = project.render(&selection, &bar);
         let Some(environments) = outcome.environments else {
@@ -86,7 +90,7 @@ impl Render {
         drop(bar);
 
         let mut differences: Vec<Difference> = plans.iter().flat_map(differences).collect();
-        if selection.environments.is_empty() {
+        if selection.speaks_for_all_environments() {
             let leftovers = tree.leftovers(&project.name, |name| project.renders(name));
             differences.extend(leftovers.into_iter().map(|name| (name, "leftover")));
         }

@@ -20,7 +20,7 @@ impl Project<'_> {
         let mut suspects = self.suspects(stages);
         // What a narrowed run does not use may be for another environment or manifest.
         if !suspects.is_empty()
-            && (!selection.environments.is_empty() || !selection.has_all_manifests())
+            && (!selection.has_all_environments() || !selection.has_all_manifests())
         {
             let mut findings = Findings::default();
             let all = self.stages(&Selection::default(), &mut findings).unwrap_or_default();

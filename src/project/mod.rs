@@ -32,6 +32,7 @@ mod schemas;
 mod secrets;
 mod selection;
 mod settings;
+mod shard;
 mod stage;
 mod stores;
 mod tazuna;
@@ -49,6 +50,7 @@ pub use inspect::{Listed, Settings};
 pub use probe::Probe;
 pub use render::{Progress, Purpose};
 pub use selection::Selection;
+pub use shard::Shard;
 pub use tazuna::SecretVars;
 pub use vars::merge;
 

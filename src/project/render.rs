@@ -16,6 +16,13 @@ pub trait Progress: Sync {
     fn advance(&self, done: usize);
 }
 
+/// For a run that nobody follows.
+impl Progress for () {
+    fn start(&self, _: &'static str, _: usize) {}
+
+    fn advance(&self, _: usize) {}
+}
+
 pub struct Outcome {
     /// `None` if there is an error among the diagnostics.
     pub environments: Option<Vec<tree::Environment>>,
@@ -122,7 +129,7 @@ impl Project<'_> {
             }
         }
 
-        if purpose == Purpose::Check && !findings.has_errors() {
+        if purpose == Purpose::Check && !findings.has_errors() && !stages.is_empty() {
             self.dead(&stages, selection, progress)
                 .into_iter()
                 .for_each(|warning| findings.add(warning, None, None));

@@ -1,8 +1,8 @@
 //! Which environments and manifests a command is about.
 
-use super::Project;
 use super::environments::Environment;
 use super::flux::may_name_part;
+use super::{Project, Shard};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::index::{matching, select_manifests};
 use crate::yaml::Text;
@@ -15,9 +15,20 @@ pub struct Selection {
     pub manifests: Vec<String>,
     /// A manifest needs one of these.
     pub tags: Vec<String>,
+    /// Of the environments that are left.
+    pub shard: Option<Shard>,
 }
 
 impl Selection {
+    pub fn has_all_environments(&self) -> bool {
+        self.environments.is_empty() && self.shard.is_none()
+    }
+
+    /// Whether it falls to this run to report on the project's environments as a whole.
+    pub fn speaks_for_all_environments(&self) -> bool {
+        self.environments.is_empty() && self.shard.is_none_or(Shard::is_first)
+    }
+
     pub fn has_all_manifests(&self) -> bool {
         self.manifests.is_empty() && self.tags.is_empty()
     }
@@ -48,12 +59,9 @@ impl Project<'_> {
         }
         let names: Vec<Vec<&Text>> = concrete.iter().map(|one| vec![&one.name.value]).collect();
         let chosen = matching(&selection.environments, &names, "environment")?;
-        Ok(concrete
-            .into_iter()
-            .zip(chosen)
-            .filter(|(_, chosen)| *chosen)
-            .map(|(one, _)| one)
-            .collect())
+        let chosen = concrete.into_iter().zip(chosen).filter(|(_, chosen)| *chosen).enumerate();
+        let is_ours = |at: usize| selection.shard.is_none_or(|shard| shard.holds(at));
+        Ok(chosen.filter(|(at, _)| is_ours(*at)).map(|(_, (one, _))| one).collect())
     }
 
     /// For each manifest, whether it is selected.

@@ -86,7 +86,8 @@ impl Project<'_> {
             patterns.0.iter().filter(|glob| !all.clone().any(|name| glob.is_match(name.as_str())))
         {
             let pattern = glob.glob().glob();
-            if !findings.has_errors() {
+            // The part may be in the environments of another shard.
+            if !findings.has_errors() && selection.shard.is_none() {
                 let error =
                     Diagnostic::error(Origin::UNKNOWN, format!("no manifest matches `{pattern}`"));
                 findings.add(error.hint(choices(pattern, all.clone())), None, None);

@@ -43,13 +43,34 @@ pub fn check(
     progress: &dyn Progress,
     sources: &Sources,
 ) -> Report {
+    let policies = Policies::compile(project.policies(), sources);
+    let examine = |selection| examine_selection(project, selection, progress, &policies, sources);
+    let (mut report, groups) = examine(selection);
+    let mut is_whole = selection.has_all_manifests()
+        && selection.speaks_for_all_environments()
+        && report.errors() == 0;
+    // A policy may be for the objects of another shard.
+    let everything = Selection::default();
+    if is_whole && selection.shard.is_some() && !policies.have_all_matched() {
+        is_whole = examine(&everything).0.errors() == 0;
+    }
+    report.findings.extend(policies.into_findings(is_whole));
+    report.findings.extend(groups.into_findings(sources));
+    report.findings.sort_by_key(|finding| finding.diagnostic.is_error());
+    report
+}
+
+/// The findings about the project's own files, and apart from them those about objects.
+fn examine_selection(
+    project: &Project,
+    selection: &Selection,
+    progress: &dyn Progress,
+    policies: &Policies,
+    sources: &Sources,
+) -> (Report, Groups) {
     let (environments, rendering) = project.render_for(Purpose::Check, selection, progress);
     let (clusters, settings) = project.clusters(selection);
-    let is_whole = selection.has_all_manifests()
-        && selection.environments.is_empty()
-        && !rendering.iter().chain(&settings).any(Diagnostic::is_error);
     let mut report = Report::of_project(rendering.into_iter().chain(settings));
-    let policies = Policies::compile(project.policies(), sources);
 
     let paired: Vec<(&Environment, &Cluster)> = environments
         .iter()
@@ -63,7 +84,7 @@ pub fn check(
         let one = |file: &File| {
             let manifest = &file.entry.manifest;
             let demands = cluster.demands.get(owners.get(manifest).copied().unwrap_or(manifest));
-            examine(file, name, (cluster, demands), definitions, &policies, sources)
+            examine(file, name, (cluster, demands), definitions, policies, sources)
         };
         environment.files.par_iter().map(one).collect::<Vec<Examined>>()
     };
@@ -83,12 +104,9 @@ pub fn check(
             }
         }
     }
-    report.findings.extend(policies.into_findings(is_whole));
-    report.findings.extend(groups.into_findings(sources));
-    report.findings.sort_by_key(|finding| finding.diagnostic.is_error());
     // The process is about to end, and freeing a large render takes time.
     std::mem::forget(environments);
-    report
+    (report, groups)
 }
 
 fn examine(

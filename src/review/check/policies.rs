@@ -73,6 +73,10 @@ impl<'a> Policies<'a> {
         !self.0.iter().any(|policy| policy.is_abandoned.load(Relaxed) && policy.rule() == *rule)
     }
 
+    pub fn have_all_matched(&self) -> bool {
+        self.0.iter().all(|policy| policy.has_matched.load(Relaxed))
+    }
+
     /// What is wrong with the policies themselves. `is_whole` says that they met every object.
     pub fn into_findings(self, is_whole: bool) -> impl Iterator<Item = Finding> {
         self.0.into_iter().filter_map(move |policy| {

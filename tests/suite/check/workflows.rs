@@ -74,10 +74,43 @@ fn step(file: &str, job: &str, name: &str) -> String {
 #[test]
 fn actionlint_accepts_the_github_workflows() {
     if has_real_tools(&["actionlint"]) {
-        let files = ["github.yaml", "github-branch.yaml", "github-bot.yaml"]
+        let files = ["github.yaml", "github-branch.yaml", "github-bot.yaml", "github-matrix.yaml"]
             .map(|name| repository("docs/ci").join(name));
         Run::of(Command::new("actionlint").args(files)).exits(0);
     }
+}
+
+#[test]
+fn the_jobs_of_the_matrix_together_cover_every_environment() {
+    if !has_git() {
+        return;
+    }
+    let environments =
+        r"sed -i 's/^spec:$/&\n  environments: {a: {}, b: {}, c: {}, d: {}, e: {}}/'";
+    let checkout = Checkout::new(&format!("{environments} drench.yaml; drench render"));
+    let jobs = &workflow("github-matrix.yaml")["jobs"];
+    assert_eq!(jobs["check"]["strategy"]["matrix"], jobs["publish"]["strategy"]["matrix"]);
+    let shards = jobs["check"]["strategy"]["matrix"]["shard"].as_array().unwrap();
+    for shard in shards {
+        let variables = [
+            ("SHARD", format!("{shard}/{}", shards.len())),
+            ("REPOSITORY", "oci-layout://published".into()),
+            ("GITHUB_STEP_SUMMARY", "summary.md".into()),
+        ];
+        let steps = [
+            ("check", "Check"),
+            ("check", "Compare the committed tree with its sources"),
+            ("publish", "Push the artifacts"),
+        ];
+        for (job, name) in steps {
+            let script = step("github-matrix.yaml", job, name);
+            Run::of(checkout.shell(&script).envs(variables.clone())).exits(0);
+        }
+    }
+    let summary = checkout.0.read("summary.md");
+    let mut pushed: Vec<_> = summary.lines().map(|line| &line[..2]).collect();
+    pushed.sort_unstable();
+    assert_eq!(pushed, ["a ", "b ", "c ", "d ", "e "]);
 }
 
 #[test]

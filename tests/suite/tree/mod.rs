@@ -9,6 +9,7 @@ mod git;
 mod narrowed;
 mod ownership;
 mod secrets;
+mod shards;
 mod sops;
 
 use crate::harness::{Run, Sandbox};
