@@ -26,6 +26,18 @@ pub fn decode<T: DeserializeOwned>(node: &Node) -> Result<T> {
     Decoder::new(Rules { bare_strings: true, ..Rules::default() }).decode(node)
 }
 
+/// Like `decode`, but a later version is refused as such, whatever new fields it has.
+pub fn decode_file<T: DeserializeOwned>(root: &Node) -> Result<T> {
+    let version = root.text_of("apiVersion");
+    let number = version.strip_prefix("drench/v").map(|rest| rest.split(char::is_alphabetic));
+    if number.and_then(|mut parts| parts.next()?.parse::<u32>().ok()) > Some(1) {
+        let at = root.get("apiVersion").map_or(root.origin, |version| version.origin);
+        return Err(Diagnostic::error(at, "this file is for a later drench")
+            .hint("upgrade drench; this one reads `drench/v1`"));
+    }
+    decode(root)
+}
+
 /// A field with its expressions worked out.
 pub fn expanded<'a, T: Clone + DeserializeOwned>(
     field: &'a Kept<T>,
@@ -291,7 +303,7 @@ pub struct ParallelSpec {
 
 impl ProjectFile {
     pub fn read(source: &Source) -> Result<At<Self>> {
-        decode(&yaml::parse_one(source)?)
+        decode_file(&yaml::parse_one(source)?)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::file::{ManifestSpec, ManifestType, ProjectFile, Spec, decode};
+use super::file::{ManifestSpec, ManifestType, ProjectFile, Spec, decode, decode_file};
 use super::{names, tazuna, vars};
 use crate::diagnostic::{Diagnostic, Origin, Result, choices};
 use crate::template::is_template;
@@ -214,7 +214,7 @@ impl Loader<'_, '_, '_> {
                 .hint("remove one of them; a manifest's name can be used only once"));
         }
         let root = yaml::parse_one(&*files.text(&found.path, path.origin)?)?;
-        let file: ProjectFile = decode(&root)?;
+        let file: ProjectFile = decode_file(&root)?;
         root.get("spec").map_or(Ok(()), only_manifests)?;
         file.spec.manifests.iter().for_each(|entry| expressions_in_keys(entry, &mut self.errors));
         self.chain.push(found.path);

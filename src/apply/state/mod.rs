@@ -45,11 +45,11 @@ impl State {
         let listed = client.list(&ApiResource::config_maps(), &options).await;
         let mut by_manifest = BTreeMap::<String, Vec<_>>::new();
         for config_map in listed.map_err(|error| error.diagnostic("read State"))? {
-            // One that is past reading is as good as gone, and the next save replaces it.
-            let Some(metadata) = shards::metadata(&config_map) else { continue };
-            if metadata.format > shards::FORMAT {
+            if shards::is_later(&config_map) {
                 return Err(refusal("a later drench wrote this State").hint("upgrade drench-apply"));
             }
+            // One that is past reading is as good as gone, and the next save replaces it.
+            let Some(metadata) = shards::metadata(&config_map) else { continue };
             by_manifest.entry(metadata.manifest.clone()).or_default().push((metadata, config_map));
         }
         let mut state = Self::empty(owner);

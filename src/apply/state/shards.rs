@@ -9,7 +9,7 @@ use super::record::{Entries, Record, Settings, decode, encode};
 use crate::index::sha256;
 use crate::yaml::Text;
 
-pub const FORMAT: u32 = 1;
+const FORMAT: u32 = 1;
 pub const METADATA: &str = "_metadata";
 /// Half of the 1 MiB that the values may take, with each key counted twice: it is repeated in
 /// `managedFields`, and the whole object must fit in etcd's 1.5 MiB.
@@ -81,6 +81,13 @@ pub fn split(manifest: &str, record: &Record, now: &str) -> Vec<Data> {
         data.insert(METADATA.into(), json!(Metadata { shard, ..metadata.clone() }).to_string());
     }
     shards
+}
+
+/// Looks at the version alone, since any other field may have changed its type.
+pub fn is_later(config_map: &Value) -> bool {
+    let text = config_map["data"][METADATA].as_str().unwrap_or_default();
+    let metadata: Value = serde_json::from_str(text).unwrap_or_default();
+    metadata["format"].as_u64() > Some(FORMAT.into())
 }
 
 pub fn metadata(config_map: &Value) -> Option<Metadata> {

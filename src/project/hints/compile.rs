@@ -13,13 +13,13 @@ use super::file::{HintFile, VarHint, VarType};
 use super::pointer::{descend, keyword_at, steps};
 use super::{Demand, Hints, Var, formats};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, choices};
-use crate::project::file::decode;
+use crate::project::file::{decode, decode_file};
 use crate::project::vars::{self, to_json};
 use crate::yaml::{At, Entry, Map, Node, Number, Tag, Text};
 
 pub fn compile(root: &Node, reader: &mut vars::Reader) -> Result<Hints, Vec<Diagnostic>> {
     root.refuse_repeats().map_err(|error| vec![error])?;
-    let file: HintFile = decode(root).map_err(|error| vec![error])?;
+    let file: HintFile = decode_file(root).map_err(|error| vec![error])?;
     let declared = file.vars.unwrap_or_else(vars::none);
     let Some(declared) = declared.as_map() else {
         let message = format!("`vars` must be a map, not {}", declared.describe());

@@ -13,7 +13,7 @@ use crate::yaml::{At, Kind, Node, Text};
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct HintFile {
-    /// Optional, and not checked.
+    /// Optional. A version after `drench/v1` is refused.
     #[serde(rename = "apiVersion")]
     _api_version: Option<String>,
     /// Optional, and not checked.
