@@ -13,7 +13,7 @@ use super::view::{Content, Tree, View, within};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, choices};
 use crate::helm::values::{Typing, from_node, to_json};
 use crate::helm::{Dialect, Glob};
-use crate::inputs::Found;
+use crate::inputs::{Found, paths};
 use crate::registry;
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{self, At, Text};
@@ -82,7 +82,7 @@ impl GeneratorSpec {
         let glob: Vec<String> = pattern.split('/').map(name).collect();
         let mut artifacts = Vec::new();
         for (way, found) in matches(&view, &At::new(glob.join("/").into(), pattern.origin))? {
-            let way = way.to_string_lossy();
+            let way = paths::slashed(way).to_string_lossy().into_owned();
             let Some(captures) = regex.captures(&way).filter(|_| found.is_dir) else { continue };
             let fill = |text: &mut At<Text>, spell: fn(&str) -> String| {
                 for name in regex.capture_names().flatten() {

@@ -145,7 +145,8 @@ struct Packed {
 
 impl Packed {
     fn is_ignored(&self, way: &Path, is_dir: bool) -> bool {
-        let (text, prefixes) = (way.to_string_lossy(), &self.packing.prefixes);
+        let slashed = paths::slashed(way.to_owned());
+        let (text, prefixes) = (slashed.to_string_lossy(), &self.packing.prefixes);
         let fits =
             |prefix: &String| text.starts_with(prefix) || (is_dir && prefix.starts_with(&*text));
         if !prefixes.is_empty() && !prefixes.iter().any(fits) {

@@ -8,6 +8,19 @@ use super::{FileType, Inputs, MAX_FILE_BYTES};
 
 pub struct Disk;
 
+impl Disk {
+    /// The file whose lock stands for `dir`. That is the directory itself, which leaves no trace,
+    /// except on Windows, which locks only files.
+    pub fn lockable(dir: &Path) -> io::Result<std::fs::File> {
+        if !cfg!(windows) {
+            return std::fs::File::open(dir);
+        }
+        let name = crate::index::sha256(dir.canonicalize()?.as_os_str().as_encoded_bytes());
+        let path = std::env::temp_dir().join(format!("drench-{name}.lock"));
+        std::fs::File::options().write(true).create(true).truncate(false).open(path)
+    }
+}
+
 impl Inputs for Disk {
     fn file_type(&self, path: &Path) -> io::Result<FileType> {
         Ok(match path.symlink_metadata()?.file_type() {

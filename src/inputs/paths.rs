@@ -1,6 +1,15 @@
 //! Arithmetic on paths, without looking at any file.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
+
+/// With `/` between its names on Windows too, since it may reach the output or a hash. A path that
+/// names a drive never does, and stays as it is.
+pub fn slashed(path: PathBuf) -> PathBuf {
+    if MAIN_SEPARATOR == '/' || matches!(path.components().next(), Some(Component::Prefix(_))) {
+        return path;
+    }
+    path.to_str().map(|text| text.replace(MAIN_SEPARATOR, "/").into()).unwrap_or(path)
+}
 
 /// Removes `.`, and `..` with the name before it.
 pub fn clean(path: &Path) -> PathBuf {
@@ -12,7 +21,7 @@ pub fn clean(path: &Path) -> PathBuf {
             _ => cleaned.push(part),
         }
     }
-    cleaned
+    slashed(cleaned)
 }
 
 /// The way from `base` to `path`. Both are absolute and clean.
@@ -23,5 +32,5 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
     }
     let up = base.components().skip(shared).map(|_| Component::ParentDir);
     let way: PathBuf = up.chain(path.components().skip(shared)).collect();
-    if way.as_os_str().is_empty() { PathBuf::from(".") } else { way }
+    if way.as_os_str().is_empty() { PathBuf::from(".") } else { slashed(way) }
 }

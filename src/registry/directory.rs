@@ -11,6 +11,7 @@ use super::contents::parse_index;
 use super::{Contents, LIMITS, error, io_error, mebibytes};
 use crate::diagnostic::{Result, listing};
 use crate::index::{self, JOURNAL_NAME, is_appliable, sha256};
+use crate::inputs::Disk;
 use crate::yaml::Text;
 
 /// What an entry costs in a tar at most, besides its content: headers, a long name and padding.
@@ -69,7 +70,7 @@ impl Contents {
         };
         fs::create_dir_all(parent).map_err(failed("create"))?;
         // `render` takes this lock too.
-        let lock = fs::File::open(parent).and_then(|parent| parent.lock().map(|()| parent));
+        let lock = Disk::lockable(parent).and_then(|parent| parent.lock().map(|()| parent));
         let _lock = lock.map_err(failed("lock"))?;
         clear_stages(parent);
         let exists = target.exists();

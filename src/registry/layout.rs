@@ -14,6 +14,7 @@ use super::reference::check_digest;
 use super::repository::index_of;
 use super::{Manifest, digest, error, io_error, read_text};
 use crate::diagnostic::Result;
+use crate::inputs::Disk;
 
 const MARKER: &str = "oci-layout";
 const INDEX: &str = "index.json";
@@ -48,7 +49,7 @@ impl Layout {
     }
 
     fn lock(&self) -> Result<File> {
-        let locked = File::open(&self.0).and_then(|dir| dir.lock().map(|()| dir));
+        let locked = Disk::lockable(&self.0).and_then(|dir| dir.lock().map(|()| dir));
         locked.map_err(|cause| io_error("lock", &self.0, &cause))
     }
 

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
@@ -24,9 +23,16 @@ pub struct Signals {
 impl Signals {
     /// Never ends, unless it cannot begin.
     pub async fn listen(&self, log: &Log) -> std::io::Result<std::convert::Infallible> {
-        let (mut terminate, mut interrupt) =
-            (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-        let mut hangup = signal(SignalKind::hangup())?;
+        #[cfg(unix)]
+        let (mut terminate, mut interrupt, mut hangup) = {
+            use tokio::signal::unix::{SignalKind as Kind, signal};
+            (signal(Kind::terminate())?, signal(Kind::interrupt())?, signal(Kind::hangup())?)
+        };
+        #[cfg(windows)]
+        let (mut terminate, mut interrupt, mut hangup) = {
+            use tokio::signal::windows::{ctrl_break, ctrl_c, ctrl_close};
+            (ctrl_close()?, ctrl_c()?, ctrl_break()?)
+        };
         let mut ending = async || loop {
             tokio::select! {
                 _ = terminate.recv() => return,

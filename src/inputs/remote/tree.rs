@@ -13,6 +13,7 @@ use bytes::Bytes;
 use crate::index::sha256;
 use crate::inputs::FileType;
 use crate::inputs::memory::{below, names_in};
+use crate::inputs::paths::slashed;
 
 /// Added to a tree's name in `vendor/`.
 pub const LISTING_ENDING: &str = ".files";
@@ -47,7 +48,7 @@ impl Listing {
     pub fn to_bytes(&self) -> Vec<u8> {
         let quoted = |text: &str| serde_json::Value::from(text).to_string();
         let line = |(path, what): (&PathBuf, &String)| {
-            format!("{}: {}", quoted(&path.to_string_lossy()), quoted(what))
+            format!("{}: {}", quoted(&slashed(path.clone()).to_string_lossy()), quoted(what))
         };
         format!("{{\n{}\n}}\n", self.0.iter().map(line).collect::<Vec<_>>().join(",\n")).into()
     }
