@@ -76,7 +76,8 @@ fn actionlint_accepts_the_github_workflows() {
     if has_real_tools(&["actionlint"]) {
         let files = ["github.yaml", "github-branch.yaml", "github-bot.yaml", "github-matrix.yaml"]
             .map(|name| repository("docs/ci").join(name));
-        Run::of(Command::new("actionlint").args(files)).exits(0);
+        let release = repository(".github/workflows/release.yaml");
+        Run::of(Command::new("actionlint").args(files).arg(release)).exits(0);
     }
 }
 
