@@ -56,6 +56,7 @@ pub mod cli;
 #[cfg(all(feature = "render", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod fuzz;
+mod help;
 mod terminal;
 
 #[cfg(feature = "render")]

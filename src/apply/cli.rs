@@ -12,7 +12,8 @@ use super::report::{Counts, Event, Failure};
 use super::session::{Scope, Session};
 use super::source::SourceFlags;
 use super::{act, reconcile, refusal, remove, state, status};
-use crate::diagnostic::counted;
+use crate::diagnostic::{Sources, counted};
+use crate::help::{Manual, Program};
 use crate::terminal::{self, DIFFERENT, FAILED, SAME};
 
 /// Takes a rendered environment to a cluster. It asks the server before it writes, and deletes only
@@ -22,6 +23,10 @@ use crate::terminal::{self, DIFFERENT, FAILED, SAME};
 struct Cli {
     #[command(subcommand)]
     command: Command,
+}
+
+impl Program for Cli {
+    const EXAMPLES: &str = include_str!("examples.txt");
 }
 
 #[derive(Subcommand)]
@@ -39,6 +44,8 @@ enum Command {
     State(state::cli::Command),
     /// Apply a tag or directory again and again, and so repair drift
     Reconcile(reconcile::Flags),
+    #[command(flatten)]
+    Manual(Manual),
 }
 
 #[derive(Args)]
@@ -74,7 +81,7 @@ struct Destroy {
 
 /// Runs the program. This is not part of the library's interface.
 pub fn main() -> ExitCode {
-    let command = Cli::parse().command;
+    let command = Cli::from_arguments().unwrap_or_else(|error| error.exit()).command;
     let run = async {
         match &command {
             Command::Plan(flags) => {
@@ -91,6 +98,10 @@ pub fn main() -> ExitCode {
             }
             Command::State(command) => command.run().await,
             Command::Reconcile(flags) => flags.run().await,
+            Command::Manual(manual) => manual.run::<Cli>().unwrap_or_else(|error| {
+                terminal::report(&[error], &Sources::default());
+                FAILED
+            }),
             Command::Status(common) => {
                 common.run(async |session, out| status(session, out).await).await
             }
@@ -199,5 +210,20 @@ async fn status(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
     match count("Error") {
         0 => Ok(SAME),
         unread => Err(refusal(format!("cannot read {}", counted(unread, "object"))).into()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::help::testing;
+
+    #[test]
+    fn every_example_parses() {
+        testing::assert_examples_parse::<super::Cli>();
+    }
+
+    #[test]
+    fn the_reference_is_its_own_golden() {
+        testing::assert_reference_is_current::<super::Cli>("docs/reference-apply.md");
     }
 }

@@ -21,8 +21,9 @@ mod with_secrets;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
+use crate::help::{Manual, Program};
 use crate::terminal;
 
 /// Trees and templates are walked recursively, to limits that this leaves ample room for.
@@ -34,6 +35,10 @@ const STACK_BYTES: usize = 64 << 20;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+}
+
+impl Program for Cli {
+    const EXAMPLES: &str = include_str!("examples.txt");
 }
 
 #[derive(Subcommand)]
@@ -67,11 +72,6 @@ enum Command {
     Push(push::Push),
     /// Fetch one environment's artifact, verify it, and write its directory
     Pull(pull::Pull),
-    /// Print a script that completes commands and flags in a shell
-    Completions {
-        /// The shell to write it for
-        shell: clap_complete::Shell,
-    },
     /// A stand-in for kustomize 5.8.1, with the same output
     #[command(subcommand)]
     Kustomize(kustomize::Command),
@@ -79,11 +79,13 @@ enum Command {
     Helm(Box<helm::Command>),
     /// A stand-in for helmfile 1.5.2, with the same output
     Helmfile(Box<helmfile::Command>),
+    #[command(flatten)]
+    Manual(Manual),
 }
 
 /// Runs the program. This is not part of the library's interface.
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::from_arguments() {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -111,7 +113,7 @@ pub fn main() -> ExitCode {
         Command::Promote(promote) => project::run(|files| promote.run(files)),
         Command::Push(push) => project::run(|files| push.run(files)),
         Command::Pull(pull) => project::run(|_| pull.run()),
-        Command::Completions { shell } => project::run(|_| completions(shell)),
+        Command::Manual(manual) => project::run(|_| Ok(manual.run::<Cli>()?)),
         Command::Kustomize(command) => command.run(),
         Command::Helm(command) => command.run(),
         Command::Helmfile(command) => command.run(),
@@ -126,9 +128,17 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn completions(shell: clap_complete::Shell) -> Result<u8, project::Failure> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), "drench", &mut script);
-    terminal::print([String::from_utf8_lossy(&script).as_ref()])?;
-    Ok(project::SAME)
+#[cfg(test)]
+mod tests {
+    use crate::help::testing;
+
+    #[test]
+    fn every_example_parses() {
+        testing::assert_examples_parse::<super::Cli>();
+    }
+
+    #[test]
+    fn the_reference_is_its_own_golden() {
+        testing::assert_reference_is_current::<super::Cli>("docs/reference.md");
+    }
 }

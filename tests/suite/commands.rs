@@ -3,7 +3,7 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use crate::harness::{Run, Sandbox, repository};
+use crate::harness::{Run, Sandbox};
 
 /// `from` and `to` are the var files of two environments.
 fn project(from: &str, to: impl AsRef<[u8]>, ending: &str) -> Sandbox {
@@ -108,42 +108,6 @@ fn promotions_at_the_same_time_all_arrive() {
         Run::from(child.wait_with_output().unwrap()).exits(0);
     }
     assert_eq!(sandbox.read("b.yaml"), file(2));
-}
-
-#[test]
-fn completions_know_the_commands_and_flags() {
-    for shell in ["bash", "zsh", "fish", "elvish", "powershell"] {
-        Sandbox::new()
-            .run(&format!("completions {shell}"))
-            .exits(0)
-            .prints("promote")
-            .prints("dry-run");
-    }
-    Sandbox::new().run("completions csh").exits(2).says("bash");
-}
-
-#[test]
-fn the_manual_has_every_command_and_flag() {
-    let (manual, sandbox) =
-        (fs::read_to_string(repository("docs/commands.md")).unwrap(), Sandbox::new());
-    let help = sandbox.run("--help").exits(0).stdout;
-    let lines = help.lines().skip_while(|line| *line != "Commands:").skip(1);
-    let lines = lines.take_while(|line| !line.is_empty()).filter(|line| !line.contains("stand-in"));
-    let commands: Vec<_> = lines.filter_map(|line| line.split_whitespace().next()).collect();
-    assert!(commands.contains(&"render"), "{help}");
-    let shared = manual.split("\n## ").find(|section| section.starts_with("Shared flags")).unwrap();
-    for command in commands.into_iter().filter(|command| *command != "help") {
-        let section =
-            manual.split("\n## ").find(|section| section.starts_with(&format!("{command}\n")));
-        let text = format!("{shared}{}", section.expect(command));
-        let help = sandbox.run(&format!("{command} -h")).exits(0).stdout;
-        for flag in help.split_whitespace().filter(|word| word.starts_with("--")) {
-            assert!(
-                text.contains(flag.trim_end_matches([']', ','])),
-                "{command} {flag} is not in the manual"
-            );
-        }
-    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::Value;
 
-use crate::harness::{Run, Sandbox, repository};
+use crate::harness::{Case, Run, Sandbox, repository};
 
 fn page(name: &str) -> String {
     fs::read_to_string(repository(name)).unwrap()
@@ -32,15 +32,24 @@ fn replayed(text: &str, sandbox: &Sandbox) -> String {
     text.split("```").enumerate().map(replay).collect::<Vec<_>>().join("```")
 }
 
-#[test]
-fn the_tutorial_is_its_own_golden_transcript() {
-    let text = page("docs/tutorial.md");
-    let real = replayed(&text, &Sandbox::new());
+fn assert_transcript_is_real(name: &str, sandbox: &Sandbox) {
+    let text = page(name);
+    let real = replayed(&text, sandbox);
     if std::env::var_os("UPDATE_GOLDENS").is_some() {
-        return fs::write(repository("docs/tutorial.md"), real).unwrap();
+        return fs::write(repository(name), real).unwrap();
     }
     assert!(text.contains("$ drench render"));
     assert_eq!(real, text);
+}
+
+#[test]
+fn the_tutorial_is_its_own_golden_transcript() {
+    assert_transcript_is_real("docs/tutorial.md", &Sandbox::new());
+}
+
+#[test]
+fn the_readme_is_its_own_golden_transcript() {
+    assert_transcript_is_real("README.md", &Case::named("projects", "shop").sandbox());
 }
 
 fn markdown_pages() -> Vec<(String, String)> {
@@ -56,6 +65,36 @@ fn the_readme_links_every_page() {
     for (name, _) in markdown_pages() {
         assert!(readme.contains(&format!("(docs/{name})")), "{name}");
     }
+}
+
+/// As GitHub makes it.
+fn anchor(heading: &str) -> String {
+    let kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
+    heading.trim().to_lowercase().chars().filter(kept).collect::<String>().replace(' ', "-")
+}
+
+#[test]
+fn every_link_leads_somewhere() {
+    let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
+    let pages = markdown_pages().into_iter().map(|(name, _)| format!("docs/{name}"));
+    let mut broken = Vec::new();
+    for name in pages.chain(["README.md".to_owned()]) {
+        for found in link.captures_iter(&page(&name)) {
+            let path = match &found[1] {
+                "" => repository(&name),
+                other => repository(&name).parent().unwrap().join(other),
+            };
+            let has_heading = |wanted: regex::Match| {
+                let text = fs::read_to_string(&path).unwrap();
+                let mut headings = text.lines().filter(|line| line.starts_with('#'));
+                headings.any(|line| anchor(line.trim_start_matches('#')) == wanted.as_str())
+            };
+            if !path.exists() || !found.get(2).is_none_or(has_heading) {
+                broken.push(format!("{name}: {}", &found[0]));
+            }
+        }
+    }
+    assert_eq!(broken, [""; 0]);
 }
 
 fn field_names(schema: &Value, names: &mut Vec<String>) {
