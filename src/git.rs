@@ -40,6 +40,8 @@ impl Git {
 
     fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
+        // Anyone can commit a directory that looks like a repository, with settings that run programs.
+        command.args(["-c", "safe.bareRepository=explicit"]);
         command.arg("--literal-pathspecs").args(arguments).current_dir(&self.dir);
         if self.is_scratch {
             REPOSITORY_VARIABLES.iter().fold(&mut command, Command::env_remove);

@@ -187,6 +187,7 @@ impl Plan {
 }
 
 fn refuse_existing(files: &Files, path: &Path) -> Result<()> {
+    files.permit(path.parent().unwrap_or(path), Origin::UNKNOWN)?;
     if path.symlink_metadata().is_err() {
         return Ok(());
     }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::inputs::Files;
+use crate::inputs::{Files, Found};
 use crate::project::Project;
 use crate::yaml::{self, Node};
 
@@ -61,6 +61,12 @@ impl<'a> Scan<'a> {
         let mut entries = WalkDir::new(root).min_depth(1).into_iter();
         while let Some(entry) = entries.next() {
             match entry {
+                Ok(link)
+                    if link.path_is_symlink()
+                        && files.permit(link.path(), Origin::UNKNOWN).is_err() =>
+                {
+                    scan.skip(link.path(), "it is a link that leads outside the project");
+                }
                 Ok(entry) if !entry.file_type().is_dir() => {
                     scan.paths.extend(scan.relative(entry.path()));
                 }
@@ -77,14 +83,15 @@ impl<'a> Scan<'a> {
             self.skip(dir.path(), "its name is not UTF-8");
             return false;
         };
-        let is_in_chart = || dir.path().with_file_name(CHART_FILE).exists();
+        let is_there = |path: PathBuf| self.files.door().file_type(&path).is_ok();
+        let is_in_chart = || is_there(dir.path().with_file_name(CHART_FILE));
         if name.starts_with('.')
             || FOREIGN.contains(&name)
             || (CHART_PARTS.contains(&name) && is_in_chart())
         {
             return false;
         }
-        let is_project = Project::FILE_NAMES.iter().any(|file| dir.path().join(file).exists());
+        let is_project = Project::FILE_NAMES.iter().any(|file| is_there(dir.path().join(file)));
         if is_project {
             self.skip(dir.path(), "it is a drench project of its own");
         }
@@ -123,6 +130,14 @@ impl<'a> Scan<'a> {
         Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
     }
 
+    pub fn find(&self, path: &str) -> Option<Found> {
+        self.files.try_find(self.root, Path::new(path)).ok()
+    }
+
+    pub fn is_file(&self, path: &str) -> bool {
+        self.find(path).is_some_and(|found| !found.is_dir)
+    }
+
     /// Where a path that is written in `dir` leads, through any links, if that is in the root.
     pub fn resolve(&self, dir: &str, path: &str) -> Option<String> {
         self.relative(&self.files.try_find(&self.absolute(dir), Path::new(path)).ok()?.path)
@@ -130,8 +145,8 @@ impl<'a> Scan<'a> {
 
     /// A file that cannot be read says nothing here. The first render reports it.
     pub fn text(&self, path: &str) -> String {
-        let found = self.files.find(self.root, path, Origin::UNKNOWN);
-        let source = found.and_then(|found| self.files.text(&found.path, Origin::UNKNOWN));
+        let source =
+            self.find(path).and_then(|found| self.files.text(&found.path, Origin::UNKNOWN).ok());
         source.map(|source| source.text.clone()).unwrap_or_default()
     }
 

@@ -17,7 +17,7 @@ use crate::secrets::{self, Keys, Mac, Providers, Revealed};
 /// earlier one can bring the keys of a later one.
 pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(), Failure> {
     let mut errors = Vec::new();
-    let mut providers = Providers::new(&session.scope.secrets_dir);
+    let mut providers = Providers::new(&session.scope.secrets_dir, &session.scope.allow_path);
     let mut sealed = Vec::new();
     for (at, object) in objects.iter_mut().enumerate() {
         let revealed = match object.from {

@@ -36,6 +36,9 @@ pub struct Scope {
     /// Where the relative paths of secret providers start
     #[arg(long, value_name = "DIR", default_value = ".")]
     pub secrets_dir: PathBuf,
+    /// Let secret providers read this directory or file, though it lies outside (repeatable)
+    #[arg(long, value_name = "PATH")]
+    pub allow_path: Vec<PathBuf>,
     #[command(flatten)]
     pub connection: Connection,
 }

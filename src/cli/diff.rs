@@ -7,7 +7,7 @@ use super::progress::Bar;
 use super::project::{DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags};
 use super::terminal;
 use crate::diagnostic::Diagnostic;
-use crate::inputs::{Files, paths};
+use crate::inputs::Files;
 use crate::project::Purpose;
 use crate::registry::{self, Reference};
 use crate::review::diff::{self, Base, Render, print};
@@ -58,7 +58,7 @@ fn web_address(text: &str) -> Result<String, &'static str> {
 impl Diff {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
         let project = self.project.load(files)?;
-        let tree = Tree { root: paths::clean(&project.dir.join(project.output.as_str())), files };
+        let tree = Tree { root: project.tree_root()?, files };
         let (mut selection, bar) = (self.selection.selection(), Bar::new());
         let base = match &self.base {
             Some(name) if Reference::is_one(name) => {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::progress::Bar;
-use super::project::{Failure, SAME};
+use super::project::{Failure, Permission, SAME};
 use super::terminal;
 use crate::adopt::{Plan, Row};
 use crate::diagnostic::{Diagnostic, counted, in_source_order, listing};
@@ -25,14 +25,15 @@ pub struct Init {
     /// The project's name [default: that of the directory]
     #[arg(long)]
     name: Option<String>,
+    #[command(flatten)]
+    permission: Permission,
 }
 
 impl Init {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
-        let dir = match files.try_find(files.working_dir(), &self.dir) {
-            Ok(found) => found.path,
-            Err(_) => paths::clean(&files.working_dir().join(&self.dir)),
-        };
+        self.permission.grant(files);
+        let dir = files.destination(&paths::clean(&files.working_dir().join(&self.dir)));
+        files.confine_to(&dir);
         let is_tazuna = |found: &Found| found.path.file_stem().is_some_and(|stem| stem == "tazuna");
         if let Some(found) = project::locate(files, Some(&dir)).ok().filter(is_tazuna) {
             let path = printable(&files.display(&found.path));

@@ -21,6 +21,21 @@ pub struct ProjectFlags {
     /// Override a var, as name=value or outer.inner=value (repeatable)
     #[arg(long, value_name = "NAME=VALUE")]
     pub set: Vec<String>,
+    #[command(flatten)]
+    pub permission: Permission,
+}
+
+#[derive(Args)]
+pub struct Permission {
+    /// Let the project use this directory or file, though it lies outside (repeatable)
+    #[arg(long, value_name = "PATH")]
+    allow_path: Vec<PathBuf>,
+}
+
+impl Permission {
+    pub fn grant(&self, files: &Files) {
+        files.allow(&self.allow_path);
+    }
 }
 
 #[derive(Args)]
@@ -57,6 +72,7 @@ impl SelectionFlags {
 
 impl ProjectFlags {
     pub fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {
+        self.permission.grant(files);
         Project::load(files, self.file.as_deref(), &self.set)
             .map_err(|errors| Failure(in_source_order(errors, &files.sources)))
     }

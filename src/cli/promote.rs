@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::{Value as Json, json};
 
 use super::inspect::printable;
-use super::project::{Failure, SAME};
+use super::project::{Failure, Permission, SAME};
 use super::render::Format;
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, in_source_order};
@@ -26,6 +26,8 @@ pub struct Promote {
     /// The project file, or its directory [default: drench.yaml, here or above]
     #[arg(short, long, value_name = "FILE")]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    permission: Permission,
     /// Print what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -36,6 +38,7 @@ pub struct Promote {
 
 impl Promote {
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
+        self.permission.grant(files);
         let path = project::locate(files, self.file.as_deref())?.path;
         let _lock = promote::lock(files, path.parent().unwrap_or(&path))?;
         let before = Project::load(files, Some(&path), &[])
@@ -46,7 +49,7 @@ impl Promote {
         }
         let promotion = before.promote(&self.from, &self.to, &self.vars)?;
 
-        let edited = Files::new(promotion.drafts.clone(), files.working_dir().to_owned());
+        let edited = files.anew(promotion.drafts.clone());
         let effects = Project::load(&edited, Some(&path), &[])
             .and_then(|after| promotion.verify(&before, &after))
             .map_err(|errors| {

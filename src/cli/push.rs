@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde_json::json;
 
 use super::progress::Bar;
-use super::project::{Failure, SAME, ShardFlag};
+use super::project::{Failure, Permission, SAME, ShardFlag};
 use super::render::Format;
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, in_source_order, listing};
@@ -25,6 +25,8 @@ pub struct Push {
     /// The project file, or its directory [default: drench.yaml, here or above]
     #[arg(short, long, value_name = "FILE")]
     file: Option<PathBuf>,
+    #[command(flatten)]
+    permission: Permission,
     /// Only these environments (repeatable; globs)
     #[arg(short, long = "env", visible_alias = "environment", value_name = "ENV")]
     environments: Vec<String>,
@@ -123,12 +125,15 @@ impl Push {
             let known = artifacts.iter().map(|(name, _)| name.clone()).collect();
             return Ok(Batch { artifacts, known, project_dir: None });
         }
+        self.permission.grant(files);
         let project = Project::load(files, self.file.as_deref(), &[])
             .map_err(|errors| Failure(in_source_order(errors, &files.sources)))?;
         let (environments, shard) = (self.environments.clone(), self.part.shard);
         let selection = Selection { environments, shard, ..Selection::default() };
         let names = project.environment_names(&selection)?;
-        let tree = Tree { root: paths::clean(&project.dir.join(project.output.as_str())), files };
+        let tree = Tree { root: project.tree_root()?, files };
+        let permit = |name: &Text| files.permit(&tree.root.join(name.as_str()), Origin::UNKNOWN);
+        names.iter().try_for_each(permit)?;
         let _lock =
             tree.lock(false, || bar.say("waiting for another drench to finish with the tree"))?;
         let dir =

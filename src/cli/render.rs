@@ -15,7 +15,6 @@ use crate::diagnostic::{Diagnostic, Origin, Result, counted};
 use crate::index;
 use crate::inputs::{Files, paths};
 use crate::project::{Progress, Project, Selection};
-use crate::template::is_template;
 use crate::tree::{Change, Plan, Safeguards, Tree};
 use crate::yaml::Text;
 
@@ -109,27 +108,11 @@ impl Render {
     }
 
     fn tree<'a>(&self, files: &'a Files, project: &Project) -> Result<Tree<'a>> {
-        if let Some(output) = &self.output {
-            return Ok(Tree { root: paths::clean(&files.working_dir().join(output)), files });
-        }
-        if is_template(&project.output) {
-            return Err(Diagnostic::error(
-                project.output.origin,
-                "`output` is the same for every environment, so it cannot hold an expression",
-            )
-            .hint("write it out; each environment gets a directory inside it"));
-        }
-        let tree = Tree { root: paths::clean(&project.dir.join(project.output.as_str())), files };
-        // A link that came with the repository could point anywhere.
-        match tree
-            .root
-            .ancestors()
-            .take_while(|dir| !project.dir.starts_with(dir))
-            .find(|dir| dir.is_symlink())
-        {
-            Some(link) => Err(tree.symlink(link).or_at(project.output.origin)),
-            None => Ok(tree),
-        }
+        let root = match &self.output {
+            Some(output) => paths::clean(&files.working_dir().join(output)),
+            None => project.tree_root()?,
+        };
+        Ok(Tree { root, files })
     }
 
     fn summary(

@@ -226,8 +226,7 @@ impl Place {
 
 /// `spec.output`, from the root of the project's checkout, or else from the project.
 fn from_checkout(files: &Files, project: &Project) -> Result<String> {
-    let is_root = |dir: &&Path| files.try_find(dir, Path::new(".git")).is_ok();
-    let root = project.dir.ancestors().find(is_root).unwrap_or(&project.dir);
+    let root = files.checkout_of(&project.dir).unwrap_or(&project.dir);
     let output = paths::clean(&project.dir.join(project.output.as_str()));
     output.strip_prefix(root).ok().and_then(inside).ok_or_else(|| {
         Diagnostic::error(project.output.origin, "the tree is outside this repository")

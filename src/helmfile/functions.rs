@@ -99,7 +99,7 @@ impl Host for Surroundings<'_> {
         let (files, origin, first) = (self.files, context.origin(), text(&args[0]));
         let path = paths::clean(&self.dir.join(&first));
         if ["isFile", "isDir", "readFile", "readDir", "readDirEntries"].contains(&name) {
-            files.confine(self.dir, &path, origin)?;
+            files.keep_in_remote(self.dir, &path, origin)?;
         }
         let variable = |key: &str| {
             outside::variable(self.is_pure, name, key, origin).map(Option::unwrap_or_default)
@@ -113,8 +113,8 @@ impl Host for Surroundings<'_> {
             "expandenv" => expand_variables(&first, variable)?.into(),
             "exec" => self.exec(name, &Dict::default(), args, origin)?,
             "envExec" => self.exec(name, &args[0].dict(), &args[1..], origin)?,
-            "isFile" => (glob::is_dir(files, &path) == Some(false)).into(),
-            "isDir" => (glob::is_dir(files, &path) == Some(true)).into(),
+            "isFile" => (glob::is_dir(files, &path, origin)? == Some(false)).into(),
+            "isDir" => (glob::is_dir(files, &path, origin)? == Some(true)).into(),
             "readFile" => files.bytes(&glob::resolve(files, &path, origin)?, origin)?.into(),
             "readDir" => {
                 let kept = self.entries(&path, origin)?.into_iter().filter(|entry| !entry.is_dir);
@@ -170,11 +170,11 @@ impl Surroundings<'_> {
 
     fn entries(&self, dir: &Path, origin: Origin) -> Result<Vec<DirEntry>> {
         let names = self.files.list(&glob::resolve(self.files, dir, origin)?, origin)?;
-        let entry = |name: std::ffi::OsString| DirEntry {
-            is_dir: glob::is_dir(self.files, &dir.join(&name)) == Some(true),
-            name: name.to_string_lossy().into_owned(),
+        let entry = |name: std::ffi::OsString| {
+            let is_dir = glob::is_dir(self.files, &dir.join(&name), origin)? == Some(true);
+            Ok(DirEntry { is_dir, name: name.to_string_lossy().into_owned() })
         };
-        Ok(names.into_iter().map(entry).collect())
+        names.into_iter().map(entry).collect()
     }
 }
 

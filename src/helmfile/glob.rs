@@ -21,26 +21,28 @@ pub fn expand(files: &Files, dir: &Path, pattern: &str, origin: Origin) -> Resul
                 .hint("write `*` for any name, and close each `[`")
         })?;
         let glob = glob.compile_matcher();
-        let inside = |dir: &PathBuf| {
-            let names = names(files, dir).into_iter().filter(|name| glob.is_match(name));
-            names.map(|name| dir.join(name)).collect::<Vec<_>>()
-        };
-        found = found.iter().flat_map(inside).collect();
+        for dir in std::mem::take(&mut found) {
+            let names = names(files, &dir, origin)?.into_iter();
+            found.extend(names.filter(|name| glob.is_match(name)).map(|name| dir.join(name)));
+        }
     }
-    found.retain(|path| is_dir(files, path).is_some());
+    for path in std::mem::take(&mut found) {
+        found.extend(is_dir(files, &path, origin)?.map(|_| path));
+    }
     found.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
     Ok(found)
 }
 
 /// Sorted; none if `dir` is not a directory that can be read.
-pub fn names(files: &Files, dir: &Path) -> Vec<String> {
-    let names = files.list(dir, Origin::UNKNOWN).unwrap_or_default();
-    names.into_iter().filter_map(|name| name.into_string().ok()).collect()
+pub fn names(files: &Files, dir: &Path, origin: Origin) -> Result<Vec<String>> {
+    let found = files.find_if_there(Path::new("/"), dir, origin)?;
+    let names = found.and_then(|found| files.list(&found.path, origin).ok()).unwrap_or_default();
+    Ok(names.into_iter().filter_map(|name| name.into_string().ok()).collect())
 }
 
 /// `None` if nothing is at the absolute `path`.
-pub fn is_dir(files: &Files, path: &Path) -> Option<bool> {
-    files.try_find(Path::new("/"), path).ok().map(|found| found.is_dir)
+pub fn is_dir(files: &Files, path: &Path, origin: Origin) -> Result<Option<bool>> {
+    Ok(files.find_if_there(Path::new("/"), path, origin)?.map(|found| found.is_dir))
 }
 
 /// What the absolute `path` leads to through any links.

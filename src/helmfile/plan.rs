@@ -49,7 +49,11 @@ fn plan_in(session: &Session) -> Result<Plan> {
 /// The names in `dir` that helmfile looks for when it is given none.
 pub fn default_names(files: &Files, dir: &Path) -> impl Iterator<Item = &'static str> {
     let names = FILE_NAMES.into_iter().chain([DIRECTORY_NAME]);
-    names.filter(|name| glob::is_dir(files, &dir.join(name)) == Some(*name == DIRECTORY_NAME))
+    // One that is refused counts, and reading it says why.
+    names.filter(|name| match glob::is_dir(files, &dir.join(name), Origin::UNKNOWN) {
+        Ok(is_dir) => is_dir == Some(*name == DIRECTORY_NAME),
+        Err(_) => true,
+    })
 }
 
 fn default_path(files: &Files, dir: &At<PathBuf>) -> Result<PathBuf> {

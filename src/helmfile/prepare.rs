@@ -61,12 +61,12 @@ impl Scope<'_> {
         if let (Content::Chart(chart), false) = (&*release.content, release.changes.is_empty()) {
             // To change a chart, helmfile passes its defaults as values, so their nulls stay.
             let (files, origin) = (self.session.files, spec.chart.origin);
-            let defaults = match files.try_find(&chart.path, Path::new("values.yaml")) {
-                Ok(found) => Some(files.text(&found.path, origin)?),
-                Err(_) if files.is_vendored(&chart.path) => {
+            let defaults = match files.find_if_there(&chart.path, "values.yaml", origin)? {
+                Some(found) => Some(files.text(&found.path, origin)?),
+                None if files.is_vendored(&chart.path) => {
                     helm::Chart::load(files, chart, origin)?.values_file().cloned()
                 }
-                Err(_) => None,
+                None => None,
             };
             release.values.splice(..0, defaults.map(Given::File));
             // And it forgets `setString`.
@@ -142,10 +142,10 @@ impl Scope<'_> {
         let chart =
             if self.state.spec.chart.is_empty() { &spec.chart } else { &self.state.spec.chart };
         let Found { path, is_dir } = self.find_chart(spec, chart)?;
-        let holds = |name| files.try_find(&path, Path::new(name)).is_ok();
-        let content = if !is_dir || holds("Chart.yaml") {
+        let holds = |name| files.find_if_there(&path, name, chart.origin).map(|it| it.is_some());
+        let content = if !is_dir || holds("Chart.yaml")? {
             Content::Chart(Found { path, is_dir })
-        } else if holds("kustomization.yaml") {
+        } else if holds("kustomization.yaml")? {
             Content::Kustomization(path)
         } else {
             let texts = self.manifests(spec, &path, chart.origin)?;

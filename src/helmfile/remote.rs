@@ -30,7 +30,7 @@ pub fn place(files: &Files, dir: &Path, path: &At<Text>) -> Result<(PathBuf, Tex
         }
         None => (dir.to_owned(), path.value.clone()),
     };
-    files.confine(&dir, &paths::clean(&dir.join(inside.as_str())), path.origin)?;
+    files.keep_in_remote(&dir, &paths::clean(&dir.join(inside.as_str())), path.origin)?;
     Ok((dir, inside))
 }
 
@@ -132,7 +132,7 @@ impl Scope<'_> {
             .into_iter()
             .fold(&*own, |name, ending| name.strip_suffix(ending).unwrap_or(name));
         let path = if given.is_empty() { format!("{stem}.lock") } else { given.to_string() };
-        let Ok(found) = files.try_find(self.dir, Path::new(&path)) else {
+        let Some(found) = files.find_if_there(self.dir, &path, given.origin)? else {
             return Ok(range.clone());
         };
         let lock = yaml::parse_first(&*files.text(&found.path, given.origin)?)?;

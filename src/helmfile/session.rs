@@ -141,7 +141,7 @@ impl<'a> Session<'a> {
         if let Some(known) = self.helpers.borrow().get(dir) {
             return Ok(known.clone());
         }
-        let names = glob::names(self.files, dir).into_iter();
+        let names = glob::names(self.files, dir, Origin::UNKNOWN)?.into_iter();
         let helpers: Rc<[Template]> = names
             .filter(|name| name.starts_with('_') && name.ends_with(".tpl"))
             .map(|name| {

@@ -30,7 +30,7 @@ impl Dialect {
         path: &At<PathBuf>,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Self> {
-        if glob::is_dir(files, path) != Some(false) {
+        if glob::is_dir(files, path, path.origin)? != Some(false) {
             return Ok(Self::Helmfile);
         }
         let source = files.text(&glob::resolve(files, path, path.origin)?, path.origin)?;

@@ -1,7 +1,7 @@
 //! The one door to files. Rendering sees no other disk, and no clock or network.
 
 mod disk;
-mod listing;
+mod fence;
 mod memo;
 mod memory;
 pub mod paths;
@@ -13,10 +13,12 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 pub use disk::Disk;
+pub use fence::is_gits;
 pub use memo::Memo;
 pub use memory::Memory;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, closest};
+use fence::{Fence, Refusal};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
 /// Linux's own limit.
@@ -50,7 +52,7 @@ pub struct Found {
 /// `Inputs`, with what every reader needs: links resolved, text decoded, and errors that explain.
 #[derive(Clone)]
 pub struct Files {
-    inputs: Arc<dyn Inputs>,
+    fence: Arc<Fence>,
     /// Set once the project, and so its lock, is known.
     store: Arc<OnceLock<remote::Store>>,
     /// What this reader sees of them, if not all.
@@ -62,8 +64,8 @@ pub struct Files {
 
 impl Files {
     pub fn new(inputs: impl Inputs + 'static, working_dir: PathBuf) -> Self {
-        let (inputs, store) = (Arc::new(inputs), Arc::default());
-        Self { inputs, store, view: None, working_dir, sources: Sources::default() }
+        let (fence, store) = (Arc::new(Fence::open(Arc::new(inputs))), Arc::default());
+        Self { fence, store, view: None, working_dir, sources: Sources::default() }
     }
 
     /// The same sources and remote inputs, with files as `view` shows them.
@@ -75,7 +77,7 @@ impl Files {
         match (&self.view, self.store.get()) {
             (Some(view), _) => &**view,
             (None, Some(store)) => store,
-            (None, None) => &*self.inputs,
+            (None, None) => &*self.fence,
         }
     }
 
@@ -87,12 +89,34 @@ impl Files {
         paths::relative(path, &self.working_dir).to_string_lossy().into_owned()
     }
 
-    /// Looks for `path` from `dir`, which must itself have been found.
+    /// Looks for `path` from `dir`, which must itself have been found. A failure may be a refusal,
+    /// so where absence is no error, use `find_if_there`.
     pub fn try_find(&self, dir: &Path, path: &Path) -> io::Result<Found> {
         let mut found = Found { path: dir.to_owned(), is_dir: true };
-        self.follow(&mut found, &paths::clean(path), &mut 0)?;
-        self.confine(dir, &found.path, Origin::UNKNOWN).map_err(io::Error::other)?;
+        let followed = self.follow(&mut found, &paths::clean(path), &mut 0);
+        self.keep_in_remote(dir, &found.path, Origin::UNKNOWN).map_err(io::Error::other)?;
+        followed?;
+        // A directory above the project may be passed through, and no more.
+        if found.is_dir && self.view.is_none() {
+            self.fence.admit(&found.path)?;
+        }
         Ok(found)
+    }
+
+    /// For a file that need not exist. What is beyond the fence is an error all the same, so that a
+    /// project never renders to one thing with `--allow-path` and to another without.
+    pub fn find_if_there(
+        &self,
+        dir: &Path,
+        path: impl AsRef<Path>,
+        origin: Origin,
+    ) -> Result<Option<Found>> {
+        match self.try_find(dir, path.as_ref()) {
+            Err(error) if Refusal::within(&error).is_some() => {
+                Err(self.unreadable(&dir.join(path), &error, origin))
+            }
+            outcome => Ok(outcome.ok()),
+        }
     }
 
     /// Like `try_find`, for a path that the user wrote at `origin`.
@@ -127,15 +151,12 @@ impl Files {
                         FileType::Special => {
                             return Err(io::Error::other("it is not a regular file"));
                         }
-                        FileType::Link(_) if *links == MAX_LINKS => {
-                            return Err(io::Error::other("its symlinks form a loop"));
-                        }
                         FileType::Link(target) => {
-                            *links += 1;
+                            count_link(links)?;
                             found.path.pop();
                             let dir = found.path.clone();
                             let followed = self.follow(found, &target, links);
-                            self.confine(&dir, &found.path, Origin::UNKNOWN)
+                            self.keep_in_remote(&dir, &found.path, Origin::UNKNOWN)
                                 .map_err(io::Error::other)?;
                             followed?;
                         }
@@ -153,8 +174,7 @@ impl Files {
         let mut pending = std::collections::VecDeque::from([(PathBuf::new(), dir.to_owned())]);
         let mut files = Vec::new();
         while let Some((way, dir)) = pending.pop_front() {
-            let names =
-                self.door().list(&dir).map_err(|error| self.unreadable(&dir, &error, origin))?;
+            let names = self.list(&dir, origin)?;
             for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
                 let (way, found) = (way.join(name), self.find(&dir, name, origin)?);
                 if !found.is_dir {
@@ -166,6 +186,11 @@ impl Files {
         }
         files.sort_by(|a, b| a.0.cmp(&b.0));
         Ok(files)
+    }
+
+    /// Sorted, hidden names included.
+    pub fn list(&self, dir: &Path, origin: Origin) -> Result<Vec<OsString>> {
+        self.door().list(dir).map_err(|error| self.unreadable(dir, &error, origin))
     }
 
     pub fn bytes(&self, path: &Path, origin: Origin) -> Result<Vec<u8>> {
@@ -180,6 +205,9 @@ impl Files {
     fn unreadable(&self, path: &Path, error: &io::Error, origin: Origin) -> Diagnostic {
         if let Some(own) = error.get_ref().and_then(|inner| inner.downcast_ref::<Diagnostic>()) {
             return own.clone().or_at(origin);
+        }
+        if let Some(refusal) = Refusal::within(error) {
+            return self.refused(path, refusal, origin);
         }
         let hint = match error.kind() {
             io::ErrorKind::FileTooLarge => {
@@ -222,6 +250,11 @@ impl Files {
         }
         self.try_find(dir, &near).is_ok().then_some(near)
     }
+}
+
+fn count_link(links: &mut usize) -> io::Result<()> {
+    *links += 1;
+    if *links > MAX_LINKS { Err(io::Error::other("its symlinks form a loop")) } else { Ok(()) }
 }
 
 /// Text, as the file called `name`.

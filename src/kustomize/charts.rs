@@ -265,7 +265,8 @@ fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<(Arc<Chart>,
     };
     let dir = Path::new(home).join(versioned).join(name.as_str());
     let files = reader.context.files;
-    let is_remote = !repo.is_empty() && files.try_find(reader.dir, &dir).is_err();
+    let is_remote =
+        !repo.is_empty() && files.find_if_there(reader.dir, &dir, name.origin)?.is_none();
     let found = match is_remote {
         true => {
             let remote = Remote::chart(repo, name, version).with_prereleases(spec.devel);

@@ -160,16 +160,12 @@ fn read_settings(reader: Reader) -> Result<(&'static str, Node)> {
 
 fn find_file(reader: Reader) -> Result<(&'static str, Found)> {
     let files = reader.context.files;
-    let exists = |name| {
-        Some((
-            name,
-            files
-                .try_find(reader.dir, std::path::Path::new(name))
-                .ok()
-                .filter(|found| !found.is_dir)?,
-        ))
-    };
-    let mut present = FILE_NAMES.into_iter().filter_map(exists);
+    let mut present = Vec::new();
+    for name in FILE_NAMES {
+        let found = files.find_if_there(reader.dir, name, Origin::UNKNOWN)?;
+        present.extend(found.filter(|found| !found.is_dir).map(|found| (name, found)));
+    }
+    let mut present = present.into_iter();
     let error = |problem: String| {
         Diagnostic::error(Origin::UNKNOWN, format!("`{}` has {problem}", files.display(reader.dir)))
     };

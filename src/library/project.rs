@@ -54,6 +54,7 @@ pub struct Project {
     source: Source,
     vars: Vec<Node>,
     selection: Selection,
+    allowed: Vec<PathBuf>,
 }
 
 #[derive(Clone)]
@@ -102,6 +103,17 @@ impl Project {
         project
     }
 
+    /// The project with leave to read a directory or a file outside it, as by `--allow-path`.
+    ///
+    /// Otherwise a project on disk reads only the git checkout that holds it or, if there is none,
+    /// its own directory.
+    #[must_use]
+    pub fn with_allowed_path(&self, path: impl AsRef<Path>) -> Self {
+        let mut project = self.clone();
+        project.allowed.push(path.as_ref().to_owned());
+        project
+    }
+
     /// Renders as `drench render` does, with the same checks, but writes nothing.
     ///
     /// It blocks, and works on every core with threads that end before it returns.
@@ -110,9 +122,10 @@ impl Project {
             Source::Memory(memory) => (Files::new(memory.clone(), "/".into()), Path::new("")),
             Source::Disk(path) => (load::disk()?, path.as_path()),
         };
+        files.allow(&self.allowed);
         let sources = &files.sources;
         workers::on_every_core(|| {
-            let start = files.find(files.working_dir(), path, Origin::UNKNOWN);
+            let start = files.find_project(files.working_dir(), path);
             let found = start.and_then(|_| {
                 // The usual fix is a flag of the command.
                 project::locate(&files, Some(path)).map_err(|error| {
@@ -145,7 +158,7 @@ impl Project {
     }
 
     fn new(source: Source) -> Self {
-        Self { source, vars: Vec::new(), selection: Selection::default() }
+        Self { source, vars: Vec::new(), selection: Selection::default(), allowed: Vec::new() }
     }
 }
 

@@ -57,9 +57,9 @@ pub use vars::merge;
 use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Sources};
 use crate::helm::Traces;
 use crate::index::{self, Index, ObjectEntry};
-use crate::inputs::{Files, Found};
+use crate::inputs::{FileType, Files, Found, paths};
 use crate::schema::Scopes;
-use crate::template::Reads;
+use crate::template::{Reads, is_template};
 use crate::yaml::{At, Node, Text};
 use environments::Environment;
 use file::ProjectFile;
@@ -186,6 +186,27 @@ impl<'a> Project<'a> {
         Ok(self.select_environments(selection)?.iter().map(|one| one.name.value.clone()).collect())
     }
 
+    /// The directory that `spec.output` names, which need not exist.
+    pub fn tree_root(&self) -> Result<PathBuf> {
+        let (files, origin) = (self.files, self.output.origin);
+        if is_template(&self.output) {
+            let message =
+                "`output` is the same for every environment, so it cannot hold an expression";
+            return Err(Diagnostic::error(origin, message)
+                .hint("write it out; each environment gets a directory inside it"));
+        }
+        let root = paths::clean(&self.dir.join(self.output.as_str()));
+        // A link that came with the repository could point anywhere.
+        let is_link = |dir: &&Path| matches!(files.door().file_type(dir), Ok(FileType::Link(_)));
+        let mut own = root.ancestors().take_while(|dir| !self.dir.starts_with(dir));
+        match own.find(is_link).filter(|_| !files.is_allowed_by_name(&root)) {
+            Some(link) => {
+                Err(crate::tree::Tree { root: root.clone(), files }.symlink(link).or_at(origin))
+            }
+            None => files.permit(&root, origin).map(|()| root),
+        }
+    }
+
     /// The objects that an environment's tree lists, if it has a sound index.
     pub fn indexed(&self, environment: &str) -> Option<Vec<ObjectEntry>> {
         let path = Path::new(self.output.as_str()).join(environment).join(index::FILE_NAME);
@@ -199,16 +220,23 @@ impl<'a> Project<'a> {
     }
 }
 
-/// The project file that `Project::load` would read.
+/// The project file that `Project::load` would read. Afterwards `files` keeps to its project.
 pub fn locate(files: &Files, path: Option<&Path>) -> Result<Found> {
-    let start = files.find(files.working_dir(), path.unwrap_or(Path::new("")), Origin::UNKNOWN)?;
+    let found = search(&files.unconfined(), path)?;
+    files.confine_to(found.path.parent().unwrap_or(&found.path));
+    Ok(found)
+}
+
+fn search(files: &Files, path: Option<&Path>) -> Result<Found> {
+    let start = files.find_project(files.working_dir(), path.unwrap_or(Path::new("")))?;
     if !start.is_dir {
         return Ok(start);
     }
     for dir in start.path.ancestors().take(if path.is_some() { 1 } else { usize::MAX }) {
         for names @ [long, short] in [FILE_NAMES, tazuna::FILE_NAMES] {
-            match names.map(|name| files.try_find(dir, Path::new(name)).ok()) {
-                [Some(only), None] | [None, Some(only)] => return Ok(only),
+            let is_there = |name: &&Path| files.door().file_type(&dir.join(name)).is_ok();
+            match names.map(|name| Some(Path::new(name)).filter(is_there)) {
+                [Some(only), None] | [None, Some(only)] => return files.find_project(dir, only),
                 [Some(_), Some(_)] => {
                     let message =
                         format!("`{}` has both `{long}` and `{short}`", files.display(dir));

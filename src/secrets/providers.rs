@@ -29,12 +29,13 @@ pub struct Providers {
 }
 
 impl Providers {
-    /// Relative paths start at `dir`.
-    pub fn new(dir: &Path) -> Self {
+    /// Relative paths start at `dir`. Files are read from its project, and from the `allowed` paths.
+    pub fn new(dir: &Path, allowed: &[PathBuf]) -> Self {
+        let place = &Place { dir: dir.to_owned(), allowed: allowed.to_vec() };
         Self {
             op: OnePassword::default(),
-            envfile: FromFiles::new(dir, EnvFile::parse, EnvFile::text),
-            tfstate: FromFiles::new(dir, State::parse, State::text),
+            envfile: FromFiles::new(place, EnvFile::parse, EnvFile::text),
+            tfstate: FromFiles::new(place, State::parse, State::text),
         }
     }
 
@@ -89,21 +90,21 @@ type Parse<T> = fn(name: &str, text: &str) -> Result<T>;
 type Find<T> = fn(&T, field: &str) -> Result<String>;
 
 struct FromFiles<T> {
-    dir: PathBuf,
+    place: Place,
     parse: Parse<T>,
     find: Find<T>,
     read: FxHashMap<Text, Result<T>>,
 }
 
 impl<T> FromFiles<T> {
-    fn new(dir: &Path, parse: Parse<T>, find: Find<T>) -> Self {
-        Self { dir: dir.to_owned(), parse, find, read: FxHashMap::default() }
+    fn new(place: &Place, parse: Parse<T>, find: Find<T>) -> Self {
+        Self { place: place.clone(), parse, find, read: FxHashMap::default() }
     }
 }
 
 impl<T: Send> Provider for FromFiles<T> {
     fn value<'a>(&'a mut self, wanted: &'a ValueRef) -> BoxFuture<'a, Result<String>> {
-        let read = || (self.parse)(&wanted.path, &read_text(&self.dir, &wanted.path)?);
+        let read = || (self.parse)(&wanted.path, &self.place.text(&wanted.path)?);
         let file = self.read.entry(wanted.path.clone()).or_insert_with(read);
         let value =
             file.as_ref().map_err(Clone::clone).and_then(|file| (self.find)(file, &wanted.field));
@@ -111,13 +112,29 @@ impl<T: Send> Provider for FromFiles<T> {
     }
 }
 
-fn read_text(dir: &Path, path: &str) -> Result<String> {
-    let failure = |cause: std::io::Error| {
-        error(format!("cannot read `{path}`: {cause}"))
-            .hint("run this in the project's directory, or name that with `--secrets-dir`")
-    };
-    let dir = dir.canonicalize().map_err(failure)?;
-    let files = Files::new(Disk, dir.clone());
-    let found = files.try_find(&dir, Path::new(path)).map_err(failure)?;
-    super::text_of(path, &files.bytes(&found.path, Origin::UNKNOWN)?)
+/// Where files of values may be. Their paths are the index's, so they are confined as a project's are.
+#[derive(Clone)]
+struct Place {
+    dir: PathBuf,
+    allowed: Vec<PathBuf>,
+}
+
+impl Place {
+    fn text(&self, path: &str) -> Result<String> {
+        let failure = |cause: std::io::Error| {
+            error(format!("cannot read `{path}`: {cause}"))
+                .hint("run this in the project's directory, or name that with `--secrets-dir`")
+        };
+        let dir = self.dir.canonicalize().map_err(failure)?;
+        // A container starts there, with its ServiceAccount's token in reach.
+        if dir.parent().is_none() {
+            return Err(failure(std::io::Error::other("the top of the file system is no project")));
+        }
+        let files = Files::new(Disk, std::env::current_dir().map_err(failure)?);
+        files.allow(&self.allowed);
+        files.confine_to(&dir);
+        files.find_if_there(&dir, path, Origin::UNKNOWN)?;
+        let found = files.try_find(&dir, Path::new(path)).map_err(failure)?;
+        super::text_of(path, &files.bytes(&found.path, Origin::UNKNOWN)?)
+    }
 }

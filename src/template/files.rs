@@ -80,7 +80,7 @@ impl Shelf {
             return Ok(Some(source.text.clone()));
         }
         let (dir, path) = name.split_once(SEPARATOR).unwrap_or(("", name));
-        let Ok(found) = self.files.try_find(Path::new(dir), Path::new(path)) else {
+        let Some(found) = self.files.find_if_there(Path::new(dir), path, Origin::UNKNOWN)? else {
             return Ok(None);
         };
         let source = self.files.text(&found.path, Origin::UNKNOWN)?;

@@ -55,7 +55,7 @@ pub fn convert(context: &Context, options: &Options) -> Outcome<Converted> {
     let file = match context.dir {
         Some(dir) => {
             let mut names = FILE_NAMES.iter().map(|name| join(dir, name));
-            let path = names.find(|path| scan.absolute(path).is_file());
+            let path = names.find(|path| scan.is_file(path));
             scan.parse(scan.text(&path.ok_or("its directory has no kustomization")?))
         }
         None => map([]),

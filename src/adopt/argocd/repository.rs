@@ -26,8 +26,8 @@ pub fn address(url: &str) -> String {
 
 impl Repository {
     pub fn new(scan: &Scan) -> Self {
-        let root = scan.root.ancestors().find(|dir| dir.join(".git").exists()).unwrap_or(scan.root);
-        let config = scan.files.text(&root.join(".git/config"), Origin::UNKNOWN).ok();
+        let root = scan.files.checkout_of(scan.root).unwrap_or(scan.root);
+        let config = scan.files.unconfined().text(&root.join(".git/config"), Origin::UNKNOWN).ok();
         let settings = config.iter().flat_map(|config| config.text.lines());
         let remotes = (settings.filter_map(|line| line.split_once('=')))
             .filter(|(key, _)| key.trim() == "url")
@@ -64,7 +64,7 @@ impl Repository {
     }
 
     pub fn find(&self, scan: &Scan, path: &str) -> Option<String> {
-        self.locate(scan, path).filter(|path| scan.absolute(path).exists())
+        self.locate(scan, path).filter(|path| scan.find(path).is_some())
     }
 }
 

@@ -173,7 +173,7 @@ fn convert(
         Context { scan, repository, application, spec: &spec, dir: dir.as_deref(), path: &path };
     let is_open = stated == [false; 3] && !is_chart;
     let has = |name: &str| {
-        is_open && context.dir.is_some_and(|dir| scan.absolute(&join(dir, name)).exists())
+        is_open && context.dir.is_some_and(|dir| scan.find(&join(dir, name)).is_some())
     };
     let mut converted =
         if (spec.kustomize.is_some() && !is_chart) || FILE_NAMES.into_iter().any(has) {
@@ -221,7 +221,7 @@ fn overridden(
     for name in [".argocd-source.yaml".into(), format!(".argocd-source-{}.yaml", application.name)]
     {
         let path = join(dir, &name);
-        if scan.absolute(&path).is_file() {
+        if scan.is_file(&path) {
             let changes =
                 parse(scan, &scan.text(&path)).map_err(|error| format!("in `{path}`, {error}"))?;
             if changes.as_map().is_some() {

@@ -35,7 +35,7 @@ pub fn load(files: &Files, found: &Found, origin: Origin, chain: &[PathBuf]) -> 
         let Dependency { repository, name, origin, .. } = dependency;
         let place = match repository.strip_prefix("file://") {
             // It may be disabled; if it is not, the release fails as it does in Helm.
-            Some(path) => files.find(&found.path, path, *origin).ok(),
+            Some(path) => files.find_if_there(&found.path, path, *origin)?,
             None => {
                 let remote = Remote::chart(repository, name, &version(&chart, dependency, files)?);
                 let vendored = files.remote_if_locked(&remote, *origin)?;

@@ -11,9 +11,9 @@ use crate::inputs::Files;
 
 /// In Helm's order: by name, each directory's content in its place. Links are followed.
 pub fn read(files: &Files, root: &Path, origin: Origin) -> Result<Vec<Entry>> {
-    let ignore = match files.try_find(root, Path::new(".helmignore")) {
-        Ok(found) => Ignore::parse(&*files.text(&found.path, origin)?)?,
-        Err(_) => Ignore::default(),
+    let ignore = match files.find_if_there(root, ".helmignore", origin)? {
+        Some(found) => Ignore::parse(&*files.text(&found.path, origin)?)?,
+        None => Ignore::default(),
     };
     let mut walk = Walk { files, origin, ignore, open: Vec::new(), seen: 0, found: Vec::new() };
     walk.directory(root.to_owned(), "")?;

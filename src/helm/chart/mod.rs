@@ -7,7 +7,6 @@ mod ignore;
 mod metadata;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
@@ -85,7 +84,7 @@ impl Chart {
         let shown = files.display(&found.path);
         let loader = Loader { sources: &files.sources, unpacked: AtomicU64::new(0) };
         let entries = match found.is_dir {
-            true if files.try_find(&found.path, Path::new("Chart.yaml")).is_err() => {
+            true if files.find_if_there(&found.path, "Chart.yaml", origin)?.is_none() => {
                 Err(not_a_chart(&shown))
             }
             true => directory::read(files, &found.path, origin),

@@ -135,7 +135,7 @@ impl Files {
     }
 
     /// Refuses a `path` that lies outside the remote input that `dir` is in, if it is in one.
-    pub fn confine(&self, dir: &Path, path: &Path, origin: Origin) -> Result<()> {
+    pub fn keep_in_remote(&self, dir: &Path, path: &Path, origin: Origin) -> Result<()> {
         match self.store().and_then(|store| store.escape(dir, path)) {
             Some(error) => Err(error.or_at(origin)),
             None => Ok(()),

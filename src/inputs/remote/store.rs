@@ -90,7 +90,7 @@ impl Store {
             dir,
             command,
             lock,
-            disk: files.inputs.clone(),
+            disk: files.fence.clone(),
             fetched,
             mounts: Memo::default(),
             usage: Mutex::default(),

@@ -57,8 +57,8 @@ pub fn for_tazuna(
     is_static: &dyn Fn(&str) -> bool,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Node> {
-    let within = |dir: &Path| files.try_find(dir, Path::new(FILE_NAME)).ok();
-    if let Some(unread) = within(path) {
+    let within = |dir: &Path| files.find_if_there(dir, FILE_NAME, path.origin);
+    if let Some(unread) = within(path)? {
         let message = format!("`{}` is not read", files.display(&unread.path));
         warnings.push(
             Diagnostic::warning(path.origin, message)
@@ -66,7 +66,9 @@ pub fn for_tazuna(
                 .hint("name the helmfile itself as the `path`"),
         );
     }
-    let Some(found) = path.parent().and_then(within) else { return Ok(given.clone()) };
+    // The parent of the project's own directory is not its to read, nor a place for its hints.
+    let parent = path.parent().filter(|dir| files.permit(dir, path.origin).is_ok());
+    let Some(found) = parent.map(within).transpose()?.flatten() else { return Ok(given.clone()) };
     let root = lenient::parse(&*files.text(&found.path, path.origin)?, warnings)?;
     let (strict, defaults) = as_drench(&root, warnings)?;
     let hints = compile(&strict, &mut vars::Reader { files, warnings: &mut Vec::new() });

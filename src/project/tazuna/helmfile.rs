@@ -141,7 +141,9 @@ impl Helmfile {
 
 /// `None` if `path` is a file, or has only what helmfile itself looks for.
 fn find(files: &Files, path: &Path) -> Option<PathBuf> {
-    let name = FILE_NAMES.into_iter().find(|name| files.try_find(path, Path::new(name)).is_ok());
+    let name = FILE_NAMES
+        .into_iter()
+        .find(|name| !matches!(files.find_if_there(path, name, Origin::UNKNOWN), Ok(None)));
     Some(path.join(name?))
 }
 

@@ -141,6 +141,15 @@ fn a_value_that_cannot_be_had_stops_the_run_before_any_write() {
     let arguments = "apply rendered/default -m space -m file --secrets-dir elsewhere";
     discreetly(applier(cluster, &sandbox, arguments).env("PATH", "")).exits(0);
     assert_eq!(live_data(cluster, "genesis-refused", "till"), ["pin=hunter6", "spare=1"]);
+
+    sandbox.symlink("linked/local.env", "../local.env");
+    let with = |flags: &str| {
+        let arguments = format!("apply rendered/default -m space -m file {flags}");
+        discreetly(&mut applier(cluster, &sandbox, &arguments))
+    };
+    with("--secrets-dir linked").exits(2).says("leads outside the project");
+    with("--secrets-dir /").exits(2).says("is no project");
+    with("--secrets-dir linked --allow-path local.env").exits(0);
 }
 
 #[test]

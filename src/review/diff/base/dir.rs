@@ -24,6 +24,7 @@ impl Dir {
     /// The files below one entry of the root.
     fn walk(&self, top: &Path) -> Result<Vec<Text>> {
         let mut paths = Vec::new();
+        self.files.permit(top, Origin::UNKNOWN)?;
         let is_tree = top.join(index::FILE_NAME).exists();
         for entry in WalkDir::new(top).follow_root_links(false).max_depth(3) {
             let entry = entry.map_err(|error| self.unreadable(top, &error))?;

@@ -67,7 +67,7 @@ impl Base {
         let dir = paths::clean(&files.working_dir().join(name));
         if !name.is_empty() && dir.is_dir() {
             dir::check(&dir, &paths::relative(root, project_dir), files)?;
-            Ok(Self::on_disk(&dir, files))
+            Ok(Self::on_disk(&dir, &files.unconfined()))
         } else {
             let commit = git::Commit::merge_base(name, project_dir, root)?;
             Ok(Self { label: format!("{name} ({})", commit.short()), store: Box::new(commit) })
