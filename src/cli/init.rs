@@ -58,7 +58,8 @@ fn next_step(files: &Files, dir: &Path) -> Result<u8, Failure> {
         0 => String::new(),
         1 => "fix the problem above, then ".to_owned(),
         count if count > PROBLEMS_SHOWN => format!(
-            "fix the {count} problems that stop a render ({PROBLEMS_SHOWN} are shown), then "
+            "remove from the project file what you do not deploy, fix what is left of the {count} \
+             problems that stop a render ({PROBLEMS_SHOWN} are shown), then "
         ),
         count => format!("fix the {count} problems above, then "),
     };

@@ -21,6 +21,7 @@ mod with_secrets;
 
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 
 use crate::help::{Manual, Program};
@@ -85,7 +86,7 @@ enum Command {
 
 /// Runs the program. This is not part of the library's interface.
 pub fn main() -> ExitCode {
-    let cli = match Cli::from_arguments() {
+    let cli = match Cli::from_arguments().map_err(point_to_applier) {
         Ok(cli) => cli,
         Err(error) => {
             let _ = error.print();
@@ -126,6 +127,18 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// The commands that reach a cluster are another program's.
+fn point_to_applier(mut error: clap::Error) -> clap::Error {
+    let typed = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string);
+    let of_applier = ["plan", "apply", "destroy", "status", "state", "reconcile"];
+    if let Some(command) = typed.filter(|typed| of_applier.contains(&typed.as_str())) {
+        let tip = format!("run 'drench-apply {command}'");
+        error.remove(ContextKind::SuggestedSubcommand);
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
+    error
 }
 
 #[cfg(test)]

@@ -32,6 +32,13 @@ fn help_completions_and_man_pages_have_the_commands_and_examples() {
     assert!(sandbox.path("share/man1/drench-export-flux.1").exists());
 }
 
+#[test]
+fn a_first_slip_is_answered_with_the_right_command() {
+    let sandbox = Sandbox::new();
+    sandbox.run("plan rendered/prod").exits(2).says("tip: run 'drench-apply plan'");
+    sandbox.run("rendre").exits(2).says("'render'");
+}
+
 /// What a pseudo-terminal receives.
 fn on_terminal(sandbox: &Sandbox, line: &str, no_color: &str) -> String {
     let mut script = sandbox.program("script", "--quiet /dev/null --command");
