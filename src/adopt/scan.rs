@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::paths::slashed;
 use crate::inputs::{Files, Found};
 use crate::project::Project;
 use crate::yaml::{self, Node};
@@ -100,7 +101,7 @@ impl<'a> Scan<'a> {
 
     fn skip(&mut self, path: &Path, reason: &'static str) {
         let path = path.strip_prefix(self.root).unwrap_or(path);
-        self.left_out.insert(path.to_string_lossy().into_owned(), reason);
+        self.left_out.insert(slashed(path.into()).to_string_lossy().into_owned(), reason);
     }
 
     /// Marks a directory as rendered by a source, whatever was thought of it before.

@@ -14,7 +14,10 @@ pub fn prepare(project: &mut Project, selection: &Selection) -> Result<()> {
             Origin::UNKNOWN,
             "`--with-secrets` writes only to a pipe, never to a terminal or a file",
         )
-        .hint("run `drench build --with-secrets | drench-apply apply -`"));
+        .hint(match cfg!(unix) {
+            true => "run `drench build --with-secrets | drench-apply apply -`",
+            false => "run it on Linux or macOS: PowerShell writes files through pipes too",
+        }));
     }
     let names = project.environment_names(selection)?;
     if names.len() > 1 {

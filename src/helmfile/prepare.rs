@@ -9,7 +9,7 @@ use super::spec::{ReleaseSpec, SetSpec};
 use super::{Content, Given, Release, data, outside};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::helm::{self, SetForm};
-use crate::inputs::Found;
+use crate::inputs::{Found, paths};
 use crate::yaml::{self, At, Node, Text};
 
 /// Helm's flags that make no difference to what it prints. The last three take a value.
@@ -162,7 +162,7 @@ impl Scope<'_> {
     ) -> Result<Vec<(String, std::sync::Arc<crate::diagnostic::Source>)>> {
         let mut texts = std::collections::BTreeMap::new();
         for (way, found) in self.session.files.walk(dir, usize::MAX, origin)? {
-            let way = way.to_string_lossy();
+            let way = paths::slashed(way).to_string_lossy().into_owned();
             let name = way.trim_end_matches(".gotmpl");
             // To Helm, a name that starts with `_` holds only helpers.
             let is_helper = name.rsplit('/').next().is_some_and(|last| last.starts_with('_'));

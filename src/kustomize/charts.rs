@@ -12,6 +12,7 @@ use super::provenance::Author;
 use super::reader::{Context, Reader};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, choices};
 use crate::helm::{self, Chart, Document, Release, Target, Typing, Values};
+use crate::inputs::paths::slashed;
 use crate::inputs::remote::Remote;
 use crate::manifest::Resource;
 use crate::schema::MergeSchema;
@@ -282,7 +283,8 @@ fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<(Arc<Chart>,
             Ok(chart.values_file().cloned().unwrap_or_else(|| reader.inline(&At::default())))
         }
         (true, false) => {
-            reader.text(&At::new(dir.join("values.yaml").to_string_lossy().into(), name.origin))
+            let path = slashed(dir.join("values.yaml"));
+            reader.text(&At::new(path.to_string_lossy().into(), name.origin))
         }
     };
     let mut values = Values::default();

@@ -12,6 +12,7 @@ use crate::adopt::project_file::{map, or_dot, text};
 use crate::adopt::scan::join;
 use crate::diagnostic::Origin;
 use crate::export::SKIP_MARKER;
+use crate::inputs::paths::slashed;
 use crate::plain;
 use crate::yaml::Node;
 
@@ -90,7 +91,7 @@ fn choose(context: &Context, options: &Options) -> Outcome<Vec<(String, PathBuf)
     for (name, found) in
         files.walk(&dir, depth, Origin::UNKNOWN).map_err(|error| error.to_string())?
     {
-        let name = name.to_string_lossy().into_owned();
+        let name = slashed(name).to_string_lossy().into_owned();
         if exclude.as_ref().is_some_and(|glob| glob.is_match(&name))
             || include.as_ref().is_some_and(|glob| !glob.is_match(&name))
         {

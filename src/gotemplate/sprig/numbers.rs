@@ -40,7 +40,7 @@ pub fn lookup(name: &str) -> Option<Function> {
         "floor" => Function::new(&[Any], |_, args| Ok(Value::Float(to_float(&args[0]).floor()))),
         "ceil" => Function::new(&[Any], |_, args| Ok(Value::Float(to_float(&args[0]).ceil()))),
         "round" => Function::variadic(&[Any, Int], Float, |_, args| {
-            let scale = 10f64.powi(args[1].integer().clamp(-400, 400) as i32);
+            let scale = power_of_ten(args[1].integer().clamp(-400, 400));
             let scaled = to_float(&args[0]) * scale;
             let goes_up = scaled.fract() >= args.get(2).map_or(0.5, Value::float);
             Ok(Value::Float(if goes_up { scaled.ceil() } else { scaled.floor() } / scale))
@@ -55,6 +55,18 @@ pub fn lookup(name: &str) -> Option<Function> {
         "seq" => Function::variadic(&[], Int, seq),
         _ => return None,
     })
+}
+
+/// By squaring, as Go does. The last bit of `powi` differs between platforms.
+fn power_of_ten(exponent: i64) -> f64 {
+    let (mut power, mut square, mut bits) = (1.0, 10.0, exponent.unsigned_abs());
+    while bits > 0 {
+        if bits & 1 == 1 {
+            power *= square;
+        }
+        (square, bits) = (square * square, bits >> 1);
+    }
+    if exponent < 0 { 1.0 / power } else { power }
 }
 
 /// The named types that count as numbers. A duration does not.

@@ -12,6 +12,7 @@ use super::{Item, Key, LISTING_ENDING, LOCK_FILE, Listing, Lock, Pin, Remote, Sn
 use super::{VENDOR_DIR, Vendored};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::index::sha256;
+use crate::inputs::paths::slashed;
 use crate::inputs::{FileType, Files, Found, Inputs, MAX_FILE_BYTES, Memo};
 
 const UNLOCKED: &str = "is not in `drench.lock`";
@@ -168,6 +169,7 @@ impl Store {
     }
 
     fn fault(&self, path: &Path, problem: &str) -> Diagnostic {
+        let path = slashed(path.into());
         let message = format!("`{}/{}` {problem}", self.shown_dir, path.display());
         Diagnostic::error(Origin::UNKNOWN, message)
             .hint(format!("run `{}`, which restores what is pinned", self.command))
