@@ -6,7 +6,7 @@ use std::process::{Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Result, error};
 use crate::inputs::MAX_FILE_BYTES;
 
 /// In a hook, these lead to parts of the user's own repository.
@@ -145,10 +145,6 @@ fn printed(Output { status, stdout, stderr }: &Output) -> Result<String> {
 
 fn cannot_run(failure: io::Error) -> Diagnostic {
     error(format!("cannot run git: {failure}"))
-}
-
-fn error(message: String) -> Diagnostic {
-    Diagnostic::error(Origin::UNKNOWN, message)
 }
 
 /// `ID blob SIZE`, a newline, the bytes, and another newline.

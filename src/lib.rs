@@ -40,19 +40,27 @@
 
 // The shared layers hold much that only one of the two programs calls.
 #![cfg_attr(not(all(feature = "render", feature = "apply")), allow(dead_code, unused_imports))]
+// These macros panic on a closed pipe. Output goes through `terminal`.
+#![cfg_attr(not(test), warn(clippy::print_stdout, clippy::print_stderr))]
 
 pub use library::{Diagnostic, Error, Manifest, Predicate, Resource};
 #[cfg(feature = "render")]
 pub use library::{Environment, Project, Rendered};
 
-// `docs/architecture.md` maps the modules. Imports point from the top of this list to the bottom.
-
+// For the two programs alone.
 #[cfg(feature = "apply")]
 #[doc(hidden)]
-pub mod apply;
+pub use apply::main as __drench_apply;
 #[cfg(feature = "render")]
 #[doc(hidden)]
-pub mod cli;
+pub use cli::main as __drench;
+
+// `docs/architecture.md` maps the modules, and a test holds their imports to it.
+
+#[cfg(feature = "apply")]
+mod apply;
+#[cfg(feature = "render")]
+mod cli;
 #[cfg(all(feature = "render", any(test, fuzzing)))]
 #[doc(hidden)]
 pub mod fuzz;
@@ -89,7 +97,7 @@ mod secrets;
 #[cfg(feature = "render")]
 mod tree;
 
-#[cfg(feature = "apply")]
+#[cfg(feature = "cluster")]
 pub mod cluster;
 
 mod cel;
@@ -107,4 +115,5 @@ mod manifest;
 mod diagnostic;
 mod parallel;
 mod re2;
+mod retry;
 mod yaml;

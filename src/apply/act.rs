@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use futures::future::try_join_all;
+use rustc_hash::FxHashMap;
 use tokio::time::{Instant, sleep};
 
 use super::order::{self, Stage};
@@ -15,10 +16,11 @@ use super::session::Session;
 use super::state::Record;
 use super::step::{Answer, Step};
 use super::wanted::Support;
-use super::write::{self, PAUSE};
+use super::write::{self, PAUSE, Written};
 use super::{ask, at_once, checks, remove, waits};
-use crate::cluster::Target;
-use crate::cluster::readiness::{Health, wait_gone, wait_healthy, wait_ready, wait_served};
+use crate::cluster::readiness::{
+    Health, Present, wait_gone, wait_healthy, wait_ready, wait_served,
+};
 use crate::diagnostic::{Diagnostic, Result, listing};
 use crate::index::Phase;
 use crate::secrets::Redactor;
@@ -32,8 +34,10 @@ struct Run<'r, 'a> {
     plan: Plan<'a>,
     /// The steps before this one are made.
     done: usize,
-    /// The hooks of the current event that have succeeded, with their uids.
-    hooks: Vec<(usize, String)>,
+    /// What those that wrote have made.
+    written: FxHashMap<usize, Written>,
+    /// The hooks of the current event that have succeeded.
+    hooks: Vec<usize>,
 }
 
 /// Nothing is pruned unless every write, wait and test of the manifests has succeeded.
@@ -48,7 +52,9 @@ pub async fn apply<'a>(
     let (tests, progress) = (&session.source.index.tests, |text: &str| session.progress(text));
     checks::run(&session.home, tests, Phase::Before, &progress).await?;
 
-    let mut run = Run { session, policy, plan, done: 0, hooks: Vec::new() };
+    record_suspensions(session, &plan).await;
+    let mut run =
+        Run { session, policy, plan, done: 0, written: FxHashMap::default(), hooks: Vec::new() };
     let active = (0..session.manifests.len()).filter(|at| session.manifests[*at].is_active());
     let mut active: Vec<usize> = active.collect();
     active.sort_by_key(|at| session.manifests[*at].layer);
@@ -67,6 +73,15 @@ pub async fn apply<'a>(
     remove::forget_removed(session, state.as_ref(), removals).await;
     checks::run(&session.home, tests, Phase::After, &progress).await?;
     Ok(Counts { destroy, ..Counts::of(steps.iter().filter_map(|step| step.action)) })
+}
+
+/// A suspended manifest's objects are not written to, so only State can remember that it was.
+async fn record_suspensions(session: &Session<'_>, plan: &Plan<'_>) {
+    let Some(state) = &plan.state else { return };
+    for manifest in session.manifests.iter().filter(|manifest| manifest.is_suspended()) {
+        let noted = state.suspend(&session.home, manifest.name()).await;
+        noted.unwrap_or_else(|error| session.warn(error));
+    }
 }
 
 impl Run<'_, '_> {
@@ -121,12 +136,20 @@ impl Run<'_, '_> {
             session.progress(&format!("waiting for {names} to be ready"));
         }
         let wait = async |at: usize| {
-            let own = self.plan.steps.iter().filter(|step| {
+            let own = self.plan.steps.iter().enumerate().filter(|(_, step)| {
                 step.object.manifest == at
                     && step.event.is_none()
                     && step.action != Some(Action::Skip)
             });
-            let targets: Vec<Target> = own.map(|step| step.object.target.clone()).collect();
+            let present = |(at, step): (usize, &Step)| {
+                let written = self.written.get(&at).map(|written| &written.version);
+                let version = written.or(step.live.as_ref().map(|live| &live.version));
+                Present {
+                    target: step.object.target.clone(),
+                    version: version.cloned().unwrap_or_default(),
+                }
+            };
+            let targets: Vec<_> = own.map(present).collect();
             let (manifest, timeout) = (&session.manifests[at], session.timeout(Some(at)));
             wait_healthy(
                 session.client_of(at),
@@ -303,8 +326,10 @@ impl Run<'_, '_> {
         let mut errors = Vec::new();
         for (at, outcome) in outcomes {
             match outcome {
-                Ok(uid) if self.plan.steps[at].event.is_some() => self.hooks.push((at, uid)),
-                Ok(_) => {}
+                Ok(written) => {
+                    self.hooks.extend(self.plan.steps[at].event.map(|_| at));
+                    self.written.insert(at, written);
+                }
                 Err(error) => errors.push(error),
             }
         }
@@ -314,13 +339,13 @@ impl Run<'_, '_> {
         Failure::unless_empty(errors)
     }
 
-    async fn write_one(&self, step: &Step<'_>) -> Result<String> {
+    async fn write_one(&self, step: &Step<'_>) -> Result<Written> {
         let (session, object) = (self.session, &step.object);
-        let uid = write::write(session, self.policy, step).await?;
+        let written = write::write(session, self.policy, step).await?;
         step.line(session, &self.plan.steps).inspect(|line| session.report(Event::Done(line)));
         let (client, timeout) =
             (session.client_of(object.manifest), session.timeout(Some(object.manifest)));
-        let target = std::slice::from_ref(&object.target);
+        let target = Present { target: object.target.clone(), version: written.version.clone() };
         if order::is_crd(object.target.resource()) {
             wait_ready(client, target, &Health::default(), timeout).await?;
         } else if let Some((hook, event)) =
@@ -329,7 +354,7 @@ impl Run<'_, '_> {
             session.progress(&format!("waiting for the {event} hook {}", object.target));
             if let Err(error) = wait_ready(client, target, &Health::for_hooks(), timeout).await {
                 if hook.goes_after(false) {
-                    write::delete(client, &object.target, &uid)
+                    write::delete(client, &object.target, &written.uid)
                         .await
                         .unwrap_or_else(|it| session.warn(it));
                 }
@@ -338,18 +363,17 @@ impl Run<'_, '_> {
                     .note(format!("it is a {event} hook, and runs again with the next apply")));
             }
         }
-        Ok(uid)
+        Ok(written)
     }
 
     /// An event's hooks stay until it is over, since a later one may use an earlier one.
     async fn clear_hooks(&mut self) -> Result<()> {
-        for (at, uid) in std::mem::take(&mut self.hooks).into_iter().rev() {
-            let object = &self.plan.steps[at].object;
+        for at in std::mem::take(&mut self.hooks).into_iter().rev() {
+            let (object, uid) = (&self.plan.steps[at].object, &self.written[&at].uid);
             if object.hook.as_ref().is_some_and(|hook| hook.goes_after(true))
                 && !order::holds_data(object.target.resource())
             {
-                write::delete(self.session.client_of(object.manifest), &object.target, &uid)
-                    .await?;
+                write::delete(self.session.client_of(object.manifest), &object.target, uid).await?;
             }
         }
         Ok(())

@@ -11,7 +11,7 @@ use super::printer::{Format, Printer};
 use super::report::{Counts, Event, Failure};
 use super::session::{Scope, Session};
 use super::source::SourceFlags;
-use super::{act, reconcile, refusal, remove, state, status};
+use super::{act, lock, reconcile, refusal, remove, state, status};
 use crate::diagnostic::{Sources, counted};
 use crate::help::{Manual, Program};
 use crate::terminal::{self, DIFFERENT, FAILED, SAME};
@@ -88,13 +88,14 @@ pub fn main() -> ExitCode {
                 flags.common.run(async |session, out| plan(session, &flags.policy, out).await).await
             }
             Command::Apply(flags) => {
-                flags
-                    .common
-                    .run(async |session, out| apply(session, &flags.policy, out).await)
-                    .await
+                let apply =
+                    async |session: &Session<'_>, out: &_| apply(session, &flags.policy, out).await;
+                flags.common.run_as(Some("apply"), apply).await
             }
             Command::Destroy(flags) => {
-                flags.common.run(async |session, out| destroy(session, flags, out).await).await
+                let destroy =
+                    async |session: &Session<'_>, out: &_| destroy(session, flags, out).await;
+                flags.common.run_as(flags.yes.then_some("destroy"), destroy).await
             }
             Command::State(command) => command.run().await,
             Command::Reconcile(flags) => flags.run().await,
@@ -120,7 +121,16 @@ impl Common {
     /// Loads the source, passes the guard, runs a command that gives an exit code, and reports.
     pub async fn run(
         &self,
-        command: impl AsyncFnOnce(&mut Session<'_>, &Printer) -> Result<u8, Failure>,
+        command: impl AsyncFnOnce(&Session<'_>, &Printer) -> Result<u8, Failure>,
+    ) -> u8 {
+        self.run_as(None, command).await
+    }
+
+    /// A command that writes gives its name as `writer`, and holds the environment's Lease.
+    pub async fn run_as(
+        &self,
+        writer: Option<&str>,
+        command: impl AsyncFnOnce(&Session<'_>, &Printer) -> Result<u8, Failure>,
     ) -> u8 {
         let out = Printer::new(self.format);
         let outcome = async {
@@ -128,15 +138,18 @@ impl Common {
             out.field("owner", json!(source.owner));
             out.field("digest", json!(source.digest));
             let report = |event: Event| out.event(event);
-            let mut session = Session::open(&source, &self.scope, &report).await?;
-            out.field("context", json!(session.home.context()));
-            let digest = source.digest.as_ref().map_or(String::new(), |it| format!(" at {it}"));
-            session.progress(&format!(
-                "`{}`{digest}, context `{}`",
-                source.owner,
-                session.home.context()
-            ));
-            command(&mut session, &out).await
+            let work = async {
+                let session = Session::open(&source, &self.scope, &report).await?;
+                let (owner, context) = (&source.owner, session.home.context());
+                out.field("context", json!(context));
+                let digest = source.digest.as_ref().map_or(String::new(), |it| format!(" at {it}"));
+                session.progress(&format!("`{owner}`{digest}, context `{context}`"));
+                command(&session, &out).await
+            };
+            match writer {
+                Some(name) => lock::hold(name, (&source, &self.scope), &report, work).await,
+                None => work.await,
+            }
         };
         let (code, errors) = match outcome.await {
             Ok(code) => (code, Vec::new()),

@@ -13,9 +13,12 @@ mod ask;
 mod changes;
 mod checks;
 mod cli;
+mod consent;
 mod fields;
 mod hooks;
+mod lease;
 mod live;
+mod lock;
 mod marks;
 mod neighbours;
 mod order;
@@ -40,11 +43,7 @@ pub use cli::main;
 use futures::{StreamExt, stream};
 
 use crate::cluster::CONCURRENCY;
-use crate::diagnostic::{Diagnostic, Origin};
-
-fn refusal(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(Origin::UNKNOWN, message)
-}
+use crate::diagnostic::error as refusal;
 
 /// Runs a few at a time, and gives the results in input order.
 async fn at_once<T>(calls: impl IntoIterator<Item = impl Future<Output = T>>) -> Vec<T> {

@@ -79,7 +79,7 @@ pub fn depends_on(manifest: &ManifestEntry, other: &ManifestEntry) -> bool {
 /// The layer of each manifest. With no `dependsOn` anywhere, they go one at a time as declared,
 /// except for the children of a `parallel`. With any, each goes as early as it can.
 pub fn layers(manifests: &[ManifestEntry]) -> Result<Vec<usize>> {
-    if manifests.iter().all(|manifest| manifest.depends_on.is_empty()) {
+    if is_a_sequence(manifests) {
         let groups = manifests.chunk_by(|a, b| !a.parallel.is_empty() && a.parallel == b.parallel);
         return Ok(groups.enumerate().flat_map(|(at, group)| vec![at; group.len()]).collect());
     }
@@ -102,6 +102,30 @@ pub fn layers(manifests: &[ManifestEntry]) -> Result<Vec<usize>> {
         let names = listing(left.iter().map(|at| &manifests[*at].name), 10);
         refusal(format!("`dependsOn` forms a cycle among {names}")).hint("remove one of the links")
     })
+}
+
+fn is_a_sequence(manifests: &[ManifestEntry]) -> bool {
+    manifests.iter().all(|manifest| manifest.depends_on.is_empty())
+}
+
+/// For each manifest, whether it is one of `leaders` or must come after one, however indirectly.
+pub fn followers(manifests: &[ManifestEntry], layers: &[usize], leaders: &[usize]) -> Vec<bool> {
+    let is_a_sequence = is_a_sequence(manifests);
+    let mut follows: Vec<_> = (0..manifests.len()).map(|at| leaders.contains(&at)).collect();
+    let mut pending = leaders.to_vec();
+    while let Some(leader) = pending.pop() {
+        for (at, manifest) in manifests.iter().enumerate() {
+            let is_next = || match is_a_sequence {
+                true => layers[at] > layers[leader],
+                false => depends_on(manifest, &manifests[leader]),
+            };
+            if !follows[at] && is_next() {
+                follows[at] = true;
+                pending.push(at);
+            }
+        }
+    }
+    follows
 }
 
 /// The layer at whose end a manifest must be healthy. A Flux Kustomization may need what it emits for
@@ -139,8 +163,10 @@ mod tests {
         let mut all =
             [("a", ""), ("b", "g"), ("c", "g"), ("d", "")].map(|(a, b)| manifest(a, b, &[]));
         assert_eq!(layers(&all).unwrap(), [0, 1, 1, 2]);
+        assert_eq!(followers(&all, &[0, 1, 1, 2], &[1]), [false, true, false, true]);
         all[0] = manifest("a", "", &["g"]);
         assert_eq!(layers(&all).unwrap(), [1, 0, 0, 0]);
+        assert_eq!(followers(&all, &[1, 0, 0, 0], &[1]), [true, true, false, false]);
         all[1] = manifest("b", "g", &["a"]);
         assert_eq!(layers(&all).unwrap_err().message(), "`dependsOn` forms a cycle among `a`, `b`");
     }

@@ -1,4 +1,4 @@
-//! Which of an owner's objects go, which stay, and what needs consent. Nothing here asks a server.
+//! Which of an owner's objects go, and which stay. Nothing here asks a server.
 
 use std::cmp::Reverse;
 
@@ -7,20 +7,16 @@ use serde_json::Value;
 
 use super::marks::{self, Retention};
 use super::order::{self, Stage};
-use super::refusal;
 use super::report::{Action, Line, Subject};
 use super::session::Session;
+use super::state::State;
 use super::wanted::identity;
 use crate::cluster::{ApiResource, Target, items_at, text_at};
-use crate::diagnostic::{Diagnostic, counted};
 use crate::index::DeletionPolicy;
 
 /// The server refuses to delete the first three, and makes the last again.
 const PERMANENT_NAMESPACES: [&str; 4] =
     ["default", "kube-system", "kube-public", "kube-node-lease"];
-/// Of the suffix that kustomize gives to what it generates.
-const HASH_LENGTH: usize = 10;
-const HASH_LETTERS: &str = "2456789bcdfghkmt";
 
 /// A live object that is provably this owner's.
 pub struct Owned {
@@ -97,6 +93,7 @@ pub fn removals<'a>(
     session: &Session,
     owned: impl IntoIterator<Item = Owned>,
     declared: impl IntoIterator<Item = &'a Target>,
+    state: Option<&State>,
     purpose: Purpose,
 ) -> Vec<Removal> {
     let mut staying: Vec<Target> = declared.into_iter().cloned().collect();
@@ -120,8 +117,11 @@ pub fn removals<'a>(
             let is_permanent = order::is_namespace(owned.target.resource())
                 && PERMANENT_NAMESPACES.contains(&owned.target.name());
             let asked = purpose != Purpose::Prune { asked: false };
+            let left_suspended =
+                manifest.is_none() && state.is_some_and(|it| it.is_suspended(&owned.manifest));
             let fate = match (&owned.protected_by, fate(retention, is_whole, asked)) {
                 (Some(mark), _) => Fate::Kept(mark.clone()),
+                _ if left_suspended => Fate::Kept("its manifest was suspended".into()),
                 _ if is_permanent => Fate::Kept("every cluster has it".into()),
                 (_, Fate::Deleted) if session.source.is_plain && !asked => Fate::Unasked,
                 (_, fate) => fate,
@@ -179,31 +179,6 @@ pub fn definition_of(kind: &ApiResource) -> String {
     format!("{}.{}", kind.plural(), kind.group())
 }
 
-/// Why these deletions need `--allow-destructive`. `owned` counts what the owner has now.
-pub fn objections(doomed: &[&Target], declared: &[Target], owned: usize) -> Vec<Diagnostic> {
-    let hint = "pass `--allow-destructive` if that is meant";
-    let precious = doomed.iter().filter(|target| order::holds_data(target.resource()));
-    let mut objections: Vec<_> = precious
-        .map(|target| refusal(format!("deleting {target} destroys all that it holds")).hint(hint))
-        .collect();
-    // A generated object that only gets a new hash is no loss.
-    let stem = |target: &Target| {
-        let whole = identity(target);
-        let (stem, hash) = whole.rsplit_once('-')?;
-        (hash.len() == HASH_LENGTH && hash.chars().all(|c| HASH_LETTERS.contains(c)))
-            .then(|| stem.to_owned())
-    };
-    let successors: FxHashSet<String> = declared.iter().filter_map(stem).collect();
-    let is_lost = |target: &Target| !stem(target).is_some_and(|stem| successors.contains(&stem));
-    let lost = doomed.iter().filter(|target| is_lost(target)).count();
-    if lost * 2 > owned {
-        let message =
-            format!("this deletes most of the environment: {lost} of {}", counted(owned, "object"));
-        objections.push(refusal(message).hint(format!("check the source, and {hint}")));
-    }
-    objections
-}
-
 /// Without those that are on their way out already: a run only waits for them.
 pub fn news(removals: &[Removal]) -> impl Iterator<Item = &Removal> {
     removals.iter().filter(|removal| !removal.owned.is_terminating)
@@ -249,18 +224,5 @@ mod tests {
                 "{retention:?}"
             );
         }
-    }
-
-    #[test]
-    fn new_hashes_are_not_most_of_an_environment() {
-        let [old_a, old_b, new_a, new_b] =
-            ["a-2222222222", "b-2222222222", "a-4444444444", "b-4444444444"]
-                .map(|name| ApiResource::config_maps().target("shop", name));
-        assert!(objections(&[&old_a, &old_b], &[new_a, new_b], 3).is_empty());
-        assert!(objections(&[&old_a, &old_b], &[], 4).is_empty());
-        assert_eq!(objections(&[&old_a, &old_b], &[], 3).len(), 1);
-        let [old, new] = ["web-production", "web-experiment"]
-            .map(|name| ApiResource::config_maps().target("shop", name));
-        assert_eq!(objections(&[&old], &[new], 1).len(), 1);
     }
 }

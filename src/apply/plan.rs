@@ -14,7 +14,7 @@ use super::state::{Record, State, Tazuna};
 use super::step::{Answer, Step};
 use super::waits::{self, Foundations};
 use super::wanted::{self, Object, Support};
-use super::{checks, neighbours, refusal, sealed};
+use super::{checks, consent, neighbours, refusal, sealed};
 use crate::cluster::Target;
 use crate::diagnostic::Diagnostic;
 
@@ -43,7 +43,7 @@ pub struct Plan<'a> {
     pub steps: Vec<Step<'a>>,
     pub skipped: Vec<Line>,
     pub removals: Vec<Removal>,
-    /// Why the removals need consent. It is empty if they have it.
+    /// Why the run needs a flag that it lacks.
     pub objections: Vec<Diagnostic>,
     /// `None` if it cannot be read.
     pub state: Option<State>,
@@ -84,12 +84,17 @@ pub async fn make<'a>(session: &Session<'a>, policy: &Policy) -> Result<Plan<'a>
         futures::join!(live::observe(session, &objects, Depth::Everything), read_state(session));
     let mut observed = observed?;
     let count = observed.owned.values().filter(|owned| !owned.is_terminating).count();
+    let objections = match policy.adopt {
+        true => Vec::new(),
+        false => consent::to_join(session, observed.owned.values(), &declared),
+    };
     observed.live.iter().flatten().for_each(|live| drop(observed.owned.remove(&live.uid)));
     let purpose = Purpose::Prune { asked: policy.prune };
-    let mut removals = orphans::removals(session, observed.owned.into_values(), &declared, purpose);
+    let owned = observed.owned.into_values().filter(|_| !session.has_held_back());
+    let mut removals = orphans::removals(session, owned, &declared, state.as_ref(), purpose);
     neighbours::spare(session, &mut removals).await?;
 
-    let mut plan = Plan { skipped, removals, state, ..Plan::default() };
+    let mut plan = Plan { skipped, removals, objections, state, ..Plan::default() };
     let steps = steps(session, policy, objects, observed.live).await;
     let (hooks, steps) = steps.into_iter().partition(|step| step.object.hook.is_some());
     plan.steps = steps;
@@ -100,7 +105,7 @@ pub async fn make<'a>(session: &Session<'a>, policy: &Policy) -> Result<Plan<'a>
     if !policy.allow_destructive {
         let doomed = orphans::news(&plan.removals).filter(|removal| removal.fate == Fate::Deleted);
         let doomed: Vec<_> = doomed.map(|removal| &removal.owned.target).collect();
-        plan.objections = orphans::objections(&doomed, &declared, count);
+        plan.objections.extend(consent::to_delete(&doomed, &declared, count));
     }
     Ok(plan)
 }

@@ -29,9 +29,14 @@ pub async fn everything(session: &Session<'_>) -> Result<Vec<Removal>, Failure> 
     let owned = live::observe(session, &going, Depth::Metadata).await?.owned.into_values();
     let (doubtful, owned) = split_by_doubt(session, owned, &going);
     let staying = staying.iter().map(|it| &it.target).chain(doubtful.iter().map(|it| &it.target));
-    let mut removals = orphans::removals(session, owned, staying, Purpose::Destroy);
+    let state = read_state(session).await;
+    let mut removals = orphans::removals(session, owned, staying, state.as_ref(), Purpose::Destroy);
     neighbours::spare(session, &mut removals).await?;
     Ok(removals)
+}
+
+async fn read_state(session: &Session<'_>) -> Option<State> {
+    State::read(&session.home, &session.source.owner).await.map_err(|it| session.warn(it)).ok()
 }
 
 /// Tazuna projects without a name share an owner, and may have manifests of one name too. As in
@@ -61,8 +66,7 @@ pub async fn destroy(
     wait: bool,
 ) -> Result<usize, Failure> {
     let deleted = remove(session, removals, wait).await?;
-    let state = State::read(&session.home, &session.source.owner).await;
-    let state = state.map_err(|error| session.warn(error)).ok();
+    let state = read_state(session).await;
     for manifest in session.manifests.iter().filter(|manifest| manifest.is_active()) {
         forget(session, state.as_ref(), manifest.name()).await;
     }
@@ -139,13 +143,15 @@ async fn is_still_ours(session: &Session<'_>, client: &dyn Client, owned: &Owned
     }
 }
 
-/// Drops the records of manifests that are no longer declared and have nothing left to prune.
+/// Drops the records of manifests that are no longer declared and have nothing left to prune
+/// or to protect.
 pub async fn forget_removed(session: &Session<'_>, state: Option<&State>, removals: &[Removal]) {
     let Some(state) = state.filter(|_| !session.is_narrowed()) else { return };
     for name in state.manifests() {
         let is_declared = session.manifests.iter().any(|manifest| manifest.name() == name);
-        let lingers =
-            removals.iter().any(|it| it.fate == Fate::Unasked && it.owned.manifest == name);
+        let lingers = removals.iter().any(|it| {
+            it.owned.manifest == name && (it.fate == Fate::Unasked || state.is_suspended(name))
+        });
         if !is_declared && !lingers {
             forget(session, Some(state), name).await;
         }

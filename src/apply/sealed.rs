@@ -30,7 +30,8 @@ pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(
                 Ok(file.entry.sensitive.then(|| Revealed::whole(file.body.clone())))
             }
         };
-        errors.extend(revealed.and_then(|revealed| finish(session, object, revealed)).err());
+        let outcome = revealed.and_then(|revealed| finish(session, object, revealed));
+        errors.extend(outcome.err().map(|error| object.blame(error)));
     }
     sealed.sort_unstable();
     for group in sealed.chunk_by(|a, b| a.1 == b.1) {
@@ -45,7 +46,8 @@ pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(
         let opened = at_once(group.iter().map(|(.., at)| decrypt(&objects[*at], &keys))).await;
         for ((.., at), revealed) in group.iter().zip(opened) {
             let object = &mut objects[*at];
-            errors.extend(revealed.and_then(|it| finish(session, object, Some(it))).err());
+            let outcome = revealed.and_then(|revealed| finish(session, object, Some(revealed)));
+            errors.extend(outcome.err().map(|error| object.blame(error)));
         }
     }
     Failure::unless_empty(errors)

@@ -52,6 +52,7 @@ pub struct Session<'a> {
     pub clusters: Vec<Cluster>,
     /// Those of the index, in its order.
     pub manifests: Vec<Manifest<'a>>,
+    has_held_back: bool,
     report: &'a dyn Fn(Event),
     said: RefCell<FxHashSet<Diagnostic>>,
 }
@@ -107,8 +108,9 @@ impl<'a> Session<'a> {
         guard(index, home.context())?;
         let home = scope.namespace.as_ref().map_or(home.clone(), |name| home.in_namespace(name));
         let clusters = vec![Cluster::open(None, home.clone()).await?];
-        let (manifests, said) = Default::default();
-        let mut session = Self { source, scope, home, clusters, manifests, report, said };
+        let (manifests, has_held_back, said) = Default::default();
+        let mut session =
+            Self { source, scope, home, clusters, manifests, has_held_back, report, said };
         for ((entry, mut selected), layer) in index.manifests.iter().zip(selected).zip(layers) {
             let settings = index.apply_settings(entry);
             let place = if selected { session.reach(&settings).await } else { Ok((0, 0)) };
@@ -189,10 +191,21 @@ impl<'a> Session<'a> {
         self.manifests.iter_mut().for_each(|manifest| manifest.rests = rests(manifest.name()));
     }
 
+    /// Leaves these manifests out for a fault, after which the run must prune nothing.
+    pub fn hold_back(&mut self, manifests: &[usize]) {
+        manifests.iter().for_each(|at| self.manifests[*at].rests = true);
+        self.has_held_back = true;
+    }
+
+    pub fn has_held_back(&self) -> bool {
+        self.has_held_back
+    }
+
     /// Whether the run must leave alone the objects of manifests that it does not know.
     pub fn is_narrowed(&self) -> bool {
         !self.scope.manifests.is_empty()
             || !self.scope.tags.is_empty()
+            || self.has_held_back
             || self.source.index.is_partial
             || self.source.index.apply.suspend == Some(true)
     }

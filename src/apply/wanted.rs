@@ -13,7 +13,8 @@ use super::session::Session;
 use super::source::Declared;
 use super::{order, refusal};
 use crate::cluster::{
-    ApiResource, Client, Discovery, Lookup, Target, fold_string_data, items_at, text_at,
+    ApiResource, Client, Discovery, Lookup, Target, fold_string_data, items_at, likely_plural,
+    text_at,
 };
 use crate::diagnostic::{Diagnostic, Origin, Result, closest, listing};
 use crate::index::{SERVER_FIELDS, SecretRef};
@@ -23,6 +24,7 @@ use crate::secrets::{self, Redactor};
 #[derive(Clone)]
 pub struct Object<'a> {
     pub manifest: usize,
+    manifest_name: &'a str,
     pub target: Target,
     pub support: Support,
     pub body: Cow<'a, Value>,
@@ -126,7 +128,7 @@ impl<'a> Definitions<'a> {
 
     fn bind(
         &self,
-        session: &Session,
+        session: &Session<'a>,
         manifest: usize,
         body: Cow<'a, Value>,
         from: Provenance<'a>,
@@ -143,6 +145,7 @@ impl<'a> Definitions<'a> {
         let secrecy = if is_secret { Secrecy::Secret } else { Secrecy::Open };
         Object {
             manifest,
+            manifest_name: &session.manifests[manifest].entry.name,
             target,
             support,
             body,
@@ -189,16 +192,6 @@ fn address(client: &dyn Client, kind: &ApiResource, namespace: &str, name: &str)
     kind.target(if namespace.is_empty() { client.default_namespace() } else { namespace }, name)
 }
 
-/// For messages: only the definition knows the real one.
-fn likely_plural(kind: &str) -> String {
-    let name = kind.to_lowercase();
-    match name.strip_suffix('y') {
-        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
-        _ if ["s", "x", "ch", "sh"].iter().any(|end| name.ends_with(end)) => name + "es",
-        _ => name + "s",
-    }
-}
-
 impl Object<'_> {
     pub fn origin(&self) -> Origin {
         match self.from {
@@ -208,7 +201,17 @@ impl Object<'_> {
     }
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(self.origin(), message).masked_if(self.secrecy != Secrecy::Open)
+        self.blame(
+            Diagnostic::error(self.origin(), message).masked_if(self.secrecy != Secrecy::Open),
+        )
+    }
+
+    /// Names its manifest in the error, by which the reconciler knows what to go on without.
+    pub fn blame(&self, error: Diagnostic) -> Diagnostic {
+        match error.parts().manifests {
+            [] => error.within(&[], &[self.manifest_name]),
+            _ => error,
+        }
     }
 
     pub fn subject(&self, session: &Session) -> Subject {

@@ -20,8 +20,13 @@ const PATIENCE_WITH_OTHERS: Duration = Duration::from_secs(30);
 /// How often a takeover starts again because a controller has just written the object.
 const TAKEOVER_ATTEMPTS: usize = 5;
 
-/// Gives the object's uid.
-pub async fn write(session: &Session<'_>, policy: &Policy, step: &Step<'_>) -> Result<String> {
+/// Of the object as the server stored it.
+pub struct Written {
+    pub uid: String,
+    pub version: String,
+}
+
+pub async fn write(session: &Session<'_>, policy: &Policy, step: &Step<'_>) -> Result<Written> {
     let (target, manifest) = (&step.object.target, step.object.manifest);
     let client = session.client_of(manifest);
     if let Some(uid) = predecessor(session, step).await? {
@@ -33,7 +38,11 @@ pub async fn write(session: &Session<'_>, policy: &Policy, step: &Step<'_>) -> R
     let start = Instant::now();
     loop {
         match ask::submit(session, policy, step, false).await {
-            Ok(applied) => return Ok(text_at(&applied.object, "/metadata/uid").into()),
+            Ok(applied) => {
+                let [uid, version] = ["/metadata/uid", "/metadata/resourceVersion"]
+                    .map(|pointer| text_at(&applied.object, pointer).to_owned());
+                return Ok(Written { uid, version });
+            }
             Err(error)
                 if error.is_webhook_down()
                     && start.elapsed() < patience_with_webhooks(session, manifest) =>

@@ -15,8 +15,10 @@ const FUNCTIONS: &str = "bool bytes charAt compareTo contains double dyn endsWit
     indexOf int isGreaterThan isLessThan isQuantity join lastIndexOf lowerAscii matches or orValue \
     quantity replace reverse size split startsWith string substring trim type uint upperAscii value \
     optional.none optional.of optional.ofNonZeroValue sets.contains sets.equivalent sets.intersects \
-    strings.quote";
-const NOT_BOOLEAN: &str = "_+_ _-_ _*_ _/_ _%_ -_ double int quantity size string uint";
+    strings.quote duration timestamp getDate getDayOfMonth getDayOfWeek getDayOfYear getFullYear \
+    getHours getMilliseconds getMinutes getMonth getSeconds";
+const NOT_BOOLEAN: &str =
+    "_+_ _-_ _*_ _/_ _%_ -_ double duration int quantity size string timestamp uint";
 /// The parser has expanded every call that has the right form.
 const MACROS: &str = "all exists exists_one existsOne filter has map optMap optFlatMap bind";
 /// `functions` has its own versions of these.

@@ -1,17 +1,19 @@
-//! The calls that drench makes of a cluster, and their options.
+//! The calls that the library makes of a cluster, and their options.
 
 use std::pin::Pin;
 use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{ApiError, ApiResource, Discovery, Target};
+use super::{ApiError, Discovery, Target};
 
 /// What a call to a [`Client`] gives. Dropping it abandons the call.
 pub type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T, ApiError>> + Send + 'a>>;
 
 /// A Kubernetes API server. [`KubeClient`](super::KubeClient) talks to a real one, and
 /// [`FakeClient`](super::FakeClient) keeps one in memory.
+///
+/// A later version may add methods, each with a default.
 pub trait Client: Send + Sync {
     /// Where an object that names no namespace goes.
     fn default_namespace(&self) -> &str;
@@ -22,34 +24,11 @@ pub trait Client: Send + Sync {
     /// The object, or `None` if the server says that it is not found.
     fn get<'a>(&'a self, target: &'a Target) -> Reply<'a, Option<Value>>;
 
-    /// Every matching object, from one moment in time, each with its `apiVersion` and `kind`.
-    fn list<'a>(
-        &'a self,
-        resource: &'a ApiResource,
-        options: &'a ListOptions,
-    ) -> Reply<'a, Vec<Value>>;
-
-    /// Creates an object, and fails with 409 if there is one. `options.force` has no effect.
-    fn create<'a>(
-        &'a self,
-        target: &'a Target,
-        object: &'a Value,
-        options: &'a ApplyOptions,
-    ) -> Reply<'a, Applied>;
-
     /// Creates or updates an object by server-side apply.
     fn apply<'a>(
         &'a self,
         target: &'a Target,
         object: &'a Value,
-        options: &'a ApplyOptions,
-    ) -> Reply<'a, Applied>;
-
-    /// Changes an object that exists. `options.force` has no effect.
-    fn patch<'a>(
-        &'a self,
-        target: &'a Target,
-        patch: &'a Patch,
         options: &'a ApplyOptions,
     ) -> Reply<'a, Applied>;
 
@@ -93,7 +72,7 @@ pub struct ApplyOptions {
     /// now leaves out is removed.
     pub field_manager: String,
     /// Whether to take a field that another manager holds with another value, or fail with 409.
-    pub force: bool,
+    pub overwrite: bool,
     /// Whether the server only validates, and stores nothing.
     pub dry_run: bool,
 }
@@ -101,13 +80,13 @@ pub struct ApplyOptions {
 impl ApplyOptions {
     /// A real write that takes no field from another manager.
     pub fn new(field_manager: impl Into<String>) -> Self {
-        Self { field_manager: field_manager.into(), force: false, dry_run: false }
+        Self { field_manager: field_manager.into(), overwrite: false, dry_run: false }
     }
 
-    /// Sets [`force`](Self::force).
+    /// Sets [`overwrite`](field@Self::overwrite).
     #[must_use]
-    pub fn overwrite(self, force: bool) -> Self {
-        Self { force, ..self }
+    pub fn overwrite(self, overwrite: bool) -> Self {
+        Self { overwrite, ..self }
     }
 
     /// Sets [`dry_run`](field@Self::dry_run).
@@ -115,28 +94,6 @@ impl ApplyOptions {
     pub fn dry_run(self, dry_run: bool) -> Self {
         Self { dry_run, ..self }
     }
-}
-
-/// Which objects of a kind to list. By default, all of them, whole.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct ListOptions {
-    /// `None` is every namespace. A cluster-scoped kind ignores it.
-    pub namespace: Option<String>,
-    /// A label selector, as `kubectl get -l` takes it.
-    pub labels: String,
-    /// Whether `metadata` is enough.
-    pub metadata_only: bool,
-}
-
-/// A change to part of an object.
-#[derive(Clone)]
-#[non_exhaustive]
-pub enum Patch {
-    /// A JSON Patch (RFC 6902).
-    Json(Value),
-    /// A JSON merge patch (RFC 7386).
-    Merge(Value),
 }
 
 /// What becomes of the objects that a deleted one owns.

@@ -8,7 +8,7 @@ use kube::client::AuthError;
 use kube::config::{Config, Kubeconfig, KubeconfigError};
 
 use super::http::causes;
-use crate::diagnostic::{Diagnostic, Origin, Result, closest, listing};
+use crate::diagnostic::{Diagnostic, Result, closest, error, listing};
 use crate::index;
 
 /// The name of the context in a Pod with no kubeconfig.
@@ -82,7 +82,7 @@ impl Connection {
     fn in_cluster(&self) -> Result<(String, Config)> {
         let names_another = self.context.as_deref().is_some_and(|name| name != IN_CLUSTER);
         if names_another || std::env::var_os("KUBERNETES_SERVICE_HOST").is_none() {
-            return Err(error("there is no kubeconfig".into())
+            return Err(error("there is no kubeconfig")
                 .hint("pass `--kubeconfig FILE`, set KUBECONFIG, or create ~/.kube/config"));
         }
         let config = Config::incluster().map_err(|cause| {
@@ -147,10 +147,6 @@ fn choose(
         config.default_namespace = "default".into();
     }
     Ok((name, config))
-}
-
-fn error(message: String) -> Diagnostic {
-    Diagnostic::error(Origin::UNKNOWN, message)
 }
 
 fn unusable(shown: &str, cause: &KubeconfigError) -> Diagnostic {

@@ -4,6 +4,7 @@ use futures::{StreamExt, stream};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::address::root_of;
 use super::http::{Http, Request};
 use super::{ApiError, ApiResource, CONCURRENCY, items_at, text_at};
 use crate::manifest::split_api_version;
@@ -142,10 +143,6 @@ impl Discovery {
             self.add(resource.with_verbs(verbs.collect()));
         }
     }
-}
-
-pub(super) fn root_of(api_version: &str) -> String {
-    format!("/api{}/{api_version}", if api_version.contains('/') { "s" } else { "" })
 }
 
 impl FromIterator<ApiResource> for Discovery {

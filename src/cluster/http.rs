@@ -4,12 +4,13 @@ use std::error::Error;
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::header::{ACCEPT, CONTENT_TYPE, RETRY_AFTER, USER_AGENT, WARNING};
+use http::header::{ACCEPT, CONTENT_TYPE, USER_AGENT, WARNING};
 use http::{HeaderMap, Method};
 use serde_json::Value;
 
 use super::ApiError;
 use super::connect::describe;
+use crate::retry::{self, jitter};
 
 /// As client-go: a server that asks for patience gets it this many times.
 const PATIENT_ATTEMPTS: u32 = 10;
@@ -69,6 +70,10 @@ impl Answer {
         })
     }
 
+    pub fn json_stream(&self) -> impl Iterator<Item = Value> {
+        serde_json::Deserializer::from_slice(&self.body).into_iter().map_while(Result::ok)
+    }
+
     /// Each is sent as `299 - "text"`.
     pub fn warnings(&self) -> Vec<String> {
         let text = |header: &http::HeaderValue| {
@@ -77,15 +82,6 @@ impl Answer {
             serde_json::Deserializer::from_str(quoted).into_iter::<String>().next()?.ok()
         };
         self.headers.get_all(WARNING).iter().filter_map(text).collect()
-    }
-
-    fn retry_after(&self) -> Option<Duration> {
-        let text = self.headers.get(RETRY_AFTER)?.to_str().ok()?.trim();
-        let pause = text.parse().ok().map(Duration::from_secs).or_else(|| {
-            let date = httpdate::parse_http_date(text).ok()?;
-            Some(date.duration_since(std::time::SystemTime::now()).unwrap_or_default())
-        });
-        Some(pause?.min(LONGEST_PAUSE))
     }
 }
 
@@ -142,7 +138,8 @@ impl Http {
                 return Err((error, Setback::Final));
             }
         };
-        let setback = match (answer.code, answer.retry_after()) {
+        let asked = retry::asked_for(&answer.headers).map(|pause| pause.min(LONGEST_PAUSE));
+        let setback = match (answer.code, asked) {
             (200..300, _) => return Ok(answer),
             (429 | 500.., Some(pause)) => Setback::Busy(pause),
             (429, None) => Setback::Busy(Duration::from_secs(1)),
@@ -176,9 +173,4 @@ pub fn causes<'a>(
     error: &'a (dyn Error + 'static),
 ) -> impl Iterator<Item = &'a (dyn Error + 'static)> {
     std::iter::successors(Some(error), |error| (*error).source())
-}
-
-/// A random time up to `most`, so that those who wait together do not return together.
-pub fn jitter(most: Duration) -> Duration {
-    most.mul_f64(f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX))
 }

@@ -1,6 +1,6 @@
 //! The [`Client`] for a real server.
 
-use std::fmt::{self, Write};
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,24 +8,27 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use http::Method;
 use serde_json::{Value, json};
-use url::form_urlencoded::Serializer as Query;
 
+use super::address::{address, collection, with_query};
 use super::connect::{self, Connection};
-use super::discovery::root_of;
 use super::http::{Http, Request};
 use super::transport;
 use super::{
-    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, ListOptions,
-    Patch, Propagation, Reply, Target, text_at,
+    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, Propagation,
+    Reply, Target,
 };
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::secrets::Revealed;
 
-const PAGE_SIZE: &str = "250";
-/// How often a list starts again when its pages expire.
-const LIST_RESTARTS: usize = 2;
-const METADATA_ONLY: &str =
-    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
+/// The body is JSON all the same, in which a bare `on` cannot turn into a boolean.
+const APPLY: &str = "application/apply-patch+yaml";
+
+pub enum Patch {
+    /// RFC 6902.
+    Json(Value),
+    /// RFC 7386.
+    Merge(Value),
+}
 
 /// A connection to a real API server. A clone is cheap, and shares it. It needs a tokio runtime.
 ///
@@ -33,7 +36,7 @@ const METADATA_ONLY: &str =
 /// after a dropped connection or a gateway's error. One answer may take 70 seconds.
 #[derive(Clone)]
 pub struct KubeClient {
-    http: Http,
+    pub(super) http: Http,
     config: Arc<kube::Config>,
     context: String,
     namespace: String,
@@ -120,54 +123,27 @@ impl KubeClient {
         Self::with(context, config, self.http.timeout)
     }
 
-    /// Lists in little memory. If the pages expire it starts again, so `take` may see an object twice.
-    pub(crate) async fn list_pages(
+    /// Fails with 409 if there is such an object.
+    pub(crate) async fn create(
         &self,
-        resource: &ApiResource,
-        options: &ListOptions,
-        take: &mut dyn FnMut(Vec<Value>),
-    ) -> Result<(), ApiError> {
-        self.list_anew(resource, options, |page, _| take(page)).await
+        target: &Target,
+        object: &Value,
+        options: &ApplyOptions,
+    ) -> Result<Applied, ApiError> {
+        self.write((Method::POST, "application/json"), target, object, options).await
     }
 
-    /// `take` also learns whether a page is the first, which voids any before it.
-    async fn list_anew(
+    pub(crate) async fn patch(
         &self,
-        resource: &ApiResource,
-        options: &ListOptions,
-        mut take: impl FnMut(Vec<Value>, bool),
-    ) -> Result<(), ApiError> {
-        let path = collection(resource, options.namespace.as_deref().unwrap_or_default())?;
-        let (mut token, mut restarts) = (String::new(), 0);
-        loop {
-            let pairs =
-                [("limit", PAGE_SIZE), ("labelSelector", &options.labels), ("continue", &token)];
-            let mut request = Request::get(with_query(&path, &pairs));
-            if options.metadata_only {
-                request = request.accepting(METADATA_ONLY);
-            }
-            let mut page = match self.http.json(request).await {
-                Err(error) if error.code() == Some(410) && restarts < LIST_RESTARTS => {
-                    (token, restarts) = (String::new(), restarts + 1);
-                    continue;
-                }
-                page => page?,
-            };
-            let mut objects = page["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
-            for object in objects.iter_mut().filter(|object| object.is_object()) {
-                object["apiVersion"] = resource.api_version().into();
-                object["kind"] = resource.kind().into();
-            }
-            take(objects, token.is_empty());
-            let next = text_at(&page, "/metadata/continue");
-            if next.is_empty() {
-                return Ok(());
-            }
-            if next == token {
-                return Err(ApiError::unanswered("the server gives the same page again and again"));
-            }
-            token = next.to_owned();
-        }
+        target: &Target,
+        patch: &Patch,
+        options: &ApplyOptions,
+    ) -> Result<Applied, ApiError> {
+        let (content_type, body) = match patch {
+            Patch::Json(body) => ("application/json-patch+json", body),
+            Patch::Merge(body) => ("application/merge-patch+json", body),
+        };
+        self.write((Method::PATCH, content_type), target, body, options).await
     }
 
     /// `how` is the method and the content type.
@@ -188,7 +164,7 @@ impl KubeClient {
             ("fieldManager", options.field_manager.as_str()),
             // An apply refuses unknown fields anyway, and `Strict` makes the server parse it twice.
             ("fieldValidation", if content_type == APPLY { "Ignore" } else { "Strict" }),
-            ("force", flag(options.force && content_type == APPLY, "true")),
+            ("force", flag(options.overwrite && content_type == APPLY, "true")),
             ("dryRun", flag(options.dry_run, "All")),
         ];
         let request = Request::write(method, with_query(&path, &pairs), content_type, body);
@@ -198,9 +174,6 @@ impl KubeClient {
         Ok(Applied { object: answer.json()?, created: answer.code == 201, warnings })
     }
 }
-
-/// The body is JSON all the same, in which a bare `on` cannot turn into a boolean.
-const APPLY: &str = "application/apply-patch+yaml";
 
 impl Client for KubeClient {
     fn default_namespace(&self) -> &str {
@@ -220,31 +193,6 @@ impl Client for KubeClient {
         })
     }
 
-    fn list<'a>(
-        &'a self,
-        resource: &'a ApiResource,
-        options: &'a ListOptions,
-    ) -> Reply<'a, Vec<Value>> {
-        Box::pin(async move {
-            let mut objects = Vec::new();
-            let gather = |page, is_first| match is_first {
-                true => objects = page,
-                false => objects.extend(page),
-            };
-            self.list_anew(resource, options, gather).await?;
-            Ok(objects)
-        })
-    }
-
-    fn create<'a>(
-        &'a self,
-        target: &'a Target,
-        object: &'a Value,
-        options: &'a ApplyOptions,
-    ) -> Reply<'a, Applied> {
-        Box::pin(self.write((Method::POST, "application/json"), target, object, options))
-    }
-
     fn apply<'a>(
         &'a self,
         target: &'a Target,
@@ -252,19 +200,6 @@ impl Client for KubeClient {
         options: &'a ApplyOptions,
     ) -> Reply<'a, Applied> {
         Box::pin(self.write((Method::PATCH, APPLY), target, object, options))
-    }
-
-    fn patch<'a>(
-        &'a self,
-        target: &'a Target,
-        patch: &'a Patch,
-        options: &'a ApplyOptions,
-    ) -> Reply<'a, Applied> {
-        let (content_type, body) = match patch {
-            Patch::Json(body) => ("application/json-patch+json", body),
-            Patch::Merge(body) => ("application/merge-patch+json", body),
-        };
-        Box::pin(self.write((Method::PATCH, content_type), target, body, options))
     }
 
     fn delete<'a>(&'a self, target: &'a Target, options: &'a DeleteOptions) -> Reply<'a, ()> {
@@ -304,46 +239,4 @@ fn masked(text: &str, target: &Target, sent: &Value) -> String {
     }
     let values = json!({"values": [sent["data"], sent["stringData"]]});
     Revealed::whole(values).into_parts().1.redact(text)
-}
-
-fn collection(resource: &ApiResource, namespace: &str) -> Result<String, ApiError> {
-    let mut path = root_of(resource.api_version());
-    if resource.is_namespaced() && !namespace.is_empty() {
-        path = format!("{path}/namespaces/{}", segment(namespace)?);
-    }
-    Ok(format!("{path}/{}", segment(resource.plural())?))
-}
-
-fn address(target: &Target) -> Result<String, ApiError> {
-    if target.resource().is_namespaced() && target.namespace().is_empty() {
-        return Err(ApiError::new(400, "BadRequest", format!("{target} needs a namespace")));
-    }
-    Ok(format!(
-        "{}/{}",
-        collection(target.resource(), target.namespace())?,
-        segment(target.name())?
-    ))
-}
-
-/// Refuses a name that would address something else: with none, a delete would take the whole kind.
-fn segment(name: &str) -> Result<String, ApiError> {
-    if matches!(name, "" | "." | "..") || name.contains(['/', '%']) {
-        let message =
-            format!("`{name}` cannot be a name: it is empty, `.` or `..`, or has `/` or `%`");
-        return Err(ApiError::new(400, "BadRequest", message));
-    }
-    let mut encoded = String::with_capacity(name.len());
-    for byte in name.bytes() {
-        match byte.is_ascii_alphanumeric() || b"-._:".contains(&byte) {
-            true => encoded.push(byte.into()),
-            false => _ = write!(encoded, "%{byte:02X}"),
-        }
-    }
-    Ok(encoded)
-}
-
-/// Leaves out the pairs with no value.
-fn with_query(path: &str, pairs: &[(&str, &str)]) -> String {
-    let given = pairs.iter().filter(|(_, value)| !value.is_empty());
-    format!("{path}?{}", Query::new(String::new()).extend_pairs(given).finish())
 }

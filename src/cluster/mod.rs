@@ -1,6 +1,7 @@
 //! A Kubernetes API server, as [`Manifest::apply`](crate::Manifest::apply) and its kin reach it: the
-//! [`Client`] trait, a real implementation and a fake one. Objects are JSON values here.
+//! [`Client`] trait, a real implementation and a fake one. Objects are `serde_json` values here.
 
+mod address;
 mod client;
 mod connect;
 mod discovery;
@@ -8,6 +9,7 @@ mod error;
 mod fake;
 mod http;
 mod kube_client;
+mod lists;
 pub(crate) mod readiness;
 mod target;
 mod transport;
@@ -16,16 +18,16 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
-pub(crate) use self::http::jitter;
-pub use client::{
-    Applied, ApplyOptions, Client, DeleteOptions, ListOptions, Patch, Propagation, Reply,
-};
+pub use client::{Applied, ApplyOptions, Client, DeleteOptions, Propagation, Reply};
 pub(crate) use connect::{Connection, parse_duration};
 pub use discovery::Discovery;
 pub(crate) use discovery::Lookup;
 pub use error::{ApiError, Cause};
 pub use fake::{Call, FakeClient};
 pub use kube_client::KubeClient;
+pub(crate) use kube_client::Patch;
+pub(crate) use lists::ListOptions;
+pub(crate) use target::likely_plural;
 pub use target::{ApiResource, Target};
 
 /// The text at a JSON pointer such as `/metadata/uid`, or `""`.

@@ -117,3 +117,14 @@ impl fmt::Display for Target {
         write!(f, "{} `{}{slash}{}`", self.resource.kind(), self.namespace, self.name)
     }
 }
+
+/// A guess: only the definition knows the real one.
+pub fn likely_plural(kind: &str) -> String {
+    let name = kind.to_lowercase();
+    match name.strip_suffix('y') {
+        Some(stem) if !stem.ends_with(['a', 'e', 'o', 'u']) => format!("{stem}ies"),
+        _ if name == "endpoints" => name,
+        _ if ["s", "x", "ch", "sh"].iter().any(|end| name.ends_with(end)) => name + "es",
+        _ => name + "s",
+    }
+}

@@ -158,6 +158,11 @@ impl Diagnostic {
     }
 }
 
+/// An error that points into no file.
+pub fn error(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Origin::UNKNOWN, message)
+}
+
 impl std::fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(self.message())

@@ -5,6 +5,7 @@ use serde_json::Value as Json;
 use crate::diagnostic::Origin;
 use crate::index::sha256;
 use crate::project::merge;
+use crate::schema::Syntax;
 use crate::schema::controllers::MAX_NAME;
 use crate::yaml::{Entry, Node, json};
 
@@ -13,12 +14,7 @@ const HASH_DIGITS: usize = 8;
 /// The parts with dashes between them. A name that has to be changed gets a hash of what it was.
 pub fn name(parts: &[&str]) -> String {
     let whole = parts.join("-");
-    let is_label = |label: &str| {
-        !label.is_empty()
-            && label.trim_matches('-') == label
-            && label.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-    };
-    if whole.len() <= MAX_NAME && whole.split('.').all(is_label) {
+    if whole.len() <= MAX_NAME && Syntax::DnsSubdomain.allows(&whole) {
         return whole;
     }
     let mut stem = whole.to_ascii_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "-");

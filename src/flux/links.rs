@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::id::Id;
-use super::parts::Unit;
 use super::spec::Dependency;
+use super::unit::Unit;
 use super::{Cluster, apply};
 use crate::diagnostic::{Diagnostic, Origin, closest};
 use crate::yaml::At;

@@ -18,6 +18,7 @@ mod release;
 mod rounds;
 mod sources;
 mod spec;
+mod unit;
 mod values;
 mod view;
 

@@ -8,9 +8,9 @@ use crate::yaml::Text;
 const MAX_SECONDS: f64 = 10.0 * 365.0 * 24.0 * 3600.0;
 
 /// A length of time, as numbers with the units `h`, `m`, `s` or `ms`: `90s`, `1h30m`.
-#[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[cfg_attr(feature = "render", derive(schemars::JsonSchema), schemars(with = "String"))]
-#[serde(try_from = "Text", into = "Text")]
+#[serde(try_from = "Text")]
 pub struct Duration {
     text: Text,
     length: std::time::Duration,
@@ -38,9 +38,9 @@ impl TryFrom<Text> for Duration {
     }
 }
 
-impl From<Duration> for Text {
-    fn from(duration: Duration) -> Self {
-        duration.text
+impl Serialize for Duration {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.text.serialize(serializer)
     }
 }
 

@@ -28,6 +28,8 @@ use crate::manifest::split_api_version;
 use crate::yaml::{self, Decoder, Node, Rules, Text};
 use lines::Lines;
 
+/// The name of every Tazuna project that has no `metadata.name`.
+pub const UNNAMED_PROJECT: &str = "tazuna";
 pub const FILE_NAME: &str = "drench.index";
 /// Beside the index while a render writes the tree.
 pub const JOURNAL_NAME: &str = "drench.journal";
@@ -158,6 +160,13 @@ impl Index {
             )),
             None => Ok(index),
         }
+    }
+
+    /// Its text, were these its objects.
+    pub fn text_with<'a>(&self, objects: impl Iterator<Item = &'a ObjectEntry>) -> String {
+        let mut objects: Vec<_> = objects.cloned().collect();
+        objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+        Self { objects, ..self.clone() }.to_text()
     }
 
     pub fn to_text(&self) -> String {

@@ -4,12 +4,9 @@ use sha2::{Digest, Sha256};
 
 use super::set::{ResourceSet, remember_identity};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::manifest::Resource;
+use crate::manifest::{HASH_ALPHABET, Resource};
 use crate::transform::{round_trip, write};
 use crate::yaml::{Entry, Kind, Node, Tag, json};
-
-/// Hex digits, with those swapped out that could spell a word or look like a number.
-const ALPHABET: &[u8; 16] = b"gh2k456789mbcdtf";
 
 pub fn add_suffixes(set: &mut ResourceSet) -> Result<()> {
     set.begin("the hash of its data", Default::default());
@@ -56,6 +53,6 @@ fn suffix(resource: &Resource) -> Result<String> {
     Ok(digest[..5]
         .iter()
         .flat_map(|byte| [byte >> 4, byte & 15])
-        .map(|digit| char::from(ALPHABET[usize::from(digit)]))
+        .map(|digit| char::from(HASH_ALPHABET[usize::from(digit)]))
         .collect())
 }

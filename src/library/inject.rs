@@ -6,6 +6,7 @@ use serde_json::json;
 use super::{Error, Manifest, Resource};
 use crate::diagnostic::{self, Diagnostic, Origin};
 use crate::manifest::{Gvk, split_api_version};
+use crate::schema::Syntax;
 use crate::transform::{FieldSpec, write};
 use crate::yaml::{Kind, Node, json};
 
@@ -140,10 +141,7 @@ impl Manifest {
 }
 
 fn check_namespace(name: &str) -> diagnostic::Result<()> {
-    let is_label = name.bytes().all(|b| matches!(b, b'a'..=b'z' | b'0'..=b'9' | b'-'))
-        && name.trim_matches('-') == name
-        && (1..=MAX_NAMESPACE).contains(&name.len());
-    if is_label {
+    if Syntax::DnsLabel.allows(name) {
         return Ok(());
     }
     Err(Diagnostic::error(Origin::UNKNOWN, format!("`{name}` is not a valid namespace")).hint(format!(

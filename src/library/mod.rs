@@ -1,6 +1,6 @@
 //! The public face of the crate. What is public here is promised, so every type is opaque.
 
-#[cfg(feature = "apply")]
+#[cfg(feature = "cluster")]
 mod cluster;
 mod decode;
 mod encode;
@@ -21,6 +21,6 @@ pub use predicate::Predicate;
 pub use project::{Environment, Project, Rendered};
 pub use resource::Resource;
 
-#[cfg(all(doctest, feature = "render"))]
+#[cfg(all(doctest, feature = "render", feature = "cluster"))]
 #[doc = include_str!("../../docs/library.md")]
 struct Manual;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::encode::to_node;
 use super::{Diagnostic, Error, Manifest, Resource, load, workers};
 use crate::diagnostic::{self, Origin, Sources, in_source_order};
-use crate::index::{self, Index};
+use crate::index;
 use crate::inputs::{Files, Memory};
 use crate::project::{self, Progress, Selection};
 use crate::schema::{Scope, Scopes};
@@ -242,9 +242,8 @@ impl Environment {
                 scopes.declare(group, kind, Scope::Cluster);
             }
         }
-        let mut objects: Vec<_> = tree.files.iter().map(|file| file.entry.clone()).collect();
-        objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-        let index = (index::FILE_NAME.to_owned(), Index { objects, ..tree.index }.to_text());
+        let objects = tree.files.iter().map(|file| &file.entry);
+        let index = (index::FILE_NAME.to_owned(), tree.index.text_with(objects));
         let files =
             tree.files.into_iter().map(|file| (file.entry.path.to_string(), file.text.to_string()));
         Ok(Self {

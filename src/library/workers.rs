@@ -5,8 +5,7 @@
 use super::Error;
 use crate::diagnostic::{Diagnostic, Origin};
 
-/// Trees and templates are walked recursively, to limits that this leaves ample room for.
-const STACK_BYTES: usize = 64 << 20;
+use crate::parallel::STACK_BYTES;
 
 pub fn on_one_core<T: Send>(work: impl FnOnce() -> Result<T, Error> + Send) -> Result<T, Error> {
     run(1, work)

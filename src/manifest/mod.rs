@@ -1,5 +1,6 @@
 //! Kubernetes objects, their identities, and ways to pick them.
 
+mod hashed;
 mod label_selector;
 pub mod order;
 mod pattern;
@@ -7,6 +8,8 @@ mod predicate;
 mod resource;
 mod selector;
 
+pub use hashed::{HASH_ALPHABET, HASH_LENGTH, without_hash};
+#[cfg(any(test, fuzzing))]
 pub use label_selector::LabelSelector;
 pub use order::compare_types;
 pub use pattern::{Pattern, go_regex, is_dotted};

@@ -1,9 +1,9 @@
 //! The stored form of an environment: the one shape that Flux, Argo CD and `oras pull` all read.
 
 use bytes::Bytes;
-use oci_client::manifest::{IMAGE_LAYER_GZIP_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE};
 use serde_json::{Value, json};
 
+use super::oci::{LAYER_TYPE, MANIFEST_TYPE};
 use super::repository::describe;
 use super::{Manifest, archive, digest};
 use crate::index;
@@ -49,15 +49,15 @@ impl Artifact {
                 r#""layers":[{{"mediaType":"{}","digest":"{}","size":{},"annotations":"#,
                 r#"{{"io.deis.oras.content.unpack":"true","org.opencontainers.image.title":"."}}}}]}}"#,
             ),
-            OCI_IMAGE_MEDIA_TYPE,
+            MANIFEST_TYPE,
             ARTIFACT_TYPE,
             EMPTY_TYPE,
             digest(EMPTY),
-            IMAGE_LAYER_GZIP_MEDIA_TYPE,
+            LAYER_TYPE,
             digest(&layer),
             layer.len(),
         );
-        let manifest = Manifest::new(OCI_IMAGE_MEDIA_TYPE, text.into());
+        let manifest = Manifest::new(MANIFEST_TYPE, text.into());
         Self { digest: manifest.digest.clone(), manifest, layer: layer.into() }
     }
 
@@ -70,11 +70,11 @@ impl Artifact {
     ) -> Manifest {
         Manifest::of(&json!({
             "schemaVersion": 2,
-            "mediaType": OCI_IMAGE_MEDIA_TYPE,
+            "mediaType": MANIFEST_TYPE,
             "artifactType": artifact_type,
             "config": describe(EMPTY_TYPE, &EMPTY),
             "layers": [layer],
-            "subject": describe(OCI_IMAGE_MEDIA_TYPE, &self.manifest.bytes),
+            "subject": describe(MANIFEST_TYPE, &self.manifest.bytes),
             "annotations": annotations,
         }))
     }

@@ -1,13 +1,13 @@
 //! Why a request failed, and whether another attempt could fare better.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use reqwest::StatusCode;
-use reqwest::header::RETRY_AFTER;
 
 use super::error;
 use super::http::Answer;
 use crate::diagnostic::Diagnostic;
+use crate::retry;
 
 pub type Attempt<T> = Result<T, Fault>;
 
@@ -104,18 +104,9 @@ impl Fault {
             413 => (false, "raise the size limit of the server, or of the proxy before it"),
             _ => (false, "check the address, and that the server allows this"),
         };
-        let retry_after = is_passing.then(|| wait_asked_for(answer).unwrap_or_default());
+        let retry_after = is_passing.then(|| retry::asked_for(&answer.headers).unwrap_or_default());
         Self { error: error.hint(hint), retry_after }
     }
-}
-
-/// `Retry-After` is a count of seconds or a date.
-fn wait_asked_for(answer: &Answer) -> Option<Duration> {
-    let text = answer.header(RETRY_AFTER.as_str())?.trim();
-    text.parse()
-        .map(Duration::from_secs)
-        .ok()
-        .or_else(|| httpdate::parse_http_date(text).ok()?.duration_since(SystemTime::now()).ok())
 }
 
 impl Answer {

@@ -13,6 +13,7 @@ use url::{Host, Url};
 use super::fault::{Attempt, Fault};
 use super::{Login, error, mebibytes, read_text};
 use crate::diagnostic::{Result, counted};
+use crate::retry::jitter;
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
 const DEFAULT_RETRIES: u32 = 5;
@@ -172,9 +173,7 @@ impl Client {
             if attempts > self.options.http_retries as usize {
                 return Err(error.note(format!("gave up after {}", counted(attempts, "attempt"))));
             }
-            // Requests that failed together should not return together.
-            let jitter = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX);
-            let wait = asked + back_off.mul_f64(0.5 + jitter / 2.0);
+            let wait = asked + back_off / 2 + jitter(back_off / 2);
             (self.tell)(&format!("{error}; trying again in {:.1} s", wait.as_secs_f64()));
             tokio::time::sleep(wait).await;
             back_off = (back_off * 2).min(LONGEST_BACK_OFF);

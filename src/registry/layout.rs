@@ -5,11 +5,11 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
-use oci_client::annotations::ORG_OPENCONTAINERS_IMAGE_REF_NAME as TAG;
 use serde_json::{Value, json};
 
 use super::fault::Fault;
 use super::http::SMALL_BYTES;
+use super::oci::TAG;
 use super::reference::check_digest;
 use super::repository::index_of;
 use super::{Manifest, digest, error, io_error, read_text};

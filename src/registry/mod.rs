@@ -3,8 +3,8 @@
 //! [`Contents`] is one environment, checked against its index. [`push`] and [`pull`] move it to and
 //! from a [`Repository`], which is a registry or an OCI layout on disk.
 //!
-//! oci-client supplies the manifest types. The requests are made here, because its client hides
-//! `Retry-After` and the failures of token servers, and reads answers of any size.
+//! The requests are made here, because the oci-client crate hides `Retry-After` and the failures of
+//! token servers, and reads answers of any size.
 
 mod archive;
 mod artifact;
@@ -16,11 +16,13 @@ mod fault;
 mod http;
 mod keys;
 mod layout;
+mod oci;
 mod provenance;
 mod pull;
 mod push;
 mod reference;
 mod remote;
+mod replace;
 mod repository;
 mod signature;
 
@@ -30,13 +32,14 @@ pub use contents::{Contents, LIMITS};
 pub use credentials::Login;
 pub use http::{Client, Options};
 pub use keys::{SignKey, VerifyKey};
+pub use oci::Descriptor;
 pub use provenance::Provenance;
 pub use pull::{find, pull};
 pub use push::{Push, Shipment, TagState};
 pub use reference::Reference;
 pub use repository::{Manifest, Repository};
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Result, error};
 
 /// `sha256:` and the hash in hex, as OCI names content.
 pub fn digest(bytes: impl AsRef<[u8]>) -> String {
@@ -51,10 +54,6 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     // A name lookup that timed out may still be running.
     runtime.shutdown_background();
     outcome
-}
-
-fn error(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(Origin::UNKNOWN, message)
 }
 
 fn io_error(verb: &str, path: &std::path::Path, cause: &std::io::Error) -> Diagnostic {

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use oci_client::annotations::{ORG_OPENCONTAINERS_IMAGE_REVISION, ORG_OPENCONTAINERS_IMAGE_SOURCE};
 use serde_json::{Map, Value};
 use url::Url;
 
 use super::artifact::{EMPTY, EMPTY_TYPE, PROVENANCE_TYPE};
+use super::oci::{REVISION, SOURCE};
 use super::repository::describe;
 use super::{Artifact, Manifest};
 
@@ -29,10 +29,7 @@ impl Provenance {
             (origin.contains(':') && !origin.starts_with("file:")).then(|| without_secrets(&origin))
         });
         let head = || git(&["describe", "--always", "--dirty", "--no-abbrev", "--exclude=*"]);
-        let fields = [
-            (ORG_OPENCONTAINERS_IMAGE_REVISION, revision.map(str::to_owned).or_else(head)),
-            (ORG_OPENCONTAINERS_IMAGE_SOURCE, source),
-        ];
+        let fields = [(REVISION, revision.map(str::to_owned).or_else(head)), (SOURCE, source)];
         let known =
             fields.into_iter().filter_map(|(key, text)| Some((key.to_owned(), text?.into())));
         Self(known.filter(|(_, text)| text != "").collect())

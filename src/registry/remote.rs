@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
-use oci_client::manifest::OCI_IMAGE_INDEX_MEDIA_TYPE;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LINK, LOCATION};
 use reqwest::{Method, StatusCode};
 use serde_json::Value;
@@ -14,6 +13,7 @@ use super::auth::Session;
 use super::credentials::DOCKER_HUB;
 use super::fault::{Attempt, Fault};
 use super::http::{Answer, Request, is_loopback};
+use super::oci::INDEX_TYPE;
 use super::reference::check_digest;
 use super::{Client, Manifest, digest, error};
 use crate::diagnostic::Result;
@@ -192,7 +192,7 @@ impl Remote {
             return Ok(None);
         }
         let path = format!("referrers/{subject}");
-        let listed = self.list(&path, OCI_IMAGE_INDEX_MEDIA_TYPE, "manifests").await?;
+        let listed = self.list(&path, INDEX_TYPE, "manifests").await?;
         self.lacks_referrers.store(listed.is_none(), Ordering::Relaxed);
         Ok(listed)
     }

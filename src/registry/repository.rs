@@ -4,14 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
-use oci_client::manifest::{
-    OCI_IMAGE_INDEX_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE, OciDescriptor, OciImageManifest,
-};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
 use super::artifact::PROVENANCE_TYPE;
 use super::layout::Layout;
+use super::oci::{Descriptor, INDEX_TYPE, Image, MANIFEST_TYPE};
 use super::reference::{Place, check_digest, check_tag};
 use super::remote::Remote;
 use super::{Client, Login, Reference, digest, error, mebibytes};
@@ -29,7 +27,7 @@ pub struct Manifest {
 
 impl Manifest {
     pub(super) fn new(media_type: &str, bytes: Bytes) -> Self {
-        let media_type = if media_type.is_empty() { OCI_IMAGE_MEDIA_TYPE } else { media_type };
+        let media_type = if media_type.is_empty() { MANIFEST_TYPE } else { media_type };
         Self { digest: digest(&bytes), media_type: media_type.to_owned(), bytes }
     }
 
@@ -37,8 +35,7 @@ impl Manifest {
         Self::new(json["mediaType"].as_str().unwrap_or_default(), json.to_string().into())
     }
 
-    /// Its config and layers.
-    pub fn image(&self) -> Result<OciImageManifest> {
+    pub fn image(&self) -> Result<Image> {
         serde_json::from_slice(&self.bytes).map_err(|_| {
             error(format!("{} is not the manifest of one artifact", self.digest))
                 .hint("name an artifact, rather than an index of several")
@@ -65,7 +62,7 @@ pub(super) fn describe(media_type: &str, blob: &[u8]) -> Value {
 }
 
 pub(super) fn index_of(entries: Vec<Value>) -> Value {
-    json!({"schemaVersion": 2, "mediaType": OCI_IMAGE_INDEX_MEDIA_TYPE, "manifests": entries})
+    json!({"schemaVersion": 2, "mediaType": INDEX_TYPE, "manifests": entries})
 }
 
 pub struct Repository {
@@ -139,13 +136,14 @@ impl Repository {
     }
 
     /// The descriptor's own `urls` are never followed.
-    pub async fn blob(&self, descriptor: &OciDescriptor, limit: u64) -> Result<Bytes> {
+    pub async fn blob(&self, descriptor: &Descriptor, limit: u64) -> Result<Bytes> {
         check_digest(&descriptor.digest)?;
-        let Some(size) = u64::try_from(descriptor.size).ok().filter(|size| *size <= limit) else {
+        let size = descriptor.size;
+        if size > limit {
             let (name, limit) = (self.reference.repository(), mebibytes(limit));
             return Err(error(format!("a layer of `{name}` is larger than the limit of {limit}"))
                 .hint("check that the reference names what you mean"));
-        };
+        }
         match &self.store {
             Store::Remote(remote) => remote.blob(&descriptor.digest, size).await,
             Store::Layout(layout) => layout.blob(&descriptor.digest, size),

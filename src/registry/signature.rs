@@ -4,11 +4,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use bytes::Bytes;
-use oci_client::manifest::{IMAGE_CONFIG_MEDIA_TYPE, OCI_IMAGE_MEDIA_TYPE};
 use serde_json::{Value, json};
 
 use super::artifact::PROVENANCE_TYPE;
 use super::http::SMALL_BYTES;
+use super::oci::{CONFIG_TYPE, MANIFEST_TYPE};
 use super::reference::Place;
 use super::repository::{describe, tag_for};
 use super::{Artifact, Manifest, Repository, SignKey, VerifyKey, error};
@@ -199,8 +199,8 @@ pub(super) async fn sign_under_tag(
     let config = json!({"architecture": "", "os": "", "config": {}, "rootfs": root}).to_string();
     let manifest = Manifest::of(&json!({
         "schemaVersion": 2,
-        "mediaType": OCI_IMAGE_MEDIA_TYPE,
-        "config": describe(IMAGE_CONFIG_MEDIA_TYPE, config.as_bytes()),
+        "mediaType": MANIFEST_TYPE,
+        "config": describe(CONFIG_TYPE, config.as_bytes()),
         "layers": layers,
     }));
     repository.put_blob(&payload.into()).await?;

@@ -14,12 +14,8 @@ pub use providers::{Providers, blank};
 pub use revealed::{Redactor, Revealed};
 pub use sops::{Keys, Mac, are_encrypted_files, decrypt, is_encrypted};
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
-
-/// Files of values are never sources, so that no excerpt can show them.
-fn error(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(Origin::UNKNOWN, message)
-}
+// Files of values are never sources, so that no excerpt can show them.
+use crate::diagnostic::{Result, error};
 
 /// A file of values as text: UTF-8, or UTF-16 with a byte-order mark.
 pub fn text_of(name: &str, bytes: &[u8]) -> Result<String> {

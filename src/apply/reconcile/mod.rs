@@ -1,7 +1,7 @@
 //! `drench-apply reconcile`: applies a source again and again, for as long as it holds the Lease.
 
-mod lease;
 mod log;
+mod salvage;
 mod schedule;
 mod signals;
 
@@ -11,18 +11,19 @@ use clap::Args;
 use serde_json::json;
 use tokio::time::{Instant, sleep_until};
 
-use self::lease::Lease;
 use self::log::Log;
 use self::schedule::Schedule;
 use self::signals::Signals;
-use super::plan::{self, Policy};
+use super::lease::{self, Lease};
+use super::plan::Policy;
 use super::printer::Format;
 use super::report::{Counts, Event, Failure};
 use super::session::{Scope, Session, guard};
 use super::source::{Source, SourceFlags};
-use super::{act, checks, refusal};
-use crate::cluster::{KubeClient, jitter, parse_duration};
+use super::{checks, refusal};
+use crate::cluster::{KubeClient, parse_duration};
 use crate::diagnostic::{Diagnostic, Result, Sources};
+use crate::retry::jitter;
 use crate::terminal::{FAILED, SAME};
 
 /// Between attempts to begin, while there is no index to take an interval from, or no Lease.
@@ -80,9 +81,7 @@ impl Flags {
         self.check()?;
         let mut scope = self.scope.clone();
         scope.connection.context = Some(KubeClient::open(&scope.connection)?.context().into());
-        let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "drench-apply".into());
-        let identity =
-            format!("{host}_{:016x}", getrandom::u64().unwrap_or(std::process::id().into()));
+        let identity = lease::identity("reconcile");
         let (log, signals) = (Log(self.format), Signals::default());
         let this = Reconciler { flags: self, scope, log, signals, identity };
         tokio::select! {
@@ -141,7 +140,7 @@ impl Reconciler<'_> {
         let mut lease = Lease::new(client, owner, &self.identity, self.flags.lease_duration);
         match stop.run_until_cancelled(lease.acquire(|text| self.log.info(text))).await {
             Some(Err(error)) => {
-                complain(error);
+                complain(error.diagnostic(format!("take {}", lease.target)));
                 return false;
             }
             Some(Ok(())) => {
@@ -232,7 +231,7 @@ impl Reconciler<'_> {
         let report = |event: Event| self.log.event(event, &loaded.sources);
         let mut session = Session::open(&loaded.source, scope, &report).await?;
         session.rest(rests);
-        act::apply(&session, plan::make(&session, policy).await?, policy).await
+        salvage::apply(&mut session, policy).await
     }
 
     /// Logs a failure.

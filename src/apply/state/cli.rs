@@ -35,7 +35,9 @@ impl Command {
             Self::Diff(common) => common.run(async |session, out| diff(session, out).await).await,
             Self::Drift(common) => common.run(async |session, out| drift(session, out).await).await,
             Self::Sync(Change { policy, common }) => {
-                common.run(async |session, out| sync(session, policy, out).await).await
+                common
+                    .run_as(Some("sync"), async |session, out| sync(session, policy, out).await)
+                    .await
             }
         }
     }

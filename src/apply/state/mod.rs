@@ -12,18 +12,20 @@ use serde_json::{Value, json};
 
 pub use self::record::Record;
 pub use self::tazuna::Tazuna;
-use super::refusal;
+use super::{marks, refusal};
 use crate::cluster::{
-    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, ListOptions, Patch,
-    Target, text_at,
+    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, KubeClient, ListOptions,
+    Patch, Target, text_at,
 };
 use crate::diagnostic::Result;
 use crate::index::sha256;
 
-/// Of State, and of the reconciler's Lease.
+/// Of State, and of the Lease.
 pub const NAMESPACE: &str = "drench";
 /// Not the owner label, so that no sweep finds State.
 const LABEL: &str = "drench/state-of";
+/// On the State of a manifest that was suspended when it was last seen. A save removes it.
+const SUSPENDED: &str = "drench/suspended";
 const FIELD_MANAGER: &str = "drench-state";
 const LONGEST_STEM: usize = 200;
 
@@ -32,6 +34,7 @@ const LONGEST_STEM: usize = 200;
 pub struct State {
     owner: String,
     records: BTreeMap<String, Record>,
+    suspended: BTreeSet<String>,
     /// By manifest, the names of its ConfigMaps now.
     stored: RefCell<BTreeMap<String, BTreeSet<String>>>,
     /// The manifests whose record is no longer the one that was read.
@@ -39,7 +42,7 @@ pub struct State {
 }
 
 impl State {
-    pub async fn read(client: &dyn Client, owner: &str) -> Result<Self> {
+    pub async fn read(client: &KubeClient, owner: &str) -> Result<Self> {
         let (namespace, labels) = (Some(NAMESPACE.into()), format!("{LABEL}={owner}"));
         let options = ListOptions { namespace, labels, metadata_only: false };
         let listed = client.list(&ApiResource::config_maps(), &options).await;
@@ -56,6 +59,9 @@ impl State {
         for (manifest, shards) in by_manifest {
             let names = shards.iter().map(|(_, one)| text_at(one, "/metadata/name").to_owned());
             state.stored.get_mut().insert(manifest.clone(), names.collect());
+            if shards.iter().any(|(_, one)| marks::label(one, SUSPENDED).is_some()) {
+                state.suspended.insert(manifest.clone());
+            }
             state.records.insert(manifest, shards::join(&shards));
         }
         Ok(state)
@@ -79,8 +85,9 @@ impl State {
     }
 
     /// Writes nothing if the record is there already.
-    pub async fn save(&self, client: &dyn Client, manifest: &str, record: &Record) -> Result<()> {
+    pub async fn save(&self, client: &KubeClient, manifest: &str, record: &Record) -> Result<()> {
         let is_same = !self.has_changed(manifest, record)
+            && !self.is_suspended(manifest)
             && self
                 .get(manifest)
                 .is_some_and(|old| old.digest == record.digest && old.settings == record.settings);
@@ -91,13 +98,29 @@ impl State {
         self.replace(client, manifest, shards::split(manifest, record, &now)).await
     }
 
-    pub async fn forget(&self, client: &dyn Client, manifest: &str) -> Result<()> {
+    pub fn is_suspended(&self, manifest: &str) -> bool {
+        self.suspended.contains(manifest)
+    }
+
+    /// Marks the manifest's record, if it has one.
+    pub async fn suspend(&self, client: &KubeClient, manifest: &str) -> Result<()> {
+        let names = self.stored.borrow().get(manifest).cloned().unwrap_or_default();
+        let patch = Patch::Merge(json!({"metadata": {"labels": {SUSPENDED: "true"}}}));
+        for name in names.iter().filter(|_| !self.is_suspended(manifest)) {
+            let target = ApiResource::config_maps().target(NAMESPACE, name);
+            let marked = client.patch(&target, &patch, &ApplyOptions::new(FIELD_MANAGER)).await;
+            marked.map_err(|it| it.diagnostic(format!("write the State of `{manifest}`")))?;
+        }
+        Ok(())
+    }
+
+    pub async fn forget(&self, client: &KubeClient, manifest: &str) -> Result<()> {
         self.replace(client, manifest, Vec::new()).await
     }
 
     async fn replace(
         &self,
-        client: &dyn Client,
+        client: &KubeClient,
         manifest: &str,
         shards: Vec<shards::Data>,
     ) -> Result<()> {
@@ -136,7 +159,7 @@ pub fn object_name(prefix: &str, parts: &[&str]) -> String {
 
 /// Replaces all of `data`, where an apply would leave the keys that somebody else has added.
 async fn put(
-    client: &dyn Client,
+    client: &KubeClient,
     target: &Target,
     config_map: &Value,
     is_known: bool,
@@ -160,7 +183,7 @@ async fn put(
 
 /// Creates the object, and first its namespace if the server says that there is none.
 pub async fn create_with_namespace(
-    client: &dyn Client,
+    client: &KubeClient,
     target: &Target,
     object: &Value,
     options: &ApplyOptions,

@@ -54,18 +54,8 @@ pub fn apply(live: &Value, sent: &Value, manager: &str, force: bool) -> Result<V
     Ok(recorded(object, &owners))
 }
 
-/// `changed`, in which `manager` alone owns what differs from `live`.
-pub fn update(live: &Value, changed: Value, manager: &str) -> Value {
-    let mut owners = owners(&changed);
-    let is_same = |path: &Path| at(live, path) == at(&changed, path);
-    owners.values_mut().for_each(|paths| paths.retain(is_same));
-    let mine = owners.entry((manager.into(), "Update".into())).or_default();
-    mine.extend(fields_of(&changed).into_iter().filter(|path| !is_same(path)));
-    recorded(changed, &owners)
-}
-
 /// RFC 7386.
-pub fn merge(target: &mut Value, patch: &Value) {
+fn merge(target: &mut Value, patch: &Value) {
     let Value::Object(changes) = patch else { return *target = patch.clone() };
     if !target.is_object() {
         *target = json!({});

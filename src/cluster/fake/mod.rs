@@ -10,8 +10,7 @@ use serde_json::Value;
 
 use self::store::Store;
 use super::{
-    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, ListOptions,
-    Patch, Reply, Target,
+    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, Reply, Target,
 };
 
 type Override = dyn Fn(&Call) -> Option<Result<Value, ApiError>> + Send + Sync;
@@ -36,11 +35,11 @@ struct Inner {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Call {
-    /// The method's name: `get`, `list`, `create`, `apply`, `patch` or `delete`.
+    /// The method's name: `get`, `apply` or `delete`.
     pub verb: &'static str,
-    /// For a list, the name is empty.
+    /// The object that it was about.
     pub target: Target,
-    /// The object or patch that was sent, or null.
+    /// The object that was sent, or null.
     pub body: Value,
     /// Whether it was a dry run.
     pub dry_run: bool,
@@ -58,7 +57,7 @@ impl FakeClient {
     }
 
     /// Lets `answer` see each later call first, before any earlier override does. `None` passes
-    /// the call on. A value is the object, null for a `get` that finds none, or an array for a list.
+    /// the call on. A value is the object, or null for a `get` that finds none.
     ///
     /// ```
     /// use drench::cluster::{ApiError, FakeClient};
@@ -110,10 +109,6 @@ fn call(verb: &'static str, target: &Target, body: &Value, dry_run: bool) -> Cal
     Call { verb, target: target.clone(), body: body.clone(), dry_run }
 }
 
-fn updated(object: Value) -> Applied {
-    Applied::new(object, false)
-}
-
 impl Client for FakeClient {
     fn default_namespace(&self) -> &str {
         "default"
@@ -128,28 +123,6 @@ impl Client for FakeClient {
         self.answer(call("get", target, &Value::Null, false), found, |store| Ok(store.get(target)))
     }
 
-    fn list<'a>(
-        &'a self,
-        resource: &'a ApiResource,
-        options: &'a ListOptions,
-    ) -> Reply<'a, Vec<Value>> {
-        let target = resource.target(options.namespace.as_deref().unwrap_or_default(), "");
-        let items = |value: Value| value.as_array().cloned().unwrap_or_default();
-        let call = call("list", &target, &Value::Null, false);
-        self.answer(call, items, move |store| store.list(&target, &options.labels))
-    }
-
-    fn create<'a>(
-        &'a self,
-        target: &'a Target,
-        object: &'a Value,
-        options: &'a ApplyOptions,
-    ) -> Reply<'a, Applied> {
-        let call = call("create", target, object, options.dry_run);
-        let created = |object| Applied::new(object, true);
-        self.answer(call, created, |store| store.create(target, object, options))
-    }
-
     fn apply<'a>(
         &'a self,
         target: &'a Target,
@@ -157,18 +130,8 @@ impl Client for FakeClient {
         options: &'a ApplyOptions,
     ) -> Reply<'a, Applied> {
         let call = call("apply", target, object, options.dry_run);
+        let updated = |object| Applied::new(object, false);
         self.answer(call, updated, |store| store.apply(target, object, options))
-    }
-
-    fn patch<'a>(
-        &'a self,
-        target: &'a Target,
-        patch: &'a Patch,
-        options: &'a ApplyOptions,
-    ) -> Reply<'a, Applied> {
-        let (Patch::Json(body) | Patch::Merge(body)) = patch;
-        let call = call("patch", target, body, options.dry_run);
-        self.answer(call, updated, |store| store.patch(target, patch, options))
     }
 
     fn delete<'a>(&'a self, target: &'a Target, options: &'a DeleteOptions) -> Reply<'a, ()> {

@@ -6,14 +6,11 @@ use serde_json::{Value, json};
 
 use super::fields;
 use crate::cluster::{
-    ApiError, ApiResource, Applied, ApplyOptions, DeleteOptions, Discovery, Patch, Target,
-    items_at, text_at,
+    ApiError, ApiResource, Applied, ApplyOptions, DeleteOptions, Discovery, Target, items_at,
+    likely_plural, text_at,
 };
-use crate::diagnostic::{Diagnostic, Origin};
-use crate::manifest::{LabelSelector, split_api_version};
+use crate::manifest::split_api_version;
 use crate::schema::{Scope, Scopes};
-use crate::transform::JsonPatch;
-use crate::yaml::json;
 
 const CRD: &str = "CustomResourceDefinition";
 const BUILT_IN: [(&str, &str); 14] = [
@@ -55,7 +52,12 @@ impl Default for Store {
         let of_version = |(api_version, kinds): (&'static str, &'static str)| {
             kinds.split(' ').map(move |kind| {
                 let scope = Scopes::default().get(split_api_version(api_version).0, kind);
-                ApiResource::new(api_version, kind, &plural(kind), scope != Some(Scope::Cluster))
+                ApiResource::new(
+                    api_version,
+                    kind,
+                    &likely_plural(kind),
+                    scope != Some(Scope::Cluster),
+                )
             })
         };
         let default =
@@ -68,14 +70,6 @@ impl Default for Store {
     }
 }
 
-fn plural(kind: &str) -> String {
-    match kind.to_lowercase() {
-        kind if kind.ends_with("ss") => kind + "es",
-        kind if kind.ends_with('s') => kind,
-        kind => kind.strip_suffix('y').map_or(format!("{kind}s"), |stem| format!("{stem}ies")),
-    }
-}
-
 fn key(target: &Target) -> Key {
     let resource = target.resource();
     [resource.group(), resource.kind(), target.namespace(), target.name()].map(String::from)
@@ -83,10 +77,6 @@ fn key(target: &Target) -> Key {
 
 fn not_found(plural: &str, name: &str) -> ApiError {
     ApiError::new(404, "NotFound", format!("{plural} \"{name}\" not found")).about(plural, name)
-}
-
-fn invalid(error: Diagnostic) -> ApiError {
-    ApiError::new(422, "Invalid", error.message())
 }
 
 /// `expected` is the uid and the resourceVersion; an empty one is no condition.
@@ -127,34 +117,6 @@ impl Store {
         self.objects.get(&key(target)).cloned()
     }
 
-    pub fn list(&self, within: &Target, labels: &str) -> Result<Vec<Value>, ApiError> {
-        let selector = LabelSelector::parse(labels, Origin::UNKNOWN).map_err(invalid)?;
-        let wanted = key(within);
-        let is_listed = |(key, object): &(&Key, &Value)| {
-            let labels = || json::from_value(&object["metadata"]["labels"], Origin::UNKNOWN);
-            key[..2] == wanted[..2]
-                && (wanted[2].is_empty() || key[2] == wanted[2])
-                && selector.matches(Some(&labels()))
-        };
-        Ok(self.objects.iter().filter(is_listed).map(|(_, object)| object.clone()).collect())
-    }
-
-    pub fn create(
-        &mut self,
-        target: &Target,
-        sent: &Value,
-        options: &ApplyOptions,
-    ) -> Result<Applied, ApiError> {
-        if self.get(target).is_some() {
-            return Err(ApiError::new(409, "AlreadyExists", format!("{target} already exists")));
-        }
-        self.save(
-            target,
-            fields::update(&Value::Null, sent.clone(), &options.field_manager),
-            options,
-        )
-    }
-
     pub fn apply(
         &mut self,
         target: &Target,
@@ -164,31 +126,9 @@ impl Store {
         let live = self.get(target).unwrap_or_default();
         self.save(
             target,
-            fields::apply(&live, sent, &options.field_manager, options.force)?,
+            fields::apply(&live, sent, &options.field_manager, options.overwrite)?,
             options,
         )
-    }
-
-    pub fn patch(
-        &mut self,
-        target: &Target,
-        patch: &Patch,
-        options: &ApplyOptions,
-    ) -> Result<Applied, ApiError> {
-        let live = self.existing(target)?;
-        let mut changed = live.clone();
-        match patch {
-            Patch::Merge(patch) => fields::merge(&mut changed, patch),
-            Patch::Json(operations) => {
-                let node = |value| json::from_value(value, Origin::UNKNOWN);
-                let patched =
-                    JsonPatch::new(&node(operations)).and_then(|all| all.apply(&node(&live)));
-                let layout = json::Options { floats_only: false, indented: false };
-                let text = json::to_string(&patched.map_err(invalid)?, layout);
-                changed = serde_json::from_str(&text).unwrap_or_default();
-            }
-        }
-        self.save(target, fields::update(&live, changed, &options.field_manager), options)
     }
 
     pub fn delete(&mut self, target: &Target, options: &DeleteOptions) -> Result<(), ApiError> {

@@ -1,5 +1,6 @@
 //! Whether objects are ready, and waiting until they are.
 
+mod expiry;
 mod kstatus;
 mod wait;
 
@@ -7,7 +8,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-pub use self::wait::{survey, wait_gone, wait_healthy, wait_ready, wait_served};
+pub use self::wait::{Present, survey, wait_gone, wait_healthy, wait_ready, wait_served};
 use super::text_at;
 use crate::cel::{Condition, Names};
 use crate::diagnostic::Result;

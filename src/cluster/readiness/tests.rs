@@ -1,7 +1,6 @@
 use serde_json::{Value, json};
 
 use super::*;
-use crate::cluster::{ApiResource, FakeClient};
 
 /// Each line is the expected verdict, and the object after its `apiVersion` and `kind`.
 const CASES: &str = r#"
@@ -80,20 +79,6 @@ fn a_hook_must_have_succeeded() {
     waiting v1 Pod {"status":{"phase":"Running","conditions":[{"type":"Ready","status":"True"}]}}
     waiting batch/v1 Job {"spec":{"suspend":true}}"#;
     assert_verdicts(&Health::for_hooks(), cases);
-}
-
-#[tokio::test]
-async fn a_job_that_vanishes_has_finished_only_if_it_had_a_time_to_live() {
-    let job = [ApiResource::new("batch/v1", "Job", "jobs", true).target("shop", "migrate")];
-    for (spec, has_finished) in [(json!({"ttlSecondsAfterFinished": 0}), true), (json!({}), false)]
-    {
-        let running = json!({"apiVersion": "batch/v1", "kind": "Job", "spec": spec});
-        let (fake, once) = (FakeClient::new(), std::sync::Mutex::new(Some(running)));
-        fake.intercept(move |_| once.lock().unwrap().take().map(Ok));
-        let timeout = std::time::Duration::from_millis(if has_finished { 60_000 } else { 200 });
-        let outcome = wait_ready(&fake, &job, &Health::for_hooks(), timeout).await;
-        assert_eq!(outcome.is_ok(), has_finished);
-    }
 }
 
 #[test]

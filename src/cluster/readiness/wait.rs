@@ -4,12 +4,14 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use futures::{StreamExt, stream};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 use tokio::time::Instant;
 
-use super::{Health, Readiness};
-use crate::cluster::{ApiError, CONCURRENCY, Client, Discovery, Target, items_at, text_at};
+use super::{Health, Readiness, expiry};
+use crate::cluster::{
+    ApiError, CONCURRENCY, Client, Discovery, KubeClient, Target, items_at, text_at,
+};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
 use crate::index::ApplySettings;
 
@@ -63,69 +65,62 @@ async fn look_at<T>(
     stream::iter(gets).buffered(CONCURRENCY).map(look).collect().await
 }
 
-fn readiness(answer: Result<Option<Value>, ApiError>, health: &Health) -> Readiness {
-    match answer {
+/// The readiness of each target, now.
+pub async fn survey(client: &dyn Client, targets: &[Target], health: &Health) -> Vec<Readiness> {
+    let readiness = |answer| match answer {
         Ok(Some(object)) => health.judge(&object),
         Ok(None) => Readiness::Missing,
         Err(error) => Readiness::Unknown(error),
-    }
+    };
+    look_at(client, targets.iter().collect(), readiness).await
 }
 
-/// The readiness of each target, now.
-pub async fn survey(client: &dyn Client, targets: &[Target], health: &Health) -> Vec<Readiness> {
-    look_at(client, targets.iter().collect(), |answer| readiness(answer, health)).await
+/// An object that the run has applied, or found to be as declared.
+pub struct Present {
+    pub target: Target,
+    /// Its resourceVersion then.
+    pub version: String,
 }
 
-/// For objects that were just applied. A failure ends the wait; an outage of the server does not.
+/// A failure ends the wait; an outage of the server does not.
 pub async fn wait_ready(
-    client: &dyn Client,
-    targets: &[Target],
+    client: &KubeClient,
+    object: Present,
     health: &Health,
     timeout: Duration,
 ) -> Result<()> {
-    until_ready(client, targets, targets, health, Pace::new(timeout)).await
+    let targets = [object.target.clone()];
+    until_ready(client, &targets, &[object], health, Pace::new(timeout)).await
 }
 
 async fn until_ready(
-    client: &dyn Client,
+    client: &KubeClient,
     targets: &[Target],
-    applied: &[Target],
+    applied: &[Present],
     health: &Health,
     mut pace: Pace,
 ) -> Result<()> {
-    // The Jobs whose absence means that they have finished. One that was just applied may have
-    // gone before the first look shows whether it has a `ttlSecondsAfterFinished`.
-    let is_job =
-        |one: &&Target| (one.resource().group(), one.resource().kind()) == ("batch", "Job");
-    let mut expiring: FxHashSet<&Target> = applied.iter().filter(is_job).collect();
-    let mut pending: Vec<&Target> = targets.iter().collect();
+    // A Job may have expired before the first look.
+    let jobs = applied.iter().filter(|one| expiry::is_job(&one.target));
+    let mut jobs: FxHashMap<_, _> = jobs.map(|one| (&one.target, one.version.clone())).collect();
+    let mut pending: Vec<_> = targets.iter().map(|target| (target, jobs.remove(target))).collect();
     loop {
-        let look = |answer: Result<Option<Value>, ApiError>| {
-            let ttl = |job: &Value| job["spec"]["ttlSecondsAfterFinished"].is_number();
-            (matches!(&answer, Ok(Some(object)) if ttl(object)), readiness(answer, health))
-        };
-        let states = look_at(client, pending.clone(), look).await;
+        let looks = pending.iter_mut().map(|(it, seen)| expiry::look(client, it, health, seen));
+        let states: Vec<_> = stream::iter(looks).buffered(CONCURRENCY).collect().await;
         let (mut failed, mut waiting) = (Vec::new(), Vec::new());
-        for (target, (has_ttl, state)) in pending.into_iter().zip(states) {
-            match &state {
-                Readiness::Ready => {}
-                Readiness::Missing if expiring.contains(target) => {}
-                Readiness::Failed(why) => failed.push((target, why.clone())),
-                Readiness::Unknown(error) if is_lasting(error) => {
+        for ((target, seen), state) in std::mem::take(&mut pending).into_iter().zip(states) {
+            match state {
+                Readiness::Ready => continue,
+                Readiness::Failed(why) => failed.push((target, why)),
+                Readiness::Unknown(error) if is_lasting(&error) => {
                     return Err(error.diagnostic(format!("wait for {target}")));
                 }
-                Readiness::InProgress(why) => {
-                    if has_ttl && is_job(&target) {
-                        expiring.insert(target);
-                    } else {
-                        expiring.remove(target);
-                    }
-                    waiting.push((target, why.clone()));
-                }
+                Readiness::InProgress(why) => waiting.push((target, why)),
                 Readiness::Missing | Readiness::Unknown(_) => {
                     waiting.push((target, state.to_string()))
                 }
             }
+            pending.push((target, seen));
         }
         if !failed.is_empty() {
             return Err(listed(format!("{} failed", counted(failed.len(), "object")), failed)
@@ -137,7 +132,6 @@ async fn until_ready(
         if !pace.pause().await {
             return Err(pace.expired("not ready", waiting));
         }
-        pending = waiting.into_iter().map(|(target, _)| target).collect();
     }
 }
 
@@ -230,9 +224,9 @@ async fn until_served(
 
 /// What `wait`, `healthChecks` and `healthCheckExprs` ask for, after a manifest is applied.
 pub async fn wait_healthy(
-    client: &dyn Client,
+    client: &KubeClient,
     settings: &ApplySettings,
-    applied: &[Target],
+    applied: &[Present],
     wait_flag: bool,
     timeout: Duration,
 ) -> Result<()> {
@@ -243,7 +237,8 @@ pub async fn wait_healthy(
         Some(true) => (true, &[][..]),
         _ => (wait_flag, settings.health_checks.as_deref().unwrap_or_default()),
     };
-    let mut targets = if waits_for_all { applied.to_vec() } else { Vec::new() };
+    let awaited = applied.iter().filter(|_| waits_for_all);
+    let mut targets: Vec<_> = awaited.map(|one| one.target.clone()).collect();
     if !checks.is_empty() {
         let kinds: Vec<_> = checks
             .iter()

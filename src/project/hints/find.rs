@@ -1,14 +1,13 @@
 //! Which hint files apply where. No directory is searched twice.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::{FILE_NAMES, Hints, compile::compile};
 use crate::diagnostic::{Diagnostic, Origin};
-use crate::inputs::Files;
+use crate::inputs::{Files, Memo};
 use crate::project::manifests::Manifest;
 use crate::project::vars;
 use crate::template::is_template;
@@ -24,7 +23,7 @@ pub struct HintFiles {
     /// one in its directory, unless its path is an expression.
     pub of_manifests: Vec<Vec<Arc<Hints>>>,
     /// By the path that was asked for, and by that of the file.
-    searches: Mutex<FxHashMap<PathBuf, Search>>,
+    searches: Memo<PathBuf, Search>,
 }
 
 impl HintFiles {
@@ -60,23 +59,14 @@ impl HintFiles {
         path: &str,
         found: &mut Vec<Arc<Hints>>,
     ) -> Result<(), Vec<Diagnostic>> {
-        let hints = self.once(dir.join(path), || match locate(files, dir, path) {
-            Ok(Some(file)) => self.once(file.clone(), || read(files, &file)),
-            Ok(None) => Ok(None),
-            Err(error) => Err(vec![error]),
-        })?;
+        let hints =
+            self.searches.get_or_make(&dir.join(path), || match locate(files, dir, path) {
+                Ok(Some(file)) => self.searches.get_or_make(&file, || read(files, &file)),
+                Ok(None) => Ok(None),
+                Err(error) => Err(vec![error]),
+            })?;
         found.extend(hints.filter(|new| !found.iter().any(|old| Arc::ptr_eq(old, new))));
         Ok(())
-    }
-
-    /// No thread waits for another, which could deadlock rayon. In a race both take the first result.
-    fn once(&self, path: PathBuf, search: impl FnOnce() -> Search) -> Search {
-        let searches = || self.searches.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = searches().get(&path).cloned();
-        known.unwrap_or_else(|| {
-            let result = search();
-            searches().entry(path).or_insert(result).clone()
-        })
     }
 }
 

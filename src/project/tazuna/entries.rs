@@ -199,7 +199,7 @@ impl Translator<'_> {
         let warning = Diagnostic::warning(entry.origin, message);
         self.warnings.push(match self.is_unnamed {
             true => warning
-                .note("the project has no name either, so `--prune` would also take the objects of another such project's manifest of this name")
+                .note("the project has no name either, so it cannot share a cluster with another such project that has a manifest of this name")
                 .hint(format!("add `name: {name}`, and `metadata: {{name: …}}` at the top of the file")),
             false => warning.hint(format!("add `name: {name}`")),
         });

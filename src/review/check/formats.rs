@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use super::{Finding, Report};
 use crate::diagnostic::{Origin, Sources, counted};
+use crate::review::url_path;
 
 const KINDS_SHOWN: usize = 10;
 
@@ -120,7 +121,7 @@ pub fn json(report: &Report, sources: &Sources) -> String {
 pub fn sarif(report: &Report, project_file: &str, sources: &Sources) -> String {
     let location = |Place { file, line, column }| {
         json!({"physicalLocation": {
-            "artifactLocation": {"uri": percent_encoded(&file, is_reserved_in_uri)},
+            "artifactLocation": {"uri": url_path(&file)},
             "region": {"startLine": line, "startColumn": column},
         }})
     };
@@ -162,9 +163,8 @@ pub fn sarif(report: &Report, project_file: &str, sources: &Sources) -> String {
 
 /// Workflow commands, one a line.
 pub fn github(report: &Report, sources: &Sources) -> String {
-    let data = |text: &str| percent_encoded(text, |c| matches!(c, '%' | '\r' | '\n'));
-    let property =
-        |text: &str| percent_encoded(text, |c| matches!(c, '%' | '\r' | '\n' | ':' | ','));
+    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |finding: &Finding| {
         let place = finding.place(sources).map(|Place { file, line, column }| {
             format!("file={},line={line},col={column},", property(&file))
@@ -174,19 +174,4 @@ pub fn github(report: &Report, sources: &Sources) -> String {
         format!("::{level} {}title={title}::{message}\n", place.unwrap_or_default())
     };
     report.findings.iter().map(command).collect()
-}
-
-fn is_reserved_in_uri(c: char) -> bool {
-    !c.is_ascii_alphanumeric() && !"/-._~".contains(c)
-}
-
-fn percent_encoded(text: &str, is_reserved: impl Fn(char) -> bool) -> String {
-    let mut encoded = String::with_capacity(text.len());
-    for c in text.chars() {
-        match is_reserved(c) {
-            true => encoded.extend(c.to_string().bytes().map(|byte| format!("%{byte:02X}"))),
-            false => encoded.push(c),
-        }
-    }
-    encoded
 }

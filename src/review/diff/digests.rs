@@ -4,7 +4,6 @@ use rayon::prelude::*;
 
 use super::{Diff, Render};
 use crate::diagnostic::{Diagnostic, Origin, listing};
-use crate::index::Index;
 use crate::registry::Artifact;
 use crate::tree;
 use crate::yaml::Text;
@@ -31,12 +30,11 @@ impl Diff {
 }
 
 fn digest(rendered: &tree::Environment) -> Option<String> {
-    let mut objects: Vec<_> = rendered.files.iter().map(|file| file.entry.clone()).collect();
-    if objects.iter().any(|entry| !entry.placeholders.is_empty()) {
+    let objects = || rendered.files.iter().map(|file| &file.entry);
+    if objects().any(|entry| !entry.placeholders.is_empty()) {
         return None;
     }
-    objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));
-    let index_text = Index { objects, ..rendered.index.clone() }.to_text();
+    let index_text = rendered.index.text_with(objects());
     let files = rendered.files.iter().map(|file| (&*file.entry.path, file.text.as_bytes()));
     Some(Artifact::new(&index_text, files).digest)
 }

@@ -7,8 +7,9 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::impact::Danger;
-use super::{Action, Edit, Environment, Object, Render, Status, fingerprint, pair};
+use super::{Action, Edit, Environment, Object, Render, Status, fingerprint};
 use crate::diagnostic::{Origin, Sources};
+use crate::manifest::without_hash;
 use crate::yaml::Text;
 
 /// Stands for the name of each environment.
@@ -139,7 +140,7 @@ fn key(edit: &Edit, object: &Object, environment: &Environment) -> Key {
         Action::Rename | Action::Follow => edit.path.to_string(),
         _ if edit.is_whole() => {
             let (group, kind) = side.id.group_kind();
-            let name = pair::without_hash(&side.id.name).unwrap_or(&side.id.name);
+            let name = without_hash(&side.id.name).unwrap_or(&side.id.name);
             [&side.manifest, group, kind, &side.id.namespace, name].join("\n")
         }
         _ => {

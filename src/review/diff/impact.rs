@@ -3,6 +3,7 @@
 use super::image::Image;
 use super::path::Step;
 use super::{Action, Edit, Object, field, rbac};
+use crate::schema::quantity;
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]
@@ -152,7 +153,8 @@ fn in_place(edit: &Edit, group_kind: (&str, &str), old: &Node, new: &Node) -> Op
             return Some(IMMUTABLE);
         }
         ("", "PersistentVolumeClaim")
-            if touches(storage) && bytes(text(new, storage))? < bytes(text(old, storage))? =>
+            if touches(storage)
+                && quantity(text(new, storage))? < quantity(text(old, storage))? =>
         {
             return Some("a volume cannot shrink, so the apply fails");
         }
@@ -182,17 +184,6 @@ fn withdraws_version(edit: &Edit) -> bool {
         [_, Step::Key(key)] => key == "served" && edit.new.as_ref().map(Node::text) != Some("true"),
         _ => false,
     }
-}
-
-/// The value of a quantity such as `10Gi`.
-fn bytes(quantity: &str) -> Option<f64> {
-    let number = quantity.trim_end_matches(char::is_alphabetic);
-    let unit = &quantity[number.len()..];
-    let base: f64 = if unit.ends_with('i') { 1024.0 } else { 1000.0 };
-    let units = ["", "K", "M", "G", "T", "P", "E"];
-    let power =
-        units.iter().position(|known| *known == unit.trim_end_matches('i').replace('k', "K"))?;
-    Some(number.parse::<f64>().ok()? * base.powi(power as i32))
 }
 
 /// A label or annotation that records a chart or a version, or what SOPS rewrites with each edit.

@@ -7,9 +7,9 @@ use std::convert::Infallible;
 
 use rustc_hash::FxHashMap;
 
-use super::pair::{HASH_LENGTH, Pair, without_hash};
+use super::pair::Pair;
 use super::{Id, Side, fingerprint};
-use crate::manifest::{LAST_APPLIED, PUBLIC_FIELDS};
+use crate::manifest::{HASH_LENGTH, LAST_APPLIED, PUBLIC_FIELDS, without_hash};
 use crate::review::is_checksum;
 use crate::tree::File;
 use crate::yaml::{Entry, Node, Text};

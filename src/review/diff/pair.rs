@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Action, Edit, Side};
 use crate::diagnostic::Origin;
+use crate::manifest::without_hash;
 use crate::tree::File;
 use crate::yaml::Text;
 
@@ -17,7 +18,6 @@ pub type Renames = FxHashSet<(Text, Text)>;
 /// The kinds that get a hash of their content in their name, since they cannot be edited in place
 /// or their readers would not notice.
 const HASHED_KINDS: [&str; 3] = ["ConfigMap", "Secret", "Job"];
-pub const HASH_LENGTH: usize = 10;
 
 /// `old` has the base's files that differ, by path, and `current` the paths of those that do not.
 /// The pairs are sorted by path.
@@ -90,13 +90,6 @@ fn stem(name: &str) -> Option<&str> {
     let is_mixed = last.len() >= 3 && has(u8::is_ascii_digit) && has(u8::is_ascii_lowercase);
     let is_hex = last.len() >= 7 && last.bytes().all(|b| b.is_ascii_hexdigit());
     (is_mixed || is_hex || without_hash(name).is_some()).then_some(stem)
-}
-
-/// The name without a suffix that kustomize could have made.
-pub fn without_hash(name: &str) -> Option<&str> {
-    let (stem, last) = name.rsplit_once('-')?;
-    let is_generated = last.bytes().all(|b| b"gh2k456789mbcdtf".contains(&b));
-    (is_generated && last.len() == HASH_LENGTH).then_some(stem)
 }
 
 pub fn renames(pairs: &[Pair]) -> Renames {

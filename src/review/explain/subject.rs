@@ -2,11 +2,10 @@
 
 use crate::diagnostic::{Diagnostic, Origin, Result, choices, listing};
 use crate::index::ObjectEntry;
+use crate::manifest::HASH_LENGTH;
 use crate::tree::File;
 
 const SHOWN: usize = 8;
-/// The length of `-` and a generator's hash.
-const HASH_SUFFIX: usize = 11;
 
 pub struct Subject {
     /// With or without `.group`, in any case.
@@ -44,7 +43,7 @@ impl Subject {
     pub fn may_be(&self, entry: &ObjectEntry) -> bool {
         let suffix = entry.name.strip_prefix(&self.name);
         self.has_kind_and_namespace(entry)
-            && suffix.is_some_and(|suffix| [0, HASH_SUFFIX].contains(&suffix.len()))
+            && suffix.is_some_and(|suffix| [0, HASH_LENGTH + 1].contains(&suffix.len()))
     }
 
     /// By its name, or else by one that it had before a prefix or a hash was added.

@@ -10,17 +10,23 @@ fn a_killed_run_converges_and_paged_lists_prove_the_rest_equal() {
     site.declare(&[("app", "", &all)]);
 
     let stalls = Server::proxy(&site.cluster.plain_host, move |request| {
-        match is_write(request) && !request.path.contains("/configmaps/c00") {
+        match is_write(request)
+            && request.path.contains("/configmaps/")
+            && !request.path.contains("/c00")
+        {
             true => Fault::Status(429),
             false => Fault::None,
         }
     });
     let mut command = site.command("apply");
     command.env("KUBECONFIG", Cluster::kubeconfig_via(&site.sandbox, &stalls.host));
-    let mut running = Running::new(command, &site.sandbox);
-    running.until_it_says("created ConfigMap killed/c000");
+    let mut running = Running::start(command);
+    running.until("created ConfigMap killed/c000");
     drop(running);
     assert!(site.names("configmaps").split(' ').count() <= 10);
+
+    // The next run would wait for it to lapse.
+    site.cluster.kubectl(&format!("delete -n drench {}", site.lease())).exits(0);
 
     // No State knows of the one that now leaves the source.
     let web = deployment("web", 1);
@@ -30,15 +36,16 @@ fn a_killed_run_converges_and_paged_lists_prove_the_rest_equal() {
     assert_eq!(site.names("configmaps").split(' ').count(), 259);
 
     site.kubectl(r#"patch configmap c259 -p {"data":{"a":"drifted"}}"#);
-    let proxy = Server::proxy(&site.cluster.plain_host, |_| Fault::None);
+    let expires = std::sync::Mutex::new(Some(Fault::Status(410)));
+    let is_later_page =
+        |it: &Request| it.path.starts_with("/api/v1/configmaps?") && it.path.contains("continue=");
+    let proxy = Server::proxy(&site.cluster.plain_host, move |request| {
+        expires.lock().unwrap().take_if(|_| is_later_page(request)).unwrap_or(Fault::None)
+    });
     let kubeconfig = Cluster::kubeconfig_via(&site.sandbox, &proxy.host);
     site.run_with(&kubeconfig, "apply").exits(0).prints("0 added, 1 changed, 0 destroyed");
     let requests = proxy.requests();
-    assert!(
-        requests
-            .iter()
-            .any(|it| it.path.starts_with("/api/v1/configmaps?") && it.path.contains("continue="))
-    );
+    assert_eq!(requests.iter().filter(|it| is_later_page(it)).count(), 2);
     let mut by_name = requests.iter().filter(|it| it.path.contains("/namespaces/killed/"));
     assert!(by_name.all(|request| request.path.contains("/configmaps/c259")));
 }
@@ -73,7 +80,9 @@ fn a_failed_write_prunes_nothing_and_no_dry_run_is_only_a_warning() {
         let proxy = Server::proxy(&site.cluster.plain_host, fault);
         site.run_with(&Cluster::kubeconfig_via(&site.sandbox, &proxy.host), "apply --prune")
     };
-    failing(|request| request.method == "PATCH" && is_write(request)).exits(2).says("500");
+    failing(|request| request.is("PATCH", "/configmaps/") && is_write(request))
+        .exits(2)
+        .says("500");
     assert_eq!(site.names("configmaps"), "old same");
     failing(|request| request.path.contains("dryRun"))
         .exits(0)
@@ -134,8 +143,21 @@ fn a_user_of_one_namespace_applies_and_prunes_there() {
     let kubeconfig = site.cluster.kubeconfig_of(&site.sandbox, "tenant", "baker");
     let [old, same] = ["old", "same"].map(|name| config_map(name, ""));
     site.declare(&[("app", "", &[&old, &same])]);
-    site.run_with(&kubeconfig, "apply").exits(0).says("this user may not list them");
+    let first = site.run_with(&kubeconfig, "apply").exits(0).says("this user may not list them");
+    first.says("warning: cannot take Lease");
     site.declare(&[("app", "", &[&same])]);
     site.run_with(&kubeconfig, "apply --prune").exits(0).prints("0 added, 0 changed, 1 destroyed");
     assert_eq!(site.names("configmaps"), "same");
+}
+
+#[test]
+fn a_reader_that_has_gone_stops_no_run() {
+    let Some(site) = Site::in_namespace("unread") else { return };
+    let [old, same, new] = ["old", "same", "new"].map(|name| config_map(name, ""));
+    site.declare(&[("app", "", &[&old, &same])]);
+    let unread = |arguments| Run::unread(&mut site.command(arguments));
+    assert_eq!([unread("plan"), unread("apply"), unread("status --format json")], [1, 0, 0]);
+    site.declare(&[("app", "", &[&new, &same])]);
+    assert_eq!([unread("apply --prune"), unread("apply -m none"), unread("--help")], [0, 2, 0]);
+    assert_eq!((site.names("configmaps"), site.holder()), ("new same".into(), Value::Null));
 }

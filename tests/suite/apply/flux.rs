@@ -42,7 +42,7 @@ fn a_kustomization_is_awaited_after_its_releases_and_before_what_depends_on_it()
     site.sandbox.unpack(&site.own(PROJECT));
     site.sandbox.run("render").exits(0);
     let mut running = site.start("apply");
-    running.until_it_says("`ks.flux-system.app`");
+    running.until("`ks.flux-system.app`");
     assert!(site.get("configmap of-release").is_some());
     assert!(site.get("configmap after").is_none());
     site.kubectl("create configmap of-operator");

@@ -1,4 +1,6 @@
-//! Helm's hooks. No controller runs a Job here, so the test ends each one.
+//! Jobs, and Helm's hooks. No controller runs a Job here, so the test ends each one.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use super::*;
 
@@ -10,7 +12,11 @@ fn hooked(name: &str, events: &str, weight: i32, policy: &str) -> String {
 }
 
 fn end_job(site: &Site, running: &mut Running, name: &str, succeeds: bool) {
-    running.until_it_says(&format!("hook Job `{}/{name}`", site.name));
+    running.until(&format!("hook Job `{}/{name}`", site.name));
+    set_ending(site, name, succeeds);
+}
+
+fn set_ending(site: &Site, name: &str, succeeds: bool) {
     let (time, condition) =
         ("2030-01-01T00:00:00Z", |kind| json!({"type": kind, "status": "True"}));
     let status = match succeeds {
@@ -37,9 +43,9 @@ fn hooks_run_by_event_and_weight_when_their_manifest_changes() {
     };
     declare("one");
     let mut running = site.start("apply");
-    running.until_it_says("hook Job `hooks/migrate`");
+    running.until("hook Job `hooks/migrate`");
     assert_eq!(site.names("configmaps"), "zeroth");
-    end_job(&site, &mut running, "migrate", true);
+    set_ending(&site, "migrate", true);
     end_job(&site, &mut running, "seed", false);
     running.finish().exits(2).prints("skip    Job hooks/wipe").says("it is a post-install hook");
     assert_eq!(site.names("configmaps,jobs"), "app migrate seed");
@@ -66,4 +72,35 @@ fn hooks_run_by_event_and_weight_when_their_manifest_changes() {
     site.run("plan").exits(1).prints("(pre-upgrade hook)").prints("0 to add, 1 to change");
     site.run("destroy --yes").exits(0);
     assert_eq!(site.names("configmaps,jobs"), "");
+}
+
+/// The Job ends and expires just before the look with this number, from 0.
+fn apply_while_a_job_expires(site: &Site, look: usize, succeeds: bool, may_watch: bool) -> Run {
+    let other = Site::new(site.name).unwrap();
+    let (is_made, looks) = (AtomicBool::new(false), AtomicUsize::new(0));
+    let proxy = Server::proxy(&site.cluster.plain_host, move |request| {
+        is_made.fetch_or(is_write(request) && request.path.contains("/jobs/"), SeqCst);
+        if is_made.load(SeqCst) && request.is("GET", "/jobs/") && looks.fetch_add(1, SeqCst) == look
+        {
+            set_ending(&other, "migrate", succeeds);
+            other.kubectl("delete job migrate");
+        }
+        let is_refused = !may_watch && request.path.contains("watch=");
+        if is_refused { Fault::Status(403) } else { Fault::None }
+    });
+    site.run(&format!("apply --wait {}", site.via(&proxy)))
+}
+
+#[test]
+fn a_job_that_expires_unseen_is_judged_by_how_it_ended() {
+    let Some(site) = Site::in_namespace("expiry") else { return };
+    let brief = |job: String| job.replacen("spec: {", "spec: {ttlSecondsAfterFinished: 0, ", 1);
+    site.declare(&[("app", "", &[&brief(job("migrate", "i"))])]);
+    apply_while_a_job_expires(&site, 0, false, true).exits(2).says("migrate`: Failed is True");
+    apply_while_a_job_expires(&site, 1, true, true).exits(0);
+    apply_while_a_job_expires(&site, 0, true, false).exits(2).says("does not say how it ended");
+
+    let hook = brief(job(&hooked("migrate", "post-install", 0, "before-hook-creation"), "i"));
+    site.declare(&[("chart", "", &[&hook])]);
+    apply_while_a_job_expires(&site, 1, false, true).exits(2).says("it is a post-install hook");
 }

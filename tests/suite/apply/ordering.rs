@@ -87,7 +87,7 @@ fn a_webhook_is_given_time_to_start() {
         .says("warning: the server gives no verdict on a dry run");
     site.run("apply --timeout 1ms").exits(2).says("failed calling webhook");
     let mut running = site.start("apply");
-    running.until_it_says("waiting for a webhook to answer");
+    running.until("waiting for a webhook to answer");
     site.kubectl("delete validatingwebhookconfiguration NAME");
     running.finish().exits(0).prints("ConfigMap webhook/menu [ACCEPTED]");
     assert_eq!(site.names("configmaps"), "menu");
@@ -113,7 +113,7 @@ fn a_dependent_waits_for_health_and_a_failure_prunes_nothing() {
         .prints("Status: 1 of 3 ready\n");
 
     let mut running = site.start("apply --prune --wait");
-    running.until_it_says("to be ready");
+    running.until("to be ready");
     let conditions = json!([
         {"type": "Available", "status": "True"},
         {"type": "Progressing", "status": "True", "reason": "NewReplicaSetAvailable"},

@@ -134,7 +134,7 @@ fn an_object_that_is_being_deleted_is_made_again_once_it_has_gone() {
     site.run("destroy --yes --wait --timeout 100ms").exits(2).says("lingers.example/hold");
 
     let mut running = site.start("apply");
-    running.until_it_says("waiting for the old ConfigMap");
+    running.until("waiting for the old ConfigMap");
     site.kubectl(r#"patch configmap menu --type=merge -p {"metadata":{"finalizers":null}}"#);
     running.finish().exits(0).prints("1 added");
     assert_ne!(uid(site.get("configmap menu")), before);

@@ -83,7 +83,7 @@ fn health_checks_and_their_rules_hold_up_the_next_manifest() {
     let oven = [&*definition("Oven", &["v1"], 1), &*custom("Oven", "v1", "big", 1)];
     site.declare(&[("oven", checks, &oven), ("bread", "", &[&config_map("bread", "")])]);
     let mut running = site.start("apply");
-    running.until_it_says("waiting for `oven` to be ready");
+    running.until("waiting for `oven` to be ready");
     site.set_status("ovens.NAME.example big", json!({"heat": -1}));
     running.finish().exits(2).says("`failed` is true");
     assert_eq!(site.names("configmaps"), "");
@@ -151,4 +151,26 @@ fn an_object_that_moves_within_a_far_cluster_survives_a_narrowed_run() {
     site.declare(&[("a", far, &[&stays]), ("b", far, &[&moves])]);
     site.cluster.run(&site.sandbox, "apply rendered/default -m a").exits(0);
     assert_eq!(site.names("configmaps"), "moves stays");
+}
+
+#[test]
+fn a_manifest_that_leaves_while_suspended_keeps_its_objects() {
+    let Some(site) = Site::in_namespace("handed") else { return };
+    let [same, other, kept] = ["same", "other", "kept"].map(|name| config_map(name, ""));
+    let rest = ("rest", "", &[&*same, &*other][..]);
+    let apply_with = |fields| {
+        site.declare(&[rest, ("leaving", fields, &[&kept])]);
+        site.run("apply").exits(0);
+    };
+    apply_with("apply: {prune: true}");
+    apply_with("apply: {prune: true, suspend: true}");
+    site.declare(&[rest]);
+    for command in ["apply --prune", "apply --prune", "destroy --yes"] {
+        site.run(command).exits(0).prints("ConfigMap handed/kept (its manifest was suspended)");
+    }
+    assert_eq!(site.names("configmaps"), "kept");
+
+    apply_with("apply: {prune: true}");
+    site.declare(&[rest]);
+    site.run("apply").exits(0).prints("1 destroyed");
 }

@@ -1,7 +1,9 @@
-//! The kinds of SOURCE, and what is refused before a cluster hears of it.
+//! The kinds of SOURCE, and what is refused before any of it reaches a cluster.
+
+use std::process::Command;
 
 use super::*;
-use crate::harness::{Registry, Reply, has_real_tools};
+use crate::harness::{Registry, Reply, Sandbox, has_real_tools};
 
 const PROJECT: &str = "\
 -- drench.yaml --
@@ -46,7 +48,11 @@ impl Offline {
     #[track_caller]
     fn refuses(&self, arguments: &str, words: &str) {
         self.run(arguments).exits(2).says(words);
-        assert!(self.server.requests().iter().all(|request| request.method == "GET"));
+        // The Lease is taken first, and its Namespace made if the server lacks it.
+        for request in self.server.requests().iter().filter(|request| request.method != "GET") {
+            let path = request.path.split('?').next().unwrap();
+            assert!(path.ends_with("/drench/leases") || path == "/api/v1/namespaces", "{path}");
+        }
     }
 }
 

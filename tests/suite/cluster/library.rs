@@ -4,8 +4,7 @@ use std::error::Error;
 use std::sync::{Arc, Mutex};
 
 use drench::cluster::{
-    ApiError, ApiResource, ApplyOptions, Client, DeleteOptions, FakeClient, ListOptions, Patch,
-    Propagation,
+    ApiError, ApiResource, ApplyOptions, Client, DeleteOptions, FakeClient, Propagation,
 };
 use drench::{Manifest, Predicate};
 use futures::FutureExt;
@@ -73,19 +72,15 @@ async fn bake(client: &dyn Client) {
     assert_eq!(edited.dry_run(client, &ours).await.unwrap(), patches);
     assert_eq!(spec().await, Some(json!({"heat": 200, "fan": true})));
 
-    let turn_down = Patch::Json(json!([{"op": "replace", "path": "/spec/heat", "value": 90}]));
-    client.patch(&oven, &turn_down, &ApplyOptions::new("rival")).await.unwrap();
+    let turned_down = manifest(&BAKERY.replace("200, fan: true", "90"));
+    let rival = ApplyOptions::new("rival").overwrite(true);
+    turned_down.filter(&Predicate::kind("Oven")).apply(client, &rival).await.unwrap();
     let conflict = edited.apply(client, &ours).await.unwrap_err();
     let cause = &conflict.source().unwrap().downcast_ref::<ApiError>().unwrap().causes()[0];
     assert_eq!((&*cause.reason, &*cause.field), ("FieldManagerConflict", ".spec.heat"));
     assert_eq!(conflict.diagnostics()[0].line(), Some(15));
     edited.apply(client, &ours.clone().overwrite(true)).await.unwrap();
     assert_eq!(spec().await, Some(json!({"heat": 220})));
-
-    let mut listing = ListOptions::default();
-    assert_eq!(client.list(&ovens, &listing).await.unwrap()[0]["kind"], "Oven");
-    listing.labels = "lit".into();
-    assert!(client.list(&ovens, &listing).await.unwrap().is_empty());
 
     let only_oven = bakery.filter(&Predicate::kind("Oven"));
     let deleting = |edit: fn(&mut DeleteOptions)| {

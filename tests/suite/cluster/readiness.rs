@@ -6,7 +6,7 @@ use crate::harness::Sandbox;
 const WEB: &str = "
 apiVersion: apps/v1
 kind: Deployment
-metadata: {name: web, namespace: NS}
+metadata: {name: web, namespace: NAME}
 spec:
   selector: {matchLabels: {app: web}}
   template: {metadata: {labels: {app: web}}, spec: {containers: [{name: web, image: 'web:1'}]}}
@@ -19,38 +19,38 @@ const STUCK: &str = r#"{"status": {"conditions": [{"type": "Progressing", "statu
 
 #[test]
 fn a_wait_ends_with_readiness_failure_or_the_time() {
-    let Some(site) = Site::new("ready-wait") else { return };
+    let Some(site) = Site::in_namespace("ready-wait") else { return };
     site.render("manifests: [{name: web, type: yaml, path: web.yaml}]", &[("web", WEB)]);
     let set_status = |status| {
         site.kubectl(&format!("patch deploy web --subresource status --type merge -p '{status}'"))
     };
-    site.run("apply SOURCE --wait --timeout 100ms")
+    site.run("apply --wait --timeout 100ms")
         .exits(2)
         .says("1 object still not ready after 100ms")
         .says("Deployment `ready-wait/web`: 0 of 1 Pods exist");
 
-    let mut waiting = Running::start(site.command("apply SOURCE --wait"));
+    let mut waiting = Running::start(site.command("apply --wait"));
     waiting.until("waiting for");
     set_status(ROLLED_OUT);
-    assert_eq!(waiting.end(), 0);
+    assert_eq!(waiting.finish().code, 0);
 
     set_status(STUCK);
-    site.run("apply SOURCE --wait").exits(2).says("1 object failed").says("web-1 has timed out");
+    site.run("apply --wait").exits(2).says("1 object failed").says("web-1 has timed out");
 }
 
 #[test]
 fn health_checks_wait_for_others_objects_by_the_projects_rules() {
-    let Some(site) = Site::new("ready-checks") else { return };
+    let Some(site) = Site::in_namespace("ready-checks") else { return };
     let spec = "manifests:
   - name: web
     type: yaml
     path: web.yaml
     apply:
-      healthChecks: [{apiVersion: v1, kind: ConfigMap, name: gate, namespace: NS}]
+      healthChecks: [{apiVersion: v1, kind: ConfigMap, name: gate, namespace: NAME}]
       healthCheckExprs:
       - {apiVersion: v1, kind: ConfigMap, current: \"data.state == 'open'\", failed: \"data.state == 'broken'\"}";
     site.render(spec, &[("web", WEB)]);
-    let apply = || site.run("apply SOURCE --timeout 100ms");
+    let apply = || site.run("apply --timeout 100ms");
     let set = |state: &str| {
         site.kubectl(&format!(r#"patch cm gate -p '{{"data": {{"state": "{state}"}}}}'"#))
     };
@@ -65,54 +65,54 @@ fn health_checks_wait_for_others_objects_by_the_projects_rules() {
 
 #[test]
 fn tests_run_in_their_phase_and_stop_the_run() {
-    let Some(site) = Site::new("ready-tests") else { return };
+    let Some(site) = Site::in_namespace("ready-tests") else { return };
     let spec = "manifests:
   - name: a
     type: yaml
     path: a.yaml
     tests:
     - {type: ExistNonExist, phase: before, minConsecutiveFailureCount: 1,
-       existNonExist: {resource: {apiVersion: v1, kind: ConfigMap}, namespace: NS, name: freeze}}
+       existNonExist: {resource: {apiVersion: v1, kind: ConfigMap}, namespace: NAME, name: freeze}}
     - {type: wait-until, minConsecutiveFailureCount: 1,
-       waitUntil: {resource: {apiVersion: v1, kind: ConfigMap}, namespace: NS, name: a, condition: 'int(object.data.v) > 1'}}
+       waitUntil: {resource: {apiVersion: v1, kind: ConfigMap}, namespace: NAME, name: a, condition: 'int(object.data.v) > 1'}}
   - {name: b, type: yaml, path: b.yaml, dependsOn: [a]}
   tests:
   - {type: exist-nonexist, timeoutSeconds: 1,
-     existNonExist: {resource: {apiVersion: v1, kind: Secret}, namespace: NS, name: proof, shouldExist: true}}";
+     existNonExist: {resource: {apiVersion: v1, kind: Secret}, namespace: NAME, name: proof, shouldExist: true}}";
     let render =
         |version| site.render(spec, &[("a", &site.menu("a", version)), ("b", &site.menu("b", 1))]);
     render(1);
     site.kubectl("create configmap freeze");
-    site.run("apply SOURCE")
+    site.run("apply")
         .exits(2)
         .says("the test that ConfigMap `ready-tests/freeze` does not exist failed");
     assert_eq!(site.version("a"), None);
 
     site.kubectl("delete configmap freeze");
-    site.run("apply SOURCE")
+    site.run("apply")
         .exits(2)
         .says("meets `int(object.data.v) > 1` failed")
         .says("the condition was false");
     assert_eq!((site.version("a"), site.version("b")), (Some(1), None));
-    site.run("state sync SOURCE -m a").exits(2).says("the condition was false");
+    site.run("state sync -m a").exits(2).says("the condition was false");
 
     render(2);
-    site.run("apply SOURCE").exits(2).says("Secret `ready-tests/proof` exists failed after 1s");
+    site.run("apply").exits(2).says("Secret `ready-tests/proof` exists failed after 1s");
     assert_eq!(site.version("b"), Some(1));
     site.kubectl("create secret generic proof");
     site.render(&spec.replace("timeoutSeconds: 1", "timeoutSeconds: 100"), &[]);
-    site.run("apply SOURCE").exits(0);
+    site.run("apply").exits(0);
 }
 
 #[test]
 fn a_misspelt_kind_does_not_pass_for_absent() {
-    let Some(site) = Site::new("ready-typo") else { return };
+    let Some(site) = Site::in_namespace("ready-typo") else { return };
     let spec = "manifests: [{name: a, type: yaml, path: a.yaml}]
   tests:
   - {type: ExistNonExist, minConsecutiveFailureCount: 1,
      existNonExist: {resource: {apiVersion: v1, kind: Configmap}, name: a}}";
     site.render(spec, &[("a", &site.menu("a", 1))]);
-    site.run("apply SOURCE").exits(2).says("the server had no Configmap in `v1`");
+    site.run("apply").exits(2).says("the server had no Configmap in `v1`");
 }
 
 #[test]
@@ -120,11 +120,11 @@ fn successes_must_come_in_a_row() {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
     use crate::harness::{Reply, Server};
-    let Some(site) = Site::new("ready-row") else { return };
+    let Some(site) = Site::in_namespace("ready-row") else { return };
     let spec = "manifests: [{name: a, type: yaml, path: a.yaml}]
   tests:
   - {type: ExistNonExist, minConsecutiveSuccessCount: 2, minConsecutiveFailureCount: 2, intervalSeconds: 1,
-     existNonExist: {resource: {apiVersion: v1, kind: Secret}, namespace: NS, name: flicker}}";
+     existNonExist: {resource: {apiVersion: v1, kind: Secret}, namespace: NAME, name: flicker}}";
     site.render(spec, &[("a", &site.menu("a", 1))]);
     let (asked, upstream) = (AtomicUsize::new(0), &site.cluster.plain_host);
     let server = Server::start(move |request| {
@@ -133,7 +133,7 @@ fn successes_must_come_in_a_row() {
             false => request.send_to(upstream),
         }
     });
-    site.run(&format!("apply SOURCE {}", site.via(&server))).exits(0);
+    site.run(&format!("apply {}", site.via(&server))).exits(0);
     assert_eq!(server.requests().iter().filter(|request| request.is("GET", "/flicker")).count(), 4);
 }
 

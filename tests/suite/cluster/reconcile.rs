@@ -18,15 +18,9 @@ impl Site {
     }
 
     fn reconcile(&self, arguments: &str) -> Running {
-        Running::start(self.command(&format!("reconcile {arguments}")))
-    }
-
-    fn holder(&self) -> Value {
-        let leases = self.cluster.get("leases -n drench").unwrap();
-        let is_ours =
-            |lease: &&Value| lease["metadata"]["name"].as_str().unwrap().contains(self.name);
-        leases["items"].as_array().unwrap().iter().find(is_ours).unwrap()["spec"]["holderIdentity"]
-            .clone()
+        Running::start(
+            self.applier(&format!("reconcile {arguments}").replace("SOURCE", "rendered/default")),
+        )
     }
 
     fn tamper(&self) {
@@ -46,7 +40,7 @@ fn breakable(upstream: &str, fault: Fault) -> (Server, Arc<AtomicBool>) {
 
 #[test]
 fn it_follows_a_directory_at_its_interval_and_repairs_drift() {
-    let Some(site) = Site::new("loop-dir") else { return };
+    let Some(site) = Site::in_namespace("loop-dir") else { return };
     let spec = "manifests:
   - {name: a, type: yaml, path: a.yaml, apply: {interval: 200ms, prune: true}}
   - {name: b, type: yaml, path: b.yaml}";
@@ -72,12 +66,12 @@ fn it_follows_a_directory_at_its_interval_and_repairs_drift() {
     assert_eq!((site.version("a"), site.version("b")), (Some(2), Some(1)));
     assert!(site.holder().is_string());
     running.signal("TERM");
-    assert_eq!((running.end(), site.holder()), (0, Value::Null));
+    assert_eq!((running.finish().code, site.holder()), (0, Value::Null));
 }
 
 #[test]
 fn it_follows_a_tag_through_an_outage_of_the_registry_and_logs_json() {
-    let Some(site) = Site::new("loop-tag") else { return };
+    let Some(site) = Site::in_namespace("loop-tag") else { return };
     let registry = Server::registry();
     let (front, is_down) = breakable(&registry.host, Fault::Status(503));
     let push = |version| {
@@ -107,21 +101,21 @@ fn it_follows_a_tag_through_an_outage_of_the_registry_and_logs_json() {
     running.signal("HUP");
     assert_eq!((&round(&mut running)["digest"], site.version("a")), (&json!(second), Some(2)));
     running.signal("INT");
-    assert_eq!(running.end(), 0);
+    assert_eq!(running.finish().code, 0);
     for line in &running.log {
         let entry: Value = serde_json::from_str(line).expect(line);
         assert!(["time", "level", "message"].iter().all(|key| entry[key].is_string()), "{line}");
     }
 
     // The runbook's way back.
-    site.run(&format!("state list {source}")).exits(0).prints(&format!(" from {second}"));
-    site.run(&format!("apply oci://{}/shop@{first} --prune", front.host)).exits(0);
+    site.run_exactly(&format!("state list {source}")).exits(0).prints(&format!(" from {second}"));
+    site.run_exactly(&format!("apply oci://{}/shop@{first} --prune", front.host)).exits(0);
     assert_eq!(site.version("a"), Some(1));
 }
 
 #[test]
 fn a_standby_acts_only_once_the_leader_cannot() {
-    let Some(site) = Site::new("loop-lease") else { return };
+    let Some(site) = Site::in_namespace("loop-lease") else { return };
     site.release(1);
     let (front, is_down) = breakable(&site.cluster.plain_host, Fault::Cut);
     let mut first = site.reconcile(&format!("SOURCE --lease-duration 8s {}", site.via(&front)));
@@ -141,19 +135,19 @@ fn a_standby_acts_only_once_the_leader_cannot() {
     first.until("standing by");
     site.tamper();
     second.signal("TERM");
-    assert_eq!(second.end(), 0);
+    assert_eq!(second.finish().code, 0);
     first.until("reconciled");
     assert_eq!(site.version("a"), Some(2));
 }
 
 #[test]
 fn a_failed_round_is_tried_again_and_a_second_signal_abandons_one() {
-    let Some(site) = Site::new("loop-retry") else { return };
+    let Some(site) = Site::in_namespace("loop-retry") else { return };
     let spec = "manifests:
   - name: a
     type: yaml
     path: a.yaml
-    apply: {retryInterval: 200ms, healthChecks: [{apiVersion: v1, kind: Secret, name: never, namespace: NS}]}";
+    apply: {retryInterval: 200ms, healthChecks: [{apiVersion: v1, kind: Secret, name: never, namespace: NAME}]}";
     site.render(spec, &[("a", &site.menu("a", 1))]);
     site.kubectl("create configmap a");
     site.kubectl("label configmap a drench/owner=another");
@@ -165,12 +159,12 @@ fn a_failed_round_is_tried_again_and_a_second_signal_abandons_one() {
     running.until("stopping");
     running.signal("TERM");
     running.until("abandoned");
-    assert_eq!((running.end(), site.holder()), (0, Value::Null));
+    assert_eq!((running.finish().code, site.holder()), (0, Value::Null));
 }
 
 #[test]
 fn it_stays_with_the_context_that_it_began_with() {
-    let Some(site) = Site::new("loop-context") else { return };
+    let Some(site) = Site::in_namespace("loop-context") else { return };
     site.release(1);
     let other = Server::start(|_| Reply::status(500));
     let config = |current: &str| {
@@ -194,14 +188,14 @@ fn it_stays_with_the_context_that_it_began_with() {
 /// The runbook's way around a broken manifest, here one whose test has no limit of its own.
 #[test]
 fn a_test_that_never_passes_ends_and_suspending_its_manifest_ships_the_rest() {
-    let Some(site) = Site::new("loop-broken") else { return };
+    let Some(site) = Site::in_namespace("loop-broken") else { return };
     let spec = "manifests:
   - name: a
     type: yaml
     path: a.yaml
     apply: {suspend: false}
     tests:
-    - {type: exist-nonexist, existNonExist: {resource: {apiVersion: v1, kind: ConfigMap}, namespace: NS, name: a}}
+    - {type: exist-nonexist, existNonExist: {resource: {apiVersion: v1, kind: ConfigMap}, namespace: NAME, name: a}}
   - {name: b, type: yaml, path: b.yaml, dependsOn: [a]}";
     site.render(spec, &[("a", &site.menu("a", 1)), ("b", &site.menu("b", 1))]);
     let mut running = site.reconcile("SOURCE --timeout 1s --prune");
@@ -216,11 +210,11 @@ fn a_test_that_never_passes_ends_and_suspending_its_manifest_ships_the_rest() {
 
 #[test]
 fn the_wrong_cluster_or_source_ends_it_before_any_request() {
-    let Some(site) = Site::new("loop-guard") else { return };
+    let Some(site) = Site::in_namespace("loop-guard") else { return };
     site.render(&format!("{ONE}\n  context_matches: [prod]"), &[("a", &site.menu("a", 1))]);
     let server = Server::start(|_| Reply::status(500));
     for command in ["reconcile", "state list", "state diff", "state drift", "state sync"] {
-        site.run(&format!("{command} SOURCE {}", site.via(&server)))
+        site.run(&format!("{command} {}", site.via(&server)))
             .exits(2)
             .says("`throwaway` is not one for");
     }
@@ -235,14 +229,14 @@ fn the_wrong_cluster_or_source_ends_it_before_any_request() {
     for (arguments, complaint) in mistakes {
         let mut running = site.reconcile(&format!("{arguments} {}", site.via(&server)));
         running.until(complaint);
-        assert_eq!(running.end(), 2);
+        assert_eq!(running.finish().code, 2);
     }
     assert!(server.requests().is_empty());
 }
 
 #[test]
 fn a_silent_server_meets_the_request_timeout() {
-    let Some(site) = Site::new("loop-silent") else { return };
+    let Some(site) = Site::in_namespace("loop-silent") else { return };
     site.release(1);
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let config = crate::harness::Cluster::kubeconfig_via(
@@ -250,10 +244,7 @@ fn a_silent_server_meets_the_request_timeout() {
         &listener.local_addr().unwrap().to_string(),
     );
     let flags = format!("--kubeconfig {} --request-timeout 50ms", config.display());
-    site.run(&format!("plan SOURCE {flags}"))
-        .exits(2)
-        .says("within 50ms")
-        .says("--request-timeout");
+    site.run(&format!("plan {flags}")).exits(2).says("within 50ms").says("--request-timeout");
 }
 
 /// The shipped one, with this cluster in the place of what a Pod finds around it.
@@ -275,7 +266,7 @@ fn pods_kubeconfig(site: &Site) -> PathBuf {
 /// No Pod can run here, so its command runs outside, as its ServiceAccount.
 #[test]
 fn the_shipped_manifests_are_accepted_and_give_the_rights_that_it_needs() {
-    let Some(site) = Site::new("loop-deploy") else { return };
+    let Some(site) = Site::in_namespace("loop-deploy") else { return };
     let built =
         Run::of(site.sandbox.command("kustomize build").arg(repository("deploy"))).exits(0).stdout;
     // The namespace makes a Pod template that is not `restricted` a warning.
@@ -290,7 +281,7 @@ fn the_shipped_manifests_are_accepted_and_give_the_rights_that_it_needs() {
         deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
     let arguments: Vec<_> = arguments.iter().map(|one| one.as_str().unwrap()).collect();
     site.release(1);
-    let mut command = site.command(&arguments.join(" ").replace("$(SOURCE)", "SOURCE"));
+    let mut command = site.applier(&arguments.join(" ").replace("$(SOURCE)", "rendered/default"));
     command.args(["--default-service-account", "loop-deploy"]);
     command.env("KUBECONFIG", pods_kubeconfig(&site));
     let mut running = Running::start(command);
@@ -298,5 +289,37 @@ fn the_shipped_manifests_are_accepted_and_give_the_rights_that_it_needs() {
     site.release(2);
     running.signal("HUP");
     running.until("1 changed");
-    site.run("state diff SOURCE").exits(0);
+    site.run("state diff").exits(0);
+}
+
+#[test]
+fn a_rejected_object_holds_back_only_its_manifest_and_new_releases_of_what_follows() {
+    let Some(site) = Site::in_namespace("loop-rejected") else { return };
+    let release = |bad: &str, version, own: &[&str]| {
+        let own: String = own.iter().map(|name| site.menu(name, version)).collect();
+        site.declare(&[
+            ("bad", "", &[&site.menu("bad", version), bad]),
+            ("settled", "dependsOn: [bad]", &[&site.menu("a", 1)]),
+            ("follower", "dependsOn: [settled]", &[&site.menu("follower", version)]),
+            ("apart", "", &[&own]),
+        ]);
+    };
+    release("", 1, &["apart", "old"]);
+    let mut running = site.reconcile("SOURCE --prune");
+    running.until("5 added");
+
+    let unknown = "{apiVersion: none.example/v1, kind: Oven, metadata: {name: a}}";
+    for (bad, version) in [(&*site.menu("Not_A_Name", 1), 2), (unknown, 3)] {
+        site.tamper();
+        release(bad, version, &["apart"]);
+        running.signal("HUP");
+        running.until("going on without `bad`, `follower`,");
+        running.until("in manifest `bad`");
+        running.until("cannot reconcile");
+        let versions = ["bad", "a", "follower", "apart", "old"].map(|name| site.version(name));
+        assert_eq!(versions, [1, 1, 1, version, 1].map(Some));
+    }
+    release("", 3, &["apart"]);
+    running.signal("HUP");
+    running.until("0 added, 2 changed, 1 destroyed");
 }

@@ -22,13 +22,13 @@ impl Site {
 
 #[test]
 fn state_records_what_was_applied_and_sync_applies_what_differs() {
-    let Some(site) = Site::new("state-sync") else { return };
+    let Some(site) = Site::in_namespace("state-sync") else { return };
     let (a, b) = (site.menu("a", 1), site.menu("b", 1));
     site.render(TWO, &[("a", &(a + &site.menu("old", 1))), ("b", &b)]);
-    site.run("state list SOURCE").exits(0).prints("a: no State");
-    site.run("state diff SOURCE").exits(1).prints("State: 3 added, 0 modified, 0 removed");
-    site.run("state sync SOURCE").exits(0).prints("3 added");
-    site.run("state diff SOURCE").exits(0);
+    site.run("state list").exits(0).prints("a: no State");
+    site.run("state diff").exits(1).prints("State: 3 added, 0 modified, 0 removed");
+    site.run("state sync").exits(0).prints("3 added");
+    site.run("state diff").exits(0);
 
     // SHA-256 of {"apiVersion":"v1","data":{"v":"1"},"kind":"ConfigMap","metadata":{"name":"b","namespace":"state-sync"}}
     let hash = "22672c6591c996fc24c126a29a75ba5e8c7c23d46f68169ffbc498b3467ebc5d";
@@ -37,45 +37,44 @@ fn state_records_what_was_applied_and_sync_applies_what_differs() {
         before[1]["data"]["b____v1__ConfigMap__state-sync__b"],
         json!({"contentHash": hash}).to_string()
     );
-    let listed =
-        site.run("state list SOURCE -m b").exits(0).prints("b: 1 object, synced by drench at 2");
+    let listed = site.run("state list -m b").exits(0).prints("b: 1 object, synced by drench at 2");
     assert!(
         listed.stdout.ends_with(&format!("Z\n  {hash} b//v1/ConfigMap/state-sync/b\n")),
         "{listed}"
     );
-    site.run("apply SOURCE").exits(0);
+    site.run("apply").exits(0);
     assert_eq!(site.stored(), before);
 
     site.render(TWO, &[("a", &(site.menu("a", 2) + &site.menu("new", 1)))]);
     let expected = "added       a//v1/ConfigMap/state-sync/new\nmodified    a//v1/ConfigMap/state-sync/a\n\
         removed     a//v1/ConfigMap/state-sync/old\nState: 1 added, 1 modified, 1 removed\n";
-    assert_eq!(site.run("state diff SOURCE").exits(1).stdout, expected);
+    assert_eq!(site.run("state diff").exits(1).stdout, expected);
     site.kubectl(r#"patch cm b -p '{"data": {"v": "7"}}'"#);
-    site.run("state sync SOURCE").exits(0).prints("1 added, 1 changed, 0 destroyed");
+    site.run("state sync").exits(0).prints("1 added, 1 changed, 0 destroyed");
     assert_eq!(["a", "b", "old"].map(|name| site.version(name)), [Some(2), Some(7), Some(1)]);
-    site.run("state sync SOURCE --prune").exits(0).prints("0 added, 0 changed, 1 destroyed");
+    site.run("state sync --prune").exits(0).prints("0 added, 0 changed, 1 destroyed");
 
     site.render("manifests: [{name: a, type: yaml, path: a.yaml}]", &[]);
     let removed =
         json!([{"manifest": "b", "type": "removed", "key": "b//v1/ConfigMap/state-sync/b"}]);
-    assert_eq!(site.json("state diff SOURCE")["differences"], removed);
-    site.run("state diff SOURCE -m a").exits(0);
-    site.run("state sync SOURCE --prune").exits(0).prints("1 destroyed");
+    assert_eq!(site.json("state diff")["differences"], removed);
+    site.run("state diff -m a").exits(0);
+    site.run("state sync --prune").exits(0).prints("1 destroyed");
     assert_eq!(site.stored().len(), 1);
-    site.run("destroy SOURCE --yes").exits(0);
+    site.run("destroy --yes").exits(0);
     assert_eq!(site.stored().len(), 0);
 }
 
 #[test]
 fn a_second_sync_gets_past_no_test_or_wait_that_the_first_failed() {
-    let Some(site) = Site::new("state-gates") else { return };
+    let Some(site) = Site::in_namespace("state-gates") else { return };
     let spec = "manifests:
   - name: a
     type: yaml
     path: a.yaml
     tests:
     - {type: exist-nonexist, minConsecutiveFailureCount: 1,
-       existNonExist: {resource: {apiVersion: v1, kind: Secret}, namespace: NS, name: proof, shouldExist: true}}
+       existNonExist: {resource: {apiVersion: v1, kind: Secret}, namespace: NAME, name: proof, shouldExist: true}}
   - name: b
     type: yaml
     path: b.yaml
@@ -83,83 +82,83 @@ fn a_second_sync_gets_past_no_test_or_wait_that_the_first_failed() {
     apply: {healthCheckExprs: [{apiVersion: v1, current: 'false'}]}";
     site.render(spec, &[("a", &site.menu("a", 1)), ("b", &site.menu("b", 1))]);
     for _ in 0..2 {
-        site.run("state sync SOURCE").exits(2).says("Secret `state-gates/proof` exists failed");
+        site.run("state sync").exits(2).says("Secret `state-gates/proof` exists failed");
     }
     assert_eq!(site.version("b"), None);
     site.kubectl("create secret generic proof");
     for _ in 0..2 {
-        site.run("state sync SOURCE --wait --timeout 50ms").exits(2).says("`current` is false");
+        site.run("state sync --wait --timeout 50ms").exits(2).says("`current` is false");
     }
 }
 
 #[test]
 fn sync_marks_the_objects_of_a_manifest_that_is_to_be_kept() {
-    let Some(site) = Site::new("state-keep") else { return };
+    let Some(site) = Site::in_namespace("state-keep") else { return };
     site.render(TWO, &[("a", &site.menu("a", 1)), ("b", &site.menu("b", 1))]);
-    site.run("state sync SOURCE").exits(0);
+    site.run("state sync").exits(0);
     site.render(&TWO.replace("b.yaml", "b.yaml, apply: {prune: false}"), &[]);
-    site.run("state diff SOURCE").exits(1).prints("modified    b//v1/ConfigMap/state-keep/b");
-    site.run("state sync SOURCE").exits(0).prints("1 changed");
-    site.run("state diff SOURCE").exits(0);
+    site.run("state diff").exits(1).prints("modified    b//v1/ConfigMap/state-keep/b");
+    site.run("state sync").exits(0).prints("1 changed");
+    site.run("state diff").exits(0);
     site.render("manifests: [{name: a, type: yaml, path: a.yaml}]", &[]);
-    site.run("state sync SOURCE --prune").exits(0).prints("0 destroyed");
+    site.run("state sync --prune").exits(0).prints("0 destroyed");
     assert_eq!(site.version("b"), Some(1));
 }
 
 #[test]
 fn drift_is_in_declared_fields_whoever_changed_them() {
-    let Some(site) = Site::new("state-drift") else { return };
+    let Some(site) = Site::in_namespace("state-drift") else { return };
     let rest = "
-{apiVersion: v1, kind: Secret, metadata: {name: till, namespace: NS}, stringData: {pin: 'hunter2'}}
+{apiVersion: v1, kind: Secret, metadata: {name: till, namespace: NAME}, stringData: {pin: 'hunter2'}}
 ---
-{apiVersion: v1, kind: Service, metadata: {name: web, namespace: NS}, spec: {ports: [{port: 80}]}}
+{apiVersion: v1, kind: Service, metadata: {name: web, namespace: NAME}, spec: {ports: [{port: 80}]}}
 ---
-{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: NS}, spec: {hard: {cpu: 0.5}}}";
+{apiVersion: v1, kind: ResourceQuota, metadata: {name: q, namespace: NAME}, spec: {hard: {cpu: 0.5}}}";
     let spec = format!("{TWO}\n  secrets: {{allowPlaintext: ['*/till']}}");
     site.render(&spec, &[("a", &(site.menu("a", 1) + &site.menu("gone", 1))), ("b", rest)]);
-    site.run("apply SOURCE").exits(0);
+    site.run("apply").exits(0);
     site.kubectl(
         r#"patch cm a -p '{"data": {"extra": "x"}, "metadata": {"labels": {"team": "x"}}}'"#,
     );
-    assert_eq!(site.run("state drift SOURCE").exits(0).stdout, "Drift: 0 drifted, 0 missing\n");
+    assert_eq!(site.run("state drift").exits(0).stdout, "Drift: 0 drifted, 0 missing\n");
 
     site.kubectl(r#"patch cm a --field-manager an-operator -p '{"data": {"v": "7"}}'"#);
     site.kubectl(r#"patch secret till -p '{"stringData": {"pin": "swordfish"}}'"#);
     site.kubectl("delete cm gone");
-    let run = site.run("state drift SOURCE").exits(1).prints("Drift: 2 drifted, 1 missing");
+    let run = site.run("state drift").exits(1).prints("Drift: 2 drifted, 1 missing");
     let run =
         run.prints("live-drifted ConfigMap state-drift/a\n").prints("data.v").prints("data.pin");
     let run = run.prints("live-missing ConfigMap state-drift/gone\n");
     for hidden in ["extra", "hunter2", "aHVudGVyMg", "swordfish", "c3dvcmRmaXNo"] {
         assert!(!run.to_string().contains(hidden), "{run}");
     }
-    let first = &site.json("state drift SOURCE -m a")["drift"][0];
+    let first = &site.json("state drift -m a")["drift"][0];
     assert_eq!(first["changes"], json!([{"path": "data.v", "old": "7", "new": "1"}]));
-    site.run("state diff SOURCE").exits(0);
+    site.run("state diff").exits(0);
     assert_eq!(site.version("a"), Some(7));
 }
 
 #[test]
 fn a_generated_secret_is_always_synced_and_leaves_no_hash() {
-    let Some(site) = Site::new("state-secret") else { return };
+    let Some(site) = Site::in_namespace("state-secret") else { return };
     let spec = "providers: [{name: file, type: envfile, envfile: {path: .env}}]
   manifests: [{name: creds, type: genesissecret, path: creds.yaml}]";
     let creds = "spec: {provider: file, secrets: [{items: {PIN: {mapTo: pin}}}],
-      outputs: [{kubernetesSecret: {namespace: NS, name: till}}]}";
+      outputs: [{kubernetesSecret: {namespace: NAME, name: till}}]}";
     site.render(spec, &[("creds", creds)]);
     for (pin, encoded) in [("1234", "MTIzNA=="), ("5678", "NTY3OA==")] {
         site.sandbox.write(".env", format!("PIN={pin}\n"));
-        site.run("state sync SOURCE").exits(0);
+        site.run("state sync").exits(0);
         assert_eq!(site.get("secret till").unwrap()["data"]["pin"], encoded);
     }
     assert_eq!(site.stored()[0]["data"]["creds____v1__Secret__state-secret__till"], "{}");
-    site.run("state diff SOURCE").exits(0).prints("always-sync creds//v1/Secret/state-secret/till");
+    site.run("state diff").exits(0).prints("always-sync creds//v1/Secret/state-secret/till");
 }
 
 /// Applying thousands of objects would be slow, so the proxy only pretends to.
 #[test]
 fn a_large_record_is_sharded_and_a_damaged_one_is_noticed() {
-    let Some(site) = Site::new("state-shards") else { return };
+    let Some(site) = Site::in_namespace("state-shards") else { return };
     let upstream = &site.cluster.plain_host;
     let proxy =
         Server::start(move |request| match request.is("PATCH", "/namespaces/state-shards/") {
@@ -171,7 +170,7 @@ fn a_large_record_is_sharded_and_a_damaged_one_is_noticed() {
     let run = |count: usize, command: &str| {
         let menus: String = (0..count).map(|at| site.menu(&name(at), 1)).collect();
         site.sandbox.write("many.yaml", menus);
-        site.run(&format!("{command} many.yaml --name state-shards {}", site.via(&proxy)))
+        site.run_exactly(&format!("{command} many.yaml --name state-shards {}", site.via(&proxy)))
     };
     run(950, "apply").exits(0);
     let stored = site.stored();
@@ -192,7 +191,7 @@ fn a_large_record_is_sharded_and_a_damaged_one_is_noticed() {
 
 #[test]
 fn tazunas_objects_are_adopted_in_place_and_its_records_stay() {
-    let Some(site) = Site::new("state-tazuna") else { return };
+    let Some(site) = Site::in_namespace("state-tazuna") else { return };
     let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: 'state-tazuna:read'}}\n";
     let job = "---\n{apiVersion: batch/v1, kind: Job, metadata: {name: j, namespace: state-tazuna}, spec: {template:
         {spec: {restartPolicy: Never, containers: [{name: c, image: i}]}}}}\n";
@@ -226,19 +225,19 @@ fn tazunas_objects_are_adopted_in_place_and_its_records_stay() {
     let spec = "manifests: [{name: legacy, type: yaml, path: a.yaml}]";
     let source = format!("{role}{job}{}", site.menu("a", 2));
     site.render(spec, &[("a", &format!("{source}{}", site.menu("other", 2)))]);
-    site.run("apply SOURCE").exits(2).says("state-tazuna/other").says("--adopt");
+    site.run("apply").exits(2).says("state-tazuna/other").says("--adopt");
     site.render(spec, &[("a", &source)]);
-    site.run("state list SOURCE")
+    site.run("state list")
         .exits(0)
         .prints("legacy: 3 objects, synced by tazuna at 2026-05-01T09:00:00Z")
         .prints("ClusterRole/state-tazuna:read");
-    site.run("apply SOURCE --prune").exits(0).prints("0 added, 3 changed, 0 destroyed");
+    site.run("apply --prune").exits(0).prints("0 added, 3 changed, 0 destroyed");
     for (old, new) in before.iter().zip(objects()) {
         assert_eq!(old["metadata"]["uid"], new["metadata"]["uid"]);
         assert_eq!(new["metadata"]["labels"]["drench/owner"], "state-tazuna.default");
     }
     assert_eq!(objects()[0]["data"], json!({"v": "2"}));
-    site.run("plan SOURCE").exits(0);
-    site.run("destroy SOURCE --yes").exits(0);
+    site.run("plan").exits(0);
+    site.run("destroy --yes").exits(0);
     assert_eq!((theirs(), site.version("other")), (record, Some(1)));
 }

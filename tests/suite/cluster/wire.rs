@@ -2,20 +2,11 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use drench::cluster::{ApiError, ApiResource, ApplyOptions, Client, KubeClient, ListOptions};
-use futures::{StreamExt, stream};
-use serde_json::{Value, json};
+use drench::cluster::{ApiError, ApiResource, ApplyOptions, Client, KubeClient};
+use serde_json::json;
 
 use super::{Site, block_on, connect};
-use crate::harness::{Cluster, Reply, Request, Run, Sandbox, Server};
-
-fn config_maps() -> ApiResource {
-    ApiResource::new("v1", "ConfigMap", "configmaps", true)
-}
-
-fn config_map(name: &str) -> Value {
-    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "labels": {"suite": "wire"}}})
-}
+use crate::harness::{Cluster, Fault, Reply, Request, Run, Sandbox, Server};
 
 fn through<T>(server: &Server, call: impl AsyncFnOnce(&KubeClient) -> T) -> T {
     let sandbox = Sandbox::new();
@@ -29,13 +20,10 @@ fn scripted(replies: Vec<Reply>) -> Server {
 }
 
 /// The outcome of one write, and how many requests it took.
-fn write(replies: Vec<Reply>, by_create: bool) -> (Result<(), ApiError>, usize) {
-    let (server, target) = (scripted(replies), config_maps().target("default", "a"));
-    let (object, options) = (config_map("a"), ApplyOptions::new("wire"));
-    let outcome = through(&server, async |client| match by_create {
-        true => client.create(&target, &object, &options).await,
-        false => client.apply(&target, &object, &options).await,
-    });
+fn write(replies: Vec<Reply>) -> (Result<(), ApiError>, usize) {
+    let target = ApiResource::new("v1", "ConfigMap", "configmaps", true).target("default", "a");
+    let (server, object, options) = (scripted(replies), json!({}), ApplyOptions::new("wire"));
+    let outcome = through(&server, async |client| client.apply(&target, &object, &options).await);
     (outcome.map(drop), server.requests().len())
 }
 
@@ -46,67 +34,41 @@ fn only_what_is_safe_and_hopeful_is_tried_again() {
             .header("retry-after", 0)
     };
     let (done, cut) = (|| Reply::ok("{}"), || Reply::status(0));
-    assert_eq!(write(vec![busy(), busy(), done()], true), (Ok(()), 3));
-    assert_eq!(write(vec![cut(), Reply::status(503), done()], false), (Ok(()), 3));
+    assert_eq!(write(vec![busy(), busy(), done()]), (Ok(()), 3));
+    assert_eq!(write(vec![cut(), Reply::status(503), done()]), (Ok(()), 3));
     let past = Reply::status(503).header("retry-after", "Sun, 06 Nov 1994 08:49:37 GMT");
-    assert_eq!(write(vec![past, done()], true), (Ok(()), 2));
+    assert_eq!(write(vec![past, done()]), (Ok(()), 2));
 
-    let failure = |replies, by_create| {
-        let (outcome, requests) = write(replies, by_create);
+    let failure = |replies| {
+        let (outcome, requests) = write(replies);
         let error = outcome.unwrap_err();
         (error.code(), requests, error.to_string())
     };
     assert_eq!(
-        failure(vec![busy()], false),
+        failure(vec![busy()]),
         (Some(429), 10, "the server answered 429: Too many requests, please.".into())
     );
     let typed = Reply {
         body: r#"{"message": "failed to create typed patch"}"#.into(),
         ..Reply::status(500)
     };
-    assert_eq!(
-        failure(vec![typed, done()], false),
-        (Some(500), 1, "failed to create typed patch".into())
-    );
-    let (code, requests, said) = failure(vec![cut(), done()], true);
-    assert!(
-        (code, requests) == (None, 1) && said.starts_with("no answer from http://127.0.0.1:"),
-        "{said}"
-    );
-    let (_, _, said) = failure(vec![Reply::ok("<html>Sign in</html>")], false);
+    assert_eq!(failure(vec![typed, done()]), (Some(500), 1, "failed to create typed patch".into()));
+    let (_, _, said) = failure(vec![Reply::ok("<html>Sign in</html>")]);
     assert_eq!(said, "the server answered 200 with no JSON object");
 }
 
 #[test]
-fn a_list_is_paged_and_starts_again_when_its_pages_expire() {
-    let Some(cluster) = Cluster::shared() else { return };
-    cluster.kubectl("create namespace wire").exits(0);
-    let names: Vec<String> = (0..260).map(|at| format!("c{at:03}")).collect();
-    block_on(async {
-        let (client, options) = (connect(cluster.kubeconfig()), ApplyOptions::new("wire"));
-        let create = async |name: &String| {
-            client
-                .create(&config_maps().target("wire", name), &config_map(name), &options)
-                .await
-                .unwrap();
-        };
-        stream::iter(&names).for_each_concurrent(8, create).await;
+fn a_create_whose_answer_is_lost_is_not_repeated() {
+    let Some(site) = Site::in_namespace("wire-create") else { return };
+    site.sandbox.write("a.yaml", site.menu("a", 1));
+    let is_create = |request: &Request| request.method == "POST";
+    let proxy = Server::proxy(&site.cluster.plain_host, move |request| match is_create(request) {
+        true => Fault::Cut,
+        false => Fault::None,
     });
-    let continued = AtomicUsize::new(0);
-    let server = Server::start(move |request| {
-        match request.path.contains("continue=") && continued.fetch_add(1, SeqCst) == 0 {
-            true => Reply::status(410),
-            false => request.send_to(&cluster.plain_host),
-        }
-    });
-    let mut options = ListOptions::default();
-    (options.labels, options.metadata_only) = ("suite in (wire)".into(), true);
-    let listed =
-        through(&server, async |client| client.list(&config_maps(), &options).await.unwrap());
-    let listed_names: Vec<_> =
-        listed.iter().map(|one| one["metadata"]["name"].as_str().unwrap()).collect();
-    assert_eq!(listed_names, names);
-    assert_eq!((&listed[259]["kind"], server.requests().len()), (&json!("ConfigMap"), 4));
+    let arguments = format!("apply a.yaml --name NAME {}", site.via(&proxy));
+    site.run_exactly(&arguments).exits(2).says("no answer from http://127.0.0.1:");
+    assert_eq!(proxy.requests().into_iter().filter(is_create).count(), 1);
 }
 
 #[test]
@@ -139,11 +101,11 @@ fn a_server_without_aggregated_discovery_is_asked_group_by_group() {
 
 #[test]
 fn a_list_of_kubeconfigs_is_merged_as_kubectl_merges_it() {
-    let Some(site) = Site::new("wire-merge") else { return };
+    let Some(site) = Site::in_namespace("wire-merge") else { return };
     site.sandbox.write("a.yaml", site.menu("a", 1));
     site.sandbox.write("blank", "{apiVersion: v1, kind: Config, current-context: '', users: null}");
     let list = format!("missing:blank:{}", site.cluster.kubeconfig().display());
-    Run::of(site.command("status a.yaml --name a").env("KUBECONFIG", list))
+    Run::of(site.applier("status a.yaml --name a").env("KUBECONFIG", list))
         .exits(0)
         .says("context `throwaway`");
 }

@@ -5,8 +5,10 @@ mod cluster;
 mod golden;
 mod proxy;
 mod registry;
+mod running;
 mod sandbox;
 mod server;
+mod site;
 
 use std::path::{Path, PathBuf};
 
@@ -15,8 +17,10 @@ pub use cluster::Cluster;
 pub use golden::Goldens;
 pub use proxy::Fault;
 pub use registry::Registry;
+pub use running::Running;
 pub use sandbox::{Run, Sandbox};
 pub use server::{Reply, Request, Server};
+pub use site::Site;
 
 /// A path in this repository.
 pub fn repository(path: &str) -> PathBuf {

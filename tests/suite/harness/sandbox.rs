@@ -142,6 +142,12 @@ impl Run {
         }
     }
 
+    /// The exit code of a program whose standard output and error are pipes with no reader.
+    pub fn unread(command: &mut Command) -> i32 {
+        let closed = || std::io::pipe().unwrap().1;
+        Self::of(command.stdout(closed()).stderr(closed())).code
+    }
+
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert!(self.code == code, "expected exit {code}, but got {self}");

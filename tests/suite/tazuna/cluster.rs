@@ -138,7 +138,9 @@ fn projects_without_a_name_leave_each_other_alone() {
     run(&south, "destroy --yes").exits(0);
     assert!(exists("north-a") && !exists("south-a"));
     let namesake = unnamed("north", &["north-b"]);
-    run(&namesake, "apply").exits(0);
+    run(&namesake, "apply --prune --allow-destructive").exits(2).says("set `metadata.name`");
+    assert!(exists("north-a") && !exists("north-b"));
+    run(&namesake, "apply --adopt").exits(0);
     run(&namesake, "destroy --yes").exits(0).says("north-a` is passed over");
     assert!(exists("north-a") && !exists("north-b"));
     run(&north, "apply").exits(0);

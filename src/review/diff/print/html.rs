@@ -13,7 +13,7 @@ use super::excerpt::line_changes;
 use super::json::status;
 use super::outline::Outline;
 use super::phrase::visible;
-use super::{Options, URL, encoded};
+use super::{Options, escaped_url};
 use crate::review::diff::{Diff, Object};
 use crate::yaml::Text;
 use crate::yaml::print::{self, Layout};
@@ -71,7 +71,7 @@ pub fn html(diff: &Diff, options: &Options) -> String {
     let (views, lines) = views(&unique);
     let page = Page {
         project: &diff.project,
-        source_url: options.source_url.as_ref().map(|url| encoded(url.trim_end_matches('/'), URL)),
+        source_url: options.source_url.as_ref().map(|url| escaped_url(url.trim_end_matches('/'))),
         is_unfolded: options.all,
         environments: diff.environments.iter().map(|one| (&one.name, &*one.manifests)).collect(),
         digests: diff.digests(),

@@ -2,7 +2,7 @@
 
 use super::outline::{Entry, Line, Outline};
 use super::phrase::{Phrase, Role, many, number, visible};
-use super::{Options, URL, encoded};
+use super::{Options, escaped_url};
 use crate::review::diff::Diff;
 use crate::review::diff::group::{Cause, Class};
 
@@ -22,7 +22,7 @@ pub fn markdown(diff: &Diff, options: &Options) -> String {
     }
     end += &digests(diff);
     if let Some(link) = options.link.as_ref().filter(|_| !diff.is_empty()) {
-        end += &format!("\n[Open the full diff]({})\n", encoded(link, URL));
+        end += &format!("\n[Open the full diff]({})\n", escaped_url(link));
     }
 
     // Every change's line comes before any block, which gets what room is left.

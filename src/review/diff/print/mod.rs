@@ -13,7 +13,10 @@ pub use json::json;
 pub use markdown::markdown;
 pub use text::text;
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+
 use super::group::Cause;
+use crate::review::url_path;
 
 #[derive(Default)]
 pub struct Options {
@@ -28,18 +31,29 @@ pub struct Options {
 impl Options {
     fn url_of(&self, cause: &Cause) -> Option<String> {
         let base = self.source_url.as_ref().filter(|_| !cause.file.starts_with('/'))?;
-        let (base, file) = (encoded(base.trim_end_matches('/'), URL), encoded(&cause.file, "/"));
+        let (base, file) = (escaped_url(base.trim_end_matches('/')), url_path(&cause.file));
         Some(format!("{base}/{file}#L{}", cause.line))
     }
 }
 
-/// What may stay in a URL that is written into Markdown.
-const URL: &str = "/:?#@!$&*+,;=%";
+/// What is escaped in a URL that is written into Markdown.
+const IN_URL: &AsciiSet = &CONTROLS
+    .add(b' ')
+    .add(b'"')
+    .add(b'\'')
+    .add(b'(')
+    .add(b')')
+    .add(b'<')
+    .add(b'>')
+    .add(b'[')
+    .add(b']')
+    .add(b'\\')
+    .add(b'^')
+    .add(b'`')
+    .add(b'{')
+    .add(b'|')
+    .add(b'}');
 
-fn encoded(text: &str, kept: &str) -> String {
-    let byte = |b: u8| match char::from(b) {
-        c if c.is_ascii_alphanumeric() || "-._~".contains(c) || kept.contains(c) => c.to_string(),
-        _ => format!("%{b:02X}"),
-    };
-    text.bytes().map(byte).collect()
+fn escaped_url(url: &str) -> String {
+    utf8_percent_encode(url, IN_URL).to_string()
 }

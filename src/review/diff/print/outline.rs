@@ -8,8 +8,9 @@ use serde::Serialize;
 
 use super::excerpt::{self, Row};
 use super::phrase::{Phrase, Role, many, number};
+use crate::manifest::without_hash;
 use crate::review::diff::group::{Cause, Change, Class, in_general};
-use crate::review::diff::{Action, Diff, Object, Status, mask, pair, settings};
+use crate::review::diff::{Action, Diff, Object, Status, mask, settings};
 use crate::yaml::Node;
 
 #[derive(Serialize)]
@@ -217,7 +218,7 @@ impl<'a> Writer<'a> {
             let name = &object.side().id.name;
             let name = match name.rsplit_once('-') {
                 Some((stem, _))
-                    if object.former_name().is_some() || pair::without_hash(name).is_some() =>
+                    if object.former_name().is_some() || without_hash(name).is_some() =>
                 {
                     named(object, &format!("{stem}-*"))
                 }

@@ -1,25 +1,27 @@
-//! A Lease, so that two reconcilers never act at once.
+//! A Lease, so that two runs never change one environment at once.
 //!
 //! No clock is compared with another machine's. A rival takes the Lease once it has itself seen no
-//! renewal for the whole duration, and the holder stops a third of the duration sooner.
+//! renewal for the whole duration, and a reconciler stops a third of the duration sooner.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
-use crate::apply::refusal;
-use crate::apply::state::{NAMESPACE, create_with_namespace, object_name};
-use crate::cluster::{ApiError, ApiResource, ApplyOptions, Client, Patch, Target, text_at};
+use super::refusal;
+use super::state::{NAMESPACE, create_with_namespace, object_name};
+use crate::cluster::{
+    ApiError, ApiResource, ApplyOptions, Client, KubeClient, Patch, Target, text_at,
+};
 use crate::diagnostic::Diagnostic;
 
-const FIELD_MANAGER: &str = "drench-reconcile";
+const FIELD_MANAGER: &str = "drench-lease";
 /// A Lease that is not released only makes the next holder wait.
 const TIME_TO_RELEASE: Duration = Duration::from_secs(5);
 
 pub struct Lease<'a> {
-    client: &'a dyn Client,
-    target: Target,
+    client: &'a KubeClient,
+    pub target: Target,
     identity: &'a str,
     duration: Duration,
     /// When the last renewal that succeeded was sent.
@@ -34,19 +36,24 @@ struct Rival {
     expires: Instant,
 }
 
+/// What this process is called in a Lease: its command, its host, and a number that no other has.
+pub fn identity(command: &str) -> String {
+    let host = std::env::var("HOSTNAME").unwrap_or_else(|_| "drench-apply".into());
+    format!("{command}@{host}_{:016x}", getrandom::u64().unwrap_or(std::process::id().into()))
+}
+
 impl<'a> Lease<'a> {
-    pub fn new(client: &'a dyn Client, owner: &str, identity: &'a str, duration: Duration) -> Self {
+    pub fn new(client: &'a KubeClient, owner: &str, identity: &'a str, duration: Duration) -> Self {
         let leases = ApiResource::new("coordination.k8s.io/v1", "Lease", "leases", true);
         let target = leases.target(NAMESPACE, &object_name("drench", &[owner]));
         Self { client, target, identity, duration, renewed: Instant::now(), rival: None }
     }
 
     /// `waiting` hears each new reason for the wait.
-    pub async fn acquire(&mut self, waiting: impl Fn(&str)) -> Result<(), Diagnostic> {
+    pub async fn acquire(&mut self, waiting: impl Fn(&str)) -> Result<(), ApiError> {
         let mut announced = String::new();
         loop {
-            let taken = self.try_to_hold().await;
-            if taken.map_err(|error| error.diagnostic(format!("take {}", self.target)))? {
+            if self.try_to_hold().await? {
                 return Ok(());
             }
             if let Some(rival) = self.rival.as_ref().filter(|rival| rival.identity != announced) {
@@ -69,11 +76,24 @@ impl<'a> Lease<'a> {
             match timeout_at(deadline, renewal).await {
                 Ok(Ok(true)) => {}
                 Ok(Ok(false)) if self.rival.is_none() => {}
-                Ok(Ok(false)) => return refusal(format!("another has taken {}", self.target)),
+                Ok(Ok(false)) => return self.taken(),
                 Ok(Err(error)) => why = error.to_string(),
                 Err(_) => return refusal(format!("cannot renew {} in time: {why}", self.target)),
             }
         }
+    }
+
+    /// Renews it when it can, and ends only once another has it.
+    pub async fn keep_until_taken(&mut self) -> Diagnostic {
+        while self.rival.is_none() {
+            sleep(self.pause()).await;
+            _ = self.try_to_hold().await;
+        }
+        self.taken()
+    }
+
+    fn taken(&self) -> Diagnostic {
+        refusal(format!("another has taken {}", self.target))
     }
 
     /// Does nothing unless this process holds it.
