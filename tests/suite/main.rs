@@ -24,6 +24,7 @@ mod library;
 mod projects;
 mod secrets;
 mod stored;
+mod structure;
 mod tazuna;
 mod tree;
 mod vendor;
