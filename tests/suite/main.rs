@@ -12,6 +12,7 @@ mod diff;
 mod docs;
 mod explain;
 mod export;
+mod failures;
 mod flux;
 mod helm;
 mod helmfile;
