@@ -47,7 +47,7 @@ impl Printer<'_> {
         if self.out.len() > MAX_TEXT {
             return Err(format!("the text is longer than {} MiB", MAX_TEXT >> 20).into());
         }
-        if verb == 'T' {
+        if verb == 'T' && !value.is_nil() {
             self.string(value.type_name().as_bytes(), 's');
             return Ok(());
         }
@@ -63,7 +63,7 @@ impl Printer<'_> {
                 self.put("interface {}(nil)");
             }
             (Value::Nil | Value::Missing, _) if depth > 0 => self.put("<nil>"),
-            (Value::Nil | Value::Missing, 'v') => self.pad(b"<nil>"),
+            (Value::Nil | Value::Missing, 'v' | 'T') => self.pad(b"<nil>"),
             (Value::Bool(flag), 't' | 'v') => self.pad(if *flag { b"true" } else { b"false" }),
             (Value::Int(number, ty), 'v' | 'd' | 'b' | 'o' | 'O' | 'x' | 'X') => {
                 self.integer(*number, ty, verb);

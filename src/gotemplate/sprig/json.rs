@@ -44,7 +44,12 @@ pub fn lookup(name: &str) -> Option<Function> {
 fn print(value: &Value, indented: bool) -> Result<Option<String>> {
     Ok(tree::build(value, Encoder::Json)?.map(|tree| {
         let text = json::in_given_order(&tree.root, Options { indented, floats_only: false });
-        if tree.is_lossy { text.replace(char::REPLACEMENT_CHARACTER, r"\ufffd") } else { text }
+        if !tree.replaced.contains(&true) {
+            return text;
+        }
+        let marks =
+            tree.replaced.iter().map(|escaped| if *escaped { r"\ufffd" } else { "\u{fffd}" });
+        text.split('\u{fffd}').zip(marks.chain([""])).flat_map(<[&str; 2]>::from).collect()
     }))
 }
 

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use bstr::ByteSlice;
 
 use crate::diagnostic::Origin;
-use crate::gotemplate::{MAX_TEXT, Result, Value, deeper};
+use crate::gotemplate::{MAX_TEXT, Result, Value, deeper, fmt};
 use crate::yaml::{Entry, Node, Number, Tag, Text};
 
 /// What printing a node costs besides its text, roughly.
@@ -24,21 +24,21 @@ pub enum Encoder {
 /// A tree, and what its maker met on the way.
 pub struct Tree {
     pub root: Node,
-    /// Some bytes were not UTF-8, and became U+FFFD.
-    pub is_lossy: bool,
+    /// For each U+FFFD in the order of the tree, whether it stands for a byte that is not UTF-8.
+    pub replaced: Vec<bool>,
 }
 
 /// `None` if the encoder has no way to write the value, as JSON has none for infinity.
 pub fn build(value: &Value, encoder: Encoder) -> Result<Option<Tree>> {
-    let mut builder = Builder { encoder, bytes: 0, is_lossy: false, is_printable: true };
+    let mut builder = Builder { encoder, bytes: 0, replaced: Vec::new(), is_printable: true };
     let root = builder.node(value, 0)?;
-    Ok(builder.is_printable.then_some(Tree { root, is_lossy: builder.is_lossy }))
+    Ok(builder.is_printable.then_some(Tree { root, replaced: builder.replaced }))
 }
 
 struct Builder {
     encoder: Encoder,
     bytes: usize,
-    is_lossy: bool,
+    replaced: Vec<bool>,
     is_printable: bool,
 }
 
@@ -108,7 +108,10 @@ impl Builder {
         self.bytes += bytes.len();
         let text = str::from_utf8(bytes)
             .map_or_else(|_| Cow::Owned(super::chars(bytes).collect()), Cow::from);
-        self.is_lossy |= matches!(text, Cow::Owned(_));
+        if self.encoder == Encoder::Json && !bytes.is_ascii() {
+            let marks = fmt::runes(bytes).filter(|(c, _)| *c == char::REPLACEMENT_CHARACTER);
+            self.replaced.extend(marks.map(|(_, size)| size == 1));
+        }
         if self.encoder == Encoder::YamlThroughJson
             && bytes.iter().fold(0, |most, b| *b.max(&most)) > b'~'
         {

@@ -37,8 +37,12 @@ pub fn apply(form: SetForm, text: &str, values: &Dict, files: &Files) -> Result<
     }
     while !reader.rest.is_empty() {
         let path = reader.path()?;
+        // Helm meets the end of the text below a key, and returns without the items that it made.
+        let adds_items = !reader.rest.is_empty()
+            || matches!(form, SetForm::Json | SetForm::Literal)
+            || matches!(path.last(), Some(Step::Index(_)));
         let value = reader.value()?;
-        assign(Some(values.clone().into()), &path, value).ok_or_else(|| {
+        assign(Some(values.clone().into()), &path, value, adds_items).ok_or_else(|| {
             reader.error("goes through a value that is not a map or a list", "set that value whole")
         })?;
     }
@@ -46,24 +50,30 @@ pub fn apply(form: SetForm, text: &str, values: &Dict, files: &Files) -> Result<
 }
 
 /// What `old` becomes with `value` at `path`.
-fn assign(old: Option<Value>, path: &[Step], value: Value) -> Option<Value> {
+fn assign(old: Option<Value>, path: &[Step], value: Value, adds_items: bool) -> Option<Value> {
     match path {
         [] => Some(value),
         [Step::Key(key), rest @ ..] => {
             let dict = old.map_or(Some(Dict::default()), |old| old.as_dict().cloned())?;
             if !key.is_empty() {
-                dict.insert(key.as_str(), assign(dict.get(key), rest, value)?);
+                dict.insert(key.as_str(), assign(dict.get(key), rest, value, adds_items)?);
             }
             Some(dict.into())
         }
         [Step::Index(index), rest @ ..] => {
             let mut items = old.map_or(Some(Vec::new()), |old| Some(old.as_list()?.to_vec()))?;
-            items.resize(items.len().max(index + 1), Value::Nil);
-            let is_kept = |item: &Value| match rest {
-                [Step::Key(_), ..] => item.as_dict().is_some(),
-                _ => !item.is_nil(),
-            };
-            items[*index] = assign(Some(items[*index].clone()).filter(is_kept), rest, value)?;
+            let lacks_item = items
+                .get(*index)
+                .is_none_or(|item| item.is_nil() && matches!(rest, [Step::Index(_), ..]));
+            if adds_items || !lacks_item {
+                items.resize(items.len().max(index + 1), Value::Nil);
+                let is_kept = |item: &Value| match rest {
+                    [Step::Key(_), ..] => item.as_dict().is_some(),
+                    _ => !item.is_nil(),
+                };
+                let old = Some(items[*index].clone()).filter(is_kept);
+                items[*index] = assign(old, rest, value, adds_items)?;
+            }
             Some(List::new(&Type::LIST, items).into())
         }
     }
