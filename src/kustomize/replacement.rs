@@ -138,25 +138,45 @@ impl Replacement {
     }
 
     pub fn apply(&self, set: &mut ResourceSet, context: &Context) -> Result<()> {
-        let (value, is_secret) = match &self.source {
-            Source::Value(value) => (value.clone(), false),
-            Source::Field(spec, path) => source_value(set, spec, path)?,
+        let (mut value, holder) = match &self.source {
+            Source::Value(value) => (value.clone(), None),
+            Source::Field(spec, path) => {
+                let at = source_slot(set, spec)?;
+                (source_value(&set[at], spec, path)?, Some(at))
+            }
         };
+        let is_secret = holder.is_some_and(|at| set[at].is_secret());
         set.begin("a replacement", self.origin);
         for target in &self.targets {
             for at in set.find(Clues::of(&target.select), |resource, _| target.selects(resource))? {
                 set.edit(at, |resource, _| {
                     target.paths.iter().try_for_each(|path| {
+                        let live = holder
+                            .filter(|holder| *holder == at)
+                            .and_then(|_| self.source.route_in(resource, path));
                         target
                             .write(resource, path, &value, context)
                             .map_err(|error| path.blame(error).masked_if(is_secret))?;
                         twins::sync(resource);
+                        if let Some(route) = live {
+                            value = twins::separated(field_path::follow(&resource.root, &route));
+                        }
                         Ok(())
                     })
                 })?;
             }
         }
         Ok(())
+    }
+}
+
+impl Source {
+    /// kustomize holds the source's field and not a copy, so a write to it shows in later targets.
+    /// It holds a copy of a part, and a write higher up may take the field out of the object.
+    fn route_in(&self, holder: &Resource, written: &FieldPath) -> Option<Vec<usize>> {
+        let Self::Field(spec, path) = self else { return None };
+        let route = field_path::route(&holder.root, &path.parts).ok()??;
+        (spec.options.delimiter.is_empty() && route.len() <= written.parts.len()).then_some(route)
     }
 }
 
@@ -187,11 +207,7 @@ fn identities(resource: &Resource) -> impl Iterator<Item = Id<'_>> {
         .chain([now])
 }
 
-fn source_value(
-    set: &mut ResourceSet,
-    spec: &At<SourceSpec>,
-    path: &FieldPath,
-) -> Result<(Node, bool)> {
+fn source_slot(set: &mut ResourceSet, spec: &At<SourceSpec>) -> Result<usize> {
     let gvk =
         Gvk { group: spec.group.clone(), version: spec.version.clone(), kind: spec.kind.clone() };
     let [name, namespace, kind] = [&spec.name, &spec.namespace, &spec.kind]
@@ -204,21 +220,20 @@ fn source_value(
     let found = set.find(Clues { name, namespace, kind, name_prefix: "" }, |resource, _| {
         Ok(identities(resource).any(is_it))
     })?;
-    let resource = match found.as_slice() {
-        [only] => &set[*only],
-        [] => {
-            return Err(Diagnostic::error(spec.origin, "the replacement's source matches nothing")
-                .hint("check its `kind`, `name` and `namespace`"));
-        }
-        [first, second, ..] => {
-            return Err(Diagnostic::error(
-                spec.origin,
-                "the replacement's source matches more than one object",
-            )
-            .note(format!("it matches {} and {}", set[*first].describe(), set[*second].describe()))
-            .hint("add a `kind`, `name` or `namespace`"));
-        }
-    };
+    match found.as_slice() {
+        [only] => Ok(*only),
+        [] => Err(Diagnostic::error(spec.origin, "the replacement's source matches nothing")
+            .hint("check its `kind`, `name` and `namespace`")),
+        [first, second, ..] => Err(Diagnostic::error(
+            spec.origin,
+            "the replacement's source matches more than one object",
+        )
+        .note(format!("it matches {} and {}", set[*first].describe(), set[*second].describe()))
+        .hint("add a `kind`, `name` or `namespace`")),
+    }
+}
+
+fn source_value(resource: &Resource, spec: &SourceSpec, path: &FieldPath) -> Result<Node> {
     let read = || {
         let value =
             field_path::lookup(&resource.root, &path.parts)?.filter(|value| !value.is_void());
@@ -243,9 +258,7 @@ fn source_value(
         }
         Ok(value)
     };
-    read()
-        .map(|value| (value, resource.is_secret()))
-        .map_err(|error| resource.blame(path.blame(error)))
+    read().map_err(|error| resource.blame(path.blame(error)))
 }
 
 impl Target {
