@@ -25,7 +25,14 @@ fn printed(value: &Value, encoder: Encoder, layout: Layout) -> Result<String> {
 
 /// The first document, with every number a float.
 pub fn parse(bytes: &[u8]) -> Result<Value, String> {
-    let text = String::from_utf8_lossy(bytes);
+    let failure = |complaint: &str| format!("error converting YAML to JSON: {complaint}");
+    let text = str::from_utf8(bytes).map_err(|error| {
+        failure(match (bytes[error.valid_up_to()], error.error_len()) {
+            (..0xC0 | 0xF8.., _) => "yaml: invalid leading UTF-8 octet",
+            (_, None) => "yaml: incomplete UTF-8 octet sequence",
+            _ => "yaml: invalid trailing UTF-8 octet",
+        })
+    })?;
     let text = first_document(text.trim_start_matches('\u{feff}'));
     let read = |text: &str| {
         let roots = yaml::parse_unmerged(&Sources::default().add_file(String::new(), text.into()))?;
@@ -36,7 +43,7 @@ pub fn parse(bytes: &[u8]) -> Result<Value, String> {
         Some(before) if error.message().contains("<document start>") => read(before),
         _ => Err(error),
     });
-    value.map_err(|error| format!("error converting YAML to JSON: {}", complaint(text, &error)))
+    value.map_err(|error| failure(&complaint(text, &error)))
 }
 
 fn first_document(text: &str) -> &str {
@@ -70,10 +77,37 @@ fn complaint(text: &str, error: &Diagnostic) -> String {
     let ends_line =
         after.is_empty() && !before.ends_with('\n') && problem.contains("find expected");
     match before.matches('\n').count() + usize::from(ends_line) {
-        0 => format!("yaml: {problem}"),
+        line if line == 0 || problem.contains("control characters") => format!("yaml: {problem}"),
         line => {
             let from_parser = FROM_PARSER.iter().any(|words| problem.contains(words));
             format!("yaml: line {}: {problem}", line + usize::from(!from_parser))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::helm::values::to_json;
+    use crate::yaml::print::arbitrary::{seeded, typed_node};
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn what_to_yaml_prints_reads_back(node in typed_node()) {
+            let value = from_node(&node, Typing::Typed).unwrap();
+            let data = to_json(&value);
+            let reads_back = |text: &str| parse(text.as_bytes()).map(|read| to_json(&read));
+            let pretty = to_indented_yaml(&value).unwrap();
+            prop_assert_eq!(reads_back(&pretty), Ok(data.clone()), "{}", pretty);
+            // Helm loses these on the way through JSON, and drops the final newline.
+            if !["\u{7f}", "\u{85}", "\"<<\":"].iter().any(|lost| data.to_string().contains(lost)) {
+                let text = format!("{}\n", to_yaml(&value).unwrap());
+                prop_assert_eq!(reads_back(&text), Ok(data), "{}", text);
+            }
         }
     }
 }

@@ -1,7 +1,11 @@
 //! Prints typed trees as block YAML.
 
+#[cfg(test)]
+pub mod arbitrary;
 mod order;
 mod scalar;
+#[cfg(test)]
+mod tests;
 mod traits;
 mod verbatim;
 
