@@ -45,7 +45,7 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
             .map(|it| (it.target.clone(), it.support == Support::Unknown))
             .collect();
         for check in settings.health_checks.iter().flatten() {
-            let api_version = check.api_version.as_deref().unwrap_or("apps/v1");
+            let api_version = check.api_version();
             let namespace = check.namespace.as_deref().unwrap_or(client.default_namespace());
             match session.clusters[manifest.cluster].discovery.get(api_version, &check.kind) {
                 Some(kind) => {

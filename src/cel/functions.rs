@@ -44,6 +44,7 @@ fn environment() -> Result<Env, DeclarationError> {
         ("@replace", vec![STRING_TYPE, STRING_TYPE, STRING_TYPE, INT_TYPE], replace),
         ("@join", vec![LIST_TYPE], join),
         ("@join", vec![LIST_TYPE, STRING_TYPE], join),
+        ("@whole", vec![DYN_TYPE], whole_duration),
         ("sets.contains", vec![LIST_TYPE, LIST_TYPE], |a| truth(missing(&*a[0], &*a[1])? == 0)),
         ("sets.intersects", vec![LIST_TYPE, LIST_TYPE], |a| {
             truth(missing(&*a[0], &*a[1])? < items(&*a[1]).len())
@@ -187,6 +188,16 @@ pub fn pattern(text: &str) -> Arc<Pattern> {
 fn matches<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
     let found = pattern(text(&*arguments[1])).matches(text(&*arguments[0]));
     truth(found.ok_or_else(|| refusal("matches"))?)
+}
+
+/// The crate stops at what it cannot read, so it would take `1h30` for an hour.
+fn whole_duration<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+    let value = arguments.remove(0);
+    let form = pattern(r"^-?(0|((\d+\.?\d*|\.\d+)(ns|us|ms|s|m|h))+)$");
+    match value.downcast_ref::<CelString>().and_then(|text| form.matches(text.inner())) {
+        Some(false) => Err(refusal("duration")),
+        _ => Ok(value),
+    }
 }
 
 /// Like `join`, it pays before it builds, as its result can be far larger than its arguments.

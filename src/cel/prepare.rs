@@ -170,7 +170,9 @@ impl Rewriter {
             let error = self.error(last.id, "this is not a valid regular expression".into());
             return Err(error.hint("write it in RE2's syntax"));
         }
-        if REPLACED.contains(&name) {
+        if name == "duration" {
+            call.args.iter_mut().for_each(|argument| pass_through("@whole", argument));
+        } else if REPLACED.contains(&name) {
             call.func_name.insert(0, '@');
             call.args.splice(..0, call.target.take().map(|target| *target));
         }
@@ -180,10 +182,14 @@ impl Rewriter {
 }
 
 fn charge(node: &mut IdedExpr) {
+    pass_through("@spend", node);
+}
+
+fn pass_through(function: &str, node: &mut IdedExpr) {
     let (id, args) = (node.id, vec![std::mem::take(node)]);
     *node = IdedExpr {
         id,
-        expr: Expr::Call(CallExpr { func_name: "@spend".into(), target: None, args }),
+        expr: Expr::Call(CallExpr { func_name: function.into(), target: None, args }),
     };
 }
 

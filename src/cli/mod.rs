@@ -25,10 +25,8 @@ use clap::error::{ContextKind, ContextValue};
 use clap::{Parser, Subcommand};
 
 use crate::help::{Manual, Program};
+use crate::parallel::STACK_BYTES;
 use crate::terminal;
-
-/// Trees and templates are walked recursively, to limits that this leaves ample room for.
-const STACK_BYTES: usize = 64 << 20;
 
 /// Compiles DRY Kubernetes configuration into plain YAML for each environment.
 #[derive(Parser)]

@@ -83,6 +83,12 @@ pub struct HealthCheck {
     pub namespace: Option<Text>,
 }
 
+impl HealthCheck {
+    pub fn api_version(&self) -> &str {
+        self.api_version.as_deref().unwrap_or("apps/v1")
+    }
+}
+
 /// When objects of a kind are ready. The first of `inProgress`, `failed` and `current` that is true
 /// decides.
 #[derive(Clone, Debug, PartialEq, Deserialize, Serialize)]

@@ -240,10 +240,8 @@ pub async fn wait_healthy(
     let awaited = applied.iter().filter(|_| waits_for_all);
     let mut targets: Vec<_> = awaited.map(|one| one.target.clone()).collect();
     if !checks.is_empty() {
-        let kinds: Vec<_> = checks
-            .iter()
-            .map(|check| (check.api_version.as_deref().unwrap_or("apps/v1"), check.kind.as_str()))
-            .collect();
+        let kinds: Vec<_> =
+            checks.iter().map(|check| (check.api_version(), check.kind.as_str())).collect();
         let discovery = until_served(client, &kinds, &mut pace).await?;
         for (check, (api_version, kind)) in checks.iter().zip(kinds) {
             let namespace = check.namespace.as_deref().unwrap_or(client.default_namespace());
