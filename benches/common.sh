@@ -40,8 +40,15 @@ measure() {
     kib=$(<"$work/peak")
     ((kib <= peak)) || peak=$kib
   done
-  seconds[$name]=$(printf '%s\n' "${times[@]}" | sort -g | sed -n "$(((runs + 1) / 2))p")
-  printf '%-22s %9.3f s %6d MiB\n' "$name" "${seconds[$name]}" $((peak / 1024))
+  record "$name" "$peak" "${times[@]}"
+}
+
+# record NAME KIB SECONDS...: print the median time and the memory, and keep the time.
+record() {
+  local name=$1 peak=$2
+  shift 2
+  seconds[$name]=$(printf '%s\n' "$@" | sort -g | sed -n "$((($# + 1) / 2))p")
+  printf '%-22s %9.4f s %6d MiB\n' "$name" "${seconds[$name]}" $((peak / 1024))
 }
 
 # ratio A B: how many times as long A took as B.
@@ -65,10 +72,11 @@ project_head() {
   printf 'apiVersion: drench/v1\nkind: Project\nmetadata: {name: bench}\nspec:\n'
 }
 
-# write_fleet DIR: a project of 40 environments and 50 applications. DIR becomes
-# the working directory.
+# write_fleet DIR [COUNT]: a project of 50 applications in COUNT environments, by
+# default 40. DIR becomes the working directory.
 write_fleet() {
-  local data=$root/benches/data/fleet overlay app env text
+  local data=$root/benches/data/fleet overlay app env text environments
+  mapfile -t environments < <(seq -f 'c%03g' 0 $((${2:-40} - 1)))
   overlay=$(<"$data/overlay.yaml")
   mkdir -p "$1/components/metrics"
   cd "$1"
@@ -76,15 +84,15 @@ write_fleet() {
   {
     project_head
     echo '  environments:'
-    printf '    %s: {}\n' c{000..039}
+    printf '    %s: {}\n' "${environments[@]}"
     echo '  manifests:'
   } >drench.yaml
   for app in app{000..049}; do
     echo "    - {name: $app, type: kustomize, path: 'apps/$app/{{ env }}'}" >>drench.yaml
-    mkdir -p "apps/$app"/{base,c{000..039}}
+    mkdir -p "apps/$app/base" "${environments[@]/#/apps/$app/}"
     sed "s/APP/$app/g" "$data/objects.yaml" >"apps/$app/base/objects.yaml"
     sed "s/APP/$app/g" "$data/base.yaml" >"apps/$app/base/kustomization.yaml"
-    for env in c{000..039}; do
+    for env in "${environments[@]}"; do
       text=${overlay//APP/$app}
       text=${text//ENV/$env}
       echo "${text//COUNT/$((1 + 10#${env#c} % 5))}" >"apps/$app/$env/kustomization.yaml"
