@@ -46,6 +46,15 @@ impl Bar {
         self.bar.suspend(|| super::terminal::say(text));
     }
 
+    /// Clears it for good.
+    pub fn end(&mut self) {
+        if let Some((stop, thread)) = self.timer.take() {
+            drop(stop);
+            let _ = thread.join();
+        }
+        self.bar.finish_and_clear();
+    }
+
     /// A client that says why it waits.
     pub fn client(&self, options: &Options) -> Result<Client> {
         let bar = self.bar.clone();
@@ -67,10 +76,6 @@ impl Progress for Bar {
 
 impl Drop for Bar {
     fn drop(&mut self) {
-        if let Some((stop, thread)) = self.timer.take() {
-            drop(stop);
-            let _ = thread.join();
-        }
-        self.bar.finish_and_clear();
+        self.end();
     }
 }

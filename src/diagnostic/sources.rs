@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
+use rustc_hash::FxHashMap;
+
 /// Numbers depend on thread timing, so they must never reach any output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SourceId(u32);
@@ -145,9 +147,27 @@ impl std::fmt::Display for Location {
 
 /// A clone is another handle on the same texts.
 #[derive(Clone, Debug, Default)]
-pub struct Sources(Arc<RwLock<Vec<Arc<Source>>>>);
+pub struct Sources(Arc<RwLock<Texts>>);
+
+#[derive(Debug, Default)]
+struct Texts {
+    all: Vec<Arc<Source>>,
+    bytes: usize,
+    /// Each version of each file, if equal ones are to be one source.
+    files: Option<FxHashMap<String, Vec<Arc<Source>>>>,
+}
 
 impl Sources {
+    /// A file that is added again with the same text gives the same source, and so equal origins.
+    pub fn interning() -> Self {
+        Self(Arc::new(RwLock::new(Texts { files: Some(FxHashMap::default()), ..Texts::default() })))
+    }
+
+    /// Roughly how much memory the texts take.
+    pub fn bytes(&self) -> usize {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).bytes
+    }
+
     pub fn add_file(&self, name: String, text: String) -> Arc<Source> {
         self.add(Place::File(name), text)
     }
@@ -164,15 +184,25 @@ impl Sources {
     }
 
     fn add(&self, place: Place, text: String) -> Arc<Source> {
-        let mut all = self.0.write().unwrap_or_else(PoisonError::into_inner);
-        let id = SourceId(all.len() as u32);
-        let source = Arc::new(Source::new(id, place, text));
+        let Texts { all, bytes, files } =
+            &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+        let mut versions = match (files, &place) {
+            (Some(files), Place::File(name)) => Some(files.entry(name.clone()).or_default()),
+            _ => None,
+        };
+        let known = versions.iter().flat_map(|all| all.iter().rev()).find(|it| it.text == text);
+        if let Some(known) = known {
+            return known.clone();
+        }
+        *bytes += size_of::<Source>() + text.len();
+        let source = Arc::new(Source::new(SourceId(all.len() as u32), place, text));
+        versions.iter_mut().for_each(|versions| versions.push(source.clone()));
         all.push(source.clone());
         source
     }
 
     pub fn get(&self, id: SourceId) -> Option<Arc<Source>> {
-        self.0.read().unwrap_or_else(PoisonError::into_inner).get(id.0 as usize).cloned()
+        self.0.read().unwrap_or_else(PoisonError::into_inner).all.get(id.0 as usize).cloned()
     }
 
     pub fn locate(&self, origin: Origin) -> Option<Location> {

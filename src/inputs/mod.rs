@@ -6,6 +6,8 @@ mod memo;
 mod memory;
 pub mod paths;
 pub mod remote;
+#[cfg(feature = "render")]
+mod snapshot;
 
 use std::ffi::OsString;
 use std::io;
@@ -16,6 +18,8 @@ pub use disk::Disk;
 pub use fence::is_gits;
 pub use memo::Memo;
 pub use memory::Memory;
+#[cfg(feature = "render")]
+pub use snapshot::{Freshness, Snapshot};
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, closest};
 use fence::{Fence, Refusal};

@@ -13,7 +13,6 @@ use super::settings;
 use super::stage::Stage;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::index::{Index, ManifestEntry};
-
 use crate::manifest::{Resource, go_regex, split_api_version};
 use crate::schema::{Scope, Scopes};
 use crate::tree::{self, File, Mac, layout};
@@ -217,10 +216,6 @@ impl Project<'_> {
 
     /// The scopes in one of the `crds` files, which is read once however many environments name it.
     fn declared_scopes(&self, path: &At<Text>) -> Result<Scopes> {
-        let cache = || self.crd_files.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        if let Some(known) = cache().get(&path.value) {
-            return known.clone();
-        }
         let read = || match Scopes::of(&crate::plain::load(
             self.files,
             &self.dir,
@@ -235,9 +230,7 @@ impl Project<'_> {
             .hint("save one with `kubectl get crd NAME -o yaml`")),
             scopes => Ok(scopes),
         };
-        let scopes = read();
-        cache().insert(path.value.clone(), scopes.clone());
-        scopes
+        self.crd_files.get_or_make(&path.value, read)
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::engines::{Engines, Input};
+use super::environments::Declared;
 use super::file::{ManifestSpec, decode};
 use super::genesis::Generated;
 use super::manifests::Manifest;
@@ -15,7 +16,7 @@ use super::render::Purpose;
 use super::secrets::Plaintext;
 use super::stage::Stage;
 use super::{Project, filter};
-use crate::diagnostic::{Diagnostic, Result, in_order};
+use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
 use crate::flux::is_flux_group;
 use crate::helm::Target;
 use crate::index::ManifestEntry;
@@ -53,12 +54,12 @@ pub struct Built {
     report: Report,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Report {
     /// Warnings, and errors that did not stop the work.
     pub diagnostics: Vec<Diagnostic>,
     /// For each overlay that other manifests share, its id and what its rules matched here.
-    pub shared_rules: Vec<(usize, Misses)>,
+    pub shared_rules: Vec<(Origin, Misses)>,
     /// The manifests that a `flux` one becomes, its entry first, and what was found in each.
     pub parts: Vec<At<ManifestEntry>>,
     pub of_parts: Vec<(Text, Diagnostic)>,
@@ -74,7 +75,7 @@ impl Report {
 }
 
 /// Objects as text, so that their trees can be freed while other jobs still run.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Rendered {
     pub files: Vec<File>,
     pub scopes: Scopes,
@@ -86,15 +87,14 @@ pub struct Rendered {
 impl Common {
     pub fn new(project: &Project, stage: &Stage, purpose: Purpose) -> Result<Self> {
         let Stage { environment, scope, .. } = stage;
-        let specs = || environment.lineage.iter().map(|declared| &declared.spec);
-        let overlay = |spec| Overlay::new(spec, project.files, &project.dir, scope).map(Arc::new);
-        let filters = specs().filter_map(|spec| spec.filter.as_ref());
+        let overlay = |declared: &Arc<Declared>| {
+            let (spec, id) = (declared.spec.overlay.as_ref()?, declared.name.origin);
+            Some(Overlay::new(id, spec, project.files, &project.dir, scope).map(Arc::new))
+        };
+        let filters = environment.lineage.iter().filter_map(|it| it.spec.filter.as_ref());
         Ok(Self {
             target: Arc::new(project.target(stage, purpose)?),
-            overlays: specs()
-                .filter_map(|spec| spec.overlay.as_ref())
-                .map(overlay)
-                .collect::<Result<_>>()?,
+            overlays: environment.lineage.iter().filter_map(overlay).collect::<Result<_>>()?,
             filters: filters.map(|spec| filter::predicate(spec, scope)).collect::<Result<_>>()?,
         })
     }
@@ -118,7 +118,8 @@ impl<'a> Job<'a> {
         let (mut overlays, mut own_filters) = (Vec::new(), Vec::new());
         for level in manifest.levels.iter().rev() {
             if let Some(overlay) = &level.spec.overlay {
-                overlays.push(Arc::new(Overlay::new(overlay, project.files, &level.dir, scope)?));
+                let (id, files) = (level.settings.origin, project.files);
+                overlays.push(Arc::new(Overlay::new(id, overlay, files, &level.dir, scope)?));
             }
             own_filters.extend(
                 level

@@ -37,12 +37,11 @@ mod stage;
 mod stores;
 mod tazuna;
 mod vars;
+pub mod watch;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
-
-use rustc_hash::FxHashMap;
+use std::sync::Arc;
 
 pub use checks::{Cluster, Demands, PolicySpec};
 pub use delivery::{Deliveries, Delivery};
@@ -57,7 +56,7 @@ pub use vars::merge;
 use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Sources};
 use crate::helm::Traces;
 use crate::index::{self, Index, ObjectEntry};
-use crate::inputs::{FileType, Files, Found, paths};
+use crate::inputs::{FileType, Files, Found, Memo, paths};
 use crate::schema::Scopes;
 use crate::template::{Reads, is_template};
 use crate::yaml::{At, Node, Text};
@@ -68,36 +67,40 @@ use manifests::Manifest;
 
 const FILE_NAMES: [&str; 2] = ["drench.yaml", "drench.yml"];
 
+/// A clone is cheap, and shares what has been read.
+#[derive(Clone)]
 pub struct Project<'a> {
-    files: &'a Files,
+    pub files: &'a Files,
     /// The project file, and its directory.
     pub path: PathBuf,
     pub dir: PathBuf,
     pub name: Text,
     pub output: At<Text>,
     /// With the abstract ones, in the order of their declaration.
-    environments: Vec<Environment>,
-    manifests: Vec<Manifest>,
+    environments: Arc<[Environment]>,
+    manifests: Arc<[Manifest]>,
     /// `spec.vars`, and the values of `--set`.
     vars: Node,
     overrides: Node,
-    hints: HintFiles,
+    hints: Arc<HintFiles>,
     allow_plaintext: Vec<At<Text>>,
     allows_placeholders: bool,
-    policies: Vec<PolicySpec>,
+    policies: Arc<[PolicySpec]>,
     mirrors: BTreeMap<Text, At<Text>>,
     delivery: Option<Node>,
     tests: Vec<Node>,
-    stores: stores::Stores,
+    stores: Arc<stores::Stores>,
     /// Set if the project file is a `tazuna.yaml`.
-    tazuna: Option<tazuna::Tazuna>,
+    tazuna: Option<Arc<tazuna::Tazuna>>,
     warnings: Vec<Diagnostic>,
     /// What renders for `check` and `explain` have noted.
     reads: Arc<Reads>,
     effects: Arc<Effects>,
     pub chart_traces: Arc<Traces>,
-    chart_files: charts::ChartFiles,
-    crd_files: Mutex<FxHashMap<Text, Result<Scopes>>>,
+    chart_files: Arc<charts::ChartFiles>,
+    crd_files: Arc<Memo<Text, Result<Scopes>>>,
+    /// Set in a watch.
+    recall: Option<Arc<watch::Recall>>,
 }
 
 impl<'a> Project<'a> {
@@ -140,25 +143,26 @@ impl<'a> Project<'a> {
                     dir,
                     name,
                     output,
-                    environments,
-                    manifests,
+                    environments: environments.into(),
+                    manifests: manifests.into(),
                     vars,
                     overrides,
-                    hints,
+                    hints: hints.into(),
                     allow_plaintext: spec.secrets.allow_plaintext,
                     allows_placeholders: spec.secrets.allow_placeholders,
-                    policies: spec.policies,
+                    policies: spec.policies.into(),
                     mirrors: spec.mirrors,
                     delivery: spec.delivery,
                     tests: spec.tests,
-                    stores: stores.map_err(|error| vec![error])?,
-                    tazuna,
+                    stores: stores.map_err(|error| vec![error])?.into(),
+                    tazuna: tazuna.map(Arc::new),
                     warnings,
                     reads: Arc::default(),
                     effects: Arc::default(),
                     chart_traces: Arc::default(),
-                    chart_files: Default::default(),
-                    crd_files: Mutex::default(),
+                    chart_files: Arc::default(),
+                    crd_files: Arc::default(),
+                    recall: None,
                 })
             }
             (name, environments, manifests, vars, overrides, hints) => {

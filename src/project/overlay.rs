@@ -16,8 +16,8 @@ use crate::transform::image::ImageRule;
 use crate::yaml::{self, At, Kept, Node, Text};
 
 pub struct Overlay {
-    /// The address of its declaration, which is the same for every manifest under it.
-    pub id: usize,
+    /// Where its owner is declared, which is the same for every manifest under it.
+    pub id: Origin,
     pub edits: kustomize::Overlay,
     pub post_build: Option<PostBuildSpec>,
     /// The values of `commonMetadata`, which Flux does not substitute.
@@ -26,6 +26,7 @@ pub struct Overlay {
 
 impl Overlay {
     pub fn new(
+        id: Origin,
         declared: &Kept<OverlaySpec>,
         files: &Files,
         dir: &Path,
@@ -73,7 +74,7 @@ impl Overlay {
         };
         let metadata = fields.labels.values().chain(fields.annotations.values());
         Ok(Self {
-            id: std::ptr::from_ref(declared).addr(),
+            id,
             metadata_values: metadata.map(|value| value.origin).collect(),
             edits: kustomize::Overlay::new(fields)?,
             post_build: spec.post_build,
@@ -159,12 +160,12 @@ fn image_rule(spec: At<ImageSpec>) -> Result<(ImageRule, bool)> {
 #[derive(Clone, Default)]
 pub struct Matches {
     /// By overlay and rule, a position in `misses`.
-    positions: FxHashMap<(usize, usize), usize>,
+    positions: FxHashMap<(Origin, usize), usize>,
     misses: Vec<Option<Miss>>,
 }
 
 impl Matches {
-    pub fn add(&mut self, overlay: usize, rules: &[Option<Miss>]) {
+    pub fn add(&mut self, overlay: Origin, rules: &[Option<Miss>]) {
         for (rule, miss) in rules.iter().enumerate() {
             let at = *self.positions.entry((overlay, rule)).or_insert(self.misses.len());
             match (self.misses.get_mut(at), miss) {

@@ -9,7 +9,25 @@ use super::post_build::{self, Holders};
 use super::render::Purpose;
 use super::stage::Stage;
 use super::{Progress, Project};
-use crate::diagnostic::{Result, in_source_order};
+use crate::diagnostic::{Diagnostic, Result, in_source_order};
+use crate::template::Scope;
+
+/// Whether to run a job, by the positions of its stage and its manifest.
+pub(super) type Wanted<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
+
+#[derive(Default)]
+pub(super) struct Ran {
+    /// By stage and manifest.
+    pub results: Vec<Vec<Option<Result<Rendered>>>>,
+    /// Those of the engines, in no fixed order.
+    pub warnings: Vec<Diagnostic>,
+}
+
+pub(super) enum Alone {
+    Ran(Box<Result<Rendered>>, Vec<Diagnostic>),
+    /// It has a `substituteFrom`.
+    NeedsOthers,
+}
 
 /// An environment's jobs, by manifest.
 struct Batch<'a> {
@@ -24,25 +42,16 @@ impl Project<'_> {
         &self,
         purpose: Purpose,
         stages: &[Stage],
-        wanted: &(dyn Fn(usize, usize) -> bool + Sync),
+        wanted: Wanted,
         progress: &dyn Progress,
         findings: &mut Findings,
     ) -> Vec<Vec<Option<Rendered>>> {
-        let batch = |(at, stage)| self.batch(purpose, stage, &|manifest| wanted(at, manifest));
-        let batches: Vec<Batch> = stages.par_iter().enumerate().map(batch).collect();
-        let jobs: Vec<_> =
-            batches.iter().flat_map(|batch| batch.jobs.iter().flatten().flatten()).collect();
-        progress.start("Rendering", jobs.len());
-        let engines = Engines::new(self, &jobs, purpose);
-        // What Flux reads is found on the way, so one environment goes first and reads it for all.
-        let has_flux = jobs.iter().any(|job| matches!(job.input, Input::Flux(_)));
-        let (first, rest) = batches.split_at(usize::from(has_flux));
-        let run = |batch: &Batch| batch.run(purpose, &engines, progress);
-        let mut results: Vec<_> = first.iter().map(run).collect();
-        results.par_extend(rest.par_iter().map(run));
-
+        let Ran { results, warnings } = match self.recall.as_ref() {
+            Some(recall) if purpose == Purpose::Write => recall.run(self, stages, wanted, progress),
+            _ => self.run_together(purpose, stages, wanted, progress),
+        };
         let sources = &self.files.sources;
-        for warning in in_source_order(engines.take_warnings(), sources) {
+        for warning in in_source_order(warnings, sources) {
             findings.add(warning, None, None);
         }
         let mut sound = |at: usize, manifest: usize, result: Option<Result<Rendered>>| {
@@ -68,6 +77,43 @@ impl Project<'_> {
                 .collect()
         };
         results.into_iter().enumerate().map(stage).collect()
+    }
+
+    /// The jobs share their engines, so each base and chart is read once.
+    pub(super) fn run_together(
+        &self,
+        purpose: Purpose,
+        stages: &[Stage],
+        wanted: Wanted,
+        progress: &dyn Progress,
+    ) -> Ran {
+        let batch = |(at, stage)| self.batch(purpose, stage, &|manifest| wanted(at, manifest));
+        let batches: Vec<Batch> = stages.par_iter().enumerate().map(batch).collect();
+        let jobs: Vec<_> =
+            batches.iter().flat_map(|batch| batch.jobs.iter().flatten().flatten()).collect();
+        progress.start("Rendering", jobs.len());
+        let engines = Engines::new(self, &jobs, purpose);
+        // What Flux reads is found on the way, so one environment goes first and reads it for all.
+        let has_flux = jobs.iter().any(|job| matches!(job.input, Input::Flux(_)));
+        let (first, rest) = batches.split_at(usize::from(has_flux));
+        let run = |batch: &Batch| batch.run(purpose, &engines, progress);
+        let mut results: Vec<_> = first.iter().map(run).collect();
+        results.par_extend(rest.par_iter().map(run));
+        Ran { results, warnings: engines.take_warnings() }
+    }
+
+    /// Runs one job, in its `scope`, with engines of its own.
+    pub(super) fn run_alone(&self, stage: &Stage, manifest: usize, scope: &Scope) -> Alone {
+        let (purpose, manifest) = (Purpose::Write, &self.manifests[manifest]);
+        let common = Common::new(self, stage, purpose);
+        let job = match common.and_then(|common| Job::new(self, manifest, scope, &common)) {
+            Ok(job) if post_build::reads_objects(&job.overlays) => return Alone::NeedsOthers,
+            Ok(job) => job,
+            Err(error) => return Alone::Ran(Box::new(Err(error)), Vec::new()),
+        };
+        let engines = Engines::new(self, &[&job], purpose);
+        let finish = |built| job.finish(built, &engines, &Holders::default(), purpose);
+        Alone::Ran(Box::new(job.build(&engines).and_then(finish)), engines.take_warnings())
     }
 
     fn batch<'a>(

@@ -36,6 +36,7 @@ pub struct Environment {
 }
 
 /// A Kustomization or a HelmRelease that was expanded, and so is not among the files.
+#[derive(Clone)]
 pub struct Expanded {
     /// The manifest that does its work.
     pub manifest: Text,

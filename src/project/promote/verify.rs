@@ -39,7 +39,7 @@ impl Promotion {
 
     fn compare(&self, before: &Project, after: &Project) -> Result<Vec<Effect>> {
         let mut effects = Vec::new();
-        for (old, new) in before.environments.iter().zip(&after.environments) {
+        for (old, new) in before.environments.iter().zip(after.environments.iter()) {
             let (name, is_heir) = (&new.name, new.inherits(&self.to));
             let Ok(old) = before.view(old) else { continue };
             let new = after.view(new)?;

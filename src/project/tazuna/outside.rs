@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::file::{OpField, OpKey};
-use crate::diagnostic::{Diagnostic, Origin, Result, suggests_credential};
+use crate::diagnostic::{Diagnostic, Result, suggests_credential};
 use crate::inputs::{Files, Memo};
 use crate::project::stores::Stores;
 use crate::registry::block_on;
@@ -28,13 +28,16 @@ pub enum SecretVars {
     Resolve,
 }
 
+type StateFile = (PathBuf, Vec<u8>);
+
 #[derive(Default)]
 pub struct Outside {
     /// The project's directory.
     dir: PathBuf,
     pub secret_vars: OnceLock<SecretVars>,
     variables: Mutex<BTreeSet<Text>>,
-    states: Memo<PathBuf, Result<Arc<tfstate::State>>>,
+    /// By path and content: each job reads the file, so that a watch knows who depends on it.
+    states: Memo<StateFile, Result<Arc<tfstate::State>>>,
     /// Locked while `op` runs, so that it asks to be unlocked only once.
     items: Mutex<FxHashMap<(Text, Text), Result<op::Item>>>,
     redactor: Mutex<Redactor>,
@@ -80,13 +83,15 @@ impl Outside {
     ) -> Result<Arc<tfstate::State>> {
         let path = stores.state(source)?;
         let found = files.find(&self.dir, path.as_str(), path.origin)?.path;
+        let name = files.display(&found);
+        let bytes = files.bytes(&found, path.origin)?;
+        let file = (found, bytes);
         let read = || {
-            let name = files.display(&found);
-            let text = secrets::text_of(&name, &files.bytes(&found, Origin::UNKNOWN)?)?;
+            let text = secrets::text_of(&name, &file.1)?;
             tfstate::State::parse(&name, &text).map(Arc::new)
         };
         let state =
-            self.states.get_or_make(&found, read).map_err(|error| error.or_at(path.origin))?;
+            self.states.get_or_make(&file, read).map_err(|error| error.or_at(path.origin))?;
         if state.is_sensitive(address)
             && let Ok(value) = state.value(address)
         {

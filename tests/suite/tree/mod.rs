@@ -10,7 +10,9 @@ mod narrowed;
 mod ownership;
 mod secrets;
 mod shards;
+mod signals;
 mod sops;
+mod watch;
 
 use crate::harness::{Run, Sandbox};
 

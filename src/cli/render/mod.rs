@@ -1,5 +1,8 @@
 //! `drench render`.
 
+mod file_events;
+mod watch;
+
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -15,7 +18,7 @@ use crate::diagnostic::{Diagnostic, Origin, Result, counted};
 use crate::index;
 use crate::inputs::{Files, paths};
 use crate::project::{Progress, Project, Selection};
-use crate::tree::{Change, Plan, Safeguards, Tree};
+use crate::tree::{Change, Environment, Plan, Safeguards, Tree};
 use crate::yaml::Text;
 
 #[derive(Args)]
@@ -35,6 +38,9 @@ pub struct Render {
     /// Overwrite and remove rendered files even if they were edited by hand
     #[arg(long)]
     force: bool,
+    /// Keep running, and after each edit render again what it affects
+    #[arg(long, conflicts_with = "check")]
+    watch: bool,
     /// How to print what changed
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
@@ -51,16 +57,35 @@ type Difference = (String, &'static str);
 
 impl Render {
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
-        let project = self.project.load(files)?;
-        let tree = self.tree(files, &project)?;
         let selection = Selection { shard: self.part.shard, ..self.selection.selection() };
-        let bar = Bar::new();
+        if self.watch {
+            return watch::run(self, &selection, files);
+        }
+        let project = self.project.load(files)?;
+        // A wrong `output` need not wait for the render.
+        self.tree(&project)?;
+        let mut bar = Bar::new();
         let outcome = project.render(&selection, &bar);
         let Some(environments) = outcome.environments else {
             return Err(Failure(outcome.diagnostics));
         };
-        let mut diagnostics = outcome.diagnostics;
+        let rendered = (&environments[..], outcome.diagnostics);
+        let code =
+            self.deliver(&project, rendered, selection.speaks_for_all_environments(), &mut bar);
+        // The process is about to end, and freeing a large render takes time.
+        std::mem::forget(environments);
+        code
+    }
 
+    /// Compares the environments with the tree, writes them, and reports.
+    fn deliver(
+        &self,
+        project: &Project,
+        (environments, mut diagnostics): (&[Environment], Vec<Diagnostic>),
+        seeks_leftovers: bool,
+        bar: &mut Bar,
+    ) -> Result<u8, Failure> {
+        let tree = self.tree(project)?;
         let lock = tree
             .lock(!self.check, || bar.say("waiting for another drench to finish with the tree"))?;
         let safeguards = if self.check || self.force { Safeguards::Off } else { Safeguards::On };
@@ -86,28 +111,25 @@ impl Render {
             );
             tree.write(&lock, &plans, &|count| bar.advance(count))?;
         }
-        drop(bar);
+        bar.end();
 
         let mut differences: Vec<Difference> = plans.iter().flat_map(differences).collect();
-        if selection.speaks_for_all_environments() {
+        if seeks_leftovers {
             let leftovers = tree.leftovers(&project.name, |name| project.renders(name));
             differences.extend(leftovers.into_iter().map(|name| (name, "leftover")));
         }
         diagnostics.extend(line_endings(&tree, &plans));
         diagnostics.extend(differences.iter().filter_map(|difference| warning(&tree, difference)));
-        terminal::report(&diagnostics, &files.sources);
+        terminal::report(&diagnostics, project.sources());
 
         let objects = environments.iter().map(|environment| environment.files.len()).sum();
         let counts = (objects, environments.len());
         terminal::print([self.summary(&tree, &differences, counts, &project.variables_read())])?;
-        let code = if self.check && !differences.is_empty() { DIFFERENT } else { SAME };
-        // The process is about to end, and freeing a large render takes time.
-        std::mem::forget(plans);
-        std::mem::forget(environments);
-        Ok(code)
+        Ok(if self.check && !differences.is_empty() { DIFFERENT } else { SAME })
     }
 
-    fn tree<'a>(&self, files: &'a Files, project: &Project) -> Result<Tree<'a>> {
+    fn tree<'a>(&self, project: &Project<'a>) -> Result<Tree<'a>> {
+        let files = project.files;
         let root = match &self.output {
             Some(output) => paths::clean(&files.working_dir().join(output)),
             None => project.tree_root()?,

@@ -1,0 +1,102 @@
+//! `drench render --watch`.
+
+use std::time::{Duration, Instant};
+
+use super::Render;
+use super::file_events::FileEvents;
+use crate::cli::progress::Bar;
+use crate::diagnostic::{Diagnostic, Failure, Result, Sources, counted};
+use crate::inputs::{Disk, Files, Snapshot};
+use crate::project::watch::{Host, Round, watch};
+use crate::project::{Progress, Project, Selection};
+use crate::terminal::{self, SAME};
+
+/// Some editors move a file away before they write it, so an error waits this long for the next edit.
+const GRACE: Duration = Duration::from_millis(100);
+
+struct Session<'a> {
+    command: &'a Render,
+    selection: &'a Selection,
+    snapshot: Snapshot,
+    events: FileEvents,
+    round_start: Instant,
+    bar: Bar,
+    untold: Option<(Vec<Diagnostic>, Sources)>,
+    /// What makes it impossible to go on.
+    fault: Option<Diagnostic>,
+}
+
+/// Ends only by a signal, or if the system refuses to watch.
+pub fn run(command: &Render, selection: &Selection, files: &Files) -> Result<u8, Failure> {
+    command.project.permission.grant(files);
+    let snapshot = Snapshot::new(Disk);
+    let mut session = Session {
+        command,
+        selection,
+        snapshot: snapshot.clone(),
+        events: FileEvents::new()?,
+        round_start: Instant::now(),
+        bar: Bar::new(),
+        untold: None,
+        fault: None,
+    };
+    watch(files, &snapshot, selection, &mut session);
+    session.fault.map_or(Ok(SAME), |fault| Err(fault.into()))
+}
+
+impl Session<'_> {
+    fn write(&mut self, round: Round) -> Result<(), Failure> {
+        let Round { project, outcome, built, is_first_of_project } = round;
+        self.events.expect_below(&project.dir)?;
+        let Some(environments) = outcome.environments else {
+            return Err(Failure(outcome.diagnostics));
+        };
+        let seeks_leftovers = is_first_of_project && self.selection.speaks_for_all_environments();
+        let rendered = (&environments[..], outcome.diagnostics);
+        self.command.deliver(project, rendered, seeks_leftovers, &mut self.bar)?;
+        let milliseconds = self.round_start.elapsed().as_millis();
+        let built = counted(built, "manifest");
+        terminal::say(&format!("Built {built} in {milliseconds} ms; watching for changes"));
+        Ok(())
+    }
+
+    fn await_change(&mut self) -> Result<()> {
+        // These were read before they had a watch, so they may have changed unheard.
+        let mut paths = self.events.watch(self.snapshot.take_new_dirs())?;
+        let deadline = Instant::now() + GRACE;
+        self.round_start = Instant::now();
+        while !self.snapshot.refresh(&paths) {
+            let left = deadline.saturating_duration_since(Instant::now());
+            if let Some((errors, sources)) = self.untold.take_if(|_| left.is_zero()) {
+                terminal::report(&errors, &sources);
+                terminal::say("The render failed; watching for changes");
+            }
+            paths = self.events.next(if self.untold.is_some() { left } else { Duration::MAX })?;
+            self.round_start = Instant::now();
+        }
+        Ok(())
+    }
+}
+
+impl Host for Session<'_> {
+    fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {
+        self.command.project.load(files)
+    }
+
+    fn progress(&self) -> &dyn Progress {
+        &self.bar
+    }
+
+    fn finish(&mut self, round: Result<Round, Failure>, files: &Files) -> bool {
+        let failure = round.and_then(|round| self.write(round)).err();
+        self.untold = failure.map(|Failure(errors)| (errors, files.sources.clone()));
+        self.untold.is_none()
+    }
+
+    fn wait(&mut self) -> bool {
+        self.bar.end();
+        self.fault = self.await_change().err();
+        self.bar = Bar::new();
+        self.fault.is_none()
+    }
+}
