@@ -47,7 +47,7 @@ jobs:
           REV: ${{ vars.DRENCH_REV }}
         run: |
           rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 install --locked --git "${SOURCE:?set DRENCH_GIT}" --rev "${REV:?set DRENCH_REV}"
+          cargo +1.95 install --locked --git "${SOURCE:?set DRENCH_GIT}" --rev "${REV:?set DRENCH_REV}" drench
 
       - name: Check
         run: drench check --shard "$SHARD" --strict --format github

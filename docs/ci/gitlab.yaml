@@ -14,7 +14,7 @@ default:
     when: always
   before_script:
     - export PATH="$CI_PROJECT_DIR/.drench-tools/bin:$PATH"
-    - command -v drench || cargo install --locked --root .drench-tools --git "${DRENCH_GIT:?}" --rev "${DRENCH_REV:?}"
+    - command -v drench || cargo install --locked --root .drench-tools --git "${DRENCH_GIT:?}" --rev "${DRENCH_REV:?}" drench
 
 check:
   script:

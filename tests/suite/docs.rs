@@ -67,6 +67,17 @@ fn the_readme_links_every_page() {
     }
 }
 
+/// cargo refuses to choose between it and the package in `fuzz/`.
+#[test]
+fn the_workflows_name_the_package_that_they_install() {
+    let files = fs::read_dir(repository("docs/ci")).unwrap();
+    let text: String =
+        files.map(|file| fs::read_to_string(file.unwrap().path()).unwrap()).collect();
+    let installs: Vec<_> = text.lines().filter(|line| line.contains(" --git ")).collect();
+    assert!(!installs.is_empty());
+    assert!(installs.iter().all(|line| line.ends_with(" drench")), "{installs:#?}");
+}
+
 /// As GitHub makes it.
 fn anchor(heading: &str) -> String {
     let kept = |c: &char| c.is_alphanumeric() || " -_".contains(*c);
