@@ -93,7 +93,10 @@ impl SourceFlags {
             path => (disk()?, path),
         };
         files.sources = sources.clone();
-        let found = files.find(files.working_dir(), path, Origin::UNKNOWN)?;
+        let found = files.find(files.working_dir(), path, Origin::UNKNOWN).map_err(|error| {
+            error
+                .note("`drench render` writes an environment's directory; an artifact is `oci://…`")
+        })?;
         let trees = if found.is_dir { trees_below(&files, &found.path)? } else { Vec::new() };
         match &self.name {
             None if trees.contains(&found.path) => {

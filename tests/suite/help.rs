@@ -36,6 +36,8 @@ fn help_completions_and_man_pages_have_the_commands_and_examples() {
 fn a_first_slip_is_answered_with_the_right_command() {
     let sandbox = Sandbox::new();
     sandbox.run("plan rendered/prod").exits(2).says("tip: run 'drench-apply plan'");
+    let unrendered = Run::of(&mut sandbox.program(PROGRAMS[1].1, "plan rendered/prod"));
+    unrendered.exits(2).says("`drench render` writes");
     sandbox.run("rendre").exits(2).says("'render'");
 }
 

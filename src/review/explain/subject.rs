@@ -69,7 +69,11 @@ impl Subject {
         match found[..] {
             [only] => Ok(only),
             [] => {
-                let known = files.iter().map(|File { entry, .. }| match self.namespace {
+                // With its name right, the kind is likely one of kubectl's short forms.
+                let has_name = |file: &File| file.entry.name == self.name;
+                let is_known_name = files.iter().any(has_name);
+                let near = files.iter().filter(|file| !is_known_name || has_name(file));
+                let known = near.map(|File { entry, .. }| match self.namespace {
                     Some(_) => format!("{}/{}/{}", entry.kind, entry.namespace, entry.name),
                     None => format!("{}/{}", entry.kind, entry.name),
                 });
