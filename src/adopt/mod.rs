@@ -3,6 +3,7 @@
 //! Paths here are text, from that directory, with `/` between their parts. It is itself `""`.
 
 mod argocd;
+mod attributes;
 mod charts;
 mod flux;
 mod helmfiles;
@@ -16,7 +17,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Write};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
@@ -32,6 +33,8 @@ const PROJECT_FILE: &str = Project::FILE_NAMES[0];
 pub struct Plan {
     /// The project file comes last, so that it never exists without the others.
     pub files: Vec<(String, String)>,
+    /// The tree's directory.
+    pub output: String,
     /// Empty for a starter.
     pub manifests: Vec<Row>,
     pub environments: Vec<String>,
@@ -184,6 +187,19 @@ impl Plan {
         }
         Ok(())
     }
+
+    /// Keeps git from converting the tree. Gives the file, if that took an edit.
+    pub fn write_attributes(&self, files: &Files, dir: &Path) -> Result<Option<PathBuf>> {
+        let path = dir.join(attributes::FILE_NAME);
+        let is_edited = attributes::add(dir, &self.output).map_err(|error| {
+            let message = format!("cannot add to `{}`: {error}", files.display(&path));
+            let line = attributes::line(&self.output);
+            Diagnostic::warning(Origin::UNKNOWN, message).hint(format!(
+                "mend it and add `{line}`, or git may convert the tree's line endings"
+            ))
+        })?;
+        Ok(is_edited.then_some(path))
+    }
 }
 
 fn refuse_existing(files: &Files, path: &Path) -> Result<()> {
@@ -206,6 +222,7 @@ fn starter(name: &str) -> Plan {
                 include_str!("starter/project.yaml").replace("NAME", name.trim_end()),
             ),
         ],
+        output: "rendered".into(),
         manifests: Vec::new(),
         environments: vec!["dev".into(), "prod".into()],
         left_out: Vec::new(),

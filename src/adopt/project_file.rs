@@ -101,7 +101,7 @@ pub fn adopting(project: &str, apps: &[App], scan: &Scan) -> Plan {
         .flatten();
     let has_renamed = environments.0.iter().any(|(own, name)| own != name);
     let spec = [
-        output.map(|output| ("output", text(output))),
+        output.clone().map(|output| ("output", text(output))),
         has_renamed.then(|| ("vars", map([(SOURCE_NAME, text("{{ env }}"))]))),
         (!environments.0.is_empty()).then(|| ("environments", environments.to_node())),
         Some(("manifests", Node::seq(manifests.collect(), Origin::UNKNOWN))),
@@ -113,6 +113,7 @@ pub fn adopting(project: &str, apps: &[App], scan: &Scan) -> Plan {
         ("spec", map(spec.into_iter().flatten())),
     ]);
     Plan {
+        output: output.unwrap_or_else(|| "rendered".into()),
         files: vec![(PROJECT_FILE.into(), print::to_string(&file, Layout::Unsorted))],
         manifests: rows,
         environments: environments.by_name().into_keys().cloned().collect(),

@@ -42,7 +42,12 @@ impl Init {
         }
         let plan = Plan::new(files, &dir, self.name.as_deref())?;
         plan.write(files, &dir)?;
-        let written = plan.files.iter().map(|(path, _)| files.display(&dir.join(path)));
+        let attributes = plan.write_attributes(files, &dir).unwrap_or_else(|warning| {
+            terminal::report(&[warning], &files.sources);
+            None
+        });
+        let written = plan.files.iter().map(|(path, _)| dir.join(path)).chain(attributes);
+        let written = written.map(|path| files.display(&path));
         let written = written.map(|path| format!("Wrote {}\n", printable(&path)));
         terminal::print([summary(&plan).as_str(), &written.collect::<String>()])?;
         next_step(files, &dir)

@@ -5,15 +5,20 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::ast::{Template, Text, Tree};
+use super::cycles::Cycles;
 use super::exec::Site;
 use super::output::Output;
 use super::purity::{Pure, Trace};
 use super::reads::{Follower, Log, Reads};
-use super::{Error, Functions, MAX_TEXT, Result, Str, Value};
+use super::{Dict, Error, Functions, MAX_TEXT, Result, Str, Value};
 use crate::diagnostic::{Diagnostic, Origin, closest};
 
-/// How many loop passes and template calls a render may make.
-const MAX_STEPS: usize = 10_000_000;
+/// A step is a statement, a loop pass, a template call, or a function's work of about that size.
+const MAX_STEPS: usize = 50_000_000;
+/// What a function may read for one step.
+const BYTES_PER_STEP: usize = 256;
+/// A tree takes up to this many times the room of its text.
+const TREE_BYTES_PER_BYTE: usize = 32;
 /// How many bytes of strings and lists a render may make in all, kept or not.
 const MAX_BYTES: usize = 2 << 30;
 
@@ -68,6 +73,7 @@ pub struct Context<'a> {
     pub(super) site: Site,
     pub(super) trace: Trace,
     pub(super) follower: Option<Follower>,
+    cycles: Cycles,
     steps: usize,
     bytes: usize,
 }
@@ -85,6 +91,7 @@ impl<'a> Context<'a> {
             site: Site::default(),
             trace: Trace::default(),
             follower: None,
+            cycles: Cycles::default(),
             steps: 0,
             bytes: 0,
         }
@@ -130,8 +137,7 @@ impl<'a> Context<'a> {
         let template = match self.parsed.get(text) {
             Some(template) => template.clone(),
             None => {
-                // A tree takes many times the room of its text.
-                self.spend(text.len() * 16)?;
+                self.reserve_tree(text)?;
                 let template =
                     Template::from_text(&Text::Inline(text.clone()), self.options.functions)?;
                 self.parsed.entry(text.clone()).or_insert(Rc::new(template)).clone()
@@ -183,6 +189,20 @@ impl<'a> Context<'a> {
         self.spend(bytes)
     }
 
+    /// Call it before parsing `text`, which it gives back.
+    pub fn reserve_tree<'t>(&mut self, text: &'t [u8]) -> Result<&'t [u8]> {
+        self.spend(text.len().saturating_mul(TREE_BYTES_PER_BYTE)).map(|()| text)
+    }
+
+    /// Sets an entry of a dict that templates can already reach, so `value` may hold it.
+    pub(super) fn insert(&mut self, dict: &Dict, key: Str, value: Value) {
+        if matches!(value, Value::Dict(_) | Value::List(_)) {
+            self.cycles.note(dict);
+        }
+        self.bytes += 2 * size_of::<(Str, Value)>();
+        dict.insert(key, value);
+    }
+
     pub(super) fn spend(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes;
         if self.bytes > MAX_BYTES {
@@ -194,13 +214,22 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
-    /// Counts `steps` loop passes or template calls.
-    pub(super) fn step(&mut self, steps: usize) -> Result<()> {
+    /// Counts steps without a check. Work that repeats passes through `step`, which checks.
+    pub(super) fn count(&mut self, steps: usize) {
         self.steps = self.steps.saturating_add(steps);
+    }
+
+    /// Counts a function's reading of its arguments.
+    pub(super) fn step_over(&mut self, args: &[Value]) -> Result<()> {
+        self.step(args.iter().map(|arg| arg.bytes().len() / BYTES_PER_STEP).sum())
+    }
+
+    pub(super) fn step(&mut self, steps: usize) -> Result<()> {
+        self.count(steps);
         if self.steps > MAX_STEPS {
             let millions = MAX_STEPS / 1_000_000;
             return Err(past_limit(format!(
-                "the templates make more than {millions} million loop passes and calls"
+                "the templates take more than {millions} million steps"
             )));
         }
         Ok(())

@@ -6,6 +6,7 @@
 mod ast;
 mod builtins;
 mod context;
+mod cycles;
 mod error;
 mod exec;
 pub mod fmt;

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::collections::BTreeMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 
 use super::reads::Watch;
 use super::{Kind, Object, Result, Str, Type};
@@ -145,9 +145,7 @@ impl Value {
             Self::List(List { items: Some(items), .. }) if Rc::strong_count(items) == 1 => {
                 size_of_val(&*items.0)
             }
-            Self::Dict(dict) if Rc::strong_count(&dict.shared) == 1 => {
-                dict.len() * size_of::<(Str, Value)>()
-            }
+            Self::Dict(dict) if Rc::strong_count(&dict.shared) == 1 => dict.size(),
             _ => 0,
         }
     }
@@ -246,6 +244,14 @@ pub struct Dict {
     pub ty: &'static Type,
 }
 
+pub(super) struct WeakDict(Weak<Shared>);
+
+impl WeakDict {
+    pub(super) fn upgrade(&self) -> Option<Dict> {
+        Some(Dict { shared: self.0.upgrade()?, ty: &Type::DICT })
+    }
+}
+
 struct Shared {
     entries: RefCell<Entries>,
     nil: bool,
@@ -286,6 +292,23 @@ impl Dict {
         Rc::ptr_eq(&self.shared, &other.shared)
     }
 
+    pub(super) fn downgrade(&self) -> WeakDict {
+        WeakDict(Rc::downgrade(&self.shared))
+    }
+
+    pub(super) fn address(&self) -> usize {
+        Rc::as_ptr(&self.shared).addr()
+    }
+
+    /// About how many bytes it takes. A B-tree's smallest node has room for eleven entries.
+    pub(super) fn size(&self) -> usize {
+        (self.len() + 12) * size_of::<(Str, Value)>()
+    }
+
+    pub(super) fn read_unwatched(&self) -> Ref<'_, Entries> {
+        self.shared.entries.borrow()
+    }
+
     pub fn len(&self) -> usize {
         if let Some(watch) = self.shared.watch.get() {
             watch.note_size();
@@ -322,8 +345,7 @@ impl Dict {
         if let Some(watch) = self.shared.watch.get() {
             watch.note_all();
         }
-
-        self.shared.entries.borrow()
+        self.read_unwatched()
     }
 
     /// From now on, reading its entries is reported.

@@ -28,7 +28,7 @@ pub fn as_values(node: Node) -> Result<Node> {
             node.origin,
             format!("values must be a map, not {}", node.describe()),
         )
-        .hint("write `key: value` lines")),
+        .hint(node.how_to_make_a_map())),
     }
 }
 

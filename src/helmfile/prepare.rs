@@ -167,7 +167,7 @@ impl Scope<'_> {
             // To Helm, a name that starts with `_` holds only helpers.
             let is_helper = name.rsplit('/').next().is_some_and(|last| last.starts_with('_'));
             if (name.ends_with("yaml") || name.ends_with("yml")) && !is_helper {
-                let source = self.session.files.text(&found.path, origin)?;
+                let source = self.session.files.template(&found.path, origin)?;
                 let source = if name == way {
                     source
                 } else {

@@ -43,7 +43,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn text(&self, path: &Path, origin: Origin) -> Result<Arc<Source>> {
-        self.files.text(&glob::resolve(self.files, path, origin)?, origin)
+        self.files.template(&glob::resolve(self.files, path, origin)?, origin)
     }
 
     /// The files that `pattern` matches. `if_missing` says whether there may be none.

@@ -8,7 +8,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use super::{FileType, Files, Found, Inputs, Memo, paths};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source};
 
 /// Until the project is known, and for the stand-ins, it lets everything through.
 pub(super) struct Fence {
@@ -196,6 +196,21 @@ impl Files {
             let checkout = self.checkout_of(dir);
             Root { dir: checkout.unwrap_or(dir).to_owned(), is_checkout: checkout.is_some() }
         });
+    }
+
+    /// Whether `path` is a project's own, and not a stand-in's or one that is pinned.
+    pub fn is_projects_own(&self, path: &Path) -> bool {
+        self.fence.root.get().is_some() && !self.is_vendored(path)
+    }
+
+    /// Like `text`. A project's template has LF line endings however git has checked it out, since
+    /// what it writes may be hashed or encoded.
+    pub fn template(&self, path: &Path, origin: Origin) -> Result<Arc<Source>> {
+        let source = self.text(path, origin)?;
+        Ok(match source.text.contains("\r\n") && self.is_projects_own(path) {
+            true => self.sources.add_file(self.display(path), source.text.replace("\r\n", "\n")),
+            false => source,
+        })
     }
 
     /// The top of the git checkout that holds `dir`.

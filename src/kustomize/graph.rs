@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, Origin, Result};
 const MAX_HEIGHT: usize = 100;
 /// Layers that each mention the next twice would take exponential time.
 const MAX_MENTIONS: usize = 1_000_000;
+const MAX_WEIGHT: usize = 512 << 20;
 
 pub struct Graph(FxHashMap<PathBuf, Vertex>);
 
@@ -28,6 +29,8 @@ pub struct Facts {
     /// The longest chain of layers below.
     height: usize,
     mentions: usize,
+    /// Of the objects that it and the layers below read, counting repeats.
+    weight: usize,
     /// It, or a layer below, has an `openapi` field.
     pub chooses_schema: bool,
     /// It, or a layer below, may have charts, so what it builds to depends on who mentions it.
@@ -159,6 +162,7 @@ impl<'a> Survey<'a> {
             has_charts: !layer.charts.is_empty() || !layer.plugin_entries[0].is_empty(),
             chooses_schema: layer.schema.is_some(),
             mentions: 1,
+            weight: layer.weight,
             ..Facts::default()
         };
         for link in layer.links() {
@@ -186,10 +190,18 @@ impl<'a> Survey<'a> {
             }
             facts.height = facts.height.max(below.height + 1);
             facts.mentions += below.mentions;
+            facts.weight += below.weight;
             facts.has_charts |= below.has_charts;
             facts.chooses_schema |= below.chooses_schema;
             if facts.height > MAX_HEIGHT {
                 return Err(too_deep(link));
+            }
+            if facts.weight > MAX_WEIGHT {
+                let most = MAX_WEIGHT >> 20;
+                let message =
+                    format!("this leads to more than {most} MiB of objects, counting repeats");
+                return Err(Diagnostic::error(link.path.origin, message)
+                    .hint("mention each base fewer times, or split the kustomization"));
             }
             if facts.mentions > MAX_MENTIONS {
                 return Err(Diagnostic::error(

@@ -33,6 +33,8 @@ pub struct Layer {
     pub origin: Origin,
     pub is_component: bool,
     pub resources: Vec<Entry>,
+    /// That of the objects in its own files.
+    pub weight: usize,
     pub components: Vec<Link>,
     pub schema: Option<SchemaChoice>,
     /// To be merged, in order, into what the resources bring.
@@ -56,6 +58,13 @@ pub enum Entry {
 }
 
 impl Entry {
+    fn weight(&self) -> usize {
+        match self {
+            Self::Objects { resources, .. } => resources.iter().map(|it| it.root.weight()).sum(),
+            Self::Base(_) => 0,
+        }
+    }
+
     pub fn origin(&self) -> Origin {
         match self {
             Self::Objects { path, .. } | Self::Base(Link { path, .. }) => path.origin,
@@ -114,12 +123,14 @@ impl Layer {
             });
             inline.chain(entries(&paths)?.into_iter().map(Ok)).collect::<Result<Vec<_>>>()
         };
+        let resources = entries(&file.resources)?;
         Ok(Self {
             dir: reader.dir.to_owned(),
             file_name,
             origin: file.kind.origin.or(settings.origin),
             is_component: *file.kind == "Component",
-            resources: entries(&file.resources)?,
+            weight: resources.iter().map(Entry::weight).sum(),
+            resources,
             components: components?,
             schema: schema(reader, &file.openapi)?,
             configs: Config::load(reader, &file.configurations, &file.crds)?,

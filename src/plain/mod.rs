@@ -32,15 +32,23 @@ pub fn read_all(files: &Files, paths: &[PathBuf], origin: Origin) -> Result<Vec<
     Ok(objects.into_iter().flatten().collect())
 }
 
+/// A YAML or JSON file with one document, not yet typed; null if it has none.
+pub fn document(source: &Source) -> Result<Node> {
+    yaml::only(documents(source)?, source)
+}
+
+/// YAML is nearly a superset of JSON, and its parser knows each node's line.
+fn documents(source: &Source) -> Result<Vec<Document>> {
+    yaml::parse_saved(source).or_else(|error| {
+        let is_named_so = source.name().to_ascii_lowercase().ends_with(".json");
+        let json = yaml::json::parse(&source.text, source.origin(0));
+        let root = json.map_err(|own| if is_named_so { own } else { error })?;
+        Ok(vec![Document { root: round_trip::from_json(&root), range: 0..source.text.len() }])
+    })
+}
+
 pub fn read(source: &Source) -> Result<Vec<Resource>> {
-    let documents = match yaml::parse_documents(source) {
-        // YAML is nearly a superset of JSON, and its parser knows each node's line.
-        Err(_) if source.name().to_ascii_lowercase().ends_with(".json") => {
-            let root = yaml::json::parse(&source.text, source.origin(0))?;
-            vec![Document { root: round_trip::from_json(&root), range: 0..source.text.len() }]
-        }
-        parsed => parsed?,
-    };
+    let documents = documents(source)?;
     let file = Path::new(source.name());
     if let Some(first) = documents.first()
         && file.file_stem().is_some_and(|stem| stem == "kustomization")

@@ -161,8 +161,12 @@ impl Project<'_> {
             }
             let path = At::new(path.unwrap_or(entry.text()).into(), entry.origin);
             let found = self.files.find_anywhere(dir, &path, Expect::File)?;
-            let read =
-                || crate::helm::values::documents(&*self.files.text(&found.path, Origin::UNKNOWN)?);
+            let read = || {
+                let source = self.files.text(&found.path, Origin::UNKNOWN)?;
+                let documents = crate::helm::values::documents(&source)?;
+                documents.iter().try_for_each(crate::yaml::refuse_no_break_indentation)?;
+                Ok(documents)
+            };
             for document in self
                 .chart_files
                 .values

@@ -1,5 +1,7 @@
 //! What each type of manifest reads, and the engines that all jobs of a run share.
 
+mod tally;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -155,6 +157,7 @@ pub struct Engines<'a> {
     watch: Watch,
     /// By the address of an object's fields, which the entry keeps from being reused.
     printed: Memo<usize, (Node, Result<File>)>,
+    tally: tally::Tally,
     templates: Templates,
     template_lists: Memo<Listing, Result<Arc<TemplateList>>>,
     yaml: Memo<Listing, Result<Vec<Resource>>>,
@@ -204,6 +207,7 @@ impl<'a> Engines<'a> {
             flux: Flux::new(project.files, watch.clone()),
             watch,
             printed: Memo::default(),
+            tally: Default::default(),
             templates: Templates::new(project.files),
             template_lists: Memo::default(),
             yaml: Memo::default(),
@@ -220,6 +224,10 @@ impl<'a> Engines<'a> {
     /// CustomResourceDefinitions are most of a tree's bytes, and are seldom changed, so one that
     /// environments share is printed and hashed once.
     pub fn print(&self, resource: &Resource, manifest: &Text) -> Result<File> {
+        self.tally.count(|| self.print_once(resource, manifest))
+    }
+
+    fn print_once(&self, resource: &Resource, manifest: &Text) -> Result<File> {
         if resource.kind() != "CustomResourceDefinition" {
             return File::new(resource, manifest);
         }

@@ -19,7 +19,7 @@ use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::index::{ApplySettings, Test};
 use crate::kustomize::LoadRestrictor;
 use crate::template::Scope;
-use crate::yaml::{self, At, Decoder, Kept, Node, Rules, Text};
+use crate::yaml::{At, Decoder, Kept, Node, Rules, Text};
 
 /// A field that wants a string takes any single value as it is typed, so `1.30` stays "1.30".
 pub fn decode<T: DeserializeOwned>(node: &Node) -> Result<T> {
@@ -303,7 +303,7 @@ pub struct ParallelSpec {
 
 impl ProjectFile {
     pub fn read(source: &Source) -> Result<At<Self>> {
-        decode_file(&yaml::parse_one(source)?)
+        decode_file(&crate::plain::document(source)?)
     }
 }
 

@@ -9,7 +9,7 @@ use super::file::{ManifestSpec, ManifestType, ProjectFile, Spec, decode, decode_
 use super::{names, tazuna, vars};
 use crate::diagnostic::{Diagnostic, Origin, Result, choices};
 use crate::template::is_template;
-use crate::yaml::{self, At, Node, Text};
+use crate::yaml::{At, Node, Text};
 
 const MAX_NESTING: usize = 64;
 const MAX_ENTRIES: usize = 100_000;
@@ -213,7 +213,7 @@ impl Loader<'_, '_, '_> {
                 .related(first, "also included here")
                 .hint("remove one of them; a manifest's name can be used only once"));
         }
-        let root = yaml::parse_one(&*files.text(&found.path, path.origin)?)?;
+        let root = crate::plain::document(&*files.text(&found.path, path.origin)?)?;
         let file: ProjectFile = decode_file(&root)?;
         root.get("spec").map_or(Ok(()), only_manifests)?;
         file.spec.manifests.iter().for_each(|entry| expressions_in_keys(entry, &mut self.errors));

@@ -70,7 +70,7 @@ impl Reader<'_, '_> {
 
     /// A var file, which is data.
     pub fn file(&mut self, path: &Path, origin: Origin) -> Result<Node> {
-        self.map(&yaml::parse_one(&*self.files.text(path, origin)?)?)
+        self.map(&crate::plain::document(&*self.files.text(path, origin)?)?)
     }
 
     /// `a.b=value`. A value in brackets or quotes is YAML; any other is one scalar, as it is typed.
@@ -123,7 +123,7 @@ impl Reader<'_, '_> {
                 vars.origin,
                 format!("vars must be a map, not {}", vars.describe()),
             )
-            .hint("write `name: value` lines")),
+            .hint(vars.how_to_make_a_map())),
         }
     }
 

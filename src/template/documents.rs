@@ -5,7 +5,7 @@ use std::sync::Arc;
 use minijinja::{OutputSpan, OutputSpanKind, Template};
 
 use super::value::TooEarly;
-use super::{Scope, guard, jinja};
+use super::{Scope, guard, jinja, tags};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, Span};
 use crate::yaml::{self, Key, Node, Scalar, Style, Tag};
 
@@ -25,6 +25,7 @@ pub fn captures(text: &str) -> bool {
 }
 
 pub fn check_text(source: &Source) -> Result<()> {
+    tags::check(&source.text, |at| source.origin(at))?;
     guard::find_reserved(&source.text).map_or(Ok(()), |at| {
         Err(Diagnostic::error(source.origin(at), "a template cannot hold U+FDD0 to U+FDE1")
             .hint("move the text into a var"))
@@ -53,7 +54,8 @@ impl Run<'_> {
             true => Ok(restored(&root)?.unwrap_or(root)),
             false => Ok(root),
         };
-        yaml::parse_documents(&source)?.into_iter().map(|document| restore(document.root)).collect()
+        let documents = yaml::parse_saved(&source)?;
+        documents.into_iter().map(|document| restore(document.root)).collect()
     }
 
     fn spans(&self, spans: &[OutputSpan]) -> Vec<Span> {

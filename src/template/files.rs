@@ -83,7 +83,7 @@ impl Shelf {
         let Some(found) = self.files.find_if_there(Path::new(dir), path, Origin::UNKNOWN)? else {
             return Ok(None);
         };
-        let source = self.files.text(&found.path, Origin::UNKNOWN)?;
+        let source = self.files.template(&found.path, Origin::UNKNOWN)?;
         documents::check_text(&source)?;
         self.captures.fetch_or(documents::captures(&source.text), Ordering::Relaxed);
         let dir = found.path.parent().unwrap_or(&found.path).into();

@@ -79,7 +79,7 @@ fn join(
         None => value.clone(),
     };
     let text = |item: Value| {
-        state.consume_fuel(1)?;
+        state.consume_fuel(1 + item.as_str().map_or(0, str::len) as u64 / 16)?;
         if item.is_undefined() {
             let hint =
                 "check each var and attribute in it; `| select(\"defined\")` leaves such items out";
@@ -138,8 +138,14 @@ fn json_text(node: &Node, indented: bool) -> String {
     out
 }
 
-fn typed(value: &Value) -> Result<Node, Error> {
+/// Printing and parsing are much slower than the copying that minijinja charges for.
+fn charge(state: &State, bytes: usize) -> Result<(), Error> {
+    state.consume_fuel(bytes as u64 / 8)
+}
+
+fn typed(state: &State, value: &Value) -> Result<Node, Error> {
     let node = value::to_node(value, Origin::UNKNOWN)?;
+    charge(state, node.weight())?;
     let number = |scalar: &Scalar, origin| match scalar.tag {
         Tag::Float => {
             let (text, tag) = typing::canonical(&scalar.text, scalar.tag, origin)?;
@@ -151,18 +157,23 @@ fn typed(value: &Value) -> Result<Node, Error> {
 }
 
 /// A `'` is protected, so that the result can stand between single quotes.
-fn to_json(value: &Value, indent: Option<Value>, named: Kwargs) -> Result<Value, Error> {
+fn to_json(
+    state: &State,
+    value: &Value,
+    indent: Option<Value>,
+    named: Kwargs,
+) -> Result<Value, Error> {
     let indented = indent.or(named.get("indent")?).is_some_and(|indent| indent.is_true());
     named.assert_all_used()?;
-    let text = json_text(&typed(value)?, indented);
+    let text = json_text(&typed(state, value)?, indented);
     Ok(Value::from_safe_string(guard::spelled(&guard::admit(&text), |_, c| {
         c == '\'' && guard::is_on()
     })))
 }
 
 /// A string of several lines is quoted, so it does not depend on what is around it.
-fn to_yaml(value: &Value) -> Result<Value, Error> {
-    let node = typed(value)?;
+fn to_yaml(state: &State, value: &Value) -> Result<Value, Error> {
+    let node = typed(state, value)?;
     let on_one_line = |scalar: &Scalar, origin| {
         // The printer writes the text of a number as it is.
         let quoted = || Node::plain(json_text(&scalar.clone().at(origin), false), Tag::Int, origin);
@@ -174,9 +185,10 @@ fn to_yaml(value: &Value) -> Result<Value, Error> {
 }
 
 /// The values in what a macro wrote stay guarded until the text is parsed.
-fn from_yaml(value: &Value) -> Result<Value, Error> {
+fn from_yaml(state: &State, value: &Value) -> Result<Value, Error> {
     let written = value.as_str().filter(|_| value.is_safe());
     let text = written.map_or_else(|| value::to_text(value), |text| Ok(text.to_owned()))?;
+    charge(state, text.len() * 4)?;
     let node = yaml::parse_one(&Sources::default().add_file(String::new(), text))
         .and_then(|node| match written {
             Some(_) => Ok(documents::restored(&node)?.unwrap_or(node)),

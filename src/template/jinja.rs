@@ -13,8 +13,8 @@ use super::{filters, guard, value};
 use crate::diagnostic::{Diagnostic, Origin, Source};
 use crate::yaml::Node;
 
-/// Steps that one template may take: some seconds of work.
-const FUEL: u64 = 50_000_000;
+/// Steps that one template may take. minijinja also counts one for each 64 bytes made or read.
+const FUEL: u64 = 10_000_000;
 
 pub fn environment() -> Environment<'static> {
     let mut jinja = Environment::new();
@@ -89,9 +89,10 @@ pub fn diagnose(error: &Error, source: &str, origin: Origin, vars: &Node) -> Dia
             "templates or macros call each other without end".into(),
             "give the recursion a condition that stops it".into(),
         ),
-        ErrorKind::OutOfFuel => {
-            (format!("the template takes more than {FUEL} steps"), "loop less".into())
-        }
+        ErrorKind::OutOfFuel => (
+            format!("the template takes more than {} million steps", FUEL / 1_000_000),
+            "loop less, or make smaller strings and lists".into(),
+        ),
         // "filter NAME is unknown", and "map has no method named NAME".
         ErrorKind::UnknownFilter => {
             (detail.clone(), advice::in_place_of(word(2)).unwrap_or_else(spelling))

@@ -7,6 +7,7 @@ mod guard;
 mod jinja;
 mod reads;
 mod strings;
+mod tags;
 mod value;
 
 pub use files::Templates;

@@ -1,6 +1,7 @@
 //! Expressions in the strings of a project file.
 
 use std::convert::Infallible;
+use std::error::Error as _;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, LazyLock};
 
@@ -8,7 +9,7 @@ use minijinja::{Environment, Value, context};
 
 use super::documents::{self, Run};
 use super::value::{self, TooEarly};
-use super::{Reads, guard, jinja};
+use super::{Reads, guard, jinja, tags};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources};
 use crate::yaml::{At, Node, Scalar, Tag, Text};
 
@@ -31,6 +32,12 @@ pub fn mark_templates(vars: &Node) -> Node {
     marked.unwrap_or_else(|| vars.clone())
 }
 
+/// Adds `node` to the `total` so far.
+fn weighed(node: Node, total: &mut usize) -> Result<Node> {
+    *total += node.weight();
+    if *total > value::MAX_WEIGHT { Err(value::too_large(node.origin)) } else { Ok(node) }
+}
+
 /// What expressions can read: `env` and `vars`.
 #[derive(Clone)]
 pub struct Scope {
@@ -48,6 +55,7 @@ impl Scope {
     /// Like `new`, noting in `reads` each var that is read.
     pub fn watched(env: &Text, vars: Node, reads: &Arc<Reads>) -> Result<Self> {
         let mut scope = Self { env: env.clone(), vars, reads: reads.clone() };
+        let mut weight = 0;
         loop {
             let mut waiting = None;
             let expanded = scope.vars.with_scalars(&mut |scalar, origin| {
@@ -60,7 +68,7 @@ impl Scope {
                     waiting.get_or_insert(origin);
                     return Ok(None);
                 }
-                value.map(Some)
+                weighed(value?, &mut weight).map(Some)
             })?;
             match (expanded, waiting) {
                 (Some(vars), _) => scope.vars = vars,
@@ -85,9 +93,12 @@ impl Scope {
 
     /// The tree with its templates expanded, or `None` if it has none.
     pub fn expand(&self, node: &Node) -> Result<Option<Node>> {
+        let mut weight = 0;
         node.with_scalars(&mut |scalar, origin| {
             is_template(&scalar.text)
-                .then(|| self.evaluate(&scalar.text, origin, &TooEarly::default()))
+                .then(|| {
+                    weighed(self.evaluate(&scalar.text, origin, &TooEarly::default())?, &mut weight)
+                })
                 .transpose()
         })
     }
@@ -143,6 +154,7 @@ impl Scope {
 
     /// A string that is one expression and nothing else takes the expression's type.
     fn evaluate(&self, text: &str, origin: Origin, too_early: &TooEarly) -> Result<Node> {
+        tags::check(text, |_| origin)?;
         guard::with(false, || self.evaluate_unguarded(text, origin, too_early))
     }
 
@@ -160,8 +172,12 @@ impl Scope {
         let whole = inner.and_then(|inner| {
             JINJA.compile_expression_owned(inner.to_owned()).ok()?.eval(context.clone()).ok()
         });
-        if let Some(node) = whole.and_then(|value| value::to_node(&value, origin).ok()) {
-            return Ok(node);
+        match whole.map(|value| value::to_node(&value, origin)) {
+            Some(Ok(node)) => return Ok(node),
+            Some(Err(error)) if error.source().is_some() => {
+                return Err(jinja::diagnose(&error, text, origin, &self.vars));
+            }
+            _ => {}
         }
         let rendered = JINJA
             .render_str(text, context)

@@ -1,5 +1,6 @@
 //! Typed trees as minijinja values, and back.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -7,9 +8,18 @@ use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, ErrorKind, Value};
 use rustc_hash::FxHashMap;
 
+use super::filters::carried;
 use super::{Reads, guard};
-use crate::diagnostic::Origin;
+use crate::diagnostic::{Diagnostic, Origin};
 use crate::yaml::{Entry, Key, MAX_DEPTH, Map, Node, Number, Scalar, Style, Tag, Text};
+
+/// For one value, and for all that the expressions of one field or one set of vars give.
+pub const MAX_WEIGHT: usize = 16 << 20;
+
+pub fn too_large(origin: Origin) -> Diagnostic {
+    Diagnostic::error(origin, format!("expressions give more than {} MiB", MAX_WEIGHT >> 20))
+        .hint("look for a value that is built from several copies of another")
+}
 
 /// Set when a template reads a var whose own template has not been expanded yet.
 pub type TooEarly = Arc<AtomicBool>;
@@ -121,20 +131,31 @@ impl Object for Collection {
 }
 
 pub fn to_node(value: &Value, origin: Origin) -> Result<Node, Error> {
-    convert(value, origin, 0)
+    convert(value, origin, 0, &Cell::new(0))
 }
 
-fn convert(value: &Value, origin: Origin, depth: usize) -> Result<Node, Error> {
+/// A list can hold another many times over at no cost, until it is spelled out here.
+fn convert(
+    value: &Value,
+    origin: Origin,
+    depth: usize,
+    weight: &Cell<usize>,
+) -> Result<Node, Error> {
+    weight.update(|so_far| so_far + Node::WEIGHT + value.as_str().map_or(0, str::len));
+    if weight.get() > MAX_WEIGHT {
+        return Err(carried(too_large(Origin::UNKNOWN)));
+    }
     if depth >= MAX_DEPTH / 2 {
         return Err(Error::new(ErrorKind::InvalidOperation, "the value is nested too deeply"));
     }
-    let child = |child: &Value| convert(child, origin, depth + 1);
+    let child = |child: &Value| convert(child, origin, depth + 1, weight);
     Ok(match value.kind() {
         ValueKind::Seq | ValueKind::Iterable => {
             Node::seq(value.try_iter()?.map(|item| child(&item)).collect::<Result<_, _>>()?, origin)
         }
         ValueKind::Map => {
             let entry = |key: Value| {
+                weight.update(|so_far| so_far + key.as_str().map_or(0, str::len));
                 let value = child(&value.get_item(&key)?)?;
                 Ok(Entry {
                     key: Key { style: Style::Double, ..Key::new(to_text(&key)?, origin) },

@@ -185,7 +185,7 @@ impl<'a> Input<'a> {
                 Err(error) => Err(error),
             },
             None if self.node.is_null() => Ok(super::Map::default()),
-            None => Err(self.expected("a map", "write `key: value` lines here")),
+            None => Err(self.expected("a map", self.node.how_to_make_a_map())),
         }
     }
 

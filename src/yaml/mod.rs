@@ -1,5 +1,6 @@
 //! A YAML tree whose nodes know where they were written, with its parser and printers.
 
+mod advice;
 mod decode;
 mod events;
 mod everyday;
@@ -12,6 +13,7 @@ pub mod print;
 mod timestamp;
 pub mod typing;
 
+pub use advice::refuse_no_break_indentation;
 pub use decode::{At, Decoder, Kept, Rules};
 #[cfg(any(test, fuzzing))]
 pub use everyday::reads_as_in_libyaml;
@@ -19,6 +21,6 @@ pub use map::{Entry, Key, Map};
 pub use node::{Kind, Node, Scalar, Seq, Style, Tag, Text, Value};
 pub use number::Number;
 pub use parse::{
-    Document, MAX_DEPTH, parse_documents, parse_first, parse_one, parse_unmerged, parse_verbatim,
-    scalar_spans,
+    Document, MAX_DEPTH, only, parse_documents, parse_first, parse_one, parse_saved,
+    parse_unmerged, parse_verbatim, scalar_spans,
 };

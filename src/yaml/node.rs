@@ -254,6 +254,23 @@ impl Node {
         copy.unwrap_or_else(|| self.clone())
     }
 
+    /// What a node costs to print besides its text, roughly.
+    pub const WEIGHT: usize = 16;
+
+    /// About how many bytes it prints to, with all that it shares spelled out.
+    pub fn weight(&self) -> usize {
+        let keys: usize = self.entries().iter().map(|entry| entry.key.text.len()).sum();
+        Self::WEIGHT + self.text().len() + keys + self.children().map(Self::weight).sum::<usize>()
+    }
+
+    /// Advice for a node that should be a map.
+    pub fn how_to_make_a_map(&self) -> &'static str {
+        match self.text() {
+            text if text.contains(":\u{a0}") => super::advice::NO_BREAK_SPACE,
+            _ => "write `key: value` lines here",
+        }
+    }
+
     /// How many levels of collections this holds.
     pub fn depth(&self) -> usize {
         self.children().map(|child| child.depth() + 1).max().unwrap_or(0)

@@ -7,9 +7,9 @@ use base64::Engine;
 use rustc_hash::FxHashMap;
 
 use super::events::{Event, Events, SyntaxError};
-use super::everyday;
 use super::typing::resolve;
 use super::{Entry, Key, Kind, Map, Node, Scalar, Style, Tag, Text, Value};
+use super::{advice, everyday};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
 use crate::parallel;
 
@@ -17,8 +17,6 @@ use crate::parallel;
 pub const MAX_DEPTH: usize = 256;
 /// How many bytes the aliases of a file may stand for, beyond a hundred times its own size.
 const ALIAS_ALLOWANCE: usize = 16 << 20;
-/// What a node costs to print besides its text, roughly.
-const NODE_WEIGHT: usize = 16;
 /// The documents of a file are parsed in parallel, in runs of about this many bytes.
 const BATCH_BYTES: usize = 32 << 10;
 
@@ -40,6 +38,20 @@ pub fn parse_documents(source: &Source) -> Result<Vec<Document>> {
         [only] => parse(only),
         all => Ok(in_order(parallel::map(all, parse))?.into_iter().flatten().collect()),
     }
+}
+
+/// Like `parse_documents`, for a file that may have been saved without a final newline. As in
+/// kubectl and Helm, a block scalar at its end still ends in one.
+pub fn parse_saved(source: &Source) -> Result<Vec<Document>> {
+    let mut documents = parse_documents(source.with_final_newline().as_ref().unwrap_or(source))?;
+    documents
+        .last_mut()
+        .into_iter()
+        .for_each(|it| it.range.end = it.range.end.min(source.text.len()));
+    if source.text.contains('\u{a0}') {
+        documents.iter().try_for_each(|it| advice::refuse_no_break_indentation(&it.root))?;
+    }
+    Ok(documents)
 }
 
 /// Like `parse_documents`, but `<<` stays a key, for Helm's own way of merging. Needs no thread.
@@ -66,7 +78,12 @@ pub fn parse_first(source: &Source) -> Result<Option<Node>> {
 
 /// The only document; null if there is none.
 pub fn parse_one(source: &Source) -> Result<Node> {
-    let mut documents = parse_documents(source)?.into_iter().map(|document| document.root);
+    only(parse_documents(source)?, source)
+}
+
+/// The one of `documents`, which are those of `source`; null if there is none.
+pub fn only(documents: Vec<Document>, source: &Source) -> Result<Node> {
+    let mut documents = documents.into_iter().map(|document| document.root);
     match (documents.next(), documents.next()) {
         (first, None) => Ok(first.unwrap_or_else(|| Node::null(source.origin(0)))),
         (_, Some(second)) => Err(Diagnostic::error(second.origin, "expected one YAML document")
@@ -183,7 +200,7 @@ impl<'a> Parser<'a> {
     fn node(&mut self, event: Event, offset: usize, depth: usize) -> Result<Node> {
         let origin = self.source.origin(offset);
         let weight_before = self.weight;
-        self.weight += NODE_WEIGHT;
+        self.weight += Node::WEIGHT;
         let (node, anchor) = match event {
             Event::Scalar { text, style, anchor, tag } => {
                 self.weight += text.len();
@@ -264,38 +281,8 @@ impl<'a> Parser<'a> {
     fn syntax_error(&self, error: SyntaxError) -> Diagnostic {
         let text = &self.source.text;
         let offset = text.floor_char_boundary(self.start + error.offset);
-        let line = text[text[..offset].rfind('\n').map_or(0, |at| at + 1)..].lines().next();
-        let line = line.unwrap_or_default();
-        let indent = &line[..line.len() - line.trim_start().len()];
         let problem = &error.problem;
-        let hint = if indent.contains('\t') {
-            "this line is indented with a tab; YAML takes only spaces"
-        } else if indent.contains('\u{a0}') {
-            "this line is indented with no-break spaces; retype them as plain spaces"
-        } else if text[..offset]
-            .lines()
-            .rev()
-            .take(2)
-            .chain([line])
-            .any(|line| line.contains(":\u{a0}"))
-        {
-            "a no-break space follows a `:` on this line or just above; retype it as a plain space"
-        } else if ["<<<<<<<", "=======", ">>>>>>>"]
-            .iter()
-            .any(|mark| text.contains(&format!("\n{mark} ")))
-        {
-            "the file holds git conflict markers; resolve the conflict"
-        } else if problem.contains("control characters") {
-            "remove the character, or write it as an escape inside double quotes"
-        } else if problem.contains("mapping values") {
-            "check the indentation, and quote a value that holds `: `"
-        } else if problem.contains("cannot start any token") {
-            "quote a value that starts with `@`, `%` or a backtick"
-        } else if problem.contains("escape") {
-            "inside double quotes write `\\\\` for a backslash, or use single quotes"
-        } else {
-            "check the indentation, and that every quote and bracket is closed"
-        };
+        let hint = advice::for_syntax_error(text, offset, problem);
         let diagnostic =
             Diagnostic::error(self.source.origin(offset), format!("invalid YAML: {problem}"))
                 .hint(hint);
@@ -362,7 +349,7 @@ fn merged(map: &Map) -> Result<Map> {
     let (merges, own): (Vec<&Entry>, Vec<&Entry>) =
         map.iter().partition(|entry| is_merge_key(&entry.key));
     merges.iter().copied().cloned().collect::<Map>().refuse_repeats()?;
-    let mut inherited = Map::default();
+    let mut inherited = Vec::new();
     for Entry { key, value } in merges {
         let sources =
             if value.kind() == Kind::Seq { value.items() } else { std::slice::from_ref(value) };
@@ -374,9 +361,10 @@ fn merged(map: &Map) -> Result<Map> {
                 )
                 .hint("write `<<: *anchor`, where the anchor names a map")
             })?;
-            inherited = inherited.iter().chain(entries.iter()).cloned().collect();
+            inherited.extend(entries.iter().cloned());
         }
     }
+    let inherited: Map = inherited.into_iter().collect();
     let own: Map = own.into_iter().cloned().collect();
     let (own_keys, inherited_keys) = (own.finder(), inherited.finder());
     let kept = inherited.iter().enumerate().filter(|(at, entry)| {

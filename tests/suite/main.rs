@@ -19,6 +19,7 @@ mod helmfile;
 mod help;
 mod hints;
 mod init;
+mod input;
 mod kustomize;
 mod language;
 mod library;

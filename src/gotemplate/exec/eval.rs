@@ -227,7 +227,8 @@ impl Context<'_> {
         if is_pure {
             self.site.note_text(frame.tree, at);
         }
-        let result = (function.call)(self, values).and_then(|result| {
+        let result = self.step_over(values).and_then(|()| (function.call)(self, values));
+        let result = result.and_then(|result| {
             let is_passed_on = |value: &Value| std::ptr::eq(value.bytes(), result.bytes());
             match result.own_size() {
                 size if size > 1024

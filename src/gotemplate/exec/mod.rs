@@ -152,6 +152,7 @@ impl Context<'_> {
     }
 
     fn body(&mut self, frame: &Frame, body: &Body, dot: &Value) -> Result<Flow> {
+        self.count(body.len());
         for statement in body {
             let flow = match statement {
                 Statement::Text(range) => {

@@ -24,12 +24,12 @@ pub fn lookup(name: &str) -> Option<Function> {
         "hasKey" => Function::new(&[DICT, Str], |_, args| {
             Ok(args[0].dict().contains(args[1].bytes()).into())
         }),
-        "set" => Function::new(&[DICT, Str, Any], |_, args| {
+        "set" => Function::new(&[DICT, Str, Any], |cx, args| {
             let dict = args[0].dict();
             if dict.is_nil() {
                 return Err("the dict is nil; start from `dict` or `default dict`".into());
             }
-            dict.insert(to_string(&args[1])?, args[2].clone());
+            cx.insert(&dict, to_string(&args[1])?, args[2].clone());
             Ok(dict.into())
         }),
         "unset" => Function::new(&[DICT, Str], |_, args| {
@@ -57,9 +57,11 @@ pub fn lookup(name: &str) -> Option<Function> {
             args[1..].iter().for_each(|key| drop(entries.remove(key.bytes())));
             Ok(Dict::new(&Type::DICT, entries).into())
         }),
-        "merge" | "mustMerge" => Function::variadic(&[DICT], DICT, |_, args| merge(args, false)),
+        "merge" | "mustMerge" => {
+            Function::variadic(&[DICT], DICT, |cx, args| merge(cx, args, false))
+        }
         "mergeOverwrite" | "mustMergeOverwrite" => {
-            Function::variadic(&[DICT], DICT, |_, args| merge(args, true))
+            Function::variadic(&[DICT], DICT, |cx, args| merge(cx, args, true))
         }
         "deepCopy" | "mustDeepCopy" => Function::new(&[Any], |cx, args| match &args[0] {
             Value::Nil => Err("nil cannot be copied; give it a default, such as `dict`".into()),
@@ -70,33 +72,40 @@ pub fn lookup(name: &str) -> Option<Function> {
     })
 }
 
-fn merge(args: &[Value], overwrites: bool) -> Result<Value> {
+fn merge(cx: &mut Context<'_>, args: &[Value], overwrites: bool) -> Result<Value> {
     let mut target = args[0].dict();
     for source in args[1..].iter().map(Value::dict).filter(|source| !source.is_nil()) {
         if target.is_nil() {
             target = Dict::default();
         }
-        merge_into(&target, &source, overwrites, 0)?;
+        merge_into(cx, &target, &source, overwrites, 0)?;
     }
     Ok(target.into())
 }
 
 /// An empty value counts as none. What the target takes from the source is shared, not copied.
-fn merge_into(target: &Dict, source: &Dict, overwrites: bool, depth: usize) -> Result<()> {
+fn merge_into(
+    cx: &mut Context<'_>,
+    target: &Dict,
+    source: &Dict,
+    overwrites: bool,
+    depth: usize,
+) -> Result<()> {
     if target.is(source) || target.is_nil() {
         return Ok(());
     }
     for (key, new) in source.snapshot() {
+        cx.step(1)?;
         let takes = match (target.get(&key), &new) {
             (_, Value::Nil) => overwrites,
             (Some(Value::Dict(old)), Value::Dict(new)) => {
-                merge_into(&old, new, overwrites, deeper(depth)?)?;
+                merge_into(cx, &old, new, overwrites, deeper(depth)?)?;
                 old.is_empty()
             }
             (old, _) => overwrites || !old.is_some_and(|old| old.is_true()),
         };
         if takes {
-            target.insert(key, new);
+            cx.insert(target, key, new);
         }
     }
     Ok(())
@@ -110,7 +119,7 @@ fn copy(cx: &mut Context<'_>, value: &Value, depth: usize) -> Result<Value> {
             List::new(list.ty, items.collect::<Result<_>>()?).into()
         }
         Value::Dict(dict) if !dict.is_nil() => {
-            cx.reserve(dict.len() * 2 * size_of::<Value>())?;
+            cx.reserve(dict.size())?;
             let mut entries = dict.read().clone();
             for value in entries.values_mut() {
                 if matches!(value, Value::List(_) | Value::Dict(_)) {

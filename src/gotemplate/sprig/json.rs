@@ -31,11 +31,12 @@ pub fn lookup(name: &str) -> Option<Function> {
             };
             Ok(text.split(r"\\").map(bare).collect::<Vec<_>>().join(r"\\").into())
         }),
-        "fromJson" => {
-            Function::new(&[Str], |_, args| Ok(parse(args[0].bytes()).unwrap_or_default()))
-        }
-        "mustFromJson" => Function::new(&[Str], |_, args| {
-            Ok(parse(args[0].bytes()).map_err(|_| "the text is not valid JSON")?)
+        "fromJson" => Function::new(&[Str], |cx, args| {
+            Ok(parse(cx.reserve_tree(args[0].bytes())?).unwrap_or_default())
+        }),
+        "mustFromJson" => Function::new(&[Str], |cx, args| {
+            Ok(parse(cx.reserve_tree(args[0].bytes())?)
+                .map_err(|_| "the text is not valid JSON")?)
         }),
         _ => return None,
     })

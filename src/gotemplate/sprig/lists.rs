@@ -45,12 +45,12 @@ pub fn lookup(name: &str) -> Option<Function> {
         "compact" | "mustCompact" => {
             Function::new(&[Any], |_, args| filtered(&args[0], |item| Ok(item.is_true())))
         }
-        "without" | "mustWithout" => Function::variadic(&[Any], Any, |_, args| {
-            filtered(&args[0], |item| Ok(!holds(&args[1..], item)?))
+        "without" | "mustWithout" => Function::variadic(&[Any], Any, |cx, args| {
+            filtered(&args[0], |item| Ok(!holds(cx, &args[1..], item)?))
         }),
         "uniq" | "mustUniq" => Function::new(&[Any], uniq),
-        "has" | "mustHas" => Function::new(&[Any, Any], |_, args| {
-            Ok((!args[1].is_nil() && holds(&items(&args[1])?, &args[0])?).into())
+        "has" | "mustHas" => Function::new(&[Any, Any], |cx, args| {
+            Ok((!args[1].is_nil() && holds(cx, &items(&args[1])?, &args[0])?).into())
         }),
         "slice" | "mustSlice" => Function::variadic(&[Any], Any, slice),
         "chunk" | "mustChunk" => Function::new(&[Int, Any], |_, args| {
@@ -102,20 +102,20 @@ fn filtered(value: &Value, mut keeps: impl FnMut(&Value) -> Result<bool>) -> Res
     list(kept)
 }
 
-fn holds(items: &[Value], wanted: &Value) -> Result<bool> {
+fn holds(cx: &mut Context<'_>, items: &[Value], wanted: &Value) -> Result<bool> {
     items
         .iter()
-        .map(|item| equal(item, wanted, 0))
+        .map(|item| equal(cx, item, wanted, 0))
         .find(|same| !matches!(same, Ok(false)))
         .unwrap_or(Ok(false))
 }
 
-fn uniq(_: &mut Context<'_>, args: &[Value]) -> Result<Value> {
+fn uniq(cx: &mut Context<'_>, args: &[Value]) -> Result<Value> {
     // Equal values print alike, so only those that print alike are compared.
     let mut seen: FxHashMap<_, Vec<Value>> = FxHashMap::default();
     filtered(&args[0], |item| {
         let alike = seen.entry(to_string(item)?).or_default();
-        let is_new = !holds(alike, item)?;
+        let is_new = !holds(cx, alike, item)?;
         alike.extend(is_new.then(|| item.clone()));
         Ok(is_new)
     })

@@ -1,7 +1,7 @@
 //! Defaults, emptiness, types and equality.
 
 use crate::gotemplate::Param::{Any, Bool, Str};
-use crate::gotemplate::{Function, Result, Value, deeper};
+use crate::gotemplate::{Context, Function, Result, Value, deeper};
 
 pub fn lookup(name: &str) -> Option<Function> {
     Some(match name {
@@ -30,14 +30,15 @@ pub fn lookup(name: &str) -> Option<Function> {
             Ok((args[0].bytes() == args[1].kind().name().as_bytes()).into())
         }),
         "deepEqual" => {
-            Function::new(&[Any, Any], |_, args| Ok(equal(&args[0], &args[1], 0)?.into()))
+            Function::new(&[Any, Any], |cx, args| Ok(equal(cx, &args[0], &args[1], 0)?.into()))
         }
         _ => return None,
     })
 }
 
 /// Go's `reflect.DeepEqual`: types count, and a nil list is not an empty one.
-pub(super) fn equal(a: &Value, b: &Value, depth: usize) -> Result<bool> {
+pub(super) fn equal(cx: &mut Context<'_>, a: &Value, b: &Value, depth: usize) -> Result<bool> {
+    cx.step(1)?;
     if a.type_name() != b.type_name() {
         return Ok(false);
     }
@@ -48,29 +49,30 @@ pub(super) fn equal(a: &Value, b: &Value, depth: usize) -> Result<bool> {
         (Value::Str(a), Value::Str(b)) | (Value::Bytes(a), Value::Bytes(b)) => a == b,
         (Value::List(a), Value::List(b)) => {
             (a.is_nil(), a.len()) == (b.is_nil(), b.len())
-                && (a.as_ptr() == b.as_ptr() || all_equal(a.iter().zip(b.iter()), depth)?)
+                && (a.as_ptr() == b.as_ptr() || all_equal(cx, a.iter().zip(b.iter()), depth)?)
         }
         (Value::Dict(a), Value::Dict(b)) if a.is(b) => true,
         (Value::Dict(a), Value::Dict(b)) => {
             a.is_nil() == b.is_nil()
                 && a.read().keys().eq(b.read().keys())
-                && all_equal(a.read().values().zip(b.read().values()), depth)?
+                && all_equal(cx, a.read().values().zip(b.read().values()), depth)?
         }
         (Value::Object(a), Value::Object(b)) => {
             let (ours, theirs) = (a.fields(), b.fields());
             a.string() == b.string()
-                && all_equal(ours.iter().zip(&theirs).map(|(a, b)| (&a.1, &b.1)), depth)?
+                && all_equal(cx, ours.iter().zip(&theirs).map(|(a, b)| (&a.1, &b.1)), depth)?
         }
         _ => a.is_nil(),
     })
 }
 
 fn all_equal<'a>(
+    cx: &mut Context<'_>,
     pairs: impl Iterator<Item = (&'a Value, &'a Value)>,
     depth: usize,
 ) -> Result<bool> {
     for (a, b) in pairs {
-        if !equal(a, b, deeper(depth)?)? {
+        if !equal(cx, a, b, deeper(depth)?)? {
             return Ok(false);
         }
     }

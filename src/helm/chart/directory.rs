@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::ignore::Ignore;
@@ -18,9 +19,25 @@ pub fn read(files: &Files, root: &Path, origin: Origin) -> Result<Vec<Entry>> {
     let mut walk = Walk { files, origin, ignore, open: Vec::new(), seen: 0, found: Vec::new() };
     walk.directory(root.to_owned(), "")?;
     let read = |(name, path): (String, PathBuf)| {
-        Entry::new(name, files.display(&path), files.bytes(&path, origin)?)
+        let mut content = files.bytes(&path, origin)?;
+        // As `Files::template` does, though a chart's template need not be valid text.
+        if is_template(&name) && content.contains(&b'\r') && files.is_projects_own(&path) {
+            content = match encoding_rs::UTF_8.decode(&content) {
+                (text, _, false) => text.replace("\r\n", "\n").into(),
+                _ => content.replace("\r\n", "\n"),
+            };
+        }
+        Entry::new(name, files.display(&path), content)
     };
     in_order(walk.found.into_par_iter().map(read).collect())
+}
+
+/// Of the chart or of a subchart.
+fn is_template(name: &str) -> bool {
+    match name.strip_prefix("charts/").and_then(|name| name.split_once('/')) {
+        Some((_, inside)) => is_template(inside),
+        None => name.starts_with("templates/"),
+    }
 }
 
 struct Walk<'a> {

@@ -18,7 +18,7 @@ use super::schema::Schema;
 use super::values;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, in_order};
 use crate::gotemplate::{Str, Template};
-use crate::inputs::{Files, Found};
+use crate::inputs::{Files, Found, decode};
 use crate::manifest::Resource;
 use crate::yaml::{self, Node};
 
@@ -122,7 +122,7 @@ impl Chart {
             return Some(Ok(self.values.clone()));
         }
         let file = self.files.iter().find(|file| file.name == name)?;
-        let source = decode(file.content.to_vec(), file.shown.clone(), sources);
+        let source = decode(&file.content, file.shown.clone(), sources);
         Some(source.and_then(|source| values::documents(&source)))
     }
 }
@@ -198,11 +198,11 @@ impl Loader<'_> {
                 "Chart.yaml" | "Chart.lock" => {}
                 "requirements.yaml" | "requirements.lock" if metadata.api_version != "v1" => {}
                 "values.yaml" => {
-                    let source = values_file.insert(decode(content, shown, self.sources)?);
+                    let source = values_file.insert(decode(&content, shown, self.sources)?);
                     values = values::documents(source)?;
                 }
                 "values.schema.json" => {
-                    schema = Some(Schema::new(decode(content, shown, self.sources)?))
+                    schema = Some(Schema::new(decode(&content, shown, self.sources)?))
                 }
                 _ if name.starts_with("templates/") => {
                     let source = decode_leniently(content, shown, self.sources);
@@ -248,7 +248,7 @@ impl Entry {
     }
 
     fn first_document(&self, sources: &Sources) -> Result<Node> {
-        let source = decode(self.content.clone(), self.shown.clone(), sources)?;
+        let source = decode(&self.content, self.shown.clone(), sources)?;
         let empty = || Node::map(yaml::Map::default(), source.origin(0));
         Ok(yaml::parse_first(&source)?.unwrap_or_else(empty))
     }
@@ -276,7 +276,7 @@ impl File {
     pub fn documents(&self, sources: &Sources) -> Result<Vec<Node>> {
         // Parsing is parallel, and a thread that waited here for another could deadlock.
         if self.parsed.get().is_none() {
-            let source = decode(self.content.to_vec(), self.shown.clone(), sources);
+            let source = decode(&self.content, self.shown.clone(), sources);
             let documents = source.and_then(|source| yaml::parse_documents(&source));
             let _ =
                 self.parsed.set(documents.map(|all| all.into_iter().map(|one| one.root).collect()));
@@ -296,16 +296,6 @@ fn decode_leniently(content: Vec<u8>, shown: String, sources: &Sources) -> Arc<S
         }
     });
     sources.add_file(shown, text)
-}
-
-fn decode(content: Vec<u8>, shown: String, sources: &Sources) -> Result<Arc<Source>> {
-    let source = decode_leniently(content, shown, sources);
-    match memchr::memmem::find(source.text.as_bytes(), MALFORMED.as_bytes()) {
-        Some(at) => Err(Diagnostic::error(source.origin(at), "the file is not valid UTF-8")
-            .masked_if(true)
-            .hint("save it as UTF-8")),
-        None => Ok(source),
-    }
 }
 
 fn not_a_chart(shown: &str) -> Diagnostic {

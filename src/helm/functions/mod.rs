@@ -24,24 +24,34 @@ pub fn lookup(name: &str) -> Option<Function> {
             let text = to_indented_yaml(&args[0])?;
             Ok(text.strip_suffix('\n').unwrap_or(&text).into())
         }),
-        "fromYaml" => Function::new(&[Str], |_, args| {
-            Ok(as_dict(yaml::parse(args[0].bytes()), THROUGH_JSON, Dict::default))
+        "fromYaml" => Function::new(&[Str], |cx, args| {
+            Ok(as_dict(yaml::parse(cx.reserve_tree(args[0].bytes())?), THROUGH_JSON, Dict::default))
         }),
-        "fromYamlArray" => Function::new(&[Str], |_, args| {
-            Ok(as_list(yaml::parse(args[0].bytes()), THROUGH_JSON, || List::from_iter([])))
+        "fromYamlArray" => Function::new(&[Str], |cx, args| {
+            Ok(as_list(yaml::parse(cx.reserve_tree(args[0].bytes())?), THROUGH_JSON, || {
+                List::from_iter([])
+            }))
         }),
-        "fromJson" => Function::new(&[Str], |_, args| {
-            Ok(as_dict(json::parse(args[0].bytes()), "", || Dict::nil(&Type::DICT)))
+        "fromJson" => Function::new(&[Str], |cx, args| {
+            Ok(as_dict(json::parse(cx.reserve_tree(args[0].bytes())?), "", || {
+                Dict::nil(&Type::DICT)
+            }))
         }),
-        "fromJsonArray" => Function::new(&[Str], |_, args| {
-            Ok(as_list(json::parse(args[0].bytes()), "", || List::nil(&Type::LIST)))
+        "fromJsonArray" => Function::new(&[Str], |cx, args| {
+            Ok(as_list(json::parse(cx.reserve_tree(args[0].bytes())?), "", || {
+                List::nil(&Type::LIST)
+            }))
         }),
         "toToml" => Function::new(&[Any], |_, args| {
             Ok(toml::print(&args[0])?.unwrap_or_else(Vec::from).into())
         }),
         "mustToToml" => Function::new(&[Any], |_, args| Ok(toml::print(&args[0])??.into())),
         "fromToml" => Function::new(&[Str], |cx, args| {
-            Ok(as_dict(toml::parse(args[0].bytes(), &cx.local_zone()), "", Dict::default))
+            Ok(as_dict(
+                toml::parse(cx.reserve_tree(args[0].bytes())?, &cx.local_zone()),
+                "",
+                Dict::default,
+            ))
         }),
         _ => return None,
     })

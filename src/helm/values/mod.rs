@@ -132,7 +132,7 @@ fn expect_map(root: Node) -> Result<Node> {
         return Ok(root);
     }
     Err(Diagnostic::error(root.origin, format!("values must be a map, not {}", root.describe()))
-        .hint("write them as `key: value`"))
+        .hint(root.how_to_make_a_map()))
 }
 
 fn merge(all: &Dict, later: &Dict) {

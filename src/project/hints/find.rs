@@ -11,7 +11,6 @@ use crate::inputs::{Files, Memo};
 use crate::project::manifests::Manifest;
 use crate::project::vars;
 use crate::template::is_template;
-use crate::yaml;
 
 type Search = Result<Option<Arc<Hints>>, Vec<Diagnostic>>;
 
@@ -82,6 +81,7 @@ fn locate(files: &Files, dir: &Path, path: &str) -> Result<Option<PathBuf>, Diag
         return Ok(None);
     };
     let dir = found.path.parent().filter(|_| !found.is_dir).unwrap_or(&found.path);
+    files.find_if_there(dir, FILE_NAMES[0], Origin::UNKNOWN)?;
     let mut present = FILE_NAMES.into_iter().filter(|name| {
         !files
             .try_find(dir, Path::new(name))
@@ -98,7 +98,7 @@ fn locate(files: &Files, dir: &Path, path: &str) -> Result<Option<PathBuf>, Diag
 }
 
 fn read(files: &Files, path: &Path) -> Search {
-    let root = files.text(path, Origin::UNKNOWN).and_then(|source| yaml::parse_one(&source));
+    let root = files.text(path, Origin::UNKNOWN).and_then(|source| crate::plain::document(&source));
     let mut reader = vars::Reader { files, warnings: &mut Vec::new() };
     Ok(Some(Arc::new(compile(&root.map_err(|error| vec![error])?, &mut reader)?)))
 }

@@ -12,12 +12,16 @@ use crate::gotemplate::{Context, Function, Result, Value};
 use certificate::{Certificate, Request};
 use key::Key;
 
+/// What a password hash or a certificate's key counts as: a render can make 200.
+const SLOW_STEPS: usize = 250_000;
+
 const CA: Param = Param::Named(certificate::TYPE_NAME);
 
 pub fn lookup(name: &str) -> Option<Function> {
     Some(match name {
         "genPrivateKey" => Function::new(&[Str], |cx, args| {
             let kind = String::from_utf8_lossy(args[0].bytes());
+            cx.step(if matches!(&*kind, "ecdsa" | "ed25519") { 100 } else { 4 * SLOW_STEPS })?;
             Ok(match Key::generate(&kind, &mut cx.key_material()?)? {
                 Some(key) => key.pem()?.into(),
                 None => format!("Unknown type {kind}").into(),
@@ -44,7 +48,9 @@ pub fn lookup(name: &str) -> Option<Function> {
             }
             .into())
         }),
-        "derivePassword" => Function::new(&[Uint32, Str, Str, Str, Str], passwords::derive),
+        "derivePassword" => Function::new(&[Uint32, Str, Str, Str, Str], |cx, args| {
+            cx.step(SLOW_STEPS).and_then(|()| passwords::derive(cx, args))
+        }),
         "encryptAES" => Function::new(&[Str, Str], passwords::encrypt),
         "decryptAES" => Function::new(&[Str, Str], passwords::decrypt),
         _ => return None,
@@ -53,12 +59,14 @@ pub fn lookup(name: &str) -> Option<Function> {
 
 /// The name and the days come first, then perhaps a key.
 fn authority(cx: &mut Context<'_>, args: &[Value]) -> Result<Value> {
+    cx.step(SLOW_STEPS)?;
     let request = Request::new(cx, &args[0], &args[1])?.for_authority();
     request.issue(cx, args.get(2), None)
 }
 
 /// The name, the addresses, the host names and the days come first, then perhaps a CA and a key.
 fn leaf(cx: &mut Context<'_>, args: &[Value]) -> Result<Value> {
+    cx.step(SLOW_STEPS)?;
     let request =
         Request::new(cx, &args[0], &args[3])?.for_hosts(args[1].items(), args[2].items())?;
     let signer = args.get(4).and_then(Value::downcast::<Certificate>).map(|ca| Rc::clone(&ca.0));

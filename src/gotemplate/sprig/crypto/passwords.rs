@@ -20,6 +20,7 @@ pub fn bcrypt(cx: &mut Context<'_>, password: &[u8]) -> Result<String> {
             "failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into(),
         );
     }
+    cx.step(super::SLOW_STEPS)?;
     let hash = bcrypt::hash_with_salt(password, BCRYPT_COST, random::bytes(cx)?);
     Ok(hash.map_err(|error| error.to_string())?.format_for_version(bcrypt::Version::TwoA))
 }

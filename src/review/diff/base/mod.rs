@@ -8,12 +8,13 @@ mod published;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Render, Side, Status, settings};
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources, in_order, listing};
+use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted, in_order, listing};
 use crate::index::{self, Index, has_conflict_markers, is_object_path, sha256};
 use crate::inputs::{Files, Memo, paths};
 use crate::manifest::Resource;
@@ -105,7 +106,13 @@ impl Base {
         let others = by_environment.into_iter().filter(|_| render.is_whole);
         subjects.extend(others.map(|(name, paths)| Subject { name, rendered: None, paths }));
 
-        let reader = Reader { store: &*self.store, render, files, parsed: Memo::default() };
+        let reader = Reader {
+            store: &*self.store,
+            render,
+            files,
+            parsed: Memo::default(),
+            converted: AtomicUsize::new(0),
+        };
         let read =
             in_order(subjects.par_iter().map(|subject| reader.environment(subject)).collect())?;
         let (stored, strays): (Vec<Stored>, Vec<Vec<String>>) = read.into_iter().flatten().unzip();
@@ -115,6 +122,17 @@ impl Base {
             warnings.push(Diagnostic::warning(Origin::UNKNOWN, message).hint(
                 "they would be applied with the tree; delete them, or move them into a manifest",
             ));
+        }
+        let converted = reader.converted.into_inner();
+        if converted > 0 {
+            let message = format!(
+                "found CRLF line endings in {} of `{}`",
+                counted(converted, "file"),
+                self.label
+            );
+            warnings.push(Diagnostic::warning(Origin::UNKNOWN, message)
+                .note("git may convert them on checkout; they are compared as if it had not, but cannot be pushed or applied")
+                .hint("put `* -text` in the tree's `.gitattributes`, and run `drench render`"));
         }
         Ok((stored, warnings))
     }
@@ -132,6 +150,8 @@ struct Reader<'a> {
     files: &'a Files,
     /// By hash, since many environments have the same large files.
     parsed: Memo<Text, Result<Node>>,
+    /// How many objects have CRLF line endings.
+    converted: AtomicUsize,
 }
 
 impl Reader<'_> {
@@ -230,6 +250,7 @@ impl Reader<'_> {
 
     /// The typed tree of a file, and its hash.
     fn object(&self, path: &str, bytes: &[u8]) -> Result<(Node, Text)> {
+        self.converted.fetch_add(usize::from(bytes.ends_with(b"\r\n")), Ordering::Relaxed);
         let parse = |sources: &Sources| {
             let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
             let source = sources.add_file(self.store.name(path), text.into_owned());
