@@ -64,7 +64,7 @@ fn templates_without_end_are_refused_at_their_line() {
         ("{{ if 1 }}".repeat(100_000), "nest more than"),
         ("{{ until 2000000000 }}".into(), "MiB"),
         ("{{ repeat 2000000000 `a` }}".into(), "MiB"),
-        ("{{ range 2000000000 }}{{ end }}".into(), "loop passes"),
+        ("{{ range 2000000000 }}{{ end }}".into(), "million steps"),
         ("{{ $s := repeat 1000000 `a` }}{{ range 1000 }}{{ $s }}{{ end }}".into(), "output takes"),
         (format!("{{{{ $s := repeat 1000000 `a` }}}}{{{{ print{} }}}}", " $s".repeat(9999)), "MiB"),
         ("{{ $_ := set . `self` . }}{{ . }}".into(), "holds itself"),
