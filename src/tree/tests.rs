@@ -1,20 +1,18 @@
-//! Crashes, which only a test that drives the steps itself can place exactly; and properties.
+//! Crashes, which only a test that drives the steps itself can place exactly; and paths.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
 use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::{Environment, File, Safeguards, Tree, layout};
-use crate::diagnostic::{Origin, Sources};
-use crate::index::{Index, ManifestEntry, ObjectEntry, is_object_path};
+use crate::diagnostic::Sources;
+use crate::index::{Index, ObjectEntry, is_object_path};
 use crate::inputs::{Disk, Files};
 use crate::manifest::Resource;
 use crate::schema::Scope;
-use crate::yaml::print::{self, Layout};
-use crate::yaml::{self, Entry, Map, Node, Tag, Text, typing};
+use crate::yaml::{self, Node, Text};
 
 /// ConfigMaps, each as its manifest, namespace, name and one value.
 type State = &'static [[&'static str; 4]];
@@ -180,113 +178,6 @@ fn a_probe_that_a_crash_left_is_removed() {
     assert_eq!(scratch.contents(), clean);
 }
 
-/// Text made of the pieces that mean something to YAML.
-fn awkward_text() -> impl Strategy<Value = String> {
-    const PIECES: &[&str] = &[
-        " ",
-        "  ",
-        "\n",
-        "\n\n",
-        "\t",
-        "\r",
-        "\r\n",
-        ":",
-        ": ",
-        "#",
-        " #",
-        "-",
-        "- ",
-        "---",
-        "...",
-        "?",
-        "|",
-        ">",
-        "'",
-        "\"",
-        "\\",
-        "{",
-        "}",
-        "[",
-        ",",
-        "&",
-        "*",
-        "!",
-        "%",
-        "@",
-        "`",
-        "~",
-        "=",
-        "<<",
-        "<<<<<<<",
-        "a",
-        "y",
-        "No",
-        "on",
-        "null",
-        "true",
-        "0",
-        "1",
-        "30",
-        "0x",
-        "0o",
-        "0b",
-        "e",
-        "E",
-        ".",
-        "_",
-        "+",
-        ".inf",
-        ".nan",
-        "2031-04-05",
-        "T",
-        "Z",
-        "é",
-        "🍞",
-        "\0",
-        "\u{7f}",
-        "\u{85}",
-        "\u{a0}",
-        "\u{2028}",
-        "\u{feff}",
-    ];
-    prop::collection::vec(prop::sample::select(PIECES), 0..5).prop_map(|pieces| pieces.concat())
-}
-
-fn typed_node() -> impl Strategy<Value = Node> {
-    const AT: Origin = Origin::UNKNOWN;
-    let number = |text: String| typing::as_kubernetes(&parse(&text)).unwrap();
-    let scalar = prop_oneof![
-        6 => awkward_text().prop_map(|text| Node::string(text, AT)),
-        1 => any::<i64>().prop_map(move |value| number(value.to_string())),
-        1 => prop::num::f64::NORMAL.prop_map(move |value| number(format!("{value:e}"))),
-        1 => any::<bool>().prop_map(|value| Node::bool(value, AT)),
-        1 => Just(Node::plain("null", Tag::Null, AT)),
-    ];
-    scalar.prop_recursive(3, 24, 4, |inner| {
-        let map = |entries: BTreeMap<String, Node>| {
-            let entries = entries.into_iter().map(|(key, value)| Entry::new(key, value));
-            Node::map(entries.collect::<Map>(), AT)
-        };
-        prop_oneof![
-            prop::collection::vec(inner.clone(), 0..4)
-                .prop_map(|items| Node::seq(items.into(), AT)),
-            prop::collection::btree_map(awkward_text(), inner, 0..4).prop_map(map),
-        ]
-    })
-}
-
-/// Numbers are left as they are written, so only their spelling is made the same.
-fn as_yaml_1_2(node: &Node) -> Node {
-    let respell = &|node: &Node| match node.tag() {
-        Some(Tag::Int | Tag::Float) => typing::as_kubernetes(node).unwrap(),
-        Some(_) => node.clone(),
-        None => as_yaml_1_2(node),
-    };
-    let copy = node.with_children(|child| Ok::<_, ()>(Some(respell(child)))).unwrap();
-    assert!(node.entries().iter().all(|entry| entry.key.is_string));
-    copy.unwrap_or_else(|| node.clone())
-}
-
 /// Few letters, so that names which differ only slightly do meet.
 fn identity() -> impl Strategy<Value = ObjectEntry> {
     let part = || prop_oneof![4 => "[aAb:._é -]{1,3}", 1 => "aux|AUX|com1|a{150,152}[abA]"];
@@ -304,22 +195,7 @@ fn identity() -> impl Strategy<Value = ObjectEntry> {
 }
 
 proptest! {
-    #![proptest_config(Config {
-        cases: 400,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    })]
-
-    #[test]
-    fn a_printed_object_reads_back_the_same_as_yaml_1_1_and_1_2(node in typed_node()) {
-        let object = Node::map([Entry::new("spec", node)].into_iter().collect(), Origin::UNKNOWN);
-        let text = print::to_string(&object, Layout::Review);
-        let parsed = parse(&text);
-        prop_assert_eq!(&typing::as_kubernetes(&parsed).unwrap(), &object, "{}", text);
-        prop_assert_eq!(&as_yaml_1_2(&parsed), &object, "{}", text);
-        prop_assert!(!text.contains('\r') && !crate::index::has_conflict_markers(&text));
-    }
+    #![proptest_config(yaml::print::arbitrary::seeded())]
 
     #[test]
     fn paths_are_portable_and_never_collide_ignoring_case(
@@ -335,47 +211,5 @@ proptest! {
             let owner = *owners.entry(path.to_lowercase()).or_insert(entry.identity());
             prop_assert_eq!(owner, entry.identity(), "{}", path);
         }
-    }
-
-    #[test]
-    fn an_index_reads_back_whatever_text_it_holds(text in awkward_text(), mac_broken: bool) {
-        prop_assume!(!text.is_empty());
-        let text = || Text::from(text.as_str());
-        let check = crate::index::HealthCheck { api_version: None, kind: text(), name: text(), namespace: Some(text()) };
-        let apply = crate::index::ApplySettings {
-            prune: Some(mac_broken),
-            health_checks: Some(vec![check.clone(), check]),
-            health_check_exprs: Some(Vec::new()),
-            service_account_name: Some(text()),
-            ..Default::default()
-        };
-        let index = Index {
-            apply: apply.clone(),
-            project: text(),
-            environment: text(),
-            context_matches: vec![text(), Text::new(), text()],
-            context_match_mode: "and".into(),
-            manifests: vec![
-                ManifestEntry { name: text(), tags: vec![text()], ..ManifestEntry::default() },
-                ManifestEntry { name: text(), depends_on: vec![text()], parallel: text(), apply, ..ManifestEntry::default() },
-            ],
-            objects: vec![ObjectEntry {
-                path: "m/_default/a_b.yaml".into(),
-                manifest: text(),
-                api_version: text(),
-                kind: text(),
-                namespace: text(),
-                name: text(),
-                sha256: "0".repeat(64).into(),
-                content_hash: format!("1e{}", "7".repeat(62)).into(),
-                mac_broken,
-                sensitive: !mac_broken,
-                placeholders: vec![text()],
-            }],
-            _format: Some(1),
-            ..Index::default()
-        };
-        let source = Sources::default().add_file("t".into(), index.to_text());
-        prop_assert_eq!(Index::parse(&source).unwrap(), index);
     }
 }

@@ -1,5 +1,8 @@
 //! Writes the index: each value on one line, and nothing for a field that is empty.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -7,6 +10,9 @@ use serde_json::Value;
 
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{Node, Text, json};
+
+/// A parser looks only 1,024 characters ahead for the colon of a key.
+const MAX_SIMPLE_KEY: usize = 1000;
 
 pub struct Lines(pub String);
 
@@ -76,8 +82,14 @@ impl Lines {
                     map.iter().filter(|(_, value)| !value.is_null()).collect();
                 for (at, (key, value)) in set.into_iter().enumerate() {
                     self.raw(if at == 0 { "" } else { indent });
+                    let start = self.0.len();
                     self.value(&key.as_str().into());
-                    self.0.pop();
+                    if self.0.len() - start > MAX_SIMPLE_KEY {
+                        self.0.insert_str(start, "? ");
+                        self.raw(indent);
+                    } else {
+                        self.0.pop();
+                    }
                     self.raw(":");
                     self.nested(indent, value);
                 }
