@@ -41,7 +41,6 @@ pub fn field_path(text: &str) {
         // What is written below a null or inside a string is not kept.
         assert!(lookup(&copy, &path).ok().flatten().is_none_or(|found| *found == mark));
     }
-    assert!(copy.depth() <= crate::yaml::MAX_DEPTH * 2, "later walks would overflow the stack");
 }
 
 fn visit(

@@ -21,8 +21,7 @@ pub fn yaml(text: &str) {
 
 fn reads_back(typed: &Node) {
     for layout in [Layout::Review, Layout::Unsorted, Layout::Kustomize, Layout::Indented] {
-        // As go-yaml v2 does, that layout leaves the key bare, and so makes it a merge.
-        if layout == Layout::Kustomize && has_merge_key(typed) {
+        if layout.garbles(typed) {
             continue;
         }
         let printed = print::to_string(typed, layout);
@@ -32,10 +31,6 @@ fn reads_back(typed: &Node) {
     // The JSON reader takes fewer levels than the YAML one.
     if typed.depth() < 128 {
         let parsed = json::parse(&printed, typed.origin).unwrap();
-        assert_eq!(&typing::as_kubernetes(&parsed).unwrap(), typed, "{printed:?}");
+        assert_eq!(&parsed, typed, "{printed:?}");
     }
-}
-
-fn has_merge_key(node: &Node) -> bool {
-    node.get("<<").is_some() || node.children().any(has_merge_key)
 }

@@ -37,10 +37,11 @@ impl Pattern {
             None if self.is_any() => true,
             None => {
                 let mut subject = subject.chars();
-                self.text
-                    .chars()
-                    .all(|wanted| subject.next().is_some_and(|c| c == wanted || wanted == '.'))
-                    && subject.next().is_none()
+                self.text.chars().all(|wanted| {
+                    subject
+                        .next()
+                        .is_some_and(|c| if wanted == '.' { c != '\n' } else { c == wanted })
+                }) && subject.next().is_none()
             }
         }
     }
@@ -55,8 +56,9 @@ impl Pattern {
         let special =
             self.text.bytes().position(|b| b == b'.' || !b.is_ascii() || SPECIAL.contains(&b));
         match special {
-            _ if self.text.contains('|') => "",
-            Some(at) if self.text[at..].starts_with(['*', '?', '{']) => {
+            _ if self.text.contains(['|', ')']) => "",
+            // A repetition reaches back over an empty quotation, as in `a\Q\E*`.
+            Some(at) if self.text[at..].starts_with(['*', '?', '{', '\\']) => {
                 &self.text[..at.saturating_sub(1)]
             }
             Some(at) => &self.text[..at],

@@ -101,10 +101,12 @@ mod tests {
             let value = from_node(&node, Typing::Typed).unwrap();
             let data = to_json(&value);
             let reads_back = |text: &str| parse(text.as_bytes()).map(|read| to_json(&read));
-            let pretty = to_indented_yaml(&value).unwrap();
-            prop_assert_eq!(reads_back(&pretty), Ok(data.clone()), "{}", pretty);
-            // Helm loses these on the way through JSON, and drops the final newline.
-            if !["\u{7f}", "\u{85}", "\"<<\":"].iter().any(|lost| data.to_string().contains(lost)) {
+            if !Layout::Indented.garbles(&node) {
+                let pretty = to_indented_yaml(&value).unwrap();
+                prop_assert_eq!(reads_back(&pretty), Ok(data.clone()), "{}", pretty);
+            }
+            // Helm loses these characters on the way through JSON, and drops the final newline.
+            if !Layout::Kustomize.garbles(&node) && !data.to_string().contains(['\u{7f}', '\u{85}']) {
                 let text = format!("{}\n", to_yaml(&value).unwrap());
                 prop_assert_eq!(reads_back(&text), Ok(data), "{}", text);
             }

@@ -32,6 +32,20 @@ impl Layout {
     fn is_go(self) -> bool {
         matches!(self, Self::Kustomize | Self::Indented)
     }
+
+    /// Whether it prints something else than `node`, as the Go library that it matches does: v2
+    /// leaves the key `<<` bare, and v3 may start a block with a tab, which libyaml refuses.
+    #[cfg(any(test, fuzzing))]
+    pub fn garbles(self, node: &Node) -> bool {
+        let is_tabbed = |text: &str| text.starts_with('\t') && text.contains('\n');
+        let mut keys = node.entries().iter().map(|entry| entry.key.text.as_str());
+        let is_garbled = match self {
+            Self::Kustomize => keys.any(|key| key == "<<"),
+            Self::Indented => is_tabbed(node.text()) || keys.any(is_tabbed),
+            Self::Review | Self::Unsorted => false,
+        };
+        is_garbled || node.children().any(|child| self.garbles(child))
+    }
 }
 
 pub fn to_string(node: &Node, layout: Layout) -> String {

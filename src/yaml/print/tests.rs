@@ -24,10 +24,6 @@ fn object() -> impl Strategy<Value = Node> {
     })
 }
 
-fn has_merge_key(node: &Node) -> bool {
-    node.get("<<").is_some() || node.children().any(has_merge_key)
-}
-
 proptest! {
     #![proptest_config(seeded())]
 
@@ -45,9 +41,7 @@ proptest! {
 
     #[test]
     fn gos_layouts_read_back(object in object()) {
-        // go-yaml v2 leaves that key bare, and so makes it a merge.
-        let folded = (!has_merge_key(&object)).then_some(Layout::Kustomize);
-        for layout in folded.into_iter().chain([Layout::Indented]) {
+        for layout in [Layout::Kustomize, Layout::Indented].into_iter().filter(|it| !it.garbles(&object)) {
             let text = to_string(&object, layout);
             prop_assert_eq!(&typing::as_kubernetes(&parse(&text)).unwrap(), &object, "{}", text);
         }
