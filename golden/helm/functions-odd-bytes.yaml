@@ -7,3 +7,4 @@ yaml:
 - {"Error":"error converting YAML to JSON: yaml: incomplete UTF-8 octet sequence"}
 - {"Error":"error converting YAML to JSON: yaml: control characters are not allowed"}
 nil: "<nil>|  <nil>|in"
+case: "wheat�� a_�b1�"

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::field_path::split_escaped;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::manifest::Gvk;
-use crate::yaml::{At, Kind, Node, Text, Value};
+use crate::yaml::{At, Kind, MAX_DEPTH, Node, Text, Value};
 
 #[derive(Clone, Debug, Deserialize)]
 #[serde(from = "At<Written>")]
@@ -74,6 +74,10 @@ impl FieldSpec {
         leaf: Option<(Kind, Origin)>,
         edit: &mut dyn FnMut(&mut Node) -> Result<()>,
     ) -> Result<()> {
+        if self.create && self.steps.len() >= MAX_DEPTH {
+            let message = format!("the field path has more than {} parts", MAX_DEPTH - 1);
+            return Err(Diagnostic::error(self.origin, message).hint("flatten the data"));
+        }
         walk(root, &self.steps, leaf.filter(|_| self.create), edit).map_err(|error| {
             error
                 .or_at(self.origin)
@@ -122,4 +126,12 @@ fn walk(
         *field = Node::empty(kind, by);
     }
     walk(field, rest, leaf, edit)
+}
+
+#[test]
+fn a_path_too_deep_to_create_is_refused() {
+    let spec = FieldSpec::new(Gvk::default(), &"/a".repeat(100_000), true);
+    let (mut root, leaf) = (Node::empty(Kind::Map, spec.origin), Some((Kind::Map, spec.origin)));
+    let error = spec.visit(&mut root, leaf, &mut |_| Ok(())).unwrap_err();
+    assert_eq!(error.message(), "the field path has more than 255 parts");
 }

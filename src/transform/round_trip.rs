@@ -5,7 +5,7 @@ use std::convert::Infallible;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::yaml::print::Traits;
-use crate::yaml::{Key, Node, Number, Scalar, Style, Tag, Text, Value, typing};
+use crate::yaml::{Key, Node, Number, Scalar, Style, Tag, Text, Value, json, typing};
 
 #[derive(Clone, Copy)]
 struct Trip {
@@ -193,32 +193,9 @@ fn refold(text: &str) -> Option<Text> {
     (out != text).then_some(out)
 }
 
-/// JSON leaves some characters bare that YAML refuses, and U+0085, which YAML folds like a newline.
 fn read_as_yaml(text: &str, origin: Origin) -> Result<Option<Text>> {
-    const NEXT_LINE: char = '\u{85}';
-    if memchr::memchr3(0x7f, 0xc2, 0xef, text.as_bytes()).is_none() {
-        return Ok(None);
-    }
-    if let Some(c) = text
-        .chars()
-        .find(|c| matches!(c, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}') && *c != NEXT_LINE)
-    {
-        return Err(Diagnostic::error(
-            origin,
-            format!("kustomize cannot print the character U+{:04X}", u32::from(c)),
-        )
-        .hint("remove it, or keep the data in base64"));
-    }
-    let mut out = Text::new();
-    let mut rest = text;
-    while let Some(at) = rest.find(NEXT_LINE) {
-        let after = rest[at..].trim_start_matches([' ', NEXT_LINE]);
-        out.push_str(rest[..at].trim_end_matches(' '));
-        match rest[at..rest.len() - after.len()].matches(NEXT_LINE).count() {
-            1 => out.push(' '),
-            count => out.push_str(&"\n".repeat(count - 1)),
-        }
-        rest = after;
-    }
-    Ok((rest.len() < text.len()).then(|| out + rest))
+    json::reread_as_yaml(text).map_err(|c| {
+        let message = format!("kustomize cannot print the character U+{:04X}", u32::from(c));
+        Diagnostic::error(origin, message).hint("remove it, or keep the data in base64")
+    })
 }

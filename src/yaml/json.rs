@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Entry, Node, Number, Tag, Value};
+use super::{Entry, Node, Number, Tag, Text, Value};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 
 #[derive(Clone, Copy, Default)]
@@ -128,6 +128,32 @@ impl Writer {
         self.out.push_str(rest);
         self.out.push('"');
     }
+}
+
+/// What a string becomes, if it changes, when Go writes it as JSON and reads that as YAML. JSON
+/// leaves bare U+0085, which YAML folds like a newline, and characters that YAML refuses: the error.
+pub fn reread_as_yaml(text: &str) -> Result<Option<Text>, char> {
+    const NEXT_LINE: char = '\u{85}';
+    if memchr::memchr3(0x7f, 0xc2, 0xef, text.as_bytes()).is_none() {
+        return Ok(None);
+    }
+    let is_refused =
+        |c: &char| matches!(c, '\u{7f}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}') && *c != NEXT_LINE;
+    if let Some(c) = text.chars().find(is_refused) {
+        return Err(c);
+    }
+    let mut out = Text::new();
+    let mut rest = text;
+    while let Some(at) = rest.find(NEXT_LINE) {
+        let after = rest[at..].trim_start_matches([' ', NEXT_LINE]);
+        out.push_str(rest[..at].trim_end_matches(' '));
+        match rest[at..rest.len() - after.len()].matches(NEXT_LINE).count() {
+            1 => out.push(' '),
+            count => out.push_str(&"\n".repeat(count - 1)),
+        }
+        rest = after;
+    }
+    Ok((rest.len() < text.len()).then(|| out + rest))
 }
 
 /// Parses strict JSON into a typed tree in which every node has the one `origin`.

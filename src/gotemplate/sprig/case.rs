@@ -103,7 +103,14 @@ impl Class {
 
 /// Cuts `myHTTPServer2` into `my`, `HTTP`, `Server` and `2`.
 fn words(text: &[u8]) -> Vec<(Class, String)> {
-    let all: Vec<(char, Class)> = chars(text).map(|c| (c, Class::of(c))).collect();
+    let mut all: Vec<(char, Class)> = chars(text).map(|c| (c, Class::of(c))).collect();
+    // U+FFFD is of the class of the next other character, or else of the last.
+    let is_valid = |c: char| c != char::REPLACEMENT_CHARACTER;
+    let mut next = all.iter().rfind(|(c, _)| is_valid(*c)).map_or(Class::Other, |last| last.1);
+    for (c, class) in all.iter_mut().rev() {
+        *class = if is_valid(*c) { *class } else { next };
+        next = *class;
+    }
     let mut words: Vec<(Class, String)> = Vec::new();
     for (at, &(c, class)) in all.iter().enumerate() {
         let opens_word = || all.get(at + 1).is_some_and(|(_, next)| *next == Class::Letter);
@@ -134,7 +141,9 @@ fn joined(text: &[u8], gap: char) -> String {
             _ => true,
         };
         out.extend(stands_apart.then_some(gap));
-        out.extend(word.chars().map(|c| if *class == Class::Gap { gap } else { lower(c) }));
+        out.extend(
+            word.chars().map(|c| if *class == Class::Gap && is_gap(c) { gap } else { lower(c) }),
+        );
         after_digits = *class == Class::Digit || (after_digits && *class == Class::Letter);
         before = *class;
     }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use crate::diagnostic::Origin;
 use crate::gotemplate::{MAX_TEXT, Result, Value, deeper, fmt};
-use crate::yaml::{Entry, Node, Number, Tag, Text};
+use crate::yaml::{Entry, Node, Number, Tag, Text, json};
 
 /// What printing a node costs besides its text, roughly.
 const NODE_BYTES: usize = 16;
@@ -112,27 +112,14 @@ impl Builder {
             let marks = fmt::runes(bytes).filter(|(c, _)| *c == char::REPLACEMENT_CHARACTER);
             self.replaced.extend(marks.map(|(_, size)| size == 1));
         }
-        if self.encoder == Encoder::YamlThroughJson
-            && bytes.iter().fold(0, |most, b| *b.max(&most)) > b'~'
-        {
-            return self.read_back(&text);
+        if self.encoder == Encoder::YamlThroughJson {
+            match json::reread_as_yaml(&text) {
+                Ok(Some(folded)) => return folded,
+                Ok(None) => {}
+                Err(_) => self.is_printable = false,
+            }
         }
         text.into()
-    }
-
-    /// JSON leaves bare some characters that YAML refuses, and U+0085, which it folds as a break.
-    fn read_back(&mut self, text: &str) -> Text {
-        let is_refused =
-            |c| matches!(c, '\u{7f}'..='\u{84}' | '\u{86}'..='\u{9f}' | '\u{fffe}' | '\u{ffff}');
-        self.is_printable &= !text.contains(is_refused);
-        let (mut out, mut rest) = (Text::new(), text);
-        while let Some((line, after)) = rest.split_once('\u{85}') {
-            rest = after.trim_start_matches([' ', '\u{85}']);
-            let blank_lines = after[..after.len() - rest.len()].matches('\u{85}').count();
-            out.push_str(line.trim_end_matches(' '));
-            out.push_str(&if blank_lines == 0 { " ".into() } else { "\n".repeat(blank_lines) });
-        }
-        out + rest
     }
 
     fn float(&mut self, value: f64) -> Node {
