@@ -24,6 +24,7 @@ mod kustomize;
 mod language;
 mod library;
 mod projects;
+mod random;
 mod secrets;
 mod stored;
 mod structure;
