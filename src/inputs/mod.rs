@@ -229,7 +229,7 @@ impl Files {
         let full = paths::clean(&dir.join(path));
         let error = Diagnostic::error(origin, format!("`{}` does not exist", self.display(&full)));
         if let Some(near) = self.near(dir, path) {
-            error.hint(format!("did you mean `{}`?", near.display()))
+            error.hint(format!("did you mean `{}`?", paths::slashed(near).display()))
         } else if path.to_string_lossy().contains('\\') {
             error.hint("separate directories with `/`, not `\\`")
         } else {

@@ -257,5 +257,5 @@ fn search(files: &Files, path: Option<&Path>) -> Result<Found> {
         "this directory or above it".to_owned()
     };
     Err(Diagnostic::error(Origin::UNKNOWN, format!("there is no `drench.yaml` in {place}"))
-        .hint("write one, or name it with `-f`"))
+        .hint("run `drench init`, or name the project file with `-f`"))
 }

@@ -38,6 +38,7 @@ fn a_first_slip_is_answered_with_the_right_command() {
     sandbox.run("plan rendered/prod").exits(2).says("tip: run 'drench-apply plan'");
     let unrendered = Run::of(&mut sandbox.program(PROGRAMS[1].1, "plan rendered/prod"));
     unrendered.exits(2).says("`drench render` writes");
+    sandbox.run("render").exits(2).says("run `drench init`");
     sandbox.run("rendre").exits(2).says("'render'");
 }
 
