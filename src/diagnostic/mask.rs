@@ -2,7 +2,7 @@
 //!
 //! This works on text, because the file may not parse, and so it errs on the side of masking.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex_lite::Regex;
 
@@ -56,47 +56,89 @@ pub fn credential_at(text: &str, line: std::ops::Range<usize>) -> Option<usize> 
     }
 }
 
-/// Whether the line that starts at `line` may hold part of a Secret.
-pub fn may_be_secret(text: &str, line: usize) -> bool {
-    let document = section(text, line, starts_document);
-    // A project file names Secrets in filters and references, and holds their data only in patches.
-    if PROJECT.is_match(document) {
-        return SECRET_MARK.is_match(patches_around(text, line)) || is_under_data(text, line);
+/// What is known of a text's documents, since one text can have thousands of errors.
+#[derive(Debug, Default)]
+pub struct Secrecy {
+    /// Where each starts.
+    documents: OnceLock<Vec<(usize, OnceLock<Verdict>)>>,
+    has_mark: OnceLock<bool>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Verdict {
+    Project,
+    Secret,
+    /// It speaks of Secrets.
+    Mixed,
+    Clear,
+}
+
+impl Secrecy {
+    /// Whether the line that starts at `line` may hold part of a Secret. `text` is always the same.
+    pub fn may_be_secret(&self, text: &str, line: usize) -> bool {
+        let documents = self.documents.get_or_init(|| {
+            let starts = rows(text).filter(|(at, row)| *at == 0 || starts_document(row));
+            starts.map(|(at, _)| (at, OnceLock::new())).collect()
+        });
+        let next = documents.partition_point(|(start, _)| *start <= line);
+        let Some((start, verdict)) = documents[..next].last() else { return false };
+        let document = &text[*start..documents.get(next).map_or(text.len(), |(end, _)| *end)];
+        match verdict.get_or_init(|| self.judge(text, document)) {
+            // It names Secrets in filters and references, and holds their data only in patches.
+            Verdict::Project => {
+                SECRET_MARK.is_match(patches_around(text, line)) || is_under_data(text, line)
+            }
+            Verdict::Secret => true,
+            Verdict::Mixed => is_in_secret_field(document, line - start),
+            Verdict::Clear => false,
+        }
     }
-    let is_secret = |row: &str| !row.starts_with([' ', '\t', '-']) && SECRET_MARK.is_match(row);
-    if document.lines().any(|row| is_secret(row) && !row.starts_with("secretGenerator")) {
-        return true;
+
+    fn judge(&self, text: &str, document: &str) -> Verdict {
+        if PROJECT.is_match(document) {
+            return Verdict::Project;
+        }
+        let is_secret = |row: &str| !row.starts_with([' ', '\t', '-']) && SECRET_MARK.is_match(row);
+        // The slip may be in the kind itself, or may have cut the document in two.
+        let kinds: Vec<&str> =
+            KIND.captures_iter(document).map(|kind| kind.extract::<1>().1[0]).collect();
+        let has_mark = SECRET_MARK.is_match(document);
+        let is_fragment = kinds.is_empty() && !has_mark;
+        if document.lines().any(|row| is_secret(row) && !row.starts_with("secretGenerator"))
+            || (DATA.is_match(document) && !kinds.contains(&"ConfigMap"))
+            || (is_fragment && *self.has_mark.get_or_init(|| SECRET_MARK.is_match(text)))
+        {
+            return Verdict::Secret;
+        }
+        if has_mark { Verdict::Mixed } else { Verdict::Clear }
     }
-    // The slip may be in the kind itself, or may have cut the document in two.
-    let kinds: Vec<&str> =
-        KIND.captures_iter(document).map(|kind| kind.extract::<1>().1[0]).collect();
-    let is_fragment = kinds.is_empty() && !SECRET_MARK.is_match(document);
-    if (DATA.is_match(document) && !kinds.contains(&"ConfigMap"))
-        || (is_fragment && SECRET_MARK.is_match(text))
-    {
-        return true;
-    }
+}
+
+fn is_in_secret_field(document: &str, line: usize) -> bool {
     // A kustomization or a List speaks of many things, so only the field at hand counts.
     let starts_field = |row: &str| {
         let key = row.split_once(':').map_or("", |(key, _)| key);
         starts_document(row) || (!key.is_empty() && key.bytes().all(|b| b.is_ascii_alphanumeric()))
     };
-    let field = section(text, line, starts_field);
-    let is_listed = |key| field.starts_with(key);
-    let is_plain =
-        ["resources:", "bases:", "components:", "apiVersion:"].into_iter().any(is_listed);
-    SECRET_MARK.is_match(if is_plain { field } else { document })
-        && (SECRET_MARK.is_match(field) || !is_known_field(field))
+    let field = section(document, line, starts_field);
+    SECRET_MARK.is_match(field) || !is_known_field(field)
 }
 
 /// The line, and then those above it that are indented less and less.
 fn enclosing(text: &str, line: usize) -> impl Iterator<Item = (usize, &str)> {
     let end = text[line..].find('\n').map_or(text.len(), |length| line + length + 1);
     let (mut at, mut depth) = (end, usize::MAX);
-    text[..end].split_inclusive('\n').rev().filter_map(move |row| {
-        at -= row.len();
-        let is_outer = indentation(row).is_some_and(|own| own < depth);
-        is_outer.then(|| depth = indentation(row).unwrap_or(0)).map(|()| (at, row))
+    let mut rows = text[..end].split_inclusive('\n').rev();
+    std::iter::from_fn(move || {
+        while depth > 0 {
+            let row = rows.next()?;
+            at -= row.len();
+            if let Some(own) = indentation(row).filter(|own| *own < depth) {
+                depth = own;
+                return Some((at, row));
+            }
+        }
+        None
     })
 }
 
@@ -141,17 +183,23 @@ fn is_known_field(field: &str) -> bool {
 
 /// The run of lines around `line` from one boundary up to the next.
 fn section(text: &str, line: usize, is_boundary: impl Fn(&str) -> bool) -> &str {
-    let (mut start, mut at) = (0, 0);
-    for row in text.split_inclusive('\n') {
+    let end = text[line..].find('\n').map_or(text.len(), |length| line + length + 1);
+    let above = text[..end].split_inclusive('\n').rev();
+    let mut start = end;
+    for row in above {
+        start -= row.len();
         if is_boundary(row) {
-            if at > line {
-                return &text[start..at];
-            }
-            start = at;
+            break;
         }
-        at += row.len();
     }
-    &text[start..]
+    let next = rows(&text[end..]).find(|(_, row)| is_boundary(row));
+    &text[start..next.map_or(text.len(), |(at, _)| end + at)]
+}
+
+/// Each line, after its offset.
+fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> {
+    text.split_inclusive('\n')
+        .scan(0, |at, row| Some((std::mem::replace(at, *at + row.len()), row)))
 }
 
 /// The line with nothing left of it but its indentation and a structural key.
@@ -172,7 +220,7 @@ mod tests {
     use super::*;
 
     fn masks(text: &str, line: &str) -> bool {
-        may_be_secret(text, text.find(line).unwrap())
+        Secrecy::default().may_be_secret(text, text.find(line).unwrap())
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::mask::{credential_at, mask_line, may_be_secret};
+use super::mask::{credential_at, mask_line};
 use super::{Diagnostic, Origin, Severity, Sources};
 
 struct Excerpt {
@@ -19,7 +19,7 @@ impl Excerpt {
         let whole = &location.file.text;
         let mut text = whole[range.clone()].to_owned();
         let mut column = (location.offset - range.start).min(text.len());
-        if masked || location.is_secret() || may_be_secret(whole, range.start) {
+        if masked || location.is_secret() || location.file.may_be_secret(range.start) {
             text = mask_line(&text);
             column = column.min(text.find('*').unwrap_or(text.len()));
         } else if let Some(start) = credential_at(whole, range) {

@@ -5,6 +5,8 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
+use super::mask::Secrecy;
+
 /// Numbers depend on thread timing, so they must never reach any output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SourceId(u32);
@@ -45,6 +47,7 @@ pub struct Source {
     place: Place,
     secret: AtomicBool,
     line_ends: OnceLock<Vec<usize>>,
+    secrecy: Secrecy,
 }
 
 #[derive(Debug)]
@@ -67,7 +70,14 @@ pub struct Span {
 
 impl Source {
     fn new(id: SourceId, place: Place, text: String) -> Self {
-        Self { id, text, place, secret: AtomicBool::new(false), line_ends: OnceLock::new() }
+        Self {
+            id,
+            text,
+            place,
+            secret: AtomicBool::new(false),
+            line_ends: OnceLock::new(),
+            secrecy: Secrecy::default(),
+        }
     }
 
     pub fn origin(&self, offset: usize) -> Origin {
@@ -92,6 +102,11 @@ impl Source {
     /// From now on, no excerpt shows this text's values.
     pub fn mark_secret(&self) {
         self.secret.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the line that starts at `line` may hold part of a Secret.
+    pub(super) fn may_be_secret(&self, line: usize) -> bool {
+        self.secrecy.may_be_secret(&self.text, line)
     }
 
     fn is_marked_secret(&self) -> bool {
@@ -127,7 +142,7 @@ impl Location {
         // A template's own text may not say that it writes a Secret.
         let prints_secret = |source: &Source, offset| {
             matches!(source.place, Place::Mapped(_))
-                && super::mask::may_be_secret(&source.text, line_around(&source.text, offset).start)
+                && source.may_be_secret(line_around(&source.text, offset).start)
         };
         self.file.is_marked_secret()
             || (self.through.iter())

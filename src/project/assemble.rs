@@ -216,19 +216,14 @@ impl Project<'_> {
 
     /// The scopes in one of the `crds` files, which is read once however many environments name it.
     fn declared_scopes(&self, path: &At<Text>) -> Result<Scopes> {
-        let read = || match Scopes::of(&crate::plain::load(
-            self.files,
-            &self.dir,
-            path,
-            path.origin,
-            false,
-        )?) {
-            scopes if scopes.is_empty() => Err(Diagnostic::error(
-                path.origin,
-                format!("`{}` holds no CustomResourceDefinition", path.value),
-            )
-            .hint("save one with `kubectl get crd NAME -o yaml`")),
-            scopes => Ok(scopes),
+        let read = || {
+            let objects = crate::plain::load(self.files, &self.dir, path, path.origin, false)?;
+            Scopes::check(&objects)?;
+            Some(Scopes::of(&objects)).filter(|scopes| !scopes.is_empty()).ok_or_else(|| {
+                let message = format!("`{}` holds no CustomResourceDefinition", path.value);
+                Diagnostic::error(path.origin, message)
+                    .hint("save one with `kubectl get crd NAME -o yaml`")
+            })
         };
         self.crd_files.get_or_make(&path.value, read)
     }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::diagnostic::{Diagnostic, Result};
 use crate::manifest::Resource;
 use crate::yaml::Text;
 
@@ -33,6 +34,19 @@ impl Scopes {
 
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
+    }
+
+    /// For definitions that no server will see, and so refuse.
+    pub fn check(resources: &[Resource]) -> Result<()> {
+        let definitions = resources.iter().filter(|it| it.kind() == "CustomResourceDefinition");
+        let mut scopes = definitions.filter_map(|it| it.root.get("spec")?.get("scope"));
+        scopes.find(|scope| !["Cluster", "Namespaced"].contains(&scope.text())).map_or(
+            Ok(()),
+            |it| {
+                Err(Diagnostic::error(it.origin, "this is not a scope")
+                    .hint("write `Cluster` or `Namespaced`"))
+            },
+        )
     }
 
     pub fn declare(&mut self, group: &str, kind: &str, scope: Scope) {

@@ -55,6 +55,8 @@ fn templates_without_end_are_refused_at_their_line() {
         format!("{{{{ {}include `a` .{} }}}}", "print (".repeat(190), ")".repeat(190));
     let calls =
         |body: &str| format!("{{{{ define `a` }}}}{body}{{{{ end }}}}{{{{ include `a` . }}}}");
+    let nearly_spent =
+        "{{ $s := repeat 9999999 `x` }}{{ range 1277 }}{{ $_ := hasPrefix `y` $s }}{{ end }}";
     for (template, problem) in [
         (calls("{{ template `a` . }}"), "too deeply"),
         (calls(&nested), "too deeply"),
@@ -64,7 +66,7 @@ fn templates_without_end_are_refused_at_their_line() {
         ("{{ if 1 }}".repeat(100_000), "nest more than"),
         ("{{ until 2000000000 }}".into(), "MiB"),
         ("{{ repeat 2000000000 `a` }}".into(), "MiB"),
-        ("{{ range 2000000000 }}{{ end }}".into(), "million steps"),
+        (format!("{nearly_spent}{{{{ range 2000000000 }}}}{{{{ end }}}}"), "million steps"),
         ("{{ $s := repeat 1000000 `a` }}{{ range 1000 }}{{ $s }}{{ end }}".into(), "output takes"),
         (format!("{{{{ $s := repeat 1000000 `a` }}}}{{{{ print{} }}}}", " $s".repeat(9999)), "MiB"),
         ("{{ $_ := set . `self` . }}{{ . }}".into(), "holds itself"),

@@ -235,3 +235,10 @@ fn a_template_that_is_included_gains_no_newline() {
     sandbox.write("word", "green");
     sandbox.run("build").exits(0).prints("tea: green-tea\n");
 }
+
+#[test]
+fn a_scope_that_kubernetes_would_refuse_is_not_guessed() {
+    let sandbox = shop();
+    sandbox.write("crd.yaml", sandbox.read("crd.yaml").replace("Cluster", "cluster"));
+    sandbox.run("build").exits(2).says("crd.yaml:7").says("`Cluster` or `Namespaced`");
+}

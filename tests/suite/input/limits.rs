@@ -197,3 +197,13 @@ fn a_charts_archive_is_limited_in_what_it_unpacks_to() {
         capped(&sandbox, "build").exits(2).says(message);
     }
 }
+
+#[test]
+fn thousands_of_findings_in_one_file_take_linear_time() {
+    let vars = chain(10_000, "aN: yes\n");
+    let files = format!(
+        "  environments: {{a: {{varFiles: [v.yaml]}}}}\n-- v.yaml --\n{vars}-- a.yaml --\n{MAP}a"
+    );
+    let run = capped(&project("yaml", "a.yaml", &files), "check --format json").exits(0);
+    assert_eq!(run.stdout.matches(r#""line":"#).count(), 10_000);
+}
