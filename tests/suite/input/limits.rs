@@ -205,5 +205,5 @@ fn thousands_of_findings_in_one_file_take_linear_time() {
         "  environments: {{a: {{varFiles: [v.yaml]}}}}\n-- v.yaml --\n{vars}-- a.yaml --\n{MAP}a"
     );
     let run = capped(&project("yaml", "a.yaml", &files), "check --format json").exits(0);
-    assert_eq!(run.stdout.matches(r#""line":"#).count(), 10_000);
+    assert_eq!(run.stdout.matches("not as a boolean").count(), 10_000);
 }
