@@ -181,7 +181,7 @@ impl Index {
         out.field("", "tests", &self.tests);
         out.raw("\nmanifests:\n");
         for entry in &self.manifests {
-            out.text("\n- name: ", &entry.name);
+            out.required("\n- name: ", &entry.name);
             out.list("  ", "tags", &entry.tags);
             out.list("  ", "dependsOn", &entry.depends_on);
             out.text("  parallel: ", &entry.parallel);
@@ -194,14 +194,14 @@ impl Index {
         }
         out.raw("\nobjects:\n");
         for entry in &self.objects {
-            out.text("\n- path: ", &entry.path);
-            out.text("  manifest: ", &entry.manifest);
-            out.text("  apiVersion: ", &entry.api_version);
-            out.text("  kind: ", &entry.kind);
+            out.required("\n- path: ", &entry.path);
+            out.required("  manifest: ", &entry.manifest);
+            out.required("  apiVersion: ", &entry.api_version);
+            out.required("  kind: ", &entry.kind);
             out.text("  namespace: ", &entry.namespace);
-            out.text("  name: ", &entry.name);
-            out.text("  sha256: ", &entry.sha256);
-            out.text("  contentHash: ", &entry.content_hash);
+            out.required("  name: ", &entry.name);
+            out.required("  sha256: ", &entry.sha256);
+            out.required("  contentHash: ", &entry.content_hash);
             if entry.mac_broken {
                 out.raw("  macBroken: true\n");
             }

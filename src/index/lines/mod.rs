@@ -23,9 +23,14 @@ impl Lines {
 
     pub fn text(&mut self, label: &str, text: &Text) {
         if !text.is_empty() {
-            self.raw(label);
-            self.value(text);
+            self.required(label, text);
         }
+    }
+
+    /// A field that starts an entry, or that the reader asks for.
+    pub fn required(&mut self, label: &str, text: &Text) {
+        self.raw(label);
+        self.value(text);
     }
 
     pub fn list(&mut self, indent: &str, key: &str, texts: &[Text]) {

@@ -12,7 +12,6 @@ proptest! {
 
     #[test]
     fn an_index_reads_back_whatever_text_it_holds(text in awkward_text(), mac_broken: bool) {
-        prop_assume!(!text.is_empty());
         let text = || Text::from(text.as_str());
         let check = HealthCheck { api_version: None, kind: text(), name: text(), namespace: Some(text()) };
         let apply = ApplySettings {
