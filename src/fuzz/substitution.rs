@@ -3,7 +3,7 @@
 use super::{accepted, read};
 use crate::diagnostic::{Origin, Sources};
 use crate::manifest::Resource;
-use crate::transform::substitute::{Substitution, Variable};
+use crate::transform::substitute::{Substitution, Variable, hides_dollars};
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{At, Key, Node};
 
@@ -22,7 +22,9 @@ pub fn substitution(text: &str) {
     };
 
     let unchanged = Some(holding(text, origin).root);
-    assert_eq!(run(&all, &text.replace('$', "$$")), unchanged);
+    if !hides_dollars(text) {
+        assert_eq!(run(&all, &text.replace('$', "$$")), unchanged);
+    }
     let mut exempting = all.clone();
     exempting.exempt.push(origin);
     assert_eq!(run(&exempting, text), unchanged);

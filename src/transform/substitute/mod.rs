@@ -46,6 +46,11 @@ fn opts_out(resource: &Resource) -> bool {
     maps.any(|map| map.text_of(OPT_OUT) == "disabled")
 }
 
+/// go-yaml escapes every character of such a string, so Flux sees no `$` in it.
+pub fn hides_dollars(text: &str) -> bool {
+    text.starts_with('\u{feff}')
+}
+
 impl Substitution {
     pub fn set(&mut self, name: &Key, mut variable: Variable) -> Result<()> {
         let is_name = name.text.starts_with(|c: char| !c.is_ascii_digit())
@@ -110,7 +115,8 @@ impl Substitution {
         let escape = |scalar: &Scalar, origin| {
             let escaped =
                 || Scalar { text: scalar.text.replace("$", "$$"), ..scalar.clone() }.at(origin);
-            Ok::<_, Infallible>(self.exempt.contains(&origin).then(escaped))
+            let needs_escapes = self.exempt.contains(&origin) && !hides_dollars(&scalar.text);
+            Ok::<_, Infallible>(needs_escapes.then(escaped))
         };
         let Ok(escaped) = root.with_scalars(&mut { escape });
         let Some(new) = self.through_text(escaped.as_ref().unwrap_or(root)) else {
