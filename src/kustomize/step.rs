@@ -270,6 +270,10 @@ fn add_pairs(set: &mut ResourceSet, pairs: &Pairs, specs: Vec<&FieldSpec>) -> Re
             }
             for spec in &specs {
                 spec.visit_any_type(root, Some((Kind::Map, value.origin)), &mut |map| {
+                    // What kustomize adds to a null is lost, unless it reads it as annotations.
+                    if map.is_null() && spec.path == "metadata/annotations" {
+                        *map = Node::empty(Kind::Map, value.origin);
+                    }
                     write::set_entry(map, key, node.clone())
                 })?;
             }

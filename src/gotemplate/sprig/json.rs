@@ -57,7 +57,10 @@ fn print(value: &Value, indented: bool) -> Result<Option<String>> {
 /// Every number is a float. The error is in Go's words, as charts can print it.
 pub fn parse(bytes: &[u8]) -> Result<Value, String> {
     let text = String::from_utf8_lossy(bytes);
-    serde_json::from_str(&text).map(from_json).map_err(|error| complaint(text.as_bytes(), &error))
+    serde_json::from_str(&text).map(from_json).map_err(|_| {
+        // At the end of the text Go tries a space, and may complain of that.
+        complaint(format!("{text} ").as_bytes())
+    })
 }
 
 pub fn from_json(json: Json) -> Value {
@@ -73,7 +76,8 @@ pub fn from_json(json: Json) -> Value {
     }
 }
 
-fn complaint(text: &[u8], error: &serde_json::Error) -> String {
+fn complaint(text: &[u8]) -> String {
+    let Err(error) = serde_json::from_slice::<Json>(text) else { return String::new() };
     let lines = text.split_inclusive(|b| *b == b'\n').take(error.line().saturating_sub(1));
     let at = (lines.map(<[u8]>::len).sum::<usize>() + error.column()).saturating_sub(1);
     let Some(byte) = text.get(at).filter(|_| !error.is_eof()) else {
@@ -97,7 +101,16 @@ fn complaint(text: &[u8], error: &serde_json::Error) -> String {
         "expected `,` or `]`" => "after array element",
         "trailing characters" => "after top-level value",
         "invalid escape" => "in string escape code",
-        "invalid number" => "in numeric literal",
+        "invalid number" => match text[..at] {
+            [.., b'.'] => "after decimal point in numeric literal",
+            [.., b'e' | b'E'] | [.., b'e' | b'E', b'+' | b'-'] => "in exponent of numeric literal",
+            // To Go a leading zero is a whole number, which this digit follows.
+            [.., b'0'] => {
+                let after_number = complaint(&[&text[..at], b"x"].concat());
+                return after_number.replacen("'x'", &format!("'{}'", char::from(*byte)), 1);
+            }
+            _ => "in numeric literal",
+        },
         control if control.starts_with("control character") => "in string literal",
         _ => return reason,
     };
