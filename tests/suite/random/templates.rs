@@ -32,7 +32,12 @@ fn random_templates_print_the_bytes_that_helm_does() {
         };
         let compare_alone = |number| {
             let sandbox = chart(&[number]);
-            Outcome::of(&theirs(&sandbox), &ours(&sandbox), &sandbox, ARGUMENTS)
+            match Outcome::of(&theirs(&sandbox), &ours(&sandbox), &sandbox, ARGUMENTS) {
+                Outcome::Same => {
+                    Outcome::differs("it goes wrong only beside the others", &sandbox, ARGUMENTS)
+                }
+                outcome => outcome,
+            }
         };
 
         // An error ends a whole run, so the template that it names is taken out and tried alone.
