@@ -206,6 +206,16 @@ impl Files {
         decode(&self.bytes(path, origin)?, self.display(path), &self.sources)
     }
 
+    /// Like `text`. A project's template has LF line endings however git has checked it out, since
+    /// what it writes may be hashed or encoded.
+    pub fn template(&self, path: &Path, origin: Origin) -> Result<Arc<Source>> {
+        let source = self.text(path, origin)?;
+        Ok(match source.text.contains("\r\n") && self.is_projects_own(path) {
+            true => self.sources.add_file(self.display(path), source.text.replace("\r\n", "\n")),
+            false => source,
+        })
+    }
+
     fn unreadable(&self, path: &Path, error: &io::Error, origin: Origin) -> Diagnostic {
         if let Some(own) = error.get_ref().and_then(|inner| inner.downcast_ref::<Diagnostic>()) {
             return own.clone().or_at(origin);

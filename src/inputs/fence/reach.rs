@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Fence, Refusal, Root};
-use crate::diagnostic::{Diagnostic, Origin, Result, Source};
+use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::{FileType, Files, Found, Inputs, paths};
 
 impl Files {
@@ -31,16 +31,6 @@ impl Files {
     /// Whether `path` is a project's own, and not a stand-in's or one that is pinned.
     pub fn is_projects_own(&self, path: &Path) -> bool {
         self.fence.root.get().is_some() && !self.is_vendored(path)
-    }
-
-    /// Like `text`. A project's template has LF line endings however git has checked it out, since
-    /// what it writes may be hashed or encoded.
-    pub fn template(&self, path: &Path, origin: Origin) -> Result<Arc<Source>> {
-        let source = self.text(path, origin)?;
-        Ok(match source.text.contains("\r\n") && self.is_projects_own(path) {
-            true => self.sources.add_file(self.display(path), source.text.replace("\r\n", "\n")),
-            false => source,
-        })
     }
 
     /// The top of the git checkout that holds `dir`.
