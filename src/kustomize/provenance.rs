@@ -10,7 +10,7 @@ use crate::inputs::remote::{GitAddress, without_credentials};
 use crate::manifest::Resource;
 use crate::transform::metadata;
 use crate::yaml::print::{self, Layout};
-use crate::yaml::{Entry, Node, Text};
+use crate::yaml::{At, Entry, Node, Text};
 
 pub const ORIGIN: &str = "config.kubernetes.io/origin";
 pub const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
@@ -66,8 +66,9 @@ impl Trail {
         let fields = map(fields.map(|(key, text)| (key, string(text))));
         let text = print::to_string(&fields, Layout::Unsorted);
         set.edit_all(|resource, _| {
-            annotate(resource, ORIGIN, &text);
-            Ok(())
+            // The other annotations keep their types, which a JSON patch would show.
+            let text = At::new(text.as_str().into(), resource.root.origin);
+            metadata::add(&mut resource.root, "annotations", ORIGIN, &text)
         })
     }
 
