@@ -1,7 +1,8 @@
 //! `drench.journal`: the files that a write in progress may have put in place.
 //!
 //! It exists from before the first change until the index is in place, so the next run can tell a
-//! crash from a hand edit. Each line is a SHA-256, a space and a path.
+//! crash from a hand edit. Each line is a SHA-256, a space and a path. That is format 1; any
+//! later one starts with a line `format: N`.
 
 use std::collections::BTreeSet;
 
@@ -14,6 +15,10 @@ pub const FILE_NAME: &str = crate::index::JOURNAL_NAME;
 pub struct Journal(BTreeSet<(Text, Text)>);
 
 impl Journal {
+    pub fn is_later(text: &str) -> bool {
+        text.starts_with("format: ")
+    }
+
     pub fn parse(text: &str) -> Self {
         let lines = text
             .lines()

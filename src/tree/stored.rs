@@ -82,8 +82,14 @@ impl Tree<'_> {
             Some(false) => Err(self.in_the_way(&stored.dir.join(name))),
             None => Ok(None),
         };
+        let journal = text(journal::FILE_NAME)?;
+        if journal.as_deref().is_some_and(Journal::is_later) {
+            let dir = self.files.display(&stored.dir);
+            let message = format!("a later drench was interrupted while it wrote `{dir}`");
+            return Err(Diagnostic::error(Origin::UNKNOWN, message).hint("upgrade drench"));
+        }
         (stored.index_text, stored.journal) =
-            (text(index::FILE_NAME)?, text(journal::FILE_NAME)?.as_deref().map(Journal::parse));
+            (text(index::FILE_NAME)?, journal.as_deref().map(Journal::parse));
         Ok(stored)
     }
 

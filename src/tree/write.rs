@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use super::{File, Plan, Tree, journal};
 use crate::diagnostic::{Result, in_order};
 use crate::index;
+use crate::inputs::Disk;
 
 const STAGE: &str = ".drench-stage";
 /// An empty file that is moved into a directory and out again, to learn that a rename there works.
@@ -49,7 +50,7 @@ impl Tree<'_> {
         } else if !self.root.exists() {
             return Ok(Lock { _directory: None });
         }
-        let directory = self.attempt("open", &self.root, fs::File::open)?;
+        let directory = self.attempt("open", &self.root, Disk::lockable)?;
         let at_once = if to_write { directory.try_lock() } else { directory.try_lock_shared() };
         match at_once {
             Ok(()) => {}

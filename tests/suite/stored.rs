@@ -111,6 +111,15 @@ fn a_later_file_is_refused_and_left_alone() {
 }
 
 #[test]
+fn a_later_journal_is_refused_and_left_alone() {
+    let sandbox = stored();
+    sandbox.write("project/rendered/live/drench.journal", "format: 2\nnovel\n");
+    let before = sandbox.snapshot("");
+    sandbox.run("render -f project --force").exits(2).says("upgrade drench");
+    assert_eq!(sandbox.snapshot(""), before);
+}
+
+#[test]
 fn a_later_artifact_is_refused() {
     let (sandbox, blob) = (stored(), |hash: &str| format!("artifacts/blobs/sha256/{hash}"));
     let hash = DIGEST.trim_start_matches("sha256:");
