@@ -40,7 +40,9 @@ impl Program for Cli {
     const EXAMPLES: &str = include_str!("examples.txt");
 }
 
+// Setting up every command's flags would take a twentieth of a small chart's render.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Start a project, or adopt the sources that are here
     Init(init::Init),

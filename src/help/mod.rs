@@ -20,13 +20,13 @@ pub trait Program: Parser {
     const EXAMPLES: &str;
 
     fn documented() -> Command {
-        let command = <Self as CommandFactory>::command();
-        let name = command.get_name().to_owned();
-        with_examples::<Self>(command, &name)
+        documented::<Self>(<Self as CommandFactory>::command())
     }
 
     fn from_arguments() -> std::result::Result<Self, clap::Error> {
-        Self::from_arg_matches_mut(&mut Self::documented().try_get_matches()?)
+        // Only help needs the examples, and clap gives help as an error.
+        Self::try_parse()
+            .or_else(|_| Self::from_arg_matches_mut(&mut Self::documented().try_get_matches()?))
     }
 
     /// `name` is such as `drench export flux`.
@@ -37,7 +37,16 @@ pub trait Program: Parser {
     }
 }
 
+fn documented<P: Program>(mut program: Command) -> Command {
+    program.build();
+    let name = program.get_name().to_owned();
+    with_examples::<P>(program, &name)
+}
+
 fn with_examples<P: Program>(command: Command, name: &str) -> Command {
+    if command.get_name() == "help" {
+        return command;
+    }
     let heading = *command.get_styles().get_header();
     let lines: String = P::examples(name).flat_map(|line| ["\n  ", line]).collect();
     let help = StyledStr::from(format!("{heading}Examples:{heading:#}{lines}"));
@@ -49,8 +58,7 @@ fn with_examples<P: Program>(command: Command, name: &str) -> Command {
 
 /// The program and every command below it, parents first, each under its full name.
 fn every_command<P: Program>() -> Vec<(String, Command)> {
-    let mut program = P::documented().disable_help_subcommand(true);
-    program.build();
+    let program = documented::<P>(P::command().disable_help_subcommand(true));
     let (mut all, mut pending) = (Vec::new(), vec![(program.get_name().to_owned(), program)]);
     while let Some((name, command)) = pending.pop() {
         let named = |child: &Command| (format!("{name} {}", child.get_name()), child.clone());

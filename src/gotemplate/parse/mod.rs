@@ -6,9 +6,12 @@ mod pipeline;
 use std::ops::Range;
 use std::sync::Arc;
 
+use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use super::ast::{At, Body, Loop, Pipeline, Slot, Statement, Template, Text, Tree};
+use super::ast::{
+    At, Body, Command, Loop, Operand, Pipeline, Slot, Statement, Template, Text, Tree,
+};
 use super::error::line_of_tpl;
 use super::{Function, Str};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
@@ -33,6 +36,7 @@ impl Template {
             scope: Scope::new(0),
             defines: Vec::new(),
             defined: FxHashMap::default(),
+            open: OpenLists::default(),
         };
         match parser.body()? {
             (body, Stop::EndOfText, _) => {
@@ -52,6 +56,21 @@ struct Parser<'a> {
     defines: Vec<(Str, Tree)>,
     /// Places in `defines`.
     defined: FxHashMap<Str, usize>,
+    open: OpenLists,
+}
+
+/// The items of the lists that are being read, innermost last. Most lists are short, and growing
+/// and then shrinking a vector for each took a quarter of the parser's time.
+#[derive(Default)]
+struct OpenLists {
+    statements: Vec<Statement>,
+    commands: Vec<Command>,
+    args: Vec<Operand>,
+    fields: Vec<EcoString>,
+}
+
+fn close_list<T>(items: &mut Vec<T>, first: usize) -> Box<[T]> {
+    items.drain(first..).collect()
 }
 
 /// What one template's text has declared and opened so far.
@@ -90,14 +109,19 @@ impl<'a> Parser<'a> {
     }
 
     fn body(&mut self) -> Result<(Body, Stop, usize)> {
-        let mut statements = Vec::new();
+        let first = self.open.statements.len();
+        let (stop, at) = self.statements()?;
+        Ok((close_list(&mut self.open.statements, first), stop, at))
+    }
+
+    fn statements(&mut self) -> Result<(Stop, usize)> {
         loop {
             let (text, opening) = self.text_up_to_action();
             if !text.is_empty() {
-                statements.push(Statement::Text(text));
+                self.open.statements.push(Statement::Text(text));
             }
             let Some(opening) = opening else {
-                return Ok((statements.into(), Stop::EndOfText, self.at));
+                return Ok((Stop::EndOfText, self.at));
             };
             if self.rest().starts_with(b"/*") {
                 self.comment()?;
@@ -108,9 +132,9 @@ impl<'a> Parser<'a> {
             let statement = match self.word() {
                 b"end" => {
                     self.close()?;
-                    return Ok((statements.into(), Stop::End, opening));
+                    return Ok((Stop::End, opening));
                 }
-                b"else" => return Ok((statements.into(), Stop::Else, opening)),
+                b"else" => return Ok((Stop::Else, opening)),
                 b"define" if self.scope.nesting == 0 => {
                     let name = self.template_name()?;
                     self.close()?;
@@ -132,7 +156,7 @@ impl<'a> Parser<'a> {
                     Statement::Action(self.action(false)?)
                 }
             };
-            statements.push(statement);
+            self.open.statements.push(statement);
         }
     }
 
@@ -169,7 +193,7 @@ impl<'a> Parser<'a> {
 
     fn choice(&mut self, keyword: &[u8], opening: usize) -> Result<Statement> {
         let outer = self.enter(opening)?;
-        let mut branches = Vec::new();
+        let mut branches = Vec::with_capacity(1);
         let otherwise = loop {
             let condition = self.action(false)?;
             let (body, has_else) = self.branch(opening)?;

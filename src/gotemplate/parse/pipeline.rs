@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use ecow::EcoString;
 
-use super::{Parser, is_space, literal};
+use super::{Parser, close_list, is_space, literal};
 use crate::diagnostic::{Result, closest};
 use crate::gotemplate::ast::{At, Command, Named, Number, Operand, Pipeline, Slot, Term, Variable};
 use crate::gotemplate::fmt::runes;
@@ -23,7 +23,7 @@ impl<'a> Parser<'a> {
         self.scope.variables.extend(names.iter().map(|(name, _)| (*name, false)));
         self.scope.slots = self.scope.slots.max(self.scope.variables.len());
 
-        let mut commands = Vec::with_capacity(1);
+        let first_command = self.open.commands.len();
         while !self.ends_pipeline() {
             let command = self.command()?;
             let is_constant = command.head.fields.is_empty()
@@ -31,12 +31,13 @@ impl<'a> Parser<'a> {
                     command.head.term,
                     Term::Dot | Term::Nil | Term::Bool(_) | Term::Number(_) | Term::Str(_)
                 );
-            if is_constant && !commands.is_empty() {
+            if is_constant && self.open.commands.len() > first_command {
                 let at = command.head.at as usize;
                 return Err(self.error(at, "a value cannot follow `|`", "name a function here"));
             }
-            commands.push(command);
+            self.open.commands.push(command);
         }
+        let commands = close_list(&mut self.open.commands, first_command);
         if commands.is_empty() {
             return Err(self.error(at, "a value is missing here", "add one, or remove the action"));
         }
@@ -45,7 +46,7 @@ impl<'a> Parser<'a> {
             self.scope.variables[slot].1 = declares;
             Variable { at: at as At, slot: self.slot(name) }
         });
-        Ok(Pipeline { at: at as At, sets: sets.collect(), commands: commands.into() })
+        Ok(Pipeline { at: at as At, sets: sets.collect(), commands })
     }
 
     /// The variables before `:=` or `=`, and whether they are new.
@@ -85,7 +86,7 @@ impl<'a> Parser<'a> {
     /// Takes the `|` after it too.
     fn command(&mut self) -> Result<Command> {
         let head = self.operand()?;
-        let mut args = Vec::new();
+        let first = self.open.args.len();
         loop {
             let is_parted = self.rest().first().copied().is_some_and(is_space);
             if self.ends_pipeline() {
@@ -98,9 +99,10 @@ impl<'a> Parser<'a> {
             if !is_parted {
                 return Err(self.unexpected());
             }
-            args.push(self.operand()?);
+            let operand = self.operand()?;
+            self.open.args.push(operand);
         }
-        Ok(Command { head, args: args.into() })
+        Ok(Command { head, args: close_list(&mut self.open.args, first) })
     }
 
     fn operand(&mut self) -> Result<Operand> {
@@ -111,12 +113,12 @@ impl<'a> Parser<'a> {
             Term::Nil | Term::Bool(_) | Term::Number(_) | Term::Str(_) => false,
             _ => true,
         };
-        let mut fields = Vec::new();
         while takes_fields && self.is_at_field() {
             self.at += 1;
-            fields.push(EcoString::from(self.word().to_str_lossy()));
+            let field = EcoString::from(self.word().to_str_lossy());
+            self.open.fields.push(field);
         }
-        Ok(Operand { at: at as At, term, fields: fields.into() })
+        Ok(Operand { at: at as At, term, fields: close_list(&mut self.open.fields, 0) })
     }
 
     fn is_at_field(&self) -> bool {
