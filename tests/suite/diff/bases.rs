@@ -38,9 +38,13 @@ fn how_a_file_was_saved_is_no_difference() {
         |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ];
     let clean = [MENU, INDEX].map(|path| (path, sandbox.read(path)));
-    for save in saved {
+    for (at, save) in saved.into_iter().enumerate() {
         clean.iter().for_each(|(path, text)| sandbox.write(path, save(text)));
-        assert_eq!(sandbox.run("diff").exits(0).stderr, "");
+        let warnings = sandbox.run("diff").exits(0).stderr;
+        match at {
+            0 => assert!(warnings.starts_with("warning: found CRLF line endings"), "{warnings}"),
+            _ => assert_eq!(warnings, ""),
+        }
     }
 }
 
