@@ -9,7 +9,7 @@ use super::marks::{self, Retention};
 use super::order::{self, Stage};
 use super::report::{Action, Line, Subject};
 use super::session::Session;
-use super::state::State;
+use super::state::{State, Unread};
 use super::wanted::identity;
 use crate::cluster::{ApiResource, Target, items_at, text_at};
 use crate::index::DeletionPolicy;
@@ -93,7 +93,7 @@ pub fn removals<'a>(
     session: &Session,
     owned: impl IntoIterator<Item = Owned>,
     declared: impl IntoIterator<Item = &'a Target>,
-    state: Option<&State>,
+    state: &Result<State, Unread>,
     purpose: Purpose,
 ) -> Vec<Removal> {
     let mut staying: Vec<Target> = declared.into_iter().cloned().collect();
@@ -117,11 +117,15 @@ pub fn removals<'a>(
             let is_permanent = order::is_namespace(owned.target.resource())
                 && PERMANENT_NAMESPACES.contains(&owned.target.name());
             let asked = purpose != Purpose::Prune { asked: false };
-            let left_suspended =
-                manifest.is_none() && state.is_some_and(|it| it.is_suspended(&owned.manifest));
+            let suspension = match state {
+                _ if manifest.is_some() => None,
+                Ok(state) => state.is_suspended(&owned.manifest).then_some("was suspended"),
+                Err(Unread::Failed) => Some("may have been suspended"),
+                Err(Unread::Forbidden) => None,
+            };
             let fate = match (&owned.protected_by, fate(retention, is_whole, asked)) {
                 (Some(mark), _) => Fate::Kept(mark.clone()),
-                _ if left_suspended => Fate::Kept("its manifest was suspended".into()),
+                _ if let Some(why) = suspension => Fate::Kept(format!("its manifest {why}")),
                 _ if is_permanent => Fate::Kept("every cluster has it".into()),
                 (_, Fate::Deleted) if session.source.is_plain && !asked => Fate::Unasked,
                 (_, fate) => fate,

@@ -10,7 +10,7 @@ use super::order::Stage;
 use super::orphans::{self, Fate, Purpose, Removal};
 use super::report::{Action, Counts, Failure, Line};
 use super::session::Session;
-use super::state::{Record, State, Tazuna};
+use super::state::{Record, State, Tazuna, Unread};
 use super::step::{Answer, Step};
 use super::waits::{self, Foundations};
 use super::wanted::{self, Object, Support};
@@ -91,10 +91,10 @@ pub async fn make<'a>(session: &Session<'a>, policy: &Policy) -> Result<Plan<'a>
     observed.live.iter().flatten().for_each(|live| drop(observed.owned.remove(&live.uid)));
     let purpose = Purpose::Prune { asked: policy.prune };
     let owned = observed.owned.into_values().filter(|_| !session.has_held_back());
-    let mut removals = orphans::removals(session, owned, &declared, state.as_ref(), purpose);
+    let mut removals = orphans::removals(session, owned, &declared, &state, purpose);
     neighbours::spare(session, &mut removals).await?;
 
-    let mut plan = Plan { skipped, removals, objections, state, ..Plan::default() };
+    let mut plan = Plan { skipped, removals, objections, state: state.ok(), ..Plan::default() };
     let steps = steps(session, policy, objects, observed.live).await;
     let (hooks, steps) = steps.into_iter().partition(|step| step.object.hook.is_some());
     plan.steps = steps;
@@ -149,10 +149,10 @@ async fn applicable<'a>(
     Ok((objects, skipped))
 }
 
-async fn read_state(session: &Session<'_>) -> Option<State> {
-    let state = State::read(&session.home, &session.source.owner).await;
+async fn read_state(session: &Session<'_>) -> Result<State, Unread> {
     let note = "the run goes on as if there were none, so Helm's hooks are due";
-    state.map_err(|error| session.warn(error.note(note))).ok()
+    let warn = |error: Diagnostic| session.warn(error.note(note));
+    State::read_or_warn(&session.home, &session.source.owner, warn).await
 }
 
 async fn steps<'a>(

@@ -9,7 +9,7 @@ use super::order::{self, Stage};
 use super::orphans::{self, Fate, Owned, Purpose, Removal};
 use super::report::{Event, Failure};
 use super::session::Session;
-use super::state::State;
+use super::state::{State, Unread};
 use super::{at_once, fields, marks, neighbours, refusal, wanted, write};
 use crate::cluster::Client;
 use crate::cluster::readiness::wait_gone;
@@ -30,13 +30,13 @@ pub async fn everything(session: &Session<'_>) -> Result<Vec<Removal>, Failure> 
     let (doubtful, owned) = split_by_doubt(session, owned, &going);
     let staying = staying.iter().map(|it| &it.target).chain(doubtful.iter().map(|it| &it.target));
     let state = read_state(session).await;
-    let mut removals = orphans::removals(session, owned, staying, state.as_ref(), Purpose::Destroy);
+    let mut removals = orphans::removals(session, owned, staying, &state, Purpose::Destroy);
     neighbours::spare(session, &mut removals).await?;
     Ok(removals)
 }
 
-async fn read_state(session: &Session<'_>) -> Option<State> {
-    State::read(&session.home, &session.source.owner).await.map_err(|it| session.warn(it)).ok()
+async fn read_state(session: &Session<'_>) -> Result<State, Unread> {
+    State::read_or_warn(&session.home, &session.source.owner, |error| session.warn(error)).await
 }
 
 /// Tazuna projects without a name share an owner, and may have manifests of one name too. As in
@@ -66,7 +66,7 @@ pub async fn destroy(
     wait: bool,
 ) -> Result<usize, Failure> {
     let deleted = remove(session, removals, wait).await?;
-    let state = read_state(session).await;
+    let state = read_state(session).await.ok();
     for manifest in session.manifests.iter().filter(|manifest| manifest.is_active()) {
         forget(session, state.as_ref(), manifest.name()).await;
     }

@@ -17,7 +17,7 @@ use crate::cluster::{
     ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, KubeClient, ListOptions,
     Patch, Target, text_at,
 };
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::index::sha256;
 
 /// Of State, and of the Lease.
@@ -41,11 +41,42 @@ pub struct State {
     rewritten: RefCell<BTreeSet<String>>,
 }
 
+/// Why a run has no State.
+#[derive(Clone, Copy)]
+pub enum Unread {
+    /// Tenants often have no rights to it, and must still be able to prune.
+    Forbidden,
+    Failed,
+}
+
+async fn list(client: &KubeClient, owner: &str) -> Result<Vec<Value>, ApiError> {
+    let (namespace, labels) = (Some(NAMESPACE.into()), format!("{LABEL}={owner}"));
+    let options = ListOptions { namespace, labels, metadata_only: false };
+    client.list(&ApiResource::config_maps(), &options).await
+}
+
 impl State {
     pub async fn read(client: &KubeClient, owner: &str) -> Result<Self> {
-        let (namespace, labels) = (Some(NAMESPACE.into()), format!("{LABEL}={owner}"));
-        let options = ListOptions { namespace, labels, metadata_only: false };
-        let listed = client.list(&ApiResource::config_maps(), &options).await;
+        Self::of(owner, list(client, owner).await)
+    }
+
+    /// For a run that goes on without State, and calls `warn` with the reason.
+    pub async fn read_or_warn(
+        client: &KubeClient,
+        owner: &str,
+        warn: impl FnOnce(Diagnostic),
+    ) -> Result<Self, Unread> {
+        let listed = list(client, owner).await;
+        let (unread, note) = match &listed {
+            Err(error) if error.is_forbidden() => {
+                (Unread::Forbidden, "a manifest that has left the source counts as not suspended")
+            }
+            _ => (Unread::Failed, "the objects of manifests that have left the source stay"),
+        };
+        Self::of(owner, listed).map_err(|error| warn(error.note(note))).or(Err(unread))
+    }
+
+    fn of(owner: &str, listed: Result<Vec<Value>, ApiError>) -> Result<Self> {
         let mut by_manifest = BTreeMap::<String, Vec<_>>::new();
         for config_map in listed.map_err(|error| error.diagnostic("read State"))? {
             if shards::is_later(&config_map) {
