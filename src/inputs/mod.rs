@@ -174,16 +174,33 @@ impl Files {
     /// The files at most `depth` levels below `dir`, sorted, each under its path from there. Hidden
     /// names are skipped, and a directory that links lead to twice is entered once.
     pub fn walk(&self, dir: &Path, depth: usize, origin: Origin) -> Result<Vec<(PathBuf, Found)>> {
+        self.walk_for(dir, depth, origin, |_| true)
+    }
+
+    /// Like `walk`, for the paths that are `wanted`. At the last level no other is even looked at,
+    /// so it does not matter where its link leads.
+    pub fn walk_for(
+        &self,
+        dir: &Path,
+        depth: usize,
+        origin: Origin,
+        is_wanted: impl Fn(&Path) -> bool,
+    ) -> Result<Vec<(PathBuf, Found)>> {
         let mut entered = std::collections::HashSet::from([dir.to_owned()]);
         let mut pending = std::collections::VecDeque::from([(PathBuf::new(), dir.to_owned())]);
         let mut files = Vec::new();
         while let Some((way, dir)) = pending.pop_front() {
             let names = self.list(&dir, origin)?;
             for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
-                let (way, found) = (way.join(name), self.find(&dir, name, origin)?);
+                let way = way.join(name);
+                let (is_wanted, descends) = (is_wanted(&way), way.iter().count() < depth);
+                if !is_wanted && !descends {
+                    continue;
+                }
+                let found = self.find(&dir, name, origin)?;
                 if !found.is_dir {
-                    files.push((way, found));
-                } else if way.iter().count() < depth && entered.insert(found.path.clone()) {
+                    files.extend(is_wanted.then_some((way, found)));
+                } else if descends && entered.insert(found.path.clone()) {
                     pending.push_back((way, found.path));
                 }
             }

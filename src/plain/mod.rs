@@ -135,10 +135,10 @@ pub fn list(
         if !found.is_dir {
             return Ok(vec![found.path]);
         }
-        let below = files.walk(&found.path, if recursive { usize::MAX } else { 1 }, origin)?;
-        return Ok(below
+        let depth = if recursive { usize::MAX } else { 1 };
+        return Ok(files
+            .walk_for(&found.path, depth, origin, has_ending)?
             .into_iter()
-            .filter(|(name, _)| has_ending(name))
             .map(|(_, Found { path, .. })| path)
             .collect());
     };
@@ -151,16 +151,13 @@ pub fn list(
         .compile_matcher();
     let depth =
         if recursive || pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
-    let below = files.walk(&files.find(dir, &fixed, origin)?.path, depth, origin)?;
     let matches_above = |name: &Path| {
         let file = name.file_name().unwrap_or_default();
         name.ancestors()
             .skip(1)
             .any(|dir| glob.is_match(dir.join(file)) || (has_ending(name) && glob.is_match(dir)))
     };
-    Ok(below
-        .into_iter()
-        .filter(|(name, _)| glob.is_match(name) || (recursive && matches_above(name)))
-        .map(|(_, found)| found.path)
-        .collect())
+    let is_wanted = |name: &Path| glob.is_match(name) || (recursive && matches_above(name));
+    let below = files.walk_for(&files.find(dir, &fixed, origin)?.path, depth, origin, is_wanted)?;
+    Ok(below.into_iter().map(|(_, found)| found.path).collect())
 }

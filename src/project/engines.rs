@@ -327,13 +327,13 @@ impl<'a> Engines<'a> {
         let mut paths = plain::list(files, dir, path, Origin::UNKNOWN, *recursive, endings)?;
         let tree =
             files.try_find(project_dir, Path::new(output.as_str())).ok().map(|found| found.path);
+        let trees = tree.iter().chain(&self.project.other_tree);
+        let trees: Vec<_> = trees.filter(|tree| !project_dir.starts_with(tree)).collect();
         let is_remote = files.is_vendored(&dir.join(path.as_str()));
         paths.retain(|path| {
             !OWN_FILES.iter().any(|name| path.ends_with(name))
                 && (is_remote || !files.is_vendored(path))
-                && tree
-                    .as_ref()
-                    .is_none_or(|tree| !path.starts_with(tree) || project_dir.starts_with(tree))
+                && !trees.iter().any(|tree| path.starts_with(tree))
         });
         Ok(paths)
     }

@@ -76,6 +76,8 @@ pub struct Project<'a> {
     pub dir: PathBuf,
     pub name: Text,
     pub output: At<Text>,
+    /// The tree that `-o` names. Like that of `output`, it is no input.
+    pub other_tree: Option<PathBuf>,
     /// With the abstract ones, in the order of their declaration.
     environments: Arc<[Environment]>,
     manifests: Arc<[Manifest]>,
@@ -143,6 +145,7 @@ impl<'a> Project<'a> {
                     dir,
                     name,
                     output,
+                    other_tree: None,
                     environments: environments.into(),
                     manifests: manifests.into(),
                     vars,

@@ -61,7 +61,7 @@ impl Render {
         if self.watch {
             return watch::run(self, &selection, files);
         }
-        let project = self.project.load(files)?;
+        let project = self.load(files)?;
         // A wrong `output` need not wait for the render.
         self.tree(&project)?;
         let mut bar = Bar::new();
@@ -126,6 +126,14 @@ impl Render {
         let counts = (objects, environments.len());
         terminal::print([self.summary(&tree, &differences, counts, &project.variables_read())])?;
         Ok(if self.check && !differences.is_empty() { DIFFERENT } else { SAME })
+    }
+
+    fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {
+        let mut project = self.project.load(files)?;
+        project.other_tree = self.output.as_ref().map(|output| {
+            files.unconfined().destination(&paths::clean(&files.working_dir().join(output)))
+        });
+        Ok(project)
     }
 
     fn tree<'a>(&self, project: &Project<'a>) -> Result<Tree<'a>> {

@@ -80,7 +80,7 @@ impl Session<'_> {
 
 impl Host for Session<'_> {
     fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {
-        self.command.project.load(files)
+        self.command.load(files)
     }
 
     fn progress(&self) -> &dyn Progress {

@@ -84,6 +84,7 @@ pub fn cluster(
     stand_ins.iter().try_for_each(check_stand_in)?;
     let own = FILE_NAMES.into_iter().chain(["drench.hint.yaml", "drench.hint.yml", VENDOR_DIR]);
     let hidden = own.chain([project.output.as_str()]).map(|name| project.dir.join(name));
+    let hidden = hidden.chain(project.other_tree.clone().filter(|it| !project.dir.starts_with(it)));
     Ok(Cluster {
         name: manifest.name.value.clone(),
         entry: At::new(entry, path.origin),

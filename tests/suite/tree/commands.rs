@@ -75,6 +75,31 @@ fn output_is_relative_to_the_project_and_the_flag_to_the_working_directory() {
 }
 
 #[test]
+fn a_glob_reads_neither_the_tree_of_the_project_nor_that_of_the_flag() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("drench.yaml", project(&["dev"], &["{name: all, type: yaml, path: '**/*.yaml'}"]));
+    sandbox.write("menu.yaml", config_map("menu", "rye"));
+    sandbox.run("render").exits(0);
+    sandbox.run("render -o out").exits(0);
+    sandbox.run("render -o out --check").exits(0).prints("Checked 1 object");
+}
+
+#[test]
+fn a_link_that_a_manifest_would_not_read_may_lead_anywhere() {
+    for path in ["plain", "'plain/*.yaml'"] {
+        let (sandbox, manifest) =
+            (Sandbox::new(), format!("{{name: a, type: yaml, path: {path}}}"));
+        sandbox.write("drench.yaml", project(&["dev"], &[&manifest]));
+        sandbox.write("plain/menu.yaml", config_map("menu", "rye"));
+        sandbox.symlink("plain/README.md", "../../elsewhere");
+        sandbox.run("render").exits(0);
+        sandbox.symlink("plain/more.yaml", "../../elsewhere");
+        refused(&sandbox, "render").says("leads outside the project");
+    }
+}
+
+#[test]
 fn an_expression_in_output_is_refused() {
     let sandbox = shop();
     sandbox.write("drench.yaml", sandbox.read("drench.yaml") + "  output: wet/{{ env }}\n");
