@@ -176,7 +176,7 @@ impl Tree<'_> {
 }
 
 impl Plan<'_> {
-    fn has_work(&self) -> bool {
+    pub fn has_work(&self) -> bool {
         !self.changes.is_empty()
             || self.index.is_some()
             || self.was_interrupted

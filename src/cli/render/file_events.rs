@@ -84,10 +84,18 @@ impl FileEvents {
     }
 
     fn renew(&mut self, dirs: &BTreeSet<PathBuf>) -> Result<()> {
+        let mut unwatched: Vec<_> = dirs.iter().filter(|dir| !self.is_in_tree(dir)).collect();
         // A link is followed where it is read, and its target has a watch of its own.
         let is_dir = |dir: &&PathBuf| dir.symlink_metadata().is_ok_and(|it| it.is_dir());
-        let dirs = dirs.iter().filter(|dir| !self.is_in_tree(dir)).filter(is_dir);
-        self.update(dirs.map(PathOp::watch_non_recursive).collect())
+        // One that is made just before its parent gets a watch gives no event, so look again.
+        loop {
+            let present: Vec<_>;
+            (present, unwatched) = unwatched.into_iter().partition(is_dir);
+            if present.is_empty() {
+                return Ok(());
+            }
+            self.update(present.into_iter().map(PathOp::watch_non_recursive).collect())?;
+        }
     }
 
     fn update(&mut self, mut watches: Vec<PathOp>) -> Result<()> {

@@ -55,6 +55,20 @@ pub enum Format {
 /// A path from the tree's root, and how it differs from the render.
 type Difference = (String, &'static str);
 
+struct Delivery {
+    warnings: Vec<Diagnostic>,
+    summary: String,
+    differs: bool,
+    has_written: bool,
+}
+
+impl Delivery {
+    fn report(&self, files: &Files) -> Result<()> {
+        terminal::report(&self.warnings, &files.sources);
+        terminal::print([&self.summary])
+    }
+}
+
 impl Render {
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
         let selection = Selection { shard: self.part.shard, ..self.selection.selection() };
@@ -70,21 +84,22 @@ impl Render {
             return Err(Failure(outcome.diagnostics));
         };
         let rendered = (&environments[..], outcome.diagnostics);
-        let code =
-            self.deliver(&project, rendered, selection.speaks_for_all_environments(), &mut bar);
+        let seeks_leftovers = selection.speaks_for_all_environments();
+        let delivery = self.deliver(&project, rendered, seeks_leftovers, &mut bar)?;
+        delivery.report(files)?;
         // The process is about to end, and freeing a large render takes time.
         std::mem::forget(environments);
-        code
+        Ok(if self.check && delivery.differs { DIFFERENT } else { SAME })
     }
 
-    /// Compares the environments with the tree, writes them, and reports.
+    /// Compares the environments with the tree, and writes them.
     fn deliver(
         &self,
         project: &Project,
         (environments, mut diagnostics): (&[Environment], Vec<Diagnostic>),
         seeks_leftovers: bool,
         bar: &mut Bar,
-    ) -> Result<u8, Failure> {
+    ) -> Result<Delivery, Failure> {
         let tree = self.tree(project)?;
         let lock = tree
             .lock(!self.check, || bar.say("waiting for another drench to finish with the tree"))?;
@@ -120,12 +135,15 @@ impl Render {
         }
         diagnostics.extend(line_endings(&tree, &plans));
         diagnostics.extend(differences.iter().filter_map(|difference| warning(&tree, difference)));
-        terminal::report(&diagnostics, project.sources());
 
         let objects = environments.iter().map(|environment| environment.files.len()).sum();
         let counts = (objects, environments.len());
-        terminal::print([self.summary(&tree, &differences, counts, &project.variables_read())])?;
-        Ok(if self.check && !differences.is_empty() { DIFFERENT } else { SAME })
+        Ok(Delivery {
+            summary: self.summary(&tree, &differences, counts, &project.variables_read()),
+            warnings: diagnostics,
+            differs: !differences.is_empty(),
+            has_written: plans.iter().any(Plan::has_work),
+        })
     }
 
     fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {

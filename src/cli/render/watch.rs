@@ -13,6 +13,8 @@ use crate::terminal::{self, SAME};
 
 /// Some editors move a file away before they write it, so an error waits this long for the next edit.
 const GRACE: Duration = Duration::from_millis(100);
+/// The tree is not watched, so a write that it has refused is tried again this often.
+const RETRY: Duration = Duration::from_secs(1);
 
 struct Session<'a> {
     command: &'a Render,
@@ -21,7 +23,11 @@ struct Session<'a> {
     events: FileEvents,
     round_start: Instant,
     bar: Bar,
+    /// What the last round that was reported found. A round with no news prints nothing, since the
+    /// output may go to a file that a chart reads.
+    told: Option<Vec<Diagnostic>>,
     untold: Option<(Vec<Diagnostic>, Sources)>,
+    was_write_refused: bool,
     /// What makes it impossible to go on.
     fault: Option<Diagnostic>,
 }
@@ -37,7 +43,9 @@ pub fn run(command: &Render, selection: &Selection, files: &Files) -> Result<u8,
         events: FileEvents::new()?,
         round_start: Instant::now(),
         bar: Bar::new(),
+        told: None,
         untold: None,
+        was_write_refused: false,
         fault: None,
     };
     watch(files, &snapshot, selection, &mut session);
@@ -53,25 +61,37 @@ impl Session<'_> {
         };
         let seeks_leftovers = is_first_of_project && self.selection.speaks_for_all_environments();
         let rendered = (&environments[..], outcome.diagnostics);
-        self.command.deliver(project, rendered, seeks_leftovers, &mut self.bar)?;
-        let milliseconds = self.round_start.elapsed().as_millis();
-        let built = counted(built, "manifest");
-        terminal::say(&format!("Built {built} in {milliseconds} ms; watching for changes"));
+        let delivery = self.command.deliver(project, rendered, seeks_leftovers, &mut self.bar);
+        let delivery = delivery.inspect_err(|_| self.was_write_refused = true)?;
+        if delivery.has_written || self.told.as_ref() != Some(&delivery.warnings) {
+            delivery.report(project.files)?;
+            let milliseconds = self.round_start.elapsed().as_millis();
+            let built = counted(built, "manifest");
+            terminal::say(&format!("Built {built} in {milliseconds} ms; watching for changes"));
+            self.told = Some(delivery.warnings);
+        }
         Ok(())
     }
 
     fn await_change(&mut self) -> Result<()> {
         // These were read before they had a watch, so they may have changed unheard.
         let mut paths = self.events.watch(self.snapshot.take_new_dirs())?;
-        let deadline = Instant::now() + GRACE;
-        self.round_start = Instant::now();
+        let start = Instant::now();
+        let retries = std::mem::take(&mut self.was_write_refused);
+        self.round_start = start;
         while !self.snapshot.refresh(&paths) {
-            let left = deadline.saturating_duration_since(Instant::now());
-            if let Some((errors, sources)) = self.untold.take_if(|_| left.is_zero()) {
+            if let Some((errors, sources)) = self.untold.take_if(|_| start.elapsed() >= GRACE) {
                 terminal::report(&errors, &sources);
                 terminal::say("The render failed; watching for changes");
+                self.told = Some(errors);
             }
-            paths = self.events.next(if self.untold.is_some() { left } else { Duration::MAX })?;
+            let patience = match self.untold {
+                Some(_) => GRACE,
+                None if retries && start.elapsed() >= RETRY => break,
+                None if retries => RETRY,
+                None => Duration::MAX,
+            };
+            paths = self.events.next(patience.saturating_sub(start.elapsed()))?;
             self.round_start = Instant::now();
         }
         Ok(())
@@ -89,8 +109,10 @@ impl Host for Session<'_> {
 
     fn finish(&mut self, round: Result<Round, Failure>, files: &Files) -> bool {
         let failure = round.and_then(|round| self.write(round)).err();
-        self.untold = failure.map(|Failure(errors)| (errors, files.sources.clone()));
-        self.untold.is_none()
+        let is_written = failure.is_none();
+        let news = failure.filter(|Failure(errors)| self.told.as_ref() != Some(errors));
+        self.untold = news.map(|Failure(errors)| (errors, files.sources.clone()));
+        is_written
     }
 
     fn wait(&mut self) -> bool {

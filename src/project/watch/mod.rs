@@ -30,7 +30,8 @@ pub trait Host {
     /// Says whether the environments have reached the tree. If not, the next round has them again.
     fn finish(&mut self, round: Result<Round, Failure>, files: &Files) -> bool;
 
-    /// Returns once a refresh of the snapshot has spoiled something; or false, to end the watch.
+    /// Returns once a refresh of the snapshot has spoiled something, or to have a failed round
+    /// again. False ends the watch.
     fn wait(&mut self) -> bool;
 }
 
@@ -81,9 +82,8 @@ fn watch_afresh(
         let mut is_first_of_project = true;
         while freshness.holds() {
             let spoiled = recall.forget_spoiled();
-            let has_news = is_first_of_project || names.iter().any(|name| spoiled.contains(name));
-            if has_news {
-                unwritten.extend(names.iter().filter(|name| spoiled.contains(*name)).cloned());
+            unwritten.extend(names.iter().filter(|name| spoiled.contains(*name)).cloned());
+            if is_first_of_project || !unwritten.is_empty() {
                 let part = narrowed(selection, &unwritten, names.len());
                 let outcome = project.render(&part, host.progress());
                 let built = recall.take_built();

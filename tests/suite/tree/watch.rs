@@ -125,16 +125,52 @@ fn errors_leave_the_tree_and_the_watch_alive() {
     replace(&sandbox, "web/objects.yaml", "rye", "[rye");
     watch.says("web/objects.yaml:");
     replace(&sandbox, "cache/objects.yaml", "small", "large");
-    watch.says("web/objects.yaml:");
+    replace(&sandbox, "web/objects.yaml", "[rye", "{rye");
+    watch.says("{rye");
     assert_eq!(sandbox.snapshot("rendered"), before);
-    replace(&sandbox, "web/objects.yaml", "[rye", "rye");
+    replace(&sandbox, "web/objects.yaml", "{rye", "rye");
     watch.catches_up();
 
     edit(&sandbox, MENU, "rye", "by hand");
     replace(&sandbox, "web/objects.yaml", "early", "late");
     watch.says("would lose hand edits");
     fs::remove_file(sandbox.path(MENU)).unwrap();
-    replace(&sandbox, "cache/objects.yaml", "large", "huge");
+    watch.catches_up();
+}
+
+#[test]
+fn directories_that_return_while_the_watch_is_busy_are_heard_again() {
+    let sandbox = Sandbox::new();
+    let plain = "{name: plain, type: yaml, path: plain, yaml: {recursive: true}}";
+    sandbox.write("drench.yaml", project(&["dev"], &[plain]));
+    let path = |at: usize| format!("plain/{at}/deep/map.yaml");
+    let write =
+        |at: usize, value: &str| sandbox.write(&path(at), config_map(&format!("m{at}"), value));
+    (0..20).for_each(|at| write(at, "first"));
+    let watch = Watch::start(&sandbox, "");
+    watch.catches_up();
+    for pause in 0..8 {
+        fs::remove_dir_all(sandbox.path("plain")).unwrap();
+        for at in 0..20 {
+            write(at, &format!("back-{pause}"));
+            std::thread::sleep(Duration::from_micros(150 * pause));
+        }
+        watch.catches_up();
+    }
+    for at in 0..20 {
+        write(at, "last");
+        watch.catches_up();
+    }
+}
+
+#[test]
+fn a_round_that_changes_nothing_prints_nothing() {
+    let sandbox = shop();
+    let watch = Watch::start(&sandbox, "");
+    watch.says("Built 4 manifests");
+    replace(&sandbox, "web/objects.yaml", "rye", "rye # Only a comment.");
+    assert!(watch.said.recv_timeout(Duration::from_millis(500)).is_err());
+    replace(&sandbox, "web/objects.yaml", "rye", "spelt");
     watch.catches_up();
 }
 
