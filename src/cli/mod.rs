@@ -121,7 +121,8 @@ pub fn main() -> ExitCode {
         Command::Init(init) => project::run(|files| init.run(files)),
     };
     match rayon::ThreadPoolBuilder::new().stack_size(STACK_BYTES).build() {
-        Ok(pool) => pool.install(run),
+        // Stopping its threads would only delay the exit.
+        Ok(pool) => std::mem::ManuallyDrop::new(pool).install(run),
         Err(error) => {
             terminal::say(&format!("error: cannot start threads: {error}"));
             ExitCode::from(2)
