@@ -1,5 +1,8 @@
 //! Private keys: making them, and their PEM forms.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 use p256::elliptic_curve::Generate;
 use rand_chacha::ChaCha20Rng;
 use rsa::pkcs1::{DecodeRsaPrivateKey, EncodeRsaPrivateKey};
@@ -43,8 +46,20 @@ impl Key {
         }))
     }
 
+    /// A key takes a tenth of a second, and a release draws the same ones in every environment.
     pub fn rsa(random: &mut ChaCha20Rng, bits: usize) -> Result<Self> {
-        rsa::PrivateKey::new(random, bits).map(Self::Rsa).map_err(failed)
+        /// The size and the generator's state; and then the key and the generator's position.
+        type Made = BTreeMap<(usize, [u8; 32], u64, u128), (rsa::PrivateKey, u128)>;
+        static MADE: Mutex<Made> = Mutex::new(Made::new());
+        let made = || MADE.lock().unwrap_or_else(PoisonError::into_inner);
+        let start = (bits, random.get_seed(), random.get_stream(), random.get_word_pos());
+        if let Some((key, position)) = made().get(&start) {
+            random.set_word_pos(*position);
+            return Ok(Self::Rsa(key.clone()));
+        }
+        let key = rsa::PrivateKey::new(random, bits).map_err(failed)?;
+        made().insert(start, (key.clone(), random.get_word_pos()));
+        Ok(Self::Rsa(key))
     }
 
     fn dsa(random: &mut ChaCha20Rng) -> Result<Self> {
@@ -118,5 +133,27 @@ impl Key {
             Self::Dsa(_) => return Err(NO_DSA.into()),
         }
         .map_err(failed)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand_chacha::rand_core::SeedableRng;
+
+    use super::*;
+
+    #[test]
+    fn a_remembered_key_leaves_the_generator_where_making_it_did() {
+        let two_keys = |seed| {
+            let mut random = ChaCha20Rng::from_seed([seed; 32]);
+            [(); 2].map(|()| match Key::rsa(&mut random, 1024) {
+                Ok(Key::Rsa(key)) => key.to_pkcs1_der().unwrap().as_bytes().to_vec(),
+                _ => panic!("no RSA key"),
+            })
+        };
+        let first = two_keys(1);
+        assert_ne!(first[0], first[1]);
+        assert_eq!(two_keys(1), first);
+        assert_ne!(two_keys(2)[0], first[0]);
     }
 }
