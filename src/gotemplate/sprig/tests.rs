@@ -69,6 +69,12 @@ fn random_values_cover_their_whole_range() {
 }
 
 #[test]
+fn a_range_over_a_month_starts_before_january() {
+    let text = r#"{{ range (toDate "2006-01" "2020-03").Month }}{{ . }} {{ end }}"#;
+    assert_eq!(render("", text).unwrap(), "%!Month(0) January February ");
+}
+
+#[test]
 fn a_password_hash_verifies() {
     let [line] = parts(r#"{{ htpasswd "baker" "flour" }}"#);
     let hash = line.strip_prefix("baker:").unwrap();

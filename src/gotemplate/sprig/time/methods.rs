@@ -12,12 +12,8 @@ use crate::gotemplate::{Function, Object, Result, Str, Type, Value};
 
 const DURATION_PARAM: Param = Param::Named("time.Duration");
 
-const MONTH: Type = Type {
-    name: "time.Month",
-    method: string_method,
-    string: Some(|month| MONTHS[month.integer() as usize - 1].into()),
-    ..Type::INT
-};
+const MONTH: Type =
+    Type { name: "time.Month", method: string_method, string: Some(month_name), ..Type::INT };
 const WEEKDAY: Type = Type {
     name: "time.Weekday",
     method: string_method,
@@ -97,6 +93,14 @@ impl Object for Moment {
             }),
             _ => return string_method(name),
         })
+    }
+}
+
+/// A `range` over a month counts from 0, which is none.
+fn month_name(month: &Value) -> Str {
+    match month.integer() {
+        number @ 1..=12 => MONTHS[number as usize - 1].into(),
+        number => format!("%!Month({number})").into(),
     }
 }
 
