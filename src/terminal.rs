@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted};
-use crate::inputs::{Disk, Files};
+use crate::inputs::Files;
 
 pub const SAME: u8 = 0;
 pub const DIFFERENT: u8 = 1;
@@ -13,9 +13,8 @@ const MOST_SHOWN: usize = 200;
 
 /// The files of this run. They are never freed, which would only slow the exit down.
 pub fn files() -> Option<&'static Files> {
-    let working_dir = std::env::current_dir()
-        .inspect_err(|error| say(&format!("error: cannot find the working directory: {error}")));
-    Some(Box::leak(Box::new(Files::new(Disk, working_dir.ok()?))))
+    let files = Files::on_disk().inspect_err(|error| say(&format!("error: {}", error.message())));
+    Some(Box::leak(Box::new(files.ok()?)))
 }
 
 /// A reader that has seen enough, such as `head`, is not an error.

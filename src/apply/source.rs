@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::{marks, refusal};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing};
 use crate::index::{self, Index, ManifestEntry, ObjectEntry, content_hash};
-use crate::inputs::{Disk, Files, Memory};
+use crate::inputs::{Files, Memory};
 use crate::manifest::Resource;
 use crate::registry::{self, Contents, Reference, VerifyKey};
 use crate::yaml::{Text, json};
@@ -90,7 +90,7 @@ impl SourceFlags {
         }
         let (mut files, path) = match location {
             "-" => (stdin()?, STDIN),
-            path => (disk()?, path),
+            path => (Files::on_disk()?, path),
         };
         files.sources = sources.clone();
         let found = files.find(files.working_dir(), path, Origin::UNKNOWN).map_err(|error| {
@@ -125,12 +125,6 @@ impl SourceFlags {
             }
         }
     }
-}
-
-fn disk() -> Result<Files> {
-    let dir = std::env::current_dir()
-        .map_err(|error| refusal(format!("cannot find the working directory: {error}")))?;
-    Ok(Files::new(Disk, dir))
 }
 
 fn stdin() -> Result<Files> {

@@ -73,7 +73,7 @@ impl Diff {
         if diagnostics.iter().any(Diagnostic::is_error) {
             return Err(Failure(diagnostics));
         }
-        let wait = || bar.say("waiting for another drench to finish with the tree");
+        let wait = || bar.say_tree_is_busy();
         let lock = self.base.is_none().then(|| tree.lock(false, wait)).transpose()?;
         let is_whole = selection.environments.is_empty();
         let render = Render { project: &project.name, environments: &environments, is_whole };

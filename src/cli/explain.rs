@@ -1,9 +1,10 @@
 //! `drench explain`.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::progress::Bar;
 use super::project::{Failure, ProjectFlags, SAME, SelectionFlags};
+use super::render::Format;
 use super::terminal;
 use crate::inputs::Files;
 use crate::review::explain::{Subject, explain};
@@ -26,12 +27,6 @@ pub struct Explain {
     /// How to print it
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Format {
-    Text,
-    Json,
 }
 
 impl Explain {

@@ -46,6 +46,10 @@ impl Bar {
         self.bar.suspend(|| super::terminal::say(text));
     }
 
+    pub fn say_tree_is_busy(&self) {
+        self.say("waiting for another drench to finish with the tree");
+    }
+
     /// Clears it for good.
     pub fn end(&mut self) {
         if let Some((stop, thread)) = self.timer.take() {

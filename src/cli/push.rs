@@ -134,8 +134,7 @@ impl Push {
         let tree = Tree { root: project.tree_root()?, files };
         let permit = |name: &Text| files.permit(&tree.root.join(name.as_str()), Origin::UNKNOWN);
         names.iter().try_for_each(permit)?;
-        let _lock =
-            tree.lock(false, || bar.say("waiting for another drench to finish with the tree"))?;
+        let _lock = tree.lock(false, || bar.say_tree_is_busy())?;
         let dir =
             |name: &Text| paths::relative(&tree.root.join(name.as_str()), files.working_dir());
         let dirs: Vec<PathBuf> = names.iter().map(dir).collect();
@@ -217,7 +216,10 @@ impl Push {
         if self.format == Format::Text {
             return each.map(|(name, one)| format!("{name} {}\n", pinned(one))).collect();
         }
-        let entry = |(name, one): (&Text, &Shipment)| json!({"name": name, "reference": pinned(one), "digest": one.artifact.digest, "tags": one.tags});
+        let entry = |(name, one): (&Text, &Shipment)| {
+            let (digest, tags) = (&one.artifact.digest, &one.tags);
+            json!({"name": name, "reference": pinned(one), "digest": digest, "tags": tags})
+        };
         format!("{:#}\n", json!({"environments": each.map(entry).collect::<Vec<_>>()}))
     }
 }

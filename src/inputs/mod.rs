@@ -72,6 +72,15 @@ impl Files {
         Self { fence, store, view: None, working_dir, sources: Sources::default() }
     }
 
+    /// The disk, from the working directory of the process.
+    pub fn on_disk() -> Result<Self> {
+        let working_dir = std::env::current_dir().map_err(|cause| {
+            let message = format!("cannot find the working directory: {cause}");
+            Diagnostic::error(Origin::UNKNOWN, message)
+        })?;
+        Ok(Self::new(Disk, working_dir))
+    }
+
     /// The same sources and remote inputs, with files as `view` shows them.
     pub fn through(&self, view: impl Inputs + 'static) -> Self {
         Self { view: Some(Arc::new(view)), ..self.clone() }

@@ -9,7 +9,7 @@ use url::Url;
 use super::{Error, Manifest, Resource, workers};
 use crate::diagnostic::{self, Diagnostic, Origin, Sources};
 use crate::inputs::remote::{is_url, without_credentials};
-use crate::inputs::{self, Disk, Files, MAX_FILE_BYTES, Memory};
+use crate::inputs::{self, Files, MAX_FILE_BYTES, Memory};
 use crate::plain;
 use crate::registry::{self, Client, Options};
 
@@ -111,13 +111,7 @@ impl FromStr for Manifest {
 }
 
 pub(super) fn disk() -> Result<Files, Error> {
-    let working_dir = std::env::current_dir().map_err(|cause| {
-        let message = format!("cannot find the working directory: {cause}");
-        Error::placeless(
-            Diagnostic::error(Origin::UNKNOWN, message).hint("change to one that exists"),
-        )
-    })?;
-    Ok(Files::new(Disk, working_dir))
+    Files::on_disk().map_err(|error| Error::placeless(error.hint("change to one that exists")))
 }
 
 fn load(files: &Files, path: &Path, recursive: bool) -> Result<Manifest, Error> {

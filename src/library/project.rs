@@ -12,7 +12,7 @@ use super::{Diagnostic, Error, Manifest, Resource, load, workers};
 use crate::diagnostic::{self, Origin, Sources, in_source_order};
 use crate::index;
 use crate::inputs::{Files, Memory};
-use crate::project::{self, Progress, Selection};
+use crate::project::{self, Selection};
 use crate::schema::{Scope, Scopes};
 use crate::yaml::Node;
 use crate::{plain, tree};
@@ -141,7 +141,7 @@ impl Project {
             let project = project::Project::load(&files, Some(&found.path), &[])
                 .map_err(|errors| Error::several(&in_source_order(errors, sources), sources))?;
             let project = self.vars.iter().fold(project, project::Project::with_overrides);
-            let outcome = project.render(&self.selection, &Unwatched);
+            let outcome = project.render(&self.selection, &());
             let Some(trees) = outcome.environments else {
                 return Err(Error::several(&outcome.diagnostics, sources));
             };
@@ -167,14 +167,6 @@ impl fmt::Debug for Project {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Project").finish_non_exhaustive()
     }
-}
-
-struct Unwatched;
-
-impl Progress for Unwatched {
-    fn start(&self, _: &'static str, _: usize) {}
-
-    fn advance(&self, _: usize) {}
 }
 
 /// What a [`Project`] renders to.

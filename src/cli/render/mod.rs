@@ -101,8 +101,7 @@ impl Render {
         bar: &mut Bar,
     ) -> Result<Delivery, Failure> {
         let tree = self.tree(project)?;
-        let lock = tree
-            .lock(!self.check, || bar.say("waiting for another drench to finish with the tree"))?;
+        let lock = tree.lock(!self.check, || bar.say_tree_is_busy())?;
         let safeguards = if self.check || self.force { Safeguards::Off } else { Safeguards::On };
         let mut plans = Vec::new();
         for plan in environments
