@@ -68,9 +68,13 @@ impl Promote {
 
     fn summary(&self, effects: &[Effect], paths: &[String]) -> String {
         if self.format == Format::Json {
-            let effects = effects.iter().map(|Effect { environment, var, old, new, file, line }| {
-                json!({"environment": environment, "name": var, "old": old, "new": new, "file": file, "line": line})
-            });
+            let effects =
+                effects.iter().map(|Effect { environment, var, old, new, file, line }| {
+                    json!({
+                        "environment": environment, "name": var, "old": old, "new": new,
+                        "file": file, "line": line,
+                    })
+                });
             return format!("{:#}\n", json!({"vars": effects.collect::<Json>(), "files": paths}));
         }
         let row = |Effect { environment, var, old, new, file, line }: &Effect| {

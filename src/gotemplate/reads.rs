@@ -18,7 +18,8 @@ pub type Leaf = u32;
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct ReadSet(usize);
 
-/// Leaves in the order read, and those of each dict whose size was asked for. Shared by the dicts of one render.
+/// Leaves in the order read, and those of each dict whose size was asked for. Shared by the dicts
+/// of one render.
 #[derive(Clone, Default)]
 pub struct Log(Rc<RefCell<Vec<Leaf>>>, Rc<RefCell<FxHashSet<Range<Leaf>>>>);
 

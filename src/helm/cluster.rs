@@ -79,7 +79,10 @@ impl Lookup {
                     "the chart looks up {subject} in the cluster, which rendering never sees"
                 );
                 Err(Diagnostic::error(Origin::UNKNOWN, message)
-                    .hint("set `lookup: absent` to say that it is not there, or list files of objects under `lookup`")
+                    .hint(
+                        "set `lookup: absent` to say that it is not there, or list files of \
+                         objects under `lookup`",
+                    )
                     .into())
             }
             None => Ok(Dict::default().into()),

@@ -25,7 +25,10 @@ pub fn check_name(name: &str) -> Result<()> {
     if name.len() <= MAX_NAME_BYTES && name.split('.').all(is_label) {
         return Ok(());
     }
-    Err(Diagnostic::error(Origin::UNKNOWN, format!("`{name}` cannot name a release")).hint(format!(
-        "use at most {MAX_NAME_BYTES} lower-case letters, digits, `-` and `.`, with a letter or digit at each end"
-    )))
+    Err(Diagnostic::error(Origin::UNKNOWN, format!("`{name}` cannot name a release")).hint(
+        format!(
+            "use at most {MAX_NAME_BYTES} lower-case letters, digits, `-` and `.`, with a \
+             letter or digit at each end"
+        ),
+    ))
 }

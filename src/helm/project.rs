@@ -97,8 +97,14 @@ impl Target {
         let missed: Vec<_> = missed_apis.iter().filter(|probe| is_open(&probe.api)).collect();
         warnings.extend(missed.first().map(|first| {
             let apis = listing(missed.iter().map(|probe| &probe.api), APIS_SHOWN);
-            Diagnostic::warning(first.origin, format!("the chart asks for {apis}, which the environment does not declare"))
-                .hint("list each under `apiVersions`, with a `!` before it if the cluster lacks it; or give the full list as `apiVersionsFile`")
+            Diagnostic::warning(
+                first.origin,
+                format!("the chart asks for {apis}, which the environment does not declare"),
+            )
+            .hint(
+                "list each under `apiVersions`, with a `!` before it if the cluster lacks \
+                 it; or give the full list as `apiVersionsFile`",
+            )
         }));
 
         let (kept, dropped): (Vec<_>, Vec<_>) =
@@ -139,13 +145,25 @@ fn doubt(
     resource: &Resource,
 ) -> Diagnostic {
     let diagnostic = match impurity {
-        Impurity::Clock => Diagnostic::warning(*origin, format!("`{function}` reads a fixed clock, so that every render is the same"))
-            .hint("set the value yourself if the time matters"),
-        _ if resource.is_secret() => Diagnostic::error(*origin, format!("what `{function}` makes reaches {}", resource.describe()))
-            .note("its seed is public, so anyone could work the value out")
-            .hint("set the value, have the chart use an existing Secret, or leave this object out with `filter`"),
-        _ => Diagnostic::warning(*origin, format!("`{function}` has a fixed seed, so that every render is the same"))
-            .hint("set the value yourself if it must not be guessable"),
+        Impurity::Clock => Diagnostic::warning(
+            *origin,
+            format!("`{function}` reads a fixed clock, so that every render is the same"),
+        )
+        .hint("set the value yourself if the time matters"),
+        _ if resource.is_secret() => Diagnostic::error(
+            *origin,
+            format!("what `{function}` makes reaches {}", resource.describe()),
+        )
+        .note("its seed is public, so anyone could work the value out")
+        .hint(
+            "set the value, have the chart use an existing Secret, or leave this object \
+             out with `filter`",
+        ),
+        _ => Diagnostic::warning(
+            *origin,
+            format!("`{function}` has a fixed seed, so that every render is the same"),
+        )
+        .hint("set the value yourself if it must not be guessable"),
     };
     if diagnostic.is_error() {
         diagnostic.related(via.or(resource.name_origin()), "reached from here")

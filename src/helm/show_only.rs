@@ -25,7 +25,9 @@ pub fn show_only<'a>(output: &'a [u8], patterns: &[String]) -> Result<Vec<&'a [u
         if pieces.len() == before {
             let hint = match closest(pattern, documents.iter().map(|document| document.0)) {
                 Some(near) => format!("did you mean `{near}`?"),
-                None => "give the path in the chart, such as `templates/service.yaml`, of a template that prints something".to_owned(),
+                None => "give the path in the chart, such as `templates/service.yaml`, of a \
+                     template that prints something"
+                    .to_owned(),
             };
             return Err(Diagnostic::error(
                 Origin::UNKNOWN,

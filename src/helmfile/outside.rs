@@ -46,9 +46,15 @@ pub fn refuse_reference(text: &str, origin: Origin) -> Result<()> {
         !scheme.contains('+') && address.starts_with("//")
     };
     if text.split("ref+").skip(1).any(is_url) {
-        return Err(Diagnostic::error(origin, "`ref+` URLs are not supported: rendering never reads a secret store")
-            .masked_if(true)
-            .hint("write the value here or in a state value; for a secret, point the chart at an existing Secret"));
+        return Err(Diagnostic::error(
+            origin,
+            "`ref+` URLs are not supported: rendering never reads a secret store",
+        )
+        .masked_if(true)
+        .hint(
+            "write the value here or in a state value; for a secret, point the chart at \
+             an existing Secret",
+        ));
     }
     Ok(())
 }

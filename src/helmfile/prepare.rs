@@ -284,8 +284,14 @@ impl Scope<'_> {
                 _ if IDLE_FLAGS[7..].contains(&flag) => drop(value()),
                 _ if IDLE_FLAGS.contains(&flag) => {}
                 _ => {
-                    return Err(Diagnostic::error(origin, format!("`{flag}` is not supported in `helmDefaults.args`"))
-                        .hint("move it to `syncArgs` or `diffArgs` if it is not meant for `helm template`"));
+                    return Err(Diagnostic::error(
+                        origin,
+                        format!("`{flag}` is not supported in `helmDefaults.args`"),
+                    )
+                    .hint(
+                        "move it to `syncArgs` or `diffArgs` if it is not meant for `helm \
+                         template`",
+                    ));
                 }
             }
         }

@@ -14,7 +14,8 @@ use crate::yaml::{self, At, Node};
 
 const RELEASE: [&str; 5] = ["name", "namespace", "chart", "version", "values"];
 const REPOSITORY: [&str; 5] = ["name", "url", "username", "password", "oci"];
-const ALL_FEATURES: &str = "remove it; or, to read the file as helmfile does, set `helmfile: {allFeatures: true}` on the manifest";
+const ALL_FEATURES: &str = "remove it; or, to read the file as helmfile does, set \
+     `helmfile: {allFeatures: true}` on the manifest";
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Dialect {
@@ -45,9 +46,15 @@ impl Dialect {
             return Ok(Self::Subset);
         }
         warnings.push(
-            Diagnostic::warning(path.origin, "this helmfile is read with all of helmfile's features")
-                .note("the older Tazuna does the same, and the newer finds no `releases` in its first part")
-                .hint("to accept that, set `helmfile: {allFeatures: true}` on the manifest"),
+            Diagnostic::warning(
+                path.origin,
+                "this helmfile is read with all of helmfile's features",
+            )
+            .note(
+                "the older Tazuna does the same, and the newer finds no `releases` in its \
+                 first part",
+            )
+            .hint("to accept that, set `helmfile: {allFeatures: true}` on the manifest"),
         );
         Ok(Self::Helmfile)
     }
@@ -90,7 +97,10 @@ pub fn load(
     let dot = environment.dot("", &environment.merged());
     let printed = session.render(session.text(path, origin)?, parent(path), &dot);
     let printed = printed.map_err(|error| {
-        error.note("as in the newer Tazuna, the file is always a template, and its only values are the vars")
+        error.note(
+            "as in the newer Tazuna, the file is always a template, and its only values are \
+             the vars",
+        )
     })?;
     let documents = yaml::parse_documents(&printed)?;
     let mut roots =

@@ -139,10 +139,12 @@ impl Input {
             Self::Kustomization { .. } | Self::Chart(_) | Self::Flux(_) | Self::Secrets(_) => "",
             Self::Helmfile(_) => "its selectors and conditions may leave no release; ",
             Self::Templates(_) => {
-                "it takes `*.j2` files, and those in subdirectories with `template: {recursive: true}`; "
+                "it takes `*.j2` files, and those in subdirectories with `template: \
+                 {recursive: true}`; "
             }
             Self::Yaml(_) => {
-                "it takes `*.yaml`, `*.yml` and `*.json`, and those in subdirectories with `yaml: {recursive: true}`; "
+                "it takes `*.yaml`, `*.yml` and `*.json`, and those in subdirectories \
+                 with `yaml: {recursive: true}`; "
             }
         }
     }

@@ -226,8 +226,14 @@ impl Loader<'_, '_, '_> {
 
 fn only_manifests(spec: &Node) -> Result<()> {
     match spec.entries().iter().map(|entry| &entry.key).find(|key| key.text != "manifests") {
-        Some(key) => Err(Diagnostic::error(key.origin, format!("an included file cannot set `{}`", key.text))
-            .hint("move it to the project's own file; `vars` can also go on a manifest, or on the `includes` entry")),
+        Some(key) => Err(Diagnostic::error(
+            key.origin,
+            format!("an included file cannot set `{}`", key.text),
+        )
+        .hint(
+            "move it to the project's own file; `vars` can also go on a manifest, or on \
+             the `includes` entry",
+        )),
         None => Ok(()),
     }
 }
@@ -347,7 +353,8 @@ fn expressions_in_keys(node: &Node, errors: &mut Vec<Diagnostic>) {
     let keys = node.entries().iter().map(|entry| &entry.key).filter(|key| is_template(&key.text));
     errors.extend(keys.map(|key| {
         Diagnostic::error(key.origin, "a key cannot hold an expression").hint(
-            "make the whole map one, as in `\"{{ {env: 1} }}\"`, or write a patch as a string; a key with braces of its own can go in a file",
+            "make the whole map one, as in `\"{{ {env: 1} }}\"`, or write a patch as a \
+             string; a key with braces of its own can go in a file",
         )
     }));
     node.children().for_each(|child| expressions_in_keys(child, errors));

@@ -69,8 +69,14 @@ impl Holders {
                     open.pop();
                     inner.map_or(Ok(()), |inner| inner.apply(&mut holder, &mut Vec::new()))?;
                 } else if mentions_variables(&holder) && is_a_link(overlay, its_overlays) {
-                    return Err(Diagnostic::error(reference.origin, format!("`substituteFrom` leads through more than {MAX_CHAIN} objects that have variables of their own"))
-                        .hint("name the object that holds the final value"));
+                    return Err(Diagnostic::error(
+                        reference.origin,
+                        format!(
+                            "`substituteFrom` leads through more than {MAX_CHAIN} objects that \
+                             have variables of their own"
+                        ),
+                    )
+                    .hint("name the object that holds the final value"));
                 }
                 secrets.extend(Plaintext::of(&holder));
                 read(&holder, &mut substitution).map_err(|error| {

@@ -139,11 +139,22 @@ impl Reader<'_, '_> {
             Ok::<_, Diagnostic>(match tag {
                 Tag::Timestamp => as_string,
                 Tag::Int | Tag::Float if !keeps_spelling(text, *tag) => {
-                    self.warnings.push(doubt("this is read as a string, because as a number it would be spelled differently", "put it in quotes, or write the number plainly"));
+                    self.warnings.push(doubt(
+                        "this is read as a string, because as a number it would be spelled \
+                         differently",
+                        "put it in quotes, or write the number plainly",
+                    ));
                     as_string
                 }
-                Tag::Str if *style == Style::Plain && text.len() > 1 && typing::old_bool(text).is_some() => {
-                    self.warnings.push(doubt("this is read as a string, not as a boolean", "write `true` or `false`, or put it in quotes"));
+                Tag::Str
+                    if *style == Style::Plain
+                        && text.len() > 1
+                        && typing::old_bool(text).is_some() =>
+                {
+                    self.warnings.push(doubt(
+                        "this is read as a string, not as a boolean",
+                        "write `true` or `false`, or put it in quotes",
+                    ));
                     None
                 }
                 _ => None,

@@ -128,7 +128,8 @@ pub(super) fn readings(text: &At<Text>, expect: Expect) -> Result<Option<(Vec<Re
             (false, false) => Ok(None),
             (false, true) => refuse(
                 "this is not the URL of a file or of a git repository",
-                "write `https://HOST/FILE` or `https://HOST/REPOSITORY.git//DIR?ref=TAG`; an OCI artifact needs `type: oras`",
+                "write `https://HOST/FILE` or `https://HOST/REPOSITORY.git//DIR?ref=TAG`; \
+                 an OCI artifact needs `type: oras`",
             ),
         };
     };
