@@ -53,8 +53,20 @@ pub fn config() -> Config {
     let in_templates = |field: &str, stateful_set: &str| {
         [
             specs("", &format!("+metadata/{field}")),
-            specs(&format!("v1/ReplicationController Deployment ReplicaSet DaemonSet {stateful_set} batch//Job"), &format!("+spec/template/metadata/{field}")),
-            specs("batch//CronJob", &format!("+spec/jobTemplate/metadata/{field} +spec/jobTemplate/spec/template/metadata/{field}")),
+            specs(
+                &format!(
+                    "v1/ReplicationController Deployment ReplicaSet DaemonSet \
+                     {stateful_set} batch//Job"
+                ),
+                &format!("+spec/template/metadata/{field}"),
+            ),
+            specs(
+                "batch//CronJob",
+                &format!(
+                    "+spec/jobTemplate/metadata/{field} \
+                     +spec/jobTemplate/spec/template/metadata/{field}"
+                ),
+            ),
         ]
         .concat()
     };
@@ -99,12 +111,16 @@ fn selectors() -> Vec<FieldSpec> {
     [
         specs("v1/Service v1/ReplicationController", "+spec/selector"),
         specs("Deployment ReplicaSet DaemonSet apps//StatefulSet", "+spec/selector/matchLabels"),
-        in_pods("apps//Deployment apps//StatefulSet", &(affinities.concat() + "topologySpreadConstraints/labelSelector/matchLabels")),
+        in_pods(
+            "apps//Deployment apps//StatefulSet",
+            &(affinities.concat() + "topologySpreadConstraints/labelSelector/matchLabels"),
+        ),
         specs("batch//Job policy//PodDisruptionBudget", "spec/selector/matchLabels"),
         specs("batch//CronJob", "spec/jobTemplate/spec/selector/matchLabels"),
         specs(
             "networking.k8s.io//NetworkPolicy",
-            "spec/podSelector/matchLabels spec/ingress/from/podSelector/matchLabels spec/egress/to/podSelector/matchLabels",
+            "spec/podSelector/matchLabels spec/ingress/from/podSelector/matchLabels \
+             spec/egress/to/podSelector/matchLabels",
         ),
     ]
     .concat()
@@ -180,7 +196,9 @@ fn name_references(scaled: &str) -> Vec<NameReference> {
                 specs(
                     "Ingress",
                     &annotations(
-                        "ingress.kubernetes.io/auth-secret nginx.ingress.kubernetes.io/auth-secret nginx.ingress.kubernetes.io/auth-tls-secret",
+                        "ingress.kubernetes.io/auth-secret \
+                         nginx.ingress.kubernetes.io/auth-secret \
+                         nginx.ingress.kubernetes.io/auth-tls-secret",
                     ),
                 ),
                 specs("ServiceAccount", "imagePullSecrets/name"),
@@ -202,7 +220,8 @@ fn name_references(scaled: &str) -> Vec<NameReference> {
                 specs("apps//StatefulSet", "spec/serviceName"),
                 specs(
                     "Ingress",
-                    "spec/rules/http/paths/backend/serviceName spec/backend/serviceName spec/rules/http/paths/backend/service/name spec/defaultBackend/service/name",
+                    "spec/rules/http/paths/backend/serviceName spec/backend/serviceName \
+                     spec/rules/http/paths/backend/service/name spec/defaultBackend/service/name",
                 ),
                 specs("apiregistration.k8s.io//APIService", "spec/service/name"),
                 specs(

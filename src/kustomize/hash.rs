@@ -4,7 +4,7 @@ use sha2::{Digest, Sha256};
 
 use super::set::{ResourceSet, remember_identity};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::manifest::{HASH_ALPHABET, Resource};
+use crate::manifest::{HASH_ALPHABET, HASH_LENGTH, Resource};
 use crate::transform::{round_trip, write};
 use crate::yaml::{Entry, Kind, Node, Tag, json};
 
@@ -50,7 +50,7 @@ fn suffix(resource: &Resource) -> Result<String> {
         &Node::map(content.into_iter().collect(), origin),
         json::Options { floats_only: true, indented: false },
     ));
-    Ok(digest[..5]
+    Ok(digest[..HASH_LENGTH / 2]
         .iter()
         .flat_map(|byte| [byte >> 4, byte & 15])
         .map(|digit| char::from(HASH_ALPHABET[usize::from(digit)]))

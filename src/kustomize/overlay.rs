@@ -1,6 +1,5 @@
 //! A further kustomization that a project lays over objects from any engine.
 
-use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -157,24 +156,20 @@ impl Overlay {
 
 /// A typed object, styled so that kustomize's rules leave each of its values as it is.
 pub(super) fn settled(mut resource: Resource) -> Resource {
-    let settle = |root: &Node| {
-        let restyle = |scalar: &Scalar, origin| {
-            let style = match scalar.style {
-                Style::Folded => Some(Style::Literal),
-                Style::Plain if scalar.tag == Tag::Str && typing::go_quotes(&scalar.text) => {
-                    Some(Style::Double)
-                }
-                _ => None,
-            };
-            Ok::<_, Infallible>(style.map(|style| Scalar { style, ..scalar.clone() }.at(origin)))
+    let restyle = |scalar: &Scalar, origin| {
+        let style = match scalar.style {
+            Style::Folded => Some(Style::Literal),
+            Style::Plain if scalar.tag == Tag::Str && typing::go_quotes(&scalar.text) => {
+                Some(Style::Double)
+            }
+            _ => None,
         };
-        let Ok(restyled) = root.with_scalars(&mut { restyle });
-        restyled.unwrap_or_else(|| root.clone())
+        style.map(|style| Scalar { style, ..scalar.clone() }.at(origin))
     };
-    resource.root = settle(&resource.root);
+    resource.root = resource.root.map_scalars(restyle);
     resource.lineage.has_hash = resource.lineage.hashed;
     if let Some(sealed) = &mut resource.sealed {
-        Arc::make_mut(sealed).parsed = settle(&sealed.parsed);
+        Arc::make_mut(sealed).parsed = sealed.parsed.map_scalars(restyle);
     }
     resource
 }

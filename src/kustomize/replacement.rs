@@ -158,8 +158,10 @@ impl Replacement {
                             .write(resource, path, &value, context)
                             .map_err(|error| path.blame(error).masked_if(is_secret))?;
                         twins::sync(resource);
-                        if let Some(route) = live {
-                            value = twins::separated(field_path::follow(&resource.root, &route));
+                        if let Some(field) =
+                            live.and_then(|route| field_path::try_follow(&resource.root, &route))
+                        {
+                            value = twins::separated(field);
                         }
                         Ok(())
                     })
@@ -340,10 +342,10 @@ impl Target {
         let matches =
             Matcher { create, by, edit, parse: &parse }.visit(&mut resource.root, &path.parts)?;
         if matches > 0 && into_string.get() {
-            context.warn(
-                Diagnostic::warning(by, "kustomize drops this write into a string")
-                    .hint("keep the type of the value inside the string, and use no `*` or partial name on the way to it"),
-            );
+            context.warn(Diagnostic::warning(by, "kustomize drops this write into a string").hint(
+                "keep the type of the value inside the string, and use no `*` or \
+                 partial name on the way to it",
+            ));
         }
         if matches == 0 {
             return Err(

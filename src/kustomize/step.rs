@@ -313,7 +313,9 @@ fn scale(
     let names = scalable.flat_map(|resource| Id::history(resource, &set.schema).map(|id| id.name));
     let hint = match closest(name, names) {
         Some(near) => format!("did you mean `{near}`?"),
-        None => "name a Deployment, StatefulSet, ReplicaSet or ReplicationController, or add the kind under `configurations`".into(),
+        None => "name a Deployment, StatefulSet, ReplicaSet or ReplicationController, or add \
+                 the kind under `configurations`"
+            .into(),
     };
     Err(Diagnostic::error(name.origin, format!("there is no `{}` to scale", name.value)).hint(hint))
 }

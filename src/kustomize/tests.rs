@@ -183,3 +183,38 @@ fn each_file_is_read_once() {
     reads.dedup();
     assert_eq!(reads.len(), 8);
 }
+
+fn build_with(fields: &str) -> crate::diagnostic::Result<Node> {
+    let mut memory = Memory::default();
+    memory.insert("menu.yaml", "{kind: Menu, metadata: {name: m}, dishes: [{bread: rye}]}");
+    memory.insert("kustomization.yaml", format!("resources: [menu.yaml]\n{fields}"));
+    let (files, roots) = (Files::new(memory, "/".into()), [PathBuf::from("/")]);
+    let loaded = Kustomizations::load(&files, Options::default(), &roots);
+    Ok(loaded.build(&roots[0], Origin::UNKNOWN, Finish::default())?.resources.remove(0).root)
+}
+
+#[test]
+fn a_replacement_may_overwrite_the_item_that_holds_its_source() {
+    let menu = build_with(
+        "replacements:
+- source: {name: m, fieldPath: dishes.0.bread}
+  targets: [{select: {name: m}, fieldPaths: ['dishes.[=rye].bread']}]",
+    );
+    let menu = menu.unwrap();
+    assert_eq!(menu.get("dishes").unwrap().items(), [Node::string("rye", Origin::UNKNOWN)]);
+}
+
+#[test]
+fn a_value_is_not_added_at_a_path_too_deep_to_create() {
+    let error = build_with(&format!(
+        "transformers:
+- |
+  apiVersion: builtin
+  kind: ValueAddTransformer
+  metadata: {{name: v}}
+  value: x
+  targets: [{{fieldPath: {}}}]",
+        "/a".repeat(100_000)
+    ));
+    assert_eq!(error.unwrap_err().message(), "the field path has more than 255 parts");
+}

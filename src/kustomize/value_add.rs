@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::manifest::{Selector, SelectorSpec};
 use crate::transform::field_path::{self, Matcher, Part};
 use crate::transform::write;
-use crate::yaml::{At, Kind, Node, Tag, Text};
+use crate::yaml::{At, Kind, MAX_DEPTH, Node, Tag, Text};
 
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -63,6 +63,10 @@ impl ValueAdd {
                 })?;
             let path =
                 field_path::parse(field_path::split_escaped(&spec.field_path, '/'), spec.origin)?;
+            if path.len() >= MAX_DEPTH {
+                let message = format!("the field path has more than {} parts", MAX_DEPTH - 1);
+                return Err(Diagnostic::error(spec.origin, message).hint("flatten the data"));
+            }
             Ok(Target {
                 selector: Selector::new(&spec.selector)?,
                 path: Some(path).filter(|_| spec.field_path != "metadata/namespace"),

@@ -83,10 +83,19 @@ pub fn extend(vars: &mut Vec<Var>, more: Vec<Var>) -> Result<()> {
     }
     vars.extend(more);
     let mut seen = FxHashMap::default();
-    match vars.iter().find_map(|var| Some((seen.insert(&var.name.value, var.name.origin)?, &var.name))) {
-        Some((first, name)) => Err(Diagnostic::error(name.origin, format!("the var `{}` is declared twice", name.value))
-            .related(first, "first declared here")
-            .hint("a var's name is global to the build, even from a base used twice; rename one, or use `replacements`")),
+    match vars
+        .iter()
+        .find_map(|var| Some((seen.insert(&var.name.value, var.name.origin)?, &var.name)))
+    {
+        Some((first, name)) => Err(Diagnostic::error(
+            name.origin,
+            format!("the var `{}` is declared twice", name.value),
+        )
+        .related(first, "first declared here")
+        .hint(
+            "a var's name is global to the build, even from a base used twice; rename \
+             one, or use `replacements`",
+        )),
         None => Ok(()),
     }
 }

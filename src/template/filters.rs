@@ -1,7 +1,6 @@
 //! The filters and functions that drench adds to minijinja's own.
 
 use std::borrow::Cow;
-use std::convert::Infallible;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
@@ -177,10 +176,9 @@ fn to_yaml(state: &State, value: &Value) -> Result<Value, Error> {
     let on_one_line = |scalar: &Scalar, origin| {
         // The printer writes the text of a number as it is.
         let quoted = || Node::plain(json_text(&scalar.clone().at(origin), false), Tag::Int, origin);
-        Ok::<_, Infallible>(scalar.text.contains(guard::is_unprintable).then(quoted))
+        scalar.text.contains(guard::is_unprintable).then(quoted)
     };
-    let Ok(flat) = node.with_scalars(&mut { on_one_line });
-    let text = print::to_string(flat.as_ref().unwrap_or(&node), Layout::Unsorted);
+    let text = print::to_string(&node.map_scalars(on_one_line), Layout::Unsorted);
     Ok(Value::from_safe_string(guard::admit(text.trim_end_matches('\n')).into()))
 }
 

@@ -1,6 +1,5 @@
 //! Expressions in the strings of a project file.
 
-use std::convert::Infallible;
 use std::error::Error as _;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, LazyLock};
@@ -22,14 +21,9 @@ pub fn is_template(text: &str) -> bool {
 /// Tags the templates among some vars as `Open`, which sets them apart from values that only look
 /// like templates, such as those of a var file.
 pub fn mark_templates(vars: &Node) -> Node {
-    let mark = |scalar: &Scalar, origin| {
-        Ok::<_, Infallible>(
-            is_template(&scalar.text)
-                .then(|| Scalar { tag: Tag::Open, ..scalar.clone() }.at(origin)),
-        )
-    };
-    let Ok(marked) = vars.with_scalars(&mut { mark });
-    marked.unwrap_or_else(|| vars.clone())
+    vars.map_scalars(|scalar, origin| {
+        is_template(&scalar.text).then(|| Scalar { tag: Tag::Open, ..scalar.clone() }.at(origin))
+    })
 }
 
 /// Adds `node` to the `total` so far.

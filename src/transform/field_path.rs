@@ -101,9 +101,14 @@ pub fn route(root: &Node, path: &[Part]) -> Result<Option<Vec<usize>>> {
 }
 
 pub fn follow<'a>(root: &'a Node, route: &[usize]) -> &'a Node {
-    route
-        .iter()
-        .fold(root, |node, at| node.items().get(*at).unwrap_or_else(|| &node.entries()[*at].value))
+    try_follow(root, route).expect("the route is of this tree")
+}
+
+/// For a tree that has been written to since the route was found.
+pub fn try_follow<'a>(root: &'a Node, route: &[usize]) -> Option<&'a Node> {
+    route.iter().try_fold(root, |node, at| {
+        node.items().get(*at).or_else(|| Some(&node.entries().get(*at)?.value))
+    })
 }
 
 pub fn follow_mut<'a>(root: &'a mut Node, route: &[usize]) -> &'a mut Node {

@@ -14,7 +14,7 @@ pub struct JsonPatch(Vec<Node>);
 impl JsonPatch {
     /// `operations` is a list, as parsed. Its values are read as YAML 1.1.
     pub fn new(operations: &Node) -> Result<Self> {
-        let typed = last_keys_win(&typing::as_kubernetes(operations)?);
+        let typed = typing::as_kubernetes(operations)?.without_repeats();
         match typed
             .items()
             .iter()
@@ -42,16 +42,6 @@ impl JsonPatch {
         }
         Ok(round_trip::from_json(&root))
     }
-}
-
-fn last_keys_win(node: &Node) -> Node {
-    let Ok(copy) =
-        node.with_children(|child| Ok::<_, std::convert::Infallible>(Some(last_keys_win(child))));
-    let mut copy = copy.unwrap_or_else(|| node.clone());
-    if let Some(map) = copy.as_map_mut() {
-        *map = map.last_wins();
-    }
-    copy
 }
 
 fn apply(root: &mut Node, operation: &Node, copied: &mut usize) -> Result<()> {

@@ -4,8 +4,6 @@
 //! node, so a later write to one of them changes every one. Repositories depend on it without
 //! knowing: an overlay's plain label rewrites the selector that a base's `commonLabels` added.
 
-use std::convert::Infallible;
-
 use crate::manifest::Resource;
 use crate::yaml::{Node, Scalar};
 
@@ -15,7 +13,7 @@ pub fn sync(resource: &mut Resource) {
         return;
     }
     let mut written: Vec<(u16, Node)> = Vec::new();
-    rewrite(&resource.root, |scalar, origin| {
+    resource.root.map_scalars(|scalar, origin| {
         if scalar.twin_written {
             written
                 .push((scalar.twin, Scalar { twin_written: false, ..scalar.clone() }.at(origin)));
@@ -26,23 +24,14 @@ pub fn sync(resource: &mut Resource) {
         let latest = |scalar: &Scalar, _| {
             written.iter().rfind(|(twin, _)| *twin == scalar.twin).map(|(_, node)| node.clone())
         };
-        resource.root = rewrite(&resource.root, latest);
+        resource.root = resource.root.map_scalars(latest);
     }
 }
 
 /// A copy that no longer changes with anything.
 pub fn separated(node: &Node) -> Node {
-    rewrite(node, |scalar, origin| {
+    node.map_scalars(|scalar, origin| {
         (scalar.twin != 0)
             .then(|| Scalar::new(scalar.text.clone(), scalar.tag, scalar.style).at(origin))
     })
-}
-
-fn rewrite(
-    node: &Node,
-    mut new: impl FnMut(&Scalar, crate::diagnostic::Origin) -> Option<Node>,
-) -> Node {
-    let Ok(changed) =
-        node.with_scalars(&mut |scalar, origin| Ok::<_, Infallible>(new(scalar, origin)));
-    changed.unwrap_or_else(|| node.clone())
 }

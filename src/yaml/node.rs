@@ -1,5 +1,7 @@
 //! The tree. Cloning a node is cheap: collections are shared until one copy is written to.
 
+use std::convert::Infallible;
+
 use ecow::{EcoString, EcoVec};
 
 use super::Map;
@@ -241,7 +243,7 @@ impl Node {
 
     /// The tree with only the last value of each repeated key.
     pub fn without_repeats(&self) -> Node {
-        fn thinned(node: &Node) -> Result<Option<Node>, std::convert::Infallible> {
+        fn thinned(node: &Node) -> Result<Option<Node>, Infallible> {
             let mut copy = node.with_children(thinned)?;
             if node.as_map().is_some_and(|map| map.refuse_repeats().is_err())
                 && let Some(map) = copy.get_or_insert_with(|| node.clone()).as_map_mut()
@@ -304,6 +306,13 @@ impl Node {
             Value::Scalar(scalar) => rewrite(scalar, self.origin),
             _ => self.with_children(|child| child.with_scalars(rewrite)),
         }
+    }
+
+    /// Like `with_scalars`, for a `rewrite` that cannot fail. It gives the tree, changed or not.
+    pub fn map_scalars(&self, mut rewrite: impl FnMut(&Scalar, Origin) -> Option<Node>) -> Node {
+        let Ok(changed) =
+            self.with_scalars(&mut |scalar, origin| Ok::<_, Infallible>(rewrite(scalar, origin)));
+        changed.unwrap_or_else(|| self.clone())
     }
 }
 

@@ -85,8 +85,10 @@ pub fn canonical(text: &Text, tag: Tag, origin: Origin) -> Result<(Text, Tag)> {
 pub fn mismatch(tag: Tag, origin: Origin) -> Diagnostic {
     let wanted =
         if tag == Tag::Timestamp { "a date" } else { Node::plain("", tag, origin).describe() };
-    Diagnostic::error(origin, format!("this value goes into a field that must stay {wanted}"))
-        .hint("a replacement keeps its target's type, so give the target a placeholder such as `\"\"`; or remove the `!!` tag")
+    Diagnostic::error(origin, format!("this value goes into a field that must stay {wanted}")).hint(
+        "a replacement keeps its target's type, so give the target a placeholder such \
+         as `\"\"`; or remove the `!!` tag",
+    )
 }
 
 fn is_small_int(text: &str) -> bool {

@@ -37,7 +37,7 @@ impl Application {
     pub fn new(object: &Resource, home: &str, inherited: Option<&String>) -> Self {
         let (name, root) = (object.name().to_owned(), object.root.clone());
         let mut application = Self { name, root, home: home.into(), environment: None };
-        let is_file = [".yaml", ".yml", ".json"].iter().any(|ending| home.ends_with(ending));
+        let is_file = plain::ENDINGS.iter().any(|ending| home.ends_with(ending));
         let parts: Vec<&str> = if is_file { split(home).0 } else { home }.split('/').collect();
         let of_home = names::environment_in(&parts).map(|at| parts[at]);
         let paths = application.sources().iter().map(|source| source.text_of("path"));

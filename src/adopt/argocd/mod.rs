@@ -11,7 +11,6 @@ mod repository;
 mod source;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::convert::Infallible;
 use std::path::Path;
 
 use super::kustomizations::Leaf;
@@ -21,7 +20,7 @@ use super::scan::Scan;
 use super::{App, Described, Pattern, Source};
 use crate::diagnostic::Origin;
 use crate::manifest::Resource;
-use crate::yaml::{Entry, Node, Scalar};
+use crate::yaml::{Entry, Node};
 use source::Converted;
 
 pub use application::is_application;
@@ -187,11 +186,10 @@ fn unify(trees: &[(&Node, &str)]) -> Option<Node> {
 }
 
 fn escape(fields: &Node) -> Node {
-    let Ok(escaped) = fields.with_scalars(&mut |scalar: &Scalar, _| {
+    fields.map_scalars(|scalar, _| {
         let spelled = literal(&scalar.text);
-        Ok::<_, Infallible>((spelled != scalar.text.as_str()).then(|| text(spelled)))
-    });
-    escaped.unwrap_or_else(|| fields.clone())
+        (spelled != scalar.text.as_str()).then(|| text(spelled))
+    })
 }
 
 /// The fields that have a value.

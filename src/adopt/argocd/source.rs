@@ -15,7 +15,7 @@ use crate::adopt::scan::{CHART_FILE, Scan, join, split};
 use crate::kustomize::FILE_NAMES;
 use crate::manifest::Resource;
 use crate::project::merge;
-use crate::yaml::{Decoder, Node, Rules, Scalar, typing};
+use crate::yaml::{Decoder, Node, Rules, typing};
 
 /// In a path among the fields, it stands for the directory of the generated files.
 pub const HOME: &str = "\u{fdef}";
@@ -82,11 +82,10 @@ impl Converted {
     pub fn finish(self, home: impl FnOnce() -> String) -> (Vec<Field>, Vec<(String, String)>) {
         let home = if self.files.is_empty() { String::new() } else { home() };
         let settle = |(key, value): Field| {
-            let Ok(settled) = value.with_scalars(&mut |scalar: &Scalar, _| {
-                let path = scalar.text.strip_prefix(HOME).map(|rest| text(format!("{home}{rest}")));
-                Ok::<_, std::convert::Infallible>(path)
+            let settled = value.map_scalars(|scalar, _| {
+                scalar.text.strip_prefix(HOME).map(|rest| text(format!("{home}{rest}")))
             });
-            (key, settled.unwrap_or(value))
+            (key, settled)
         };
         let files = self.files.into_iter().map(|(name, text)| (join(&home, name), text));
         (self.fields.into_iter().map(settle).collect(), files.collect())

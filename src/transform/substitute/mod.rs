@@ -4,7 +4,6 @@ mod grammar;
 pub mod holder;
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
 pub use holder::VariableKind;
 
@@ -116,10 +115,9 @@ impl Substitution {
             let escaped =
                 || Scalar { text: scalar.text.replace("$", "$$"), ..scalar.clone() }.at(origin);
             let needs_escapes = self.exempt.contains(&origin) && !hides_dollars(&scalar.text);
-            Ok::<_, Infallible>(needs_escapes.then(escaped))
+            needs_escapes.then(escaped)
         };
-        let Ok(escaped) = root.with_scalars(&mut { escape });
-        let Some(new) = self.through_text(escaped.as_ref().unwrap_or(root)) else {
+        let Some(new) = self.through_text(&root.map_scalars(escape)) else {
             let breaks_alone = |(text, origin): &&(&str, Origin)| {
                 let field = Entry::new("field", Node::string(*text, *origin));
                 self.through_text(&Node::map([field].into_iter().collect(), *origin)).is_none()
@@ -155,7 +153,8 @@ impl Substitution {
                 let hint = match closest(name, self.variables.keys()) {
                     Some(near) => format!("did you mean `{near}`?"),
                     None => format!(
-                        "set it under `postBuild.substitute`, give it a default as in `${{{name}:=…}}`, or keep it as `$${{{name}}}`"
+                        "set it under `postBuild.substitute`, give it a default as in \
+                         `${{{name}:=…}}`, or keep it as `$${{{name}}}`"
                     ),
                 };
                 Err(Diagnostic::error(
@@ -230,8 +229,14 @@ impl Substitution {
         let used = self.used_by(old.text());
         let is_meant_as_string =
             new.as_scalar().is_some() && used.iter().any(|variable| variable.is_meant_as_string);
-        let warning = Diagnostic::warning(old.origin, format!("`postBuild` turns this string into {}, as Flux does", new.describe()))
-            .hint("to keep a string, put quotes inside the variable's value, as in `'\"007\"'`; to get this type, use no quotes here or there");
+        let warning = Diagnostic::warning(
+            old.origin,
+            format!("`postBuild` turns this string into {}, as Flux does", new.describe()),
+        )
+        .hint(
+            "to keep a string, put quotes inside the variable's value, as in \
+             `'\"007\"'`; to get this type, use no quotes here or there",
+        );
         (is_quoted || is_respelled || is_meant_as_string).then(|| {
             used.iter().fold(warning, |warning, variable| {
                 warning.related(variable.text.origin, "with this value")
