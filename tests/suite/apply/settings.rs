@@ -155,19 +155,19 @@ fn an_object_that_moves_within_a_far_cluster_survives_a_narrowed_run() {
 
 #[test]
 fn a_manifest_that_leaves_keeps_its_objects_while_state_cannot_be_read() {
-    let Some(site) = Site::in_namespace("unread") else { return };
+    let Some(site) = Site::in_namespace("later-state") else { return };
     let [same, other, kept] = ["same", "other", "kept"].map(|name| config_map(name, ""));
     let rest = ("rest", "", &[&*same, &*other][..]);
     site.declare(&[rest, ("leaving", "apply: {prune: true}", &[&kept])]);
     site.run("apply").exits(0);
-    let state = "get configmaps -n drench -l drench/state-of=unread.default -o name";
+    let state = "get configmaps -n drench -l drench/state-of=later-state.default -o name";
     let names = site.cluster.kubectl(state).exits(0).stdout;
     let name = names.lines().next().unwrap();
     let later = serde_json::json!({"data": {"_metadata": r#"{"format": 2}"#}});
     site.cluster.kubectl(&format!("patch -n drench {name} -p '{later}'")).exits(0);
     site.declare(&[rest]);
     let run = site.run("apply --prune").exits(0).says("a later drench wrote this State");
-    run.prints("ConfigMap unread/kept (its manifest may have been suspended)");
+    run.prints("ConfigMap later-state/kept (its manifest may have been suspended)");
     assert_eq!(site.names("configmaps"), "kept other same");
 }
 
