@@ -19,7 +19,7 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::inputs::Files;
 use crate::project::Project;
 use crate::yaml::Node;
@@ -194,7 +194,7 @@ impl Plan {
         let is_edited = attributes::add(dir, &self.output).map_err(|error| {
             let message = format!("cannot add to `{}`: {error}", files.display(&path));
             let line = attributes::line(&self.output);
-            Diagnostic::warning(Origin::UNKNOWN, message).hint(format!(
+            Diagnostic::warning(Rule::GIT_ATTRIBUTES, Origin::UNKNOWN, message).hint(format!(
                 "mend it and add `{line}`, or git may convert the tree's line endings"
             ))
         })?;

@@ -37,7 +37,7 @@ pub async fn hold<T>(
         },
         // A tenant may have no rights outside its own namespaces.
         Ok(Err(error)) if matches!(error.code(), Some(400 | 403 | 404 | 422)) => {
-            let warning = error.diagnostic(format!("take {name}")).into_warning();
+            let warning = error.diagnostic(format!("take {name}")).demoted();
             report(Event::Warning(&warning.note("nothing keeps another run out meanwhile")));
             return work.await;
         }

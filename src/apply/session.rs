@@ -231,7 +231,7 @@ impl<'a> Session<'a> {
 
     /// Says each thing once.
     pub fn warn(&self, warning: Diagnostic) {
-        let warning = warning.into_warning();
+        let warning = warning.demoted();
         if self.said.borrow_mut().insert(warning.clone()) {
             self.report(Event::Warning(&warning));
         }

@@ -115,14 +115,14 @@ impl Command {
         for hook in &plan.cleanup {
             match hook.run() {
                 Ok(log) => log.iter().for_each(|log| terminal::say(log)),
-                Err(error) => diagnostics.push(error.into_warning()),
+                Err(error) => diagnostics.push(error.demoted()),
             }
         }
         result?;
         if plan.has_match || self.allow_no_matching_release {
             return Ok(ExitCode::SUCCESS);
         }
-        diagnostics.extend(plan.skipped.into_iter().map(Diagnostic::into_warning));
+        diagnostics.extend(plan.skipped.into_iter().map(Diagnostic::demoted));
         let message =
             format!("no release matches in the environment `{}`", options.environment.value);
         diagnostics.push(

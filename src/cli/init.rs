@@ -57,7 +57,7 @@ impl Init {
 fn next_step(files: &Files, dir: &Path) -> Result<u8, Failure> {
     let mut problems = first_render_problems(files, dir);
     problems.retain(|problem| !is_unlocked(problem));
-    let shown = problems.iter().take(PROBLEMS_SHOWN).cloned().map(Diagnostic::into_warning);
+    let shown = problems.iter().take(PROBLEMS_SHOWN).cloned().map(Diagnostic::demoted);
     terminal::report(&shown.collect::<Vec<_>>(), &files.sources);
     let first = match problems.len() {
         0 => String::new(),

@@ -7,12 +7,15 @@ mod effects;
 mod mask;
 mod parts;
 mod render;
+#[allow(dead_code)]
+mod rules;
 mod sources;
 mod suggest;
 
 pub use effects::{Effect, Effects, Place};
 pub use mask::{credential_in, suggests_credential};
 pub use render::printable;
+pub use rules::Rule;
 pub use sources::{Origin, Source, Sources, Span};
 pub use suggest::{choices, closest, counted, listing};
 
@@ -31,6 +34,7 @@ pub struct Diagnostic(Box<Details>);
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Details {
     severity: Severity,
+    rule: Option<Rule>,
     message: String,
     origin: Origin,
     related: Vec<(Origin, String)>,
@@ -47,6 +51,7 @@ impl Diagnostic {
     pub fn error(origin: Origin, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             severity: Severity::Error,
+            rule: None,
             message: message.into(),
             origin,
             related: Vec::new(),
@@ -59,13 +64,34 @@ impl Diagnostic {
         }))
     }
 
-    pub fn warning(origin: Origin, message: impl Into<String>) -> Self {
-        Self::error(origin, message).into_warning()
+    pub fn warning(rule: Rule, origin: Origin, message: impl Into<String>) -> Self {
+        Self::error(origin, message).into_warning(rule)
     }
 
-    pub fn into_warning(mut self) -> Self {
+    pub fn into_warning(self, rule: Rule) -> Self {
+        self.rule(rule).demoted()
+    }
+
+    /// Makes a warning of an error that this command can go on from, under the same rule.
+    pub fn demoted(mut self) -> Self {
         self.0.severity = Severity::Warning;
         self
+    }
+
+    /// Names the kind of finding.
+    pub fn rule(mut self, rule: Rule) -> Self {
+        self.0.rule = Some(rule);
+        self
+    }
+
+    /// Names the kind of finding, unless a narrower one is known.
+    pub fn or_rule(mut self, rule: Rule) -> Self {
+        self.0.rule.get_or_insert(rule);
+        self
+    }
+
+    pub fn broken_rule(&self) -> Rule {
+        self.0.rule.unwrap_or(Rule::INVALID_SOURCE)
     }
 
     /// Says how to fix it.

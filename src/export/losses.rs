@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Request;
 use super::unit::Unit;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, Origin, Rule};
 use crate::index::Index;
 use crate::yaml::Text;
 
@@ -73,7 +73,7 @@ impl Losses {
     pub fn into_warnings(self) -> impl Iterator<Item = Diagnostic> {
         self.0.into_iter().map(|(loss, [environments, manifests])| {
             let (message, hint) = loss.describe();
-            Diagnostic::warning(Origin::UNKNOWN, message)
+            Diagnostic::warning(Rule::EXPORT_LOSS, Origin::UNKNOWN, message)
                 .within(&environments, &manifests)
                 .hint(hint)
         })

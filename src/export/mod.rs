@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use argocd::{FINALIZER, IN_CLUSTER, SKIP_MARKER};
 pub use source::{Source, SourceSpec};
 
-use crate::diagnostic::{Diagnostic, Result, counted, listing};
+use crate::diagnostic::{Diagnostic, Result, Rule, counted, listing};
 use crate::manifest::Resource;
 use crate::project::{Progress, Project, Purpose, Selection};
 use crate::tree::Environment;
@@ -150,10 +150,12 @@ fn rivalry(deliverers: &[Deliverer]) -> Option<Diagnostic> {
                     "`{first}` and `{own}` both hold {}, and would be delivered to one cluster",
                     file.entry.describe()
                 );
-                return Some(Diagnostic::warning(Default::default(), message).hint(
-                    "export each cluster's environment with `-e`, or give each its own \
+                return Some(
+                    Diagnostic::warning(Rule::EXPORT_RIVALS, Default::default(), message).hint(
+                        "export each cluster's environment with `-e`, or give each its own \
                      `apply.kubeConfig` or `destination`",
-                ));
+                    ),
+                );
             }
         }
     }

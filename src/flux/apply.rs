@@ -3,7 +3,7 @@
 use super::id::{HELM, Id, KUSTOMIZE};
 use super::spec::{self, Action};
 use crate::cel::{Condition, Names};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::index::{ApplySettings, DeletionPolicy, Duration};
 use crate::manifest::{Resource, split_api_version};
 use crate::yaml::{Entry, Node, Text};
@@ -91,7 +91,12 @@ pub fn unusable_conditions(spec: &Node) -> Vec<Diagnostic> {
         entries.flat_map(|entry| ["current", "inProgress", "failed"].map(|it| entry.get(it)));
     let warning = |node: &Node| {
         let error = Condition::compile(&node.text().into(), Names::Fields).err()?;
-        Some(error.or_at(node.origin).into_warning().note("`drench-apply` will refuse this tree"))
+        Some(
+            error
+                .or_at(node.origin)
+                .into_warning(Rule::HEALTH_EXPRESSION)
+                .note("`drench-apply` will refuse this tree"),
+        )
     };
     fields
         .flatten()
@@ -122,6 +127,10 @@ pub fn take_checks(
 }
 
 pub fn not_carried(origin: Origin, field: &str) -> Diagnostic {
-    Diagnostic::warning(origin, format!("the tree does not carry Flux's `{field}`"))
-        .hint("if it matters, leave this object to Flux with `flux.keep`")
+    Diagnostic::warning(
+        Rule::DROPPED_FLUX_SETTING,
+        origin,
+        format!("the tree does not carry Flux's `{field}`"),
+    )
+    .hint("if it matters, leave this object to Flux with `flux.keep`")
 }

@@ -13,7 +13,7 @@ use super::id::{Id, KUSTOMIZE};
 use super::placeholder;
 use super::spec::{self, KustomizationSpec, PostBuild};
 use super::view::View;
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::kustomize::{Amended, FILE_NAMES, Watch};
 use crate::manifest::{Resource, Substituted};
 use crate::transform::substitute::{Strategy, Substitution, Variable};
@@ -152,7 +152,7 @@ impl Variables {
             .as_ref()
             .and_then(|it| it.apply(&mut resource.clone(), &mut Vec::new()).err());
         let doubt = doubt.map(|error| {
-            error.into_warning().note(
+            error.into_warning(Rule::UNSET_SUBSTITUTION).note(
                 "this cluster's Flux makes it empty; to accept that, set `flux.featureGates.StrictPostBuildSubstitutions: false`",
             )
         });

@@ -6,7 +6,7 @@ use super::id::Id;
 use super::spec::Dependency;
 use super::unit::Unit;
 use super::{Cluster, apply};
-use crate::diagnostic::{Diagnostic, Origin, closest};
+use crate::diagnostic::{Diagnostic, Origin, Rule, closest};
 use crate::yaml::At;
 
 pub struct Links {
@@ -94,8 +94,9 @@ impl Links {
                 if self.expanded.contains_key(&id) {
                     let message =
                         format!("{own} is kept, and would wait for ever for {id}, which is not");
-                    let warning = Diagnostic::warning(entry.name.origin, message)
-                        .hint("keep both or neither, or remove this entry");
+                    let warning =
+                        Diagnostic::warning(Rule::KEPT_DEPENDENCY, entry.name.origin, message)
+                            .hint("keep both or neither, or remove this entry");
                     units[*holder].diagnostics.push(warning);
                 }
             }

@@ -1,7 +1,7 @@
 //! A printed document's kind and role. Helm checks the shape of these few fields, and of no others.
 
 use super::{Role, fields, values};
-use crate::diagnostic::{Diagnostic, Result, listing};
+use crate::diagnostic::{Diagnostic, Result, Rule, listing};
 use crate::yaml::{self, Kind, Node, Text};
 
 const HOOK: &str = "helm.sh/hook";
@@ -38,6 +38,7 @@ pub fn read(root: &Node) -> Result<(Text, Role)> {
                 role = Role::Hook(text.split(',').map(event).collect::<Option<_>>().ok_or_else(
                     || {
                         Diagnostic::warning(
+                            Rule::UNKNOWN_HOOK,
                             entry.value.origin,
                             "this object is left out, because Helm does not know its hook",
                         )

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::{Chart, Unread, ValueTrace, Values};
-use crate::diagnostic::{Diagnostic, Effect, Effects, Origin, Sources};
+use crate::diagnostic::{Diagnostic, Effect, Effects, Origin, Rule, Sources};
 use crate::yaml::{Node, Text};
 
 #[derive(Clone)]
@@ -81,8 +81,12 @@ impl Survey<'_> {
     }
 
     fn effect(&self, Unread { path, origin, is_known, near }: &Unread) -> Effect {
-        let warning = Diagnostic::warning(*origin, format!("no template reads the value `{path}`"))
-            .masked_if_credential(path, self.sources);
+        let warning = Diagnostic::warning(
+            Rule::UNREAD_VALUE,
+            *origin,
+            format!("no template reads the value `{path}`"),
+        )
+        .masked_if_credential(path, self.sources);
         match (is_known, near) {
             (true, _) => Effect::Idle(
                 warning.hint("turn on the part of the chart that reads it, or remove it"),

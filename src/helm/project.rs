@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Chart, Document, Lookup, Observer, Release, Rendered, Role, Values};
-use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted, listing};
 use crate::gotemplate::{ImpureCall, Impurity};
 use crate::inputs::Files;
 use crate::manifest::Resource;
@@ -86,6 +86,7 @@ impl Target {
         warnings.extend(own);
         warnings.extend(exponents.iter().map(|exponent| {
             Diagnostic::warning(
+                Rule::NUMBER_EXPONENT,
                 exponent.origin,
                 "a large whole number is printed with an exponent, as in Helm",
             )
@@ -98,6 +99,7 @@ impl Target {
         warnings.extend(missed.first().map(|first| {
             let apis = listing(missed.iter().map(|probe| &probe.api), APIS_SHOWN);
             Diagnostic::warning(
+                Rule::UNDECLARED_API,
                 first.origin,
                 format!("the chart asks for {apis}, which the environment does not declare"),
             )
@@ -115,7 +117,7 @@ impl Target {
                 counted(dropped.len(), "hook")
             );
             warnings.push(
-                Diagnostic::warning(origin, message)
+                Diagnostic::warning(Rule::DROPPED_HOOK, origin, message)
                     .hint("to accept that, set `helm: {hooks: install}` on the manifest"),
             );
         }
@@ -146,6 +148,7 @@ fn doubt(
 ) -> Diagnostic {
     let diagnostic = match impurity {
         Impurity::Clock => Diagnostic::warning(
+            Rule::FIXED_CLOCK,
             *origin,
             format!("`{function}` reads a fixed clock, so that every render is the same"),
         )
@@ -160,6 +163,7 @@ fn doubt(
              out with `filter`",
         ),
         _ => Diagnostic::warning(
+            Rule::FIXED_SEED,
             *origin,
             format!("`{function}` has a fixed seed, so that every render is the same"),
         )

@@ -7,7 +7,7 @@ use super::environment::path_of;
 use super::release::{Declared, Scope};
 use super::spec::{ReleaseSpec, SetSpec};
 use super::{Content, Given, Release, data, outside};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::helm::{self, SetForm};
 use crate::inputs::{Found, paths};
 use crate::yaml::{self, At, Node, Text};
@@ -73,6 +73,7 @@ impl Scope<'_> {
             if let Some(lost) = spec.set_string.first() {
                 release.sets.retain(|(form, _)| *form != SetForm::String);
                 let warning = Diagnostic::warning(
+                    Rule::IGNORED_SET_STRING,
                     lost.name.origin,
                     "helmfile ignores `setString` in a release that it patches",
                 );

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::release::Scope;
 use super::spec::{self, ReleaseSpec, RepositorySpec};
-use crate::diagnostic::{Diagnostic, Result, choices};
+use crate::diagnostic::{Diagnostic, Result, Rule, choices};
 use crate::helm::is_in_range;
 use crate::inputs::remote::{Access, Expect, GitRef, Remote, is_url, without_credentials};
 use crate::inputs::{Files, Found, paths};
@@ -89,7 +89,10 @@ impl Scope<'_> {
             if is_set {
                 let message = format!("`drench vendor` does not use `{field}` for this chart");
                 let hint = "fetch it with Helm, and map its repository to that directory in `spec.mirrors`";
-                self.session.warn(Diagnostic::warning(chart.origin, message).hint(hint));
+                self.session.warn(
+                    Diagnostic::warning(Rule::IGNORED_FETCH_SETTING, chart.origin, message)
+                        .hint(hint),
+                );
             }
         }
         let remote = remote.with_prereleases(release.devel.unwrap_or(defaults.devel).0);

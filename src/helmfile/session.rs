@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::functions::{self, Surroundings};
 use super::spec::IfMissing;
 use super::{Dialect, Options, glob, remote, subset};
-use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source, Span};
 use crate::gotemplate::{self, Context, Impurity, Namespace, Output, Pure, Template, Value, Vary};
 use crate::inputs::Files;
 use crate::yaml::{At, Text};
@@ -39,7 +39,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn warn(&self, warning: Diagnostic) {
-        self.warnings.borrow_mut().push(warning.into_warning());
+        self.warnings.borrow_mut().push(warning.demoted());
     }
 
     pub fn text(&self, path: &Path, origin: Origin) -> Result<Arc<Source>> {
@@ -61,7 +61,7 @@ impl<'a> Session<'a> {
         {
             match if_missing {
                 IfMissing::Error => return Err(missing),
-                IfMissing::Warn => self.warn(missing),
+                IfMissing::Warn => self.warn(missing.rule(Rule::MISSING_VALUES_FILE)),
                 IfMissing::Info | IfMissing::Debug => {}
             }
         }
@@ -125,8 +125,11 @@ impl<'a> Session<'a> {
                 |what: &str| Diagnostic::error(call.origin, format!("`{}` {what}", call.function));
             let hint = "give the manifest a var for the value, and read it as `.Values.NAME`";
             match call.impurity {
-                Impurity::Clock => self
-                    .warn(error("reads the clock, which a project fixes at 2000-01-01").hint(hint)),
+                Impurity::Clock => self.warn(
+                    error("reads the clock, which a project fixes at 2000-01-01")
+                        .hint(hint)
+                        .rule(Rule::FIXED_CLOCK),
+                ),
                 _ => {
                     return Err(
                         error("is random, and a project gives the same bytes each time").hint(hint)

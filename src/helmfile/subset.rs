@@ -7,7 +7,7 @@ use super::session::{Session, parent};
 use super::spec::{self, DefaultsSpec};
 use super::state::State;
 use super::{functions, glob};
-use crate::diagnostic::{Diagnostic, Origin, Result, Source};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source};
 use crate::gotemplate::{Function, NO_VALUE, Param, sprig};
 use crate::inputs::Files;
 use crate::yaml::{self, At, Node};
@@ -47,6 +47,7 @@ impl Dialect {
         }
         warnings.push(
             Diagnostic::warning(
+                Rule::TAZUNA_FULL_HELMFILE,
                 path.origin,
                 "this helmfile is read with all of helmfile's features",
             )
@@ -79,6 +80,7 @@ pub fn lookup(name: &str) -> Option<Function> {
 pub fn missing_values(printed: &Source) -> impl Iterator<Item = Diagnostic> {
     printed.text.match_indices(NO_VALUE).map(|(at, _)| {
         Diagnostic::warning(
+            Rule::TAZUNA_MISSING_VAR,
             printed.origin(at),
             format!("this prints `{NO_VALUE}`, because a var is missing"),
         )
@@ -129,7 +131,7 @@ fn keep(session: &Session, map: &mut Node, known: &[&str]) {
 }
 
 fn ignored(origin: Origin, what: &str) -> Diagnostic {
-    Diagnostic::warning(origin, format!("{what} is ignored"))
+    Diagnostic::warning(Rule::TAZUNA_IGNORED_FIELD, origin, format!("{what} is ignored"))
         .note("the newer Tazuna does the same, though the older ran helmfile itself")
         .hint(ALL_FEATURES)
 }

@@ -8,7 +8,7 @@ use super::file::{GeneratorOptions, GeneratorSpec, Kustomization, Pairs};
 use super::provenance::{Author, Cause};
 use super::reader::Reader;
 use super::set::{Id, ResourceSet};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::manifest::Resource;
 use crate::transform::{metadata, write};
 use crate::yaml::{At, Entry, Map, Node, Text};
@@ -129,6 +129,7 @@ impl Generator {
 
         if !matches!(spec.behavior.as_str(), "" | "create" | "merge" | "replace") {
             let unknown = Diagnostic::warning(
+                Rule::UNKNOWN_BEHAVIOR,
                 spec.behavior.origin,
                 "kustomize takes an unknown `behavior` for `create`",
             );
@@ -260,7 +261,7 @@ fn values(
             let line = line.strip_suffix('\r').unwrap_or(line).trim_start();
             if line.trim_end().contains('\r') {
                 let message = "kustomize reads this as one line, though it holds carriage returns";
-                let warning = Diagnostic::warning(origin, message)
+                let warning = Diagnostic::warning(Rule::CARRIAGE_RETURN, origin, message)
                     .hint("save the file with LF or CRLF line endings");
                 reader.context.warn(warning);
             }

@@ -14,7 +14,7 @@ use super::reader::{Checking, Reader};
 use super::replacement::{self, ReplacementSpec};
 use super::step::{Action, Step};
 use super::value_add::ValueAdd;
-use crate::diagnostic::{Diagnostic, Result, choices};
+use crate::diagnostic::{Diagnostic, Result, Rule, choices};
 use crate::manifest::Resource;
 use crate::transform::image::{ImageRule, ImageRules};
 use crate::transform::{FieldSpec, round_trip};
@@ -203,6 +203,7 @@ impl<'a> Plugin<'a> {
         };
         for Entry { key, .. } in self.settings.entries() {
             let ignored = Diagnostic::warning(
+                Rule::UNKNOWN_FIELD,
                 key.origin,
                 format!("{} has no field `{}`, and ignores it", self.object.kind(), key.text),
             );

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 
 use super::{Amended, LoadRestrictor, Options, Shelf};
-use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::diagnostic::{Diagnostic, Result, Rule, Source};
 use crate::helm::Charts;
 use crate::inputs::remote::{Expect, is_url};
 use crate::inputs::{Files, Found};
@@ -131,6 +131,7 @@ impl Reader<'_> {
 
 pub fn ignored_document(document: &Node) -> Diagnostic {
     Diagnostic::warning(
+        Rule::IGNORED_DOCUMENT,
         document.origin,
         "kustomize ignores every document of this file but the first",
     )

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::reader::{Checking, Context, Reader};
 use super::set::{Clues, Id, ResourceSet, or_default};
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources};
 use crate::manifest::{Gvk, Resource, Selector, SelectorSpec};
 use crate::transform::field_path::{self, Matcher, Part};
 use crate::transform::{metadata, round_trip, twins, write};
@@ -342,10 +342,17 @@ impl Target {
         let matches =
             Matcher { create, by, edit, parse: &parse }.visit(&mut resource.root, &path.parts)?;
         if matches > 0 && into_string.get() {
-            context.warn(Diagnostic::warning(by, "kustomize drops this write into a string").hint(
-                "keep the type of the value inside the string, and use no `*` or \
+            context.warn(
+                Diagnostic::warning(
+                    Rule::DROPPED_REPLACEMENT,
+                    by,
+                    "kustomize drops this write into a string",
+                )
+                .hint(
+                    "keep the type of the value inside the string, and use no `*` or \
                  partial name on the way to it",
-            ));
+                ),
+            );
         }
         if matches == 0 {
             return Err(

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Effect, Effects, Origin};
+use crate::diagnostic::{Diagnostic, Effect, Effects, Origin, Rule};
 use crate::manifest::{Cause, Resource, Revision};
 use crate::transform::round_trip;
 use crate::yaml::Node;
@@ -25,18 +25,20 @@ impl Watch {
         near: impl FnOnce() -> Option<String>,
     ) {
         let Self::Effects(effects) = self else { return };
-        let warning =
-            |problem| Diagnostic::warning(origin, format!("this {rule} {problem} nothing"));
+        let warning = |kind, problem| {
+            Diagnostic::warning(kind, origin, format!("this {rule} {problem} nothing"))
+        };
         effects.note(
             origin,
             match changed {
                 None => Effect::Unused(
-                    warning("matches")
+                    warning(Rule::UNMATCHED_RULE, "matches")
                         .hint(near().unwrap_or_else(|| "correct it, or remove it".into())),
                 ),
-                Some(false) => {
-                    Effect::Idle(warning("changes").hint("what it sets is set already; remove it"))
-                }
+                Some(false) => Effect::Idle(
+                    warning(Rule::IDLE_RULE, "changes")
+                        .hint("what it sets is set already; remove it"),
+                ),
                 Some(true) => Effect::Some,
             },
         );

@@ -11,7 +11,7 @@ use super::job::Rendered;
 use super::secrets::{Allowlist, Refusals};
 use super::settings;
 use super::stage::Stage;
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::index::{Index, ManifestEntry};
 use crate::manifest::{Resource, go_regex, split_api_version};
 use crate::schema::{Scope, Scopes};
@@ -39,6 +39,7 @@ impl UnknownKinds {
     pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
         self.0.iter().map(|((group, kind), origin)| {
             Diagnostic::warning(
+                Rule::UNKNOWN_SCOPE,
                 *origin,
                 format!("the scope of {kind}.{group} is unknown, so it is taken to be namespaced"),
             )
@@ -272,6 +273,7 @@ fn broken_mac(file: &File) -> Option<Diagnostic> {
     };
     Some(
         Diagnostic::warning(
+            Rule::SOPS_MAC,
             file.origin,
             format!(
                 "the SOPS MAC of {} no longer verifies, because {cause}",

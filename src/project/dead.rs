@@ -6,7 +6,7 @@ use super::findings::Findings;
 use super::render::Purpose;
 use super::stage::Stage;
 use super::{Progress, Project, Selection, vars};
-use crate::diagnostic::{Diagnostic, Effect, Effects, Place};
+use crate::diagnostic::{Diagnostic, Effect, Effects, Place, Rule};
 use crate::yaml::{Node, Text};
 
 impl Project<'_> {
@@ -58,6 +58,7 @@ impl Project<'_> {
                 self.note_unread(&entry.value, path, unread);
             } else if !self.policies.iter().any(|policy| policy.may_read(&path[0])) {
                 let warning = Diagnostic::warning(
+                    Rule::UNREAD_VAR,
                     entry.key.origin,
                     format!("nothing reads the var `{}`", vars::name(path)),
                 )

@@ -16,7 +16,7 @@ use super::helmfiles::HelmfileInput;
 use super::job::{Job, Report};
 use super::manifests::Manifest;
 use super::render::Purpose;
-use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, in_order};
 use crate::flux::{Cluster, Flux};
 use crate::helm::{Charts, Target};
 use crate::inputs::Memo;
@@ -365,6 +365,7 @@ impl<'a> Engines<'a> {
                 .find(|(at, _)| *at == 0 || source.text[..*at].ends_with('\n'))?;
             Some(
                 Diagnostic::warning(
+                    Rule::IGNORED_FILE,
                     source.origin(at),
                     "this file is left out, because a `template` manifest takes only `*.j2`",
                 )

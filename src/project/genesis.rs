@@ -12,7 +12,7 @@ use super::Project;
 use super::file::decode;
 use super::manifests::Manifest;
 use super::tazuna::lenient;
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::index::{Index, ProviderKind, SecretRef, ValueRef};
 use crate::manifest::Resource;
 use crate::secrets::{op, tfstate};
@@ -119,7 +119,11 @@ impl GenesisInput {
                 .hint("add one, such as `- kubernetesSecret: {namespace: shop, name: db}`"));
         }
         if keys.is_empty() {
-            let warning = Diagnostic::warning(spec.origin, "this GenesisSecret has no values");
+            let warning = Diagnostic::warning(
+                Rule::EMPTY_GENESIS_SECRET,
+                spec.origin,
+                "this GenesisSecret has no values",
+            );
             warnings.push(warning.hint("list them under `secrets`"));
         }
         Ok(Self { blanks, warnings, keys })
@@ -210,7 +214,10 @@ impl At<Source> {
             ];
             warnings.extend(idle.into_iter().filter_map(|(field, origin)| {
                 let message = format!("`{field}` has no effect: only 1Password reads it");
-                Some(Diagnostic::warning(origin?, message).hint("remove it"))
+                Some(
+                    Diagnostic::warning(Rule::IDLE_GENESIS_FIELD, origin?, message)
+                        .hint("remove it"),
+                )
             }));
         }
         let mut keys = BTreeMap::new();
@@ -249,7 +256,9 @@ impl At<Source> {
             _ if rest.contains(['?', '#']) => return Err(malformed()),
             (true, false) => return Err(malformed()),
             (true, true) => warnings.push(
-                malformed().into_warning().note("only the older Tazuna accepts another form"),
+                malformed()
+                    .into_warning(Rule::TAZUNA_SECRET_URI)
+                    .note("only the older Tazuna accepts another form"),
             ),
             (false, _) => {}
         }
@@ -288,7 +297,10 @@ impl At<Output> {
         })?;
         if !target.context.is_empty() {
             let message = "`context` has no effect: the Secret goes where the other objects go";
-            warnings.push(Diagnostic::warning(target.context.origin, message).hint("remove it"));
+            warnings.push(
+                Diagnostic::warning(Rule::IDLE_GENESIS_FIELD, target.context.origin, message)
+                    .hint("remove it"),
+            );
         }
         let text = |text: &At<Text>| string(text.value.clone(), text.origin.or(target.origin));
         let map = |entries: Vec<Entry>| Node::map(entries.into_iter().collect(), target.origin);

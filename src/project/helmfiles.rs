@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{charts, tazuna};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Rule};
 use crate::helm::{self, Charts, Target};
 use crate::helmfile::{self, Content, Options, Release};
 use crate::inputs::Files;
@@ -61,8 +61,11 @@ impl HelmfileInput {
         if let Some(why) = plan.skipped.first().filter(|_| !plan.has_match) {
             return Err(why.clone());
         }
-        let passed_over =
-            |why: &Diagnostic| why.clone().into_warning().note("helmfile passes over such a file");
+        let passed_over = |why: &Diagnostic| {
+            why.clone()
+                .into_warning(Rule::SKIPPED_HELMFILE)
+                .note("helmfile passes over such a file")
+        };
         warnings.extend(plan.skipped.iter().map(passed_over));
         let target = Arc::new(target.clone());
         let mut resources = Vec::new();

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources, suggests_credential};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, suggests_credential};
 use crate::inputs::Files;
 use crate::template::mark_templates;
 use crate::transform::field_path::split_escaped;
@@ -134,7 +134,7 @@ impl Reader<'_, '_> {
             let as_string = Some(Scalar::new(text.clone(), Tag::Str, *style).at(origin));
             let doubt = |message: &str, hint: &str| {
                 mask_credential("", origin, &self.files.sources);
-                Diagnostic::warning(origin, message).hint(hint)
+                Diagnostic::warning(Rule::AMBIGUOUS_VAR, origin, message).hint(hint)
             };
             Ok::<_, Diagnostic>(match tag {
                 Tag::Timestamp => as_string,

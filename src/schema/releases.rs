@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Rule};
 
 /// A major and a minor version. Patches change no API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -23,7 +23,7 @@ impl Release {
     pub(super) fn maybe_newer(error: Diagnostic) -> Diagnostic {
         let hint =
             format!("check it against your cluster: drench has the schemas of {}", Self::BUNDLED);
-        error.into_warning().hint(hint)
+        error.into_warning(Rule::SCHEMA).hint(hint)
     }
 }
 

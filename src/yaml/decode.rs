@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
 
 use super::{Entry, Node, Number, Tag, Value};
-use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, choices};
 
 #[derive(Clone, Copy, Default)]
 pub struct Rules {
@@ -206,7 +206,7 @@ impl<'a> Input<'a> {
         if !rules.unknown_fields {
             return Err(unknown);
         }
-        self.decoder.warnings.borrow_mut().push(unknown.into_warning());
+        self.decoder.warnings.borrow_mut().push(unknown.into_warning(Rule::UNKNOWN_FIELD));
         Ok(None)
     }
 }

@@ -14,7 +14,7 @@ use super::project::{
     DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags, ShardFlag, variables_line,
 };
 use super::terminal;
-use crate::diagnostic::{Diagnostic, Origin, Result, counted};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted};
 use crate::index;
 use crate::inputs::{Files, paths};
 use crate::project::{Progress, Project, Selection};
@@ -237,7 +237,7 @@ fn line_endings(tree: &Tree, plans: &[Plan]) -> Option<Diagnostic> {
     (count > 0).then(|| {
         let message = format!("found CRLF line endings in {}", counted(count, "rendered file"));
         let attributes = tree.files.display(&tree.root.join(".gitattributes"));
-        Diagnostic::warning(Origin::UNKNOWN, message)
+        Diagnostic::warning(Rule::CRLF_TREE, Origin::UNKNOWN, message)
             .note("git may convert them on checkout, and then their hashes differ from the index")
             .hint(format!("put `* -text` in `{attributes}`"))
     })
@@ -257,5 +257,5 @@ fn warning(tree: &Tree, (path, change): &Difference) -> Option<Diagnostic> {
         ),
         _ => return None,
     };
-    Some(Diagnostic::warning(Origin::UNKNOWN, message).hint(hint))
+    Some(Diagnostic::warning(Rule::STRAY_IN_TREE, Origin::UNKNOWN, message).hint(hint))
 }

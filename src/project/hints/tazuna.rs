@@ -8,7 +8,7 @@ use serde::Deserialize;
 
 use super::compile::compile;
 use super::{has_expression, with_defaults};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::inputs::Files;
 use crate::project::tazuna::{lenient, map};
 use crate::project::vars;
@@ -24,7 +24,7 @@ struct HintFile {
     #[serde(rename = "kind")]
     _kind: Option<Node>,
     vars: Option<Node>,
-    rules: Vec<At<Rule>>,
+    rules: Vec<At<HintRule>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -42,7 +42,7 @@ struct VarHint {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Rule {
+struct HintRule {
     #[serde(rename = "type")]
     kind: Option<Node>,
     vars: Option<Node>,
@@ -61,7 +61,7 @@ pub fn for_tazuna(
     if let Some(unread) = within(path)? {
         let message = format!("`{}` is not read", files.display(&unread.path));
         warnings.push(
-            Diagnostic::warning(path.origin, message)
+            Diagnostic::warning(Rule::TAZUNA_UNREAD_HINTS, path.origin, message)
                 .note("as in Tazuna, hints are looked for in the parent of `path`")
                 .hint("name the helmfile itself as the `path`"),
         );
@@ -91,7 +91,7 @@ pub fn for_tazuna(
                 kind.text()
             );
             warnings.push(
-                Diagnostic::warning(kind.origin, message)
+                Diagnostic::warning(Rule::TAZUNA_HINT_TYPE, kind.origin, message)
                     .note("as in Tazuna, only the type of a static var is enforced")
                     .hint("change the value, or the hint"),
             );

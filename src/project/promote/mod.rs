@@ -19,7 +19,7 @@ pub use verify::Effect;
 use super::environments::Environment;
 use super::hints::{has_expression, with_defaults};
 use super::{Project, vars};
-use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, choices};
 use crate::template::{Scope, is_template};
 use crate::yaml::{self, Entry, Map, Node, Scalar, Tag, Text};
 use keys::{Lookup, at, put};
@@ -64,7 +64,7 @@ impl Project<'_> {
             if let Some(old) = lookup.at(&target.written, keys).filter(|old| has_expression(old)) {
                 let (name, to) = (vars::name(keys), &to.name.value);
                 warnings.push(
-                    Diagnostic::warning(old.origin, format!("in `{to}`, a fixed value takes the place of the expression for `{name}`"))
+                    Diagnostic::warning(Rule::PROMOTED_EXPRESSION, old.origin, format!("in `{to}`, a fixed value takes the place of the expression for `{name}`"))
                         .hint("to keep the expression, promote the vars that it reads"),
                 );
             }

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::file::{Entry, HelmfileOptions, KustomizeOptions, OrasOptions, field, list, map, text};
 use super::helmfile::Helmfile;
 use super::{Extras, Reader, lenient};
-use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, choices};
 use crate::index::{Test, TestType};
 use crate::project::stores::Stores;
 use crate::yaml::{At, Node, Text, json};
@@ -56,7 +56,11 @@ impl Translator<'_> {
     }
 
     fn ignore(&mut self, origin: Origin, what: &str, hint: &str) {
-        let warning = Diagnostic::warning(origin, format!("{what} has no effect, as in Tazuna"));
+        let warning = Diagnostic::warning(
+            Rule::TAZUNA_IGNORED_FIELD,
+            origin,
+            format!("{what} has no effect, as in Tazuna"),
+        );
         self.warnings.push(warning.hint(hint));
     }
 
@@ -116,7 +120,10 @@ impl Translator<'_> {
             return path.clone();
         }
         let message = "as in Tazuna, this path starts at the project's directory, despite its `/`";
-        self.warnings.push(Diagnostic::warning(path.origin, message).hint("remove the `/`"));
+        self.warnings.push(
+            Diagnostic::warning(Rule::TAZUNA_ROOTED_PATH, path.origin, message)
+                .hint("remove the `/`"),
+        );
         At::new(format!(".{}", path.value).into(), path.origin)
     }
 
@@ -196,7 +203,7 @@ impl Translator<'_> {
             name = format!("{stem}-{number}").into();
         }
         let message = format!("this manifest has no name, so it is called `{name}`");
-        let warning = Diagnostic::warning(entry.origin, message);
+        let warning = Diagnostic::warning(Rule::TAZUNA_UNNAMED_MANIFEST, entry.origin, message);
         self.warnings.push(match self.is_unnamed {
             true => warning
                 .note("the project has no name either, so it cannot share a cluster with another such project that has a manifest of this name")
@@ -373,7 +380,10 @@ pub fn test(node: &Node, warnings: &mut Vec<Diagnostic>) -> Result<Node> {
             if is_other && !entry.value.is_void() {
                 let message =
                     format!("`{other}` in a test of another type has no effect, as in Tazuna");
-                warnings.push(Diagnostic::warning(entry.key.origin, message).hint("remove it"));
+                warnings.push(
+                    Diagnostic::warning(Rule::TAZUNA_IGNORED_FIELD, entry.key.origin, message)
+                        .hint("remove it"),
+                );
             }
             !is_other && (entry.value.text() != "0")
         });

@@ -1,7 +1,7 @@
 //! The context guard of one environment.
 
 use super::file::{Spec, list, text};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Rule};
 use crate::yaml::Node;
 
 /// `context_matches` and `context_match_mode`. A declared environment's patterns replace the
@@ -13,15 +13,19 @@ pub fn fields(spec: &Spec, environment: &str, warnings: &mut Vec<Diagnostic>) ->
         let message =
             format!("`{environment}` has no `context_matches`, so it may go to any cluster");
         warnings.push(
-            Diagnostic::warning(unused.origin, message)
+            Diagnostic::warning(Rule::TAZUNA_UNGUARDED_ENVIRONMENT, unused.origin, message)
                 .note("as in Tazuna, an environment does not inherit these patterns")
                 .hint("repeat them in the environment"),
         );
     }
     warnings.extend(patterns.iter().filter(|pattern| seems_partial(pattern)).map(|pattern| {
-        Diagnostic::warning(pattern.origin, "this pattern must match the whole name of a context")
-            .note("the newer Tazuna does the same, though the older matched any part")
-            .hint("add `.*` where other text may stand")
+        Diagnostic::warning(
+            Rule::TAZUNA_CONTEXT_PATTERN,
+            pattern.origin,
+            "this pattern must match the whole name of a context",
+        )
+        .note("the newer Tazuna does the same, though the older matched any part")
+        .hint("add `.*` where other text may stand")
     }));
     let nodes = patterns.iter().map(|pattern| Node::string(pattern.value.clone(), pattern.origin));
     let mode = own.and_then(|own| text(&own.context_match_mode));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::file::{HelmfileOptions, Var, VarSource};
 use super::outside::Outside;
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::helm::Document;
 use crate::helmfile::{self, Dialect};
 use crate::inputs::Files;
@@ -117,7 +117,7 @@ impl Helmfile {
         if drops_hooks && documents.iter().any(Document::is_hook) {
             documents.retain(|document| !document.is_hook());
             warnings.push(
-                Diagnostic::warning(origin, "this release's hooks are left out")
+                Diagnostic::warning(Rule::TAZUNA_DROPPED_HOOKS, origin, "this release's hooks are left out")
                     .note("the newer Tazuna does the same, though the older applied them")
                     .hint("set `helm: {hooks: install}` on the manifest to run them, or `helm: {hooks: none}` to accept this"),
             );
@@ -129,8 +129,11 @@ impl Helmfile {
             else {
                 return true;
             };
-            let warning =
-                Diagnostic::warning(root.origin, "this document has no `kind`, so it is left out");
+            let warning = Diagnostic::warning(
+                Rule::TAZUNA_NO_KIND,
+                root.origin,
+                "this document has no `kind`, so it is left out",
+            );
             warnings.extend(
                 (!root.is_void()).then(|| warning.masked_if(true).hint("add `kind`, or remove it")),
             );
@@ -185,7 +188,11 @@ fn check(name: &str, var: &At<Var>, stores: &Stores, warnings: &mut Vec<Diagnost
     }
     warnings.extend(others.into_iter().filter_map(|(field, _, origin)| {
         let message = format!("`{field}` has no effect, because `from` names another source");
-        Some(Diagnostic::warning(origin?, message).masked_if(true).hint("remove it"))
+        Some(
+            Diagnostic::warning(Rule::TAZUNA_IGNORED_FIELD, origin?, message)
+                .masked_if(true)
+                .hint("remove it"),
+        )
     }));
     match (*var.from, &var.op, &var.tfstate) {
         (VarSource::Op, Some(field), _) => {

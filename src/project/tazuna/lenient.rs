@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::diagnostic::{Diagnostic, Result, Rule, Source};
 use crate::yaml::{self, Decoder, Node, Rules, Tag, typing};
 
 /// Where `yes` is no surprise.
@@ -23,11 +23,18 @@ pub fn parse(source: &Source, warnings: &mut Vec<Diagnostic>) -> Result<Node> {
         documents.into_iter().map(|document| document.root).filter(|root| !root.is_null());
     let root = roots.next().unwrap_or_else(|| Node::null(source.origin(0)));
     warnings.extend(roots.next().map(|second| {
-        Diagnostic::warning(second.origin, "only the first YAML document of this file is read")
-            .hint("merge this one into it, or remove it")
+        Diagnostic::warning(
+            Rule::IGNORED_DOCUMENT,
+            second.origin,
+            "only the first YAML document of this file is read",
+        )
+        .hint("merge this one into it, or remove it")
     }));
     let repeat = root.refuse_repeats().err();
-    warnings.extend(repeat.map(|error| error.into_warning().note("the last one counts")));
+    warnings
+        .extend(repeat.map(|error| {
+            error.into_warning(Rule::TAZUNA_REPEATED_KEY).note("the last one counts")
+        }));
     let root = root.without_repeats();
     let typed = typing::as_kubernetes(&root)?;
     note_respellings(&root, &typed, warnings);
@@ -41,7 +48,7 @@ fn note_respellings(written: &Node, typed: &Node, warnings: &mut Vec<Diagnostic>
         let message =
             format!("this is read as {}, and so is spelled another way", typed.describe());
         warnings.push(
-            Diagnostic::warning(written.origin, message)
+            Diagnostic::warning(Rule::TAZUNA_RESPELLED_VALUE, written.origin, message)
                 .note("the newer Tazuna does the same, though the older kept the text")
                 .hint("put it in quotes"),
         );

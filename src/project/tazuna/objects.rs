@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Extras;
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, Rule};
 use crate::manifest::Resource;
 use crate::yaml::{At, Text};
 
@@ -23,7 +23,7 @@ impl Extras {
         if resources.is_empty() {
             let message = format!("the manifest `{}` has no objects", manifest.value);
             warnings.push(
-                Diagnostic::warning(manifest.origin, message)
+                Diagnostic::warning(Rule::TAZUNA_EMPTY_MANIFEST, manifest.origin, message)
                     .hint("check its `path`, or remove it"),
             );
         }
@@ -50,7 +50,7 @@ impl Extras {
 fn misplaced(release: &At<Text>) -> Diagnostic {
     let message =
         format!("objects of this release name no namespace, and do not go to `{}`", release.value);
-    Diagnostic::warning(release.origin, message)
+    Diagnostic::warning(Rule::TAZUNA_RELEASE_NAMESPACE, release.origin, message)
         .note("as in Tazuna, a release's `namespace` only sets `.Release.Namespace`")
         .hint(format!("set `helmfile.defaultNamespace: {}` on the manifest", release.value))
 }

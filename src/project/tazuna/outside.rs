@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::file::{OpField, OpKey};
-use crate::diagnostic::{Diagnostic, Result, suggests_credential};
+use crate::diagnostic::{Diagnostic, Result, Rule, suggests_credential};
 use crate::inputs::{Files, Memo};
 use crate::project::stores::Stores;
 use crate::registry::block_on;
@@ -99,7 +99,8 @@ impl Outside {
             let message =
                 format!("`{}` is sensitive, and will be rendered in the clear", address.value);
             let hint = "for a secret, use a `genesissecret` manifest with a `tfstate` provider";
-            warnings.push(Diagnostic::warning(address.origin, message).hint(hint));
+            warnings
+                .push(Diagnostic::warning(Rule::SENSITIVE_VAR, address.origin, message).hint(hint));
         }
         Ok(state)
     }

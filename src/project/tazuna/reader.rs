@@ -11,7 +11,7 @@ use super::file::{Spec, TazunaFile, field, list, map};
 use super::outside::Outside;
 use super::template::{STUB, Templates};
 use super::{Variant, guard, lenient};
-use crate::diagnostic::{Diagnostic, Origin, Result, Source};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source};
 use crate::inputs::Files;
 use crate::project::file::decode;
 use crate::project::manifests::{self, Manifest};
@@ -156,7 +156,11 @@ impl<'a> Reader<'a> {
         // Without the field, the file is more likely cut short than meant to be empty.
         let has_field = field(&root, "spec").and_then(|spec| field(spec, "manifests")).is_some();
         let mut manifests = if entries.is_empty() && has_field {
-            let warning = Diagnostic::warning(origin, "there are no manifests to render");
+            let warning = Diagnostic::warning(
+                Rule::TAZUNA_NO_MANIFESTS,
+                origin,
+                "there are no manifests to render",
+            );
             warnings.push(warning.hint("add one under `manifests`"));
             Vec::new()
         } else {

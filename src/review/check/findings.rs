@@ -11,18 +11,12 @@ use crate::yaml::Text;
 
 const OBJECTS_SHOWN: usize = 3;
 
-/// What made a finding.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub enum Rule {
-    /// Loading or rendering the project.
-    Project,
-    Api,
-    Schema,
-    Policy(Text),
-}
+/// What is wrong with one object, and the policy that says so, if one does.
+pub type Problem = (Option<Text>, Diagnostic);
 
 pub struct Finding {
-    pub rule: Rule,
+    /// The policy that made it, if one did.
+    pub policy: Option<Text>,
     pub diagnostic: Diagnostic,
     pub objects: BTreeSet<Object>,
 }
@@ -37,7 +31,7 @@ pub struct Object {
 
 #[derive(Default)]
 pub struct Groups {
-    positions: FxHashMap<(Rule, Diagnostic), usize>,
+    positions: FxHashMap<Problem, usize>,
     groups: Vec<Group>,
 }
 
@@ -48,21 +42,22 @@ struct Group {
 }
 
 impl Finding {
-    pub fn new(rule: Rule, diagnostic: Diagnostic) -> Self {
-        Self { rule, diagnostic, objects: BTreeSet::new() }
+    pub fn new((policy, diagnostic): Problem) -> Self {
+        Self { policy, diagnostic, objects: BTreeSet::new() }
+    }
+
+    pub fn rule(&self) -> String {
+        match &self.policy {
+            Some(name) => format!("policy/{name}"),
+            None => self.diagnostic.broken_rule().name().to_owned(),
+        }
     }
 }
 
 impl Groups {
-    pub fn add(
-        &mut self,
-        rule: Rule,
-        problem: Diagnostic,
-        environment: &Text,
-        object: &ObjectEntry,
-    ) {
-        let at = *self.positions.entry((rule, problem)).or_insert_with_key(|(rule, problem)| {
-            let finding = Finding::new(rule.clone(), problem.clone());
+    pub fn add(&mut self, problem: Problem, environment: &Text, object: &ObjectEntry) {
+        let at = *self.positions.entry(problem).or_insert_with_key(|problem| {
+            let finding = Finding::new(problem.clone());
             self.groups.push(Group { finding, environments: Vec::new(), manifests: Vec::new() });
             self.groups.len() - 1
         });
@@ -97,16 +92,5 @@ impl fmt::Display for Object {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let slash = if self.namespace.is_empty() { "" } else { "/" };
         write!(f, "{} `{}{slash}{}`", self.kind, self.namespace, self.name)
-    }
-}
-
-impl fmt::Display for Rule {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Rule::Project => f.write_str("project"),
-            Rule::Api => f.write_str("api"),
-            Rule::Schema => f.write_str("schema"),
-            Rule::Policy(name) => write!(f, "policy/{name}"),
-        }
     }
 }

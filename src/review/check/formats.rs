@@ -92,7 +92,7 @@ pub fn json(report: &Report, sources: &Sources) -> String {
             finding.related(sources).map(|(at, label)| json!({"location": at, "label": label}));
         json!({
             "severity": finding.level(),
-            "rule": finding.rule.to_string(),
+            "rule": finding.rule(),
             "message": finding.diagnostic.message(),
             "location": finding.place(sources),
             "related": related.collect::<Value>(),
@@ -138,14 +138,14 @@ pub fn sarif(report: &Report, project_file: &str, sources: &Sources) -> String {
             related
         });
         json!({
-            "ruleId": finding.rule.to_string(),
+            "ruleId": finding.rule(),
             "level": finding.level(),
             "message": message(&finding.prose(sources)),
             "locations": [location(finding.place(sources).unwrap_or_else(fallback))],
             "relatedLocations": related.collect::<Value>(),
         })
     };
-    let rules: BTreeSet<String> = report.findings.iter().map(|one| one.rule.to_string()).collect();
+    let rules: BTreeSet<String> = report.findings.iter().map(Finding::rule).collect();
     let document = json!({
         "version": "2.1.0",
         "runs": [{
@@ -169,7 +169,7 @@ pub fn github(report: &Report, sources: &Sources) -> String {
         let place = finding.place(sources).map(|Place { file, line, column }| {
             format!("file={},line={line},col={column},", property(&file))
         });
-        let title = property(&format!("drench {}", finding.rule));
+        let title = property(&format!("drench {}", finding.rule()));
         let (level, message) = (finding.level(), data(&finding.prose(sources)));
         format!("::{level} {}title={title}::{message}\n", place.unwrap_or_default())
     };

@@ -9,15 +9,15 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
-pub use findings::{Finding, Rule};
+pub use findings::Finding;
 
-use crate::diagnostic::{Diagnostic, Sources};
+use crate::diagnostic::{Diagnostic, Rule, Sources};
 use crate::project::{Cluster, Demands, Progress, Project, Purpose, Selection};
 use crate::schema::{Verdict, judge};
 use crate::tree::{Environment, File};
 use crate::yaml::Text;
 use definitions::Definitions;
-use findings::Groups;
+use findings::{Groups, Problem};
 use policies::Policies;
 
 #[derive(Default)]
@@ -33,7 +33,7 @@ pub struct Report {
 /// What was found in one object.
 #[derive(Default)]
 struct Examined {
-    problems: Vec<(Rule, Diagnostic)>,
+    problems: Vec<Problem>,
     lacks_schema: bool,
 }
 
@@ -99,8 +99,8 @@ fn examine_selection(
                 let kind = (entry.api_version.clone(), entry.kind.clone());
                 *report.without_schema.entry(kind).or_default() += 1;
             }
-            for (rule, problem) in examined.problems.into_iter().filter(|p| policies.stands(&p.0)) {
-                groups.add(rule, problem, &environment.index.environment, entry);
+            for problem in examined.problems.into_iter().filter(|it| policies.stands(it)) {
+                groups.add(problem, &environment.index.environment, entry);
             }
         }
     }
@@ -123,17 +123,17 @@ fn examine(
     let lacks_schema = matches!(verdict, Some(Verdict::NoSchema(_)));
     let mut problems = match verdict {
         None => Vec::new(),
-        Some(Verdict::NotServed(error)) => vec![(Rule::Api, error)],
+        Some(Verdict::NotServed(error)) => vec![(None, error.rule(Rule::API))],
         Some(Verdict::NoSchema(all) | Verdict::Checked(all)) => {
-            all.into_iter().map(|problem| (Rule::Schema, problem)).collect()
+            all.into_iter().map(|problem| (None, problem.rule(Rule::SCHEMA))).collect()
         }
     };
     if let Some(demands) = demands {
         policies.apply(object, environment, demands, &mut problems);
     }
     let is_secret = object.kind().eq_ignore_ascii_case("Secret");
-    let placed = |(rule, problem): (Rule, Diagnostic)| {
-        (rule, problem.or_at(file.origin).masked_if(is_secret).in_files(sources))
+    let placed = |(policy, problem): Problem| {
+        (policy, problem.or_at(file.origin).masked_if(is_secret).in_files(sources))
     };
     Examined { problems: problems.into_iter().map(placed).collect(), lacks_schema }
 }
@@ -141,7 +141,7 @@ fn examine(
 impl Report {
     /// With findings about the project's own files, which came before any object.
     pub fn of_project(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
-        let finding = |diagnostic| Finding::new(Rule::Project, diagnostic);
+        let finding = |diagnostic| Finding::new((None, diagnostic));
         Self { findings: diagnostics.into_iter().map(finding).collect(), ..Self::default() }
     }
 

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use super::{Finding, Rule};
+use super::findings::{Finding, Problem};
 use crate::cel::{self, Names, Outcome, Program};
-use crate::diagnostic::{Diagnostic, Result, Sources};
+use crate::diagnostic::{Diagnostic, Result, Rule, Sources};
 use crate::manifest::Resource;
 use crate::project::{Demands, PolicySpec};
 
@@ -34,7 +34,7 @@ impl<'a> Policies<'a> {
         object: &Resource,
         environment: &str,
         demands: &Demands,
-        problems: &mut Vec<(Rule, Diagnostic)>,
+        problems: &mut Vec<Problem>,
     ) {
         for (policy, demand) in self.0.iter().zip(&demands.policies) {
             let (Ok(program), Some((filter, message))) = (&policy.program, demand) else {
@@ -64,13 +64,14 @@ impl<'a> Policies<'a> {
                     continue;
                 }
             };
-            problems.push((policy.rule(), problem));
+            problems.push((Some(name.value.clone()), problem));
         }
     }
 
     /// What a policy found before it was abandoned depends on timing, so it does not stand.
-    pub fn stands(&self, rule: &Rule) -> bool {
-        !self.0.iter().any(|policy| policy.is_abandoned.load(Relaxed) && policy.rule() == *rule)
+    pub fn stands(&self, (name, _): &Problem) -> bool {
+        let is_named = |policy: &&Policy| name.as_ref() == Some(&policy.spec.name.value);
+        !self.0.iter().filter(is_named).any(|policy| policy.is_abandoned.load(Relaxed))
     }
 
     pub fn have_all_matched(&self) -> bool {
@@ -91,19 +92,14 @@ impl<'a> Policies<'a> {
                         .hint("nest fewer loops, or narrow `match`")
                 }
                 Ok(_) if is_whole && !policy.has_matched.load(Relaxed) => Diagnostic::warning(
+                    Rule::UNMATCHED_POLICY,
                     name.origin,
                     format!("policy `{}` matches no object", name.value),
                 )
                 .hint("correct its `match`, or remove it"),
                 Ok(_) => return None,
             };
-            Some(Finding::new(policy.rule(), problem))
+            Some(Finding::new((Some(name.value.clone()), problem)))
         })
-    }
-}
-
-impl Policy<'_> {
-    fn rule(&self) -> Rule {
-        Rule::Policy(self.spec.name.value.clone())
     }
 }

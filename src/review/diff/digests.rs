@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::{Diff, Render};
-use crate::diagnostic::{Diagnostic, Origin, listing};
+use crate::diagnostic::{Diagnostic, Origin, Rule, listing};
 use crate::registry::Artifact;
 use crate::tree;
 use crate::yaml::Text;
@@ -16,8 +16,12 @@ impl Diff {
         let rendered = &self.environments[..render.environments.len()];
         let unfit = rendered.iter().filter(|one| one.digest.is_none()).map(|one| &one.name);
         Some(listing(unfit, 5)).filter(|names| !names.is_empty()).map(|names| {
-            Diagnostic::warning(Origin::UNKNOWN, format!("there is no digest for {names}"))
-                .hint("a tree with placeholders is for review only, and `push` refuses it")
+            Diagnostic::warning(
+                Rule::NO_DIGEST,
+                Origin::UNKNOWN,
+                format!("there is no digest for {names}"),
+            )
+            .hint("a tree with placeholders is for review only, and `push` refuses it")
         })
     }
 

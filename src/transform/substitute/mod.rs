@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 pub use holder::VariableKind;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources, closest};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, closest};
 use crate::manifest::Resource;
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{self, At, Entry, Key, Node, Scalar, Style, Tag, Text, Value, typing};
@@ -230,6 +230,7 @@ impl Substitution {
         let is_meant_as_string =
             new.as_scalar().is_some() && used.iter().any(|variable| variable.is_meant_as_string);
         let warning = Diagnostic::warning(
+            Rule::RETYPED_SUBSTITUTION,
             old.origin,
             format!("`postBuild` turns this string into {}, as Flux does", new.describe()),
         )

@@ -89,7 +89,7 @@ fn check_agrees_with_the_recorded_verdicts() {
 
     let mut refused = BTreeSet::new();
     for error in findings(&sandbox, "").iter().filter(|one| one["severity"] == "error") {
-        assert_ne!(error["rule"], "project", "{error}");
+        assert!(error["rule"] == "api" || error["rule"] == "schema", "{error}");
         let names = error["environments"].as_array().unwrap();
         refused.extend(names.iter().map(|name| name.as_str().unwrap().to_owned()));
     }

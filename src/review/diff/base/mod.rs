@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Render, Side, Status, settings};
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted, in_order, listing};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, counted, in_order, listing};
 use crate::index::{self, Index, has_conflict_markers, is_object_path, sha256};
 use crate::inputs::{Files, Memo, paths};
 use crate::manifest::Resource;
@@ -94,8 +94,10 @@ impl Base {
         if by_environment.is_empty() {
             let message =
                 format!("`{}` holds no rendered tree, so every object is new", self.label);
-            warnings
-                .push(Diagnostic::warning(Origin::UNKNOWN, message).hint(self.store.how_to_fill()));
+            warnings.push(
+                Diagnostic::warning(Rule::EMPTY_BASE, Origin::UNKNOWN, message)
+                    .hint(self.store.how_to_fill()),
+            );
         }
         let mut subjects: Vec<Subject> = Vec::new();
         for rendered in render.environments {
@@ -119,7 +121,7 @@ impl Base {
         if strays.iter().any(|strays| !strays.is_empty()) {
             let names = listing(strays.iter().flatten(), 5);
             let message = format!("not compared, since no index lists them: {names}");
-            warnings.push(Diagnostic::warning(Origin::UNKNOWN, message).hint(
+            warnings.push(Diagnostic::warning(Rule::STRAY_IN_TREE, Origin::UNKNOWN, message).hint(
                 "they would be applied with the tree; delete them, or move them into a manifest",
             ));
         }
@@ -130,7 +132,7 @@ impl Base {
                 counted(converted, "file"),
                 self.label
             );
-            warnings.push(Diagnostic::warning(Origin::UNKNOWN, message)
+            warnings.push(Diagnostic::warning(Rule::CRLF_TREE, Origin::UNKNOWN, message)
                 .note("git may convert them on checkout; they are compared as if it had not, but cannot be pushed or applied")
                 .hint("put `* -text` in the tree's `.gitattributes`, and run `drench render`"));
         }

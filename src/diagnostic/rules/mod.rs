@@ -1,0 +1,88 @@
+//! The stable name of each kind of finding. `spec.accept` and CI systems refer to these names, so
+//! a released one never changes.
+
+/// Declares the rules of one area, and lists them as `ALL`.
+macro_rules! rules {
+    ($($constant:ident = $name:literal, $class:ident, $summary:literal;)*) => {
+        impl super::Rule {
+            $(pub const $constant: Self =
+                Self(&super::Entry { name: $name, class: super::Class::$class, summary: $summary });)*
+        }
+
+        pub const ALL: &[super::Rule] = &[$(super::Rule::$constant),*];
+    };
+}
+
+mod apply;
+mod flux;
+mod helm;
+mod project;
+mod remote;
+mod secrets;
+mod tazuna;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Rule(&'static Entry);
+
+#[derive(Debug, PartialEq, Eq)]
+struct Entry {
+    name: &'static str,
+    class: Class,
+    summary: &'static str,
+}
+
+impl std::hash::Hash for Entry {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.name.hash(state);
+    }
+}
+
+/// What a finding does to a command, and whether `spec.accept` can silence it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// It stops the command, and has to be mended.
+    Error,
+    /// It is an error until the project accepts it.
+    Refusal,
+    /// It doubts the project's sources, and the project can accept it.
+    Warning,
+    /// It warns about one run of a command, so there is nothing for a project to accept.
+    Notice,
+}
+
+impl Rule {
+    /// By area, each under its heading in the manual.
+    pub const AREAS: [(&str, &[Self]); 7] = [
+        ("Projects, kustomize and trees", project::ALL),
+        ("Values, Helm and helmfile", helm::ALL),
+        ("Flux", flux::ALL),
+        ("Secrets and export", secrets::ALL),
+        ("Remote inputs, promotion and bases", remote::ALL),
+        ("Tazuna", tazuna::ALL),
+        ("Applying", apply::ALL),
+    ];
+
+    pub fn all() -> impl Iterator<Item = Self> + Clone {
+        Self::AREAS.into_iter().flat_map(|(_, rules)| rules).copied()
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().find(|rule| rule.name() == name)
+    }
+
+    pub fn name(self) -> &'static str {
+        self.0.name
+    }
+
+    pub fn class(self) -> Class {
+        self.0.class
+    }
+
+    pub fn summary(self) -> &'static str {
+        self.0.summary
+    }
+
+    pub fn can_be_accepted(self) -> bool {
+        matches!(self.class(), Class::Refusal | Class::Warning)
+    }
+}
