@@ -146,6 +146,7 @@ impl Command {
             watch: Default::default(),
             dialect: Default::default(),
             extra_values: Vec::new(),
+            quoted: Vec::new(),
             path: At::new(
                 paths::clean(&files.working_dir().join(file.as_deref().unwrap_or_default())),
                 Origin::UNKNOWN,

@@ -92,6 +92,7 @@ impl Ready<'_> {
             }
             false => error,
         })?;
+        self.refuse_repeats(&documents, flux)?;
 
         let of_role = |is_it: fn(&Role) -> bool| {
             helm::resources(documents.iter().filter(|document| is_it(&document.role)), files)
@@ -117,6 +118,23 @@ impl Ready<'_> {
             installed.if_absent.push(new_namespace(&self.spec.target_namespace));
         }
         Ok(installed)
+    }
+
+    /// helm-controller labels each object with kustomize, even if there are no `postRenderers`.
+    fn refuse_repeats(&self, documents: &[Document], flux: &Flux) -> Result<()> {
+        let skips_hooks =
+            matches!(self.spec.post_render_strategy, Some(PostRenderStrategy::NoHooks));
+        let repeating =
+            documents.iter().filter(|it| it.has_repeats() && !(skips_hooks && it.is_hook()));
+        for document in repeating {
+            let roots = document.roots(&flux.files.sources)?;
+            roots.iter().try_for_each(Node::refuse_repeats).map_err(|error| {
+                error
+                    .note(format!("in what `{}` prints", document.path))
+                    .note("Flux passes each release through kustomize, which refuses this")
+            })?;
+        }
+        Ok(())
     }
 
     fn post_rendered(

@@ -23,6 +23,13 @@ pub struct ReadSet(usize);
 #[derive(Clone, Default)]
 pub struct Log(Rc<RefCell<Vec<Leaf>>>, Rc<RefCell<FxHashSet<Range<Leaf>>>>);
 
+impl Log {
+    /// Whether any leaf has been read since the last call.
+    pub fn take_any(&self) -> bool {
+        !self.0.take().is_empty()
+    }
+}
+
 pub struct Watch {
     pub log: Log,
     pub leaves: BTreeMap<Str, Leaf>,

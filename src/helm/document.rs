@@ -1,7 +1,7 @@
 //! A release's documents: cut from the templates' output, told apart, ordered and printed.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bstr::ByteSlice;
 
@@ -30,6 +30,7 @@ pub struct Document {
     pub impure_calls: Vec<ImpureCall>,
     kind: Text,
     body: Body,
+    has_repeats: OnceLock<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +40,13 @@ pub enum Role {
     Manifest,
     /// With its events, such as `pre-install` and `test`.
     Hook(Vec<&'static str>),
+}
+
+impl Role {
+    /// Whether it is a hook with an event that ends in `action`, such as `-upgrade`.
+    pub(super) fn runs_in(&self, action: &str) -> bool {
+        matches!(self, Self::Hook(events) if events.iter().any(|event| event.ends_with(action)))
+    }
 }
 
 enum Body {
@@ -55,6 +63,7 @@ impl Document {
             impure_calls: Vec::new(),
             kind: Text::new(),
             body: Body::File(file),
+            has_repeats: OnceLock::new(),
         }
     }
 
@@ -86,6 +95,7 @@ impl Document {
             impure_calls: Vec::new(),
             kind,
             body: Body::Printed(source, root),
+            has_repeats: OnceLock::new(),
         })
     }
 
@@ -110,7 +120,9 @@ impl Document {
         let typed = || {
             let mut objects = Vec::new();
             for root in &roots {
-                plain::add_objects(&root.without_repeats(), &mut objects)?;
+                let may_repeat = self.role == Role::Crd || self.has_repeats();
+                let thinned = may_repeat.then(|| root.without_repeats());
+                plain::add_objects(thinned.as_ref().unwrap_or(root), &mut objects)?;
             }
             Ok(objects)
         };
@@ -118,6 +130,12 @@ impl Document {
             Body::File(file) => file.objects.get_or_init(typed).clone(),
             Body::Printed(..) => typed(),
         }
+    }
+
+    /// Whether a template printed a key twice in one map.
+    pub fn has_repeats(&self) -> bool {
+        let Body::Printed(_, Some(root)) = &self.body else { return false };
+        *self.has_repeats.get_or_init(|| root.refuse_repeats().is_err())
     }
 
     pub(super) fn source_and_root(&self) -> Option<(Arc<Source>, Node)> {

@@ -8,7 +8,7 @@ use super::chart::TemplateFile;
 use super::cluster::{Cluster, MissedApi};
 use super::family::Member;
 use super::objects::{self, KubeVersion, VALUES};
-use super::value_trace::{Leaf, watch};
+use super::value_trace::{Leaf, watch, watch_action};
 use super::values::table;
 use super::{Release, functions};
 use crate::diagnostic::{Diagnostic, Origin, Result};
@@ -56,6 +56,8 @@ pub struct Printed {
     pub files: Vec<(String, Output)>,
     pub trace: Trace,
     pub missed_apis: Vec<MissedApi>,
+    /// Whether a template other than the notes asked if this is an install or an upgrade.
+    pub asks_action: bool,
     /// Both are empty unless the release traces values.
     pub leaves: Vec<Leaf>,
     pub reads: Reads,
@@ -82,6 +84,7 @@ pub fn run(
         capabilities: objects::capabilities(kube_version, &release.api_versions),
         jobs: Vec::new(),
     };
+    let action_reads = watch_action(&plan.release.dict());
     let dot = plan.add(top, top.name, values.clone());
     if let Some((chart, version)) = dot.get("Chart").zip(release.chart_version.as_deref()) {
         chart.dict().insert("Version", version.into());
@@ -115,7 +118,7 @@ pub fn run(
     if let Some(log) = log {
         context.follow_reads(log);
     }
-    let mut files = Vec::new();
+    let (mut files, mut asks_action) = (Vec::new(), false);
     for job in jobs.iter().filter(|job| !is_partial(job.file)) {
         let template = [
             ("Name", job.path.as_str().into()),
@@ -125,13 +128,22 @@ pub fn run(
         let mut output =
             context.render(&job.path, &job.dot.clone().into()).map_err(|error| job.blame(error))?;
         output.delete(NO_VALUE);
-        if !job.path.ends_with("NOTES.txt") && !output.text.trim_ascii().is_empty() {
+        let is_notes = job.path.ends_with("NOTES.txt");
+        asks_action |= action_reads.take_any() && !is_notes;
+        if !is_notes && !output.text.trim_ascii().is_empty() {
             files.push((job.path.clone(), output));
         }
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
     let (reads, trace) = (context.take_reads(), context.into_trace());
-    Ok(Printed { files, trace, missed_apis: cluster.missed.into_inner(), leaves, reads })
+    Ok(Printed {
+        files,
+        trace,
+        missed_apis: cluster.missed.into_inner(),
+        asks_action,
+        leaves,
+        reads,
+    })
 }
 
 impl Job<'_> {

@@ -52,7 +52,7 @@ impl Chart {
     }
 
     /// The weakest first.
-    fn defaults_at(&self, path: &[Text]) -> Vec<&Node> {
+    pub(super) fn defaults_at(&self, path: &[Text]) -> Vec<&Node> {
         let below = |key: &str, path: &[Text]| {
             self.subchart(key).map_or(Vec::new(), |it| it.defaults_at(path))
         };

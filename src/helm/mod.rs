@@ -3,6 +3,7 @@
 //! `Charts` loads each chart once. `Chart::render` takes `Values` and a `Release`, and gives the
 //! `Document`s, which `stream` prints as `helm template` does.
 
+mod audit;
 mod chart;
 mod cluster;
 mod document;
@@ -30,6 +31,7 @@ pub mod values;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use audit::{Auditing, ignored_documents, respelling};
 pub use chart::{Chart, is_in_range};
 pub use cluster::{Lookup, MissedApi};
 pub use document::{Document, Role, stream};
@@ -72,6 +74,7 @@ pub struct Release {
     /// Those that the cluster has beyond the built-in ones.
     pub api_versions: Vec<String>,
     pub is_upgrade: bool,
+    pub revision: i64,
     pub skip_schema: bool,
     pub include_crds: bool,
     pub lookup: Lookup,
@@ -85,6 +88,7 @@ pub struct Release {
     pub pure: bool,
     /// Fills in `Rendered::values`, which costs time.
     pub traces_values: bool,
+    pub auditing: Auditing,
 }
 
 /// As `helm template` with no flags.
@@ -96,6 +100,7 @@ impl Default for Release {
             kube_version: DEFAULT_KUBE_VERSION.to_owned(),
             api_versions: Vec::new(),
             is_upgrade: false,
+            revision: 1,
             skip_schema: false,
             include_crds: false,
             lookup: Lookup::default(),
@@ -103,6 +108,7 @@ impl Default for Release {
             chart_version: None,
             pure: false,
             traces_values: false,
+            auditing: Auditing::Off,
         }
     }
 }
@@ -115,4 +121,8 @@ pub struct Rendered {
     /// Whole numbers that reached a document in the form `2e+06`.
     pub exponents: Vec<Exponent>,
     pub values: Option<ValueTrace>,
+    /// Empty unless the release is audited.
+    pub suspects: Vec<respelling::Suspect>,
+    /// Whether a template asked if this is an install or an upgrade.
+    pub asks_action: bool,
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Chart, Document, Lookup, Observer, Release, Rendered, Role, Values};
+use super::{Auditing, Chart, Document, Lookup, Observer, Release, Rendered, Role, Values};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted, listing};
 use crate::gotemplate::{ImpureCall, Impurity};
 use crate::inputs::Files;
@@ -36,6 +36,8 @@ pub struct Target {
     pub lookup: Lookup,
     /// Unless the user chose, dropped hooks are counted in a warning.
     pub hooks: Option<Hooks>,
+    /// Unless the user chose, a chart that asks is rendered both as an install and as an upgrade.
+    pub is_upgrade: Option<bool>,
     /// Equal for two targets only if all the above is.
     pub key: String,
     pub observer: Option<Observer>,
@@ -44,14 +46,16 @@ pub struct Target {
 impl Target {
     /// A pure release, which still needs its name and namespace.
     pub fn release(&self) -> Release {
-        Release {
+        let release = Release {
             kube_version: self.kube_version.clone(),
             api_versions: self.api_versions.clone(),
             lookup: self.lookup.clone(),
             pure: true,
+            auditing: Auditing::On,
             traces_values: self.observer.is_some(),
             ..Release::default()
-        }
+        };
+        if self.is_upgrade == Some(true) { release.upgraded() } else { release }
     }
 
     /// The documents to keep of a release that is declared at `origin`. `is_wanted` is the
@@ -64,16 +68,18 @@ impl Target {
         is_wanted: impl Fn(&Document) -> bool,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Document>> {
-        let shown = self.observer.as_ref().map(|_| values.with_sets_shown(files));
-        let values = shown.as_ref().unwrap_or(values);
-        let mut rendered = chart
-            .render(files, values, release)
-            .map_err(|error| error.or_at(origin).while_running_chart())?;
-        if let (Some(observer), Some(trace)) = (&self.observer, rendered.values.take()) {
-            observer.note(trace, chart, values, &files.sources);
-        }
-        rendered.documents.retain(is_wanted);
-        Ok(self.admit(rendered, origin, warnings))
+        let values = &values.with_sets_shown(files);
+        let render = |release: &Release| {
+            let mut rendered =
+                chart.render(files, values, release).map_err(|error| error.or_at(origin))?;
+            if let (Some(observer), Some(trace)) = (&self.observer, rendered.values.take()) {
+                observer.note(trace, chart, values, &files.sources);
+            }
+            rendered.documents.retain(&is_wanted);
+            Ok(rendered)
+        };
+        let rendered = self.audited(files, release, &render);
+        Ok(self.admit(rendered.map_err(Diagnostic::while_running_chart)?, origin, warnings))
     }
 
     fn admit(
@@ -124,10 +130,9 @@ impl Target {
         kept
     }
 
-    fn keeps(&self, role: &Role) -> bool {
-        let installs = |event: &&str| event.ends_with("-install") || event.ends_with("-upgrade");
+    pub(super) fn keeps(&self, role: &Role) -> bool {
         match (role, self.hooks.unwrap_or(Hooks::Install)) {
-            (Role::Hook(events), Hooks::Install) => events.iter().any(installs),
+            (Role::Hook(_), Hooks::Install) => role.runs_in("-install") || role.runs_in("-upgrade"),
             (Role::Hook(_), Hooks::None) => false,
             _ => true,
         }

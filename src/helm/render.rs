@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
+use super::audit::{Audit, Auditing};
 use super::chart::is_in_range;
 use super::document::split;
 use super::engine::{self, Printed};
@@ -26,11 +27,13 @@ impl Chart {
             let given = values.merged(files)?;
             let top = Member::resolve(self, release.default_values.as_deref(), &given)?;
             let all = top.values(&given)?;
-            Ok((top, all))
+            Ok((top, given, all))
         };
-        let (top, all) = resolve()?;
+        let (top, given, all) = resolve()?;
         request_absent(&top, files)?;
         check_present(&top, release)?;
+        let audit = Audit { files, release, top: &top, values, given: &given, all: &all };
+        let (doubts, suspects) = audit.run()?;
 
         let mut checks = Vec::new();
         if !release.skip_schema {
@@ -47,10 +50,15 @@ impl Chart {
         });
         let printed = verdict.and(printed)?;
 
-        let reached = impurity::trace(&printed, |vary| {
-            resolve().and_then(|(top, all)| engine::run(&top, all, release, &kube_version, vary))
-        });
-        let mut rendered = documents(printed, &reached, release, files)?;
+        let reached = match release.auditing {
+            Auditing::Trial(_) => impurity::Reached::new(),
+            _ => impurity::trace(&printed, |vary| {
+                let (top, _, all) = resolve()?;
+                engine::run(&top, all, release, &kube_version, vary)
+            }),
+        };
+        let mut rendered = Rendered { suspects, ..documents(printed, &reached, release, files)? };
+        rendered.warnings.extend(doubts);
         if let Some(trace) = &mut rendered.values {
             let read: FxHashSet<_> = trace.reads.all().collect();
             trace.unread =
@@ -192,14 +200,22 @@ fn documents(
     exponents.retain(|it| {
         documents.iter().any(|document| memchr::memmem::find(document.text(), &it.text).is_some())
     });
-    let Printed { leaves, reads, missed_apis, .. } = printed;
+    let Printed { leaves, reads, missed_apis, asks_action, .. } = printed;
     let values = release.traces_values.then_some(ValueTrace {
         leaves,
         reads,
         documents: traced,
         unread: Vec::new(),
     });
-    Ok(Rendered { documents, warnings, missed_apis, exponents, values })
+    Ok(Rendered {
+        documents,
+        warnings,
+        missed_apis,
+        exponents,
+        values,
+        suspects: Vec::new(),
+        asks_action,
+    })
 }
 
 fn crds(member: &Member, path: &str, all: &mut Vec<Document>) {

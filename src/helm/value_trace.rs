@@ -45,6 +45,14 @@ pub fn watch(values: &Dict, log: &Log) -> Vec<Leaf> {
     all
 }
 
+/// Makes `.Release` report when a template reads whether this is an install or an upgrade.
+pub fn watch_action(release: &Dict) -> Log {
+    let leaves = ["IsInstall", "IsUpgrade", "Revision"].map(|key| (key.into(), 0)).into();
+    let log = Log::default();
+    release.watch(Watch { log: log.clone(), leaves, all_leaves: 0..0 });
+    log
+}
+
 pub struct ValueTrace {
     pub(super) leaves: Vec<Leaf>,
     pub(super) reads: Reads,

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::data::{self, empty_map, record, to_value};
+use super::data::{empty_map, record, to_value};
 use super::merge::{self, Lists};
 use super::outside;
 use super::session::Session;
@@ -113,7 +113,7 @@ impl Environment {
         let mut all = empty_map();
         for entry in entries {
             let Some(pattern) = path_of(entry)? else {
-                all = add(&all, entry);
+                all = add(&all, &session.state_values(entry)?);
                 continue;
             };
             if pattern.ends_with(".hcl") {
@@ -126,7 +126,7 @@ impl Environment {
                     Strategy::Fallback => self.dot("", &merge::overwrite(&all, &self.merged())),
                 };
                 let source = session.file(&path, entry.origin, dot)?;
-                all = add(&all, &data::as_values(data::read(&source)?)?);
+                all = add(&all, &session.file_of_state_values(&source)?);
             }
         }
         Ok(all)

@@ -20,6 +20,7 @@ mod session;
 mod settings;
 mod spec;
 mod state;
+mod state_values;
 mod subset;
 #[cfg(test)]
 mod tests;
@@ -37,6 +38,7 @@ pub use settings::parse_settings;
 pub use subset::Dialect;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
+use crate::helm::respelling::Suspect;
 use crate::helm::{self, Charts, Document, SetForm, Typing};
 use crate::inputs::{Files, Found};
 use crate::kustomize::Watch;
@@ -72,6 +74,8 @@ pub struct Options {
     pub extra_values: Vec<Node>,
     /// For the patches of releases.
     pub watch: Watch,
+    /// The state values to take as they were typed.
+    pub quoted: Vec<Suspect>,
 }
 
 #[derive(Default)]
@@ -83,6 +87,8 @@ pub struct Plan {
     /// Why each helmfile that lacks the environment was passed over.
     pub skipped: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
+    /// The state values that helmfile's templates print another way than they were typed.
+    pub suspects: Vec<Suspect>,
     /// What the `prepare` hooks with `showlogs` printed.
     pub logs: Vec<String>,
     /// To be run when the releases are rendered.

@@ -43,7 +43,11 @@ fn plan_in(session: &Session) -> Result<Plan> {
         Visit { selectors: &selectors, values: &options.state_values, caller_dir: None, depth: 0 };
     let outcome = planner.visit(&path, visit);
     planner.failure.map_or(outcome, Err)?;
-    Ok(Plan { warnings: session.warnings.take(), ..planner.plan })
+    Ok(Plan {
+        warnings: session.warnings.take(),
+        suspects: session.suspects.take(),
+        ..planner.plan
+    })
 }
 
 /// The names in `dir` that helmfile looks for when it is given none.

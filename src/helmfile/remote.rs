@@ -58,17 +58,19 @@ impl Scope<'_> {
             Remote::chart_at(chart, &release.version)
         } else {
             let (dir, path) = place(files, self.dir, chart)?;
-            let missing = match files.find(&dir, path.as_str(), chart.origin) {
-                Ok(found) => return Ok(found),
-                Err(missing) => missing,
-            };
+            if let Some(found) = files.find_if_there(&dir, path.as_str(), chart.origin)? {
+                return Ok(found);
+            }
+            let missing = || files.find(&dir, path.as_str(), chart.origin);
             let Some((alias, name)) = chart.split_once('/').filter(|_| dir == self.dir) else {
-                return Err(missing);
+                return missing();
             };
             let declared = &self.state.spec.repositories;
             let Some(node) = declared.iter().rfind(|known| known.text_of("name") == alias) else {
-                if chart.starts_with(['.', '/']) || files.try_find(&dir, Path::new(alias)).is_ok() {
-                    return Err(missing);
+                if chart.starts_with(['.', '/'])
+                    || files.find_if_there(&dir, alias, chart.origin)?.is_some()
+                {
+                    return missing();
                 }
                 let known = declared.iter().map(|known| known.text_of("name"));
                 let hint = match declared.is_empty() {

@@ -12,6 +12,7 @@ use super::spec::IfMissing;
 use super::{Dialect, Options, glob, remote, subset};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source, Span};
 use crate::gotemplate::{self, Context, Impurity, Namespace, Output, Pure, Template, Value, Vary};
+use crate::helm::respelling::Suspect;
 use crate::inputs::Files;
 use crate::yaml::{At, Text};
 
@@ -22,6 +23,7 @@ pub struct Session<'a> {
     /// Whether a helmfile read so far has that environment.
     pub is_declared: Cell<bool>,
     pub warnings: RefCell<Vec<Diagnostic>>,
+    pub suspects: RefCell<Vec<Suspect>>,
     /// The `_*.tpl` files of each directory.
     helpers: RefCell<FxHashMap<PathBuf, Rc<[Template]>>>,
 }
@@ -34,6 +36,7 @@ impl<'a> Session<'a> {
             environment,
             is_declared: Cell::default(),
             warnings: RefCell::default(),
+            suspects: RefCell::default(),
             helpers: RefCell::default(),
         }
     }

@@ -104,10 +104,17 @@ impl Setting {
 pub struct Inflation {
     spec: At<ChartSpec>,
     /// An error waits until the chart is needed, since `--enable-helm` is asked for first.
-    loaded: Result<(Arc<Chart>, Values)>,
+    loaded: Result<Loaded>,
     /// Only an entry of `helmCharts` takes a kustomization's namespace.
     inherits_namespace: bool,
     pub author: Author,
+}
+
+struct Loaded {
+    chart: Arc<Chart>,
+    values: Values,
+    /// For a project to give.
+    warning: Option<Diagnostic>,
 }
 
 pub fn from_kustomization(reader: Reader, file: &Kustomization) -> Vec<Inflation> {
@@ -167,7 +174,7 @@ impl Inflation {
                     .hint("pass `--enable-helm`"));
             }
         };
-        let (chart, values) = self.loaded.as_ref().map_err(Clone::clone)?;
+        let Loaded { chart, values, warning } = self.loaded.as_ref().map_err(Clone::clone)?;
         let inherited = setting.namespace.as_ref().filter(|_| self.inherits_namespace);
         let namespace = Some(&spec.namespace).filter(|own| !own.is_empty()).or(inherited);
         self.configure(&mut release, namespace, context)?;
@@ -176,13 +183,11 @@ impl Inflation {
         };
         let mut warnings = Vec::new();
         let documents = match &setting.mode {
-            Mode::Project(target) => target.render(
-                context.files,
-                (chart, values),
-                (&release, spec.origin),
-                is_wanted,
-                &mut warnings,
-            )?,
+            Mode::Project(target) => {
+                warnings.extend(warning.clone());
+                let (files, given) = (context.files, (chart, values));
+                target.render(files, given, (&release, spec.origin), is_wanted, &mut warnings)?
+            }
             _ => {
                 let rendered = chart
                     .render(context.files, values, &release)
@@ -253,7 +258,7 @@ impl Inflation {
     }
 }
 
-fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<(Arc<Chart>, Values)> {
+fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<Loaded> {
     let ChartSpec { name, version, repo, .. } = &spec.value;
     if name.is_empty() {
         return Err(Diagnostic::error(spec.origin, "the chart has no `name`")
@@ -287,16 +292,23 @@ fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<(Arc<Chart>,
             reader.text(&At::new(path.to_string_lossy().into(), name.origin))
         }
     };
-    let mut values = Values::default();
+    let (mut values, mut warning) = (Values::default(), None);
     match spec.values_inline.as_ref().filter(|inline| !inline.is_void()) {
         None => values.add_file(&*file()?)?,
-        Some(inline) => add_inline(&mut values, file, inline, &spec.values_merge)?,
+        Some(inline) if *spec.values_merge == "replace" => {
+            values.add_tree(inline.clone(), Typing::Typed)?
+        }
+        Some(inline) => {
+            let file = file()?;
+            warning = helm::ignored_documents(&file, "with `valuesInline`, kustomize", files);
+            add_inline(&mut values, &file, inline, &spec.values_merge)?
+        }
     }
     check_merge(&spec.values_merge)?;
     spec.additional_values_files
         .iter()
         .try_for_each(|file| values.add_file(&*reader.text(file)?))?;
-    Ok((chart, values))
+    Ok(Loaded { chart, values, warning })
 }
 
 fn check_merge(how: &At<Text>) -> Result<()> {
@@ -309,16 +321,8 @@ fn check_merge(how: &At<Text>) -> Result<()> {
 }
 
 /// kustomize merges these itself, as it would a patch, so the file is read as YAML 1.2.
-fn add_inline(
-    values: &mut Values,
-    file: impl FnOnce() -> Result<Arc<Source>>,
-    inline: &Node,
-    how: &str,
-) -> Result<()> {
-    if how == "replace" {
-        return values.add_tree(inline.clone(), Typing::Typed);
-    }
-    let documents = yaml::parse_documents(&*file()?)?;
+fn add_inline(values: &mut Values, file: &Source, inline: &Node, how: &str) -> Result<()> {
+    let documents = yaml::parse_documents(file)?;
     let own = documents
         .into_iter()
         .next()

@@ -10,7 +10,6 @@ use crate::inputs::remote::Expect;
 use crate::inputs::{Files, Found};
 use crate::manifest::{Resource, Sealed};
 use crate::parallel;
-use crate::transform::round_trip;
 use crate::yaml::{self, At, Document, Node, typing};
 
 pub const ENDINGS: [&str; 3] = [".yaml", ".yml", ".json"];
@@ -37,14 +36,17 @@ pub fn document(source: &Source) -> Result<Node> {
     yaml::only(documents(source)?, source)
 }
 
-/// YAML is nearly a superset of JSON, and its parser knows each node's line.
+/// YAML is nearly a superset of JSON, but not quite, so a file's name says which is tried first.
 fn documents(source: &Source) -> Result<Vec<Document>> {
-    yaml::parse_saved(source).or_else(|error| {
-        let is_named_so = source.name().to_ascii_lowercase().ends_with(".json");
-        let json = yaml::json::parse(&source.text, source.origin(0));
-        let root = json.map_err(|own| if is_named_so { own } else { error })?;
-        Ok(vec![Document { root: round_trip::from_json(&root), range: 0..source.text.len() }])
-    })
+    let as_json = || {
+        let root = Some(yaml::parse_json_file(source)?).filter(|root| !root.is_null());
+        Ok(root.into_iter().map(|root| Document { root, range: 0..source.text.len() }).collect())
+    };
+    let as_yaml = || yaml::parse_saved(source);
+    match source.name().to_ascii_lowercase().ends_with(".json") {
+        true => as_json().or_else(|error| as_yaml().map_err(|_| error)),
+        false => as_yaml().or_else(|error| as_json().map_err(|_| error)),
+    }
 }
 
 pub fn read(source: &Source) -> Result<Vec<Resource>> {

@@ -23,7 +23,7 @@ use crate::yaml::{At, Node, Text};
 /// That of the bundled schemas.
 const DEFAULT_KUBE_VERSION: &str = "1.34.0";
 
-/// Settings for Helm charts. Types `kustomize` and `helmfile` take `hooks` and `lookup`.
+/// Settings for Helm charts. Types `kustomize` and `helmfile` take `hooks`, `isUpgrade` and `lookup`.
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct HelmSpec {
@@ -38,6 +38,9 @@ pub struct HelmSpec {
     pub include_crds: Option<bool>,
     /// Which hooks to keep. Default: `install`.
     pub hooks: Option<Hooks>,
+    /// Whether charts see an upgrade, and not an install. Default: an install, with the hooks that
+    /// only an upgrade prints.
+    pub is_upgrade: Option<bool>,
     /// The answers to `lookup`: `absent`, or a list of files of objects, which may hold `absent`.
     pub lookup: Option<Node>,
     /// The repository of a remote chart, in place of `path`.
@@ -102,6 +105,7 @@ impl Project<'_> {
             absent_apis,
             lookup: Lookup { objects: Vec::new(), refuses_others: true },
             hooks: None,
+            is_upgrade: None,
             observer: match purpose {
                 Purpose::Check => Some(Observer::Effects(self.effects.clone())),
                 Purpose::Explain => Some(Observer::Traces(self.chart_traces.clone())),
@@ -138,8 +142,8 @@ impl Project<'_> {
                     .map(|object| object.root),
             );
         }
-        target.hooks = spec.hooks;
-        target.key += &format!(" {:?}", spec.hooks);
+        (target.hooks, target.is_upgrade) = (spec.hooks, spec.is_upgrade);
+        target.key += &format!(" {:?} {:?}", spec.hooks, spec.is_upgrade);
         Ok(target)
     }
 
@@ -161,12 +165,7 @@ impl Project<'_> {
             }
             let path = At::new(path.unwrap_or(entry.text()).into(), entry.origin);
             let found = self.files.find_anywhere(dir, &path, Expect::File)?;
-            let read = || {
-                let source = self.files.text(&found.path, Origin::UNKNOWN)?;
-                let documents = crate::helm::values::documents(&source)?;
-                documents.iter().try_for_each(crate::yaml::refuse_no_break_indentation)?;
-                Ok(documents)
-            };
+            let read = || helm::values::documents(&*self.files.text(&found.path, Origin::UNKNOWN)?);
             for document in self
                 .chart_files
                 .values

@@ -8,8 +8,9 @@ use serde::Deserialize;
 
 use super::{charts, tazuna};
 use crate::diagnostic::{Diagnostic, Result, Rule};
+use crate::helm::respelling::{self, Quoted, Suspect};
 use crate::helm::{self, Charts, Target};
-use crate::helmfile::{self, Content, Options, Release};
+use crate::helmfile::{self, Content, Options, Plan, Release};
 use crate::inputs::Files;
 use crate::kustomize::Watch;
 use crate::manifest::Resource;
@@ -68,15 +69,28 @@ impl HelmfileInput {
         };
         warnings.extend(plan.skipped.iter().map(passed_over));
         let target = Arc::new(target.clone());
-        let mut resources = Vec::new();
-        let objects = |release: &Release, warnings: &mut Vec<Diagnostic>| {
-            objects((release, self.tazuna.as_deref()), files, charts, &target, warnings)
+        let render = |plan: &Plan, warnings: &mut Vec<Diagnostic>| {
+            let objects = |release: &Release, warnings: &mut Vec<Diagnostic>| {
+                objects((release, self.tazuna.as_deref()), files, charts, &target, warnings)
+            };
+            let of_releases = plan.render_all(files, charts, warnings, objects)?;
+            let mut resources: Vec<_> = of_releases.into_iter().flatten().collect();
+            let scopes = Scopes::of(&resources);
+            helm::settle_namespaces(&mut resources, &scopes);
+            Ok(resources)
         };
-        plan.render_all(files, charts, warnings, objects)?
-            .into_iter()
-            .for_each(|some| resources.extend(some));
-        let scopes = Scopes::of(&resources);
-        helm::settle_namespaces(&mut resources, &scopes);
+        let resources = render(&plan, warnings)?;
+        if !plan.suspects.is_empty() {
+            let roots = |all: &[Resource]| all.iter().map(|it| it.root.clone()).collect::<Vec<_>>();
+            options.watch = Watch::default();
+            let try_quoted = |some: &[&Suspect]| {
+                options.helm = options.helm.trial(Quoted::with_copies(some));
+                options.quoted = some.iter().copied().cloned().collect();
+                Some(roots(&render(&helmfile::plan(files, &options).ok()?, &mut Vec::new()).ok()?))
+            };
+            let (suspects, usual) = (&plan.suspects, roots(&resources));
+            warnings.extend(respelling::warnings(suspects, &usual, &files.sources, try_quoted));
+        }
         Ok(resources)
     }
 

@@ -308,10 +308,13 @@ fn check_fields(spec: &ManifestSpec, node: &Node) -> Result<()> {
     let mut of_charts =
         node.get("helm").map_or(&[][..], Node::entries).iter().map(|entry| &entry.key);
     if spec.kind.as_deref() != Some(&ManifestType::Helm)
-        && let Some(odd) = of_charts.find(|key| key.text != "hooks" && key.text != "lookup")
+        && let Some(odd) =
+            of_charts.find(|key| !matches!(&*key.text, "hooks" | "isUpgrade" | "lookup"))
     {
         return Err(Diagnostic::error(odd.origin, format!("{role} takes no `helm.{}`", odd.text))
-            .hint("set it where the chart is named; only `hooks` and `lookup` go here"));
+            .hint(
+                "set it where the chart is named; only `hooks`, `isUpgrade` and `lookup` go here",
+            ));
     }
     let paths = spec.includes.iter().flatten().map(|include| &include.path);
     if let Some(text) =

@@ -6,7 +6,7 @@ use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, suggests_cred
 use crate::inputs::Files;
 use crate::template::mark_templates;
 use crate::transform::field_path::split_escaped;
-use crate::yaml::{self, Entry, Kind, Node, Number, Scalar, Style, Tag, Text, typing};
+use crate::yaml::{self, Entry, Kind, Node, Scalar, Style, Tag, Text, typing};
 
 /// The name of the source that each `--set` has.
 pub const OVERRIDES: &str = "--set";
@@ -100,10 +100,13 @@ impl Reader<'_, '_> {
             let value = if text.starts_with(['[', '{', '"', '\'']) && !text.starts_with("{{") {
                 self.typed(&yaml::parse_one(&self.files.sources.add_scalar(origin, text))?)?
             } else {
-                let tag = Some(typing::resolve(text)).filter(|tag| {
-                    !text.is_empty() && *tag != Tag::Timestamp && keeps_spelling(text, *tag)
-                });
-                Node::plain(text, tag.unwrap_or(Tag::Str), origin)
+                let tag = match typing::resolve(text) {
+                    tag @ (Tag::Int | Tag::Float) if yaml::is_plain_number(text) => tag,
+                    tag @ (Tag::Bool | Tag::Null) if !text.is_empty() => tag,
+                    _ => Tag::Str,
+                };
+                let value = Node::plain(text, tag, origin);
+                yaml::refuse_misreadings(&value).map(|()| value)?
             };
             all = merge(
                 &all,
@@ -130,6 +133,7 @@ impl Reader<'_, '_> {
     /// Vars are YAML 1.2, except that no value is respelled behind the user's back.
     pub fn typed(&mut self, node: &Node) -> Result<Node> {
         node.refuse_repeats()?;
+        yaml::refuse_misreadings(node)?;
         let typed = node.with_scalars(&mut |Scalar { text, tag, style, .. }, origin| {
             let as_string = Some(Scalar::new(text.clone(), Tag::Str, *style).at(origin));
             let doubt = |message: &str, hint: &str| {
@@ -138,7 +142,7 @@ impl Reader<'_, '_> {
             };
             Ok::<_, Diagnostic>(match tag {
                 Tag::Timestamp => as_string,
-                Tag::Int | Tag::Float if !keeps_spelling(text, *tag) => {
+                Tag::Int | Tag::Float if !yaml::is_plain_number(text) => {
                     self.warnings.push(doubt(
                         "this is read as a string, because as a number it would be spelled \
                          differently",
@@ -161,21 +165,5 @@ impl Reader<'_, '_> {
             })
         })?;
         Ok(typed.unwrap_or_else(|| node.clone()))
-    }
-}
-
-/// False for `1.10`, `007` and `12e3`, which are more likely a version, a zone and a commit.
-fn keeps_spelling(text: &str, tag: Tag) -> bool {
-    let digits = text.trim_start_matches(['+', '-']);
-    match (tag, Number::parse(text)) {
-        (Tag::Int, _) => {
-            !(digits.len() > 1
-                && digits.starts_with('0')
-                && digits.bytes().all(|b| b.is_ascii_digit()))
-        }
-        (Tag::Float, Some(number)) => {
-            number.as_f64().is_finite() && format!("{:?}", number.as_f64()) == text
-        }
-        _ => true,
     }
 }

@@ -97,16 +97,24 @@ impl Map {
         Finder { map: self, positions }
     }
 
-    pub fn refuse_repeats(&self) -> Result<()> {
+    /// The first key that stands twice, in both its places.
+    fn first_repeat(&self) -> Option<[&Key; 2]> {
         let finder = self.finder();
-        for (at, entry) in self.iter().enumerate().skip(1) {
-            if let Some(first) = finder.position(&entry.key.text).filter(|first| *first < at) {
-                return Err(Diagnostic::error(entry.key.origin, "this key is set twice")
-                    .related(self[first].key.origin, "first set here")
-                    .hint("remove one of them, or merge their values"));
-            }
-        }
-        Ok(())
+        self.iter().enumerate().skip(1).find_map(|(at, entry)| {
+            let first = finder.position(&entry.key.text).filter(|first| *first < at)?;
+            Some([&self[first].key, &entry.key])
+        })
+    }
+
+    pub fn has_repeats(&self) -> bool {
+        self.first_repeat().is_some()
+    }
+
+    pub fn refuse_repeats(&self) -> Result<()> {
+        let Some([first, second]) = self.first_repeat() else { return Ok(()) };
+        Err(Diagnostic::error(second.origin, "this key is set twice")
+            .related(first.origin, "first set here")
+            .hint("remove one of them, or merge their values"))
     }
 
     /// One entry for each key: its last value, in its first place.

@@ -5,18 +5,21 @@ mod decode;
 mod events;
 mod everyday;
 pub mod json;
+mod json_file;
 mod map;
 mod node;
 mod number;
 mod parse;
 pub mod print;
+mod spelling;
+mod strict;
 mod timestamp;
 pub mod typing;
 
-pub use advice::refuse_no_break_indentation;
 pub use decode::{At, Decoder, Kept, Rules};
 #[cfg(any(test, fuzzing))]
 pub use everyday::reads_as_in_libyaml;
+pub use json_file::parse_json_file;
 pub use map::{Entry, Key, Map};
 pub use node::{Kind, Node, Scalar, Seq, Style, Tag, Text, Value};
 pub use number::Number;
@@ -24,3 +27,5 @@ pub use parse::{
     Document, MAX_DEPTH, only, parse_documents, parse_first, parse_one, parse_saved,
     parse_unmerged, parse_verbatim, scalar_spans,
 };
+pub use spelling::{Meaning, is_plain_number};
+pub use strict::refuse_misreadings;

@@ -245,7 +245,7 @@ impl Node {
     pub fn without_repeats(&self) -> Node {
         fn thinned(node: &Node) -> Result<Option<Node>, Infallible> {
             let mut copy = node.with_children(thinned)?;
-            if node.as_map().is_some_and(|map| map.refuse_repeats().is_err())
+            if node.as_map().is_some_and(Map::has_repeats)
                 && let Some(map) = copy.get_or_insert_with(|| node.clone()).as_map_mut()
             {
                 *map = map.last_wins();

@@ -3,6 +3,30 @@
 rules! {
     AMBIGUOUS_VAR = "ambiguous-var", Warning,
         "YAML readers disagree on the type of a bare var.";
+    ENCRYPTED_VALUE = "encrypted-value", Error,
+        "A value or a var is SOPS ciphertext.";
+    REPEATED_VALUE = "repeated-value", Refusal,
+        "A key stands twice in a map of values, so a value is lost.";
+    REPEATED_DEFAULT = "repeated-default", Warning,
+        "A key stands twice in a chart's own `values.yaml`, so a value is lost.";
+    RESPELLED_VALUE = "respelled-value", Warning,
+        "A bare value, such as `1.10` or `NO`, reaches an object spelled another way.";
+    VALUE_SHAPE = "value-shape", Warning,
+        "Helm cannot merge two values, because only one of them is a map.";
+    CONDITION_NOT_BOOLEAN = "condition-not-boolean", Warning,
+        "Helm ignores a subchart's condition or tag, because it is not a boolean.";
+    IDLE_IMPORT = "idle-import", Warning,
+        "An entry of `import-values` names no map.";
+    STALE_SUBCHART = "stale-subchart", Refusal,
+        "A chart's `charts/` holds another version of a subchart than it asks for.";
+    UNDECLARED_SUBCHART = "undeclared-subchart", Warning,
+        "A chart's `charts/` holds an archive that no dependency names.";
+    OBJECTS_RUN_TOGETHER = "objects-run-together", Refusal,
+        "A chart prints several objects with no `---` between them.";
+    REPEATED_FIELD = "repeated-field", Warning,
+        "A chart prints a key twice in one map, so a value is lost.";
+    UPGRADE_DIFFERS = "upgrade-differs", Warning,
+        "A chart prints other objects for an upgrade than for an install.";
     UNREAD_VALUE = "unread-value", Warning,
         "No template of a chart reads a value.";
     NUMBER_EXPONENT = "number-exponent", Warning,

@@ -1,8 +1,9 @@
 //! Supplies the dependencies that are not in a chart's `charts/`, as `helm dependency build` would.
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
-use super::{Chart, Dependency, MAX_DEPTH, is_in_range};
+use super::{Chart, Dependency, Entry, MAX_DEPTH, is_in_range};
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
 use crate::inputs::remote::{Remote, without_credentials};
 use crate::inputs::{Files, Found};
@@ -70,24 +71,49 @@ pub fn load(files: &Files, found: &Found, origin: Origin, chain: &[PathBuf]) -> 
 /// The version in `Chart.lock` or, if there is no such file, the dependency's range.
 fn version(chart: &Chart, dependency: &Dependency, files: &Files) -> Result<Text> {
     let Some(lock) = &chart.lock else { return Ok(dependency.version.clone()) };
-    let root = lock.first_document(&files.sources)?;
-    let plain = |url: &str| without_credentials(url.trim_end_matches('/'));
-    // For a repository's alias, Helm writes the URL that it stood for.
-    let is_alias = ["@", "alias:"].iter().any(|mark| dependency.repository.starts_with(mark));
-    let fits = |entry: &&Node| {
-        entry.text_of("name") == dependency.name
-            && (is_alias || plain(entry.text_of("repository")) == plain(&dependency.repository))
-            && (dependency.version.is_empty()
-                || is_in_range(entry.text_of("version"), &dependency.version))
-    };
-    match root.get("dependencies").map_or(&[][..], Node::items).iter().find(fits) {
-        Some(entry) => Ok(entry.text_of("version").into()),
-        None => Err(Diagnostic::error(
-            dependency.origin,
-            format!("`{}` has no version of `{}` that fits this", lock.shown, dependency.name),
-        )
-        .hint(
+    lock.version(dependency, files)?.ok_or_else(|| {
+        let (file, name) = (&lock.file.shown, &dependency.name);
+        let message = format!("`{file}` has no version of `{name}` that fits this");
+        Diagnostic::error(dependency.origin, message).hint(
             "run `helm dependency update`; or delete that file, and `drench.lock` does its work",
-        )),
+        )
+    })
+}
+
+impl Chart {
+    /// The version that a sound `Chart.lock` pins, if it pins one that fits.
+    pub(in crate::helm) fn locked_version(
+        &self,
+        wanted: &Dependency,
+        files: &Files,
+    ) -> Option<Text> {
+        self.lock.as_ref()?.version(wanted, files).ok()?
+    }
+}
+
+/// `Chart.lock`. It is parsed on demand, since Helm renders a chart whatever this file holds.
+pub struct Lock {
+    file: Entry,
+    root: OnceLock<Result<Node>>,
+}
+
+impl Lock {
+    pub(super) fn new(file: &Entry) -> Self {
+        Self { file: file.clone(), root: OnceLock::new() }
+    }
+
+    fn version(&self, dependency: &Dependency, files: &Files) -> Result<Option<Text>> {
+        let root = self.root.get_or_init(|| self.file.first_document(&files.sources)).clone()?;
+        let plain = |url: &str| without_credentials(url.trim_end_matches('/'));
+        // For a repository's alias, Helm writes the URL that it stood for.
+        let is_alias = ["@", "alias:"].iter().any(|mark| dependency.repository.starts_with(mark));
+        let fits = |entry: &&Node| {
+            entry.text_of("name") == dependency.name
+                && (is_alias || plain(entry.text_of("repository")) == plain(&dependency.repository))
+                && (dependency.version.is_empty()
+                    || is_in_range(entry.text_of("version"), &dependency.version))
+        };
+        let entries = root.get("dependencies").map_or(&[][..], Node::items);
+        Ok(entries.iter().find(fits).map(|entry| entry.text_of("version").into()))
     }
 }

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 pub use metadata::{Dependency, Metadata, is_in_range};
 
+use super::audit::Defaults;
 use super::schema::Schema;
 use super::values;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, in_order};
@@ -42,9 +43,9 @@ pub struct Chart {
     pub(super) subcharts: Vec<Chart>,
     /// Dependencies that are in a repository and not in the lock, which matters if they are enabled.
     pub(super) absent: Vec<dependencies::Absent>,
+    pub(super) audited_defaults: OnceLock<Defaults>,
     values_file: Option<Arc<Source>>,
-    /// `Chart.lock`, which is read only if a dependency must be fetched.
-    lock: Option<Entry>,
+    lock: Option<dependencies::Lock>,
 }
 
 /// Parsed when a release first needs it, since those of a disabled subchart need not be valid.
@@ -191,7 +192,7 @@ impl Loader<'_> {
         }
         let metadata = Metadata::read(description)?;
         let (mut values, mut values_file, mut schema) = (Vec::new(), None, None);
-        let lock = last("Chart.lock").or(last("requirements.lock")).cloned();
+        let lock = last("Chart.lock").or(last("requirements.lock")).map(dependencies::Lock::new);
         let (mut templates, mut files) = (BTreeMap::new(), Vec::new());
         for Entry { name, shown, content } in entries {
             match name.as_str() {
@@ -230,6 +231,7 @@ impl Loader<'_> {
             files,
             subcharts,
             absent,
+            audited_defaults: OnceLock::new(),
             values_file,
             lock,
         })

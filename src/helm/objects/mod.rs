@@ -40,7 +40,7 @@ pub fn release(release: &Release) -> Value {
         ("Namespace", release.namespace.as_str().into()),
         ("IsUpgrade", release.is_upgrade.into()),
         ("IsInstall", (!release.is_upgrade).into()),
-        ("Revision", Value::int(1)),
+        ("Revision", Value::int(release.revision)),
         ("Service", "Helm".into()),
     ]))
 }

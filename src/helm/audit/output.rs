@@ -1,0 +1,58 @@
+//! What is lost as a chart's output is read.
+
+use super::is_editable;
+use super::reading::lost_keys;
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source};
+use crate::helm::{Document, Typing};
+use crate::inputs::Files;
+use crate::yaml::{self, Node};
+
+/// Finds the objects that have run together, and any other value that a repeated key drops.
+pub fn check(document: &Document, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<()> {
+    let Some((source, root)) = document.source_and_root() else {
+        warnings.extend(document.roots(&files.sources)?.iter().filter_map(second_head));
+        return Ok(());
+    };
+    warnings.extend(unread_rest(&source, &root));
+    if !document.has_repeats() {
+        return Ok(());
+    }
+    if let Some(refusal) = second_head(&root) {
+        warnings.push(refusal);
+        return Ok(());
+    }
+    let mut lost = Vec::new();
+    lost_keys(&root, Typing::Typed, &mut lost);
+    let own = lost.into_iter().filter(|it| is_editable(it.origin(), files));
+    let note = format!("in what `{}` prints", document.path);
+    warnings.extend(own.map(|it| it.into_warning(Rule::REPEATED_FIELD).note(&note)));
+    Ok(())
+}
+
+fn second_head(root: &Node) -> Option<Diagnostic> {
+    let all = |key: &'static str| root.entries().iter().filter(move |entry| entry.key.text == key);
+    let is_overridden = |key| {
+        let mut entries = all(key);
+        entries.next().is_some_and(|first| entries.any(|other| other.value != first.value))
+    };
+    let second = all("kind").nth(1)?;
+    (["kind", "metadata", "items"].into_iter().any(is_overridden))
+        .then(|| run_together(second.key.origin, "only the last one would be deployed"))
+}
+
+/// Helm stops reading at the bracket that closes a document, and at a `...` line.
+fn unread_rest(source: &Source, root: &Node) -> Option<Diagnostic> {
+    if !root.is_flow() && memchr::memmem::find(source.text.as_bytes(), b"\n...").is_none() {
+        return None;
+    }
+    let rest = yaml::parse_one(source).err()?;
+    Some(run_together(rest.origin(), "only the first one would be deployed"))
+}
+
+fn run_together(origin: Origin, outcome: &str) -> Diagnostic {
+    let message = "objects run together here, with no `---` line between them";
+    Diagnostic::warning(Rule::OBJECTS_RUN_TOGETHER, origin, message).note(outcome).hint(
+        "print `---` on a line of its own before each object; look for a `{{-` that joins it to \
+         the line above",
+    )
+}
