@@ -116,4 +116,5 @@ mod diagnostic;
 mod parallel;
 mod re2;
 mod retry;
+mod sensitive;
 mod yaml;

@@ -8,9 +8,9 @@ use serde::Serialize;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
-use crate::manifest::LAST_APPLIED;
+use super::marks;
+use crate::sensitive::{self, LAST_APPLIED, MASK, Marks, Subject};
 
-const MASK: &str = "***";
 const WIDEST_VALUE: usize = 200;
 /// These differ with no change to what the object says.
 const NOISE: [&str; 7] = [
@@ -35,16 +35,28 @@ pub struct Change {
 /// Which values may be shown.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Secrecy {
+    /// All but those that look like credentials.
     Open,
     /// A Secret: only its labels and its type.
     Secret,
     /// It was encrypted, and SOPS can encrypt any field: none.
     Decrypted,
+    /// All, as the user has asked.
+    Waived,
 }
 
 pub fn between(old: &Value, new: &Value, secrecy: Secrecy) -> Vec<Change> {
+    let was_decrypted = marks::annotation(old, marks::SENSITIVE).is_some();
+    let secrecy =
+        if was_decrypted && secrecy == Secrecy::Open { Secrecy::Decrypted } else { secrecy };
+    let [mut old_shown, mut new_shown] = [old, new].map(Value::clone);
+    if secrecy != Secrecy::Waived {
+        let whole = Marks { same: MASK, differing: [MASK; 2] };
+        sensitive::mask_both([Some(&mut old_shown), Some(&mut new_shown)], Subject::Object, whole);
+    }
     let mut walk = Walk { changes: Vec::new(), secrecy };
-    walk.compare("", Some(old), Some(new));
+    let side = |value, shown| Some(Side { value, shown });
+    walk.compare("", side(old, &old_shown), side(new, &new_shown));
     walk.changes
 }
 
@@ -53,23 +65,44 @@ pub fn declared(live: &Value, wanted: &Value, secrecy: Secrecy) -> Vec<Change> {
     between(live, wanted, secrecy).into_iter().filter(|change| change.new.is_some()).collect()
 }
 
+/// A value, and the same with its credentials masked. Only the first says what changes.
+#[derive(Clone, Copy)]
+struct Side<'a> {
+    value: &'a Value,
+    shown: &'a Value,
+}
+
+impl<'a> Side<'a> {
+    /// What is masked as a whole stands for each of its parts too.
+    fn get(self, at: impl serde_json::value::Index) -> Option<Self> {
+        Some(Self { value: self.value.get(&at)?, shown: self.shown.get(&at).unwrap_or(self.shown) })
+    }
+
+    fn items(self) -> Vec<Self> {
+        (0..).map_while(|at: usize| self.get(at)).collect()
+    }
+
+    fn name(self) -> &'a str {
+        self.shown["name"].as_str().unwrap_or_default()
+    }
+}
+
 struct Walk {
     changes: Vec<Change>,
     secrecy: Secrecy,
 }
 
 impl Walk {
-    fn compare(&mut self, path: &str, old: Option<&Value>, new: Option<&Value>) {
-        if old == new || NOISE.contains(&path) {
+    fn compare(&mut self, path: &str, old: Option<Side>, new: Option<Side>) {
+        let values = [old, new].map(|side| side.map(|side| side.value));
+        if values[0] == values[1] || NOISE.contains(&path) {
             return;
         }
-        let is_map = |side: Option<&Value>| side.is_none_or(Value::is_object);
-        let keys = [old, new].into_iter().flatten().filter_map(Value::as_object).flatten();
+        let keys = values.into_iter().flatten().filter_map(Value::as_object).flatten();
         let keys: BTreeSet<&String> = keys.map(|(key, _)| key).collect();
         match (old, new) {
             // A new item of a list reads best whole.
-            _ if is_map(old)
-                && is_map(new)
+            _ if values.into_iter().flatten().all(Value::is_object)
                 && !keys.is_empty()
                 && (old.and(new).is_some() || !path.ends_with(']')) =>
             {
@@ -78,55 +111,56 @@ impl Walk {
                     self.compare(&below(path, key), old, new);
                 }
             }
-            (Some(Value::Array(old)), Some(Value::Array(new))) => self.lists(path, old, new),
-            _ => self.add(path, old, new),
+            (Some(old), Some(new)) if old.value.is_array() && new.value.is_array() => {
+                self.lists(path, [old, new]);
+            }
+            _ => self.add(path, [old, new].map(|side| side.map(|side| side.shown))),
         }
     }
 
-    fn lists(&mut self, path: &str, old: &[Value], new: &[Value]) {
-        let named = by_name(old).zip(by_name(new)).filter(|_| self.secrecy == Secrecy::Open);
+    fn lists(&mut self, path: &str, sides: [Side; 2]) {
+        let [old, new] = &sides.map(Side::items);
+        let named = by_name(old).zip(by_name(new)).filter(|_| self.is_open());
         if let Some((in_old, in_new)) = named {
             let [before, after] = [(old, &in_new), (new, &in_old)].map(|(items, other)| {
-                items.iter().map(name).filter(|name| other.contains_key(name)).collect::<Value>()
+                let names = items.iter().map(|item| item.name());
+                names.filter(|name| other.contains_key(name)).collect::<Value>()
             });
             if before != after {
-                self.add(&format!("{path}[*].name"), Some(&before), Some(&after));
+                self.add(&format!("{path}[*].name"), [Some(&before), Some(&after)]);
             }
-            let added = new.iter().map(name).filter(|name| !in_old.contains_key(name));
-            for name in old.iter().map(name).chain(added) {
+            let added = new.iter().filter(|item| !in_old.contains_key(item.name()));
+            for name in old.iter().chain(added).map(|item| item.name()) {
                 let [old, new] = [&in_old, &in_new].map(|items| items.get(name).copied());
                 self.compare(&format!("{path}[name={name}]"), old, new);
             }
-        } else if old.len() == new.len() && new.iter().all(Value::is_object) {
+        } else if old.len() == new.len() && new.iter().all(|item| item.value.is_object()) {
             for (at, (old, new)) in old.iter().zip(new).enumerate() {
-                self.compare(&format!("{path}[{at}]"), Some(old), Some(new));
+                self.compare(&format!("{path}[{at}]"), Some(*old), Some(*new));
             }
         } else {
-            self.add(path, Some(&old.into()), Some(&new.into()));
+            self.add(path, sides.map(|side| Some(side.shown)));
         }
     }
 
-    fn add(&mut self, path: &str, old: Option<&Value>, new: Option<&Value>) {
-        let is_public = match self.secrecy {
-            Secrecy::Open => true,
-            _ if path.starts_with("metadata.") && path.contains("[\"drench/") => true,
-            Secrecy::Secret => {
-                path.starts_with("metadata.labels") || matches!(path, "type" | "immutable")
-            }
-            Secrecy::Decrypted => false,
-        };
+    fn is_open(&self) -> bool {
+        matches!(self.secrecy, Secrecy::Open | Secrecy::Waived)
+    }
+
+    fn add(&mut self, path: &str, [old, new]: [Option<&Value>; 2]) {
+        let is_mark = path.starts_with("metadata.") && path.contains("[\"drench/");
+        let is_outside_data =
+            path.starts_with("metadata.labels") || matches!(path, "type" | "immutable");
+        let is_public =
+            self.is_open() || is_mark || (self.secrecy == Secrecy::Secret && is_outside_data);
         let shown = |value: &Value| if is_public { value.clone() } else { MASK.into() };
         self.changes.push(Change { path: path.into(), old: old.map(shown), new: new.map(shown) });
     }
 }
 
-fn name(item: &Value) -> &str {
-    item["name"].as_str().unwrap_or_default()
-}
-
 /// `None` unless each item has a name of its own.
-fn by_name(items: &[Value]) -> Option<FxHashMap<&str, &Value>> {
-    let named: FxHashMap<_, _> = items.iter().map(|item| (name(item), item)).collect();
+fn by_name<'a>(items: &[Side<'a>]) -> Option<FxHashMap<&'a str, Side<'a>>> {
+    let named: FxHashMap<_, _> = items.iter().map(|item| (item.name(), *item)).collect();
     (named.len() == items.len() && !named.contains_key("")).then_some(named)
 }
 
@@ -193,6 +227,35 @@ mod tests {
                 r#"+ env[name=d]: {"name":"d"}"#,
             ]
         );
+    }
+
+    #[test]
+    fn credentials_and_checksums_are_masked_in_any_kind() {
+        let object = |x: &str| {
+            json!({
+                "annotations": {"checksum/secret": x},
+                "env": [{"name": "DB_PASSWORD", "value": x}],
+                "file": format!("port: 1\ntoken: {x}\n"),
+            })
+        };
+        assert_eq!(
+            lines(object("a"), object("b"), Secrecy::Open),
+            [
+                r#"~ annotations["checksum/secret"]: "***" -> "***""#,
+                r#"~ env[name=DB_PASSWORD].value: "***" -> "***""#,
+                "~ file:\n    - token: (hidden old)\n    + token: (hidden new)",
+            ]
+        );
+        let shown = lines(object("a"), object("b"), Secrecy::Waived);
+        assert_eq!(shown[1], r#"~ env[name=DB_PASSWORD].value: "a" -> "b""#);
+    }
+
+    #[test]
+    fn what_was_decrypted_stays_hidden_once_the_source_is_plain() {
+        let marked = json!({"annotations": {marks::SENSITIVE: "true"}});
+        let old = json!({"metadata": marked, "data": {"recipe": "rye"}});
+        let new = json!({"metadata": marked, "data": {}});
+        assert_eq!(lines(old, new, Secrecy::Open), [r#"- data.recipe: "***""#]);
     }
 
     #[test]

@@ -133,6 +133,9 @@ impl Common {
         command: impl AsyncFnOnce(&Session<'_>, &Printer) -> Result<u8, Failure>,
     ) -> u8 {
         let out = Printer::new(self.format);
+        if self.scope.show_secrets {
+            out.sources.show_secrets();
+        }
         let outcome = async {
             let source = self.source.load(&out.sources).await?;
             out.field("owner", json!(source.owner));

@@ -7,6 +7,8 @@ use crate::index::{ApplySettings, DeletionPolicy, sha256};
 pub const FIELD_MANAGER: &str = "drench";
 pub const OWNER: &str = "drench/owner";
 const MANIFEST: &str = "drench/manifest";
+/// On an object other than a Secret: any of its values may have come from SOPS or 1Password.
+pub const SENSITIVE: &str = "drench/sensitive";
 const PRUNE: &str = "drench/prune";
 const DELETION_POLICY: &str = "drench/deletion-policy";
 

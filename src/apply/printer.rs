@@ -113,6 +113,7 @@ impl Printer {
 }
 
 pub fn diagnostic_as_json(diagnostic: &Diagnostic, sources: &Sources) -> Value {
+    let diagnostic = diagnostic.without_secrets(sources);
     let (parts, place) = (diagnostic.parts(), sources.locate(diagnostic.origin()));
     json!({
         "message": diagnostic.message(),

@@ -8,10 +8,10 @@ use super::changes::Secrecy;
 use super::report::Failure;
 use super::session::Session;
 use super::wanted::{Object, Provenance, identity};
-use super::{at_once, refusal};
+use super::{at_once, marks, refusal};
 use crate::cluster::{ApiResource, Client};
 use crate::diagnostic::Result;
-use crate::secrets::{self, Keys, Mac, Providers, Revealed};
+use crate::secrets::{self, Keys, Mac, Providers, Redactor, Revealed};
 
 /// Afterwards each object is ready to send. Manifests go in the order of their layers, so that an
 /// earlier one can bring the keys of a later one.
@@ -54,12 +54,23 @@ pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(
 }
 
 fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) -> Result<()> {
+    // By its kind, a Secret says for itself that the next plan must not show its values.
+    let needs_mark = revealed.is_some() && object.secrecy == Secrecy::Open;
     if let Some(revealed) = revealed {
         let (body, redactor) = revealed.into_parts();
         (object.body, object.redactor) = (Cow::Owned(body), redactor);
         object.secrecy = Secrecy::Decrypted;
     }
-    object.prepare(session)
+    object.prepare(session)?;
+    if needs_mark {
+        object.body.to_mut()["metadata"]["annotations"][marks::SENSITIVE] = "true".into();
+    }
+    if session.scope.show_secrets {
+        (object.secrecy, object.redactor) = (Secrecy::Waived, Redactor::default());
+    } else {
+        object.redactor.add_credentials(&object.body);
+    }
+    Ok(())
 }
 
 async fn decrypt(object: &Object<'_>, keys: &Keys) -> Result<Revealed> {

@@ -39,6 +39,9 @@ pub struct Scope {
     /// Let secret providers read this directory or file, though it lies outside (repeatable)
     #[arg(long, value_name = "PATH")]
     pub allow_path: Vec<PathBuf>,
+    /// Show the values that are otherwise masked as secret
+    #[arg(long)]
+    pub show_secrets: bool,
     #[command(flatten)]
     pub connection: Connection,
 }

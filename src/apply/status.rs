@@ -8,6 +8,8 @@ use super::session::Session;
 use super::wanted::{self, Object, Provenance, Support};
 use crate::cluster::readiness::{Health, Readiness, survey};
 use crate::cluster::{ApiError, Client, Target};
+use crate::secrets::Redactor;
+use crate::sensitive::masked_prose;
 
 const WITHHELD: &str = "it holds secret values; `kubectl describe` shows why";
 
@@ -64,7 +66,16 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
             false => (target, Readiness::Missing),
         });
         all.extend(targets.into_iter().zip(states).chain(unread).map(|(target, state)| {
-            let told = |why| if sealed.contains(&target) { WITHHELD.to_owned() } else { why };
+            let told = |why: String| match session.scope.show_secrets {
+                true => why,
+                false if sealed.contains(&target) => WITHHELD.to_owned(),
+                false => {
+                    let mut redactor = Redactor::default();
+                    let declared = objects.iter().filter(|it| it.target == target);
+                    declared.for_each(|object| redactor.add_credentials(&object.body));
+                    masked_prose(&redactor.redact(&why)).into_owned()
+                }
+            };
             let (status, message) = match state {
                 Readiness::Ready => ("Ready", None),
                 Readiness::InProgress(why) => ("NotReady", Some(told(why))),

@@ -202,7 +202,8 @@ impl Object<'_> {
 
     pub fn error(&self, message: impl Into<String>) -> Diagnostic {
         self.blame(
-            Diagnostic::error(self.origin(), message).masked_if(self.secrecy != Secrecy::Open),
+            Diagnostic::error(self.origin(), message)
+                .masked_if(matches!(self.secrecy, Secrecy::Secret | Secrecy::Decrypted)),
         )
     }
 

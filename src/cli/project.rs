@@ -30,11 +30,17 @@ pub struct Permission {
     /// Let the project use this directory or file, though it lies outside (repeatable)
     #[arg(long, value_name = "PATH")]
     allow_path: Vec<PathBuf>,
+    /// Show the values that are otherwise masked as secret
+    #[arg(long)]
+    show_secrets: bool,
 }
 
 impl Permission {
     pub fn grant(&self, files: &Files) {
         files.allow(&self.allow_path);
+        if self.show_secrets {
+            files.sources.show_secrets();
+        }
     }
 }
 

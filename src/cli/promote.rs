@@ -13,6 +13,7 @@ use crate::diagnostic::{Diagnostic, Origin, in_source_order};
 use crate::inputs::Files;
 use crate::project::promote::{self, Effect};
 use crate::project::{self, Project};
+use crate::sensitive::{self, Marks, Subject};
 
 #[derive(Args)]
 pub struct Promote {
@@ -50,7 +51,7 @@ impl Promote {
         let promotion = before.promote(&self.from, &self.to, &self.vars)?;
 
         let edited = files.anew(promotion.drafts.clone());
-        let effects = Project::load(&edited, Some(&path), &[])
+        let mut effects = Project::load(&edited, Some(&path), &[])
             .and_then(|after| promotion.verify(&before, &after))
             .map_err(|errors| {
                 terminal::report(&errors, &edited.sources);
@@ -59,6 +60,9 @@ impl Promote {
             })?;
         if !self.dry_run {
             promotion.drafts.save(files)?;
+        }
+        if !files.sources.shows_secrets() {
+            effects.iter_mut().for_each(hide_secrets);
         }
         terminal::report(&promotion.warnings, &files.sources);
         let paths: Vec<String> = promotion.drafts.paths().map(|path| files.display(path)).collect();
@@ -92,4 +96,9 @@ impl Promote {
         };
         effects.iter().map(row).chain([last]).map(|line| printable(&line) + "\n").collect()
     }
+}
+
+/// The masks of two values differ if the values do, so that none is said to stay.
+fn hide_secrets(Effect { var, old, new, .. }: &mut Effect) {
+    sensitive::mask_both([old.as_mut(), Some(new)], Subject::Named(var), Marks::IN_TEXT);
 }

@@ -1,10 +1,14 @@
-//! Keeps secret values out of source excerpts.
+//! Keeps secret values out of messages and source excerpts.
 //!
-//! This works on text, because the file may not parse, and so it errs on the side of masking.
+//! `sensitive` finds the credentials. This finds the lines that may belong to a Secret, by the look
+//! of the text, because the file may not parse. So it errs on the side of masking.
 
 use std::sync::{LazyLock, OnceLock};
 
 use regex_lite::Regex;
+
+use super::{Diagnostic, Sources};
+use crate::sensitive::{self, MASK};
 
 static SECRET_MARK: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"(?i)kind[\\"']*\s*:\s*[\\"']*(Secret)\b|secretGenerator|stringData"#)
@@ -24,35 +28,26 @@ const STRUCTURE: &str = "apiVersion kind metadata name namespace labels annotati
     stringData immutable secretGenerator literals files envs env behavior options patch patches \
     path target op from value";
 
-/// Whether a setting's name, or a line of settings, suggests a password or the like.
-pub fn suggests_credential(text: &str) -> bool {
-    static CREDENTIAL: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i)pass|pwd|secret|token|credential|private|auth|dsn|key\b|://[^/ ]*@")
-            .expect("valid pattern")
-    });
-    CREDENTIAL.is_match(text)
-}
+/// A shorter credential would also be found in words that have nothing to do with it.
+const TELLING_LENGTH: usize = 5;
 
-/// Where a password or the like starts in a line of any file: after such a key, or in a URL.
-pub fn credential_in(line: &str) -> Option<usize> {
-    static START: LazyLock<Regex> = LazyLock::new(|| {
-        let key = r"(?:pass(?:word|wd|phrase)?|pwd|secret|token|credentials?|(?:api|private|secret|access)[-_]?key|dsn)";
-        Regex::new(&format!(r#"(?i){key}["']?\s*[:=]\s*([^\s{{\[])|://([^/\s]*:[^/\s]*@)"#))
-            .expect("valid pattern")
-    });
-    START.captures(line)?.iter().skip(1).flatten().next().map(|start| start.start())
-}
-
-/// Like `credential_in`, for the line at `line`, which may also continue such a key's block scalar.
-pub fn credential_at(text: &str, line: std::ops::Range<usize>) -> Option<usize> {
-    let opens_block = |(at, row): (usize, &str)| {
-        at < line.start && credential_in(row).is_some_and(|at| row[at..].starts_with(['|', '>']))
-    };
-    let own = &text[line.clone()];
-    if enclosing(text, line.start).any(opens_block) {
-        Some(own.len() - own.trim_start().len())
-    } else {
-        credential_in(own)
+impl Diagnostic {
+    /// As it may be printed. A chart's `fail` or a server can put anything into a message.
+    pub fn without_secrets(&self, sources: &Sources) -> Self {
+        if sources.shows_secrets() {
+            return self.clone();
+        }
+        // Finding them reads every file, which a run that succeeds has no time for.
+        let known = if self.is_error() { sources.credentials() } else { Default::default() };
+        self.clone().reworded(|text| {
+            let quoted =
+                known.iter().rev().filter(|it| it.len() >= TELLING_LENGTH && text.contains(*it));
+            // `password: postgres` does not make a secret of the manifest `postgres`.
+            let quoted =
+                quoted.filter(|it| sensitive::is_opaque(it) || !sources.has_in_the_open(it));
+            let text = quoted.fold(text.to_owned(), |text, secret| text.replace(secret, MASK));
+            sensitive::masked_prose(&text).into_owned()
+        })
     }
 }
 
@@ -254,24 +249,17 @@ mod tests {
     }
 
     #[test]
-    fn a_credential_is_found_by_its_key_in_any_file() {
-        let hidden = |text: &'static str| {
-            let start = text.rfind('\n').map_or(0, |at| at + 1);
-            credential_at(text, start..text.len()).map(|at| &text[start + at..])
-        };
-        assert_eq!(hidden("  rootPassword: @x"), Some("@x"));
-        assert_eq!(hidden("- {name: a, values: [{\"api_key\": x}]}"), Some("x}]}"));
-        assert_eq!(hidden("url: postgres://u:x@db"), Some("u:x@db"));
-        assert_eq!(hidden("privateKey: |\n  a\n  b"), Some("b"));
-        for shown in [
-            "secretName: a",
-            "secret: {name: a}",
-            "password: {{ .Values.p }}",
-            "secret:\n  name: a",
-            "key: a",
-        ] {
-            assert_eq!(hidden(shown), None, "{shown}");
-        }
+    fn an_error_does_not_quote_a_credential_of_any_file() {
+        let sources = Sources::default();
+        let text = "name: postgres\ndb: {password: postgres, token: swordfish}\n";
+        sources.add_file("values.yaml".into(), text.into());
+        let error = crate::diagnostic::error("postgres refuses swordfish at https://me:a@db");
+        assert_eq!(
+            error.without_secrets(&sources).message(),
+            "postgres refuses *** at https://me:***@db"
+        );
+        sources.show_secrets();
+        assert_eq!(error.without_secrets(&sources), error);
     }
 
     #[test]

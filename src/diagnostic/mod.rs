@@ -13,7 +13,6 @@ mod sources;
 mod suggest;
 
 pub use effects::{Effect, Effects, Place};
-pub use mask::{credential_in, suggests_credential};
 pub use render::printable;
 pub use rules::Rule;
 pub use sources::{Origin, Source, Sources, Span};
@@ -141,12 +140,9 @@ impl Diagnostic {
         self
     }
 
-    /// Masks the excerpts if the setting's name or its line suggests a credential.
-    pub fn masked_if_credential(self, name: &str, sources: &Sources) -> Self {
-        let line = sources.locate(self.0.origin).map(|at| at.file.text[at.line_range()].to_owned());
-        self.masked_if(
-            suggests_credential(name) || line.is_some_and(|line| suggests_credential(&line)),
-        )
+    /// Masks the excerpts if the setting's name suggests a credential.
+    pub fn masked_if_credential(self, name: &str) -> Self {
+        self.masked_if(crate::sensitive::suggests_credential(name))
     }
 
     /// Points into files, so that one mistake in a template is the same in every environment.

@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
-use super::mask::{credential_at, mask_line};
+use super::mask::mask_line;
 use super::{Diagnostic, Origin, Severity, Sources};
 
 struct Excerpt {
@@ -19,10 +19,12 @@ impl Excerpt {
         let whole = &location.file.text;
         let mut text = whole[range.clone()].to_owned();
         let mut column = (location.offset - range.start).min(text.len());
-        if masked || location.is_secret() || location.file.may_be_secret(range.start) {
+        let hides = !sources.shows_secrets();
+        if hides && (masked || location.is_secret() || location.file.may_be_secret(range.start)) {
             text = mask_line(&text);
             column = column.min(text.find('*').unwrap_or(text.len()));
-        } else if let Some(start) = credential_at(whole, range) {
+        } else if hides && let Some(at) = location.file.first_credential(range.clone()) {
+            let start = at - range.start;
             text.replace_range(start.., "***");
             column = column.min(start);
         }
@@ -35,7 +37,7 @@ impl Excerpt {
 impl Diagnostic {
     /// The message with its source lines and fix, in ANSI colours if `styled`.
     pub fn render(&self, sources: &Sources, styled: bool) -> String {
-        let details = &*self.0;
+        let details = &*self.without_secrets(sources).0;
         let level = match details.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,

@@ -1,11 +1,14 @@
 //! The texts that one run has read, and positions in them.
 
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
 use super::mask::Secrecy;
+use crate::sensitive;
 
 /// Numbers depend on thread timing, so they must never reach any output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -48,6 +51,7 @@ pub struct Source {
     secret: AtomicBool,
     line_ends: OnceLock<Vec<usize>>,
     secrecy: Secrecy,
+    credentials: OnceLock<Vec<Range<usize>>>,
 }
 
 #[derive(Debug)]
@@ -77,6 +81,7 @@ impl Source {
             secret: AtomicBool::new(false),
             line_ends: OnceLock::new(),
             secrecy: Secrecy::default(),
+            credentials: OnceLock::new(),
         }
     }
 
@@ -107,6 +112,17 @@ impl Source {
     /// Whether the line that starts at `line` may hold part of a Secret.
     pub(super) fn may_be_secret(&self, line: usize) -> bool {
         self.secrecy.may_be_secret(&self.text, line)
+    }
+
+    fn credentials(&self) -> &[Range<usize>] {
+        self.credentials.get_or_init(|| sensitive::spans(&self.text))
+    }
+
+    /// The offset of the first credential in `range`, or of its start if one goes on there.
+    pub(super) fn first_credential(&self, range: Range<usize>) -> Option<usize> {
+        let all = self.credentials();
+        let first = all.get(all.partition_point(|span| span.end <= range.start))?;
+        (first.start < range.end).then(|| first.start.max(range.start))
     }
 
     fn is_marked_secret(&self) -> bool {
@@ -149,7 +165,7 @@ impl Location {
                 .any(|(source, offset)| source.is_marked_secret() || prints_secret(source, *offset))
     }
 
-    pub fn line_range(&self) -> std::ops::Range<usize> {
+    pub fn line_range(&self) -> Range<usize> {
         line_around(&self.file.text, self.offset)
     }
 }
@@ -170,6 +186,9 @@ struct Texts {
     bytes: usize,
     /// Each version of each file, if equal ones are to be one source.
     files: Option<FxHashMap<String, Vec<Arc<Source>>>>,
+    shows_secrets: bool,
+    /// The credentials in the files among this many of `all`.
+    credentials: (usize, Arc<BTreeSet<String>>),
 }
 
 impl Sources {
@@ -181,6 +200,36 @@ impl Sources {
     /// Roughly how much memory the texts take.
     pub fn bytes(&self) -> usize {
         self.0.read().unwrap_or_else(PoisonError::into_inner).bytes
+    }
+
+    /// From now on, nothing that comes from these texts is masked.
+    pub fn show_secrets(&self) {
+        self.0.write().unwrap_or_else(PoisonError::into_inner).shows_secrets = true;
+    }
+
+    pub fn shows_secrets(&self) -> bool {
+        self.0.read().unwrap_or_else(PoisonError::into_inner).shows_secrets
+    }
+
+    /// Those of every file that has been read.
+    pub(super) fn credentials(&self) -> Arc<BTreeSet<String>> {
+        let Texts { all, credentials: (read, known), .. } =
+            &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
+        for file in all[*read..].iter().filter(|source| matches!(source.place, Place::File(_))) {
+            let found = file.credentials().iter().map(|span| file.text[span.clone()].to_owned());
+            Arc::make_mut(known).extend(found);
+        }
+        *read = all.len();
+        known.clone()
+    }
+
+    /// Whether a file has `text` where it is no credential.
+    pub(super) fn has_in_the_open(&self, text: &str) -> bool {
+        let all = &self.0.read().unwrap_or_else(PoisonError::into_inner).all;
+        all.iter().filter(|source| matches!(source.place, Place::File(_))).any(|file| {
+            let mut places = file.text.match_indices(text);
+            places.any(|(at, _)| file.first_credential(at..at + text.len()).is_none())
+        })
     }
 
     pub fn add_file(&self, name: String, text: String) -> Arc<Source> {
@@ -199,7 +248,7 @@ impl Sources {
     }
 
     fn add(&self, place: Place, text: String) -> Arc<Source> {
-        let Texts { all, bytes, files } =
+        let Texts { all, bytes, files, .. } =
             &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);
         let mut versions = match (files, &place) {
             (Some(files), Place::File(name)) => Some(files.entry(name.clone()).or_default()),
@@ -262,7 +311,7 @@ fn in_host(host: &str, start: usize, inner: &str, offset: usize) -> usize {
     host_line.end.saturating_sub(inner_line.end.saturating_sub(offset)).max(host_line.start)
 }
 
-fn line_around(text: &str, offset: usize) -> std::ops::Range<usize> {
+fn line_around(text: &str, offset: usize) -> Range<usize> {
     let before = &text[..offset];
     let is_inside_crlf = text[offset..].starts_with('\n');
     let before = before.strip_suffix('\r').filter(|_| is_inside_crlf).unwrap_or(before);

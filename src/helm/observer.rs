@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::{Chart, Unread, ValueTrace, Values};
-use crate::diagnostic::{Diagnostic, Effect, Effects, Origin, Rule, Sources};
+use crate::diagnostic::{Diagnostic, Effect, Effects, Origin, Rule};
 use crate::yaml::{Node, Text};
 
 #[derive(Clone)]
@@ -34,13 +34,7 @@ impl Traces {
 }
 
 impl Observer {
-    pub(super) fn note(
-        &self,
-        trace: ValueTrace,
-        chart: &Arc<Chart>,
-        values: &Values,
-        sources: &Sources,
-    ) {
+    pub(super) fn note(&self, trace: ValueTrace, chart: &Arc<Chart>, values: &Values) {
         match self {
             Self::Traces(traces) => {
                 let mut all = traces.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -48,7 +42,7 @@ impl Observer {
             }
             Self::Effects(effects) => {
                 let unread = trace.unread.iter().map(|unread| (unread.origin, unread)).collect();
-                let survey = Survey { unread, chart, effects, sources };
+                let survey = Survey { unread, chart, effects };
                 values.trees().for_each(|(root, _)| survey.note(root, &mut Vec::new()));
             }
         }
@@ -59,7 +53,6 @@ struct Survey<'a> {
     unread: FxHashMap<Origin, &'a Unread>,
     chart: &'a Chart,
     effects: &'a Effects,
-    sources: &'a Sources,
 }
 
 impl Survey<'_> {
@@ -86,7 +79,7 @@ impl Survey<'_> {
             *origin,
             format!("no template reads the value `{path}`"),
         )
-        .masked_if_credential(path, self.sources);
+        .masked_if_credential(path);
         match (is_known, near) {
             (true, _) => Effect::Idle(
                 warning.hint("turn on the part of the chart that reads it, or remove it"),

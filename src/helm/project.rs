@@ -73,7 +73,7 @@ impl Target {
             let mut rendered =
                 chart.render(files, values, release).map_err(|error| error.or_at(origin))?;
             if let (Some(observer), Some(trace)) = (&self.observer, rendered.values.take()) {
-                observer.note(trace, chart, values, &files.sources);
+                observer.note(trace, chart, values);
             }
             rendered.documents.retain(&is_wanted);
             Ok(rendered)

@@ -83,7 +83,7 @@ impl Diagnostic {
     pub(super) fn new(diagnostic: &diagnostic::Diagnostic, sources: &Sources) -> Self {
         let location = sources.locate(diagnostic.origin());
         Self {
-            message: diagnostic.message().to_owned(),
+            message: diagnostic.without_secrets(sources).message().to_owned(),
             place: location.map(|at| (at.file.name().to_owned(), at.line())),
             text: diagnostic.render(sources, false),
         }

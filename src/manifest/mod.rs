@@ -15,7 +15,6 @@ pub use order::compare_types;
 pub use pattern::{Pattern, go_regex, is_dotted};
 pub use predicate::{Predicate, Subject};
 pub use resource::{
-    Cause, FormerId, LAST_APPLIED, Lineage, PUBLIC_FIELDS, Resource, Revision, Sealed, Substituted,
-    split_api_version,
+    Cause, FormerId, Lineage, Resource, Revision, Sealed, Substituted, split_api_version,
 };
 pub use selector::{Gvk, Selector, SelectorSpec};

@@ -7,12 +7,6 @@ use ecow::EcoVec;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::yaml::{At, Node, Text};
 
-/// The fields of a Secret that hold none of its data.
-pub const PUBLIC_FIELDS: [&str; 6] =
-    ["apiVersion", "kind", "metadata", "type", "immutable", "sops"];
-/// The annotation in which kubectl keeps a copy of an object, a Secret's data too.
-pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
-
 #[derive(Clone, Debug)]
 pub struct Resource {
     pub root: Node,
@@ -148,7 +142,7 @@ impl Resource {
 
     /// Also with the slips that a server would refuse, but that would put the data in git first.
     pub fn is_secret(&self) -> bool {
-        self.kind().eq_ignore_ascii_case("Secret") && matches!(self.group(), "" | "core")
+        crate::sensitive::is_secret(&self.root)
     }
 
     /// Whether it carries SOPS metadata.

@@ -62,7 +62,7 @@ impl Project<'_> {
                     entry.key.origin,
                     format!("nothing reads the var `{}`", vars::name(path)),
                 )
-                .masked_if_credential(&vars::name(path), &self.files.sources)
+                .masked_if_credential(&vars::name(path))
                 .hint("correct its name, or remove it");
                 unread.note(entry.key.origin, Effect::Unused(warning));
             }

@@ -5,6 +5,7 @@ use super::manifests::Manifest;
 use super::stage::Stage;
 use super::{Project, Selection, names, vars};
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::sensitive::{self, Subject};
 use crate::yaml::{Node, Text};
 
 /// The vars of an environment, or of one manifest in it.
@@ -44,7 +45,14 @@ impl Project<'_> {
         {
             let mut add = |manifest: Option<&Manifest>, values: &Node| {
                 let mut vars = Vec::new();
-                self.flatten(values, &mut Vec::new(), &mut lines, &mut vars);
+                let is_shown = self.files.sources.shows_secrets();
+                let masked = (!is_shown).then(|| sensitive::masked(values, Subject::Object));
+                self.flatten(
+                    masked.as_ref().unwrap_or(values),
+                    &mut Vec::new(),
+                    &mut lines,
+                    &mut vars,
+                );
                 vars.sort_by(|a, b| a.name.cmp(&b.name));
                 let manifest = manifest.map(|manifest| manifest.name.value.clone());
                 all.push(Settings { environment: environment.name.value.clone(), manifest, vars });
@@ -67,8 +75,8 @@ impl Project<'_> {
             keys.push(entry.key.text.clone());
             if entry.value.entries().is_empty() {
                 let (file, line) = lines.place(entry.key.origin, self);
-                let value = vars::to_json(&entry.value);
-                out.push(Setting { name: vars::name(keys), value, file, line });
+                let name = vars::name(keys);
+                out.push(Setting { name, value: vars::to_json(&entry.value), file, line });
             }
             self.flatten(&entry.value, keys, lines, out);
             keys.pop();

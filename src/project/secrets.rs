@@ -6,8 +6,9 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted, listing};
 use crate::flux::placeholder;
-use crate::manifest::{LAST_APPLIED, PUBLIC_FIELDS, Resource};
+use crate::manifest::Resource;
 use crate::secrets::are_encrypted_files;
+use crate::sensitive;
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{At, Node, Text};
 
@@ -47,17 +48,8 @@ impl Plaintext {
             }
             None => !is_safe(data),
         };
-        // `kubectl get -o yaml` keeps a copy of the data here.
-        let has_copy = |copy: &Node| {
-            !is_safe(copy)
-                && ["\"data\"", "\"stringData\""].iter().any(|key| copy.text().contains(key))
-        };
-        let mut fields = resource.root.entries().iter();
-        // A slip in a field's name must not let the values through.
-        let exposed = resource.is_secret()
-            && (fields.any(|field| {
-                !PUBLIC_FIELDS.contains(&field.key.text.as_str()) && is_exposed(&field.value)
-            }) || resource.annotation(LAST_APPLIED).is_some_and(has_copy));
+        let exposed =
+            resource.is_secret() && sensitive::data_of(&resource.root).into_iter().any(is_exposed);
         exposed.then(|| {
             let namespace = Some(resource.namespace())
                 .filter(|namespace| !namespace.is_empty())

@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, suggests_credential};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources};
 use crate::inputs::Files;
+use crate::sensitive::suggests_credential;
 use crate::template::mark_templates;
 use crate::transform::field_path::split_escaped;
 use crate::yaml::{self, Entry, Kind, Node, Scalar, Style, Tag, Text, typing};
@@ -48,11 +49,9 @@ pub fn name(keys: &[Text]) -> String {
     keys.iter().map(|key| key.replace(".", "\\.")).collect::<Vec<_>>().join(".")
 }
 
-/// An excerpt shows a whole line, so the var's name and its neighbours on that line both count.
+/// A var's line may not say what it is, as when it is an item of a list or a hint's default.
 pub fn mask_credential(name: &str, origin: Origin, sources: &Sources) {
-    if let Some(at) = sources.locate(origin)
-        && (suggests_credential(name) || suggests_credential(&at.file.text[at.line_range()]))
-    {
+    if let Some(at) = sources.locate(origin).filter(|_| suggests_credential(name)) {
         at.file.mark_secret();
     }
 }

@@ -6,8 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 
 use super::tfstate::to_json;
+use crate::sensitive::{self, MASK, Subject};
 
-const MASK: &str = "***";
 /// A shorter value is hidden only as a whole word, or the gaps in a message would spell it.
 const TELLING_LENGTH: usize = 4;
 /// A shorter part of a value is more likely a word of the message itself.
@@ -68,6 +68,11 @@ impl Redactor {
             // Whatever quotes it, however often, leaves the text between these as it is.
             self.add_parts(value, |c| !matches!(c, ' '..='~') || "\"'\\<>&".contains(c));
         }
+    }
+
+    /// Those of an object that is otherwise in the clear.
+    pub fn add_credentials(&mut self, object: &Value) {
+        sensitive::credentials(object, Subject::Object).iter().for_each(|value| self.add(value));
     }
 
     /// For a value that a template may print bare, so that a parser takes it apart.

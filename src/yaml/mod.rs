@@ -11,6 +11,7 @@ mod node;
 mod number;
 mod parse;
 pub mod print;
+mod sensitive;
 mod spelling;
 mod strict;
 mod timestamp;

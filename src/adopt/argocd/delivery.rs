@@ -5,7 +5,7 @@ use super::{flag, given};
 use crate::adopt::project_file::{map, text};
 use crate::diagnostic::Origin;
 use crate::export::{FINALIZER, IN_CLUSTER};
-use crate::manifest::LAST_APPLIED;
+use crate::sensitive::LAST_APPLIED;
 use crate::yaml::Node;
 
 /// `apply` and `delivery`, without what `export` would print anyway.

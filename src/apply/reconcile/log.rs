@@ -31,6 +31,7 @@ impl Log {
     }
 
     pub fn diagnostic(&self, diagnostic: &Diagnostic, sources: &Sources) {
+        let diagnostic = &diagnostic.without_secrets(sources);
         let (parts, place) = (diagnostic.parts(), sources.locate(diagnostic.origin()));
         let mut words = vec![diagnostic.message().to_owned()];
         words.extend(place.map(|at| format!("at {}:{}", at.file.name(), at.line())));

@@ -59,7 +59,7 @@ impl Audit<'_> {
         (origin.source != default.origin.source).then(|| {
             Diagnostic::warning(Rule::VALUE_SHAPE, origin, message)
                 .related(default.origin, "the default, which Helm drops")
-                .masked_if_credential(&path.join("."), &self.files.sources)
+                .masked_if_credential(&path.join("."))
                 .hint("give the value the form of the default")
         })
     }
@@ -86,7 +86,7 @@ impl Audit<'_> {
             let name = keys.join(".");
             let message = format!("Helm does not pass `{name}` on to the subchart `{child}`");
             Diagnostic::warning(Rule::VALUE_SHAPE, self.origin_of(&keys), message)
-                .masked_if_credential(&name, &self.files.sources)
+                .masked_if_credential(&name)
                 .hint("make it a map both here and in the subchart's values, or in neither")
         };
         blocked.into_iter().map(warning).collect()

@@ -183,7 +183,7 @@ fn check(name: &str, var: &At<Var>, stores: &Stores, warnings: &mut Vec<Diagnost
             var.from.origin,
             format!("the var `{name}` needs {one_of}{names}"),
         )
-        .masked_if(crate::diagnostic::suggests_credential(name))
+        .masked_if_credential(name)
         .hint("write it beside `from`, or change `from`"));
     }
     warnings.extend(others.into_iter().filter_map(|(field, _, origin)| {

@@ -8,11 +8,12 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::file::{OpField, OpKey};
-use crate::diagnostic::{Diagnostic, Result, Rule, suggests_credential};
+use crate::diagnostic::{Diagnostic, Result, Rule};
 use crate::inputs::{Files, Memo};
 use crate::project::stores::Stores;
 use crate::registry::block_on;
 use crate::secrets::{self, Redactor, op, tfstate};
+use crate::sensitive::holds_credential;
 use crate::yaml::{At, Node, Tag, Text};
 
 /// A valid name, label and base64 text, so that it passes most checks.
@@ -62,7 +63,7 @@ impl Outside {
             Diagnostic::error(name.origin, message).hint(hint)
         })?;
         lock(&self.variables).insert(name.value.clone());
-        if suggests_credential(name) && value.len() >= SHORTEST_CREDENTIAL {
+        if holds_credential(name, &value) && value.len() >= SHORTEST_CREDENTIAL {
             lock(&self.redactor).add(&value);
         }
         Ok(value.into())

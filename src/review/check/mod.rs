@@ -56,6 +56,9 @@ pub fn check(
     }
     report.findings.extend(policies.into_findings(is_whole));
     report.findings.extend(groups.into_findings(sources));
+    for Finding { diagnostic, .. } in &mut report.findings {
+        *diagnostic = diagnostic.without_secrets(sources);
+    }
     report.findings.sort_by_key(|finding| finding.diagnostic.is_error());
     report
 }

@@ -161,15 +161,20 @@ fn objects(
     let settings = rendered.and_then(|rendered| settings::sides(&stored, rendered));
     let mut pairs = pair::pairs(std::mem::take(&mut stored.differing), &stored.current, files);
     let masks = Masks::new(&pairs, files);
+    let hides = !sources.shows_secrets();
     let is_masked: Vec<bool> =
-        pairs.par_iter_mut().with_min_len(16).map(|pair| masks.apply(pair)).collect();
+        pairs.par_iter_mut().with_min_len(16).map(|pair| hides && masks.apply(pair)).collect();
     let renames = pair::renames(&pairs);
     let object = |((old, new), hides_change): (pair::Pair, bool)| {
         let mut object = Object { environment, old, new, edits: Vec::new(), patch: Vec::new() };
         object.compare(&renames, hides_change, sources);
         (!object.edits.is_empty()).then_some(object)
     };
-    let settings = settings.map(|(old, new)| ((Some(old), Some(new)), false));
+    let settings = settings.map(|(old, new)| {
+        let mut pair = (Some(old), Some(new));
+        let is_masked = hides && masks.apply(&mut pair);
+        (pair, is_masked)
+    });
     let pairs = pairs.into_par_iter().zip(is_masked).with_min_len(16);
     pairs.chain(settings).filter_map(object).collect()
 }
@@ -202,7 +207,7 @@ impl Object {
                 Delta { edits, patch: self.patch } = Delta::between(&old.root, &new.root, sources);
                 edits.iter_mut().for_each(|edit| pair::note_rename(edit, renames));
                 if must_differ && edits.is_empty() {
-                    let [old, new] = [mask::OLD, mask::NEW].map(|hidden| text(&hidden.into()));
+                    let [old, new] = mask::WHOLE.differing.map(|hidden| text(&hidden.into()));
                     edits.push(whole(Action::Replace, old, new, Origin::UNKNOWN));
                 }
                 if old.manifest != new.manifest {

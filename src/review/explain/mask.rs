@@ -1,41 +1,56 @@
-//! Keeps a Secret's data, and hashes of it, out of an explanation.
+//! Keeps secret values out of a field's writes, and out of the vars and values behind them.
 
-use std::convert::Infallible;
+use super::path::FieldPath;
+use super::{Input, Write};
+use crate::sensitive::{self, MASK, Subject};
+use crate::yaml::Node;
 
-use crate::manifest::{LAST_APPLIED, PUBLIC_FIELDS, Resource};
-use crate::review::is_checksum;
-use crate::yaml::{Entry, Node, Scalar};
+/// A shorter credential would also be found in words that have nothing to do with it.
+const TELLING_LENGTH: usize = 4;
 
-/// Whether the field at `keys` of a Secret can hold its data.
-pub fn is_secret_field(keys: &[&str]) -> bool {
-    keys.first().is_none_or(|key| !PUBLIC_FIELDS.contains(key)) || keys.contains(&LAST_APPLIED)
-}
-
-pub fn masked(node: &Node) -> Node {
-    let mut mask = |_: &Scalar, origin| Ok::<_, Infallible>(Some(Node::string("***", origin)));
-    let Ok(masked) = node.with_scalars(&mut mask);
-    masked.unwrap_or_else(|| node.clone())
-}
-
-pub fn safe_to_show(object: &Resource) -> Node {
-    let mut safe = object.root.clone();
-    hide(&mut safe, &mut Vec::new(), object.is_secret());
-    safe
-}
-
-fn hide<'n>(node: &'n mut Node, keys: &mut Vec<&'n str>, is_secret: bool) {
-    if node.as_seq().is_some() {
-        let items = node.as_seq_mut().into_iter().flat_map(|items| items.make_mut());
-        return items.for_each(|item| hide(item, keys, is_secret));
-    }
-    for Entry { key, value } in node.as_map_mut().into_iter().flat_map(|map| map.make_mut()) {
-        let is_hash = keys.last() == Some(&"annotations") && is_checksum(&key.text, value);
-        keys.push(&key.text);
-        if is_hash || (is_secret && is_secret_field(keys)) {
-            *value = masked(value);
-        } else {
-            hide(value, keys, is_secret);
+pub fn hide(writes: &mut [Write], path: &FieldPath) {
+    let inputs = writes.iter().flat_map(|write| &write.behind);
+    let known = inputs.flat_map(|Input { name, values }| {
+        values.iter().flat_map(|value| sensitive::credentials(value, Subject::Named(name)))
+    });
+    let known: Vec<String> = known.collect();
+    for Write { state, value, behind, .. } in writes {
+        let state = sensitive::masked(state, Subject::Object);
+        let shown = value.as_ref().map(|value| {
+            // A short credential can be guessed from its hash.
+            let is_hash = !known.is_empty() && sensitive::is_digest(value.text());
+            let shown = path.find(&state).filter(|_| !is_hash);
+            shown.map_or_else(|| hidden(value), |shown| without(shown, &known))
+        });
+        let is_masked = shown != *value;
+        for Input { name, values } in behind {
+            // A var of any name can be behind a password or a checksum, and so can an older value.
+            let is_visible = |last: &Node| {
+                let text = last.text();
+                !text.is_empty() && shown.as_ref().is_some_and(|it| it.text().contains(text))
+            };
+            let is_hidden = is_masked && !values.last().is_some_and(is_visible);
+            for value in values {
+                *value = match is_hidden {
+                    true => hidden(value),
+                    false => without(&sensitive::masked(value, Subject::Named(name)), &known),
+                };
+            }
         }
-        keys.pop();
+        *value = shown;
     }
+}
+
+pub fn hidden(node: &Node) -> Node {
+    node.map_scalars(|_, origin| Some(Node::string(MASK, origin)))
+}
+
+/// A credential stays one when a template puts it under another name.
+fn without(node: &Node, known: &[String]) -> Node {
+    node.map_scalars(|scalar, origin| {
+        let text = scalar.text.as_str();
+        let found = known.iter().filter(|it| it.len() >= TELLING_LENGTH || *it == text);
+        let masked = found.fold(text.to_owned(), |text, secret| text.replace(secret, MASK));
+        (masked != text).then(|| Node::string(masked, origin))
+    })
 }

@@ -8,17 +8,14 @@ mod subject;
 
 pub use subject::Subject;
 
-use super::is_checksum;
-use crate::diagnostic::{
-    Diagnostic, Origin, Result, Sources, credential_in, listing, suggests_credential,
-};
+use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing};
 use crate::helm::Traces;
 use crate::index::ObjectEntry;
 use crate::manifest::{Cause, Resource, Substituted};
 use crate::project::{Probe, Progress, Project, Purpose, Selection};
+use crate::sensitive;
 use crate::tree::File;
-use crate::yaml::{Node, Scalar, Text, json, typing};
-use mask::{is_secret_field, masked, safe_to_show};
+use crate::yaml::{Node, Scalar, Text, typing};
 use path::FieldPath;
 
 pub struct Explanation {
@@ -36,6 +33,8 @@ enum Answer {
 }
 
 struct Write {
+    /// The object as this write left it.
+    state: Node,
     origin: Origin,
     /// `None` if it removed the field.
     value: Option<Node>,
@@ -132,20 +131,12 @@ impl Question<'_> {
                 .find_map(|revision| FieldPath::parse(field, &revision.before).ok())
         };
         let path = FieldPath::parse(field, &object.root).or_else(|error| earlier().ok_or(error))?;
-        let keys = path.keys();
-        let is_hidden = |value: &Node| match keys[..] {
-            [.., "annotations", key] if is_checksum(key, value) => true,
-            _ => object.is_secret() && is_secret_field(&keys),
-        };
-        let is_secret = states(object).filter_map(|(root, _)| path.find(root)).any(is_hidden);
-        let shown = |value: &Node| if is_secret { masked(value) } else { value.clone() };
-
+        let hides = !self.sources.shows_secrets();
         if let Some(whole) = path.find(&object.root).filter(|node| node.children().next().is_some())
         {
-            let safe = safe_to_show(object);
-            return Ok(Answer::Lines(blame::lines(
-                path.find_by_position(&safe).unwrap_or(&masked(whole)),
-            )));
+            let masked = hides.then(|| sensitive::masked(&object.root, sensitive::Subject::Object));
+            let shown = path.find_by_position(masked.as_ref().unwrap_or(&object.root));
+            return Ok(Answer::Lines(blame::lines(shown.unwrap_or(&mask::hidden(whole)))));
         }
         let mut writes = writes(object, &path);
         for write in writes.iter_mut().filter(|write| write.cause.is_none()) {
@@ -166,21 +157,12 @@ impl Question<'_> {
         for probe in probes()? {
             self.note_effect(&probe, &path, &mut writes);
         }
-        for Write { value, behind, .. } in &mut writes {
-            value.iter_mut().for_each(|value| *value = shown(value));
-            for Input { name, values } in behind {
-                // A password can be behind a field that shows none of it, such as a checksum.
-                let is_credential = |value: &Node| {
-                    suggests_credential(name)
-                        || credential_in(&json::to_string(value, json::Options::default()))
-                            .is_some()
-                };
-                // A tool may pass a chart's own values to it again.
-                values.dedup_by_key(|value| (self.place(value.origin), value.clone()));
-                values.iter_mut().for_each(|value| {
-                    *value = if is_credential(value) { masked(value) } else { shown(value) }
-                });
-            }
+        // A tool may pass a chart's own values to it again.
+        for Input { values, .. } in writes.iter_mut().flat_map(|write| &mut write.behind) {
+            values.dedup_by_key(|value| (self.place(value.origin), value.clone()));
+        }
+        if hides {
+            mask::hide(&mut writes, &path);
         }
         Ok(Answer::Writes(writes))
     }
@@ -258,7 +240,13 @@ fn writes(object: &Resource, path: &FieldPath) -> Vec<Write> {
         }
         let place = value.map(|value| value.origin).filter(|origin| origin.is_known());
         let origin = place.or(cause.map(|cause| cause.origin)).unwrap_or_default();
-        writes.push(Write { origin, value: value.cloned(), cause, behind: Vec::new() });
+        writes.push(Write {
+            state: root.clone(),
+            origin,
+            value: value.cloned(),
+            cause,
+            behind: Vec::new(),
+        });
     }
     writes
 }

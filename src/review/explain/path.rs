@@ -36,13 +36,6 @@ impl FieldPath {
         Ok(Self(steps))
     }
 
-    pub fn keys(&self) -> Vec<&str> {
-        self.0
-            .iter()
-            .map(|step| if let Step::Key(key) = step { key.as_str() } else { "" })
-            .collect()
-    }
-
     /// Items move as patches add to a list, so each is looked for by what it holds.
     pub fn find<'n>(&self, root: &'n Node) -> Option<&'n Node> {
         self.0.iter().try_fold(root, |node, step| match step {

@@ -8,6 +8,7 @@ use serde_json::{Map, Value};
 use super::{CIPHERTEXT, Keys, Mac, has_mac, parse, run};
 use crate::diagnostic::Result;
 use crate::secrets::error;
+use crate::sensitive::Tree;
 
 const FIELDS: [&str; 2] = ["data", "stringData"];
 const DOTENV_MAC: &str = "sops_mac";
@@ -87,8 +88,11 @@ fn is_ciphertext(bytes: &[u8]) -> bool {
     bytes.starts_with(CIPHERTEXT.as_bytes()) || format_of(bytes).is_some()
 }
 
-pub fn hold_ciphertext(secret: &Value) -> bool {
-    values(secret).any(|(field, _, value)| is_ciphertext(&bytes_of(field, value)))
+/// Whether a value of a Secret is encrypted, or is an encrypted file.
+pub fn holds_ciphertext(secret: &impl Tree) -> bool {
+    let values =
+        FIELDS.into_iter().filter_map(|field| secret.field(field)).flat_map(Tree::children);
+    values.filter_map(|(_, value)| value.scalar()).any(|text| is_ciphertext(&decoded(&text)))
 }
 
 pub async fn decrypt_values(secret: &mut Value, keys: &Keys) -> Result<()> {

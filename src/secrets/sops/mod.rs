@@ -7,7 +7,7 @@ mod keys;
 use serde_json::Value;
 use tokio::process::Command;
 
-pub use files::are_encrypted_files;
+pub use files::{are_encrypted_files, holds_ciphertext};
 pub use keys::Keys;
 
 use super::{Revealed, error, program};
@@ -36,7 +36,7 @@ pub fn is_encrypted(object: &Value) -> bool {
     let opt_out = object["metadata"]["annotations"][OPT_OUT].as_str();
     let is_opted_out = opt_out.is_some_and(|value| value.eq_ignore_ascii_case("disabled"));
     match is_secret(object) {
-        true => object.get("sops").is_some() || (!is_opted_out && files::hold_ciphertext(object)),
+        true => object.get("sops").is_some() || (!is_opted_out && holds_ciphertext(object)),
         false => !is_opted_out && has_mac(object),
     }
 }

@@ -130,7 +130,6 @@ impl Suspect {
         Diagnostic::warning(Rule::RESPELLED_VALUE, self.origin, message)
             .related(change.origin, "printed here")
             .masked_if(change.object.is_secret())
-            .masked_if_credential("", sources)
             .hint(match is_quoted {
                 true => "move it from `set` to `setString`".to_owned(),
                 false => format!("put it in quotes{fix}"),

@@ -1,0 +1,177 @@
+//! The credentials that are known by their form, wherever they stand.
+
+use std::ops::Range;
+
+use super::value::{decoded, is_inert, is_opaque, is_random};
+use super::{range_in, runs};
+
+/// How the tokens of well-known services start.
+#[rustfmt::skip]
+const PREFIXES: &[&str] = &[
+    "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "glpat-", "glrt-", "gldt-", "glptt-",
+    "glsa_", "glc_", "xoxb-", "xoxp-", "xoxa-", "xoxr-", "xoxs-", "xapp-", "AKIA", "ASIA", "AIza",
+    "ya29.", "GOCSPX-", "sk_live_", "sk_test_", "rk_live_", "whsec_", "sk-", "hvs.", "hvb.", "npm_",
+    "pypi-", "dckr_pat_", "SG.", "dop_v1_", "shpat_", "hf_", "tskey-", "ops_", "AGE-SECRET-KEY-",
+];
+const SHORTEST_TOKEN: usize = 16;
+/// How the password hashes of crypt(3) and htpasswd start.
+#[rustfmt::skip]
+const HASHES: &[&str] = &[
+    "$2a$", "$2b$", "$2y$", "$apr1$", "$1$", "$5$", "$6$", "$y$", "$argon2", "$pbkdf2", "$scrypt$",
+    "{SHA}", "{SSHA}",
+];
+/// In these URLs, the rest of the path is the credential.
+const WEBHOOKS: [&str; 7] = [
+    "hooks.slack.com/services/",
+    "hooks.slack.com/workflows/",
+    "hooks.slack.com/triggers/",
+    "discord.com/api/webhooks/",
+    "discordapp.com/api/webhooks/",
+    ".office.com/webhook",
+    "api.telegram.org/bot",
+];
+/// A program, and the flag by which it takes a password.
+const SHORT_FLAGS: [(&str, &str); 6] = [
+    ("mysql", " -p"),
+    ("mariadb", " -p"),
+    ("redis-cli", " -a "),
+    ("sshpass", " -p "),
+    (" login ", " -p "),
+    ("IDENTIFIED", " BY "),
+];
+/// No more than this is read from one place, so that a long line takes linear time.
+const REACH: usize = 1024;
+
+/// They may overlap, and are in no order.
+pub fn find(text: &str, spans: &mut Vec<Range<usize>>) {
+    let mut add = |part: &str| spans.extend((!is_inert(part)).then(|| range_in(text, part)));
+    if text.contains('@') {
+        logins(text).for_each(&mut add);
+    }
+    if text.contains(' ') {
+        private_keys(text).for_each(&mut add);
+        arguments(text).for_each(&mut add);
+    }
+    if text.len() < SHORTEST_TOKEN {
+        return;
+    }
+    if text.contains('/') {
+        WEBHOOKS.iter().flat_map(|start| after(text, start)).map(word).for_each(&mut add);
+    }
+    for (at, _) in text.match_indices(['$', '{']) {
+        let rest = &text[at..];
+        if HASHES.iter().any(|it| rest.starts_with(it)) && word(rest).len() >= SHORTEST_TOKEN {
+            add(word(rest));
+        }
+    }
+    let long_runs = |signs: &'static [u8]| {
+        let all = runs(text, move |b| b.is_ascii_alphanumeric() || signs.contains(&b));
+        all.filter(|run| run.len() >= SHORTEST_TOKEN).map(|run| &text[run])
+    };
+    long_runs(b"_-.").filter(|run| is_token(run)).for_each(&mut add);
+    long_runs(b"+/").filter(|run| encodes_credential(run)).for_each(&mut add);
+}
+
+fn encodes_credential(base64: &str) -> bool {
+    decoded(base64).is_some_and(|text| !super::spans(&text).is_empty())
+}
+
+/// Whether all of a text is the base64 of a credential, broken into lines.
+pub fn is_wrapped_credential(text: &str) -> bool {
+    text.contains('\n') && !text.contains(' ') && encodes_credential(text)
+}
+
+fn is_token(run: &str) -> bool {
+    let is_jwt = run.starts_with("eyJ") && run.matches('.').count() >= 2;
+    let is_noise = |rest: &str| is_opaque(rest) || rest.contains(|c: char| c.is_ascii_uppercase());
+    is_jwt || PREFIXES.iter().any(|prefix| run.strip_prefix(prefix).is_some_and(is_noise))
+}
+
+/// What follows each `mark` on its line.
+fn after<'t>(text: &'t str, mark: &'t str) -> impl Iterator<Item = &'t str> {
+    text.match_indices(mark).map(move |(at, _)| {
+        let rest = near(&text[at + mark.len()..]);
+        rest.split('\n').next().unwrap_or(rest)
+    })
+}
+
+fn near(text: &str) -> &str {
+    &text[..text.floor_char_boundary(REACH)]
+}
+
+fn ends_word(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '<' | '\\')
+}
+
+/// Up to white space or a quote.
+fn word(text: &str) -> &str {
+    near(text).split(ends_word).next().unwrap_or(text)
+}
+
+/// The first argument of a command, without its quotes.
+fn argument(text: &str) -> &str {
+    match text.chars().next().filter(|c| matches!(c, '"' | '\'')) {
+        Some(quote) => text[1..].split(quote).next().unwrap_or(text),
+        None => word(text),
+    }
+}
+
+fn private_keys(text: &str) -> impl Iterator<Item = &str> {
+    text.split("-----BEGIN ").skip(1).filter_map(move |block| {
+        let (label, body) = block.split_once("-----")?;
+        let end = match body.split_once("-----END ") {
+            Some((_, end)) => end.split_inclusive("-----").next()?,
+            // A key that was cut short is still a key.
+            None => body.split_whitespace().take_while(|line| is_random(line)).last()?,
+        };
+        let start = range_in(text, block).start - "-----BEGIN ".len();
+        label.contains("PRIVATE KEY").then(|| &text[start..range_in(text, end).end])
+    })
+}
+
+/// The passwords in URLs, and in the addresses of databases, which may have no scheme.
+fn logins(text: &str) -> impl Iterator<Item = &str> {
+    let in_urls = after(text, "://").filter_map(|rest| {
+        let login = login(rest.split([' ', '\t', '"', '`']).next()?)?;
+        match login.split_once(':') {
+            Some((user, "" | "x-oauth-basic")) => Some(user),
+            Some((_, password)) => Some(password),
+            None => is_opaque(login).then_some(login),
+        }
+    });
+    let bare = text.match_indices('@').filter_map(|(at, _)| {
+        let before = &text[text.ceil_char_boundary(at.saturating_sub(REACH))..at];
+        let (user, password) = before.rsplit(ends_word).next()?.split_once(':')?;
+        let host = word(&text[at + 1..]);
+        let is_go = host.starts_with("tcp(") || host.starts_with("unix(");
+        let is_server = host.contains([':', '/']) && !host.starts_with("sha");
+        let is_url = password.starts_with("//") || user.contains('/');
+        (!is_url && (is_go || (is_server && is_opaque(password)))).then_some(password)
+    });
+    in_urls.chain(bare)
+}
+
+/// What comes before the host's `@`, in a URL without its scheme.
+pub fn login(rest: &str) -> Option<&str> {
+    let authority = rest.split(['/', '?']).next().unwrap_or_default();
+    // What cannot be a port is the start of a password with a `/` or `?` that was not escaped.
+    let is_cut = || {
+        let port = authority.rsplit_once(':').filter(|_| !authority.starts_with('['));
+        port.is_some_and(|(_, port)| port.parse::<u16>().is_err())
+    };
+    let end = authority.rfind('@').or_else(|| rest.rfind('@').filter(|_| is_cut()))?;
+    Some(&rest[..end])
+}
+
+/// Those of HTTP's schemes, and of programs whose flag does not say what it takes.
+fn arguments(text: &str) -> impl Iterator<Item = &str> {
+    let schemes = ["Bearer ", "Basic "].into_iter().flat_map(|scheme| after(text, scheme));
+    let flags = SHORT_FLAGS.into_iter().flat_map(|(program, flag)| {
+        after(text, program).filter_map(move |rest| Some(argument(rest.split_once(flag)?.1)))
+    });
+    let users = after(text, "curl ").filter_map(|rest| {
+        let (_, user) = rest.split_once("-u ").or(rest.split_once("--user "))?;
+        Some(argument(user).split_once(':')?.1)
+    });
+    schemes.map(word).filter(|token| is_opaque(token)).chain(flags).chain(users)
+}

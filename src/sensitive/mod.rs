@@ -1,0 +1,82 @@
+//! The one rule for what is secret, which every command asks before it shows a value.
+//!
+//! A value is secret if it is a Secret's data, or if it looks like a credential. `name` judges what
+//! a value is called, `value` how it reads, and `forms` knows the credentials that need no name.
+//! `text` applies all three to a file of any syntax, `tree` to an object, and `pair` to the two
+//! sides of a change. `secret` knows Kubernetes' own kind.
+
+mod forms;
+mod name;
+mod pair;
+mod secret;
+#[cfg(test)]
+mod tests;
+mod text;
+mod tree;
+mod value;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use pair::{Marks, mask_both};
+pub use secret::{LAST_APPLIED, data_of, is_secret};
+pub use tree::{Subject, Tree, credentials, masked};
+pub use value::{is_digest, is_opaque};
+
+use name::Suspicion;
+
+pub const MASK: &str = "***";
+
+/// Where the credentials are in a file of any syntax, in order. No span crosses a line.
+pub fn spans(text: &str) -> Vec<Range<usize>> {
+    text::spans(text, Suspicion::None, text::Style::Settings)
+}
+
+/// Whether the dotted name of a var or a setting leaves room for its value to be a credential.
+pub fn suggests_credential(name: &str) -> bool {
+    name::of_dotted(name) != Suspicion::None
+}
+
+/// Whether a value with this name is a credential, or holds one.
+pub fn holds_credential(name: &str, value: &str) -> bool {
+    !text::spans_of_value(value, name::suspicion(name)).is_empty()
+}
+
+/// A sentence, such as a message or a line of a log, without the credentials that it quotes.
+pub fn masked_prose(text: &str) -> Cow<'_, str> {
+    match &text::spans(text, Suspicion::None, text::Style::Prose)[..] {
+        [] => text.into(),
+        spans => replace(text, spans, |_| MASK).into(),
+    }
+}
+
+/// `mark` gets the position of each span among `spans`.
+fn replace<'m>(text: &str, spans: &[Range<usize>], mark: impl Fn(usize) -> &'m str) -> String {
+    let (mut masked, mut copied) = (String::new(), 0);
+    for (at, span) in spans.iter().enumerate() {
+        masked.extend([&text[copied..span.start], mark(at)]);
+        copied = span.end;
+    }
+    masked + &text[copied..]
+}
+
+/// Whether `word` is in a list that spaces part.
+fn is_among(word: &str, list: &str) -> bool {
+    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+/// The runs of bytes that `is_part` accepts. It must accept only ASCII.
+fn runs(text: &str, is_part: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
+    let (bytes, mut end) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        let start = end + bytes[end..].iter().position(|byte| is_part(*byte))?;
+        end = start + bytes[start..].iter().take_while(|byte| is_part(**byte)).count();
+        Some(start..end)
+    })
+}
+
+/// Where `part`, which is a slice of `text`, lies in it.
+fn range_in(text: &str, part: &str) -> Range<usize> {
+    let start = part.as_ptr().addr() - text.as_ptr().addr();
+    start..start + part.len()
+}

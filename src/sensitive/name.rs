@@ -1,0 +1,192 @@
+//! What the name of a key, a variable or a flag says about its value.
+
+use ecow::EcoString;
+
+use super::is_among;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Suspicion {
+    #[default]
+    None,
+    /// As for `key`, which is as often the name of something. The value decides.
+    Possible,
+    /// As for `password`.
+    Certain,
+    /// As for `passwords`: the values of a map below it are credentials too.
+    Throughout,
+}
+
+/// Words that only say how a value is spelt, as in `tokenBase64`.
+const SPELLINGS: &str = "value values val data default b base enc encoded plain plaintext clear \
+    raw string str text txt json pem content contents hash hashed sha checksum literal inline";
+
+/// Words for something about a credential, as in `secretName` and `tokenTTL`.
+const ATTRIBUTES: &str = "name names namespace namespaces ref refs reference selector from file \
+    files filename path paths dir directory location mount volume url uri endpoint host hostname \
+    server address port domain id ids arn ttl timeout expiry expiration expires lifetime duration \
+    interval period seconds minutes hours days age length len size count limit min max type kind \
+    mode method format encoding encoder encryption algorithm scheme policy strategy provider \
+    source store backend engine class driver plugin manager header param parameter field property \
+    attribute claim prefix suffix pattern regex rule env var variable label labels annotation \
+    annotations description title message prompt hint enabled enable disabled required optional \
+    version audience audiences issuer scope scopes role user username account email region \
+    command cmd stdin template image repository tag digest bundle ca cert crt certificate pub \
+    usage usages rotation reset complexity authentication yaml yml toml ini conf cfg config xml \
+    properties sh py js lua sql html tpl tmpl";
+
+/// Words before `key` that make it a key to a lock, and not to a map.
+const LOCKS: &str = "api access secret private priv encryption encrypt crypto cipher signing sign \
+    master license licence ssh tls ssl auth app application shared preshared account client hmac \
+    jwt session deploy service integration admin root fernet gossip unseal recovery subscription \
+    consumer write ingest gpg pgp";
+
+/// Words before `secret` that make it the name of a Secret, in most charts.
+const SECRET_OBJECTS: &str = "pull tls ssl cert certs certificate ca external sealed kubernetes \
+    k s config env from extra target source storage registry";
+
+#[derive(Clone, Copy, PartialEq)]
+enum Cue {
+    Password,
+    Passwords,
+    Token,
+    Secret,
+    Key,
+    Weak,
+}
+
+/// Endings count where names run words together, as in `PGPASSWORD`.
+fn cue(word: &str) -> Option<Cue> {
+    let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
+    Some(match word {
+        "pass" | "pw" | "pwd" | "passcode" | "psk" | "requirepass" | "masterauth" | "rootpw"
+        | "bindpw" | "storepass" | "keypass" | "dbpass" | "sshpass" | "pgpass" => Cue::Password,
+        "passwords" | "tokens" | "apikeys" => Cue::Passwords,
+        "pin" | "credential" | "credentials" | "creds" | "authorization" | "bearer"
+        | "dockerconfigjson" | "dockercfg" => Cue::Token,
+        "key" | "keys" => Cue::Key,
+        "secrets" | "auth" | "salt" | "pepper" | "cookie" | "jwt" | "sig" | "signature" | "dsn"
+        | "pat" | "sas" | "hmac" => Cue::Weak,
+        _ if word.len() < 5 => return None,
+        _ if ends(&["password", "passwd", "passphrase"]) => Cue::Password,
+        _ if word.ends_with("secret") => Cue::Secret,
+        _ if word.ends_with("token") => Cue::Token,
+        _ if word.strip_suffix("key").is_some_and(|lock| is_among(lock, LOCKS)) => Cue::Token,
+        _ => return None,
+    })
+}
+
+/// The words of `camelCase`, `snake_case`, `APIKey` and the like, without digits.
+pub fn words(name: &str) -> impl Iterator<Item = &str> {
+    let mut rest = name;
+    std::iter::from_fn(move || {
+        rest = &rest[rest.bytes().position(|byte| byte.is_ascii_alphabetic())?..];
+        let upper = rest.bytes().take_while(u8::is_ascii_uppercase).count();
+        let lower = rest.bytes().skip(upper).take_while(u8::is_ascii_lowercase).count();
+        let word;
+        (word, rest) =
+            rest.split_at(if upper > 1 && lower > 0 { upper - 1 } else { upper + lower });
+        Some(word)
+    })
+}
+
+fn lower(word: &str) -> EcoString {
+    EcoString::from(word).to_ascii_lowercase()
+}
+
+pub fn is_credential_name(name: &str) -> bool {
+    suspicion(name) >= Suspicion::Certain
+}
+
+/// The last cue counts, and then the words on either side of it.
+pub fn suspicion(name: &str) -> Suspicion {
+    if name == "stringData" {
+        return Suspicion::Throughout;
+    }
+    if name.starts_with("checksum/") {
+        return Suspicion::Possible;
+    }
+    // The domain of a label says whose it is, and nothing of its value.
+    let own = name.rsplit('/').next().unwrap_or_default();
+    let cues = words(own).enumerate().filter_map(|(at, word)| Some((at, cue(&lower(word))?)));
+    let Some((at, found)) = cues.last() else {
+        let is_hook = own.len() > "webhook".len() && own.ends_with(['l', 'L']) && is_hook_url(own);
+        return if is_hook { Suspicion::Possible } else { Suspicion::None };
+    };
+    let all: Vec<EcoString> = words(own).map(lower).collect();
+    let before = |back: usize| at.checked_sub(back).map_or("", |at| all[at].as_str());
+    let last = all[at + 1..].iter().rfind(|word| !is_among(word, SPELLINGS));
+    if all[..at].iter().any(|word| is_among(word, "existing public max min num")) {
+        return Suspicion::None;
+    }
+    let certain_if = |is_so| if is_so { Suspicion::Certain } else { Suspicion::Possible };
+    match (found, last) {
+        // Vault's `secret_id` is a credential, and a cloud's is not.
+        (Cue::Secret, Some(last)) if last == "id" => Suspicion::Possible,
+        (_, Some(last)) if is_among(last, ATTRIBUTES) => Suspicion::None,
+        (Cue::Password, _) if all[at] == "pass" => {
+            certain_if(last.is_none() && !is_among(before(1), "proxy fastcgi uwsgi grpc scgi"))
+        }
+        (Cue::Password, _) => Suspicion::Certain,
+        (Cue::Weak, _) | (_, Some(_)) => Suspicion::Possible,
+        (Cue::Passwords, None) => Suspicion::Throughout,
+        (Cue::Token, None) => Suspicion::Certain,
+        (Cue::Secret, None) => {
+            let is_of_credential = cue(before(1)).is_some_and(|cue| cue != Cue::Weak);
+            certain_if(own == name && !is_of_credential && !is_among(before(1), SECRET_OBJECTS))
+        }
+        (Cue::Key, None) => {
+            // `passwordSecretKey` is the key of a password in a Secret.
+            let is_in_secret =
+                before(1) == "secret" && cue(before(2)).is_some_and(|cue| cue != Cue::Weak);
+            certain_if(is_among(before(1), LOCKS) && !is_in_secret)
+        }
+    }
+}
+
+/// Whoever has the URL of a webhook can use it.
+fn is_hook_url(name: &str) -> bool {
+    words(name).zip(words(name).skip(1)).any(|(first, second)| {
+        first.eq_ignore_ascii_case("webhook") && second.eq_ignore_ascii_case("url")
+    })
+}
+
+impl Suspicion {
+    /// For the value of `key`, in a map that is under this suspicion.
+    pub fn below(self, key: &str) -> Self {
+        let own = suspicion(key);
+        if self == Self::None {
+            return own;
+        }
+        own.max(match words(key).filter(|word| !is_among(word, SPELLINGS)).last() {
+            None => self,
+            Some(last) if is_among(last, ATTRIBUTES) => Self::None,
+            Some(_) if self == Self::Throughout => Self::Certain,
+            Some(_) => Self::Possible,
+        })
+    }
+}
+
+/// Whether this key's value names the `value` beside it, as in an `env` list or a JSON patch.
+pub fn is_naming(key: &str) -> bool {
+    ["name", "key", "path"].iter().any(|naming| naming.eq_ignore_ascii_case(key))
+}
+
+/// For the `value` that stands beside such a name.
+pub fn of_named(name: &str) -> Suspicion {
+    match name.strip_prefix('/') {
+        Some(pointer) => pointer.split('/').fold(Suspicion::None, Suspicion::below),
+        None => suspicion(name),
+    }
+}
+
+/// For a name such as `db.password`, whose parts may be the keys of nested maps.
+pub fn of_dotted(name: &str) -> Suspicion {
+    let nested = name.split('.').fold(Suspicion::None, Suspicion::below);
+    nested.max(suspicion(name).min(Suspicion::Certain))
+}
+
+/// For the argument after `argument`, if that is a flag with no value of its own.
+pub fn after_flag(argument: &str) -> Suspicion {
+    let is_flag = argument.starts_with('-') && !argument.contains(['=', ' ']);
+    if is_flag { suspicion(argument) } else { Suspicion::None }
+}

@@ -1,0 +1,77 @@
+//! Which objects are Secrets, and which of their fields hold data.
+//!
+//! A server would refuse a Secret with a slip in it, but by then its data is in git.
+
+use super::is_among;
+use super::tree::Tree;
+
+/// The annotation in which kubectl keeps a copy of an object, a Secret's data too.
+pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
+
+const METADATA: &str = "name generateName namespace uid resourceVersion generation selfLink \
+    creationTimestamp deletionTimestamp deletionGracePeriodSeconds ownerReferences finalizers \
+    managedFields";
+/// How many letters of `Secret` may be wrong.
+const SLIPS: usize = 2;
+
+pub fn is_secret(object: &impl Tree) -> bool {
+    let kind = object.text_at("kind");
+    let (kind, api_version) = (kind.trim(), object.text_at("apiVersion"));
+    if kind.len().abs_diff("Secret".len()) > SLIPS + 1 {
+        return false;
+    }
+    // Operators have kinds of this name too, which keep what they have under `spec`.
+    let is_custom = api_version.contains('.');
+    let has_data = || ["data", "stringData"].iter().any(|field| object.field(field).is_some());
+    let is_near = || strsim::osa_distance(&kind.to_lowercase(), "secret") <= SLIPS;
+    (kind.eq_ignore_ascii_case("Secret") && !is_custom) || (has_data() && is_near())
+}
+
+/// What a field of a Secret is.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Part {
+    Root,
+    Metadata,
+    /// Or annotations.
+    Labels,
+    Public,
+    /// `data`, `stringData`, and whatever does not belong where it is.
+    Data,
+}
+
+impl Part {
+    pub fn below(self, key: &str, value: &impl Tree) -> Self {
+        let is_scalar = value.scalar().is_some() || value.children().next().is_none();
+        match (self, key) {
+            (Self::Root, "metadata") => Self::Metadata,
+            (Self::Root, "apiVersion" | "kind" | "type" | "immutable") if is_scalar => Self::Public,
+            (Self::Root, "sops") if value.field("stringData").is_none() => Self::Public,
+            (Self::Metadata, "labels" | "annotations") => Self::Labels,
+            (Self::Metadata, _) if is_among(key, METADATA) => Self::Public,
+            (Self::Labels, LAST_APPLIED) => {
+                let copy = value.scalar().unwrap_or_default();
+                let has_data = copy.contains("\"data\"") || copy.contains("\"stringData\"");
+                if has_data { Self::Data } else { Self::Public }
+            }
+            (Self::Labels, _) if is_scalar => Self::Public,
+            (Self::Public, _) => Self::Public,
+            _ => Self::Data,
+        }
+    }
+}
+
+/// The fields of a Secret that hold its data.
+pub fn data_of<T: Tree>(secret: &T) -> Vec<&T> {
+    fn gather<'t, T: Tree>(node: &'t T, part: Part, found: &mut Vec<&'t T>) {
+        match part {
+            Part::Data => found.push(node),
+            Part::Public => {}
+            _ => node.children().for_each(|(key, child)| {
+                gather(child, part.below(key.unwrap_or_default(), child), found)
+            }),
+        }
+    }
+    let mut found = Vec::new();
+    gather(secret, Part::Root, &mut found);
+    found
+}
