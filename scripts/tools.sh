@@ -5,9 +5,11 @@
 # One row a program: its name, its conda-forge package, and the arguments that
 # make it print its version. Without arguments, any build on PATH is accepted.
 # "apt:" marks a package of Debian's, for a program that conda-forge lacks.
+# A name that ends in a digit is a link to a second version of a program.
 TOOL_TABLE='
 kustomize   kustomize=5.8.1  version
 helm        kubernetes-helm=4.2.0  version --short
+helm3       kubernetes-helm=3.19.0  version --short
 helmfile    helmfile=1.5.2   --version
 age-keygen  age=1.3.1
 sops        go-sops=3.13.1   --disable-version-check --version
@@ -84,8 +86,14 @@ ensure_tools() {
       prefix=$TOOLS_DIR/${package/=/-}
       if [[ $package == apt:* ]]; then
         install_with_apt "${package#apt:}" || true
-      elif [[ -x $prefix/bin/$program ]] || install_tool "$package" "$prefix"; then
-        export PATH=$prefix/bin:$PATH
+      elif [[ -x $prefix/bin/${program%[0-9]} ]] || install_tool "$package" "$prefix"; then
+        if [[ $program == *[0-9] ]]; then
+          mkdir -p "$prefix/link"
+          ln -sf "../bin/${program%[0-9]}" "$prefix/link/$program"
+          export PATH=$prefix/link:$PATH
+        else
+          export PATH=$prefix/bin:$PATH
+        fi
       fi
     fi
     if tool_is_ready "$program"; then

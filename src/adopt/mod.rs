@@ -2,8 +2,8 @@
 //!
 //! Paths here are text, from that directory, with `/` between their parts. It is itself `""`.
 
+mod append;
 mod argocd;
-mod attributes;
 mod charts;
 mod flux;
 mod helmfiles;
@@ -24,6 +24,7 @@ use crate::inputs::Files;
 use crate::project::Project;
 use crate::yaml::Node;
 use crate::yaml::print::{self, Layout};
+use append::append;
 pub use project_file::Row;
 use scan::Scan;
 
@@ -190,16 +191,33 @@ impl Plan {
 
     /// Keeps git from converting the tree. Gives the file, if that took an edit.
     pub fn write_attributes(&self, files: &Files, dir: &Path) -> Result<Option<PathBuf>> {
-        let path = dir.join(attributes::FILE_NAME);
-        let is_edited = attributes::add(dir, &self.output).map_err(|error| {
+        let (path, line) = (dir.join(".gitattributes"), format!("/{}/** -text", self.output));
+        let reason =
+            "drench's index holds the hash of each file, so git must not convert line endings.";
+        let is_edited = append(&path, reason, &[&line]).map_err(|error| {
             let message = format!("cannot add to `{}`: {error}", files.display(&path));
-            let line = attributes::line(&self.output);
             Diagnostic::warning(Rule::GIT_ATTRIBUTES, Origin::UNKNOWN, message).hint(format!(
                 "mend it and add `{line}`, or git may convert the tree's line endings"
             ))
         })?;
         Ok(is_edited.then_some(path))
     }
+}
+
+/// Keeps Flux off drench's files, if the `findings` of a render in `dir` say that it would read
+/// them. Gives the file, if that took an edit.
+pub fn write_source_ignore(
+    files: &Files,
+    dir: &Path,
+    findings: &[Diagnostic],
+) -> Result<Option<PathBuf>> {
+    let finding = findings.iter().find(|it| it.broken_rule() == Rule::FLUX_READS_OWN_FILES);
+    let Some(finding) = finding else { return Ok(None) };
+    let path = dir.join(crate::flux::IGNORE_FILE);
+    let lines: Vec<&str> = finding.lines_to_paste().collect();
+    let is_edited = append(&path, "Flux must not apply drench's own files.", &lines);
+    let note = |error| format!("cannot add to `{}`: {error}", files.display(&path));
+    Ok(is_edited.map_err(|error| finding.clone().note(note(error)))?.then_some(path))
 }
 
 fn refuse_existing(files: &Files, path: &Path) -> Result<()> {

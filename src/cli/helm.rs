@@ -192,7 +192,7 @@ impl Template {
     fn values(&self, files: &Files) -> Result<Values> {
         let mut values = Values::default();
         for path in self.values.iter().filter(|path| !path.is_empty()) {
-            values.add_file(&*read_values(local(path)?, files)?)?;
+            values.add_file(&read_values(local(path)?, files)?)?;
         }
         let forms = [
             (SetForm::Json, &self.set_json),

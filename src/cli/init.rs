@@ -8,7 +8,7 @@ use clap::Args;
 use super::progress::Bar;
 use super::project::{Failure, Permission, SAME};
 use super::terminal;
-use crate::adopt::{Plan, Row};
+use crate::adopt::{Plan, Row, write_source_ignore};
 use crate::diagnostic::{Diagnostic, counted, in_source_order, listing};
 use crate::inputs::remote::is_unlocked;
 use crate::inputs::{Files, Found, paths};
@@ -38,25 +38,27 @@ impl Init {
         if let Some(found) = project::locate(files, Some(&dir)).ok().filter(is_tazuna) {
             let path = printable(&files.display(&found.path));
             terminal::print([format!("Wrote nothing: drench reads `{path}` as it is\n")])?;
-            return next_step(files, &dir);
+            return next_step(files, &dir, first_render(files, &dir));
         }
         let plan = Plan::new(files, &dir, self.name.as_deref())?;
         plan.write(files, &dir)?;
-        let attributes = plan.write_attributes(files, &dir).unwrap_or_else(|warning| {
-            terminal::report(&[warning], &files.sources);
-            None
+        let findings = first_render(files, &dir);
+        let edits =
+            [plan.write_attributes(files, &dir), write_source_ignore(files, &dir, &findings)];
+        let edited = edits.into_iter().filter_map(|edit| {
+            edit.map_err(|warning| terminal::report(&[warning], &files.sources)).ok()?
         });
-        let written = plan.files.iter().map(|(path, _)| dir.join(path)).chain(attributes);
+        let written = plan.files.iter().map(|(path, _)| dir.join(path)).chain(edited);
         let written = written.map(|path| files.display(&path));
         let written = written.map(|path| format!("Wrote {}\n", printable(&path)));
         terminal::print([summary(&plan).as_str(), &written.collect::<String>()])?;
-        next_step(files, &dir)
+        next_step(files, &dir, findings)
     }
 }
 
-fn next_step(files: &Files, dir: &Path) -> Result<u8, Failure> {
-    let mut problems = first_render_problems(files, dir);
-    problems.retain(|problem| !is_unlocked(problem));
+/// Warnings can wait for the real render.
+fn next_step(files: &Files, dir: &Path, mut problems: Vec<Diagnostic>) -> Result<u8, Failure> {
+    problems.retain(|problem| problem.is_error() && !is_unlocked(problem));
     let shown = problems.iter().take(PROBLEMS_SHOWN).cloned().map(Diagnostic::demoted);
     terminal::report(&shown.collect::<Vec<_>>(), &files.sources);
     let first = match problems.len() {
@@ -82,14 +84,12 @@ fn next_step(files: &Files, dir: &Path) -> Result<u8, Failure> {
     Ok(SAME)
 }
 
-/// Renders without writing. Warnings can wait for the real render.
-fn first_render_problems(files: &Files, dir: &Path) -> Vec<Diagnostic> {
-    let mut found = match Project::load(files, Some(dir), &[]) {
+/// Renders without writing.
+fn first_render(files: &Files, dir: &Path) -> Vec<Diagnostic> {
+    match Project::load(files, Some(dir), &[]) {
         Ok(project) => project.render(&Selection::default(), &Bar::new()).diagnostics,
         Err(errors) => in_source_order(errors, &files.sources),
-    };
-    found.retain(Diagnostic::is_error);
-    found
+    }
 }
 
 fn summary(plan: &Plan) -> String {

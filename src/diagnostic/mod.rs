@@ -171,6 +171,10 @@ impl Diagnostic {
         self.0.severity == Severity::Error
     }
 
+    pub fn lines_to_paste(&self) -> impl Iterator<Item = &str> {
+        self.0.paste.iter().flat_map(|text| text.lines())
+    }
+
     pub fn message(&self) -> &str {
         &self.0.message
     }

@@ -12,7 +12,7 @@ use super::spec::{self, ChartSpec, ReconcileStrategy, ReleaseSpec};
 use super::view::{View, within};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::sprig::semver::Version;
-use crate::helm::{Chart, values};
+use crate::helm::{Chart, ignored_documents, values};
 use crate::inputs::Found;
 use crate::inputs::remote::{Remote, Vendored};
 use crate::yaml::{At, Node, Text};
@@ -50,17 +50,23 @@ impl ChartSource {
 
     /// `valuesFiles` take the place of the chart's `values.yaml`. They are in the source, or else in
     /// the chart.
-    pub fn default_values(&self, chart: &Chart, flux: &Flux) -> Result<Option<Vec<Node>>> {
+    pub fn default_values(
+        &self,
+        chart: &Chart,
+        flux: &Flux,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Option<Vec<Node>>> {
         let mut documents = Vec::new();
         for path in &self.values_files {
             let way = within(path)?;
-            let read =
-                match &self.view {
-                    Some(view) => view.files.try_find(&view.root, &way).ok().map(|found| {
-                        values::documents(&*view.files.text(&found.path, path.origin)?)
-                    }),
-                    None => chart.values_in(&way.to_string_lossy(), &flux.files.sources),
-                };
+            let read = match &self.view {
+                Some(view) => view.find_if_there(&view.root, &way, path.origin)?.map(|found| {
+                    let source = view.files.text(&found.path, path.origin)?;
+                    warnings.extend(ignored_documents(&source, "Flux", flux.files));
+                    values::first_document(&source)
+                }),
+                None => chart.values_in(&way.to_string_lossy(), &flux.files.sources),
+            };
             match read {
                 Some(read) => documents.extend(read?),
                 None if self.may_lack_values_files => {}

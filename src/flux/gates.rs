@@ -1,11 +1,11 @@
-//! How the cluster's own controllers are set up.
+//! What the versions and the feature gates of the controllers mean for a render.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::gotemplate::sprig::semver::Version;
-use crate::manifest::Resource;
-use crate::yaml::Node;
+use super::Cluster;
+use super::controllers::Controllers;
+use crate::helm::HelmVersion;
 
 /// The feature gates of Flux's controllers that change what is rendered.
 #[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
@@ -29,62 +29,41 @@ pub enum Unset {
     Empty,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Gates {
     pub unset: Unset,
+    /// An entry of `images` takes the place of the file's whole entry.
+    pub replaces_images: bool,
     pub spares_hooks: bool,
     pub hides_digests: bool,
+    /// Objects of any kind in a chart's `crds/` are applied.
+    pub applies_all_of_crds: bool,
+    /// `None` if nothing shows the version of helm-controller.
+    pub helm: Option<HelmVersion>,
 }
 
-impl FeatureGates {
-    /// Those that the project leaves open are as the controllers among `objects` have them.
-    pub(super) fn settle(self, objects: &[Resource]) -> Gates {
-        let [kustomize, helm] =
-            ["kustomize-controller", "helm-controller"].map(|name| Controller::find(objects, name));
+impl Gates {
+    /// What the project leaves open is as the controllers have it.
+    pub fn of(cluster: &Cluster, controllers: &Controllers) -> Self {
+        let ([kustomize, helm], stated) = (controllers.both(cluster.version), cluster.gates);
         let is_strict = kustomize.gate("StrictPostBuildSubstitutions");
-        let is_strict = is_strict.unwrap_or(!kustomize.is_before("1.9.0"));
-        Gates {
-            unset: match self.strict_post_build_substitutions {
+        let is_strict = is_strict.unwrap_or(!kustomize.is_before([1, 9, 0]));
+        Self {
+            unset: match stated.strict_post_build_substitutions {
                 Some(false) => Unset::Empty,
                 None if !is_strict => Unset::Doubted,
                 _ => Unset::Refused,
             },
-            spares_hooks: self
-                .use_helm3_defaults
-                .unwrap_or(helm.is_before("1.6.0") || helm.gate("UseHelm3Defaults") == Some(true)),
-            hides_digests: self
+            replaces_images: kustomize.is_before([1, 9, 4]),
+            spares_hooks: stated.use_helm3_defaults.unwrap_or(
+                helm.is_before([1, 6, 0]) || helm.gate("UseHelm3Defaults") == Some(true),
+            ),
+            hides_digests: stated
                 .disable_chart_digest_tracking
                 .or(helm.gate("DisableChartDigestTracking"))
                 .unwrap_or_default(),
+            applies_all_of_crds: helm.is_before([1, 5, 5]),
+            helm: helm.helm(),
         }
-    }
-}
-
-/// Its container, if the repository has it.
-struct Controller<'a>(Option<&'a Node>);
-
-impl<'a> Controller<'a> {
-    fn find(objects: &'a [Resource], name: &str) -> Self {
-        let container = |object: &'a Resource| {
-            let path = ["spec", "template", "spec", "containers"];
-            let all = path.into_iter().try_fold(&object.root, |node, key| node.get(key))?;
-            all.items().iter().find(|container| container.text_of("name") == "manager")
-        };
-        let named = objects.iter().find(|it| it.kind() == "Deployment" && it.name() == name);
-        Self(named.and_then(container))
-    }
-
-    fn is_before(&self, release: &str) -> bool {
-        let image = self.0.and_then(|container| container.text_of("image").split('@').next());
-        let own = image.and_then(|image| Version::parse(image.rsplit_once(':')?.1));
-        own.zip(Version::parse(release)).is_some_and(|(own, other)| own.compare(&other).is_lt())
-    }
-
-    fn gate(&self, name: &str) -> Option<bool> {
-        let arguments = self.0?.get("args")?.items().iter().map(Node::text);
-        let lists = arguments.filter_map(|argument| argument.strip_prefix("--feature-gates="));
-        let mut pairs = lists.flat_map(|list| list.split(',')).filter_map(|it| it.split_once('='));
-        let (_, value) = pairs.rfind(|(key, _)| key.trim() == name)?;
-        value.trim().to_ascii_lowercase().parse().ok()
     }
 }

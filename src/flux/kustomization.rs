@@ -8,7 +8,7 @@ use base64::prelude::BASE64_STANDARD;
 use rayon::prelude::*;
 
 use super::catalog::{Catalog, Stall};
-use super::gates::Unset;
+use super::gates::{Gates, Unset};
 use super::id::{Id, KUSTOMIZE};
 use super::placeholder;
 use super::spec::{self, KustomizationSpec, PostBuild};
@@ -21,7 +21,12 @@ use crate::transform::write;
 use crate::yaml::{At, Entry, Key, Kind, Map, Node, Text};
 
 /// The kustomization that Flux would build. `origin` is where to point if there is no `path`.
-pub fn root(spec: &KustomizationSpec, view: &View, origin: Origin) -> Result<Amended> {
+pub fn root(
+    spec: &KustomizationSpec,
+    view: &View,
+    gates: Gates,
+    origin: Origin,
+) -> Result<Amended> {
     let path = At::new(spec.path.value.clone(), spec.path.origin.or(origin));
     let found = view.find(&path)?;
     if !found.is_dir {
@@ -36,11 +41,14 @@ pub fn root(spec: &KustomizationSpec, view: &View, origin: Origin) -> Result<Ame
                 .masked_if(component.contains('@'))
                 .hint("write its path from the Kustomization's `path`"));
         }
-        let exists = || view.files.try_find(&dir, Path::new(component.as_str())).is_ok();
-        components.extend((!spec.ignore_missing_components || exists()).then(|| component.clone()));
+        if !spec.ignore_missing_components
+            || view.find_if_there(&dir, component.as_str(), component.origin)?.is_some()
+        {
+            components.push(component.clone());
+        }
     }
     let mut generated = None;
-    if !has_kustomization(view, &dir) {
+    if !has_kustomization(view, &dir, path.origin)? {
         scan(view, &dir, &At::new("./".into(), path.origin), generated.insert(Vec::new()))?;
     }
     let patch = |it: &At<spec::Patch>| At::new((it.patch.clone(), it.target.clone()), it.origin);
@@ -54,13 +62,18 @@ pub fn root(spec: &KustomizationSpec, view: &View, origin: Origin) -> Result<Ame
         patches: spec.patches.iter().map(patch).collect(),
         components,
         images: spec.images.iter().map(spec::Image::rule).collect(),
+        replaces_images: gates.replaces_images,
         build_metadata: spec.build_metadata.clone(),
     })
 }
 
-fn has_kustomization(view: &View, dir: &Path) -> bool {
-    let is_there = |name| view.files.try_find(dir, Path::new(name)).is_ok_and(|it| !it.is_dir);
-    FILE_NAMES.into_iter().any(is_there)
+pub fn has_kustomization(view: &View, dir: &Path, origin: Origin) -> Result<bool> {
+    for name in FILE_NAMES {
+        if view.find_if_there(dir, name, origin)?.is_some_and(|found| !found.is_dir) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// The resources of a generated kustomization. `way` leads to `dir`, and ends in `/`.
@@ -68,7 +81,7 @@ fn scan(view: &View, dir: &Path, way: &At<Text>, resources: &mut Vec<At<Text>>) 
     for name in view.files.list(dir, way.origin)? {
         let found = view.files.find(dir, &name, way.origin)?;
         let path = At::new(way.value.clone() + &*name.to_string_lossy(), way.origin);
-        if found.is_dir && !has_kustomization(view, &found.path) {
+        if found.is_dir && !has_kustomization(view, &found.path, way.origin)? {
             scan(view, &found.path, &At::new(path.value + "/", way.origin), resources)?;
         } else if found.is_dir || path.ends_with(".yaml") || path.ends_with(".yml") {
             resources.push(path);

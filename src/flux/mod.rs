@@ -7,11 +7,14 @@ mod apply;
 mod artifact;
 mod catalog;
 mod charts;
+mod controllers;
 mod gates;
 mod id;
 mod ignore;
 mod kustomization;
 mod links;
+mod own_files;
+mod packing;
 mod parts;
 pub mod placeholder;
 mod release;
@@ -25,12 +28,15 @@ mod view;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use controllers::Distribution;
 pub use gates::FeatureGates;
 pub use id::{Id, PREFIXES, is_flux_group};
+pub use ignore::FILE_NAME as IGNORE_FILE;
 pub use parts::Part;
 
 use crate::diagnostic::Diagnostic;
 use crate::helm::{Charts, Target};
+use crate::index::ApplySettings;
 use crate::inputs::{Files, Memo};
 use crate::kustomize::Watch;
 use crate::manifest::{Predicate, Resource};
@@ -46,6 +52,9 @@ pub struct Cluster {
     pub checkout: PathBuf,
     /// drench's own files in the checkout, which no generated kustomization lists.
     pub hidden: Vec<PathBuf>,
+    /// Of those, the tree, and the directory of remote inputs. Neither need exist yet.
+    pub tree: PathBuf,
+    pub vendor: PathBuf,
     /// The namespace and name of each source that is the checkout.
     pub selves: Vec<[Text; 2]>,
     /// The Kustomizations and HelmReleases to leave as they are.
@@ -53,6 +62,7 @@ pub struct Cluster {
     /// Objects that exist only in the cluster.
     pub stand_ins: Vec<Resource>,
     pub gates: FeatureGates,
+    pub version: Option<Distribution>,
 }
 
 /// With an error among the diagnostics, the parts hold only what did render.
@@ -63,6 +73,14 @@ pub struct Expansion {
     pub secrets: Vec<Resource>,
     /// Each with the name of its part.
     pub diagnostics: Vec<(Text, Diagnostic)>,
+}
+
+/// Tells the clusters that the parts of a manifest go to apart. The environment's own is `""`.
+pub fn cluster_of(settings: &ApplySettings) -> Text {
+    let secret = settings.kube_config.as_ref().map(|it| &it.secret_ref);
+    secret.map_or(Text::new(), |it| {
+        format!("{}/{} {:?}", settings.namespace(), it.name, it.key).into()
+    })
 }
 
 /// What the clusters of one run share, so that each file is read once.

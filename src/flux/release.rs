@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use super::Flux;
 use super::charts::ChartSource;
+use super::gates::Gates;
 use super::id::Id;
 use super::placeholder;
 use super::spec::{self, Action, CrdPolicy, Edits, PostRenderStrategy, ReleaseSpec};
 use super::values::Given;
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, listing};
 use crate::helm::{self, Document, Release, Role, Target};
 use crate::index::sha256;
 use crate::kustomize::{self, Kustomizations, Options, OverlayFields, OverlayPatch, Wrapped};
@@ -20,6 +21,7 @@ use crate::yaml::{self, At, Entry, Node, Text};
 /// Helm's limit, and how many digits of a hash Flux ends a longer name with.
 const MAX_NAME: usize = 53;
 const HASH_DIGITS: usize = 12;
+const OBJECTS_SHOWN: usize = 4;
 /// Names the values that a release was rendered without.
 const WITHOUT: &str = "drench/rendered-without";
 
@@ -31,6 +33,7 @@ pub struct Ready<'s> {
     pub spec: &'s ReleaseSpec,
     pub chart: ChartSource,
     pub given: Given,
+    pub gates: Gates,
 }
 
 #[derive(Default)]
@@ -79,7 +82,7 @@ impl Ready<'_> {
                 || upgrade.crds.is_some_and(|policy| policy != CrdPolicy::Skip),
             // No schema would take a placeholder for a number.
             skip_schema: install.disable_schema_validation || is_guessing,
-            default_values: self.chart.default_values(&chart, flux)?,
+            default_values: self.chart.default_values(&chart, flux, warnings)?,
             chart_version: self.chart.version(&chart),
             ..target.release()
         };
@@ -97,7 +100,7 @@ impl Ready<'_> {
         let of_role = |is_it: fn(&Role) -> bool| {
             helm::resources(documents.iter().filter(|document| is_it(&document.role)), files)
         };
-        let crds = of_role(|role| *role == Role::Crd)?;
+        let mut crds = self.applied_of_crds(of_role(|role| *role == Role::Crd)?, warnings);
         let plain = of_role(|role| *role == Role::Manifest)?;
         let hooks = of_role(|role| matches!(role, Role::Hook(_)))?;
         let mut edited = |objects| self.post_rendered(flux, objects, warnings);
@@ -108,8 +111,11 @@ impl Ready<'_> {
         };
         let mut scopes = Scopes::of(&crds);
         scopes.extend(&Scopes::of(&objects));
-        helm::assume_namespace(&mut objects, &Arc::new(namespace));
-        helm::settle_namespaces(&mut objects, &scopes);
+        let namespace = Arc::new(namespace);
+        for objects in [&mut objects, &mut crds] {
+            helm::assume_namespace(objects, &namespace);
+            helm::settle_namespaces(objects, &scopes);
+        }
         self.note_unknown_files(&mut objects)?;
 
         let mut installed = Installed { objects, if_absent: Vec::new() };
@@ -135,6 +141,23 @@ impl Ready<'_> {
             })?;
         }
         Ok(())
+    }
+
+    fn applied_of_crds(&self, all: Vec<Resource>, warnings: &mut Vec<Diagnostic>) -> Vec<Resource> {
+        let (applied, ignored): (Vec<_>, Vec<_>) = all.into_iter().partition(|object| {
+            self.gates.applies_all_of_crds
+                || (object.group(), object.kind())
+                    == ("apiextensions.k8s.io", "CustomResourceDefinition")
+        });
+        warnings.extend(ignored.first().map(|first| {
+            let message = format!(
+                "helm-controller applies only the definitions in `crds/`, so the tree lacks {}",
+                listing(ignored.iter().map(Resource::describe), OBJECTS_SHOWN)
+            );
+            Diagnostic::warning(Rule::IGNORED_IN_CRDS, first.name_origin(), message)
+                .hint("move what you need to `templates/`, or apply it from a Kustomization")
+        }));
+        applied
     }
 
     fn post_rendered(

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::catalog::{self, Catalog, Objects, Stall};
+use super::controllers::Controllers;
 use super::gates::Gates;
 use super::id::Id;
 use super::kustomization::{self, Variables};
@@ -15,7 +16,7 @@ use super::sources::Sources;
 use super::spec::{KustomizationSpec, PostRenderStrategy};
 use super::unit::{Spec, Unit};
 use super::view::View;
-use super::{Cluster, Expansion, Flux, apply, parts, placeholder, values};
+use super::{Cluster, Expansion, Flux, apply, cluster_of, own_files, parts, placeholder, values};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::helm::Target;
 use crate::inputs::paths;
@@ -25,18 +26,27 @@ use crate::yaml::At;
 
 /// A wrong guess costs a pass. No repository that Flux can bring up needs many.
 const MAX_PASSES: usize = 5;
+/// So does each controller that turns up late, and no cluster has more than two.
+const MAX_RESTARTS: usize = 4;
 /// A prefix or a variable can make a Kustomization emit new ones for ever.
 const MAX_DEPTH: usize = 32;
 const MAX_UNITS: usize = 20_000;
 
 pub fn expand(flux: &Flux, cluster: &Cluster, target: &Target) -> Expansion {
-    let (mut likely, mut count) = (Objects::new(), 0);
+    let (mut likely, mut expected) = (Objects::new(), Controllers::default());
+    let (mut count, mut restarts) = (0, 0);
     loop {
-        count += 1;
         let catalog = Catalog::new(likely, &cluster.stand_ins);
-        let (gates, units, positions) = Default::default();
-        let mut pass = Pass { flux, cluster, target, catalog, gates, units, positions };
-        pass.run();
+        let (seen, gates, units, positions) = Default::default();
+        let mut pass =
+            Pass { flux, cluster, target, catalog, expected, seen, gates, units, positions };
+        let is_done = pass.run(restarts < MAX_RESTARTS);
+        expected = pass.seen.or(&pass.expected);
+        if !is_done {
+            (likely, restarts) = (Objects::new(), restarts + 1);
+            continue;
+        }
+        count += 1;
         match pass.catalog.surprise() {
             Some(_) if count < MAX_PASSES => {
                 likely = pass.catalog.rendered;
@@ -60,6 +70,9 @@ struct Pass<'a> {
     cluster: &'a Cluster,
     target: &'a Target,
     catalog: Catalog,
+    /// The controllers that `gates` follow, and those that this pass has rendered.
+    expected: Controllers,
+    seen: Controllers,
     gates: Gates,
     /// The entry is the first.
     units: Vec<Unit>,
@@ -70,10 +83,14 @@ struct Pass<'a> {
 type Outcome = (usize, Result<Installed, Stall>, Vec<Diagnostic>);
 
 impl Pass<'_> {
-    fn run(&mut self) {
+    /// Gives false if it stops early, on finding controllers that would render otherwise.
+    fn run(&mut self, may_stop: bool) -> bool {
         self.bootstrap();
         // Charts seldom emit what others read, so they wait until many can render together.
         loop {
+            if may_stop && Gates::of(self.cluster, &self.seen.or(&self.expected)) != self.gates {
+                return false;
+            }
             self.catalog.is_patient = true;
             if self.kustomizations() || self.releases() {
                 continue;
@@ -82,7 +99,7 @@ impl Pass<'_> {
             let built = self.units.iter().filter(|unit| unit.is_local());
             catalog::add(&mut self.catalog.likely, built.flat_map(|unit| &unit.built).flatten());
             if !self.kustomizations() && !self.releases() {
-                return;
+                return true;
             }
         }
     }
@@ -97,7 +114,8 @@ impl Pass<'_> {
         self.units.push(Unit::entry(spec, self.cluster));
         self.build();
         let built = self.units[0].built.clone().unwrap_or_default();
-        self.gates = self.cluster.gates.settle(&built);
+        self.expected.learn(&built);
+        self.gates = Gates::of(self.cluster, &self.expected);
         let sources = Sources::new(self.flux, self.cluster, &self.catalog);
         let applies_entry = |resource: &Resource| {
             let id = Id::of(resource).filter(Id::is_kustomization)?;
@@ -130,7 +148,9 @@ impl Pass<'_> {
                     Some(id) => sources.of_kustomization(id, &spec.source_ref)?,
                     None => sources.checkout(),
                 };
-                Ok((kustomization::root(spec, &view, unit.origin)?, view))
+                let root = kustomization::root(spec, &view, self.gates, unit.origin)?;
+                let warning = own_files::exposed(self.cluster, &view, &root)?;
+                Ok((root, view, warning))
             };
             unit.built.is_none().then(|| (at, prepared()))
         };
@@ -140,7 +160,8 @@ impl Pass<'_> {
         let mut groups: BTreeMap<usize, Group> = BTreeMap::new();
         for (at, prepared) in prepared {
             match prepared {
-                Ok((root, view)) => {
+                Ok((root, view, warning)) => {
+                    self.units[at].diagnostics.extend(warning);
                     let group = groups.entry(Arc::as_ptr(&view).addr());
                     let (_, positions, roots) = group.or_insert((view, Vec::new(), Vec::new()));
                     positions.push(at);
@@ -192,7 +213,7 @@ impl Pass<'_> {
             let ready = || {
                 let chart = sources.of_release(id, spec, self.gates)?;
                 let given = values::gather(id, spec, &self.catalog, self.flux.files)?;
-                Ok(Ready { id, origin: unit.origin, spec, chart, given })
+                Ok(Ready { id, origin: unit.origin, spec, chart, given, gates: self.gates })
             };
             Some((at, ready()))
         };
@@ -204,10 +225,15 @@ impl Pass<'_> {
 
         let render = |(at, ready): (usize, Result<Ready, Stall>)| {
             let mut warnings = Vec::new();
-            let has_placeholders = !self.units[at].placeholders.is_empty();
+            let unit = &self.units[at];
+            let has_placeholders = !unit.placeholders.is_empty();
             let installed = ready.and_then(|ready| {
+                let mut target = self.target.clone();
+                (target.apis.part, target.apis.cluster) =
+                    (unit.name.clone(), cluster_of(&unit.apply));
+                target.helm_version = self.gates.helm.unwrap_or(target.helm_version);
                 let mut installed =
-                    ready.render(self.flux, self.target, has_placeholders, &mut warnings)?;
+                    ready.render(self.flux, &target, has_placeholders, &mut warnings)?;
                 let names = &ready.given.placeholders;
                 installed.objects.iter_mut().for_each(|object| placeholder::mark(object, names));
                 Ok(installed)
@@ -238,6 +264,7 @@ impl Pass<'_> {
             }
             // What goes to another cluster is for the Flux there.
             if unit.is_local() {
+                self.seen.learn(&installed.objects);
                 catalog::add(&mut self.catalog.rendered, &installed.objects);
                 installed.objects.retain(|object| !self.adopt(object, at, has_failed));
             }

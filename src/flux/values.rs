@@ -44,10 +44,10 @@ pub fn gather(
         } else {
             let source = files.sources.add_scalar(text.origin.or(key.origin), &text);
             is_secret.then(|| source.mark_secret());
-            let documents = values::documents(&source).map_err(|error| {
+            let root = values::first_document(&source).map_err(|error| {
                 error.masked_if(is_secret).related(entry.name.origin, "read from here")
             })?;
-            steps.extend(documents.into_iter().next().map(Step::File));
+            steps.extend(root.map(Step::File));
         }
     }
     let inline = spec.values.clone();

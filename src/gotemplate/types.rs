@@ -114,6 +114,11 @@ pub trait Object: Any {
         self.fields().into_iter().find(|field| exported && field.0 == name).map(|field| field.1)
     }
 
+    /// For `.name.next`: what may take the field's place, if `next` needs less than all of it.
+    fn field_before(&self, _name: &str, _next: &str) -> Option<Value> {
+        None
+    }
+
     /// A method gets its receiver as `args[0]`, which its `params` do not list.
     fn method(&self, _name: &str) -> Option<Function> {
         None

@@ -1,7 +1,6 @@
 //! What templates ask about the cluster, answered without one.
 
-use std::cell::RefCell;
-
+use super::discovery::Discovery;
 use super::values::{Typing, from_node};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::gotemplate::{Context, Dict, Host, List, Result, Value};
@@ -16,21 +15,10 @@ pub struct Lookup {
     pub refuses_others: bool,
 }
 
-/// A call of `.Capabilities.APIVersions.Has` that gave false.
-#[derive(Clone, Debug, PartialEq)]
-pub struct MissedApi {
-    pub api: String,
-    pub origin: Origin,
-}
-
 pub struct Cluster<'a> {
     pub lookup: &'a Lookup,
-    /// In order, each API once.
-    pub missed: RefCell<Vec<MissedApi>>,
+    pub discovery: Option<&'a Discovery>,
 }
-
-/// No chart means to probe for more, and the list is searched for each miss.
-const MAX_MISSED: usize = 1000;
 
 impl Host for Cluster<'_> {
     fn call(&self, context: &mut Context<'_>, name: &str, args: &[Value]) -> Result<Value> {
@@ -38,12 +26,10 @@ impl Host for Cluster<'_> {
         if name == "lookup" {
             return self.lookup.answer(&text(0), &text(1), &text(2), &text(3));
         }
-        let is_there = args[0].items().iter().any(|api| api.bytes() == args[1].bytes());
-        let mut missed = self.missed.borrow_mut();
-        if !is_there && missed.len() < MAX_MISSED && missed.iter().all(|miss| miss.api != text(1)) {
-            missed.push(MissedApi { api: text(1).into_owned(), origin: context.origin() });
-        }
-        Ok(is_there.into())
+        Ok(Value::Bool(match self.discovery {
+            Some(discovery) => discovery.has(&text(1), context.origin()),
+            None => args[0].items().iter().any(|api| api.bytes() == args[1].bytes()),
+        }))
     }
 }
 

@@ -22,6 +22,7 @@ const KIND_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota Li
     Job CronJob IngressClass Ingress APIService MutatingWebhookConfiguration \
     ValidatingWebhookConfiguration";
 
+#[derive(Clone)]
 pub struct Document {
     /// As after `# Source:`.
     pub path: String,
@@ -49,6 +50,7 @@ impl Role {
     }
 }
 
+#[derive(Clone)]
 enum Body {
     File(Arc<File>),
     /// With its tree, unless it is empty.

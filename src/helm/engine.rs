@@ -2,12 +2,14 @@
 
 use std::cmp::Reverse;
 
+use bstr::ByteSlice;
 use rayon::prelude::*;
 
 use super::chart::TemplateFile;
-use super::cluster::{Cluster, MissedApi};
+use super::cluster::Cluster;
 use super::family::Member;
-use super::objects::{self, KubeVersion, VALUES};
+use super::functions::older;
+use super::objects::{self, KubeVersion, values_type};
 use super::value_trace::{Leaf, watch, watch_action};
 use super::values::table;
 use super::{Release, functions};
@@ -15,8 +17,8 @@ use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::Param::{Any, Str};
 use crate::gotemplate::reads::{Log, Reads};
 use crate::gotemplate::{
-    self, Context, Dict, Function, NO_VALUE, Namespace, Options, Output, Pure, Trace, Value, Vary,
-    sprig,
+    self, Context, Dict, Function, NO_VALUE, Namespace, Options, Output, Pure, Template, Trace,
+    Value, Vary, sprig,
 };
 
 /// The functions of a chart's templates.
@@ -28,7 +30,7 @@ pub fn function(name: &str) -> Option<Function> {
         "tpl" => Function::new(&[Str, Any], |context, args| {
             let text = context.tpl(&args[0].as_str().cloned().unwrap_or_default(), &args[1])?;
             Ok(match memchr::memmem::find(&text, NO_VALUE.as_bytes()) {
-                Some(_) => bstr::ByteSlice::replace(&*text, NO_VALUE, "").into(),
+                Some(_) => ByteSlice::replace(&*text, NO_VALUE, "").into(),
                 None => text.into(),
             })
         }),
@@ -55,7 +57,6 @@ pub struct Printed {
     /// By path, such as `shop/charts/db/templates/service.yaml`. No file is blank.
     pub files: Vec<(String, Output)>,
     pub trace: Trace,
-    pub missed_apis: Vec<MissedApi>,
     /// Whether a template other than the notes asked if this is an install or an upgrade.
     pub asks_action: bool,
     /// Both are empty unless the release traces values.
@@ -80,15 +81,13 @@ pub fn run(
     vary: Vary,
 ) -> Result<Printed> {
     let mut plan = Plan {
-        release: objects::release(release),
-        capabilities: objects::capabilities(kube_version, &release.api_versions),
+        release,
+        release_object: objects::release(release),
+        capabilities: objects::capabilities(kube_version, release),
         jobs: Vec::new(),
     };
-    let action_reads = watch_action(&plan.release.dict());
-    let dot = plan.add(top, top.name, values.clone());
-    if let Some((chart, version)) = dot.get("Chart").zip(release.chart_version.as_deref()) {
-        chart.dict().insert("Version", version.into());
-    }
+    let action_reads = watch_action(&plan.release_object.dict());
+    plan.add(top, top.name, values.clone());
     let log = (release.traces_values && vary == Vary::Nothing).then(Log::default);
     let leaves = log.as_ref().map(|log| watch(&values, log)).unwrap_or_default();
     let mut jobs = plan.jobs;
@@ -101,20 +100,29 @@ pub fn run(
     let unparsed: Vec<_> =
         jobs.iter().map(|job| job.file).filter(|file| !file.is_parsed()).collect();
     unparsed.par_iter().for_each(|file| drop(file.parsed()));
+    let version = release.helm_version;
+    let functions = older::functions_of(version);
+    let reparse = |job: &Job| {
+        let source = &job.file.source;
+        older::may_differ(&source.text, version).then(|| Template::parse(source.clone(), functions))
+    };
+    let reparsed: Vec<_> = jobs.iter().map(reparse).collect();
     let mut namespace = Namespace::default();
-    for job in &jobs {
-        namespace.add(&job.path, job.file.parsed().map_err(|error| job.blame(error))?);
+    for (job, reparsed) in jobs.iter().zip(&reparsed) {
+        let reparsed = reparsed.as_ref().map(|parsed| parsed.as_ref().map_err(Clone::clone));
+        let parsed = job.file.parsed().and_then(|parsed| {
+            let note = || format!("the chart is rendered as Helm {version} would render it");
+            reparsed.unwrap_or(Ok(parsed)).map_err(|error| error.note(note()))
+        });
+        namespace.add(&job.path, parsed.map_err(|error| job.blame(error))?);
     }
 
-    let cluster = Cluster { lookup: &release.lookup, missed: Default::default() };
+    let cluster = Cluster { lookup: &release.lookup, discovery: release.discovery.as_deref() };
     let pure = release
         .pure
         .then(|| Pure { seed: format!("{}/{}", release.namespace, release.name), vary });
-    let mut context = Context::new(
-        &namespace,
-        &cluster,
-        Options { functions: function, missing_key_fails: false, pure },
-    );
+    let mut context =
+        Context::new(&namespace, &cluster, Options { functions, missing_key_fails: false, pure });
     if let Some(log) = log {
         context.follow_reads(log);
     }
@@ -124,10 +132,13 @@ pub fn run(
             ("Name", job.path.as_str().into()),
             ("BasePath", format!("{}/templates", job.chart).into()),
         ];
-        job.dot.insert("Template", Dict::from_iter(template).typed(&VALUES).into());
+        job.dot.insert("Template", Dict::from_iter(template).typed(values_type(version)).into());
         let mut output =
             context.render(&job.path, &job.dot.clone().into()).map_err(|error| job.blame(error))?;
         output.delete(NO_VALUE);
+        if version.trims_templates() {
+            output.text.truncate(output.text.trim_end_with(char::is_whitespace).len());
+        }
         let is_notes = job.path.ends_with("NOTES.txt");
         asks_action |= action_reads.take_any() && !is_notes;
         if !is_notes && !output.text.trim_ascii().is_empty() {
@@ -136,14 +147,7 @@ pub fn run(
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
     let (reads, trace) = (context.take_reads(), context.into_trace());
-    Ok(Printed {
-        files,
-        trace,
-        missed_apis: cluster.missed.into_inner(),
-        asks_action,
-        leaves,
-        reads,
-    })
+    Ok(Printed { files, trace, asks_action, leaves, reads })
 }
 
 impl Job<'_> {
@@ -153,7 +157,8 @@ impl Job<'_> {
 }
 
 struct Plan<'a> {
-    release: Value,
+    release: &'a Release,
+    release_object: Value,
     capabilities: Value,
     jobs: Vec<Job<'a>>,
 }
@@ -166,13 +171,14 @@ impl<'a> Plan<'a> {
             (child.name, self.add(child, &format!("{path}/charts/{}", child.name), own).into())
         });
         let subcharts = Value::Dict(subcharts.collect());
-        let dot = objects::scope(member, values, !path.contains('/'));
+        let dot = objects::scope(member, values, !path.contains('/'), self.release);
         dot.insert("Subcharts", subcharts);
-        dot.insert("Release", self.release.clone());
+        dot.insert("Release", self.release_object.clone());
         dot.insert("Capabilities", self.capabilities.clone());
         let is_library = member.chart.metadata.is_library();
-        for file in member.chart.templates.iter().filter(|file| !is_library || is_partial(file)) {
-            let dot = dot.clone().typed(&VALUES);
+        let runs = |file: &&TemplateFile| !(is_library || member.is_shadowed) || is_partial(file);
+        for file in member.chart.templates.iter().filter(runs) {
+            let dot = dot.clone().typed(values_type(self.release.helm_version));
             self.jobs.push(Job {
                 path: format!("{path}/{}", file.name),
                 file,

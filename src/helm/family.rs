@@ -1,10 +1,12 @@
 //! A chart with the subcharts that one release enables, and the values that each of them sees.
 
+use rustc_hash::FxHashSet;
+
 use super::chart::{Chart, Dependency};
 use super::values::{self, leaf, table};
+use super::{HelmVersion, Release};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::gotemplate::{Dict, List, Value};
-use crate::yaml::Node;
 
 /// Aliases repeat a subchart with all that it holds.
 const MAX_MEMBERS: usize = 10_000;
@@ -16,49 +18,83 @@ pub struct Member<'a> {
     /// Those that are enabled, once `resolve` has run.
     pub dependencies: Vec<&'a Dependency>,
     pub children: Vec<Member<'a>>,
+    /// Under Helm 3 a later alias of its parent has the same copy of it, and only that one renders.
+    pub is_shadowed: bool,
     defaults: Dict,
+}
+
+/// What `select` keeps from one chart to the next.
+struct Selection {
+    version: HelmVersion,
+    members: usize,
+    /// The addresses of the charts so far.
+    seen: FxHashSet<usize>,
 }
 
 /// What becomes of nulls when defaults fill the gaps in values.
 #[derive(Clone, Copy, PartialEq)]
 enum Filling {
-    /// A null among the defaults is dropped, and one in the values deletes its default.
-    SettleNulls,
+    /// A null in the values deletes its default. The rest depends on the version.
+    SettleNulls(HelmVersion),
     KeepNulls,
 }
 
+impl Filling {
+    fn settles(self, rule: impl Fn(HelmVersion) -> bool) -> bool {
+        matches!(self, Self::SettleNulls(version) if rule(version))
+    }
+
+    fn drops_default_nulls(self) -> bool {
+        self.settles(|version| !version.keeps_default_nulls())
+    }
+}
+
 impl<'a> Member<'a> {
-    /// Applies aliases, conditions, tags and `import-values`.
-    pub fn resolve(chart: &'a Chart, defaults: Option<&[Node]>, given: &Dict) -> Result<Self> {
-        let mut top = Self::new(chart)?;
-        if let Some(documents) = defaults {
+    /// Applies aliases, conditions, tags and `import-values`. Also gives all values: those given
+    /// over the defaults, with each subchart's under its name.
+    pub fn resolve(chart: &'a Chart, release: &Release, given: &Dict) -> Result<(Self, Dict)> {
+        let version = release.helm_version;
+        let mut top = Self::new(chart, version)?;
+        if let Some(documents) = &release.default_values {
             top.defaults = values::defaults(documents)?;
         }
-        top.select(given, "", &mut 0)?;
-        top.import()?;
-        Ok(top)
+        top.select(given, "", &mut Selection { version, members: 0, seen: FxHashSet::default() })?;
+        if version.is_three() {
+            top.shadow(&mut FxHashSet::default());
+        }
+        top.import(version, &mut FxHashSet::default())?;
+        top.values(given, version).map(|values| (top, values))
     }
 
-    /// All values: those given over the defaults, with each subchart's under its name.
-    pub fn values(&self, given: &Dict) -> Result<Dict> {
+    fn values(&self, given: &Dict, version: HelmVersion) -> Result<Dict> {
         let values = copy(&given.clone().into(), Filling::KeepNulls).dict();
-        self.fill(&values, Filling::SettleNulls).map(|()| values)
+        self.fill(&values, Filling::SettleNulls(version)).map(|()| values)
     }
 
-    fn new(chart: &'a Chart) -> Result<Self> {
+    fn new(chart: &'a Chart, version: HelmVersion) -> Result<Self> {
+        let defaults = match chart.values_file().filter(|_| version.is_three()) {
+            Some(source) => values::defaults(values::first_of(source, &chart.values)?.as_slice()),
+            None => values::defaults(&chart.values),
+        };
+        let children = chart.subcharts.iter().map(|chart| Self::new(chart, version));
         Ok(Self {
             chart,
             name: chart.name(),
             dependencies: chart.metadata.dependencies.iter().flatten().collect(),
-            children: chart.subcharts.iter().map(Self::new).collect::<Result<_>>()?,
-            defaults: values::defaults(&chart.values)?,
+            children: children.collect::<Result<_>>()?,
+            is_shadowed: false,
+            defaults: defaults?,
         })
     }
 
+    fn address(&self) -> usize {
+        std::ptr::from_ref(self.chart).addr()
+    }
+
     /// `prefix` is this chart's path in `outer`, the values of the chart above it.
-    fn select(&mut self, outer: &Dict, prefix: &str, members: &mut usize) -> Result<()> {
-        *members += 1;
-        if *members > MAX_MEMBERS {
+    fn select(&mut self, outer: &Dict, prefix: &str, selection: &mut Selection) -> Result<()> {
+        selection.members += 1;
+        if selection.members > MAX_MEMBERS {
             let message = format!("the release has more than {MAX_MEMBERS} subcharts");
             let origin = self.chart.metadata.origin_of("dependencies");
             return Err(Diagnostic::error(origin, message).hint("use fewer aliases"));
@@ -66,20 +102,23 @@ impl<'a> Member<'a> {
         if self.chart.metadata.dependencies.is_none() {
             return Ok(());
         }
-        let is_declared =
-            |child: &Self| self.dependencies.iter().any(|it| it.is_met_by(&child.chart.metadata));
+        // Helm 3 renames a dependency in place, so a chart's second alias no longer finds it.
+        let is_repeat = selection.version.is_three() && !selection.seen.insert(self.address());
+        let meets = |child: &Self, dependency: &Dependency| {
+            dependency.is_met_by(&child.chart.metadata)
+                && (!is_repeat || *dependency.key() == dependency.name)
+        };
+        let is_declared = |child: &Self| self.dependencies.iter().any(|it| meets(child, it));
         let (declared, mut children): (Vec<_>, Vec<_>) =
             std::mem::take(&mut self.children).into_iter().partition(is_declared);
         for dependency in &self.dependencies {
-            if let Some(child) =
-                declared.iter().find(|child| dependency.is_met_by(&child.chart.metadata))
-            {
+            if let Some(child) = declared.iter().find(|child| meets(child, dependency)) {
                 children.push(Self { name: dependency.key(), ..child.duplicate() });
             }
         }
         self.children = children;
 
-        let values = self.values(outer)?;
+        let values = self.values(outer, selection.version)?;
         let (enabled, disabled): (Vec<&Dependency>, Vec<_>) = self
             .dependencies
             .iter()
@@ -88,7 +127,7 @@ impl<'a> Member<'a> {
             .retain(|child| !disabled.iter().any(|dependency| dependency.key() == child.name));
         self.dependencies = enabled;
         self.children.iter_mut().try_for_each(|child| {
-            child.select(&values, &format!("{prefix}{}.", child.name), members)
+            child.select(&values, &format!("{prefix}{}.", child.name), selection)
         })
     }
 
@@ -103,15 +142,30 @@ impl<'a> Member<'a> {
         }
     }
 
+    /// Helm 3 copies only the subcharts that a chart declares, so its aliases share the others.
+    fn shadow(&mut self, shared: &mut FxHashSet<usize>) {
+        for child in self.children.iter_mut().rev() {
+            let is_own =
+                |it: &&Dependency| it.key() == child.name && it.is_met_by(&child.chart.metadata);
+            child.is_shadowed = self.is_shadowed
+                || !(self.dependencies.iter().any(is_own) || shared.insert(child.address()));
+            child.shadow(shared);
+        }
+    }
+
     /// Even with nothing to import, this folds the subcharts' defaults into their parent's.
-    fn import(&mut self) -> Result<()> {
-        self.children.iter_mut().try_for_each(Self::import)?;
+    /// `used` are the addresses of the dependencies so far: in Helm 3 each imports only once.
+    fn import(&mut self, version: HelmVersion, used: &mut FxHashSet<usize>) -> Result<()> {
+        self.children.iter_mut().try_for_each(|child| child.import(version, used))?;
         if self.dependencies.is_empty() {
             return Ok(());
         }
         let (mut defaults, imported) = (Dict::default(), Dict::default());
         self.fill(&defaults, Filling::KeepNulls)?;
         for dependency in &self.dependencies {
+            if version.is_three() && !used.insert(std::ptr::from_ref(*dependency).addr()) {
+                continue;
+            }
             for import in &dependency.imports {
                 let Some(found) =
                     table(&defaults, &format!("{}.{}", dependency.key(), import.child))
@@ -146,16 +200,16 @@ impl<'a> Member<'a> {
     }
 
     fn fill(&self, values: &Dict, filling: Filling) -> Result<()> {
-        let settles = filling == Filling::SettleNulls;
+        let settles = filling != Filling::KeepNulls;
         for (key, default) in self.defaults.read().iter() {
             match (values.get(key), default) {
-                (None, Value::Nil) if settles => {}
+                (None, Value::Nil) if filling.drops_default_nulls() => {}
                 (None, _) => values.insert(key.clone(), copy(default, filling)),
                 (Some(Value::Nil), _) if settles => drop(values.remove(key)),
                 (Some(Value::Dict(inner)), Value::Dict(default)) => {
                     // The subchart needs these nulls, to delete its own defaults.
-                    let is_child =
-                        self.children.iter().any(|child| child.name.as_bytes() == &**key);
+                    let is_child = filling.settles(HelmVersion::passes_nulls_to_subcharts)
+                        && self.children.iter().any(|child| child.name.as_bytes() == &**key);
                     fill_gaps(&inner, default, if is_child { Filling::KeepNulls } else { filling });
                 }
                 _ => {}
@@ -220,10 +274,17 @@ fn pass_globals(parent: &Dict, child: &Dict) {
 }
 
 fn fill_gaps(values: &Dict, defaults: &Dict, filling: Filling) {
-    let settles = filling == Filling::SettleNulls;
+    let settles = filling != Filling::KeepNulls;
+    if filling.settles(HelmVersion::deletes_nulls_without_default) {
+        let nulls = values.snapshot().into_iter().filter(|(_, value)| value.is_nil());
+        nulls
+            .filter(|(key, _)| !defaults.contains(key))
+            .for_each(|(key, _)| drop(values.remove(key)));
+    }
     for (key, default) in defaults.snapshot() {
         match (values.get(&key), &default) {
-            (_, Value::Nil) if settles => {}
+            (None, Value::Nil) if filling.drops_default_nulls() => {}
+            (Some(_), Value::Nil) if filling.settles(HelmVersion::keeps_null_over_null) => {}
             (None, _) => values.insert(key, copy(&default, filling)),
             (Some(Value::Nil), _) if settles => drop(values.remove(key)),
             (Some(Value::Dict(inner)), Value::Dict(default)) => fill_gaps(&inner, default, filling),
@@ -242,7 +303,7 @@ fn copy(value: &Value, filling: Filling) -> Value {
         Value::Dict(dict) => {
             let entries = dict.read();
             let kept =
-                entries.iter().filter(|entry| filling == Filling::KeepNulls || !entry.1.is_nil());
+                entries.iter().filter(|entry| !(entry.1.is_nil() && filling.drops_default_nulls()));
             Value::Dict(kept.map(|(key, value)| (key.clone(), copy(value, filling))).collect())
         }
         _ => value.clone(),

@@ -6,6 +6,7 @@
 mod audit;
 mod chart;
 mod cluster;
+mod discovery;
 mod document;
 mod engine;
 mod family;
@@ -23,17 +24,20 @@ mod render;
 mod resources;
 mod schema;
 mod show_only;
+mod sight;
 #[cfg(test)]
 mod tests;
 mod value_trace;
 pub mod values;
+mod version;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use audit::{Auditing, ignored_documents, respelling};
 pub use chart::{Chart, is_in_range};
-pub use cluster::{Lookup, MissedApi};
+pub use cluster::Lookup;
+pub use discovery::{Lacks, installed_by, split_api};
 pub use document::{Document, Role, stream};
 #[cfg(any(test, fuzzing))]
 pub use engine::function;
@@ -45,8 +49,10 @@ pub use observer::{Observer, Traces};
 pub use project::{Hooks, Target};
 pub use resources::{assume_namespace, resources, settle_namespaces};
 pub use show_only::show_only;
+pub use sight::{ApiView, Inquiry, Installed, Notebook, Notes, Renders, Sight};
 pub use value_trace::ValueTrace;
 pub use values::{SetForm, Typing, Values};
+pub use version::HelmVersion;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::Exponent;
@@ -73,6 +79,9 @@ pub struct Release {
     pub kube_version: String,
     /// Those that the cluster has beyond the built-in ones.
     pub api_versions: Vec<String>,
+    /// In a project, the cluster's own answers in the place of those built in.
+    pub discovery: Option<Arc<discovery::Discovery>>,
+    pub helm_version: HelmVersion,
     pub is_upgrade: bool,
     pub revision: i64,
     pub skip_schema: bool,
@@ -99,6 +108,8 @@ impl Default for Release {
             namespace: "default".to_owned(),
             kube_version: DEFAULT_KUBE_VERSION.to_owned(),
             api_versions: Vec::new(),
+            discovery: None,
+            helm_version: HelmVersion::OWN,
             is_upgrade: false,
             revision: 1,
             skip_schema: false,
@@ -117,7 +128,6 @@ pub struct Rendered {
     /// In Helm's order: CRDs, manifests, hooks.
     pub documents: Vec<Document>,
     pub warnings: Vec<Diagnostic>,
-    pub missed_apis: Vec<MissedApi>,
     /// Whole numbers that reached a document in the form `2e+06`.
     pub exponents: Vec<Exponent>,
     pub values: Option<ValueTrace>,

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Auditing, Chart, Document, Lookup, Observer, Release, Rendered, Role, Values};
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted, listing};
+use super::{
+    ApiView, Auditing, Chart, Document, HelmVersion, Lookup, Observer, Release, Rendered, Role,
+    Values,
+};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted};
 use crate::gotemplate::{ImpureCall, Impurity};
 use crate::inputs::Files;
 use crate::manifest::Resource;
-
-const APIS_SHOWN: usize = 6;
 
 /// Which hooks become objects of the tree.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -30,15 +31,16 @@ pub enum Hooks {
 #[derive(Clone)]
 pub struct Target {
     pub kube_version: String,
+    pub helm_version: HelmVersion,
+    /// Those that the project lists as there.
     pub api_versions: Vec<String>,
-    /// The APIs that the cluster is known to lack; `None` if it lacks all that are not listed.
-    pub absent_apis: Option<Vec<String>>,
+    pub apis: ApiView,
     pub lookup: Lookup,
     /// Unless the user chose, dropped hooks are counted in a warning.
     pub hooks: Option<Hooks>,
     /// Unless the user chose, a chart that asks is rendered both as an install and as an upgrade.
     pub is_upgrade: Option<bool>,
-    /// Equal for two targets only if all the above is.
+    /// Equal for two targets only if all the above is, but for `apis.sight`.
     pub key: String,
     pub observer: Option<Observer>,
 }
@@ -48,6 +50,7 @@ impl Target {
     pub fn release(&self) -> Release {
         let release = Release {
             kube_version: self.kube_version.clone(),
+            helm_version: self.helm_version,
             api_versions: self.api_versions.clone(),
             lookup: self.lookup.clone(),
             pure: true,
@@ -58,9 +61,8 @@ impl Target {
         if self.is_upgrade == Some(true) { release.upgraded() } else { release }
     }
 
-    /// The documents to keep of a release that is declared at `origin`. `is_wanted` is the
-    /// release's own choice among them.
-    pub fn render(
+    /// `render`, for a release whose `discovery` is set.
+    pub(super) fn render_once(
         &self,
         files: &Files,
         (chart, values): (&Arc<Chart>, &Values),
@@ -88,7 +90,7 @@ impl Target {
         origin: Origin,
         warnings: &mut Vec<Diagnostic>,
     ) -> Vec<Document> {
-        let Rendered { documents, missed_apis, exponents, warnings: own, .. } = rendered;
+        let Rendered { documents, exponents, warnings: own, .. } = rendered;
         warnings.extend(own);
         warnings.extend(exponents.iter().map(|exponent| {
             Diagnostic::warning(
@@ -97,22 +99,6 @@ impl Target {
                 "a large whole number is printed with an exponent, as in Helm",
             )
             .hint("put the value in quotes, or have the template pass it through `int64`")
-        }));
-
-        let is_open =
-            |api: &String| self.absent_apis.as_ref().is_some_and(|absent| !absent.contains(api));
-        let missed: Vec<_> = missed_apis.iter().filter(|probe| is_open(&probe.api)).collect();
-        warnings.extend(missed.first().map(|first| {
-            let apis = listing(missed.iter().map(|probe| &probe.api), APIS_SHOWN);
-            Diagnostic::warning(
-                Rule::UNDECLARED_API,
-                first.origin,
-                format!("the chart asks for {apis}, which the environment does not declare"),
-            )
-            .hint(
-                "list each under `apiVersions`, with a `!` before it if the cluster lacks \
-                 it; or give the full list as `apiVersionsFile`",
-            )
         }));
 
         let (kept, dropped): (Vec<_>, Vec<_>) =

@@ -25,8 +25,7 @@ impl Chart {
         self.check_installable(&kube_version)?;
         let resolve = || {
             let given = values.merged(files)?;
-            let top = Member::resolve(self, release.default_values.as_deref(), &given)?;
-            let all = top.values(&given)?;
+            let (top, all) = Member::resolve(self, release, &given)?;
             Ok((top, given, all))
         };
         let (top, given, all) = resolve()?;
@@ -200,22 +199,14 @@ fn documents(
     exponents.retain(|it| {
         documents.iter().any(|document| memchr::memmem::find(document.text(), &it.text).is_some())
     });
-    let Printed { leaves, reads, missed_apis, asks_action, .. } = printed;
+    let Printed { leaves, reads, asks_action, .. } = printed;
     let values = release.traces_values.then_some(ValueTrace {
         leaves,
         reads,
         documents: traced,
         unread: Vec::new(),
     });
-    Ok(Rendered {
-        documents,
-        warnings,
-        missed_apis,
-        exponents,
-        values,
-        suspects: Vec::new(),
-        asks_action,
-    })
+    Ok(Rendered { documents, warnings, exponents, values, suspects: Vec::new(), asks_action })
 }
 
 fn crds(member: &Member, path: &str, all: &mut Vec<Document>) {

@@ -145,19 +145,18 @@ other: {{ lookup "v1" "Secret" "yard" "till" | toJson }}
 }
 
 #[test]
-fn missed_apis_and_printed_exponents_are_recorded() {
+fn printed_exponents_are_recorded() {
     let bench = Bench::new(
         r#"-- values.yaml
 {a: 2000000, b: 3000000, c: 4000000, d: 5000000}
 -- templates/a.yaml
-has: {{ .Capabilities.APIVersions.Has "apps/v1" }} {{ .Capabilities.APIVersions.Has "oven/v1" }}
+has: {{ .Capabilities.APIVersions.Has "apps/v1" }}
 a: {{ .Values.a }}
 b: {{ quote .Values.b }}
 c: {{ int .Values.c }} {{ toYaml .Values.c }} {{ $_ := toString .Values.d }}
 "#,
     );
     let rendered = bench.render();
-    assert_eq!(rendered.missed_apis.iter().map(|miss| &miss.api).collect::<Vec<_>>(), ["oven/v1"]);
     let exponents: Vec<_> = rendered
         .exponents
         .iter()

@@ -31,6 +31,8 @@ pub struct Amended {
     pub patches: Vec<At<(At<Text>, Option<SelectorSpec>)>>,
     pub components: Vec<At<Text>>,
     pub images: Vec<ImageRule>,
+    /// Whether each takes the place of the file's entry of its name, or is merged with it.
+    pub replaces_images: bool,
     pub build_metadata: Vec<At<Text>>,
 }
 
@@ -109,6 +111,9 @@ impl Amended {
                 file.images.push(given.clone());
                 continue;
             };
+            if self.replaces_images {
+                *own = given.clone();
+            }
             if !given.new_name.is_empty() {
                 own.new_name = given.new_name.clone();
             }

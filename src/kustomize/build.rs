@@ -18,6 +18,7 @@ use super::set::ResourceSet;
 use super::step::Step;
 use super::vars::{self, Var};
 use crate::diagnostic::{Diagnostic, Result, in_order};
+use crate::helm::Notebook;
 use crate::manifest::Resource;
 use crate::schema::MergeSchema;
 use crate::transform::metadata;
@@ -98,13 +99,16 @@ struct BaseKey {
     charts: Option<(Text, String)>,
 }
 
+/// With what its charts have to report, which each job that uses it must hear.
+type SharedBase = (Result<Bundle>, Option<Notebook>);
+
 pub struct Builder<'a> {
     pub context: Context<'a>,
     /// For the builds that name no other.
     pub mode: Mode,
     graph: Graph,
     /// Never waited on: a base that is missing here is built by whoever needs it.
-    built: Mutex<FxHashMap<BaseKey, Arc<Result<Bundle>>>>,
+    built: Mutex<FxHashMap<BaseKey, Arc<SharedBase>>>,
 }
 
 impl<'a> Builder<'a> {
@@ -165,12 +169,16 @@ impl<'a> Builder<'a> {
         };
         let built = || self.built.lock().unwrap_or_else(PoisonError::into_inner);
         let known = built().get(&key).cloned();
-        let result = known.unwrap_or_else(|| {
-            let result = Arc::new(self.apply(vertex, &mut bundle, trail.as_ref()).map(|()| bundle));
-            built().insert(key, result.clone());
-            result
+        let charts = bundle.charts.clone();
+        let shared = known.unwrap_or_else(|| {
+            let notebook = vertex.facts.has_charts.then(|| bundle.charts.note_apart());
+            let result = self.apply(vertex, &mut bundle, trail.as_ref()).map(|()| bundle);
+            let shared = Arc::new((result, notebook));
+            built().insert(key, shared.clone());
+            shared
         });
-        (*result).clone()
+        shared.1.iter().for_each(|notebook| charts.note(notebook));
+        shared.0.clone().map(|bundle| Bundle { charts, ..bundle })
     }
 
     /// A component starts from its parent's bundle; any other layer from an empty one.

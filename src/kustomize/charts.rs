@@ -11,7 +11,7 @@ use super::objects::open_lists;
 use super::provenance::Author;
 use super::reader::{Context, Reader};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, choices};
-use crate::helm::{self, Chart, Document, Release, Target, Typing, Values};
+use crate::helm::{self, Chart, Document, Notebook, Release, Target, Typing, Values};
 use crate::inputs::paths::slashed;
 use crate::inputs::remote::Remote;
 use crate::manifest::Resource;
@@ -95,9 +95,26 @@ pub enum Mode {
 impl Setting {
     /// Equal for two settings of one run only if charts render the same under them.
     pub fn key(&self) -> (Text, String) {
-        let target =
-            if let Mode::Project(target) = &self.mode { target.key.clone() } else { String::new() };
+        let target = match &self.mode {
+            Mode::Project(target) => format!("{} {:?}", target.key, target.apis.sight),
+            _ => String::new(),
+        };
         (self.namespace.as_deref().cloned().unwrap_or_default(), target)
+    }
+
+    /// From now on charts write into a new notebook, which it gives.
+    pub fn note_apart(&mut self) -> Notebook {
+        let notebook = Notebook::default();
+        if let Mode::Project(target) = &mut self.mode {
+            Arc::make_mut(target).apis.notebook = notebook.clone();
+        }
+        notebook
+    }
+
+    pub fn note(&self, notebook: &Notebook) {
+        if let Mode::Project(target) = &self.mode {
+            target.apis.notebook.copy_from(notebook);
+        }
     }
 }
 
@@ -181,12 +198,19 @@ impl Inflation {
         let is_wanted = |document: &Document| {
             !(spec.skip_hooks && document.is_hook() || spec.skip_tests && document.is_test())
         };
-        let mut warnings = Vec::new();
         let documents = match &setting.mode {
             Mode::Project(target) => {
-                warnings.extend(warning.clone());
-                let (files, given) = (context.files, (chart, values));
-                target.render(files, given, (&release, spec.origin), is_wanted, &mut warnings)?
+                let (given, mut warnings) =
+                    ((&release, spec.origin), Vec::from_iter(warning.clone()));
+                let documents = target.render(
+                    context.files,
+                    (chart, values),
+                    given,
+                    is_wanted,
+                    &mut warnings,
+                )?;
+                target.apis.notebook.open().warnings.extend(warnings);
+                documents
             }
             _ => {
                 let rendered = chart
@@ -195,9 +219,6 @@ impl Inflation {
                 rendered.documents.into_iter().filter(is_wanted).collect()
             }
         };
-        warnings
-            .into_iter()
-            .for_each(|warning| context.warn(warning.in_files(&context.files.sources)));
 
         let mut resources = Vec::new();
         for document in &documents {
@@ -294,7 +315,7 @@ fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<Loaded> {
     };
     let (mut values, mut warning) = (Values::default(), None);
     match spec.values_inline.as_ref().filter(|inline| !inline.is_void()) {
-        None => values.add_file(&*file()?)?,
+        None => values.add_file(&file()?)?,
         Some(inline) if *spec.values_merge == "replace" => {
             values.add_tree(inline.clone(), Typing::Typed)?
         }
@@ -307,7 +328,7 @@ fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<Loaded> {
     check_merge(&spec.values_merge)?;
     spec.additional_values_files
         .iter()
-        .try_for_each(|file| values.add_file(&*reader.text(file)?))?;
+        .try_for_each(|file| values.add_file(&reader.text(file)?))?;
     Ok(Loaded { chart, values, warning })
 }
 

@@ -58,8 +58,8 @@ impl<'a> Assembly<'a> {
         let parts: Vec<Rendered> = results.into_iter().flatten().collect();
         let mut scopes = Scopes::default();
         for path in &stage.environment.crds {
-            match stage.scope.expand_text(path).and_then(|path| project.declared_scopes(&path)) {
-                Ok(declared) => scopes.extend(&declared),
+            match stage.scope.expand_text(path).and_then(|path| project.crd_file(&path)) {
+                Ok(file) => scopes.extend(&file.scopes),
                 Err(error) => findings.add(error, Some(&stage.environment.name), None),
             }
         }
@@ -213,20 +213,6 @@ impl Project<'_> {
         }
         seen.retain(|need| is_enabled(*need));
         seen
-    }
-
-    /// The scopes in one of the `crds` files, which is read once however many environments name it.
-    fn declared_scopes(&self, path: &At<Text>) -> Result<Scopes> {
-        let read = || {
-            let objects = crate::plain::load(self.files, &self.dir, path, path.origin, false)?;
-            Scopes::check(&objects)?;
-            Some(Scopes::of(&objects)).filter(|scopes| !scopes.is_empty()).ok_or_else(|| {
-                let message = format!("`{}` holds no CustomResourceDefinition", path.value);
-                Diagnostic::error(path.origin, message)
-                    .hint("save one with `kubectl get crd NAME -o yaml`")
-            })
-        };
-        self.crd_files.get_or_make(&path.value, read)
     }
 }
 

@@ -11,7 +11,7 @@ use super::render::Purpose;
 use super::stage::Stage;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
 use crate::helm::{
-    self, Chart, Document, Hooks, Lookup, Observer, Release, Target, Typing, Values,
+    self, ApiView, Chart, Document, Hooks, Lacks, Lookup, Observer, Release, Target, Typing, Values,
 };
 use crate::inputs::remote::{Expect, is_url};
 use crate::inputs::{Files, Found, Memo};
@@ -60,10 +60,13 @@ pub struct ChartInput {
     include_crds: bool,
 }
 
+/// Its text and its documents.
+type ValuesFile = (Arc<Source>, Vec<Node>);
+
 /// What releases read besides their charts, each file once.
 #[derive(Default)]
 pub struct ChartFiles {
-    values: Memo<PathBuf, Result<Vec<Node>>>,
+    values: Memo<PathBuf, Result<ValuesFile>>,
     texts: Memo<PathBuf, Result<Arc<Source>>>,
     objects: Memo<(PathBuf, Text), Result<Vec<Resource>>>,
 }
@@ -93,16 +96,27 @@ impl Project<'_> {
             let path = scope.expand_text(path)?;
             let found = self.files.find(&self.dir, path.as_str(), path.origin)?;
             let read = || self.files.text(&found.path, path.origin);
-            present.extend(api_versions(&*self.chart_files.texts.get_or_make(&found.path, read)?)?);
+            let listed = api_versions(&*self.chart_files.texts.get_or_make(&found.path, read)?)?;
+            let is_absent = |api: &str| absent.iter().any(|absent| absent == api);
+            present.extend(
+                listed
+                    .into_iter()
+                    .filter(|api| !is_absent(api) && !is_absent(helm::split_api(api).0)),
+            );
         }
         let kube_version =
             version.map_or(DEFAULT_KUBE_VERSION.into(), |version| version.to_string());
-        let absent_apis = environment.api_versions_file.is_none().then_some(absent);
+        let helm_version = match &environment.helm_version {
+            Some(version) => super::environments::helm_version(&scope.expand_text(version)?)?,
+            None => Default::default(),
+        };
+        let lacks = Lacks { apis: absent, all_unlisted: environment.api_versions_file.is_some() };
         Ok(Target {
-            key: format!("{kube_version} {present:?} {absent_apis:?}"),
+            key: format!("{kube_version} {helm_version} {present:?} {lacks:?}"),
             kube_version,
+            helm_version,
             api_versions: present,
-            absent_apis,
+            apis: ApiView { lacks: Arc::new(lacks), ..ApiView::default() },
             lookup: Lookup { objects: Vec::new(), refuses_others: true },
             hooks: None,
             is_upgrade: None,
@@ -165,15 +179,14 @@ impl Project<'_> {
             }
             let path = At::new(path.unwrap_or(entry.text()).into(), entry.origin);
             let found = self.files.find_anywhere(dir, &path, Expect::File)?;
-            let read = || helm::values::documents(&*self.files.text(&found.path, Origin::UNKNOWN)?);
-            for document in self
-                .chart_files
-                .values
-                .get_or_make(&found.path, read)
-                .map_err(|error| error.or_at(entry.origin))?
-            {
-                values.add_tree(document, Typing::File)?;
-            }
+            let read = || {
+                let source = self.files.text(&found.path, Origin::UNKNOWN)?;
+                let documents = helm::values::documents(&source)?;
+                Ok((source, documents))
+            };
+            let file = self.chart_files.values.get_or_make(&found.path, read);
+            let (source, documents) = file.map_err(|error| error.or_at(entry.origin))?;
+            values.add_parsed_file(source, documents);
         }
         Ok(values)
     }

@@ -216,6 +216,10 @@ impl<'a> Engines<'a> {
         }
     }
 
+    pub fn sources(&self) -> &crate::diagnostic::Sources {
+        self.project.sources()
+    }
+
     pub fn kustomize(&self, input: &Input) -> &Kustomizations<'a> {
         match input.restrictor() {
             LoadRestrictor::RootOnly => &self.restricted,

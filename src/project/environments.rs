@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::file::{EnvironmentSpec, MatchMode, Spec, decode};
 use super::{names, vars};
 use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::helm::HelmVersion;
 use crate::template::{Scope, is_template};
 use crate::yaml::{At, Entry, Node, Text};
 
@@ -19,6 +20,7 @@ pub struct Environment {
     /// Its sources of vars, lowest first. The last is its own `vars`.
     pub layers: Result<Vec<Layer>>,
     pub kube_version: Option<At<Text>>,
+    pub helm_version: Option<At<Text>>,
     pub api_versions: Vec<At<Text>>,
     pub api_versions_file: Option<At<Text>>,
     pub crds: Vec<At<Text>>,
@@ -76,6 +78,11 @@ pub fn load(
             .flatten()
             .filter_map(|version| check_version(version).err()),
     );
+    let helm_versions = declared.iter().map(|one| &one.spec.helm_version);
+    let helm_versions = helm_versions.chain([&project.helm_version]).flatten();
+    errors.extend(
+        helm_versions.filter(|it| !is_template(it)).filter_map(|it| helm_version(it).err()),
+    );
     if !errors.is_empty() {
         return Err(errors);
     }
@@ -91,6 +98,9 @@ pub fn load(
             kube_version: latest()
                 .find_map(|spec| spec.kube_version.clone())
                 .or(project.kube_version.clone()),
+            helm_version: latest()
+                .find_map(|spec| spec.helm_version.clone())
+                .or(project.helm_version.clone()),
             api_versions: latest()
                 .find_map(|spec| spec.api_versions.clone())
                 .or(project.api_versions.clone())
@@ -148,6 +158,13 @@ pub fn check_version(version: &At<Text>) -> Result<()> {
         format!("`{}` is not a Kubernetes version", version.value),
     )
     .hint("write it as `1.34.0`"))
+}
+
+pub fn helm_version(version: &At<Text>) -> Result<HelmVersion> {
+    HelmVersion::parse(version).ok_or_else(|| {
+        Diagnostic::error(version.origin, format!("`{}` is not a version of Helm", version.value))
+            .hint("write `3` or `4`, or a release of theirs such as `3.19.0`")
+    })
 }
 
 fn lineages(declared: &[Arc<Declared>]) -> Result<Vec<Vec<usize>>, Vec<Diagnostic>> {

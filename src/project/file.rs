@@ -93,7 +93,9 @@ pub struct Spec {
     pub vars: Option<Node>,
     /// The Kubernetes version of the clusters. Default: `1.34.0`.
     pub kube_version: Option<At<Text>>,
-    /// APIs that the clusters have beyond Kubernetes' own, for charts; with a `!`, ones they lack.
+    /// The Helm that installs the charts: `3`, `4`, or a release such as `3.17.3`. Default: `4.2.0`.
+    pub helm_version: Option<At<Text>>,
+    /// APIs that the clusters have and this project does not install; with a `!`, ones they lack.
     pub api_versions: Option<Vec<At<Text>>>,
     /// A file with the output of `kubectl api-versions`, for charts.
     pub api_versions_file: Option<At<Text>>,
@@ -176,6 +178,8 @@ pub struct EnvironmentSpec {
     pub delivery: Option<Node>,
     /// Overrides `spec.kubeVersion`.
     pub kube_version: Option<At<Text>>,
+    /// Overrides `spec.helmVersion`.
+    pub helm_version: Option<At<Text>>,
     /// Overrides `spec.apiVersions`.
     pub api_versions: Option<Vec<At<Text>>>,
     /// Overrides `spec.apiVersionsFile`.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::apis::Survey;
 use super::engines::{Engines, Input};
 use super::environments::Declared;
 use super::file::{ManifestSpec, decode};
@@ -30,7 +31,7 @@ use crate::yaml::{At, Text};
 pub struct Job<'a> {
     manifest: &'a Manifest,
     scope: &'a Scope,
-    target: Arc<Target>,
+    pub target: Arc<Target>,
     pub input: Input,
     /// The manifest's own, those of the groups around it, and then the environment's.
     pub overlays: Vec<Arc<Overlay>>,
@@ -51,7 +52,7 @@ pub struct Common {
 pub struct Built {
     pub resources: Vec<Resource>,
     scopes: Scopes,
-    report: Report,
+    pub report: Report,
 }
 
 #[derive(Clone, Default)]
@@ -66,6 +67,7 @@ pub struct Report {
     pub expanded: Vec<Expanded>,
     /// The Secrets whose plain values Flux has read into other objects.
     pub secrets_read: Vec<Plaintext>,
+    pub survey: Arc<Survey>,
 }
 
 impl Report {
@@ -161,11 +163,12 @@ impl<'a> Job<'a> {
         self.input.kustomization().into_iter().chain(components)
     }
 
-    pub fn build(&self, engines: &Engines) -> Result<Built> {
+    /// `target` is its own, with what its charts see of the other manifests.
+    pub fn build(&self, engines: &Engines, target: &Arc<Target>) -> Result<Built> {
         let mut report = Report::default();
         let edits: Vec<_> = self.overlays.iter().map(|overlay| &overlay.edits).collect();
         let is_edited = edits.iter().any(|overlay| !overlay.is_empty());
-        let base = engines.base(&self.input, (self.scope, &self.target), is_edited, &mut report);
+        let base = engines.base(&self.input, (self.scope, target), is_edited, &mut report);
         let base = match base {
             // What Tazuna passes over in silence is often the cause.
             Err(error) if self.manifest.tazuna.is_some() => {
@@ -175,7 +178,7 @@ impl<'a> Job<'a> {
             base => base?,
         };
         let (mut resources, rules) =
-            engines.kustomize(&self.input).overlaid(base, &edits, &self.target)?;
+            engines.kustomize(&self.input).overlaid(base, &edits, target)?;
         let mut rules = self.overlays.iter().map(|overlay| overlay.id).zip(rules);
         if let Some((_, own)) = self.manifest.own().spec.overlay.as_ref().and_then(|_| rules.next())
             && !report.has_failed_parts()

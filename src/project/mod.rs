@@ -1,8 +1,11 @@
 //! Projects: `drench.yaml`, its environments and manifests, and rendering them all in parallel.
 
+mod apis;
 mod assemble;
+mod batch;
 mod charts;
 mod checks;
+mod crd_files;
 mod dead;
 mod delivery;
 mod embedded;
@@ -57,7 +60,6 @@ use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Sources};
 use crate::helm::Traces;
 use crate::index::{self, Index, ObjectEntry};
 use crate::inputs::{FileType, Files, Found, Memo, paths};
-use crate::schema::Scopes;
 use crate::template::{Reads, is_template};
 use crate::yaml::{At, Node, Text};
 use environments::Environment;
@@ -100,7 +102,7 @@ pub struct Project<'a> {
     effects: Arc<Effects>,
     pub chart_traces: Arc<Traces>,
     chart_files: Arc<charts::ChartFiles>,
-    crd_files: Arc<Memo<Text, Result<Scopes>>>,
+    crd_files: Arc<Memo<Text, Result<Arc<crd_files::CrdFile>>>>,
     /// Set in a watch.
     recall: Option<Arc<watch::Recall>>,
 }

@@ -1,7 +1,12 @@
 //! Runs the jobs of all environments in parallel.
 
-use rayon::prelude::*;
+use std::sync::Arc;
 
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::apis::Survey;
+use super::batch::{Batch, Work};
 use super::engines::{Engines, Input};
 use super::findings::Findings;
 use super::job::{Common, Job, Rendered};
@@ -10,6 +15,7 @@ use super::render::Purpose;
 use super::stage::Stage;
 use super::{Progress, Project};
 use crate::diagnostic::{Diagnostic, Result, in_source_order};
+use crate::helm::{Renders, Sight};
 use crate::template::Scope;
 
 /// Whether to run a job, by the positions of its stage and its manifest.
@@ -24,16 +30,9 @@ pub(super) struct Ran {
 }
 
 pub(super) enum Alone {
-    Ran(Box<Result<Rendered>>, Vec<Diagnostic>),
+    Ran(Box<Result<Rendered>>, Vec<Diagnostic>, Arc<Survey>),
     /// It has a `substituteFrom`.
     NeedsOthers,
-}
-
-/// An environment's jobs, by manifest.
-struct Batch<'a> {
-    jobs: Vec<Option<Result<Job<'a>>>>,
-    /// A `substituteFrom` may read any manifest, so all are built, wanted or not.
-    is_entangled: bool,
 }
 
 impl Project<'_> {
@@ -87,8 +86,10 @@ impl Project<'_> {
         wanted: Wanted,
         progress: &dyn Progress,
     ) -> Ran {
-        let batch = |(at, stage)| self.batch(purpose, stage, &|manifest| wanted(at, manifest));
-        let batches: Vec<Batch> = stages.par_iter().enumerate().map(batch).collect();
+        // One after another, so that no two threads read the same `crds` file.
+        let sighted: Vec<_> = stages.iter().map(|stage| (stage, self.first_sight(stage))).collect();
+        let batch = |(at, stage)| Batch::new(self, purpose, stage, &|it| wanted(at, it));
+        let batches: Vec<Batch> = sighted.into_par_iter().enumerate().map(batch).collect();
         let jobs: Vec<_> =
             batches.iter().flat_map(|batch| batch.jobs.iter().flatten().flatten()).collect();
         progress.start("Rendering", jobs.len());
@@ -96,84 +97,64 @@ impl Project<'_> {
         // What Flux reads is found on the way, so one environment goes first and reads it for all.
         let has_flux = jobs.iter().any(|job| matches!(job.input, Input::Flux(_)));
         let (first, rest) = batches.split_at(usize::from(has_flux));
-        let run = |batch: &Batch| batch.run(purpose, &engines, progress);
-        let mut results: Vec<_> = first.iter().map(run).collect();
-        results.par_extend(rest.par_iter().map(run));
-        Ran { results, warnings: engines.take_warnings() }
+        let run = |batch: &Batch| {
+            let mut works = batch.begin(&engines, progress);
+            let waits = batch.needs_bystanders(&works);
+            if !waits {
+                batch.end(&mut works, &engines, None, progress);
+            }
+            (works, waits)
+        };
+        let mut begun: Vec<_> = first.iter().map(run).collect();
+        begun.par_extend(rest.par_iter().map(run));
+        let waiting = batches.iter().zip(&mut begun).filter(|(_, (_, waits))| *waits);
+        let waiting: Vec<_> = waiting.map(|(batch, (works, _))| (batch, works)).collect();
+        if !waiting.is_empty() {
+            self.end_with_bystanders(waiting, &engines, progress);
+        }
+        let results = |(works, _): (Vec<Work>, _)| works.into_iter().map(|it| it.result).collect();
+        Ran { results: begun.into_iter().map(results).collect(), warnings: engines.take_warnings() }
+    }
+
+    /// The bystanders have engines of their own, so that nothing of theirs is reported. The probes
+    /// of `explain` are many stages of one environment, and share those of the first.
+    fn end_with_bystanders(
+        &self,
+        waiting: Vec<(&Batch, &mut Vec<Work>)>,
+        engines: &Engines,
+        progress: &dyn Progress,
+    ) {
+        let mut bystanders = FxHashMap::default();
+        for (batch, _) in &waiting {
+            let name = &batch.stage.environment.name.value;
+            bystanders.entry(name).or_insert_with(|| batch.bystanders());
+        }
+        let jobs: Vec<_> =
+            bystanders.values().flat_map(|all| all.jobs.iter().flatten().flatten()).collect();
+        let theirs = Engines::new(self, &jobs, Purpose::Write);
+        waiting.into_par_iter().for_each(|(batch, works)| {
+            let all = &bystanders[&batch.stage.environment.name.value];
+            batch.end(works, engines, Some((all, &theirs)), progress);
+        });
     }
 
     /// Runs one job, in its `scope`, with engines of its own.
-    pub(super) fn run_alone(&self, stage: &Stage, manifest: usize, scope: &Scope) -> Alone {
+    pub(super) fn run_alone(
+        &self,
+        stage: &Stage,
+        manifest: usize,
+        (scope, sight): (&Scope, &Sight),
+    ) -> Alone {
         let (purpose, manifest) = (Purpose::Write, &self.manifests[manifest]);
         let common = Common::new(self, stage, purpose);
         let job = match common.and_then(|common| Job::new(self, manifest, scope, &common)) {
             Ok(job) if post_build::reads_objects(&job.overlays) => return Alone::NeedsOthers,
             Ok(job) => job,
-            Err(error) => return Alone::Ran(Box::new(Err(error)), Vec::new()),
+            Err(error) => return Alone::Ran(Box::new(Err(error)), Vec::new(), Arc::default()),
         };
         let engines = Engines::new(self, &[&job], purpose);
+        let (built, survey) = job.attempt(&engines, sight, &Renders::default());
         let finish = |built| job.finish(built, &engines, &Holders::default(), purpose);
-        Alone::Ran(Box::new(job.build(&engines).and_then(finish)), engines.take_warnings())
-    }
-
-    fn batch<'a>(
-        &'a self,
-        purpose: Purpose,
-        stage: &'a Stage,
-        wanted: &(dyn Fn(usize) -> bool + Sync),
-    ) -> Batch<'a> {
-        let common = Common::new(self, stage, purpose);
-        let job = |at: usize| match (&stage.manifests[at], &common) {
-            (Ok(None), _) => None,
-            (Ok(Some(scope)), Ok(common)) => {
-                Some(Job::new(self, &self.manifests[at], scope, common))
-            }
-            (Err(error), _) | (_, Err(error)) => Some(Err(error.clone())),
-        };
-        let all = 0..self.manifests.len();
-        let mut jobs: Vec<_> =
-            all.into_par_iter().map(|at| wanted(at).then(|| job(at)).flatten()).collect();
-        let is_entangled =
-            jobs.iter().flatten().flatten().any(|job| post_build::reads_objects(&job.overlays));
-        if is_entangled {
-            let others = jobs.par_iter_mut().enumerate().filter(|(at, _)| !wanted(*at));
-            others.for_each(|(at, slot)| *slot = job(at));
-        }
-        Batch { jobs, is_entangled }
-    }
-}
-
-impl Batch<'_> {
-    fn run(
-        &self,
-        purpose: Purpose,
-        engines: &Engines,
-        progress: &dyn Progress,
-    ) -> Vec<Option<Result<Rendered>>> {
-        let build = |job: &Result<Job>| job.as_ref().map_err(Clone::clone)?.build(engines);
-        let finish = |job: &Result<Job>, built: Result<_>, holders: &Holders| {
-            let job = job.as_ref().map_err(Clone::clone)?;
-            progress.advance(1);
-            job.finish(built?, engines, holders, purpose)
-        };
-        let mut holders = Holders::default();
-        if !self.is_entangled {
-            let render = |job| finish(job, build(job), &holders);
-            return self.jobs.par_iter().map(|job| job.as_ref().map(render)).collect();
-        }
-        let built: Vec<_> =
-            self.jobs.par_iter().map(|job| job.as_ref().map(|job| (job, build(job)))).collect();
-        for part in built.iter().flatten() {
-            match part {
-                (Ok(job), Ok(built)) => holders.add(&built.resources, &job.overlays),
-                (Err(error), _) | (_, Err(error)) => {
-                    holders.failure = holders.failure.take().or_else(|| Some(error.clone()))
-                }
-            }
-        }
-        built
-            .into_par_iter()
-            .map(|part| part.map(|(job, built)| finish(job, built, &holders)))
-            .collect()
+        Alone::Ran(Box::new(built.and_then(finish)), engines.take_warnings(), survey)
     }
 }

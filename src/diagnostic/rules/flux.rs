@@ -5,6 +5,10 @@ rules! {
         "The tree does not carry a setting of a Flux object.";
     UNSET_SUBSTITUTION = "unset-substitution", Warning,
         "Flux substitutes the empty string for a variable that is not set.";
+    IGNORED_IN_CRDS = "ignored-in-crds", Warning,
+        "helm-controller leaves out an object in a chart's `crds/` that is no definition.";
+    FLUX_READS_OWN_FILES = "flux-reads-own-files", Warning,
+        "A Flux Kustomization would take drench's own files for objects to apply.";
     KEPT_DEPENDENCY = "kept-dependency", Warning,
         "An object that is left to Flux depends on one that drench expands.";
 }

@@ -62,8 +62,11 @@ impl Context<'_> {
             return self.term(frame, operand, args, dot);
         };
         let mut value = self.term(frame, operand, Arguments::default(), dot)?;
-        for name in way {
-            value = self.field(frame, operand, value, name, Arguments::default(), dot)?;
+        for (name, next) in way.iter().zip(&operand.fields[1..]) {
+            value = match &value {
+                Value::Object(object) if let Some(field) = object.field_before(name, next) => field,
+                _ => self.field(frame, operand, value, name, Arguments::default(), dot)?,
+            };
         }
         self.field(frame, operand, value, last, args, dot)
     }

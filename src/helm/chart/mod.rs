@@ -51,7 +51,7 @@ pub struct Chart {
 /// Parsed when a release first needs it, since those of a disabled subchart need not be valid.
 pub struct TemplateFile {
     pub name: String,
-    source: Arc<Source>,
+    pub source: Arc<Source>,
     parsed: OnceLock<Result<Template>>,
 }
 
@@ -117,14 +117,14 @@ impl Chart {
         self.values_file.as_ref()
     }
 
-    /// The documents of one of its own files, read as values.
-    pub fn values_in(&self, name: &str, sources: &Sources) -> Option<Result<Vec<Node>>> {
+    /// The first document of one of its own files, which is all that Flux reads of it as values.
+    pub fn values_in(&self, name: &str, sources: &Sources) -> Option<Result<Option<Node>>> {
         if name == "values.yaml" {
-            return Some(Ok(self.values.clone()));
+            return Some(self.values_file().map_or(Ok(None), |file| values::first_document(file)));
         }
         let file = self.files.iter().find(|file| file.name == name)?;
         let source = decode(&file.content, file.shown.clone(), sources);
-        Some(source.and_then(|source| values::documents(&source)))
+        Some(source.and_then(|source| values::first_document(&source)))
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Those that read never fail: they give Go's complaint, which charts test for and may print.
 
+pub(super) mod older;
 mod toml;
 mod yaml;
 

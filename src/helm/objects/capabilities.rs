@@ -1,12 +1,16 @@
 //! `.Capabilities`.
 
+use std::sync::Arc;
+
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::{Function, List, Object, Param, Str, Type, Value};
+use crate::helm::discovery::Discovery;
+use crate::helm::{HelmVersion, Release};
 
 pub const HELM_VERSION: &str = "v4.2.0";
 pub const DEFAULT_KUBE_VERSION: &str = "v1.36.0";
 
-/// What Helm assumes of every cluster, in its order.
+/// What `helm template` assumes of every cluster, in its order.
 const BUILT_IN_APIS: &str = "\
     v1 admissionregistration.k8s.io/v1 admissionregistration.k8s.io/v1alpha1 \
     admissionregistration.k8s.io/v1beta1 internal.apiserver.k8s.io/v1alpha1 apps/v1 apps/v1beta1 \
@@ -26,24 +30,36 @@ const BUILT_IN_APIS: &str = "\
     storage.k8s.io/v1beta1 storage.k8s.io/v1 storage.k8s.io/v1alpha1 \
     storagemigration.k8s.io/v1beta1 apiextensions.k8s.io/v1beta1 apiextensions.k8s.io/v1";
 
-/// The render answers `Has`, so that it can note the misses.
+/// The render answers `Has`, so that it can note what was asked.
 const VERSION_SET: Type = Type {
     name: "common.VersionSet",
     method: |name| (name == "Has").then_some(Function::hosted(&[Param::Str], None)),
     ..Type::STRINGS
 };
 
-pub fn capabilities(kube_version: &KubeVersion, more_apis: &[String]) -> Value {
-    let apis = BUILT_IN_APIS.split(' ').chain(more_apis.iter().map(String::as_str));
-    Value::object(Capabilities {
-        kube_version: Value::object(kube_version.clone()),
-        api_versions: List::new(&VERSION_SET, apis.map(Value::from).collect()),
-    })
+pub fn capabilities(kube_version: &KubeVersion, release: &Release) -> Value {
+    let more = release.api_versions.iter().map(String::as_str);
+    let apis = match &release.discovery {
+        Some(discovery) => ApiVersions::Discovered(discovery.clone()),
+        None => ApiVersions::Assumed(version_set(BUILT_IN_APIS.split(' ').chain(more))),
+    };
+    let kube_version = Value::object(kube_version.clone());
+    Value::object(Capabilities { kube_version, apis, helm: release.helm_version })
+}
+
+fn version_set<'a>(apis: impl IntoIterator<Item = &'a str>) -> Value {
+    List::new(&VERSION_SET, apis.into_iter().map(Value::from).collect()).into()
 }
 
 struct Capabilities {
     kube_version: Value,
-    api_versions: List,
+    apis: ApiVersions,
+    helm: HelmVersion,
+}
+
+enum ApiVersions {
+    Assumed(Value),
+    Discovered(Arc<Discovery>),
 }
 
 impl Object for Capabilities {
@@ -52,11 +68,26 @@ impl Object for Capabilities {
     }
 
     fn fields(&self) -> Vec<(&'static str, Value)> {
-        vec![
-            ("KubeVersion", self.kube_version.clone()),
-            ("APIVersions", self.api_versions.clone().into()),
-            ("HelmVersion", Value::object(BuildInfo)),
-        ]
+        let names = ["KubeVersion", "APIVersions", "HelmVersion"];
+        names.into_iter().filter_map(|name| Some((name, self.field(name)?))).collect()
+    }
+
+    fn field(&self, name: &str) -> Option<Value> {
+        Some(match (name, &self.apis) {
+            ("KubeVersion", _) => self.kube_version.clone(),
+            ("APIVersions", ApiVersions::Assumed(list)) => list.clone(),
+            ("APIVersions", ApiVersions::Discovered(discovery)) => {
+                version_set(discovery.list().iter().map(|api| api.as_str()))
+            }
+            ("HelmVersion", _) => Value::object(BuildInfo(self.helm)),
+            _ => return None,
+        })
+    }
+
+    /// A chart that only calls `Has` depends on its answers, and not on the whole list.
+    fn field_before(&self, name: &str, next: &str) -> Option<Value> {
+        let is_discovered = matches!(self.apis, ApiVersions::Discovered(_));
+        (is_discovered && (name, next) == ("APIVersions", "Has")).then(|| version_set([]))
     }
 
     fn method(&self, name: &str) -> Option<Function> {
@@ -129,7 +160,7 @@ impl Object for KubeVersion {
     }
 }
 
-struct BuildInfo;
+struct BuildInfo(HelmVersion);
 
 /// Each field's name in templates and in JSON, and its value in Helm's release.
 const BUILD: [(&str, &str, &str); 5] = [
@@ -140,16 +171,27 @@ const BUILD: [(&str, &str, &str); 5] = [
     ("KubeClientVersion", "kube_client_version", "v1.36"),
 ];
 
+impl BuildInfo {
+    /// Of another release only the version is known.
+    fn values(&self) -> Vec<Value> {
+        match self.0 {
+            HelmVersion::OWN => BUILD.iter().map(|field| field.2.into()).collect(),
+            other => vec![format!("v{other}").into(), "".into(), "".into(), "".into()],
+        }
+    }
+}
+
 impl Object for BuildInfo {
     fn type_name(&self) -> &'static str {
         "version.BuildInfo"
     }
 
     fn fields(&self) -> Vec<(&'static str, Value)> {
-        BUILD.iter().map(|(name, _, value)| (*name, (*value).into())).collect()
+        BUILD.iter().map(|field| field.0).zip(self.values()).collect()
     }
 
     fn json_fields(&self) -> Vec<(&'static str, Value)> {
-        BUILD.iter().map(|(_, name, value)| (*name, (*value).into())).collect()
+        let fields = BUILD.iter().map(|field| field.1).zip(self.values());
+        fields.filter(|(_, value)| value.is_true()).collect()
     }
 }

@@ -8,6 +8,7 @@ pub use set::{SetForm, apply as set};
 
 use std::sync::Arc;
 
+use super::HelmVersion;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
 use crate::gotemplate::{Dict, Value};
 use crate::inputs::Files;
@@ -22,6 +23,8 @@ type Maker = dyn Fn(&Files) -> Result<Dict> + Send + Sync;
 #[derive(Clone)]
 enum Layer {
     Tree(Node, Typing),
+    /// A values file. Its documents are all that Helm 4 reads of it.
+    File(Arc<Source>, Vec<Node>),
     Set(SetForm, String, Origin),
     /// Values that another tool has merged already, from the `Shown` layers before it.
     Merged(Node),
@@ -33,9 +36,33 @@ enum Layer {
 
 impl Values {
     /// A values file, with all its documents.
-    pub fn add_file(&mut self, source: &Source) -> Result<()> {
-        self.0.extend(documents(source)?.into_iter().map(|root| Layer::Tree(root, Typing::File)));
+    pub fn add_file(&mut self, source: &Arc<Source>) -> Result<()> {
+        self.add_parsed_file(source.clone(), documents(source)?);
         Ok(())
+    }
+
+    /// The same, for a file that many releases share.
+    pub fn add_parsed_file(&mut self, source: Arc<Source>, documents: Vec<Node>) {
+        self.0.push(Layer::File(source, documents));
+    }
+
+    /// The values that this release of Helm takes from the same layers.
+    pub(super) fn as_read_by(&self, version: HelmVersion) -> Result<Self> {
+        let layer = |layer: &Layer| match layer {
+            Layer::File(source, all) if version.is_three() => {
+                Ok(Layer::File(source.clone(), first_of(source, all)?.into_iter().collect()))
+            }
+            other => Ok(other.clone()),
+        };
+        self.0.iter().map(layer).collect::<Result<_>>().map(Self)
+    }
+
+    /// The files among the layers.
+    pub(super) fn files(&self) -> impl Iterator<Item = &Source> {
+        self.0.iter().filter_map(|layer| match layer {
+            Layer::File(source, _) => Some(&**source),
+            _ => None,
+        })
     }
 
     pub fn add_tree(&mut self, root: Node, typing: Typing) -> Result<()> {
@@ -85,6 +112,11 @@ impl Values {
         for layer in &self.0 {
             match layer {
                 Layer::Tree(root, typing) => merge(&all, &from_node(root, *typing)?.dict()),
+                Layer::File(_, documents) => {
+                    for root in documents {
+                        merge(&all, &from_node(root, Typing::File)?.dict());
+                    }
+                }
                 Layer::Merged(root) => merge(&all, &from_node(root, Typing::Typed)?.dict()),
                 Layer::Made(make) => merge(&all, &make(files)?),
                 Layer::Shown(_) => {}
@@ -103,10 +135,14 @@ impl Values {
 
     /// The trees among the layers, the strongest first.
     pub(super) fn trees(&self) -> impl DoubleEndedIterator<Item = (&Node, Typing)> {
-        self.0.iter().rev().filter_map(|layer| match layer {
-            Layer::Tree(root, typing) => Some((root, *typing)),
-            Layer::Shown(root) => Some((root, Typing::Typed)),
-            Layer::Set(..) | Layer::Merged(_) | Layer::Made(_) => None,
+        self.0.iter().rev().flat_map(|layer| {
+            let (roots, typing) = match layer {
+                Layer::Tree(root, typing) => (std::slice::from_ref(root), *typing),
+                Layer::File(_, documents) => (&documents[..], Typing::File),
+                Layer::Shown(root) => (std::slice::from_ref(root), Typing::Typed),
+                Layer::Set(..) | Layer::Merged(_) | Layer::Made(_) => (&[][..], Typing::Typed),
+            };
+            roots.iter().rev().map(move |root| (root, typing))
         })
     }
 }
@@ -117,6 +153,21 @@ pub fn documents(source: &Source) -> Result<Vec<Node>> {
         .into_iter()
         .map(expect_map)
         .collect()
+}
+
+/// A values file as Helm 3 and Flux read it, with a plain YAML parser: its first document alone,
+/// and no newline added.
+pub fn first_document(source: &Source) -> Result<Option<Node>> {
+    yaml::parse_unmerged(source)?.into_iter().next().map(expect_map).transpose()
+}
+
+/// The same, for a file whose `documents` are known.
+pub(super) fn first_of(source: &Source, documents: &[Node]) -> Result<Option<Node>> {
+    if source.text.ends_with('\n') {
+        Ok(documents.first().cloned())
+    } else {
+        first_document(source)
+    }
 }
 
 /// A chart's own values, from the documents of its `values.yaml`.

@@ -4,7 +4,8 @@ mod entries;
 mod graph;
 mod narrow;
 
-use std::path::Path;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -17,11 +18,11 @@ use super::manifests::Manifest;
 use super::overlay_file::FilterSpec;
 use super::secrets::Plaintext;
 use super::{FILE_NAMES, Project, filter};
-use crate::diagnostic::{Diagnostic, Result, counted, listing};
-use crate::flux::{Cluster, Expansion, FeatureGates, Flux, Id, Part};
+use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
+use crate::flux::{Cluster, Distribution, Expansion, FeatureGates, Flux, Id, Part};
 use crate::helm::Target;
 use crate::inputs::paths;
-use crate::inputs::remote::VENDOR_DIR;
+use crate::inputs::remote::{VENDOR_DIR, hash_in_name};
 use crate::manifest::{Predicate, Resource};
 use crate::plain;
 use crate::tree::{Environment, Expanded, File};
@@ -43,7 +44,9 @@ pub struct FluxSpec {
     pub keep: Option<At<FilterSpec>>,
     /// Objects that only the cluster has, or files of them. They are read, and never rendered.
     pub stand_ins: Vec<Node>,
-    /// Those of Flux's controllers. Default: what their Deployments in the entry say.
+    /// The cluster's Flux, such as `2.7.5` or `2.7.x`. Default: what the repository shows.
+    pub version: Option<At<Text>>,
+    /// Those of Flux's controllers. Default: what the repository shows.
     pub feature_gates: FeatureGates,
 }
 
@@ -82,14 +85,20 @@ pub fn cluster(
         }
     }
     stand_ins.iter().try_for_each(check_stand_in)?;
-    let own = FILE_NAMES.into_iter().chain(["drench.hint.yaml", "drench.hint.yml", VENDOR_DIR]);
+    let own = FILE_NAMES.into_iter().chain(["drench.hint.yaml", "drench.hint.yml"]);
     let hidden = own.chain([project.output.as_str()]).map(|name| project.dir.join(name));
     let hidden = hidden.chain(project.other_tree.clone().filter(|it| !project.dir.starts_with(it)));
     Ok(Cluster {
         name: manifest.name.value.clone(),
         entry: At::new(entry, path.origin),
         checkout,
-        hidden: hidden.chain([project.path.clone()]).map(|path| paths::clean(&path)).collect(),
+        hidden: hidden
+            .chain(vendored(project)?)
+            .chain([project.path.clone()])
+            .map(|path| paths::clean(&path))
+            .collect(),
+        tree: paths::clean(&project.dir.join(project.output.as_str())),
+        vendor: project.dir.join(VENDOR_DIR),
         selves: spec
             .selves
             .as_ref()
@@ -97,6 +106,28 @@ pub fn cluster(
         keep: spec.keep.as_ref().map_or(Ok(Predicate::nothing()), filter::build)?,
         stand_ins,
         gates: spec.feature_gates,
+        version: spec.version.as_ref().map(distribution).transpose()?,
+    })
+}
+
+/// All of `vendor/`, unless it also holds files of the user's, which Flux may well apply.
+fn vendored(project: &Project) -> Result<Vec<PathBuf>> {
+    let dir = project.dir.join(VENDOR_DIR);
+    let names = match project.files.try_find(&project.dir, Path::new(VENDOR_DIR)) {
+        Ok(found) if found.is_dir => project.files.list(&found.path, Origin::UNKNOWN)?,
+        _ => Vec::new(),
+    };
+    let is_own = |name: &&OsString| hash_in_name(&name.to_string_lossy()).is_some();
+    Ok(match names.iter().all(|name| is_own(&name) || name == ".gitattributes") {
+        true => vec![dir],
+        false => names.iter().filter(is_own).map(|name| dir.join(name)).collect(),
+    })
+}
+
+fn distribution(version: &At<Text>) -> Result<Distribution> {
+    Distribution::parse(version).ok_or_else(|| {
+        Diagnostic::error(version.origin, format!("`{}` is not a version of Flux", version.value))
+            .hint("write the `distribution` that `flux version` prints, such as `2.7.5`")
     })
 }
 

@@ -41,6 +41,7 @@ pub struct Spec {
     pub policies: Option<Node>,
     pub delivery: Option<Node>,
     pub kube_version: Option<Node>,
+    pub helm_version: Option<Node>,
     pub api_versions: Option<Node>,
     pub api_versions_file: Option<Node>,
     pub crds: Option<Node>,

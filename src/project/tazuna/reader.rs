@@ -202,6 +202,7 @@ fn environment(spec: &Spec, name: &str, origin: Origin, warnings: &mut Vec<Diagn
             ("context_match_mode", mode),
             ("apply", Some(apply)),
             ("kubeVersion", spec.kube_version.clone()),
+            ("helmVersion", spec.helm_version.clone()),
             ("apiVersions", spec.api_versions.clone()),
             ("apiVersionsFile", spec.api_versions_file.clone()),
             ("crds", spec.crds.clone()),

@@ -11,7 +11,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::basis::Basis;
 use crate::diagnostic::{Diagnostic, Result};
+use crate::helm::Sight;
 use crate::inputs::{Files, Freshness, Snapshot};
+use crate::project::apis::Survey;
 use crate::project::job::Rendered;
 use crate::project::run::{Alone, Ran, Wanted};
 use crate::project::stage::Stage;
@@ -22,17 +24,20 @@ pub struct Recall {
     /// Has the permissions and the sources for every reader.
     model: Files,
     snapshot: Snapshot,
-    /// By environment and manifest.
-    jobs: Mutex<FxHashMap<(Text, Text), Kept>>,
+    jobs: Mutex<Jobs>,
     /// How often the project has been loaded.
     loads: AtomicUsize,
     built: AtomicUsize,
 }
 
+/// By environment and manifest, a result for each set of answers that its charts have got.
+type Jobs = FxHashMap<(Text, Text), Vec<Kept>>;
+
 struct Kept {
     result: Result<Rendered>,
     /// Those of its engines.
     warnings: Vec<Diagnostic>,
+    survey: Arc<Survey>,
     freshness: Freshness,
     load: usize,
     basis: Option<Basis>,
@@ -67,9 +72,12 @@ impl Recall {
 
     /// Gives the environments of the jobs that it forgets.
     pub(super) fn forget_spoiled(&self) -> FxHashSet<Text> {
-        let mut jobs = self.jobs();
-        let spoiled = jobs.extract_if(|_, kept| !kept.freshness.holds());
-        spoiled.map(|((environment, _), _)| environment).collect()
+        let mut spoiled = FxHashSet::default();
+        for ((environment, _), all) in self.jobs().iter_mut() {
+            let gone = all.extract_if(.., |kept| !kept.freshness.holds());
+            spoiled.extend(gone.map(|_| environment.clone()));
+        }
+        spoiled
     }
 
     /// How many jobs have been built since the last call.
@@ -77,7 +85,7 @@ impl Recall {
         self.built.swap(0, Relaxed)
     }
 
-    fn jobs(&self) -> MutexGuard<'_, FxHashMap<(Text, Text), Kept>> {
+    fn jobs(&self) -> MutexGuard<'_, Jobs> {
         self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -94,54 +102,91 @@ impl Recall {
                 move |manifest: &usize| matches!(stage.manifests[*manifest], Ok(Some(_)));
             (0..stage.manifests.len()).filter(is_enabled).filter(move |it| wanted(at, *it))
         };
+        let first: Vec<Sight> = stages.iter().map(|stage| project.first_sight(stage)).collect();
+        let survey = |at: usize, manifest, sight: &Sight| {
+            self.find(project, (&stages[at], manifest), sight, |kept| kept.survey.clone())
+        };
         let missing = |at: usize| -> Vec<usize> {
-            needed(at).filter(|manifest| !self.has(project, &stages[at], *manifest)).collect()
+            needed(at).filter(|manifest| survey(at, *manifest, &first[at]).is_none()).collect()
         };
         let missing: Vec<_> = (0..stages.len()).map(missing).collect();
-        let count = missing.iter().map(Vec::len).sum();
-        self.built.fetch_add(count, Relaxed);
-        progress.start("Rendering", count);
-        let build =
-            |(stage, missing): (&Stage, &Vec<usize>)| self.build(project, stage, missing, progress);
-        stages.par_iter().zip(&missing).for_each(build);
+        progress.start("Rendering", missing.iter().map(Vec::len).sum());
+        let settle = |(at, stage): (usize, &Stage)| {
+            self.build(project, stage, (&missing[at], &first[at]), progress);
+            let mut all = vec![(); stage.manifests.len()];
+            let asks = |it| survey(at, it, &first[at]).is_some_and(|it| it.has_questions());
+            if !needed(at).any(asks) {
+                return Ok(vec![first[at].clone(); all.len()]);
+            }
+            project.settle_apis(&first[at], &mut all, |manifest, (), sight| {
+                stage.manifests[manifest].as_ref().ok()?.as_ref()?;
+                survey(at, manifest, sight).or_else(|| {
+                    self.build(project, stage, (&[manifest], sight), &());
+                    survey(at, manifest, sight)
+                })
+            })
+        };
+        let sights: Vec<Result<Vec<Sight>>> = stages.par_iter().enumerate().map(settle).collect();
 
-        let (jobs, mut ran) = (self.jobs(), Ran::default());
-        for (at, stage) in stages.iter().enumerate() {
+        let mut ran = Ran::default();
+        for (at, (stage, sights)) in stages.iter().zip(sights).enumerate() {
             let broken = stage.manifests.iter().map(|scope| scope.as_ref().err().cloned().map(Err));
             let mut results: Vec<_> = broken.collect();
             for manifest in needed(at) {
-                let kept = &jobs[&key(project, stage, manifest)];
-                ran.warnings.extend_from_slice(&kept.warnings);
-                results[manifest] = Some(kept.result.clone());
+                let sight = sights.as_ref().map_or(&first[at], |sights| &sights[manifest]);
+                results[manifest] = self.find(project, (stage, manifest), sight, |kept| {
+                    ran.warnings.extend_from_slice(&kept.warnings);
+                    match &sights {
+                        Err(error) if kept.survey.has_questions() => Err(error.clone()),
+                        _ => kept.result.clone(),
+                    }
+                });
             }
             ran.results.push(results);
         }
         ran
     }
 
-    fn has(&self, project: &Project, stage: &Stage, manifest: usize) -> bool {
+    /// Reads the result of a job that holds under `sight`, if there is one.
+    fn find<T>(
+        &self,
+        project: &Project,
+        (stage, manifest): (&Stage, usize),
+        sight: &Sight,
+        read: impl FnOnce(&Kept) -> T,
+    ) -> Option<T> {
         let (mut jobs, load) = (self.jobs(), self.loads.load(Relaxed));
-        let Some(kept) = jobs.get_mut(&key(project, stage, manifest)) else { return false };
-        if kept.load != load
-            && kept.basis.is_some()
-            && kept.basis == Basis::of(project, stage, manifest)
-        {
-            kept.load = load;
-        }
-        kept.load == load
+        let all = jobs.get_mut(&key(project, stage, manifest))?;
+        all.retain_mut(|kept| {
+            std::mem::replace(&mut kept.load, load) == load
+                || (kept.basis.is_some() && kept.basis == Basis::of(project, stage, manifest))
+        });
+        all.iter().find(|kept| kept.survey.holds(sight)).map(read)
     }
 
-    fn build(&self, project: &Project, stage: &Stage, missing: &[usize], progress: &dyn Progress) {
+    fn build(
+        &self,
+        project: &Project,
+        stage: &Stage,
+        (missing, sight): (&[usize], &Sight),
+        progress: &dyn Progress,
+    ) {
+        self.built.fetch_add(missing.len(), Relaxed);
+        let keep = |manifest, kept| {
+            self.jobs().entry(key(project, stage, manifest)).or_default().push(kept)
+        };
         let load = self.loads.load(Relaxed);
         let build_if_alone = |manifest: usize| {
             let scope = stage.manifests[manifest].as_ref().ok()?.as_ref()?;
             let (files, freshness) = self.reader();
-            match project.reading(&files).run_alone(stage, manifest, scope) {
-                Alone::Ran(result, warnings) => {
+            match project.reading(&files).run_alone(stage, manifest, (scope, sight)) {
+                Alone::Ran(result, warnings, survey) => {
                     progress.advance(1);
                     let basis = Basis::of(project, stage, manifest);
-                    let kept = Kept { result: *result, warnings, freshness, load, basis };
-                    self.jobs().insert(key(project, stage, manifest), kept);
+                    keep(
+                        manifest,
+                        Kept { result: *result, warnings, survey, freshness, load, basis },
+                    );
                     None
                 }
                 Alone::NeedsOthers => Some(manifest),
@@ -162,8 +207,10 @@ impl Recall {
         for (manifest, result) in results.into_iter().flatten().enumerate() {
             if let Some(result) = result.filter(|_| is_entangled(0, manifest)) {
                 let (warnings, freshness) = (warnings.clone(), freshness.clone());
-                let kept = Kept { result, warnings, freshness, load, basis: None };
-                self.jobs().insert(key(project, stage, manifest), kept);
+                // That build has settled the APIs too.
+                let survey = result.as_ref().map(|it| it.report.survey.without_questions());
+                let survey = Arc::new(survey.unwrap_or_default());
+                keep(manifest, Kept { result, warnings, survey, freshness, load, basis: None });
             }
         }
     }

@@ -61,6 +61,16 @@ impl Constraints {
                 && bounds.iter().all(|bound| bound.holds(version))
         })
     }
+
+    /// A prerelease satisfies only a bound that names one, or that excludes one exact version.
+    pub fn allows_by_each_bound(&self, version: &Version) -> bool {
+        let holds = |bound: &Bound| {
+            let is_open = !bound.version.prerelease.is_empty()
+                || matches!((bound.operator, bound.given), (Operator::IsNot, 3));
+            (version.prerelease.is_empty() || is_open) && bound.holds(version)
+        };
+        self.0.iter().any(|bounds| bounds.iter().all(holds))
+    }
 }
 
 fn bounds(text: &str) -> Option<Vec<Bound>> {

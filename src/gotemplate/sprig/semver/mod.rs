@@ -20,12 +20,20 @@ pub fn lookup(name: &str) -> Option<Function> {
             Ok(Value::object(Semver { version, original, type_name: POINTER }))
         }),
         "semverCompare" => Function::new(&[Str, Str], |_, args| {
-            let range = Constraints::parse(&text(&args[0]))
-                .ok_or("the first argument is not a range of versions, such as `>=1.2.0-0`")?;
-            Ok(range.allows(&version(&args[1])?).into())
+            Ok(range(&args[0])?.allows(&version(&args[1])?).into())
         }),
         _ => return None,
     })
+}
+
+/// `semverCompare` with the library before its 3.4.
+pub const OLDER_COMPARE: Function = Function::new(&[Str, Str], |_, args| {
+    Ok(range(&args[0])?.allows_by_each_bound(&version(&args[1])?).into())
+});
+
+fn range(value: &Value) -> Result<Constraints> {
+    Ok(Constraints::parse(&text(value))
+        .ok_or("the first argument is not a range of versions, such as `>=1.2.0-0`")?)
 }
 
 fn text(value: &Value) -> String {

@@ -1,0 +1,28 @@
+//! Adds lines to a file that the user may have already, such as `.gitattributes`.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::Path;
+
+use bstr::ByteSlice;
+
+/// Puts them at the end, where they win, under a comment. False if all are there already.
+pub fn append(path: &Path, reason: &str, lines: &[&str]) -> io::Result<bool> {
+    let old = match path.symlink_metadata() {
+        Ok(about) if about.is_file() => fs::read(path)?,
+        Ok(_) => return Err(io::Error::other("it is not a regular file, so it has no effect")),
+        Err(_) => Vec::new(),
+    };
+    if old.contains(&0) {
+        return Err(io::Error::other("it is not UTF-8, so it has no effect"));
+    }
+    if lines.iter().all(|line| old.lines().any(|known| known.trim_ascii() == line.as_bytes())) {
+        return Ok(false);
+    }
+    let end = if old.contains_str("\r\n") { "\r\n" } else { "\n" };
+    let start = if old.is_empty() || old.ends_with(b"\n") { "" } else { end };
+    let mut file = fs::File::options().create(true).append(true).open(path)?;
+    let written =
+        file.write_all(format!("{start}# {reason}{end}{}{end}", lines.join(end)).as_bytes());
+    written.inspect_err(|_| drop(file.set_len(old.len() as u64))).map(|()| true)
+}
