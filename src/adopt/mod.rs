@@ -15,12 +15,12 @@ mod scan;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
-use crate::inputs::Files;
+use crate::inputs::{Files, durable};
 use crate::project::Project;
 use crate::yaml::Node;
 use crate::yaml::print::{self, Layout};
@@ -174,10 +174,11 @@ impl Plan {
         for (path, text) in &self.files {
             let path = dir.join(path);
             let mut create = || {
-                fs::create_dir_all(path.parent().unwrap_or(dir))?;
-                let mut file = fs::File::create_new(&path)?;
+                durable::create_dirs(path.parent().unwrap_or(dir))?;
+                // The name is taken first, so that no file is replaced.
+                fs::File::create_new(&path)?;
                 created.push(path.clone());
-                file.write_all(text.as_bytes())
+                durable::replace(&path, text.as_bytes())
             };
             if let Err::<(), io::Error>(error) = create() {
                 created.iter().for_each(|path| drop(fs::remove_file(path)));

@@ -1,6 +1,7 @@
 //! The one door to files. Rendering sees no other disk, and no clock or network.
 
 mod disk;
+pub mod durable;
 mod fence;
 mod memo;
 mod memory;

@@ -1,8 +1,8 @@
 //! Puts an environment in the place of a directory, and keeps what is the user's there.
 
 use std::collections::BTreeSet;
-use std::fs;
-use std::io;
+use std::fs::{self, File};
+use std::io::{self, Write};
 use std::path::Path;
 
 use walkdir::WalkDir;
@@ -12,7 +12,7 @@ use super::directory::files_below;
 use super::{Contents, error, io_error};
 use crate::diagnostic::{Result, listing};
 use crate::index::{self, JOURNAL_NAME, is_appliable, sha256};
-use crate::inputs::Disk;
+use crate::inputs::{Disk, durable};
 use crate::yaml::Text;
 
 const STAGE: &str = ".drench-pull-";
@@ -33,7 +33,7 @@ impl Contents {
             )
             .hint("name a directory below it, or beside it"));
         };
-        fs::create_dir_all(parent).map_err(failed("create"))?;
+        durable::create_dirs(parent).map_err(failed("create"))?;
         // `render` takes this lock too.
         let lock = Disk::lockable(parent).and_then(|parent| parent.lock().map(|()| parent));
         let _lock = lock.map_err(failed("lock"))?;
@@ -44,47 +44,110 @@ impl Contents {
         if exists && self.paths().all(is_current) {
             return Ok(());
         }
-        let stage = tempfile::Builder::new().prefix(STAGE).tempdir_in(parent);
-        let stage = stage.map_err(failed("write beside"))?;
+        let mut builder = tempfile::Builder::new();
+        // The user's private files pass through it.
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let stage = builder.prefix(STAGE).tempdir_in(parent).map_err(failed("write beside"))?;
         let staged = stage.path().join("new");
-        let place = |path: &str| {
-            let path = staged.join(path);
-            fs::create_dir_all(path.parent().unwrap_or(&staged)).map(|()| path)
-        };
         let write = || -> io::Result<()> {
-            for path in self.paths() {
-                // Where case is ignored, two paths could be one file.
-                let mut file = fs::File::create_new(place(path)?)?;
-                io::Write::write_all(&mut file, self.file(path).unwrap_or_default())?;
+            self.stage(&staged, &target)?;
+            if exists {
+                carry_over(&target, &staged, &kept)?;
             }
-            for path in &kept {
-                fs::copy(target.join(path.as_str()), place(path)?)?;
+            settle_dirs(&target, &staged)?;
+            match exists {
+                true => swap(&staged, &target, &stage.path().join(SPARE))?,
+                false => fs::rename(&staged, &target)?,
             }
-            if !exists {
-                return fs::rename(&staged, &target);
-            }
-            // Such as those of a `.git`, which is no repository without them.
-            for entry in WalkDir::new(&target).min_depth(1) {
-                let path = entry?.into_path();
-                if path.is_dir() && path.read_dir()?.next().is_none() {
-                    fs::create_dir_all(staged.join(path.strip_prefix(&target).unwrap_or(&path)))?;
-                }
-            }
-            fs::set_permissions(&staged, target.metadata()?.permissions())?;
-            swap(&staged, &target, &stage.path().join(SPARE))
+            durable::sync_name(&target)
         };
-        write().map_err(failed("write"))
+        let outcome = write().map_err(failed("write"));
+        // If the old directory could not be put back, the stage has the only copy of it.
+        let stage = stage.keep();
+        if target.exists() || !exists {
+            remove_stage(&stage);
+        }
+        outcome
     }
+
+    /// Writes the files into `staged`, each with the access of the one that it will replace.
+    fn stage(&self, staged: &Path, target: &Path) -> io::Result<()> {
+        for path in self.paths() {
+            let place = staged.join(path);
+            fs::create_dir_all(place.parent().unwrap_or(staged))?;
+            // Where case is ignored, two paths could be one file.
+            let mut file = File::create_new(&place)?;
+            if let Some(old) = target.join(path).metadata().ok().filter(|old| old.is_file()) {
+                durable::copy_access(&old, &place)?;
+            }
+            file.write_all(self.file(path).unwrap_or_default())?;
+            file.sync_all()?;
+        }
+        Ok(())
+    }
+}
+
+/// Gives `staged` the `kept` files of `target`, and its empty directories, without which a `.git`
+/// is no repository.
+fn carry_over(target: &Path, staged: &Path, kept: &BTreeSet<Text>) -> io::Result<()> {
+    for path in kept {
+        let (old, new) = (target.join(path.as_str()), staged.join(path.as_str()));
+        fs::create_dir_all(new.parent().unwrap_or(staged))?;
+        // A link is the same file, with its owner, times and attributes.
+        if fs::hard_link(&old, &new).is_err() {
+            let (mut copy, about) = (File::create_new(&new)?, old.metadata()?);
+            io::copy(&mut File::open(&old)?, &mut copy)?;
+            copy.set_modified(about.modified()?)?;
+            durable::copy_access(&about, &new)?;
+            copy.sync_all()?;
+        }
+    }
+    for entry in WalkDir::new(target).min_depth(1) {
+        let path = entry?.into_path();
+        if path.is_dir() && path.read_dir()?.next().is_none() {
+            fs::create_dir_all(staged.join(path.strip_prefix(target).unwrap_or(&path)))?;
+        }
+    }
+    Ok(())
+}
+
+/// Syncs each directory of `staged`, and gives it the access of the one that it will replace.
+fn settle_dirs(target: &Path, staged: &Path) -> io::Result<()> {
+    for entry in WalkDir::new(staged).contents_first(true) {
+        let entry = entry?;
+        if entry.file_type().is_dir() {
+            let old = target.join(entry.path().strip_prefix(staged).unwrap_or(entry.path()));
+            if let Some(old) = old.metadata().ok().filter(|old| old.is_dir()) {
+                durable::copy_access(&old, entry.path())?;
+            }
+            durable::sync_dir(entry.path())?;
+        }
+    }
+    Ok(())
+}
+
+/// It may be another user's, so a failure is no error.
+fn remove_stage(stage: &Path) {
+    // Nothing can be removed from a directory that the user has made read-only.
+    #[cfg(unix)]
+    for entry in WalkDir::new(stage).into_iter().flatten().filter(|it| it.file_type().is_dir()) {
+        drop(fs::set_permissions(
+            entry.path(),
+            std::os::unix::fs::PermissionsExt::from_mode(0o700),
+        ));
+    }
+    drop(fs::remove_dir_all(stage));
 }
 
 /// What a killed pull has left, which `kubectl apply -R` would find. One that holds the old
 /// directory may have the only copy of a user's file.
 fn clear_stages(parent: &Path) {
     for entry in parent.read_dir().into_iter().flatten().flatten() {
-        let is_stage = entry.file_name().to_string_lossy().starts_with(STAGE);
+        let is_stage = entry.file_name().to_string_lossy().starts_with(STAGE)
+            && entry.file_type().is_ok_and(|kind| kind.is_dir());
         if is_stage && !entry.path().join(SPARE).exists() {
-            // It may be another user's.
-            let _ = fs::remove_dir_all(entry.path());
+            remove_stage(&entry.path());
         }
     }
 }

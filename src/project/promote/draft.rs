@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::durable::{STAGED, Staged};
 use crate::inputs::{Disk, FileType, Files, Inputs};
 
 /// By paths without links, so that a link to an edited file stays a link.
@@ -55,41 +56,21 @@ impl Drafts {
 
     /// Every file is written in full beside its original before the first is replaced, by a rename.
     pub fn save(&self, files: &Files) -> Result<()> {
-        let each = |action: &dyn Fn(&Path, &Draft) -> io::Result<()>| {
-            self.0.iter().try_for_each(|(path, draft)| {
-                action(path, draft).map_err(|error| failure(files, "write", path, &error))
-            })
+        let failed = |path: &Path, error: io::Error| failure(files, "write", path, &error);
+        let stage = |(path, draft): (&PathBuf, &Draft)| {
+            let name = format!(".{}{STAGED}", path.file_name().unwrap_or_default().display());
+            Staged::write(path.with_file_name(name), path, &draft.new)
+                .map_err(|it| failed(path, it))
         };
-        let unchanged = |path: &Path, draft: &Draft| match fs::read(path)? == draft.old {
-            true => Ok(()),
-            false => Err(io::Error::other("another program has just changed it")),
-        };
-        let outcome = each(&stage)
-            .and_then(|()| each(&unchanged))
-            .and_then(|()| each(&|path, _| fs::rename(staged(path), path)));
-        self.paths().for_each(|path| drop(fs::remove_file(staged(path))));
-        outcome
+        let staged = self.0.iter().map(stage).collect::<Result<Vec<_>>>()?;
+        for (path, draft) in &self.0 {
+            if fs::read(path).map_err(|error| failed(path, error))? != draft.old {
+                return Err(failed(path, io::Error::other("another program has just changed it")));
+            }
+        }
+        (self.paths().zip(staged))
+            .try_for_each(|(path, it)| it.commit().map_err(|it| failed(path, it)))
     }
-}
-
-fn staged(path: &Path) -> PathBuf {
-    path.with_file_name(format!(".{}.drench-new", path.file_name().unwrap_or_default().display()))
-}
-
-fn stage(path: &Path, draft: &Draft) -> io::Result<()> {
-    let (original, staged) = (path.metadata()?, staged(path));
-    // A run that was killed may have left one.
-    drop(fs::remove_file(&staged));
-    let mut file = fs::File::create_new(&staged)?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only some users may give a file away; the others come to own it, as with any editor.
-        drop(fchown(&file, Some(original.uid()), Some(original.gid())));
-    }
-    file.set_permissions(original.permissions())?;
-    file.write_all(&draft.new)?;
-    file.sync_all()
 }
 
 fn failure(files: &Files, verb: &str, path: &Path, error: &io::Error) -> Diagnostic {

@@ -110,3 +110,22 @@ fn a_damaged_layout_is_refused_and_a_push_repairs_it() {
         sandbox.run("pull oci-layout://store:dev -o out").exits(0);
     }
 }
+
+#[test]
+fn what_is_kept_keeps_its_mode_and_time() {
+    use std::os::unix::fs::PermissionsExt;
+    let sandbox = shop();
+    sandbox.run("push oci-layout://store").exits(0);
+    sandbox.run("pull oci-layout://store:dev -o out").exits(0);
+    sandbox.write("out/keys/age.txt", "mine");
+    let modes =
+        [("out", 0o750), ("out/web", 0o710), ("out/keys", 0o700), ("out/keys/age.txt", 0o400)];
+    for (path, mode) in modes {
+        std::fs::set_permissions(sandbox.path(path), PermissionsExt::from_mode(mode)).unwrap();
+    }
+    let about = |path| sandbox.path(path).metadata().unwrap();
+    let written = about("out/keys/age.txt").modified().unwrap();
+    sandbox.run("pull oci-layout://store:prod -o out").exits(0);
+    assert_eq!(modes.map(|(path, _)| (path, about(path).mode() & 0o777)), modes);
+    assert_eq!(about("out/keys/age.txt").modified().unwrap(), written);
+}
