@@ -13,6 +13,11 @@ concurrency:
   group: drench-bot-${{ github.ref }}
   cancel-in-progress: true
 
+# Fill these in. They must be those of the workflow that checks the result.
+env:
+  DRENCH_GIT: ""
+  DRENCH_REV: ""
+
 defaults:
   run:
     shell: bash
@@ -29,16 +34,13 @@ jobs:
         id: cache
         with:
           path: ~/.cargo/bin/drench
-          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ vars.DRENCH_REV }}
+          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ env.DRENCH_REV }}
 
       - name: Install drench
         if: steps.cache.outputs.cache-hit != 'true'
-        env:
-          SOURCE: ${{ vars.DRENCH_GIT }}
-          REV: ${{ vars.DRENCH_REV }}
         run: |
           rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 install --locked --git "${SOURCE:?set DRENCH_GIT}" --rev "${REV:?set DRENCH_REV}" drench
+          cargo +1.95 install --locked --git "${DRENCH_GIT:?set it in this file}" --rev "${DRENCH_REV:?set it in this file}" drench
 
       - name: Vendor and render
         run: |

@@ -16,6 +16,11 @@ concurrency:
   group: drench-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
+# Fill these in. They are not settings of the repository, since a pull request from a fork gets none.
+env:
+  DRENCH_GIT: ""
+  DRENCH_REV: ""
+
 defaults:
   run:
     shell: bash
@@ -38,16 +43,13 @@ jobs:
         id: cache
         with:
           path: ~/.cargo/bin/drench
-          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ vars.DRENCH_REV }}
+          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ env.DRENCH_REV }}
 
       - name: Install drench
         if: steps.cache.outputs.cache-hit != 'true'
-        env:
-          SOURCE: ${{ vars.DRENCH_GIT }}
-          REV: ${{ vars.DRENCH_REV }}
         run: |
           rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 install --locked --git "${SOURCE:?set DRENCH_GIT}" --rev "${REV:?set DRENCH_REV}" drench
+          cargo +1.95 install --locked --git "${DRENCH_GIT:?set it in this file}" --rev "${DRENCH_REV:?set it in this file}" drench
 
       - name: Check
         run: drench check --shard "$SHARD" --strict --format github
@@ -57,7 +59,7 @@ jobs:
         run: drench render --shard "$SHARD" --check
 
   publish:
-    # Every shard must have passed. Running an old job again publishes its old commit.
+    # Every shard must have passed.
     if: github.event_name == 'push' && vars.DRENCH_PUSH_TO != ''
     needs: check
     runs-on: ubuntu-latest
@@ -73,12 +75,14 @@ jobs:
     steps:
       - uses: actions/checkout@v5
         with:
+          # All shards of one run publish one commit. A job that runs again must roll nothing back.
+          ref: ${{ github.run_attempt == '1' && github.sha || 'main' }}
           persist-credentials: false
 
       - uses: actions/cache/restore@v4
         with:
           path: ~/.cargo/bin/drench
-          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ vars.DRENCH_REV }}
+          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ env.DRENCH_REV }}
           fail-on-cache-miss: true
 
       - name: Log in to the registry
@@ -92,5 +96,9 @@ jobs:
           COSIGN_KEY: ${{ secrets.COSIGN_KEY }}
           COSIGN_PASSWORD: ${{ secrets.COSIGN_PASSWORD }}
         run: |
+          if [ "$(git rev-parse HEAD)" != "$GITHUB_SHA" ]; then
+            echo 'The branch has moved on, and its own run will push.'
+            exit 0
+          fi
           drench push "$REPOSITORY" --shard "$SHARD" --also-tag "$(git rev-parse --short=12 HEAD)" ${COSIGN_KEY:+--sign-key env://COSIGN_KEY} |
             tee -a "$GITHUB_STEP_SUMMARY"

@@ -16,6 +16,11 @@ concurrency:
   group: drench-${{ github.ref }}
   cancel-in-progress: ${{ github.event_name == 'pull_request' }}
 
+# Fill these in. They are not settings of the repository, since a pull request from a fork gets none.
+env:
+  DRENCH_GIT: ""
+  DRENCH_REV: ""
+
 defaults:
   run:
     shell: bash
@@ -36,16 +41,13 @@ jobs:
         id: cache
         with:
           path: ~/.cargo/bin/drench
-          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ vars.DRENCH_REV }}
+          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ env.DRENCH_REV }}
 
       - name: Install drench
         if: steps.cache.outputs.cache-hit != 'true'
-        env:
-          SOURCE: ${{ vars.DRENCH_GIT }}
-          REV: ${{ vars.DRENCH_REV }}
         run: |
           rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 install --locked --git "${SOURCE:?set DRENCH_GIT}" --rev "${REV:?set DRENCH_REV}" drench
+          cargo +1.95 install --locked --git "${DRENCH_GIT:?set it in this file}" --rev "${DRENCH_REV:?set it in this file}" drench
 
       - name: Check
         run: drench check --strict --format github
@@ -113,16 +115,13 @@ jobs:
         id: cache
         with:
           path: ~/.cargo/bin/drench
-          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ vars.DRENCH_REV }}
+          key: drench-${{ runner.os }}-${{ runner.arch }}-${{ env.DRENCH_REV }}
 
       - name: Install drench
         if: steps.cache.outputs.cache-hit != 'true'
-        env:
-          SOURCE: ${{ vars.DRENCH_GIT }}
-          REV: ${{ vars.DRENCH_REV }}
         run: |
           rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 install --locked --git "${SOURCE:?set DRENCH_GIT}" --rev "${REV:?set DRENCH_REV}" drench
+          cargo +1.95 install --locked --git "${DRENCH_GIT:?set it in this file}" --rev "${DRENCH_REV:?set it in this file}" drench
 
       - name: Log in to the registry
         env:

@@ -5,6 +5,11 @@ workflow:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
 
+# Fill these in. They are not settings of the project, since the pipeline of a fork gets none.
+variables:
+  DRENCH_GIT: ""
+  DRENCH_REV: ""
+
 default:
   image: rust:1.95
   interruptible: true
@@ -49,9 +54,12 @@ diff:
         api() { curl --silent --show-error --fail --header "PRIVATE-TOKEN: $DRENCH_COMMENT_TOKEN" "$@"; }
         notes=$CI_API_V4_URL/projects/$CI_MERGE_REQUEST_PROJECT_ID/merge_requests/$CI_MERGE_REQUEST_IID/notes
         me=$(api "$CI_API_V4_URL/user" | jq .id)
-        # Oldest first, so that ours stays on the first page.
-        id=$(api "$notes?sort=asc&per_page=100" |
-          jq --argjson me "$me" 'first(.[] | select(.author.id == $me and (.body | startswith("<!-- drench diff"))) | .id)')
+        ours='first(.[] | select(.author.id == $me and (.body | startswith("<!-- drench diff"))) | .id)'
+        for ((page = 1; ; page++)); do
+          listed=$(api "$notes?sort=asc&per_page=100&page=$page")
+          id=$(jq --argjson me "$me" "$ours" <<<"$listed")
+          if [ -n "$id" ] || [ "$(jq length <<<"$listed")" -lt 100 ]; then break; fi
+        done
         method=POST
         [ -z "$id" ] || method=PUT
         api --request "$method" --data-urlencode body@comment.md --output /dev/null "$notes${id:+/$id}"
@@ -77,4 +85,8 @@ publish:
       export DOCKER_CONFIG=$(mktemp -d)
       auth=$(printf '%s:%s' "$CI_REGISTRY_USER" "$CI_REGISTRY_PASSWORD" | base64 | tr -d '\n')
       printf '{"auths": {"%s": {"auth": "%s"}}}' "$CI_REGISTRY" "$auth" >"$DOCKER_CONFIG/config.json"
-    - drench push "$DRENCH_PUSH_TO" --also-tag "$CI_COMMIT_SHORT_SHA" ${COSIGN_KEY:+--sign-key "$COSIGN_KEY"}
+    # Since 18.6, GitLab by default expands nothing in a variable that is set in its interface.
+    - |
+      target=${DRENCH_PUSH_TO/'$CI_REGISTRY_IMAGE'/"$CI_REGISTRY_IMAGE"}
+      target=${target/'${CI_REGISTRY_IMAGE}'/"$CI_REGISTRY_IMAGE"}
+    - drench push "$target" --also-tag "$CI_COMMIT_SHORT_SHA" ${COSIGN_KEY:+--sign-key "$COSIGN_KEY"}

@@ -13,13 +13,21 @@ use crate::harness::{Run, Sandbox, has_git, has_real_tools, repository};
 
 const MENU: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: menu}\ndata: {soup: leek}\n";
 
+const GITHUB: [&str; 5] = [
+    "github.yaml",
+    "github-branch.yaml",
+    "github-bot.yaml",
+    "github-matrix.yaml",
+    "github-scanning.yaml",
+];
+
 const GH: &str = r#"#!/bin/sh
 echo "$*" >>calls
 case $2 in --paginate) jq "$5" comments.json ;; esac
 "#;
 const CURL: &str = r#"#!/bin/sh
 echo "$*" >>calls
-case $* in */user) echo '{"id": 5}' ;; *sort=asc*) cat comments.json ;; esac
+case $* in */user) echo '{"id": 5}' ;; *\&page=1) cat comments.json ;; *\&page=2) cat more.json ;; esac
 "#;
 
 struct Checkout(Sandbox);
@@ -74,10 +82,48 @@ fn step(file: &str, job: &str, name: &str) -> String {
 #[test]
 fn actionlint_accepts_the_github_workflows() {
     if has_real_tools(&["actionlint"]) {
-        let files = ["github.yaml", "github-branch.yaml", "github-bot.yaml", "github-matrix.yaml"]
-            .map(|name| repository("docs/ci").join(name));
+        let files = GITHUB.map(|name| repository("docs/ci").join(name));
         let release = repository(".github/workflows/release.yaml");
         Run::of(Command::new("actionlint").args(files).arg(release)).exits(0);
+    }
+}
+
+#[test]
+fn a_fork_installs_drench_with_what_the_file_alone_gives() {
+    if !has_git() {
+        return;
+    }
+    let checkout = Checkout::new("true");
+    for file in GITHUB {
+        let whole = workflow(file);
+        let (name, job) = whole["jobs"].as_object().unwrap().iter().next().unwrap();
+        let seen_by_forks = format!("{job}{}", whole["env"]);
+        assert!(!seen_by_forks.contains("vars."), "{file}");
+        let filled = whole["env"].as_object().unwrap().keys().map(|it| (it, it.to_lowercase()));
+        let install = step(file, name, "Install drench");
+        let script = format!("rustup() {{ :; }}; cargo() {{ echo \"$*\"; }}; {install}");
+        Run::of(checkout.shell(&script).envs(filled)).prints("--git drench_git --rev drench_rev");
+        checkout.run(&script).says("DRENCH_GIT: set it in this file");
+    }
+    assert_eq!(workflow("gitlab.yaml")["variables"], workflow("github.yaml")["env"]);
+}
+
+#[test]
+fn a_failed_check_leaves_findings_for_code_scanning() {
+    if !has_git() {
+        return;
+    }
+    let whole = workflow("github-scanning.yaml");
+    assert_eq!(whole["permissions"]["security-events"], "write");
+    let upload = whole["jobs"]["scan"]["steps"].as_array().unwrap().last().unwrap();
+    assert!(upload["if"].as_str().unwrap().contains("!cancelled()"));
+    let checkout = Checkout::new("true");
+    for (file, text) in [("objects.yaml", &*MENU.replace("leek", "1")), ("drench.yaml", "[")] {
+        checkout.0.write(file, text);
+        checkout.run(&step("github-scanning.yaml", "scan", "Check")).exits(2);
+        let sarif = checkout.0.read(upload["with"]["sarif_file"].as_str().unwrap());
+        let results = serde_json::from_str::<Value>(&sarif).unwrap()["runs"][0]["results"].take();
+        assert!(results[0]["locations"].to_string().contains(file), "{sarif}");
     }
 }
 
@@ -92,8 +138,11 @@ fn the_jobs_of_the_matrix_together_cover_every_environment() {
     let jobs = &workflow("github-matrix.yaml")["jobs"];
     assert_eq!(jobs["check"]["strategy"]["matrix"], jobs["publish"]["strategy"]["matrix"]);
     let shards = jobs["check"]["strategy"]["matrix"]["shard"].as_array().unwrap();
+    let push = step("github-matrix.yaml", "publish", "Push the artifacts");
+    Run::of(checkout.shell(&push).env("GITHUB_SHA", "0".repeat(40))).exits(0).prints("moved on");
     for shard in shards {
         let variables = [
+            ("GITHUB_SHA", checkout.run("git rev-parse HEAD").stdout.trim().to_owned()),
             ("SHARD", format!("{shard}/{}", shards.len())),
             ("REPOSITORY", "oci-layout://published".into()),
             ("GITHUB_STEP_SUMMARY", "summary.md".into()),
@@ -201,7 +250,8 @@ fn the_gitlab_pipeline_keeps_one_comment() {
         "{call}"
     );
     let note = |id, author| json!({"id": id, "author": {"id": author}, "body": comment});
-    checkout.0.write("comments.json", json!([note(1, 4), note(2, 5)]).to_string());
+    checkout.0.write("comments.json", json!(vec![note(1, 4); 100]).to_string());
+    checkout.0.write("more.json", json!([note(2, 5)]).to_string());
     checkout.0.write("objects.yaml", "[");
     run("diff").exits(1);
     let call = checkout.last_call();
@@ -248,7 +298,8 @@ fn main_is_published_with_the_digests_of_the_comment() {
         let run = |commit: &str| {
             let variables = [
                 ("REPOSITORY", "oci-layout://store"),
-                ("DRENCH_PUSH_TO", "oci-layout://store"),
+                ("DRENCH_PUSH_TO", "oci-layout://$CI_REGISTRY_IMAGE"),
+                ("CI_REGISTRY_IMAGE", "store"),
                 ("COSIGN_KEY", &key),
                 ("COSIGN_PASSWORD", KEY_PASSWORD),
                 ("GITHUB_STEP_SUMMARY", "summary.md"),
