@@ -48,7 +48,7 @@ impl Promote {
             let message = "the environments of a Tazuna project have no vars to promote";
             return Err(Diagnostic::error(Origin::UNKNOWN, message).hint("edit the file").into());
         }
-        let promotion = before.promote(&self.from, &self.to, &self.vars)?;
+        let mut promotion = before.promote(&self.from, &self.to, &self.vars)?;
 
         let edited = files.anew(promotion.drafts.clone());
         let mut effects = Project::load(&edited, Some(&path), &[])

@@ -191,11 +191,11 @@ struct Report {
 }
 
 impl Manifest {
-    fn has_vars(&self) -> bool {
+    pub(super) fn has_vars(&self) -> bool {
         self.levels.iter().any(|level| !level.vars.is_void())
     }
 
-    fn is_enabled(&self, scope: &Scope) -> Result<bool> {
+    pub(super) fn is_enabled(&self, scope: &Scope) -> Result<bool> {
         for condition in self.levels.iter().filter_map(|level| level.spec.when.as_ref()) {
             if !scope.test(condition)? {
                 return Ok(false);

@@ -7,6 +7,7 @@ mod draft;
 mod edit;
 mod keys;
 mod page;
+mod reach;
 mod spell;
 mod verify;
 
@@ -25,6 +26,7 @@ use crate::yaml::{self, Entry, Map, Node, Scalar, Tag, Text};
 use keys::{Lookup, at, put};
 
 pub struct Promotion {
+    from: Text,
     to: Text,
     /// The keys of each var, and its value in the environment that it is taken from.
     wanted: Vec<(Vec<Text>, Node)>,
@@ -54,6 +56,11 @@ impl Project<'_> {
             target.refuse_opaque_parent(&keys, to)?;
             let (written, present) = (at(&target.written, &keys), at(target.vars(), &keys));
             changes.extend(differences(keys.clone(), written, present, value));
+            for change in self.hidden_by_manifests((from, &source), to, &keys)? {
+                if !changes.iter().any(|(other, _)| change.0.starts_with(other)) {
+                    changes.push(change);
+                }
+            }
             wanted.push((keys, value.clone()));
         }
 
@@ -93,7 +100,13 @@ impl Project<'_> {
             let text = edit::rewrite(&source, &old, &put(&old, &changes))?;
             drafts.add(self.files, path.to_owned(), &source.text, &text)?;
         }
-        Ok(Promotion { to: to.name.value.clone(), wanted, drafts, warnings })
+        Ok(Promotion {
+            from: from.name.value.clone(),
+            to: to.name.value.clone(),
+            wanted,
+            drafts,
+            warnings,
+        })
     }
 
     fn environment(&self, name: &str) -> Result<&Environment> {
@@ -106,8 +119,7 @@ impl Project<'_> {
     fn view(&self, environment: &Environment) -> Result<View> {
         let written =
             with_defaults(&self.hints.of_project, &self.given(&environment.vars()?, None));
-        let scope = Scope::new(&environment.name, written.clone());
-        Ok(View { written, expanded: scope.map(|scope| scope.vars) })
+        Ok(View::new(environment, written))
     }
 
     /// The sources of the vars of `to`, highest first. Those that may be edited have their file:
@@ -142,12 +154,16 @@ impl Environment {
 /// reason: an abstract environment may read a var that only its heirs set.
 struct View {
     written: Node,
-    expanded: Result<Node>,
+    expanded: Result<Scope>,
 }
 
 impl View {
+    fn new(environment: &Environment, written: Node) -> Self {
+        Self { expanded: Scope::new(&environment.name, written.clone()), written }
+    }
+
     fn vars(&self) -> &Node {
-        self.expanded.as_ref().unwrap_or(&self.written)
+        self.expanded.as_ref().map_or(&self.written, |scope| &scope.vars)
     }
 
     fn value(&self, keys: &[Text], environment: &Environment) -> Result<&Node> {

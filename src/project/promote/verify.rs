@@ -21,7 +21,7 @@ pub struct Effect {
 impl Promotion {
     /// The effects in the target environment and its heirs. Errors point into `after`.
     pub fn verify(
-        &self,
+        &mut self,
         before: &Project,
         after: &Project,
     ) -> Result<Vec<Effect>, Vec<Diagnostic>> {
@@ -34,7 +34,13 @@ impl Promotion {
             let selection = Selection { environments, ..Selection::default() };
             after.stages(&selection, &mut findings).map_err(|error| vec![error])?;
         }
-        if findings.has_errors() { Err(findings.into_diagnostics()) } else { Ok(effects) }
+        if findings.has_errors() {
+            return Err(findings.into_diagnostics());
+        }
+        self.check_manifests(after).map_err(|error| vec![error])?;
+        let unchecked = self.check_bystanders(before, after, &effects).map_err(|it| vec![it])?;
+        self.warnings.extend(unchecked);
+        Ok(effects)
     }
 
     fn compare(&self, before: &Project, after: &Project) -> Result<Vec<Effect>> {
@@ -53,10 +59,13 @@ impl Promotion {
                     return Err(unreachable_value(keys, value, wanted, &self.to));
                 }
                 let place = after.files.sources.locate(value.origin);
+                let had = at(old.vars(), keys);
+                let is_kept = had.is_some_and(|had| is_same(had, value));
+                let hidden = is_kept.then(|| before.lost_by_manifest(after, name, keys)).flatten();
                 effects.push(Effect {
                     environment: name.value.clone(),
                     var: vars::name(keys),
-                    old: at(old.vars(), keys).map(vars::to_json),
+                    old: hidden.as_ref().or(had).map(vars::to_json),
                     new: vars::to_json(value),
                     file: place.as_ref().map(|at| at.file.name().to_owned()).unwrap_or_default(),
                     line: place.map_or(0, |at| at.line()),
