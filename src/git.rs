@@ -1,5 +1,6 @@
 //! The `git` program.
 
+use std::ffi::OsString;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
@@ -9,33 +10,52 @@ use std::time::Duration;
 use crate::diagnostic::{Diagnostic, Result, error};
 use crate::inputs::MAX_FILE_BYTES;
 
-/// In a hook, these lead to parts of the user's own repository.
-const REPOSITORY_VARIABLES: [&str; 7] = [
+/// In a hook, these lead to parts of the user's own repository, as seen from where the hook started.
+const REPOSITORY_VARIABLES: [&str; 10] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
     "GIT_COMMON_DIR",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
     "GIT_INDEX_FILE",
     "GIT_NAMESPACE",
     "GIT_OBJECT_DIRECTORY",
+    "GIT_QUARANTINE_PATH",
     "GIT_SHALLOW_FILE",
     "GIT_WORK_TREE",
 ];
 
+#[derive(Clone)]
 pub struct Git {
     dir: PathBuf,
     is_scratch: bool,
+    variables: Vec<(&'static str, OsString)>,
+}
+
+/// The hash that names a repository's objects. git fetches only between two of the same.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ObjectFormat {
+    Sha1,
+    Sha256,
 }
 
 impl Git {
     /// The repository that `dir` is in.
     pub fn at(dir: &Path) -> Self {
-        Self { dir: dir.to_owned(), is_scratch: false }
+        Self { dir: dir.to_owned(), is_scratch: false, variables: Vec::new() }
     }
 
     /// A new, bare repository in `dir`, to fetch into. It asks for no password, since several may
     /// fetch at once, and runs no remote helper that a URL names.
-    pub fn scratch(dir: &Path) -> Result<Self> {
-        let git = Self { dir: dir.to_owned(), is_scratch: true };
+    pub fn scratch(dir: &Path, format: ObjectFormat) -> Result<Self> {
+        let hash = if format == ObjectFormat::Sha1 { "sha1" } else { "sha256" };
+        let git = Self { is_scratch: true, ..Self::at(dir) }.with("GIT_DEFAULT_HASH", hash);
         git.output(&["init", "--quiet", "--bare", "--template="]).map(|_| git)
+    }
+
+    /// Sets an environment variable for each command.
+    pub fn with(mut self, name: &'static str, value: impl Into<OsString>) -> Self {
+        self.variables.push((name, value.into()));
+        self
     }
 
     fn command(&self, arguments: &[&str]) -> Command {
@@ -43,8 +63,17 @@ impl Git {
         // Anyone can commit a directory that looks like a repository, with settings that run programs.
         command.args(["-c", "safe.bareRepository=explicit"]);
         command.arg("--literal-pathspecs").args(arguments).current_dir(&self.dir);
-        if self.is_scratch {
+        // With `GIT_DIR`, git would take `dir` for the top of the work tree.
+        if self.is_scratch || self.dir.ancestors().any(|dir| dir.join(".git").exists()) {
             REPOSITORY_VARIABLES.iter().fold(&mut command, Command::env_remove);
+        } else if let Some(git_dir) = std::env::var_os("GIT_DIR") {
+            let work_tree = std::env::var_os("GIT_WORK_TREE").unwrap_or_else(|| ".".into());
+            for (name, path) in [("GIT_DIR", git_dir), ("GIT_WORK_TREE", work_tree)] {
+                command.envs(std::path::absolute(path).map(|path| (name, path)));
+            }
+        }
+        command.envs(self.variables.iter().cloned());
+        if self.is_scratch {
             command.env("GIT_DIR", &self.dir).env("GIT_TERMINAL_PROMPT", "0").env("LC_ALL", "C");
             command.env("GIT_ALLOW_PROTOCOL", "file:git:http:https:ssh");
         }

@@ -75,7 +75,9 @@ fn next_step(files: &Files, dir: &Path, mut problems: Vec<Diagnostic>) -> Result
         dir => format!(" --file={}", shell_word(dir)),
     };
     let usage = files.store().map(|store| std::mem::take(&mut *store.usage())).unwrap_or_default();
-    let remote = BTreeSet::from_iter(usage.misses.keys().map(|key| printable(key.name())));
+    let remote = BTreeSet::from_iter(
+        usage.misses.values().map(|miss| printable(miss.choices[0].key.name())),
+    );
     let vendor = match remote.is_empty() {
         true => String::new(),
         false => format!("`drench vendor{place}` to fetch {}, and ", listing(remote, NAMES_SHOWN)),

@@ -90,7 +90,7 @@ impl Push {
             .map(|(artifact, tags)| Shipment { artifact, tags })
             .collect();
 
-        let mut summary = None;
+        let (mut summary, mut warnings) = (None, Vec::new());
         if !self.dry_run && !shipments.is_empty() {
             let client = bar.client(&self.network)?;
             let (source, revision) = (self.source.as_deref(), self.revision.as_deref());
@@ -108,12 +108,14 @@ impl Push {
                 pushed.errors.push(states.into_iter().fold(unfinished, Diagnostic::note));
                 return Err(Failure(pushed.errors));
             }
+            warnings = pushed.warnings;
             let moved =
                 pushed.tags.iter().flatten().filter(|state| **state == TagState::Moved).count();
             let pushed = counted(shipments.len(), "environment");
             summary = Some(format!("Pushed {pushed}: {} moved", counted(moved, "tag")));
         }
         drop(bar);
+        terminal::report(&warnings, &files.sources);
         terminal::print([self.report(&reference, &names, &shipments)])?;
         summary.inspect(|summary| terminal::say(summary));
         Ok(SAME)

@@ -48,6 +48,8 @@ pub struct Catalog {
     /// What was taken for each object that had not rendered.
     assumed: Mutex<BTreeMap<Id, Option<Node>>>,
     secrets_read: Mutex<Objects>,
+    /// By source and chart, what was used though its signature is not verified.
+    pub unverified: Mutex<BTreeMap<(Id, Text), Diagnostic>>,
 }
 
 /// One value of a ConfigMap or a Secret.

@@ -9,6 +9,7 @@ use super::gates::Gates;
 use super::id::Id;
 use super::sources::{SourceSpec, Sources, named};
 use super::spec::{self, ChartSpec, ReconcileStrategy, ReleaseSpec};
+use super::verify::Verify;
 use super::view::{View, within};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::sprig::semver::Version;
@@ -110,8 +111,9 @@ impl Sources<'_> {
         if source.kind == "OCIRepository" && !self.is_checkout(&source) {
             let object = self.catalog.require(&source)?;
             let spec: SourceSpec = spec::decode_some(object)?;
-            let Vendored { found, revision } =
-                self.fetched(object, &spec.url, &spec.artifact().packed(), Origin::UNKNOWN)?;
+            let (remote, verify) = (spec.artifact().packed(), spec.verify.as_ref());
+            let Vendored { found, revision, .. } =
+                self.fetched(object, &spec.url, remote, verify, Origin::UNKNOWN)?;
             let revision = if gates.hides_digests { Text::new() } else { revision };
             return Ok(ChartSource { revision, ..ChartSource::new(None, found, source.origin) });
         }
@@ -140,7 +142,12 @@ impl Sources<'_> {
             let repository: SourceSpec = spec::decode_some(object)?;
             let remote = Remote::chart(&repository.url, &spec.chart, &spec.version);
             let remote = remote.with_access(repository.access());
-            (None, self.fetched(object, &repository.url, &remote, spec.chart.origin)?.found)
+            let verify = spec.verify.as_ref().map(Verify::of).transpose()?;
+            (
+                None,
+                self.fetched(object, &repository.url, remote, verify.as_ref(), spec.chart.origin)?
+                    .found,
+            )
         } else {
             let view = self.open(&source, outer)?;
             let found = view.find(&spec.chart)?;
@@ -154,7 +161,7 @@ impl Sources<'_> {
         {
             let object = self.catalog.require(&source)?;
             let own: SourceSpec = spec::decode_some(object)?;
-            revision = self.fetched(object, &own.url, &own.git(), Origin::UNKNOWN)?.revision;
+            revision = self.fetched(object, &own.url, own.git(), None, Origin::UNKNOWN)?.revision;
         }
         Ok(ChartSource {
             revision,

@@ -23,6 +23,7 @@ mod sources;
 mod spec;
 mod unit;
 mod values;
+mod verify;
 mod view;
 
 use std::path::PathBuf;

@@ -10,7 +10,7 @@ use super::id::Id;
 use super::links::Links;
 use super::release::Installed;
 use super::unit::Unit;
-use super::{Cluster, Expansion, apply};
+use super::{Cluster, Expansion, apply, verify};
 use crate::diagnostic::{Diagnostic, Origin, counted};
 use crate::index::ApplySettings;
 use crate::kustomize::Watch;
@@ -63,6 +63,7 @@ pub fn assemble(
     };
     let (parts, found): (Vec<Part>, Vec<_>) = units.into_par_iter().zip(links).map(part).unzip();
     diagnostics.extend(found.into_iter().flatten());
+    diagnostics.extend(verify::findings(&mut catalog, &parts));
     Expansion { parts, secrets: catalog.take_secrets_read(), diagnostics }
 }
 

@@ -9,6 +9,7 @@ use super::artifact::{Aliased, Artifact, GeneratorSpec};
 use super::catalog::{Catalog, Stall};
 use super::id::Id;
 use super::spec::{self, Reference};
+use super::verify::{self, Verify};
 use super::view::{Packing, Tree, View, within};
 use super::{Cluster, Flux};
 use crate::diagnostic::{Diagnostic, Origin, Result, choices};
@@ -34,6 +35,7 @@ pub struct SourceSpec {
     layer_selector: LayerSelector,
     bucket_name: At<Text>,
     prefix: Text,
+    pub verify: Option<At<Verify>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -178,8 +180,11 @@ impl<'a> Sources<'a> {
     fn repository(&self, id: &At<Id>, outer: &[Id]) -> Result<Arc<View>, Stall> {
         // Whatever bootstrapped Flux may have made the checkout's source, so it need not be seen.
         let (view, spec) = if self.is_checkout(id) {
-            let spec = self.catalog.peek(id).map(spec::decode_some::<SourceSpec>).transpose()?;
-            let spec = spec.unwrap_or_default();
+            let object = self.catalog.peek(id);
+            let spec = object.map(spec::decode_some::<SourceSpec>).transpose()?.unwrap_or_default();
+            if let Some((object, asked)) = object.zip(spec.verify.as_ref()) {
+                self.doubt(object, "", asked.origin, verify::of_checkout());
+            }
             (self.packed_checkout(spec.packing()), spec)
         } else {
             let object = self.catalog.require(id)?;
@@ -192,7 +197,8 @@ impl<'a> Sources<'a> {
                     &spec.bucket_name,
                 ),
             };
-            let found = self.fetched(object, place, &remote, Origin::UNKNOWN)?.found;
+            let found =
+                self.fetched(object, place, remote, spec.verify.as_ref(), Origin::UNKNOWN)?.found;
             (self.flux.view_of(&found.path, spec.packing()), spec)
         };
         if spec.include.is_empty() {
@@ -215,9 +221,10 @@ impl<'a> Sources<'a> {
         &self,
         source: &Resource,
         place: &At<Text>,
-        remote: &Remote,
+        remote: Remote,
+        verify: Option<&At<Verify>>,
         origin: Origin,
-    ) -> Result<Vendored> {
+    ) -> Result<Vendored, Stall> {
         let error = |problem| {
             Diagnostic::error(
                 place.origin.or(source.name_origin()),
@@ -225,21 +232,33 @@ impl<'a> Sources<'a> {
             )
         };
         if place.is_empty() {
-            return Err(
-                error("does not say where it is").hint("give it a `url`, or a `bucketName`")
-            );
+            return Err(error("does not say where it is")
+                .hint("give it a `url`, or a `bucketName`")
+                .into());
         }
         if super::placeholder::is_in(place) || place.starts_with("ENC[") {
             return Err(error("has an encrypted address")
-                .hint("give the value in `flux.standIns`, or leave what reads it to Flux with `flux.keep`"));
+                .hint("give the value in `flux.standIns`, or leave what reads it to Flux with `flux.keep`").into());
         }
         // Any repository may name this source, and a fetched one must not reach into this machine.
         if place.starts_with("file:") || !place.contains("://") && source.kind() != "Bucket" {
             return Err(error("has an address that Flux does not take")
                 .masked_if(place.contains('@'))
-                .hint("start it with `https://`, `ssh://` or `oci://`; `spec.mirrors` can lead that to a directory"));
+                .hint("start it with `https://`, `ssh://` or `oci://`; `spec.mirrors` can lead that to a directory").into());
         }
-        self.flux.files.remote(remote, origin.or(place.origin))
+        let origin = origin.or(place.origin);
+        let Some((asked, id)) = verify.zip(Id::of(source)) else {
+            return Ok(self.flux.files.remote(&remote.for_flux(None), origin)?);
+        };
+        let chart = remote.key.chart.clone();
+        let trust = self.trust(&id, asked, &remote)?;
+        let vendored = self.flux.files.remote(&remote.for_flux(trust.clone().ok()), origin)?;
+        if let Some(doubt) =
+            trust.err().or(vendored.lacks_signature.then(verify::not_pinned_as_signed))
+        {
+            self.doubt(source, &chart, asked.origin, doubt);
+        }
+        Ok(vendored)
     }
 
     fn generated(&self, id: &At<Id>, outer: &[Id]) -> Result<Arc<View>, Stall> {

@@ -174,6 +174,7 @@ pub struct ChartSpec {
     pub values_files: Vec<At<Text>>,
     pub ignore_missing_values_files: bool,
     pub reconcile_strategy: ReconcileStrategy,
+    pub verify: Option<Node>,
 }
 
 #[derive(Default, PartialEq, Deserialize)]
@@ -263,6 +264,6 @@ impl ReleaseSpec {
 
 impl ChartSpec {
     pub fn of(spec: &Node) -> Result<Self> {
-        decode_besides(spec, "interval verify suspend")
+        decode_besides(spec, "interval suspend")
     }
 }

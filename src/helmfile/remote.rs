@@ -85,17 +85,16 @@ impl Scope<'_> {
         };
         let defaults = &self.state.defaults;
         let verifies = release.verify.unwrap_or(defaults.verify).0 || repository.verify.0;
-        for (field, is_set) in
-            [("verify", verifies), ("certFile", !repository.cert_file.is_empty())]
-        {
-            if is_set {
-                let message = format!("`drench vendor` does not use `{field}` for this chart");
-                let hint = "fetch it with Helm, and map its repository to that directory in `spec.mirrors`";
-                self.session.warn(
-                    Diagnostic::warning(Rule::IGNORED_FETCH_SETTING, chart.origin, message)
-                        .hint(hint),
-                );
-            }
+        let hint = "fetch it with Helm, and map its repository to that directory in `spec.mirrors`";
+        if verifies {
+            let message = "the provenance of this chart is not verified, though `verify` is set";
+            let warning = Diagnostic::warning(Rule::UNVERIFIED_SOURCE, chart.origin, message);
+            self.session.warn(warning.hint(format!("{hint}; then accept this")));
+        }
+        if !repository.cert_file.is_empty() {
+            let message = "`drench vendor` does not use `certFile` for this chart";
+            let warning = Diagnostic::warning(Rule::IGNORED_FETCH_SETTING, chart.origin, message);
+            self.session.warn(warning.hint(hint));
         }
         let remote = remote.with_prereleases(release.devel.unwrap_or(defaults.devel).0);
         Ok(files.remote(&remote, chart.origin)?.found)

@@ -11,7 +11,7 @@ use crate::diagnostic::{self, Diagnostic, Origin, Sources};
 use crate::inputs::remote::{is_url, without_credentials};
 use crate::inputs::{self, Files, MAX_FILE_BYTES, Memory};
 use crate::plain;
-use crate::registry::{self, Client, Options};
+use crate::registry::{self, Client, Download, Options};
 
 /// What errors call text that came from no file.
 const UNNAMED: &str = "<input>";
@@ -58,7 +58,9 @@ impl Manifest {
         // On a thread of its own, so that the caller's may be an async runtime's.
         workers::on_one_core(|| {
             let fetch = async {
-                Client::new(&Options::default())?.get(&address, None, MAX_FILE_BYTES).await
+                Client::new(&Options::default())?
+                    .get(&address, Download::Document, None, MAX_FILE_BYTES)
+                    .await
             };
             let bytes = registry::block_on(fetch).map_err(Error::placeless)?;
             let sources = Sources::default();

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use super::assemble::Assembly;
 use super::file::{ManifestSpec, ManifestType};
 use super::findings::Findings;
+use super::job::{Rendered, Report};
+use super::manifests::Manifest;
 use super::render::Purpose;
 use super::{Progress, Project, Selection};
 use crate::diagnostic::{Diagnostic, Result};
@@ -56,6 +58,17 @@ fn chart(spec: &ManifestSpec) -> Result<Option<At<Remote>>> {
     Ok(Some(At::new(remote, chart.origin)))
 }
 
+/// What would stop a render, by what it means for `vendor`.
+pub struct Survey {
+    /// Mistakes in the project, which may have kept it from naming an input.
+    pub broken: Vec<Diagnostic>,
+    /// Failures of a chart or of one of Flux's units, which the user may need the files to mend.
+    /// What would have come after them is unknown.
+    pub unfinished: Vec<Diagnostic>,
+    /// Faults in objects, found when all had been read.
+    pub flawed: Vec<Diagnostic>,
+}
+
 impl Project<'_> {
     /// From URL prefixes to other URLs, or to paths from the project's directory.
     pub fn mirrors(&self) -> &BTreeMap<Text, At<Text>> {
@@ -71,22 +84,60 @@ impl Project<'_> {
         self.select_manifests(selection).is_ok()
     }
 
-    /// Reads all that a render would, and gives the errors that may have kept it from reading more.
-    pub fn survey(&self, selection: &Selection, progress: &dyn Progress) -> Vec<Diagnostic> {
-        let mut findings = Findings::default();
+    /// Whether it came of running a chart, or of what a remote one has printed.
+    fn is_fault_of_chart(&self, manifest: &Manifest, error: &Diagnostic) -> bool {
+        let helm = manifest.own().spec.helm.as_ref();
+        let is_in_output = error.origin() == manifest.name.origin
+            || self.files.is_fetched(error.origin()) == Some(true);
+        error.is_from_chart() || (is_in_output && helm.is_some_and(|helm| helm.remote().is_some()))
+    }
+
+    /// Reads all that a render would.
+    pub fn survey(&self, selection: &Selection, progress: &dyn Progress) -> Survey {
+        let [mut broken, mut unfinished, mut flawed] = [(); 3].map(|()| Findings::default());
         let mut read = || {
             let selected = self.select_manifests(selection)?;
-            let stages = self.stages(selection, &mut findings)?;
+            let stages = self.stages(selection, &mut broken)?;
             let wanted = |_, manifest: usize| selected[manifest];
-            self.run(Purpose::Write, &stages, &wanted, progress, &mut findings);
-            stages
-                .iter()
-                .for_each(|stage| drop(Assembly::new(self, stage, Vec::new(), &mut findings)));
+            let ran = self.run_together(Purpose::Write, &stages, &wanted, progress);
+            for (stage, results) in stages.iter().zip(ran.results) {
+                let results = results.into_iter().zip(self.manifests.iter()).zip(&selected);
+                for ((result, manifest), _) in results.filter(|(_, is_selected)| **is_selected) {
+                    let add = |findings: &mut Findings, name: &Text, found: Diagnostic| {
+                        let environment = Some(&stage.environment.name.value);
+                        findings.add(found.in_files(self.sources()), environment, Some(name));
+                    };
+                    let (name, stops, report) = match result {
+                        None => continue,
+                        Some(Err(error)) => (&manifest.name, vec![error], Report::default()),
+                        // A Tazuna manifest reports even what has stopped it.
+                        Some(Ok(Rendered { files, report, .. }))
+                            if files.is_empty() && manifest.tazuna.is_some() =>
+                        {
+                            (&manifest.name, report.diagnostics, Report::default())
+                        }
+                        Some(Ok(rendered)) => (&manifest.name, Vec::new(), rendered.report),
+                    };
+                    for error in stops {
+                        let is_charts = self.is_fault_of_chart(manifest, &error);
+                        add(if is_charts { &mut unfinished } else { &mut broken }, name, error);
+                    }
+                    report
+                        .of_parts
+                        .into_iter()
+                        .for_each(|(part, it)| add(&mut unfinished, &part, it));
+                    report.diagnostics.into_iter().for_each(|found| add(&mut flawed, name, found));
+                }
+                drop(Assembly::new(self, stage, Vec::new(), &mut broken));
+            }
             Ok(())
         };
-        let failure = read().err();
-        let mut errors: Vec<_> = findings.into_diagnostics().into_iter().chain(failure).collect();
-        errors.retain(Diagnostic::is_error);
-        errors
+        if let Err(error) = read() {
+            broken.add(error, None, None);
+        }
+        let errors = |findings: Findings| {
+            findings.into_diagnostics().into_iter().filter(Diagnostic::is_error).collect()
+        };
+        Survey { broken: errors(broken), unfinished: errors(unfinished), flawed: errors(flawed) }
     }
 }

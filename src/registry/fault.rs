@@ -3,11 +3,17 @@
 use std::time::Duration;
 
 use reqwest::StatusCode;
+use serde_json::Value;
 
 use super::error;
 use super::http::Answer;
 use crate::diagnostic::Diagnostic;
 use crate::retry;
+
+/// The codes of a registry's errors that another attempt may not meet, whatever their status.
+const PASSING_CODES: [&str; 4] =
+    ["BLOB_UPLOAD_INVALID", "BLOB_UPLOAD_UNKNOWN", "TOOMANYREQUESTS", "UNAVAILABLE"];
+const LATER: &str = "try again later, or check the server";
 
 pub type Attempt<T> = Result<T, Fault>;
 
@@ -15,17 +21,19 @@ pub struct Fault {
     pub error: Diagnostic,
     /// The least wait before another attempt. `None` if none could succeed.
     pub retry_after: Option<Duration>,
+    /// The server has understood this one request, and will not have it.
+    pub is_refusal: bool,
 }
 
 impl From<Diagnostic> for Fault {
     fn from(error: Diagnostic) -> Self {
-        Self { error, retry_after: None }
+        Self { error, retry_after: None, is_refusal: false }
     }
 }
 
 impl Fault {
     pub fn passing(error: Diagnostic) -> Self {
-        Self { error, retry_after: Some(Duration::ZERO) }
+        Self { retry_after: Some(Duration::ZERO), ..error.into() }
     }
 
     pub fn damaged(what: &str, source: &str) -> Self {
@@ -93,11 +101,19 @@ impl Fault {
             let said: String = format!("{code} {message}").chars().take(300).collect();
             error = error.note(format!("it says: {}", said.trim().replace('\n', " ")));
         }
-        let was_damaged = complaints.iter().any(|(code, _)| code == "DIGEST_INVALID");
+        let has_code = |codes: &[&str]| complaints.iter().any(|(code, _)| codes.contains(&&**code));
+        let says_immutable = complaints.iter().any(|(_, said)| said.contains("immutab"));
         let (is_passing, hint) = match status.as_u16() {
             429 => (true, "it limits the rate of requests: log in, or try again later"),
-            408 | 500 | 502..=504 | 520..=524 => (true, "try again later, or check the server"),
-            _ if was_damaged => (true, "the upload was changed on the way: check any proxy"),
+            408 | 499 | 500 | 502..=504 | 520..=524 => (true, LATER),
+            _ if has_code(&PASSING_CODES) => (true, LATER),
+            _ if has_code(&["DIGEST_INVALID"]) => {
+                (true, "the upload was changed on the way: check any proxy")
+            }
+            _ if says_immutable => (
+                false,
+                "exempt the environments' tags and `sha256-*` from the rule of immutability",
+            ),
             401 | 403 => (false, "check the credentials, and what they give access to"),
             404 => (false, "check the address; some registries need the repository created first"),
             407 => (false, "put the proxy's user and password in `HTTPS_PROXY` or `HTTP_PROXY`"),
@@ -105,7 +121,9 @@ impl Fault {
             _ => (false, "check the address, and that the server allows this"),
         };
         let retry_after = is_passing.then(|| retry::asked_for(&answer.headers).unwrap_or_default());
-        Self { error: error.hint(hint), retry_after }
+        let is_refusal =
+            !is_passing && matches!(status.as_u16(), 400 | 403 | 405 | 409 | 412 | 415 | 422);
+        Self { error: error.hint(hint), retry_after, is_refusal }
     }
 }
 
@@ -119,12 +137,23 @@ impl Answer {
         if self.status == StatusCode::NOT_FOUND { Ok(None) } else { self.succeeded(task).map(Some) }
     }
 
-    /// The codes and messages of a registry's error. Any other body could hold anything.
+    /// The codes of a registry's error, each with its message and detail. GitLab and Quay give the
+    /// reason only in the detail. Any other body could hold anything.
     pub fn complaints(&self) -> Vec<(String, String)> {
-        let body: serde_json::Value = serde_json::from_slice(&self.body).unwrap_or_default();
-        let complaint = |entry: &serde_json::Value| {
+        let body: Value = serde_json::from_slice(&self.body).unwrap_or_default();
+        let complaint = |entry: &Value| {
             let text = |key: &str| entry[key].as_str().unwrap_or_default().to_owned();
-            (text("code"), text("message"))
+            let detail = match &entry["detail"] {
+                Value::Null => String::new(),
+                Value::String(detail) => detail.clone(),
+                other => other["message"].as_str().map_or_else(|| other.to_string(), str::to_owned),
+            };
+            let said = match (text("message"), detail.as_str()) {
+                (message, "" | "{}" | "[]") => message,
+                (message, _) if message.contains(&detail) => message,
+                (message, _) => format!("{message}: {detail}"),
+            };
+            (text("code"), said)
         };
         body["errors"].as_array().into_iter().flatten().map(complaint).collect()
     }

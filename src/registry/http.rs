@@ -1,17 +1,18 @@
 //! HTTP with time-outs, size limits, retries, and redirects that keep credentials at home.
 
-use std::path::PathBuf;
+use std::io::Read;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use reqwest::header::{AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, LOCATION};
+use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, LOCATION};
 use reqwest::{Certificate, Method, StatusCode};
 use tokio::time::{Instant, timeout, timeout_at};
 use url::{Host, Url};
 
 use super::fault::{Attempt, Fault};
-use super::{Login, error, mebibytes, read_text};
+use super::{Login, error, is_exempt_from_proxy, mebibytes, read_text};
 use crate::diagnostic::{Result, counted};
 use crate::retry::jitter;
 
@@ -58,8 +59,8 @@ pub struct Client {
     pub(super) options: Arc<Options>,
     authorities: Arc<[Certificate]>,
     trusts_any_certificate: bool,
-    /// Made on first use, since reading the system's authorities takes time: for plain HTTP on
-    /// loopback, for TLS there, and for everything else.
+    /// Made on first use, since reading the system's authorities takes time: for plain HTTP with
+    /// no proxy, for TLS with none, and for everything else.
     transports: Arc<[OnceLock<Result<reqwest::Client>>; 3]>,
     tell: Arc<dyn Fn(&str) + Send + Sync>,
 }
@@ -72,6 +73,15 @@ pub(super) struct Request {
     pub body: Bytes,
     /// For the body of a successful answer.
     pub limit: u64,
+    /// The body is wanted as it is stored. Some servers call a `.tgz` a tar with a gzip encoding.
+    pub is_archive: bool,
+}
+
+/// What is asked of a web server.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Download {
+    Document,
+    Archive,
 }
 
 pub(super) struct Answer {
@@ -84,7 +94,8 @@ pub(super) struct Answer {
 
 impl Request {
     pub fn new(method: Method, url: Url) -> Self {
-        Self { method, url, headers: HeaderMap::new(), body: Bytes::new(), limit: SMALL_BYTES }
+        let (headers, body) = Default::default();
+        Self { method, url, headers, body, limit: SMALL_BYTES, is_archive: false }
     }
 
     pub fn header(mut self, name: HeaderName, value: &'static str) -> Self {
@@ -113,22 +124,25 @@ impl Client {
         // It fails only if the program has chosen a provider already.
         #[expect(deprecated, reason = "ring has no post-quantum key exchange, but needs no CMake")]
         let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut authorities = Vec::new();
-        if let Some(path) = &options.ca_file {
-            authorities =
-                Certificate::from_pem_bundle(read_text(path)?.as_bytes()).unwrap_or_default();
-            if authorities.is_empty() {
-                return Err(error(format!("`{}` holds no certificate", path.display()))
-                    .hint("name a PEM file, which has a line `-----BEGIN CERTIFICATE-----`"));
-            }
-        }
-        Ok(Self {
+        let client = Self {
             options: Arc::new(options.clone()),
-            authorities: authorities.into(),
+            authorities: Arc::default(),
             trusts_any_certificate: false,
             transports: Arc::default(),
             tell: Arc::new(|_| ()),
-        })
+        };
+        options.ca_file.iter().try_fold(client, |client, path| client.trusting(path))
+    }
+
+    /// Adds the authorities in a PEM file to those that it has.
+    pub fn trusting(self, path: &Path) -> Result<Self> {
+        let added = Certificate::from_pem_bundle(read_text(path)?.as_bytes()).unwrap_or_default();
+        if added.is_empty() {
+            return Err(error(format!("`{}` holds no certificate", path.display()))
+                .hint("name a PEM file, which has a line `-----BEGIN CERTIFICATE-----`"));
+        }
+        let authorities = self.authorities.iter().cloned().chain(added).collect();
+        Ok(Self { authorities, transports: Arc::default(), ..self })
     }
 
     /// Has `tell` hear of each failure that is about to be retried.
@@ -142,7 +156,13 @@ impl Client {
     }
 
     /// The body at `url`, of at most `limit` bytes. A user in the URL stands in for `login`.
-    pub async fn get(&self, url: &Url, login: Option<&Login>, limit: u64) -> Result<Bytes> {
+    pub async fn get(
+        &self,
+        url: &Url,
+        download: Download,
+        login: Option<&Login>,
+        limit: u64,
+    ) -> Result<Bytes> {
         let mut url = url.clone();
         let own_login = Login::take_from(&mut url);
         let task = format!("fetch `{}`", &url[..url::Position::AfterPath]);
@@ -150,7 +170,13 @@ impl Client {
             return Err(error(format!("cannot {task}")).hint("name an `https://` address"));
         }
         let authorization = login.or(own_login.as_ref()).and_then(Login::basic);
-        let request = Request { limit, ..Request::new(Method::GET, url) }.authorized(authorization);
+        let is_archive = download == Download::Archive;
+        let mut request = Request { limit, is_archive, ..Request::new(Method::GET, url) }
+            .authorized(authorization);
+        if is_archive {
+            // As Helm asks. GitHub's API would otherwise describe the file, in JSON.
+            request = request.header(ACCEPT, "application/gzip,application/octet-stream");
+        }
         self.retrying(|| async { Ok(self.send(request.clone()).await?.succeeded(&task)?.body) })
             .await
     }
@@ -159,19 +185,28 @@ impl Client {
     where
         F: Future<Output = Attempt<T>>,
     {
+        self.last_of(attempt).await.map_err(|fault| fault.error)
+    }
+
+    /// Like `retrying`, for a caller that can get round a refusal.
+    pub(super) async fn last_of<T, F>(&self, attempt: impl Fn() -> F) -> Attempt<T>
+    where
+        F: Future<Output = Attempt<T>>,
+    {
         let (mut back_off, mut attempts) = (FIRST_BACK_OFF, 0);
         loop {
-            let Fault { error, retry_after } = match attempt().await {
-                Ok(value) => return Ok(value),
-                Err(fault) => fault,
+            let (error, asked) = match attempt().await {
+                Err(Fault { error, retry_after: Some(asked), .. }) => (error, asked),
+                outcome => return outcome,
             };
             attempts += 1;
-            let Some(asked) = retry_after else { return Err(error) };
             if asked > LONGEST_WAIT {
-                return Err(error.note(format!("it asks for a wait of {} s", asked.as_secs())));
+                let note = format!("it asks for a wait of {} s", asked.as_secs());
+                return Err(error.note(note).into());
             }
             if attempts > self.options.http_retries as usize {
-                return Err(error.note(format!("gave up after {}", counted(attempts, "attempt"))));
+                let note = format!("gave up after {}", counted(attempts, "attempt"));
+                return Err(error.note(note).into());
             }
             let wait = asked + back_off / 2 + jitter(back_off / 2);
             (self.tell)(&format!("{error}; trying again in {:.1} s", wait.as_secs_f64()));
@@ -180,7 +215,7 @@ impl Client {
         }
     }
 
-    /// One attempt. `Authorization` goes to the first URL's origin and to no other.
+    /// One attempt. `Authorization` goes to the first URL's server and to no other.
     pub(super) async fn send(&self, mut request: Request) -> Attempt<Answer> {
         let first = request.url.clone();
         for _ in 0..=MOST_REDIRECTS {
@@ -195,7 +230,7 @@ impl Client {
                 return Ok(answer);
             };
             request.url = self.onward(&answer.url, location)?;
-            if request.url.origin() != first.origin() {
+            if !is_same_server(&first, &request.url) {
                 // The body of a POST is a refresh token.
                 if request.method == Method::POST && !request.body.is_empty() {
                     return Ok(answer);
@@ -227,7 +262,7 @@ impl Client {
     }
 
     async fn exchange(&self, request: &Request) -> Attempt<Answer> {
-        let Request { method, url, headers, body, limit } = request.clone();
+        let Request { method, url, headers, body, limit, is_archive } = request.clone();
         let host = host_and_port(&request.url);
         let patience = Duration::from_secs(self.options.http_timeout);
         let time_for = |bytes: usize| Duration::from_secs(bytes as u64 / SLOWEST_RATE);
@@ -267,19 +302,37 @@ impl Client {
                 None => break,
             }
         }
-        Ok(Answer { url, status, headers: response.headers().clone(), body: body.into() })
+        let mut answer =
+            Answer { url, status, headers: response.headers().clone(), body: body.into() };
+        // A bucket sends a file with the encoding that it was stored in, asked for or not.
+        let encoding = answer.header("content-encoding").unwrap_or_default().to_ascii_lowercase();
+        if matches!(encoding.as_str(), "gzip" | "x-gzip") && !is_archive && !answer.body.is_empty()
+        {
+            let mut plain = Vec::new();
+            let mut decoder =
+                flate2::bufread::MultiGzDecoder::new(&answer.body[..]).take(limit + 1);
+            decoder.read_to_end(&mut plain).map_err(|cause| {
+                let error = error(format!("cannot unpack the answer of `{host}`: {cause}"));
+                Fault::passing(error.hint("check the file's `Content-Encoding`, and any proxy"))
+            })?;
+            if plain.len() as u64 > limit {
+                return Err(too_large().into());
+            }
+            answer.body = plain.into();
+        }
+        Ok(answer)
     }
 
     fn transport(&self, url: &Url) -> Result<reqwest::Client> {
-        let is_local = is_loopback(url);
-        let kind = if is_local { usize::from(url.scheme() == "https") } else { 2 };
+        // To a proxy, loopback would be its own machine.
+        let is_direct = is_loopback(url) || is_exempt_from_proxy(url);
+        let kind = if is_direct { usize::from(url.scheme() == "https") } else { 2 };
         let builder = || {
             let builder = reqwest::Client::builder()
                 .user_agent(concat!("drench/", env!("CARGO_PKG_VERSION")))
                 .tls_danger_accept_invalid_certs(self.trusts_any_certificate)
                 .redirect(reqwest::redirect::Policy::none());
-            // To a proxy, loopback would be its own machine.
-            if is_local { builder.no_proxy() } else { builder }
+            if is_direct { builder.no_proxy() } else { builder }
         };
         let make = || {
             let ours = || self.authorities.iter().cloned();
@@ -294,6 +347,13 @@ impl Client {
         };
         self.transports[kind].get_or_init(make).clone()
     }
+}
+
+/// The same origin, or the same host once it has moved from plain HTTP to TLS.
+pub(super) fn is_same_server(first: &Url, next: &Url) -> bool {
+    let is_upgrade = (first.scheme(), next.scheme()) == ("http", "https")
+        && (first.host(), first.port(), next.port()) == (next.host(), None, None);
+    first.origin() == next.origin() || is_upgrade
 }
 
 pub(super) fn is_loopback(url: &Url) -> bool {

@@ -68,6 +68,15 @@ impl SignKey {
 impl VerifyKey {
     pub fn read(path: &Path) -> Result<Self> {
         let (blocks, shown) = pem_blocks(path)?;
+        Self::of(&blocks, shown)
+    }
+
+    /// `shown` names it in messages.
+    pub fn parse(text: &str, shown: &str) -> Result<Self> {
+        Self::of(&pem::parse_many(text).unwrap_or_default(), shown.to_owned())
+    }
+
+    fn of(blocks: &[pem::Pem], shown: String) -> Result<Self> {
         if blocks.is_empty() || blocks.iter().any(|block| block.tag() != "PUBLIC KEY") {
             return Err(error(format!("`{shown}` is not a public key"))
                 .hint("name the `cosign.pub` of `cosign generate-key-pair`"));

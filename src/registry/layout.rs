@@ -1,7 +1,7 @@
 //! An OCI image layout: a repository in a directory, for carrying across an air gap.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
@@ -15,6 +15,7 @@ use super::repository::index_of;
 use super::{Manifest, digest, error, io_error, read_text};
 use crate::diagnostic::Result;
 use crate::inputs::Disk;
+use crate::inputs::durable::{self, STAGED, Staged};
 
 const MARKER: &str = "oci-layout";
 const INDEX: &str = "index.json";
@@ -25,7 +26,7 @@ pub(super) struct Layout(pub PathBuf);
 impl Layout {
     /// Makes the directory a layout, unless it is in use for something else.
     pub fn create(&self) -> Result<()> {
-        fs::create_dir_all(&self.0).map_err(|cause| io_error("create", &self.0, &cause))?;
+        durable::create_dirs(&self.0).map_err(|cause| io_error("create", &self.0, &cause))?;
         let _lock = self.lock()?;
         if !self.0.join(MARKER).exists() {
             let is_litter =
@@ -41,7 +42,7 @@ impl Layout {
             self.write(&self.0.join(MARKER), br#"{"imageLayoutVersion":"1.0.0"}"#)?;
         }
         let blobs = self.0.join("blobs/sha256");
-        fs::create_dir_all(&blobs).map_err(|cause| io_error("create", &blobs, &cause))?;
+        durable::create_dirs(&blobs).map_err(|cause| io_error("create", &blobs, &cause))?;
         match self.0.join(INDEX).exists() {
             true => Ok(()),
             false => self.write(&self.0.join(INDEX), index_of(Vec::new()).to_string().as_bytes()),
@@ -53,17 +54,10 @@ impl Layout {
         locked.map_err(|cause| io_error("lock", &self.0, &cause))
     }
 
-    /// The file is old or complete, whatever happens.
+    /// The caller holds the lock. Other programs expect nothing but digests among the blobs.
     fn write(&self, path: &Path, bytes: &[u8]) -> Result<()> {
-        let write = || -> io::Result<()> {
-            let create = |path: &Path| File::create_new(path);
-            let mut file = tempfile::Builder::new().prefix(TEMPORARY).make_in(&self.0, create)?;
-            file.write_all(bytes)?;
-            file.as_file().sync_data()?;
-            file.persist(path)?;
-            Ok(())
-        };
-        write().map_err(|cause| io_error("write", path, &cause))
+        let written = Staged::write(self.0.join(STAGED), path, bytes).and_then(Staged::commit);
+        written.map_err(|cause| io_error("write", path, &cause))
     }
 
     fn index(&self) -> Result<Value> {
@@ -106,6 +100,7 @@ impl Layout {
         if fs::read(&path).is_ok_and(|stored| stored == blob) {
             Ok(())
         } else {
+            let _lock = self.lock()?;
             self.write(&path, blob)
         }
     }

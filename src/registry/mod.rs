@@ -17,10 +17,14 @@ mod http;
 mod keys;
 mod layout;
 mod oci;
+#[cfg(feature = "render")]
 mod provenance;
+mod proxy;
 mod pull;
+#[cfg(feature = "render")]
 mod push;
 mod reference;
+mod referrers;
 mod remote;
 mod replace;
 mod repository;
@@ -30,14 +34,18 @@ pub use archive::{Limits, unpack};
 pub use artifact::Artifact;
 pub use contents::{Contents, LIMITS};
 pub use credentials::Login;
-pub use http::{Client, Options};
+pub use http::{Client, Download, Options};
 pub use keys::{SignKey, VerifyKey};
 pub use oci::Descriptor;
+#[cfg(feature = "render")]
 pub use provenance::Provenance;
+pub use proxy::is_exempt_from_proxy;
 pub use pull::{find, pull};
+#[cfg(feature = "render")]
 pub use push::{Push, Shipment, TagState};
 pub use reference::Reference;
 pub use repository::{Manifest, Repository};
+pub use signature::verify;
 
 use crate::diagnostic::{Diagnostic, Result, error};
 

@@ -1,15 +1,14 @@
 //! Where artifacts came from. It is attached to them, so it changes no digest.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::artifact::{EMPTY, EMPTY_TYPE, PROVENANCE_TYPE};
+use super::Artifact;
+use super::artifact::{EMPTY, EMPTY_TYPE, PROVENANCE_TYPE, Referrer, TYPE_ANNOTATION};
 use super::oci::{REVISION, SOURCE};
-use super::repository::describe;
-use super::{Artifact, Manifest};
+use crate::git::Git;
 
 pub struct Provenance(Map<String, Value>);
 
@@ -17,12 +16,7 @@ impl Provenance {
     /// git is asked in `dir` for what is not given. Without git, or outside a repository, that part
     /// is left out, as is one that is given empty.
     pub fn new(source: Option<&str>, revision: Option<&str>, dir: Option<&Path>) -> Self {
-        let git = |arguments: &[&str]| {
-            let output =
-                Command::new("git").args(arguments).current_dir(dir?).stdin(Stdio::null()).output();
-            let output = output.ok().filter(|output| output.status.success())?;
-            Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
-        };
+        let git = |arguments: &[&str]| Git::at(dir?).answer(arguments).ok().flatten();
         let source = source.map(without_secrets).or_else(|| {
             let origin = git(&["config", "--get", "remote.origin.url"])?;
             // A path on this machine would tell readers nothing.
@@ -35,10 +29,15 @@ impl Provenance {
         Self(known.filter(|(_, text)| text != "").collect())
     }
 
-    /// The referrer to attach, whose only blob is the empty one.
-    pub(super) fn record(&self, artifact: &Artifact) -> Option<Manifest> {
-        let (layer, annotations) = (describe(EMPTY_TYPE, &EMPTY), self.0.clone().into());
-        (!self.0.is_empty()).then(|| artifact.referrer(PROVENANCE_TYPE, layer, annotations))
+    /// The referrer to attach: with a type of its own, and for a registry that refuses that, without.
+    pub(super) fn record(&self, artifact: &Artifact) -> Option<[Referrer; 2]> {
+        let mut marked = self.0.clone();
+        marked.insert(TYPE_ANNOTATION.to_owned(), PROVENANCE_TYPE.into());
+        let forms = [(Some(PROVENANCE_TYPE), self.0.clone()), (None, marked)];
+        let form = |(kind, annotations): (_, Map<_, _>)| {
+            artifact.referrer(kind, (EMPTY_TYPE, EMPTY), annotations.into())
+        };
+        (!self.0.is_empty()).then(|| forms.map(form))
     }
 }
 

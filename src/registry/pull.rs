@@ -1,6 +1,5 @@
 //! From a reference to a verified environment.
 
-use super::artifact::{ARTIFACT_FAMILY, ARTIFACT_TYPE};
 use super::{
     Client, Contents, LIMITS, Manifest, Reference, Repository, VerifyKey, error, signature,
 };
@@ -32,8 +31,7 @@ pub async fn find(repository: &Repository, tag: &str) -> Result<Option<Contents>
 
 async fn contents(repository: &Repository, manifest: &Manifest, shown: &str) -> Result<Contents> {
     let image = manifest.image()?;
-    let artifact_type = image.artifact_type.as_deref().unwrap_or_default();
-    if artifact_type.starts_with(ARTIFACT_FAMILY) && artifact_type != ARTIFACT_TYPE {
+    if image.is_of_later_format() {
         return Err(error(format!("a later drench pushed `{shown}`")).hint("upgrade drench"));
     }
     // Other readers take the first layer, so a second could show them other objects.

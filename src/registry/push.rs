@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::stream::{self, StreamExt, TryStreamExt};
 
-use super::artifact::EMPTY;
+use super::fault::{Attempt, Fault};
+use super::referrers::Referrers;
 use super::remote::ALTERED;
 use super::{Artifact, Client, Provenance, Reference, Repository, SignKey, signature};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Rule};
 
 const AT_ONCE: usize = 16;
 
@@ -33,6 +34,7 @@ pub struct Pushed {
     /// For each shipment, for each of its tags.
     pub tags: Vec<Vec<TagState>>,
     pub errors: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 pub struct Push<'a> {
@@ -48,28 +50,34 @@ impl Push<'_> {
     pub async fn to(&self, client: &Client, reference: &Reference) -> Result<Pushed> {
         let repository = &client.repository(reference).for_writing()?;
         // Alone, so that a wrong password is tried once rather than by every upload.
-        repository.put_blob(&EMPTY).await?;
+        if let Some(first) = self.shipments.first() {
+            repository.put_blob(&first.artifact.config).await?;
+        }
         let uploads = self.shipments.iter().enumerate().map(|(at, shipment)| async move {
-            self.upload(repository, shipment).await.map(|before| (at, before))
+            self.upload(repository, shipment).await.map(|uploaded| (at, uploaded))
         });
-        let mut before: Vec<_> =
+        let mut uploaded: Vec<_> =
             stream::iter(uploads).buffer_unordered(AT_ONCE).try_collect().await?;
-        before.sort();
+        uploaded.sort_by_key(|(at, _)| *at);
+        let (before, warnings): (Vec<_>, Vec<_>) = uploaded.into_iter().map(|(_, it)| it).unzip();
+        // A registry refuses the same of every environment, so each kind is told once.
+        let mut warnings: Vec<Diagnostic> = warnings.into_iter().flatten().collect();
+        warnings.sort_by(|one, other| one.message().cmp(other.message()));
+        warnings.dedup_by(|one, other| one.message() == other.message());
 
         let has_failed = AtomicBool::new(false);
-        let moves = (self.shipments.iter().zip(&before)).map(|(shipment, (_, before))| {
-            self.move_tags(repository, shipment, before, &has_failed)
-        });
+        let moves = (self.shipments.iter().zip(&before))
+            .map(|(shipment, before)| self.move_tags(repository, shipment, before, &has_failed));
         let (tags, errors): (_, Vec<_>) = stream::iter(moves).buffered(AT_ONCE).unzip().await;
-        Ok(Pushed { tags, errors: errors.into_iter().flatten().collect() })
+        Ok(Pushed { tags, errors: errors.into_iter().flatten().collect(), warnings })
     }
 
-    /// Gives the digest that each of the shipment's tags has so far.
+    /// Gives the digest that each of the shipment's tags has so far, and the warnings.
     async fn upload(
         &self,
         repository: &Repository,
         shipment: &Shipment,
-    ) -> Result<Vec<Option<String>>> {
+    ) -> Result<(Vec<Option<String>>, Vec<Diagnostic>)> {
         let Shipment { artifact, tags } = shipment;
         let digest = &artifact.digest;
         let mut before = Vec::new();
@@ -79,28 +87,33 @@ impl Push<'_> {
         let is_there = before.iter().flatten().any(|tagged| tagged == digest);
         // Even under a tag, a layer can be lost to a registry's garbage collection.
         repository.put_blob(&artifact.layer).await?;
+        repository.put_blob(&artifact.config).await?;
 
-        let mut referrers = Vec::new();
-        referrers.extend(self.provenance.record(artifact).map(|record| (record, EMPTY)));
-        referrers.extend(self.key.map(|key| signature::bundle(artifact, key)));
-        if !referrers.is_empty() && is_there {
-            let listed = repository.referrers(digest).await?;
-            referrers
-                .retain(|(new, _)| listed.iter().all(|old| old["digest"] != new.digest.as_str()));
-        } else if !referrers.is_empty() {
-            // Some registries refuse a referrer whose subject they do not have.
-            repository.put_manifest(digest, &artifact.manifest).await?;
+        let mut warnings = Vec::new();
+        let record = self.provenance.record(artifact);
+        if record.is_some() || self.key.is_some() {
+            if !is_there {
+                // Some registries refuse a referrer whose subject they do not have.
+                repository.put_manifest(digest, &artifact.manifest).await.map_err(|it| it.error)?;
+            }
+            let mut referrers = Referrers::of(repository, digest).await?;
+            if let Some(forms) = record.filter(|_| referrers.has_room_for_record()) {
+                let lost = "the registry takes no record of the source and the commit";
+                warnings.extend(unless_refused(referrers.add(&forms).await, lost)?);
+            }
+            if let Some(key) = self.key {
+                let added = referrers.add(&[signature::bundle(artifact, key)]).await;
+                let lost = "the registry takes no Sigstore bundle, so only the `.sig` tag signs";
+                warnings.extend(unless_refused(added, lost)?);
+            }
+            let lost = "the registry takes no list of referrers, so no record or bundle was added";
+            warnings.extend(unless_refused(referrers.finish().await, lost)?);
         }
-        let (referrers, layers): (Vec<_>, Vec<_>) = referrers.into_iter().unzip();
-        for layer in &layers {
-            repository.put_blob(layer).await?;
-        }
-        repository.attach(digest, &referrers).await?;
         if let Some(key) = self.key {
             signature::sign_under_tag(repository, digest, key).await?;
         }
         (self.advance)();
-        Ok(before)
+        Ok((before, warnings))
     }
 
     /// After any failure no further tag is tried, so that a registry that is down is not waited
@@ -119,7 +132,7 @@ impl Push<'_> {
                 TagState::Unchanged
             } else if has_failed.load(Ordering::Relaxed) {
                 TagState::NotMoved
-            } else if let Err(error) = repository.put_manifest(tag, manifest).await {
+            } else if let Err(Fault { error, .. }) = repository.put_manifest(tag, manifest).await {
                 // It may be only the answer that was lost.
                 let state = match repository.resolve(tag).await {
                     Ok(now) if now.as_ref() == Some(digest) => TagState::Moved,
@@ -141,6 +154,20 @@ impl Push<'_> {
         }
         (self.advance)();
         (states, failure)
+    }
+}
+
+/// An artifact is complete without its referrers, so a registry that refuses them stops no release.
+fn unless_refused(outcome: Attempt<()>, lost: &str) -> Result<Option<Diagnostic>> {
+    match outcome {
+        Err(Fault { error, is_refusal: true, .. }) => {
+            let warning = Diagnostic::warning(Rule::REFERRER_REFUSED, error.origin(), lost);
+            let notes =
+                [error.message().to_owned()].into_iter().chain(error.parts().notes.to_vec());
+            let hint = "upgrade the registry, or let the tags `sha256-*` move";
+            Ok(Some(notes.fold(warning, Diagnostic::note).hint(hint)))
+        }
+        other => other.map(|()| None).map_err(|fault| fault.error),
     }
 }
 

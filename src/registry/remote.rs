@@ -1,6 +1,6 @@
 //! One repository of a registry, through the OCI distribution API.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::OnceLock;
 
 use bytes::Bytes;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LINK, LOCATION};
@@ -12,7 +12,7 @@ use url::Url;
 use super::auth::Session;
 use super::credentials::DOCKER_HUB;
 use super::fault::{Attempt, Fault};
-use super::http::{Answer, Request, is_loopback};
+use super::http::{Answer, Request, is_loopback, is_same_server};
 use super::oci::INDEX_TYPE;
 use super::reference::check_digest;
 use super::{Client, Manifest, digest, error};
@@ -32,7 +32,9 @@ pub(super) struct Remote {
     pub session: Session,
     /// `SCHEME://HOST/v2/NAME/`.
     base: OnceCell<Url>,
-    lacks_referrers: AtomicBool,
+    lists_referrers: OnceLock<bool>,
+    /// As they were when a 403 first had to be explained.
+    known_tags: OnceCell<Option<Vec<String>>>,
 }
 
 impl Remote {
@@ -40,7 +42,12 @@ impl Remote {
         let is_official = DOCKER_HUB.contains(&host) && !name.contains('/');
         let name = if is_official { format!("library/{name}") } else { name.to_owned() };
         let session = Session::new(client, host, &name);
-        Self { session, base: OnceCell::new(), lacks_referrers: AtomicBool::new(false) }
+        Self {
+            session,
+            base: OnceCell::new(),
+            lists_referrers: OnceLock::new(),
+            known_tags: OnceCell::new(),
+        }
     }
 
     fn client(&self) -> &Client {
@@ -51,9 +58,30 @@ impl Remote {
         format!("{}/{}", self.session.host, self.session.name)
     }
 
+    async fn base(&self) -> Attempt<&Url> {
+        self.base.get_or_try_init(|| self.find_base()).await
+    }
+
     async fn request(&self, method: Method, path: &str) -> Attempt<Request> {
-        let base = self.base.get_or_try_init(|| self.find_base()).await?;
-        Ok(Request::new(method, self.client().onward(base, &format!("./{path}"))?))
+        Ok(Request::new(method, self.client().onward(self.base().await?, &format!("./{path}"))?))
+    }
+
+    /// The answer, whatever its status.
+    async fn ask(&self, request: Request) -> Attempt<Answer> {
+        self.session.send(self.base().await?, request).await
+    }
+
+    /// The answer, unless the registry denies access with it.
+    async fn admitted(&self, answer: Answer) -> Attempt<Answer> {
+        let is_own = is_same_server(self.base().await?, &answer.url);
+        match answer.status.as_u16() {
+            401 | 403 if is_own => Err(self.session.refused(&answer).await),
+            _ => Ok(answer),
+        }
+    }
+
+    async fn send(&self, request: Request) -> Attempt<Answer> {
+        self.admitted(self.ask(request).await?).await
     }
 
     /// On loopback, a registry may speak either protocol.
@@ -81,17 +109,29 @@ impl Remote {
         Ok(url(scheme, &format!("{}/", self.session.name)))
     }
 
-    async fn ask_for_manifest(&self, method: Method, version: &str) -> Attempt<Option<Answer>> {
+    async fn ask_for_manifest(&self, method: Method, version: &str) -> Attempt<Answer> {
         let request = self.request(method, &format!("manifests/{version}")).await?;
-        let answer = self.session.send(request.header(ACCEPT, MANIFEST_TYPES)).await?;
-        answer.found(&format!("read `{version}` of `{}`", self.shown()))
+        self.ask(request.header(ACCEPT, MANIFEST_TYPES)).await
+    }
+
+    /// `None` if the answer means that there is no such version. Artifactory says that with a 403,
+    /// which only the list of tags tells from a denial.
+    async fn found(&self, answer: Answer, version: &str) -> Attempt<Option<Answer>> {
+        if answer.status == StatusCode::FORBIDDEN && (self.session.writes || !version.contains(':'))
+        {
+            let list = || async { self.tags().await.ok().map(Option::unwrap_or_default) };
+            let tags = self.known_tags.get_or_init(list).await;
+            if tags.as_ref().is_some_and(|tags| tags.iter().all(|tag| tag != version)) {
+                return Ok(None);
+            }
+        }
+        self.admitted(answer).await?.found(&format!("read `{version}` of `{}`", self.shown()))
     }
 
     pub async fn manifest(&self, version: &str) -> Result<Option<Manifest>> {
         let attempt = || async {
-            let Some(answer) = self.ask_for_manifest(Method::GET, version).await? else {
-                return Ok(None);
-            };
+            let answer = self.ask_for_manifest(Method::GET, version).await?;
+            let Some(answer) = self.found(answer, version).await? else { return Ok(None) };
             let media_type = answer.header(CONTENT_TYPE.as_str()).unwrap_or_default();
             let manifest = Manifest::new(media_type, answer.body.clone());
             let expected = Some(version).filter(|version| version.contains(':'));
@@ -107,8 +147,17 @@ impl Remote {
 
     /// A HEAD, which registries do not count as a pull.
     pub async fn resolve(&self, version: &str) -> Result<Option<String>> {
-        let answer =
-            self.client().retrying(|| self.ask_for_manifest(Method::HEAD, version)).await?;
+        let attempt = || async {
+            let answer = self.ask_for_manifest(Method::HEAD, version).await?;
+            match answer.status.as_u16() {
+                // A push asks only to spare itself a write, which will show what it may do.
+                403 if self.session.writes => Ok(None),
+                // Some proxies know no HEAD. With no digest in the answer, a GET follows.
+                400 | 405 | 501 => Ok(Some(answer)),
+                _ => self.found(answer, version).await,
+            }
+        };
+        let answer = self.client().retrying(attempt).await?;
         match answer.as_ref().map(stated_digest) {
             Some(None) => Ok(self.manifest(version).await?.map(|manifest| manifest.digest)),
             stated => Ok(stated.flatten().map(str::to_owned)),
@@ -118,7 +167,7 @@ impl Remote {
     pub async fn blob(&self, wanted: &str, size: u64) -> Result<Bytes> {
         let attempt = || async {
             let request = self.request(Method::GET, &format!("blobs/{wanted}")).await?;
-            let answer = self.session.send(Request { limit: size, ..request }).await?;
+            let answer = self.send(Request { limit: size, is_archive: true, ..request }).await?;
             let blob = answer.succeeded(&format!("read {wanted} of `{}`", self.shown()))?.body;
             if digest(&blob) == wanted {
                 Ok(blob)
@@ -134,12 +183,15 @@ impl Remote {
         let task = format!("upload to `{}`", self.shown());
         let attempt = || async {
             let request = self.request(Method::HEAD, &format!("blobs/{digest}")).await?;
-            let origin = request.url.origin();
-            if self.session.send(request).await?.found(&task)?.is_some() {
+            let probe = self.ask(request).await?;
+            // Artifactory, and a bucket behind a signed address, may answer 403 for what is absent.
+            if !matches!(probe.status.as_u16(), 400 | 403 | 405 | 501)
+                && self.admitted(probe).await?.found(&task)?.is_some()
+            {
                 return Ok(());
             }
             let request = self.request(Method::POST, "blobs/uploads/").await?;
-            let opened = self.session.send(request).await?.succeeded(&task)?;
+            let opened = self.send(request).await?.succeeded(&task)?;
             let location = opened.header(LOCATION.as_str()).ok_or_else(|| {
                 error(format!("cannot {task}: it named no place for the upload"))
                     .hint("check that the address is a registry's")
@@ -148,10 +200,7 @@ impl Remote {
             url.query_pairs_mut().append_pair("digest", digest);
             let request = Request { body: blob.clone(), ..Request::new(Method::PUT, url) }
                 .header(CONTENT_TYPE, "application/octet-stream");
-            let answer = match request.url.origin() == origin {
-                true => self.session.send(request).await?,
-                false => self.client().send(request).await?,
-            };
+            let answer = self.send(request).await?;
             // The registry has forgotten the upload, as after a restart.
             if answer.status == StatusCode::NOT_FOUND {
                 return Err(Fault::passing(Fault::of_answer(&task, &answer).error));
@@ -162,63 +211,75 @@ impl Remote {
     }
 
     /// Whether the registry has noted the manifest's subject, for its referrers API.
-    pub async fn put_manifest(&self, version: &str, manifest: &Manifest) -> Result<bool> {
+    pub async fn put_manifest(&self, version: &str, manifest: &Manifest) -> Attempt<bool> {
         let task = format!("write `{version}` of `{}`", self.shown());
         let attempt = || async {
             let mut request = self.request(Method::PUT, &format!("manifests/{version}")).await?;
             let media_type = HeaderValue::from_str(&manifest.media_type).ok();
             request.headers.extend(media_type.map(|value| (CONTENT_TYPE, value)));
             request.body = manifest.bytes.clone();
-            let answer = self.session.send(request).await?.succeeded(&task)?;
+            let answer = self.send(request).await?.succeeded(&task)?;
             if stated_digest(&answer).is_some_and(|stored| stored != manifest.digest) {
                 return Err(Fault::passing(
                     error(format!("cannot {task}: {ALTERED}"))
                         .hint("check any proxy, then push again"),
                 ));
             }
-            Ok(answer.header("oci-subject").is_some())
+            // The header alone is no proof that the registry will list it.
+            Ok(answer.header("oci-subject").is_some() && self.lists_referrers.get() != Some(&false))
         };
-        self.client().retrying(attempt).await
+        self.client().last_of(attempt).await
     }
 
     pub async fn tags(&self) -> Result<Option<Vec<String>>> {
-        let tags = self.list("tags/list", "application/json", "tags").await?;
+        let tags = self.list("tags/list", "application/json", "tags", false).await?;
         Ok(tags.map(|tags| tags.iter().filter_map(Value::as_str).map(str::to_owned).collect()))
     }
 
     /// `None` if the registry has no referrers API.
     pub async fn referrers(&self, subject: &str) -> Result<Option<Vec<Value>>> {
-        if self.lacks_referrers.load(Ordering::Relaxed) {
+        if self.lists_referrers.get() == Some(&false) {
             return Ok(None);
         }
         let path = format!("referrers/{subject}");
-        let listed = self.list(&path, INDEX_TYPE, "manifests").await?;
-        self.lacks_referrers.store(listed.is_none(), Ordering::Relaxed);
+        let listed = self.list(&path, INDEX_TYPE, "manifests", true).await?;
+        self.lists_referrers.get_or_init(|| listed.is_some());
         Ok(listed)
     }
 
-    /// The items under `key`, from every page.
+    /// The items under `key`, from every page. An `optional` list is one that older registries lack.
     async fn list(
         &self,
         path: &str,
         accept: &'static str,
         key: &str,
+        is_optional: bool,
     ) -> Result<Option<Vec<Value>>> {
         let task = format!("list the {key} of `{}`", self.shown());
         let first = self.client().retrying(|| self.request(Method::GET, path)).await?;
         let (mut request, mut items, mut bytes) = (first.header(ACCEPT, accept), Vec::new(), 0);
         for page in 0..MOST_PAGES {
             let attempt = || async {
-                let answer = self.session.send(request.clone()).await?;
-                // Registries that predate a list refuse its path in several ways.
-                if page == 0 && matches!(answer.status.as_u16(), 400 | 404..=406) {
-                    return Ok(None);
+                let answer = self.ask(request.clone()).await?;
+                // A path that a registry does not know is refused in many ways, or gets a web page.
+                let may_be_unknown = page == 0 && is_optional;
+                match answer.status.as_u16() {
+                    400 | 404..=406 if page == 0 => return Ok(None),
+                    401 | 403 | 501 if may_be_unknown => return Ok(None),
+                    _ => {}
                 }
-                let answer = answer.succeeded(&task)?;
-                let body = serde_json::from_slice::<Value>(&answer.body).map_err(|_| {
-                    let error = error(format!("cannot {task}: the answer is not JSON"));
-                    Fault::passing(error.hint("check that the address is a registry's"))
-                })?;
+                let answer = self.admitted(answer).await?.succeeded(&task)?;
+                let body = match serde_json::from_slice::<Value>(&answer.body) {
+                    Ok(body) if may_be_unknown && body.get(key).is_none() => return Ok(None),
+                    Ok(body) => body,
+                    Err(_) if may_be_unknown && !answer.body.starts_with(b"{") => return Ok(None),
+                    Err(_) => {
+                        let error = error(format!("cannot {task}: the answer is not JSON"));
+                        return Err(Fault::passing(
+                            error.hint("check that the address is a registry's"),
+                        ));
+                    }
+                };
                 Ok(Some((answer, body)))
             };
             let Some((answer, body)) = self.client().retrying(attempt).await? else {
@@ -227,11 +288,7 @@ impl Remote {
             items.extend(body[key].as_array().into_iter().flatten().cloned());
             bytes += answer.body.len();
             let Some(next) = next_page(&answer) else { return Ok(Some(items)) };
-            let next = self.client().onward(&request.url, next)?;
-            if next.origin() != request.url.origin() {
-                return Err(error(format!("cannot {task}: the list goes on at another host"))
-                    .hint("check the proxy before the registry"));
-            }
+            let next = self.client().onward(&answer.url, next)?;
             if bytes > MOST_LISTED_BYTES {
                 break;
             }

@@ -7,16 +7,13 @@ use bytes::Bytes;
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
-use super::artifact::PROVENANCE_TYPE;
+use super::fault::Attempt;
 use super::layout::Layout;
 use super::oci::{Descriptor, INDEX_TYPE, Image, MANIFEST_TYPE};
 use super::reference::{Place, check_digest, check_tag};
 use super::remote::Remote;
 use super::{Client, Login, Reference, digest, error, mebibytes};
 use crate::diagnostic::{Diagnostic, Result, choices};
-
-/// An environment that seldom changes gets a record from every commit, and an index has a limit.
-const MOST_COMMITS_LISTED: usize = 100;
 
 #[derive(Clone)]
 pub struct Manifest {
@@ -193,57 +190,20 @@ impl Repository {
     }
 
     /// Whether the store will list it among the referrers of its subject.
-    pub(super) async fn put_manifest(&self, version: &str, manifest: &Manifest) -> Result<bool> {
+    pub(super) async fn put_manifest(&self, version: &str, manifest: &Manifest) -> Attempt<bool> {
         match &self.store {
             Store::Remote(remote) => remote.put_manifest(version, manifest).await,
-            Store::Layout(layout) => layout.put_manifest(version, manifest).map(|()| true),
+            Store::Layout(layout) => Ok(layout.put_manifest(version, manifest).map(|()| true)?),
         }
     }
 
-    /// The descriptors of the manifests that have `subject` as theirs.
-    pub(super) async fn referrers(&self, subject: &str) -> Result<Vec<Value>> {
-        let listed = match &self.store {
-            Store::Remote(remote) => remote.referrers(subject).await?,
-            Store::Layout(layout) => Some(layout.referrers(subject)?),
-        };
-        match listed.filter(|listed| !listed.is_empty()) {
-            Some(listed) => Ok(listed),
-            // The tag may also date from before the registry gained the API.
-            None => self.referrers_under_tag(subject).await,
+    /// The descriptors of the manifests that have `subject` as theirs. `None` if the store keeps
+    /// no such list.
+    pub(super) async fn listed_referrers(&self, subject: &str) -> Result<Option<Vec<Value>>> {
+        match &self.store {
+            Store::Remote(remote) => remote.referrers(subject).await,
+            Store::Layout(layout) => layout.referrers(subject).map(Some),
         }
-    }
-
-    /// Where a registry has no referrers API, its clients keep an index under a tag.
-    async fn referrers_under_tag(&self, subject: &str) -> Result<Vec<Value>> {
-        let index = self.find_manifest(&tag_for(subject)).await?;
-        Ok(index
-            .and_then(|index| index.json()["manifests"].as_array().cloned())
-            .unwrap_or_default())
-    }
-
-    /// Their blobs must be there already.
-    pub(super) async fn attach(&self, subject: &str, referrers: &[Manifest]) -> Result<()> {
-        let mut unlisted = Vec::new();
-        for referrer in referrers {
-            if !self.put_manifest(&referrer.digest, referrer).await? {
-                unlisted.push(referrer.descriptor());
-            }
-        }
-        if unlisted.is_empty() {
-            return Ok(());
-        }
-        let mut entries = self.referrers_under_tag(subject).await?;
-        entries.retain(|old| unlisted.iter().all(|new| new["digest"] != old["digest"]));
-        entries.extend(unlisted);
-        // The first record stays, which names the commit that made this content.
-        let commits: Vec<usize> = (0..entries.len())
-            .filter(|at| entries[*at]["artifactType"] == PROVENANCE_TYPE)
-            .collect();
-        let excess = commits.len().saturating_sub(MOST_COMMITS_LISTED);
-        for at in commits.iter().skip(1).take(excess).rev() {
-            entries.remove(*at);
-        }
-        self.put_manifest(&tag_for(subject), &Manifest::of(&index_of(entries))).await.map(drop)
     }
 }
 

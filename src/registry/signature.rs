@@ -3,12 +3,11 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use bytes::Bytes;
 use serde_json::{Value, json};
 
-use super::artifact::PROVENANCE_TYPE;
+use super::artifact::{Referrer, is_record};
 use super::http::SMALL_BYTES;
-use super::oci::{CONFIG_TYPE, MANIFEST_TYPE};
+use super::oci::{self, CONFIG_TYPE, MANIFEST_TYPE};
 use super::reference::Place;
 use super::repository::{describe, tag_for};
 use super::{Artifact, Manifest, Repository, SignKey, VerifyKey, error};
@@ -40,7 +39,7 @@ impl Finding {
     }
 }
 
-pub(super) async fn verify(repository: &Repository, digest: &str, key: &VerifyKey) -> Result<()> {
+pub async fn verify(repository: &Repository, digest: &str, key: &VerifyKey) -> Result<()> {
     let in_bundles = check_bundles(repository, digest, key).await;
     if in_bundles == Ok(Finding::Signed) {
         return Ok(());
@@ -65,9 +64,7 @@ async fn check_bundles(repository: &Repository, digest: &str, key: &VerifyKey) -
     let mut best = Finding::Unsigned;
     for entry in repository.referrers(digest).await? {
         // cosign may list a bundle under the type of its config, so no type can be asked for.
-        let Some(referrer) =
-            entry["digest"].as_str().filter(|_| entry["artifactType"] != PROVENANCE_TYPE)
-        else {
+        let Some(referrer) = entry["digest"].as_str().filter(|_| !is_record(&entry)) else {
             continue;
         };
         let Some(Ok(image)) = repository.find_manifest(referrer).await?.map(|found| found.image())
@@ -141,8 +138,7 @@ async fn check_layers(
     Ok(best)
 }
 
-/// The referrer to attach, and its layer.
-pub(super) fn bundle(artifact: &Artifact, key: &SignKey) -> (Manifest, Bytes) {
+pub(super) fn bundle(artifact: &Artifact, key: &SignKey) -> Referrer {
     let statement = json!({
         "_type": "https://in-toto.io/Statement/v1",
         "subject": [{"digest": {"sha256": artifact.digest.strip_prefix("sha256:")}, "annotations": {}}],
@@ -164,20 +160,16 @@ pub(super) fn bundle(artifact: &Artifact, key: &SignKey) -> (Manifest, Bytes) {
         "dev.sigstore.bundle.content": "dsse-envelope",
         "dev.sigstore.bundle.predicateType": PREDICATE_TYPE,
     });
-    let layer = describe(BUNDLE_TYPE, bundle.as_bytes());
-    (artifact.referrer(BUNDLE_TYPE, layer, annotations), bundle.into())
+    artifact.referrer(Some(BUNDLE_TYPE), (BUNDLE_TYPE, bundle.into()), annotations)
 }
 
-/// Adds a layer to the signatures under the tag, unless this key has signed there already.
+/// Adds a layer to the signatures under the tag, unless this key has signed there already. No
+/// payload is read back, since the right to push to ECR does not include that.
 pub(super) async fn sign_under_tag(
     repository: &Repository,
     digest: &str,
     key: &SignKey,
 ) -> Result<()> {
-    let mut layers = layers_under_tag(repository, digest).await?;
-    if check_layers(repository, &layers, digest, &key.public()).await? == Finding::Signed {
-        return Ok(());
-    }
     let identity = match &repository.reference.place {
         Place::Registry { host, name } => format!("{host}/{name}"),
         Place::Layout(_) => String::new(),
@@ -191,19 +183,30 @@ pub(super) async fn sign_under_tag(
         "optional": null,
     })
     .to_string();
+    repository.put_blob(&payload.clone().into()).await?;
     let mut layer = describe(PAYLOAD_TYPE, payload.as_bytes());
+    let mut layers = layers_under_tag(repository, digest).await?;
+    let is_ours = |other: &Value| {
+        let signature = other["annotations"][SIGNATURE_ANNOTATION].as_str().unwrap_or_default();
+        other["digest"] == layer["digest"] && key.public().accepts(payload.as_bytes(), signature)
+    };
+    if layers.iter().any(is_ours) {
+        return Ok(());
+    }
     layer["annotations"] = json!({SIGNATURE_ANNOTATION: key.sign(payload.as_bytes())});
     layers.push(layer);
-    let layer_digests: Vec<&Value> = layers.iter().map(|layer| &layer["digest"]).collect();
-    let root = json!({"type": "layers", "diff_ids": layer_digests});
-    let config = json!({"architecture": "", "os": "", "config": {}, "rootfs": root}).to_string();
+    let digests: Vec<&str> = layers.iter().filter_map(|layer| layer["digest"].as_str()).collect();
+    let config = oci::config(&digests);
     let manifest = Manifest::of(&json!({
         "schemaVersion": 2,
         "mediaType": MANIFEST_TYPE,
-        "config": describe(CONFIG_TYPE, config.as_bytes()),
+        "config": describe(CONFIG_TYPE, &config),
         "layers": layers,
     }));
-    repository.put_blob(&payload.into()).await?;
-    repository.put_blob(&config.into()).await?;
-    repository.put_manifest(&signature_tag(digest), &manifest).await.map(drop)
+    repository.put_blob(&config).await?;
+    repository
+        .put_manifest(&signature_tag(digest), &manifest)
+        .await
+        .map(drop)
+        .map_err(|it| it.error)
 }

@@ -55,8 +55,17 @@ fn the_tree_is_compared_and_updated_without_force() {
 }
 
 #[test]
-fn the_tree_gives_the_digest_that_it_gave() {
-    stored().run("push -f project -e live oci-layout://new").exits(0).prints(DIGEST);
+fn the_tree_gives_the_layer_that_it_gave_and_the_old_release_stays() {
+    let sandbox = stored();
+    let pushed = sandbox.run("push -f project -e live oci-layout://artifacts").exits(0).stdout;
+    let layers = |reference: &str| {
+        let hash = reference.trim().rsplit(':').next().unwrap();
+        let manifest = sandbox.read(&format!("artifacts/blobs/sha256/{hash}"));
+        serde_json::from_str::<Value>(&manifest).unwrap()["layers"].take()
+    };
+    assert_eq!(layers(&pushed), layers(DIGEST));
+    let old = sandbox.run("pull oci-layout://artifacts:live-v1 -o old --verify-key cosign.pub");
+    old.exits(0).prints(DIGEST);
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::{Expect, GitRef, Remote};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::index::sha256;
 use crate::inputs::paths;
 use crate::yaml::{At, Text};
 
@@ -21,6 +22,11 @@ const SECRET_ENDINGS: [&str; 9] = [
     "signature",
     "token",
 ];
+/// With one of these in its name, a `key` opens something. Any other may as well choose a file.
+const KINDS_OF_SECRET_KEY: [&str; 6] =
+    ["access", "api", "auth", "private", "secret", "subscription"];
+/// Enough to tell a fleet's URLs apart, and too few to find a generated key from.
+const MARK_DIGITS: usize = 6;
 
 /// A place in a git repository.
 #[derive(Debug, PartialEq)]
@@ -133,12 +139,18 @@ pub(super) fn readings(text: &At<Text>, expect: Expect) -> Result<Option<(Vec<Re
             ),
         };
     };
-    let bare = text.split(['?', '#']).next().unwrap_or_default().to_ascii_lowercase();
-    let has_ending = FILE_ENDINGS.iter().any(|ending| bare.ends_with(ending));
-    let is_download = ["releases/", "raw/"].iter().any(|part| git.path.starts_with(part));
+    let has_ending = has_file_ending(text.split(['?', '#']).next().unwrap_or_default());
+    let is_download = ["releases/", "raw/"]
+        .iter()
+        .any(|part| git.path.trim_start_matches("-/").starts_with(part));
     let choices = match expect {
-        _ if !is_http || git.is_delimited => vec![git.remote()],
+        _ if !is_http || (git.is_delimited && git.path.is_empty()) => vec![git.remote()],
         Expect::Dir => vec![git.remote()],
+        // A file's URL can hold `//` or `.git/` too, as GitLab's raw ones may.
+        _ if git.is_delimited && has_ending && (expect == Expect::Either || is_download) => {
+            vec![file(), git.remote()]
+        }
+        _ if git.is_delimited => vec![git.remote(), file()],
         Expect::File => vec![file()],
         Expect::Either if has_ending => vec![file()],
         Expect::Either if git.url.starts_with("https://github.com/") && !is_download => {
@@ -153,8 +165,22 @@ pub(super) fn readings(text: &At<Text>, expect: Expect) -> Result<Option<(Vec<Re
     Ok(Some((choices, if git.path.is_empty() { ".".into() } else { git.path.into() })))
 }
 
-/// A URL fit for the lock and for messages. An SSH user name stays, since it is no secret.
+pub fn has_file_ending(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    FILE_ENDINGS.iter().any(|ending| path.ends_with(ending))
+}
+
+/// A URL fit for messages. An SSH user name stays, since it is no secret.
 pub fn without_credentials(url: &str) -> Text {
+    masked(url, false)
+}
+
+/// The same, for the lock. A `key` that may choose the file, and may be a secret, leaves a mark.
+pub(super) fn pinned_url(url: &str) -> Text {
+    masked(url, true)
+}
+
+fn masked(url: &str, marks_keys: bool) -> Text {
     let Some((scheme, rest)) = url.split_once("://") else { return url.into() };
     let rest = match login(rest) {
         Some(login) if scheme.ends_with("ssh") && !login.contains(':') => rest,
@@ -165,9 +191,15 @@ pub fn without_credentials(url: &str) -> Text {
     let mut shown = place.to_owned();
     for (at, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
         let name = pair.split('=').next().unwrap_or_default();
-        let is_secret = names_secret(&name.to_ascii_lowercase());
+        let lower = name.to_ascii_lowercase();
+        let is_secret = names_secret(&lower);
         shown.push(if at == 0 { '?' } else { '&' });
         shown.extend(if is_secret { [name, "=***"] } else { [pair, ""] });
+        let may_choose =
+            lower.ends_with("key") && !KINDS_OF_SECRET_KEY.iter().any(|kind| lower.contains(kind));
+        if marks_keys && may_choose {
+            shown += &sha256(format!("{place}?{pair}"))[..MARK_DIGITS];
+        }
     }
     format!("{scheme}://{shown}").into()
 }
@@ -238,6 +270,8 @@ mod tests {
         assert_eq!(kinds("https://github.com/o/r/config?ref=v1"), "git");
         assert_eq!(kinds("https://h.example/o/r.git"), "git");
         assert_eq!(kinds("https://h.example/o/r/config"), "file git");
+        assert_eq!(kinds("https://h.example/o/r.git/-/raw/main/all.yaml"), "file git");
+        assert_eq!(kinds("https://h.example/o/r//config"), "git file");
     }
 
     #[test]

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::{Key, Kind};
+use super::{Key, Kind, Remote};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{self, At, Decoder, Entry, Node, Rules, Text};
@@ -30,6 +30,8 @@ pub struct Pin {
     /// Of the file or, for a tree, of its listing.
     pub sha256: Text,
     pub is_tree: bool,
+    /// The signatures that `vendor` has verified, as `Signed::by` notes them. Sorted.
+    pub signed: Vec<Text>,
 }
 
 #[derive(Deserialize)]
@@ -60,6 +62,7 @@ struct Fields {
     revision: Text,
     sha256: Text,
     tree: Text,
+    signed: Vec<Text>,
 }
 
 impl Lock {
@@ -98,6 +101,11 @@ impl Lock {
         Ok(Self(pins))
     }
 
+    /// With the key that it is under.
+    pub fn pin_of(&self, remote: &Remote) -> Option<(&Key, &Pin)> {
+        self.0.get_key_value(&remote.key).or_else(|| self.0.get_key_value(&remote.blurred_key()?))
+    }
+
     pub fn to_text(&self) -> String {
         let mut text = format!(
             "# Written by `drench vendor`. Commit it.\napiVersion: {VERSION}\nkind: Lock\ninputs:\n"
@@ -106,6 +114,9 @@ impl Lock {
             let string =
                 |text: &str| (!text.is_empty()).then(|| Node::string(text, Origin::UNKNOWN));
             let flag = |is_on: bool| is_on.then(|| Node::bool(true, Origin::UNKNOWN));
+            let notes = pin.signed.iter().filter_map(|note| string(note));
+            let signed =
+                (!pin.signed.is_empty()).then(|| Node::seq(notes.collect(), Origin::UNKNOWN));
             let fields = [
                 ("type", string(key.kind.word())),
                 ("url", string(&key.url)),
@@ -119,6 +130,7 @@ impl Lock {
                 ("resolved", string(&pin.resolved)),
                 ("revision", string(&pin.revision)),
                 (if pin.is_tree { "tree" } else { "sha256" }, string(&pin.sha256)),
+                ("signed", signed),
             ];
             let entries =
                 fields.into_iter().filter_map(|(key, value)| Some(Entry::new(key, value?)));
@@ -139,7 +151,13 @@ impl Fields {
         let sha256 = if is_tree { self.tree } else { self.sha256 };
         (
             Key { kind, url, chart, version, filter, reference, layer, packed, submodules },
-            Pin { resolved: self.resolved, revision: self.revision, sha256, is_tree },
+            Pin {
+                resolved: self.resolved,
+                revision: self.revision,
+                sha256,
+                is_tree,
+                signed: self.signed,
+            },
         )
     }
 }

@@ -9,15 +9,17 @@ mod lock;
 mod request;
 mod store;
 mod tree;
+mod trust;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use address::{GitAddress, is_url, without_credentials};
+pub use address::{GitAddress, has_file_ending, is_url, without_credentials};
 pub use lock::{LOCK_FILE, Lock, Pin, VENDOR_DIR, hash_in_name};
 pub use request::{Access, ArtifactRef, GitRef, Key, Kind, Layer, Remote};
 pub use store::{Content, Miss, Store, Usage, is_unlocked};
 pub use tree::{Item, LISTING_ENDING, Listing, Snapshot};
+pub use trust::{PublicKey, Signed, Trust};
 
 use super::{Files, Found};
 use crate::diagnostic::{Diagnostic, Origin, Result};
@@ -29,6 +31,8 @@ pub struct Vendored {
     pub found: Found,
     /// The commit, or the manifest's `sha256:…`. Empty if it has none, as from a plain directory.
     pub revision: Text,
+    /// It was asked for with keys, and the pin notes no signature by them.
+    pub lacks_signature: bool,
 }
 
 impl Vendored {
@@ -113,7 +117,20 @@ impl Files {
             return Ok((dir.to_owned(), path.value.clone()));
         };
         self.refuse_local_url(dir, &choices[0], path.origin)?;
-        Ok(self.one_of(&choices, path.origin)?.place(inside))
+        let mut vendored = self.one_of(&choices, path.origin)?;
+        // Another URL may have pinned the repository that this file's URL only looks like a part of.
+        let lacks_it = || self.try_find(&vendored.found.path, Path::new(inside.as_str())).is_err();
+        let is_file_first = choices[0].key.kind == Kind::File && has_file_ending(&inside);
+        if is_file_first && vendored.found.is_dir && lacks_it() {
+            vendored = self.one_of(&choices[..1], path.origin)?;
+        }
+        Ok(vendored.place(inside))
+    }
+
+    /// Whether `origin` is in a remote input. `None` if it is in no file.
+    pub fn is_fetched(&self, origin: Origin) -> Option<bool> {
+        let path = self.working_dir().join(self.sources.locate(origin)?.file.name());
+        Some(!self.is_projects_own(&super::paths::clean(&path)))
     }
 
     /// Like `find`, for what `place` takes.

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::address::without_credentials;
+use super::Trust;
+use super::address::{pinned_url, without_credentials};
 use crate::yaml::Text;
 
 /// It has no `Debug`, since it may hold a password.
@@ -15,6 +16,9 @@ pub struct Remote {
     /// The URL as it was written, with any credentials.
     pub address: Text,
     pub access: Access,
+    pub trust: Option<Trust>,
+    /// Flux and Helm take different tags for versions.
+    pub is_for_flux: bool,
 }
 
 /// All that decides which bytes are meant. The lock has one pin for each.
@@ -96,8 +100,14 @@ pub enum Layer<'a> {
 
 impl Remote {
     fn new(kind: Kind, address: &str, key: Key) -> Self {
-        let key = Key { kind, url: without_credentials(address), ..key };
-        Self { key, address: address.into(), access: Access::default() }
+        let key = Key { kind, url: pinned_url(address), ..key };
+        Self {
+            key,
+            address: address.into(),
+            access: Access::default(),
+            trust: None,
+            is_for_flux: false,
+        }
     }
 
     /// A `.tgz` or a directory, for `helm::Charts`. `repository` is `http(s)://…` or `oci://…`,
@@ -171,6 +181,16 @@ impl Remote {
 
     pub fn with_access(self, access: Access) -> Self {
         Self { access, ..self }
+    }
+
+    pub fn for_flux(self, trust: Option<Trust>) -> Self {
+        Self { trust, is_for_flux: true, ..self }
+    }
+
+    /// Its key in a lock that does not tell it from other URLs with a `?key=`, if that is another.
+    pub fn blurred_key(&self) -> Option<Key> {
+        let url = self.key.url.contains("=***").then(|| without_credentials(&self.address))?;
+        (url != self.key.url).then(|| Key { url, ..self.key.clone() })
     }
 
     /// Whether the line that names it is unfit to be shown.

@@ -9,11 +9,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use bytes::Bytes;
 
 use super::{Item, Key, LISTING_ENDING, LOCK_FILE, Listing, Lock, Pin, Remote, Snapshot};
-use super::{VENDOR_DIR, Vendored};
+use super::{Trust, VENDOR_DIR, Vendored};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::index::sha256;
 use crate::inputs::paths::slashed;
 use crate::inputs::{FileType, Files, Found, Inputs, MAX_FILE_BYTES, Memo};
+use crate::yaml::Text;
 
 const UNLOCKED: &str = "is not in `drench.lock`";
 const ALTERED: &str = "differs from what `drench.lock` pins";
@@ -32,6 +33,7 @@ pub struct Store {
 }
 
 /// An input as it was fetched.
+#[derive(Clone)]
 pub struct Content {
     /// The file, or the tree's listing.
     pub bytes: Bytes,
@@ -44,20 +46,32 @@ pub struct Usage {
     /// The files read in each tree, by its entry name.
     pub read: BTreeMap<String, BTreeSet<PathBuf>>,
     /// Inputs that are not locked, or not in `vendor/` as they are locked.
-    pub misses: BTreeMap<Key, Miss>,
+    pub misses: BTreeMap<Question, Miss>,
+    /// For each pin that a URL with credentials has led to, each such URL.
+    pub addresses: BTreeMap<Key, BTreeMap<Text, Miss>>,
 }
 
+#[derive(Clone)]
 pub struct Miss {
     /// More than one if a URL may be a file's or a repository's.
     pub choices: Vec<Remote>,
     pub origin: Origin,
 }
 
+/// All that makes one miss another than the next.
+pub type Question = Vec<(Key, Option<Trust>)>;
+
+impl Miss {
+    pub fn question(&self) -> Question {
+        self.choices.iter().map(|remote| (remote.key.clone(), remote.trust.clone())).collect()
+    }
+}
+
 /// An entry of `vendor/` that has been asked for, and has the hash that is pinned.
 struct Mount {
     remote: Remote,
     origin: Origin,
-    sha256: crate::yaml::Text,
+    sha256: Text,
     bytes: Bytes,
     listing: Option<Listing>,
 }
@@ -103,24 +117,30 @@ impl Store {
     }
 
     pub(super) fn has(&self, remote: &Remote) -> bool {
-        self.lock.as_ref().is_ok_and(|lock| lock.0.contains_key(&remote.key))
+        self.lock.as_ref().is_ok_and(|lock| lock.pin_of(remote).is_some())
     }
 
     pub(super) fn get(&self, choices: &[Remote], origin: Origin) -> Result<Vendored> {
         let lock = self.lock.as_ref().map_err(Clone::clone)?;
-        let pinned = choices.iter().find_map(|remote| Some((remote, lock.0.get(&remote.key)?)));
-        let Some((remote, pin)) = pinned else {
+        let pinned = choices.iter().find_map(|remote| Some((remote, lock.pin_of(remote)?)));
+        let Some((remote, (key, pin))) = pinned else {
             self.miss(choices, origin);
             let message = format!("{} {UNLOCKED}", choices[0].key);
             return Err(Diagnostic::error(origin, message)
                 .hint(format!("run `{}`; rendering never uses the network", self.command)));
         };
-        self.usage().used.insert(remote.key.clone());
+        self.note_use(key, remote, origin)?;
         let name = pin.entry_name(&remote.key);
         let mount = self.mounts.get_or_make(&name, || self.mount(&name, remote, pin, origin));
         let error = match mount {
             Ok(mount) if mount.sha256 == pin.sha256 => {
+                let lacks_signature =
+                    remote.trust.as_ref().is_some_and(|trust| !trust.is_met_by(&pin.signed));
+                if lacks_signature {
+                    self.miss(std::slice::from_ref(remote), origin);
+                }
                 return Ok(Vendored {
+                    lacks_signature,
                     found: Found { path: self.dir.join(name), is_dir: pin.is_tree },
                     revision: pin.revision.clone(),
                 });
@@ -130,6 +150,26 @@ impl Store {
         };
         self.miss(std::slice::from_ref(remote), origin);
         Err(error.or_at(origin))
+    }
+
+    /// Refuses a pin that would stand for two URLs whose `?key=` differs.
+    fn note_use(&self, key: &Key, remote: &Remote, origin: Origin) -> Result<()> {
+        let mut usage = self.usage();
+        usage.used.insert(key.clone());
+        if !remote.has_credentials() {
+            return Ok(());
+        }
+        let addresses = usage.addresses.entry(key.clone()).or_default();
+        let miss = || Miss { choices: vec![remote.clone()], origin };
+        addresses.entry(remote.address.clone()).or_insert_with(miss);
+        if *key == remote.key || addresses.values().all(|it| it.choices[0].key == remote.key) {
+            return Ok(());
+        }
+        Err(Diagnostic::error(
+            origin,
+            format!("`{LOCK_FILE}` has one pin for several URLs like {key}"),
+        )
+        .hint(format!("run `{}`, which gives each its own", self.command)))
     }
 
     fn mount(&self, name: &str, remote: &Remote, pin: &Pin, origin: Origin) -> Result<Arc<Mount>> {
@@ -176,8 +216,8 @@ impl Store {
     }
 
     fn miss(&self, choices: &[Remote], origin: Origin) {
-        let miss = || Miss { choices: choices.to_vec(), origin };
-        self.usage().misses.entry(choices[0].key.clone()).or_insert_with(miss);
+        let miss = Miss { choices: choices.to_vec(), origin };
+        self.usage().misses.entry(miss.question()).or_insert(miss);
     }
 
     /// `Files` finds the diagnostic inside.

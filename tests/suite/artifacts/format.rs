@@ -25,7 +25,7 @@ fn a_golden_digest_pins_the_format() {
     write_environment(&sandbox, "dev", &files, "");
     assert_eq!(
         digest_of(&sandbox, "dev"),
-        "sha256:19eb5122cb6bab2183e0fbc79d3133bbf60915228c3a02a476332e5a41f2d397"
+        "sha256:3e275cd4373dd4af9f3f44a90659fe119a05579dfa115397f41fd57cb59a4b35"
     );
 }
 
@@ -58,8 +58,8 @@ fn the_manifest_meets_the_rules_of_flux_and_argo_cd() {
     let (sandbox, registry) = published();
     let manifest = get(&registry.host, "shop/manifests/dev");
     assert_eq!(manifest["mediaType"], MANIFEST_TYPE);
-    assert_eq!(manifest["config"]["mediaType"], "application/vnd.oci.empty.v1+json");
-    assert_eq!(manifest["annotations"], Value::Null);
+    assert_eq!(manifest["config"]["mediaType"], "application/vnd.oci.image.config.v1+json");
+    assert_eq!(manifest["artifactType"], Value::Null);
     let [layer] = &manifest["layers"].as_array().unwrap()[..] else { panic!("{manifest}") };
     assert_eq!(layer["mediaType"], "application/vnd.oci.image.layer.v1.tar+gzip");
 

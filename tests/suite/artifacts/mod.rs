@@ -7,6 +7,7 @@ mod credentials;
 mod diff;
 mod faults;
 mod format;
+mod hosted;
 mod network;
 mod pull;
 mod push;

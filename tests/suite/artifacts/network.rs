@@ -30,9 +30,13 @@ fn a_proxy_is_used_unless_the_host_is_exempt() {
         let path = request.path[request.path.find("/v2/").unwrap()..].to_owned();
         Request { path, ..request.clone() }.send_to(&upstream)
     });
-    for (host, exempt, is_used) in
-        [(&far, "", true), (&far, "0.0.0.0", false), (&registry.host, "", false)]
-    {
+    for (host, exempt, is_used) in [
+        (&far, "", true),
+        (&far, "0.0.0.0", false),
+        (&far, &format!("*.example, {far}"), false),
+        (&far, "0.0.0.0:1", true),
+        (&registry.host, "", false),
+    ] {
         let mut command =
             sandbox.command(&format!("pull oci://{host}/shop:dev -o out --plain-http"));
         Run::of(

@@ -20,7 +20,8 @@ fn only_what_changed_is_sent_and_the_tags_move_last() {
     let first = push("--revision 1").says("Pushed 2 environments: 2 tags moved");
     assert_eq!(first.stdout, planned.stdout);
     let sent = writes(&proxy);
-    assert_eq!(sent.iter().filter(|one| one.is("PUT", "/blobs/")).count(), 3);
+    // A layer and a config for each, and the empty blob that their records share.
+    assert_eq!(sent.iter().filter(|one| one.is("PUT", "/blobs/")).count(), 5);
     assert!(
         sent[sent.len() - 2..]
             .iter()
@@ -39,7 +40,7 @@ fn only_what_changed_is_sent_and_the_tags_move_last() {
     assert_eq!(digest_in(&second, "prod"), digest_in(&first, "prod"));
     assert_eq!(
         writes(&proxy).iter().map(|one| &*one.method).collect::<Vec<_>>(),
-        ["POST", "PUT", "PUT"]
+        ["POST", "PUT", "POST", "PUT", "PUT"]
     );
 }
 

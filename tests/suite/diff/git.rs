@@ -91,3 +91,19 @@ fn a_shallow_clone_is_told_how_to_get_the_history() {
     git(&sandbox, "-C clone fetch --unshallow");
     base("origin/main").exits(1).prints("rye → oat");
 }
+
+#[test]
+fn the_variables_that_git_gives_a_hook_change_nothing() {
+    if !has_git() {
+        return;
+    }
+    let sandbox = repository("");
+    git(&sandbox, "-C repo worktree add ../linked main");
+    let absolute = sandbox.path("repo/.git/worktrees/linked").display().to_string();
+    for (top, git_dir) in [("linked", &*absolute), ("repo", ".git")] {
+        let mut command =
+            sandbox.program(env!("CARGO_BIN_EXE_drench"), "diff -f 'k8s [eu]' --base HEAD");
+        command.current_dir(sandbox.path(top)).env("GIT_DIR", git_dir);
+        Run::of(command.env("GIT_INDEX_FILE", format!("{git_dir}/index"))).exits(0);
+    }
+}
