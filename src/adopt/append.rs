@@ -1,10 +1,12 @@
 //! Adds lines to a file that the user may have already, such as `.gitattributes`.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use bstr::ByteSlice;
+
+use crate::inputs::durable;
 
 /// Puts them at the end, where they win, under a comment. False if all are there already.
 pub fn append(path: &Path, reason: &str, lines: &[&str]) -> io::Result<bool> {
@@ -21,8 +23,6 @@ pub fn append(path: &Path, reason: &str, lines: &[&str]) -> io::Result<bool> {
     }
     let end = if old.contains_str("\r\n") { "\r\n" } else { "\n" };
     let start = if old.is_empty() || old.ends_with(b"\n") { "" } else { end };
-    let mut file = fs::File::options().create(true).append(true).open(path)?;
-    let written =
-        file.write_all(format!("{start}# {reason}{end}{}{end}", lines.join(end)).as_bytes());
-    written.inspect_err(|_| drop(file.set_len(old.len() as u64))).map(|()| true)
+    let added = format!("{start}# {reason}{end}{}{end}", lines.join(end));
+    durable::replace(path, &[&old, added.as_bytes()].concat()).map(|()| true)
 }
