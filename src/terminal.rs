@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted};
+use crate::diagnostic::{Colours, Diagnostic, Origin, Result, Sources, counted, inert};
 use crate::inputs::Files;
 
 pub const SAME: u8 = 0;
@@ -17,8 +17,19 @@ pub fn files() -> Option<&'static Files> {
     Some(Box::leak(Box::new(files.ok()?)))
 }
 
-/// A reader that has seen enough, such as `head`, is not an error.
-pub fn print(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
+/// For a report, as text or JSON. Users' text in it is [`inert`].
+pub fn print(parts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<()> {
+    let text = parts.into_iter().fold(String::new(), |text, part| text + part.as_ref());
+    print_exactly([inert(&text, Colours::Escaped).as_bytes()])
+}
+
+/// For a report with colours of its own, whose writer has dealt with users' escapes.
+pub fn print_styled(text: &str) -> Result<()> {
+    print_exactly([inert(text, Colours::Kept).as_bytes()])
+}
+
+/// For data whose bytes matter. A reader that has seen enough, such as `head`, is not an error.
+pub fn print_exactly(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
     let mut out = io::BufWriter::with_capacity(1 << 16, io::stdout().lock());
     match parts
         .into_iter()
@@ -35,17 +46,20 @@ pub fn print(parts: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Result<()> {
 
 /// There is nowhere left to report a failure of this.
 pub fn say(text: &str) {
-    let _ = writeln!(anstream::stderr(), "{text}");
+    say_with(text, Colours::Escaped);
+}
+
+fn say_with(text: &str, colours: Colours) {
+    let _ = writeln!(anstream::stderr(), "{}", inert(text, colours));
 }
 
 pub fn report(diagnostics: &[Diagnostic], sources: &Sources) {
     let (errors, warnings): (Vec<_>, Vec<_>) =
         diagnostics.iter().partition(|diagnostic| diagnostic.is_error());
     for (group, noun) in [(warnings, "more warning"), (errors, "more error")] {
-        group
-            .iter()
-            .take(MOST_SHOWN)
-            .for_each(|diagnostic| say(&(diagnostic.render(sources, true) + "\n")));
+        group.iter().take(MOST_SHOWN).for_each(|diagnostic| {
+            say_with(&(diagnostic.render(sources, true) + "\n"), Colours::Kept)
+        });
         if group.len() > MOST_SHOWN {
             say(&format!("and {}", counted(group.len() - MOST_SHOWN, noun)));
         }

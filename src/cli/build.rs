@@ -45,7 +45,7 @@ impl Build {
         terminal::report(&outcome.diagnostics, &files.sources);
         variables_line(&project.variables_read()).inspect(|line| terminal::say(line));
         if self.with_secrets {
-            terminal::print(environments.into_iter().map(with_secrets::tar))?;
+            terminal::print_exactly(environments.into_iter().map(with_secrets::tar))?;
             return Ok(SAME);
         }
         let manifests = environments.iter().flat_map(|environment| &environment.index.manifests);
@@ -55,8 +55,8 @@ impl Build {
             terminal::say(&format!("Left out {count}, which only `drench-apply` can make"));
         }
         match self.format {
-            Format::Yaml => terminal::print(documents(&environments))?,
-            Format::Json => terminal::print([list(&environments)?.as_str(), "\n"])?,
+            Format::Yaml => terminal::print_exactly(documents(&environments))?,
+            Format::Json => terminal::print_exactly([list(&environments)?.as_str(), "\n"])?,
         }
         Ok(SAME)
     }

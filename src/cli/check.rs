@@ -53,11 +53,15 @@ impl Check {
         let diagnostics: Vec<_> =
             report.findings.iter().map(|one| one.diagnostic.clone()).collect();
         terminal::report(&diagnostics, sources);
+        report.acceptance.iter().for_each(|lines| terminal::say(lines));
         let output = match self.format {
             Format::Text => formats::summary(&report),
             Format::Json => formats::json(&report, sources),
             Format::Sarif => formats::sarif(&report, &project_file, sources),
-            Format::Github => formats::github(&report, sources) + &formats::summary(&report),
+            Format::Github => {
+                terminal::print_exactly([formats::github(&report, sources)])?;
+                formats::summary(&report)
+            }
         };
         terminal::print([output.as_str()])?;
         Ok(if report.errors() > 0 { FAILED } else { SAME })

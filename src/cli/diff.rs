@@ -93,7 +93,11 @@ impl Diff {
             Format::Json => print::json(&diff),
             Format::Html => print::html(&diff, &options),
         };
-        terminal::print([text.as_str()])?;
+        match self.format {
+            Format::Text => terminal::print_styled(&text),
+            Format::Html => terminal::print_exactly([&text]),
+            Format::Markdown | Format::Json => terminal::print([&text]),
+        }?;
         let code = if diff.is_empty() { SAME } else { DIFFERENT };
         // The process is about to end, and freeing a large render takes time.
         std::mem::forget((diff, environments));

@@ -70,7 +70,7 @@ impl Export {
                 each.collect::<Vec<_>>().join("---\n")
             }
         };
-        terminal::print([text])?;
+        terminal::print_exactly([text])?;
         Ok(SAME)
     }
 }

@@ -117,7 +117,7 @@ impl Command {
         let mut diagnostics = Vec::new();
         let result = match self.action {
             Action::Template(template) => template.run(self.namespace, files, &mut diagnostics),
-            Action::Version { .. } => terminal::print([HELM_VERSION, "\n"]),
+            Action::Version { .. } => terminal::print_exactly([HELM_VERSION, "\n"]),
         };
         let code = if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
         diagnostics.extend(result.err());
@@ -157,13 +157,13 @@ impl Template {
         let mut documents: Vec<_> =
             rendered.documents.iter().filter(|it| !is_left_out(it)).collect();
         if let Some(dir) = given(&self.output_dir) {
-            let wrote = |path: &str| terminal::print(["wrote ", path, "\n"]);
+            let wrote = |path: &str| terminal::print_exactly(["wrote ", path, "\n"]);
             write_files(dir, &std::mem::take(&mut documents), wrote)?;
         }
         let pieces = helm::stream(documents);
         let result = match &self.show_only[..] {
-            [] => terminal::print(pieces),
-            patterns => terminal::print(helm::show_only(&pieces.concat(), patterns)?),
+            [] => terminal::print_exactly(pieces),
+            patterns => terminal::print_exactly(helm::show_only(&pieces.concat(), patterns)?),
         };
         // The process is about to end, and freeing large trees takes time.
         std::mem::forget((chart, rendered));

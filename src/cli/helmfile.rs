@@ -90,7 +90,7 @@ impl Command {
         let mut diagnostics = Vec::new();
         let result = match &self.action {
             Action::Template(template) => self.template(template, files, &mut diagnostics),
-            Action::Version => terminal::print([VERSION, "\n"]).map(|()| ExitCode::SUCCESS),
+            Action::Version => terminal::print_exactly([VERSION, "\n"]).map(|()| ExitCode::SUCCESS),
         };
         let code = result.unwrap_or_else(|error| {
             diagnostics.push(error);
@@ -210,7 +210,7 @@ impl Template {
             }
             start += group.len();
         }
-        let result = terminal::print(pieces);
+        let result = terminal::print_exactly(pieces);
         // The process is about to end, and freeing large trees takes time.
         std::mem::forget(rendered);
         result

@@ -85,7 +85,7 @@ impl Command {
         let mut diagnostics = Vec::new();
         let result = match self {
             Self::Build(build) => build.run(files, &mut diagnostics),
-            Self::Version => terminal::print([VERSION, "\n"]),
+            Self::Version => terminal::print_exactly([VERSION, "\n"]),
         };
         let code = if result.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
         diagnostics.extend(result.err());
@@ -152,7 +152,7 @@ impl Build {
         let result = match output {
             Some(dir) if finish.separate_files => write_each(dir, &built.file_names(), &texts),
             Some(file) => write(file, &texts.join("---\n")),
-            None => terminal::print(texts.iter().flat_map(|text| ["---\n", text]).skip(1)),
+            None => terminal::print_exactly(texts.iter().flat_map(|text| ["---\n", text]).skip(1)),
         };
         // The process is about to end, and freeing large trees takes time.
         std::mem::forget((kustomizations, built, texts));

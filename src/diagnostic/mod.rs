@@ -4,17 +4,18 @@
 //! may be a secret. The source excerpt shows values, and is masked where they could be secret.
 
 mod effects;
+mod inert;
 mod mask;
 mod parts;
 mod render;
-#[allow(dead_code)]
 mod rules;
 mod sources;
 mod suggest;
 
 pub use effects::{Effect, Effects, Place};
+pub use inert::{Colours, inert};
 pub use render::printable;
-pub use rules::Rule;
+pub use rules::{Class, Rule};
 pub use sources::{Origin, Source, Sources, Span};
 pub use suggest::{choices, closest, counted, listing};
 
@@ -44,6 +45,8 @@ struct Details {
     is_from_chart: bool,
     /// The environments, and the manifests.
     within: [Vec<String>; 2],
+    /// The kind, namespace and name of each object that it is about.
+    objects: Vec<[String; 3]>,
 }
 
 impl Diagnostic {
@@ -60,6 +63,7 @@ impl Diagnostic {
             masked: false,
             is_from_chart: false,
             within: Default::default(),
+            objects: Vec::new(),
         }))
     }
 
@@ -91,6 +95,15 @@ impl Diagnostic {
 
     pub fn broken_rule(&self) -> Rule {
         self.0.rule.unwrap_or(Rule::INVALID_SOURCE)
+    }
+
+    /// Whether `spec.accept` can silence it.
+    pub fn can_be_accepted(&self) -> bool {
+        match self.broken_rule().class() {
+            Class::Refusal => true,
+            Class::Warning => !self.is_error(),
+            Class::Error | Class::Notice => false,
+        }
     }
 
     /// Says how to fix it.

@@ -11,6 +11,7 @@ pub struct Parts<'a> {
     pub paste: Option<&'a str>,
     pub environments: &'a [String],
     pub manifests: &'a [String],
+    pub objects: &'a [[String; 3]],
 }
 
 impl Diagnostic {
@@ -52,6 +53,12 @@ impl Diagnostic {
         if parts.is_empty() { self } else { self.note(format!("in {}", parts.join("; "))) }
     }
 
+    /// Says which objects it is about, each by kind, namespace and name.
+    pub fn about(mut self, objects: impl IntoIterator<Item = [String; 3]>) -> Self {
+        self.0.objects = objects.into_iter().collect();
+        self
+    }
+
     pub fn parts(&self) -> Parts<'_> {
         let details = &*self.0;
         Parts {
@@ -61,6 +68,7 @@ impl Diagnostic {
             paste: details.paste.as_deref(),
             environments: &details.within[0],
             manifests: &details.within[1],
+            objects: &details.objects,
         }
     }
 }

@@ -48,14 +48,14 @@ impl Diagnostic {
             .filter_map(|(at, label)| Some((Excerpt::at(at, sources, details.masked)?, label)))
             .collect();
 
-        let mut group = Group::with_title(level.primary_title(details.message.as_str()));
+        let mut group = Group::with_title(level.primary_title(printable(&details.message)));
         for (excerpt, label) in &excerpts {
             let kind = label.map_or(AnnotationKind::Primary, |_| AnnotationKind::Context);
             group = group.element(
                 Snippet::source(excerpt.text.as_str())
-                    .path(excerpt.file.as_str())
+                    .path(printable(&excerpt.file))
                     .line_start(excerpt.line)
-                    .annotation(kind.span(excerpt.span.clone()).label(*label)),
+                    .annotation(kind.span(excerpt.span.clone()).label(label.map(printable))),
             );
         }
         for note in &details.notes {
@@ -67,7 +67,7 @@ impl Diagnostic {
         let renderer = if styled { Renderer::styled() } else { Renderer::plain() };
         let text = renderer.render(&[group]);
         match &details.paste {
-            Some(lines) => format!("{text}\n\n{}", lines.trim_end()),
+            Some(lines) => format!("{text}\n\n{}", printable(lines.trim_end())),
             None => text,
         }
     }

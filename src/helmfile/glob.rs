@@ -33,11 +33,16 @@ pub fn expand(files: &Files, dir: &Path, pattern: &str, origin: Origin) -> Resul
     Ok(found)
 }
 
-/// Sorted; none if `dir` is not a directory that can be read.
+/// Sorted; none if `dir` is not a directory.
 pub fn names(files: &Files, dir: &Path, origin: Origin) -> Result<Vec<String>> {
     let found = files.find_if_there(Path::new("/"), dir, origin)?;
-    let names = found.and_then(|found| files.list(&found.path, origin).ok()).unwrap_or_default();
-    Ok(names.into_iter().filter_map(|name| name.into_string().ok()).collect())
+    let names = found.filter(|found| found.is_dir).map(|found| files.list(&found.path, origin));
+    Ok(names
+        .transpose()?
+        .into_iter()
+        .flatten()
+        .filter_map(|name| name.into_string().ok())
+        .collect())
 }
 
 /// `None` if nothing is at the absolute `path`.

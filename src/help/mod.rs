@@ -97,6 +97,6 @@ impl Manual {
                 format!("Wrote {count} man pages to {}\n", dir.display()).into()
             }
         };
-        terminal::print([text]).map(|()| terminal::SAME)
+        terminal::print_exactly([text]).map(|()| terminal::SAME)
     }
 }

@@ -2,7 +2,7 @@
 
 use globset::Glob;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, choices};
 use crate::yaml::Text;
 
 /// For each manifest, given as its names and its tags, whether it is selected.
@@ -45,6 +45,7 @@ pub fn matching(patterns: &[String], subjects: &[Vec<&Text>], role: &str) -> Res
                 Origin::UNKNOWN,
                 format!("no {role} matches `{pattern}`"),
             )
+            .rule(Rule::UNKNOWN_NAME)
             .hint(choices(pattern, known)));
         }
         hits.into_iter().for_each(|at| chosen[at] = true);

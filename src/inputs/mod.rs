@@ -9,6 +9,7 @@ pub mod paths;
 pub mod remote;
 #[cfg(feature = "render")]
 mod snapshot;
+mod walk;
 
 use std::ffi::OsString;
 use std::io;
@@ -21,8 +22,9 @@ pub use memo::Memo;
 pub use memory::Memory;
 #[cfg(feature = "render")]
 pub use snapshot::{Freshness, Snapshot};
+pub use walk::Search;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, closest};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source, Sources, closest};
 use fence::{Fence, Refusal};
 
 pub const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -117,8 +119,8 @@ impl Files {
         Ok(found)
     }
 
-    /// For a file that need not exist. What is beyond the fence is an error all the same, so that a
-    /// project never renders to one thing with `--allow-path` and to another without.
+    /// For a file that need not exist. One that cannot be looked at is an error all the same, so that
+    /// a project never renders to one thing with permission, or `--allow-path`, and another without.
     pub fn find_if_there(
         &self,
         dir: &Path,
@@ -126,10 +128,9 @@ impl Files {
         origin: Origin,
     ) -> Result<Option<Found>> {
         match self.try_find(dir, path.as_ref()) {
-            Err(error) if Refusal::within(&error).is_some() => {
-                Err(self.unreadable(&dir.join(path), &error, origin))
-            }
-            outcome => Ok(outcome.ok()),
+            Ok(found) => Ok(Some(found)),
+            Err(error) if means_absence(&error) => Ok(None),
+            Err(error) => Err(self.unreadable(&dir.join(path), &error, origin)),
         }
     }
 
@@ -181,51 +182,25 @@ impl Files {
         Ok(())
     }
 
-    /// The files at most `depth` levels below `dir`, sorted, each under its path from there. Hidden
-    /// names are skipped, and a directory that links lead to twice is entered once.
-    pub fn walk(&self, dir: &Path, depth: usize, origin: Origin) -> Result<Vec<(PathBuf, Found)>> {
-        self.walk_for(dir, depth, origin, |_| true)
-    }
-
-    /// Like `walk`, for the paths that are `wanted`. At the last level no other is even looked at,
-    /// so it does not matter where its link leads.
-    pub fn walk_for(
-        &self,
-        dir: &Path,
-        depth: usize,
-        origin: Origin,
-        is_wanted: impl Fn(&Path) -> bool,
-    ) -> Result<Vec<(PathBuf, Found)>> {
-        let mut entered = std::collections::HashSet::from([dir.to_owned()]);
-        let mut pending = std::collections::VecDeque::from([(PathBuf::new(), dir.to_owned())]);
-        let mut files = Vec::new();
-        while let Some((way, dir)) = pending.pop_front() {
-            let names = self.list(&dir, origin)?;
-            for name in names.iter().filter(|name| !name.as_encoded_bytes().starts_with(b".")) {
-                let way = way.join(name);
-                let (is_wanted, descends) = (is_wanted(&way), way.iter().count() < depth);
-                if !is_wanted && !descends {
-                    continue;
-                }
-                let found = self.find(&dir, name, origin)?;
-                if !found.is_dir {
-                    files.extend(is_wanted.then_some((way, found)));
-                } else if descends && entered.insert(found.path.clone()) {
-                    pending.push_back((way, found.path));
-                }
-            }
-        }
-        files.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(files)
-    }
-
     /// Sorted, hidden names included.
     pub fn list(&self, dir: &Path, origin: Origin) -> Result<Vec<OsString>> {
         self.door().list(dir).map_err(|error| self.unreadable(dir, &error, origin))
     }
 
     pub fn bytes(&self, path: &Path, origin: Origin) -> Result<Vec<u8>> {
-        self.door().read(path).map_err(|error| self.unreadable(path, &error, origin))
+        let bytes =
+            self.door().read(path).map_err(|error| self.unreadable(path, &error, origin))?;
+        if is_lfs_pointer(&bytes) && self.is_confined() {
+            let message = format!("`{}` is a Git LFS pointer, not the file", self.display(path));
+            let hint = match self.is_vendored(path) {
+                true => {
+                    "git gives no LFS files to `vendor`; mirror the repository to a checkout that has them"
+                }
+                false => "run `git lfs pull`; in CI, check out with LFS",
+            };
+            return Err(Diagnostic::error(origin, message).rule(Rule::UNREADABLE_FILE).hint(hint));
+        }
+        Ok(bytes)
     }
 
     /// The file as text: UTF-8, or UTF-16 with a byte-order mark.
@@ -244,11 +219,11 @@ impl Files {
     }
 
     fn unreadable(&self, path: &Path, error: &io::Error, origin: Origin) -> Diagnostic {
-        if let Some(own) = error.get_ref().and_then(|inner| inner.downcast_ref::<Diagnostic>()) {
-            return own.clone().or_at(origin);
+        if let Some(own) = carried(error) {
+            return own.clone().or_at(origin).or_rule(Rule::UNREADABLE_FILE);
         }
         if let Some(refusal) = Refusal::within(error) {
-            return self.refused(path, refusal, origin);
+            return self.refused(path, refusal, origin).rule(Rule::UNREADABLE_FILE);
         }
         let hint = match error.kind() {
             io::ErrorKind::FileTooLarge => {
@@ -259,12 +234,14 @@ impl Files {
             _ => "name a regular file or a directory".to_owned(),
         };
         Diagnostic::error(origin, format!("cannot read `{}`: {error}", self.display(path)))
+            .rule(Rule::UNREADABLE_FILE)
             .hint(hint)
     }
 
     fn missing(&self, dir: &Path, path: &Path, origin: Origin) -> Diagnostic {
         let full = paths::clean(&dir.join(path));
-        let error = Diagnostic::error(origin, format!("`{}` does not exist", self.display(&full)));
+        let error = Diagnostic::error(origin, format!("`{}` does not exist", self.display(&full)))
+            .rule(Rule::MISSING_FILE);
         if let Some(near) = self.near(dir, path) {
             error.hint(format!("did you mean `{}`?", paths::slashed(near).display()))
         } else if path.to_string_lossy().contains('\\') {
@@ -293,6 +270,29 @@ impl Files {
     }
 }
 
+fn carried(error: &io::Error) -> Option<&Diagnostic> {
+    error.get_ref()?.downcast_ref()
+}
+
+/// What a remote input or a Flux source leaves out is not there for their readers.
+fn means_absence(error: &io::Error) -> bool {
+    use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
+    match carried(error) {
+        Some(cause) => cause.broken_rule() != Rule::NOT_VENDORED,
+        None => matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput),
+    }
+}
+
+/// What git checks out in place of a file while LFS is not set up. Its specification bounds the
+/// size, and puts `version` first; the second address is that of pre-release versions.
+fn is_lfs_pointer(bytes: &[u8]) -> bool {
+    let versions =
+        ["version https://git-lfs.github.com/spec/v1", "version https://hawser.github.com/spec/v1"];
+    bytes.len() < 1024
+        && versions.iter().any(|line| bytes.starts_with(line.as_bytes()))
+        && memchr::memmem::find(bytes, b"\noid sha256:").is_some()
+}
+
 fn count_link(links: &mut usize) -> io::Result<()> {
     *links += 1;
     if *links > MAX_LINKS { Err(io::Error::other("its symlinks form a loop")) } else { Ok(()) }
@@ -305,6 +305,7 @@ pub fn decode(bytes: &[u8], name: String, sources: &Sources) -> Result<Arc<Sourc
     if malformed {
         let at = source.origin(source.text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0));
         return Err(Diagnostic::error(at, "the file is not valid UTF-8")
+            .rule(Rule::UNREADABLE_FILE)
             .masked_if(true)
             .hint("save it as UTF-8"));
     }

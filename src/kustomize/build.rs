@@ -73,6 +73,7 @@ impl Bundle {
         if let SchemaChoice::Custom(document) = choice {
             self.note_unknown_kinds();
             self.set.schema = MergeSchema {
+                own: None,
                 custom: Some(document.clone()),
                 replaces_builtin: !self.used_builtin_schema,
             };
@@ -155,7 +156,7 @@ impl<'a> Builder<'a> {
         if !vertex.is_shared() {
             return self.apply(vertex, &mut bundle, trail.as_ref()).map(|()| bundle);
         }
-        let MergeSchema { custom, replaces_builtin } = &bundle.set.schema;
+        let MergeSchema { custom, replaces_builtin, .. } = &bundle.set.schema;
         let key = BaseKey {
             layer: std::ptr::from_ref(vertex).addr(),
             trail: trail.clone(),

@@ -84,6 +84,9 @@ impl Finish {
     ) -> Result<Output> {
         let config = config.as_ref().unwrap_or(Config::builtin());
         hash::add_suffixes(&mut set)?;
+        if root.is_some() {
+            references::check_subjects(&set)?;
+        }
         references::follow_renames(&mut set, &config.name_reference)?;
         vars::resolve(&mut set, &vars, &config.var_reference)?;
         set.iter().try_for_each(Resource::check_identity)?;

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::set::ResourceSet;
-use crate::diagnostic::{Result, closest};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, closest};
 use crate::transform::FieldSpec;
 use crate::transform::image::{self, ImageRules};
 
@@ -17,11 +17,23 @@ pub fn set(
     let note = |rule: usize, changed: bool| {
         most[rule].fetch_max(1 + u8::from(changed), Ordering::Relaxed);
     };
-    set.edit_all(|resource, _| rules.apply(&mut resource.root, specs, &note))?;
+    set.edit_all(|resource, _| {
+        rules.apply(&mut resource.root, specs, &note)?;
+        resource
+            .lineage
+            .doubts
+            .extend(rules.doubled_suffixes(&resource.root).into_iter().map(doubled));
+        Ok(())
+    })?;
     Ok(most
         .into_iter()
         .map(|most| most.into_inner().checked_sub(1).map(|changed| changed > 0))
         .collect())
+}
+
+fn doubled(suffix: Origin) -> Diagnostic {
+    Diagnostic::warning(Rule::DOUBLED_SUFFIX, suffix, "kustomize adds this suffix to a tag twice")
+        .hint("write the whole tag as `newTag`")
 }
 
 /// A hint for a rule that matched nothing.

@@ -137,6 +137,9 @@ impl<'a> Kustomizations<'a> {
             .iter()
             .map(|overlay| overlay.apply(&mut bundle, &self.0))
             .collect::<Result<_>>()?;
+        if layer.is_none() && overlays.iter().any(|overlay| !overlay.is_own()) {
+            references::check_subjects(&bundle.set)?;
+        }
         let finish = Finish { unsorted: layer.is_none(), ..Finish::default() };
         Ok((finish.apply(bundle, layer)?.resources, misses))
     }

@@ -11,10 +11,11 @@ use super::layer::Link;
 use super::patch::Patch;
 use super::set::ResourceSet;
 use super::step::{self, Action, Step};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::manifest::{Gvk, Resource, SelectorSpec};
-use crate::transform::FieldSpec;
+use crate::schema::CustomSchemas;
 use crate::transform::image::{ImageRule, ImageRules};
+use crate::transform::{FieldSpec, twins};
 use crate::yaml::{At, Node, Scalar, Style, Tag, Text, typing};
 
 /// What an overlay does, in the order in which it does it.
@@ -31,6 +32,9 @@ pub struct OverlayFields {
     pub annotations: At<Pairs>,
     /// Each with whether it may match nothing.
     pub images: Vec<(ImageRule, bool)>,
+    /// Set for a project's own overlay, to the custom kinds that the project declares. Any other
+    /// stands for a kustomization that Flux or helmfile would write.
+    pub own: Option<Arc<CustomSchemas>>,
 }
 
 pub struct OverlayPatch {
@@ -50,6 +54,7 @@ pub struct Overlay {
     images: ImageRules,
     /// For each image rule, whether it must match.
     required_images: Vec<bool>,
+    own: Option<Arc<CustomSchemas>>,
 }
 
 /// A patch or an image rule that matched nothing.
@@ -65,7 +70,8 @@ impl Miss {
         let is_near = near.is_some();
         let hint =
             near.unwrap_or_else(|| "correct it, remove it, or give it `optional: true`".into());
-        Self { error: Diagnostic::error(origin, message).hint(hint), is_near }
+        let error = Diagnostic::error(origin, message).rule(Rule::UNMATCHED_OVERLAY).hint(hint);
+        Self { error, is_near }
     }
 }
 
@@ -73,7 +79,7 @@ impl Overlay {
     pub fn new(fields: OverlayFields) -> Result<Self> {
         let mut patches = Vec::new();
         for entry in &fields.patches {
-            let each = Patch::of_overlay(entry)?.into_iter();
+            let each = Patch::of_overlay(entry, fields.own.is_some())?.into_iter();
             patches.extend(each.map(|patch| (patch, entry.origin, entry.is_optional)));
         }
         let namespace = Some(fields.namespace.clone()).filter(|namespace| !namespace.is_empty());
@@ -98,6 +104,7 @@ impl Overlay {
         }
         Ok(Self {
             namespace,
+            own: fields.own,
             components: fields
                 .components
                 .into_iter()
@@ -117,6 +124,10 @@ impl Overlay {
             && self.required_images.is_empty()
     }
 
+    pub(super) fn is_own(&self) -> bool {
+        self.own.is_some()
+    }
+
     /// The directories that must be loaded before it is applied.
     pub fn components(&self) -> impl Iterator<Item = &PathBuf> {
         self.components.iter().map(|link| &link.dir)
@@ -124,13 +135,30 @@ impl Overlay {
 
     pub(super) fn apply(&self, bundle: &mut Bundle, builder: &Builder) -> Result<super::Misses> {
         self.components.iter().try_for_each(|link| builder.apply_component(link, bundle, None))?;
+        // A write to one label would reach the selector, which a cluster does not let change.
+        if self.is_own() && bundle.set.iter().any(|it| it.lineage.twins > 0) {
+            bundle.set.begin("an overlay", Origin::UNKNOWN);
+            bundle.set.edit_all(|resource, _| {
+                twins::separate(resource);
+                Ok(())
+            })?;
+        }
         let mut misses = Vec::new();
+        let merges = self.patches.iter().any(|(patch, ..)| patch.is_merge());
+        bundle.set.schema.own = self.own.clone().filter(|_| merges).map(|mut known| {
+            // A rendered definition wins, since it is about to replace the cluster's.
+            if bundle.set.iter().any(|it| it.kind() == "CustomResourceDefinition") {
+                Arc::make_mut(&mut known).learn(bundle.set.iter());
+            }
+            known
+        });
         for (patch, entry, is_optional) in &self.patches {
             let miss = patch.apply_or_miss(&mut bundle.set, *entry).map_err(|error| {
                 error.or_at(*entry).related_unless_in_file(*entry, "while applying this")
             })?;
             misses.push(miss.filter(|_| !is_optional));
         }
+        bundle.set.schema.own = None;
         self.steps.iter().try_for_each(|step| step.apply(bundle, &builder.context))?;
         if !self.required_images.is_empty() {
             let config: &Config = bundle.config.as_ref().unwrap_or(Config::builtin());

@@ -8,11 +8,13 @@ use super::overlay::{Miss, OverlayPatch};
 use super::reader::{Reader, ignored_document, is_inline};
 use super::set::{Id, MAX_SUGGESTED, ResourceSet, remember_identity};
 use super::watch;
-use crate::diagnostic::{Diagnostic, Origin, Result, Source, closest};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source, closest};
 use crate::manifest::{Resource, Selector, SelectorSpec};
 use crate::schema::MergeSchema;
-use crate::transform::{JsonPatch, metadata, strategic_merge};
-use crate::yaml::{self, At, Node, Text, json};
+use crate::transform::{JsonPatch, audited_merge, metadata};
+use crate::yaml::{self, At, Entry, Node, Text, json};
+
+const METADATA_MAPS: [&str; 2] = ["labels", "annotations"];
 
 pub enum Patch {
     Merge {
@@ -129,7 +131,7 @@ impl Patch {
     }
 
     /// An overlay's patch. With a `target`, it need not say what it is for.
-    pub fn of_overlay(entry: &OverlayPatch) -> Result<Vec<Self>> {
+    pub fn of_overlay(entry: &OverlayPatch, is_own: bool) -> Result<Vec<Self>> {
         let target = entry.target.as_ref().map(Selector::new).transpose()?.map(Box::new);
         let patch = |document: &Node| {
             if document.as_seq().is_some() {
@@ -141,7 +143,11 @@ impl Patch {
             if target.is_none() || document.as_map().is_none() {
                 content.check_identity()?;
             }
-            let content = if target.is_some() { with_string_metadata(content) } else { content };
+            let content = match &target {
+                Some(_) if is_own => with_string_metadata_or_null(content),
+                Some(_) => with_string_metadata(content),
+                None => content,
+            };
             Ok(Self::Merge { content, target: target.clone(), options: entry.options })
         };
         entry.documents.iter().map(patch).collect()
@@ -271,10 +277,36 @@ fn strict_json(source: &Source) -> Result<Node> {
 /// kustomize rewrites the labels and annotations of most patches as strings, so there `null` sets
 /// "null" and does not delete.
 fn with_string_metadata(mut content: Resource) -> Resource {
-    for field in ["labels", "annotations"] {
+    for field in METADATA_MAPS {
+        let doubts = nulls_in(&content, field).into_iter().map(|Entry { key, value }| {
+            let message = format!("kustomize does not delete `{}` here, but sets it", key.text);
+            Diagnostic::warning(Rule::NULL_AS_TEXT, value.origin, message).hint(
+                "to delete it, list the patch under `patches` with no `target`, or use a JSON patch",
+            )
+        });
+        content.lineage.doubts.extend(doubts.filter(|doubt| doubt.origin().is_known()));
         metadata::edit(&mut content.root, field, Origin::UNKNOWN, |_| {});
     }
     content
+}
+
+/// In a project's own overlay `null` deletes, as it does in any other field.
+fn with_string_metadata_or_null(mut content: Resource) -> Resource {
+    for field in METADATA_MAPS {
+        let nulls = nulls_in(&content, field);
+        if !content.metadata(field).is_some_and(Node::is_null) {
+            metadata::edit(&mut content.root, field, Origin::UNKNOWN, |entries| {
+                nulls.into_iter().for_each(|it| entries.insert(it.key.text.as_str(), it.value));
+            });
+        }
+    }
+    content
+}
+
+/// A key with nothing after it is an empty string to kustomize, and is as likely meant so.
+fn nulls_in(content: &Resource, field: &str) -> Vec<Entry> {
+    let entries = content.metadata(field).map_or(&[][..], Node::entries).iter();
+    entries.filter(|it| it.value.is_null() && !it.value.text().is_empty()).cloned().collect()
 }
 
 fn merge(
@@ -299,7 +331,11 @@ fn merge(
     }
     // kustomize edits the object in place, so a patch cannot swap it for another.
     let replaces = patch.text_of("$patch") == "replace";
-    let Some(mut root) = strategic_merge(&resource.root, &patch, schema)? else {
+    let (merged, losses) = audited_merge(&resource.root, &patch, schema)?;
+    let is_secret = resource.is_secret();
+    let doubts = losses.into_iter().chain(content.lineage.doubts.iter().cloned());
+    resource.lineage.doubts.extend(doubts.map(|doubt| doubt.masked_if(is_secret)));
+    let Some(mut root) = merged else {
         resource.root = Node::null(resource.root.origin);
         return Ok(());
     };

@@ -7,7 +7,7 @@ use super::set::{CLUSTER, Id, ResourceSet};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::manifest::{Gvk, Lineage, Resource};
 use crate::schema::MergeSchema;
-use crate::transform::write;
+use crate::transform::{round_trip, write};
 use crate::yaml::{Kind, Node, Tag, Text};
 
 /// Up to this many objects of one former name, trying each is faster than an index.
@@ -379,4 +379,34 @@ impl Search<'_> {
             None => Ok(Some(first)),
         }
     }
+}
+
+/// kustomize reads the subjects of each RoleBinding to see which namespaces it can refer into, and
+/// stops at one that is not as it expects.
+pub fn check_subjects(set: &ResourceSet) -> Result<()> {
+    let check = |subject: &Node| {
+        if subject.kind() == Kind::Scalar {
+            let message = format!("a subject must be a map, not {}", subject.describe());
+            return Err(Diagnostic::error(subject.origin, message)
+                .hint("give it a `kind` and a `name`, or remove it"));
+        }
+        let Some((kind, namespace)) = subject.get("kind").zip(subject.get("namespace")) else {
+            return Ok(());
+        };
+        let is_account = kind.text() == "ServiceAccount";
+        let (field, value) = if is_account { ("namespace", namespace) } else { ("kind", kind) };
+        let typed = round_trip::to_json(value)?;
+        if typed.tag() == Some(Tag::Str) {
+            return Ok(());
+        }
+        let message = format!("a subject's `{field}` must be a string, not {}", typed.describe());
+        Err(Diagnostic::error(value.origin, message).hint(match typed.is_null() {
+            true => "give it a value, or remove the line",
+            false => "write one name, in quotes",
+        }))
+    };
+    set.iter().filter(|resource| resource.kind() == "RoleBinding").try_for_each(|binding| {
+        let subjects = binding.root.get("subjects").map_or(&[][..], Node::items);
+        subjects.iter().try_for_each(check).map_err(|error| binding.blame(error))
+    })
 }

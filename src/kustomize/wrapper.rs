@@ -51,7 +51,7 @@ impl Kustomizations<'_> {
             }
         }
         for entry in std::mem::take(&mut fields.patches) {
-            let patches = Patch::of_overlay(&entry)?;
+            let patches = Patch::of_overlay(&entry, false)?;
             patches
                 .iter()
                 .try_for_each(|patch| patch.apply(&mut bundle.set, entry.origin))

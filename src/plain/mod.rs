@@ -1,13 +1,15 @@
 //! Plain YAML and JSON, read as Kubernetes reads it.
 
-use std::path::{Component, Path, PathBuf};
+mod list;
+
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use globset::GlobBuilder;
+pub use list::list;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
+use crate::inputs::Files;
 use crate::inputs::remote::Expect;
-use crate::inputs::{Files, Found};
 use crate::manifest::{Resource, Sealed};
 use crate::parallel;
 use crate::yaml::{self, At, Document, Node, typing};
@@ -108,58 +110,4 @@ pub fn add_objects(document: &Node, resources: &mut Vec<Resource>) -> Result<()>
 fn for_kustomize(origin: Origin) -> Diagnostic {
     Diagnostic::error(origin, "this configures kustomize, and is not for a cluster")
         .hint("read its directory with `type: kustomize`")
-}
-
-/// The files that `path` names, sorted. From a directory or a glob, hidden names are left out, and
-/// from a directory also names without one of the `endings`. A `recursive` glob also looks for its
-/// last part in subdirectories, and takes the directories that it matches.
-pub fn list(
-    files: &Files,
-    dir: &Path,
-    path: &str,
-    origin: Origin,
-    recursive: bool,
-    endings: &[&str],
-) -> Result<Vec<PathBuf>> {
-    let has_ending = |name: &Path| {
-        endings.iter().any(|ending| name.to_string_lossy().to_ascii_lowercase().ends_with(ending))
-    };
-    let is_glob =
-        |part: &Component| part.as_os_str().to_string_lossy().contains(['*', '?', '[', '{']);
-    let fixed: PathBuf = Path::new(path).components().take_while(|part| !is_glob(part)).collect();
-    let pattern =
-        Path::new(path).strip_prefix(&fixed).ok().filter(|rest| !rest.as_os_str().is_empty());
-    let Some(pattern) = pattern
-        .filter(|_| files.try_find(dir, Path::new(path)).is_err())
-        .map(Path::to_string_lossy)
-    else {
-        let found = files.find(dir, path, origin)?;
-        if !found.is_dir {
-            return Ok(vec![found.path]);
-        }
-        let depth = if recursive { usize::MAX } else { 1 };
-        return Ok(files
-            .walk_for(&found.path, depth, origin, has_ending)?
-            .into_iter()
-            .map(|(_, Found { path, .. })| path)
-            .collect());
-    };
-    let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
-    let glob = glob
-        .map_err(|error| {
-            Diagnostic::error(origin, error.to_string())
-                .hint("write `*` for any name, and `**` for any directories")
-        })?
-        .compile_matcher();
-    let depth =
-        if recursive || pattern.contains("**") { usize::MAX } else { pattern.split('/').count() };
-    let matches_above = |name: &Path| {
-        let file = name.file_name().unwrap_or_default();
-        name.ancestors()
-            .skip(1)
-            .any(|dir| glob.is_match(dir.join(file)) || (has_ending(name) && glob.is_match(dir)))
-    };
-    let is_wanted = |name: &Path| glob.is_match(name) || (recursive && matches_above(name));
-    let below = files.walk_for(&files.find(dir, &fixed, origin)?.path, depth, origin, is_wanted)?;
-    Ok(below.into_iter().map(|(_, found)| found.path).collect())
 }

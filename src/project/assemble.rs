@@ -5,13 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::Project;
+use super::accept::{Acceptances, Site};
 use super::file::MatchMode;
 use super::findings::Findings;
 use super::job::Rendered;
 use super::secrets::{Allowlist, Refusals};
 use super::settings;
 use super::stage::Stage;
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
+use crate::diagnostic::{Diagnostic, Result, Rule, Sources};
 use crate::index::{Index, ManifestEntry};
 use crate::manifest::{Resource, go_regex, split_api_version};
 use crate::schema::{Scope, Scopes};
@@ -25,27 +26,53 @@ pub struct Assembly<'a> {
     scopes: Scopes,
 }
 
-/// Kinds whose scope nothing states, by group and kind, and the first object of each.
-#[derive(Default)]
-pub struct UnknownKinds(BTreeMap<(Text, Text), Origin>);
+/// An environment, and what is wrong with it as a whole.
+pub struct Assembled {
+    pub environment: tree::Environment,
+    errors: Vec<Diagnostic>,
+    /// The positions of the files of kinds whose scope nothing states.
+    of_unknown_kinds: Vec<usize>,
+}
 
-impl UnknownKinds {
-    pub fn extend(&mut self, more: Self) {
-        for (kind, origin) in more.0 {
-            self.0.entry(kind).or_insert(origin);
+impl Assembled {
+    pub fn report(&mut self, findings: &mut Findings, sources: &Sources) {
+        let tree::Environment { index, files, .. } = &self.environment;
+        for error in self.errors.drain(..) {
+            findings.add(error.in_files(sources), Some(&index.environment), None);
+        }
+        let site = Site { environment: Some(&index.environment), ..Site::default() };
+        for (file, warning) in files.iter().filter_map(|file| Some((file, broken_mac(file)?))) {
+            let site = Site { manifest: Some(&file.entry.manifest), ..site };
+            findings.add_about(warning.in_files(sources), site, file);
         }
     }
+}
 
-    pub fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        self.0.iter().map(|((group, kind), origin)| {
-            Diagnostic::warning(
-                Rule::UNKNOWN_SCOPE,
-                *origin,
-                format!("the scope of {kind}.{group} is unknown, so it is taken to be namespaced"),
-            )
-            .hint("list a file with its CustomResourceDefinition under `spec.crds`")
-        })
+/// One warning for each kind, at the first of its objects that is not accepted.
+pub fn report_unknown_kinds(all: &[Assembled], accepted: &Acceptances, findings: &mut Findings) {
+    let mut warnings = BTreeMap::new();
+    for Assembled { environment, of_unknown_kinds, .. } in all {
+        for file in of_unknown_kinds.iter().map(|at| &environment.files[*at]) {
+            let [group, kind, ..] = file.entry.identity();
+            if accepted.is_empty() && warnings.contains_key(&(group, kind)) {
+                continue;
+            }
+            let message = format!(
+                "the scope of `{kind}.{group}` is unknown, so it is taken to be namespaced"
+            );
+            let warning = Diagnostic::warning(Rule::UNKNOWN_SCOPE, file.origin, message)
+                .hint("list a file with its CustomResourceDefinition under `spec.crds`");
+            let site = Site {
+                environment: Some(&environment.index.environment),
+                manifest: Some(&file.entry.manifest),
+                objects: &Vec::from_iter(&file.object),
+            };
+            if !accepted.silences(&warning, site) {
+                warnings.entry((group, kind)).or_insert(warning);
+            }
+        }
     }
+    warnings.into_values().for_each(|warning| findings.add(warning, None, None));
 }
 
 impl<'a> Assembly<'a> {
@@ -98,10 +125,7 @@ impl<'a> Assembly<'a> {
         }
     }
 
-    pub fn finish(
-        mut self,
-        only: Option<Vec<Text>>,
-    ) -> (tree::Environment, Vec<Diagnostic>, UnknownKinds) {
+    pub fn finish(mut self, only: Option<Vec<Text>>) -> Assembled {
         let generated = self.parts.iter_mut().flat_map(|part| part.generated.drain(..)).collect();
         let expanded =
             self.parts.iter_mut().flat_map(|part| part.report.expanded.drain(..)).collect();
@@ -109,11 +133,10 @@ impl<'a> Assembly<'a> {
             self.parts.iter_mut().map(|part| std::mem::take(&mut part.report.parts)).collect();
         let mut files: Vec<File> =
             std::mem::take(&mut self.parts).into_iter().flat_map(|part| part.files).collect();
-        let mut unknown = UnknownKinds::default();
-        for file in &mut files {
+        let mut of_unknown_kinds = Vec::new();
+        for (at, file) in files.iter_mut().enumerate() {
             let scope = self.scope(file).unwrap_or_else(|| {
-                let [group, kind, ..] = file.entry.identity();
-                unknown.0.entry((group.into(), kind.into())).or_insert(file.origin);
+                of_unknown_kinds.push(at);
                 Scope::Namespaced
             });
             if scope == Scope::Cluster {
@@ -123,13 +146,13 @@ impl<'a> Assembly<'a> {
             file.entry.path = layout::path(&file.entry, scope);
         }
         let mut diagnostics = clashes(&files);
-        diagnostics.extend(files.iter().filter_map(broken_mac));
         let mut index = self.index(&of_flux).unwrap_or_else(|error| {
             diagnostics.push(error);
             Index { environment: self.stage.environment.name.value.clone(), ..Index::default() }
         });
         diagnostics.extend(super::genesis::add_to(&mut index, generated, &files));
-        (tree::Environment { index, files, only, expanded }, diagnostics, unknown)
+        let environment = tree::Environment { index, files, only, expanded };
+        Assembled { environment, errors: diagnostics, of_unknown_kinds }
     }
 
     fn drop_release_namespace(&self, file: &mut File) {
@@ -239,6 +262,7 @@ fn clashes<'a>(files: &'a [File]) -> Vec<Diagnostic> {
         };
         Some(
             Diagnostic::error(*origin, message)
+                .rule(Rule::DUPLICATE_OBJECT)
                 .related(first.origin, "the other one")
                 .hint("remove one, or give it another name or namespace"),
         )

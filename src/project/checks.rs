@@ -89,8 +89,8 @@ impl Project<'_> {
 
     /// The render reports a file that cannot be read.
     fn custom_kinds(&self, path: &At<Text>) -> Vec<Arc<CustomKind>> {
-        let objects = crate::plain::load(self.files, &self.dir, path, path.origin, false);
-        objects.iter().flatten().filter_map(CustomKind::of).map(Arc::new).collect()
+        let Ok(file) = self.crd_file(path) else { return Vec::new() };
+        file.objects.iter().filter_map(CustomKind::of).map(Arc::new).collect()
     }
 }
 

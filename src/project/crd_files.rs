@@ -5,10 +5,12 @@ use std::sync::Arc;
 use super::Project;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::helm::installed_by;
+use crate::manifest::Resource;
 use crate::schema::Scopes;
 use crate::yaml::{At, Text};
 
 pub struct CrdFile {
+    pub objects: Vec<Resource>,
     pub scopes: Scopes,
     pub apis: Vec<Text>,
 }
@@ -26,7 +28,7 @@ impl Project<'_> {
                     .hint("save one with `kubectl get crd NAME -o yaml`"));
             }
             let apis = objects.iter().flat_map(|object| installed_by(&object.root)).collect();
-            Ok(Arc::new(CrdFile { scopes, apis }))
+            Ok(Arc::new(CrdFile { objects, scopes, apis }))
         };
         self.crd_files.get_or_make(&path.value, read)
     }

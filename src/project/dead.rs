@@ -35,6 +35,13 @@ impl Project<'_> {
         suspects.into_values().collect()
     }
 
+    /// The values of `--set` that nothing has read in this run.
+    pub(super) fn unread_overrides(&self) -> impl Iterator<Item = Diagnostic> + use<> {
+        let unread = Effects::default();
+        self.note_unread(&self.overrides, &mut Vec::new(), &unread);
+        unread.dead(self.sources()).into_values()
+    }
+
     fn suspects(&self, stages: &[Stage]) -> BTreeMap<Place, Diagnostic> {
         let of_manifests =
             self.manifests.iter().flat_map(|manifest| &manifest.levels).map(|level| &level.vars);

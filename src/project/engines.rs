@@ -19,6 +19,7 @@ use super::render::Purpose;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, in_order};
 use crate::flux::{Cluster, Flux};
 use crate::helm::{Charts, Target};
+use crate::index;
 use crate::inputs::Memo;
 use crate::kustomize::{self, Kustomizations, LoadRestrictor, Options, Watch};
 use crate::manifest::Resource;
@@ -133,6 +134,18 @@ impl Input {
         if let Self::Kustomization { root, .. } = self { Some(root) } else { None }
     }
 
+    /// The rule of an error that stops its engine, and that has no narrower one.
+    pub fn rule(&self) -> Rule {
+        match self {
+            Self::Kustomization { .. } => Rule::KUSTOMIZE_ERROR,
+            Self::Chart(_) => Rule::HELM_ERROR,
+            Self::Helmfile(_) => Rule::HELMFILE_ERROR,
+            Self::Flux(_) => Rule::FLUX_ERROR,
+            Self::Templates(_) => Rule::TEMPLATE_ERROR,
+            Self::Secrets(_) | Self::Yaml(_) => Rule::INVALID_SOURCE,
+        }
+    }
+
     /// What else to try when it gives no objects.
     pub fn hint_if_empty(&self) -> &'static str {
         match self {
@@ -151,7 +164,7 @@ impl Input {
 }
 
 pub struct Engines<'a> {
-    project: &'a Project<'a>,
+    pub project: &'a Project<'a>,
     restricted: Kustomizations<'a>,
     unrestricted: Kustomizations<'a>,
     charts: Charts,
@@ -323,7 +336,8 @@ impl<'a> Engines<'a> {
         Ok(in_order(list.paths.par_iter().map(render).collect())?.into_iter().flatten().collect())
     }
 
-    /// A directory or a glob never leads to drench's own files, or into `vendor/` or the tree.
+    /// A directory or a glob never leads to drench's own files, or into `vendor/` or an environment's
+    /// tree. Other files below `output` are the user's.
     fn list(
         &self,
         Listing { dir, path, recursive }: &Listing,
@@ -333,13 +347,19 @@ impl<'a> Engines<'a> {
         let mut paths = plain::list(files, dir, path, Origin::UNKNOWN, *recursive, endings)?;
         let tree =
             files.try_find(project_dir, Path::new(output.as_str())).ok().map(|found| found.path);
-        let trees = tree.iter().chain(&self.project.other_tree);
-        let trees: Vec<_> = trees.filter(|tree| !project_dir.starts_with(tree)).collect();
+        let trees: Vec<_> = tree.iter().chain(&self.project.other_tree).collect();
+        let is_rendered = |tree: &Path, path: &Path| {
+            let mut below = path.strip_prefix(tree).into_iter().flatten();
+            let (Some(name), Some(_)) = (below.next(), below.next()) else { return false };
+            // Beside the sources, a directory of an environment's name is as likely one of them.
+            (!project_dir.starts_with(tree) && self.project.renders(&name.to_string_lossy()))
+                || files.try_find(tree, &Path::new(name).join(index::FILE_NAME)).is_ok()
+        };
         let is_remote = files.is_vendored(&dir.join(path.as_str()));
         paths.retain(|path| {
             !OWN_FILES.iter().any(|name| path.ends_with(name))
                 && (is_remote || !files.is_vendored(path))
-                && !trees.iter().any(|tree| path.starts_with(tree))
+                && !trees.iter().any(|tree| is_rendered(tree, path))
         });
         Ok(paths)
     }

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+use super::accept::AcceptSpec;
 use super::charts::HelmSpec;
 use super::checks::PolicySpec;
 use super::delivery::DeliverySpec;
@@ -121,6 +122,8 @@ pub struct Spec {
     pub mirrors: BTreeMap<Text, At<Text>>,
     /// Rules that `drench check` holds the rendered objects to.
     pub policies: Vec<PolicySpec>,
+    /// Warnings that are known and meant, which are then not shown.
+    pub accept: Vec<At<AcceptSpec>>,
     /// Tests that `drench-apply` runs before or after all manifests.
     #[schemars(with = "Vec<Test>")]
     pub tests: Vec<Node>,

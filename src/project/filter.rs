@@ -66,8 +66,13 @@ fn name(node: &Node) -> Result<Predicate> {
 
 /// A generator's hash changes with the data, so a name may leave it out.
 pub fn is_named(resource: &Resource, name: &str) -> bool {
+    resource.name() == name || stable_name(resource) == name
+}
+
+/// The name without a generator's hash.
+pub fn stable_name(resource: &Resource) -> &str {
     let unhashed = resource.name().rsplit_once('-').filter(|_| resource.lineage.hashed);
-    resource.name() == name || unhashed.is_some_and(|(stem, _)| stem == name)
+    unhashed.map_or(resource.name(), |(stem, _)| stem)
 }
 
 fn gvk(node: &Node) -> Result<Predicate> {

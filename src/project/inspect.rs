@@ -35,7 +35,7 @@ impl Project<'_> {
     /// The vars of each environment, or of each manifest if some are selected, and what is wrong
     /// with them.
     pub fn settings(&self, selection: &Selection) -> Result<(Vec<Settings>, Vec<Diagnostic>)> {
-        let mut findings = Findings::default();
+        let mut findings = Findings::new(&self.accepted, false);
         self.warnings.iter().for_each(|warning| findings.add(warning.clone(), None, None));
         let selected = self.select_manifests(selection)?;
         let mut lines = Lines::default();

@@ -15,18 +15,19 @@ use super::overlay::Overlay;
 use super::post_build::Holders;
 use super::render::Purpose;
 use super::secrets::Plaintext;
+use super::slips::note_misspelt;
 use super::stage::Stage;
 use super::{Project, filter};
-use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, in_order};
 use crate::flux::is_flux_group;
 use crate::helm::Target;
 use crate::index::ManifestEntry;
 use crate::kustomize::Misses;
 use crate::manifest::{Cause, Lineage, Predicate, Resource, Revision};
-use crate::schema::{self, Scopes};
+use crate::schema::{self, CustomSchemas, Scopes};
 use crate::template::Scope;
 use crate::tree::{Expanded, File};
-use crate::yaml::{At, Text};
+use crate::yaml::{At, Node, Text};
 
 pub struct Job<'a> {
     manifest: &'a Manifest,
@@ -37,6 +38,8 @@ pub struct Job<'a> {
     pub overlays: Vec<Arc<Overlay>>,
     own_filters: Vec<Predicate>,
     environment_filters: Vec<Predicate>,
+    /// All those filters as they are written, if the run looks for slips in them.
+    written_filters: Vec<Node>,
     allow_empty: bool,
     default_namespace: Option<Arc<At<Text>>>,
 }
@@ -46,6 +49,10 @@ pub struct Common {
     target: Arc<Target>,
     overlays: Vec<Arc<Overlay>>,
     filters: Vec<Predicate>,
+    /// The kinds of its `crds` files.
+    custom: Arc<CustomSchemas>,
+    /// Set if the run looks for slips in filters.
+    written_filters: Option<Vec<Node>>,
 }
 
 /// A manifest's objects before `postBuild`.
@@ -89,15 +96,25 @@ pub struct Rendered {
 impl Common {
     pub fn new(project: &Project, stage: &Stage, purpose: Purpose) -> Result<Self> {
         let Stage { environment, scope, .. } = stage;
+        let mut custom = CustomSchemas::default();
+        // The assembly reports a file that cannot be read.
+        let paths = environment.crds.iter().flat_map(|path| scope.expand_text(path));
+        paths.flat_map(|path| project.crd_file(&path)).for_each(|file| custom.learn(&file.objects));
+        let custom = Arc::new(custom);
         let overlay = |declared: &Arc<Declared>| {
             let (spec, id) = (declared.spec.overlay.as_ref()?, declared.name.origin);
-            Some(Overlay::new(id, spec, project.files, &project.dir, scope).map(Arc::new))
+            Some(
+                Overlay::new(id, spec, (project.files, &project.dir), scope, &custom).map(Arc::new),
+            )
         };
         let filters = environment.lineage.iter().filter_map(|it| it.spec.filter.as_ref());
         Ok(Self {
             target: Arc::new(project.target(stage, purpose)?),
             overlays: environment.lineage.iter().filter_map(overlay).collect::<Result<_>>()?,
+            written_filters: (purpose == Purpose::Check)
+                .then(|| filters.clone().map(|spec| spec.node.clone()).collect()),
             filters: filters.map(|spec| filter::predicate(spec, scope)).collect::<Result<_>>()?,
+            custom,
         })
     }
 }
@@ -121,7 +138,13 @@ impl<'a> Job<'a> {
         for level in manifest.levels.iter().rev() {
             if let Some(overlay) = &level.spec.overlay {
                 let (id, files) = (level.settings.origin, project.files);
-                overlays.push(Arc::new(Overlay::new(id, overlay, files, &level.dir, scope)?));
+                overlays.push(Arc::new(Overlay::new(
+                    id,
+                    overlay,
+                    (files, &level.dir),
+                    scope,
+                    &common.custom,
+                )?));
             }
             own_filters.extend(
                 level
@@ -141,7 +164,12 @@ impl<'a> Job<'a> {
             }
             None => common.target.clone(),
         };
+        let written_filters = common.written_filters.iter().flat_map(|of_environment| {
+            let own = manifest.levels.iter().filter_map(|level| level.spec.filter.as_ref());
+            own.map(|spec| &spec.node).chain(of_environment).cloned()
+        });
         Ok(Self {
+            written_filters: written_filters.collect(),
             target,
             manifest,
             scope,
@@ -169,7 +197,7 @@ impl<'a> Job<'a> {
         let edits: Vec<_> = self.overlays.iter().map(|overlay| &overlay.edits).collect();
         let is_edited = edits.iter().any(|overlay| !overlay.is_empty());
         let base = engines.base(&self.input, (self.scope, target), is_edited, &mut report);
-        let base = match base {
+        let base = match base.map_err(|error| error.or_rule(self.input.rule())) {
             // What Tazuna passes over in silence is often the cause.
             Err(error) if self.manifest.tazuna.is_some() => {
                 report.diagnostics.push(error);
@@ -178,7 +206,8 @@ impl<'a> Job<'a> {
             base => base?,
         };
         let (mut resources, rules) =
-            engines.kustomize(&self.input).overlaid(base, &edits, target)?;
+            (engines.kustomize(&self.input).overlaid(base, &edits, target))
+                .map_err(|error| error.or_rule(Rule::KUSTOMIZE_ERROR))?;
         let mut rules = self.overlays.iter().map(|overlay| overlay.id).zip(rules);
         if let Some((_, own)) = self.manifest.own().spec.overlay.as_ref().and_then(|_| rules.next())
             && !report.has_failed_parts()
@@ -197,6 +226,9 @@ impl<'a> Job<'a> {
         let passes = |filters: &[Predicate], resource: &Resource| {
             filters.iter().all(|filter| filter.matches(resource))
         };
+        for filter in &self.written_filters {
+            note_misspelt(filter, &resources, &engines.project.effects);
+        }
         let had_objects = !resources.is_empty();
         resources.retain(|resource| passes(&self.own_filters, resource));
         if resources.is_empty() && !self.allow_empty && !report.has_failed_parts() {
@@ -207,6 +239,7 @@ impl<'a> Job<'a> {
                 name.origin,
                 format!("the manifest `{}` has no objects", name.value),
             )
+            .rule(Rule::EMPTY_MANIFEST)
             .hint(format!("{cause}if that is meant, set `allowEmpty: true` on it")));
         }
         resources.retain(|resource| passes(&self.environment_filters, resource));
@@ -227,11 +260,24 @@ impl<'a> Job<'a> {
             }
         }
         let mut scopes = Scopes::of(&resources);
+        self.assume_target_namespace(&mut resources, &scopes);
         let of_flux =
             resources.iter().filter(|it| it.lineage.part.is_some() && is_flux_group(it.group()));
         of_flux.for_each(|it| scopes.declare(it.group(), it.kind(), schema::Scope::Namespaced));
         crate::helm::settle_namespaces(&mut resources, &scopes);
         Ok(Built { resources, scopes, report })
+    }
+
+    /// kustomize gives a namespace to every kind that it does not know. Here the kind's definition
+    /// has the last word, as it has over a release's namespace.
+    fn assume_target_namespace(&self, resources: &mut [Resource], scopes: &Scopes) {
+        let last = self.overlays.iter().rev().find_map(|it| it.edits.namespace.as_ref());
+        let Some(namespace) = last.cloned().map(Arc::new) else { return };
+        for resource in resources.iter_mut().filter(|it| namespace.value == it.namespace()) {
+            if scopes.get(resource.group(), resource.kind()) != Some(schema::Scope::Namespaced) {
+                resource.lineage.release_namespace = Some(namespace.clone());
+            }
+        }
     }
 
     pub fn finish(
@@ -254,6 +300,7 @@ impl<'a> Job<'a> {
                 }
                 let mut diagnostics = Vec::new();
                 let error = substitution.apply(resource, &mut diagnostics).err();
+                let error = error.map(|error| error.or_rule(Rule::SUBSTITUTION_ERROR));
                 diagnostics.into_iter().chain(error)
             };
             report
@@ -264,11 +311,18 @@ impl<'a> Job<'a> {
             Input::Secrets(input) => input.references(&self.manifest.name, &mut resources)?,
             _ => Vec::new(),
         };
+        let has_findings = !report.diagnostics.is_empty() || !report.of_parts.is_empty();
         let print = |resource: &Resource| {
             // Another manifest may yet show that such an object can have no namespace.
             let is_unsettled = resource.lineage.release_namespace.is_some()
                 && scopes.get(resource.group(), resource.kind()).is_none();
-            let object = (purpose != Purpose::Write || is_unsettled).then(|| resource.clone());
+            // `spec.accept` may ask which object a finding is about.
+            let may_be_asked = engines.project.accepted.reads_objects()
+                && (has_findings
+                    || resource.is_encrypted()
+                    || scopes.get(resource.group(), resource.kind()).is_none());
+            let is_kept = purpose != Purpose::Write || is_unsettled || may_be_asked;
+            let object = is_kept.then(|| resource.clone());
             let Lineage { part, placeholders, .. } = &resource.lineage;
             let mut file = engines.print(resource, part.as_ref().unwrap_or(&self.manifest.name))?;
             file.entry.placeholders = placeholders.iter().map(|name| name.value.clone()).collect();

@@ -1,5 +1,6 @@
 //! Projects: `drench.yaml`, its environments and manifests, and rendering them all in parallel.
 
+mod accept;
 mod apis;
 mod assemble;
 mod batch;
@@ -36,6 +37,7 @@ mod secrets;
 mod selection;
 mod settings;
 mod shard;
+mod slips;
 mod stage;
 mod stores;
 mod tazuna;
@@ -46,6 +48,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use accept::{Acceptances, Site};
 pub use checks::{Cluster, Demands, PolicySpec};
 pub use delivery::{Deliveries, Delivery};
 pub use inspect::{Listed, Settings};
@@ -56,7 +59,7 @@ pub use shard::Shard;
 pub use tazuna::SecretVars;
 pub use vars::merge;
 
-use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Sources};
+use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Rule, Sources};
 use crate::helm::Traces;
 use crate::index::{self, Index, ObjectEntry};
 use crate::inputs::{FileType, Files, Found, Memo, paths};
@@ -90,6 +93,7 @@ pub struct Project<'a> {
     allow_plaintext: Vec<At<Text>>,
     allows_placeholders: bool,
     policies: Arc<[PolicySpec]>,
+    pub accepted: Arc<Acceptances>,
     mirrors: BTreeMap<Text, At<Text>>,
     delivery: Option<Node>,
     tests: Vec<Node>,
@@ -111,6 +115,15 @@ impl<'a> Project<'a> {
     /// `path` is a project file or its directory. Without one, the working directory and then its
     /// parents are searched. `overrides` are `name=value` settings.
     pub fn load(
+        files: &'a Files,
+        path: Option<&Path>,
+        overrides: &[String],
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let named = |error: Diagnostic| error.or_rule(Rule::INVALID_PROJECT);
+        Self::read(files, path, overrides).map_err(|all| all.into_iter().map(named).collect())
+    }
+
+    fn read(
         files: &'a Files,
         path: Option<&Path>,
         overrides: &[String],
@@ -140,6 +153,7 @@ impl<'a> Project<'a> {
                 let spec = file.value.spec.value;
                 let output =
                     spec.output.unwrap_or_else(|| At::new("rendered".into(), Origin::UNKNOWN));
+                let accepted = Acceptances::new(&spec.accept, &environments, files, &dir)?;
                 let stores = stores::Stores::new(&spec.providers, &spec.tfstates);
                 Ok(Self {
                     files,
@@ -156,6 +170,7 @@ impl<'a> Project<'a> {
                     allow_plaintext: spec.secrets.allow_plaintext,
                     allows_placeholders: spec.secrets.allow_placeholders,
                     policies: spec.policies.into(),
+                    accepted: accepted.into(),
                     mirrors: spec.mirrors,
                     delivery: spec.delivery,
                     tests: spec.tests,

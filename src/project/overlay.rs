@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
@@ -11,6 +12,7 @@ use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::Files;
 use crate::inputs::remote::{Expect, without_credentials};
 use crate::kustomize::{self, Miss, OverlayFields, OverlayPatch};
+use crate::schema::CustomSchemas;
 use crate::template::{Scope, is_template};
 use crate::transform::image::ImageRule;
 use crate::yaml::{self, At, Kept, Node, Text};
@@ -28,9 +30,9 @@ impl Overlay {
     pub fn new(
         id: Origin,
         declared: &Kept<OverlaySpec>,
-        files: &Files,
-        dir: &Path,
+        (files, dir): (&Files, &Path),
         scope: &Scope,
+        custom: &Arc<CustomSchemas>,
     ) -> Result<Self> {
         declared.images.iter().try_for_each(check_image)?;
         let expanded = scope.expand(&without_patch_texts(&declared.node))?;
@@ -58,6 +60,7 @@ impl Overlay {
             )
         };
         let fields = OverlayFields {
+            own: Some(custom.clone()),
             components: spec.components.into_iter().map(component).collect::<Result<_>>()?,
             patches: spec
                 .patches

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::assemble::Assembly;
+use super::assemble::{Assembly, report_unknown_kinds};
 use super::findings::Findings;
 use super::job::Rendered;
 use super::overlay::Matches;
@@ -59,7 +59,8 @@ impl Project<'_> {
         selection: &Selection,
         progress: &dyn Progress,
     ) -> (Vec<tree::Environment>, Vec<Diagnostic>) {
-        let mut findings = Findings::default();
+        let refuses = matches!(purpose, Purpose::Write | Purpose::Check);
+        let mut findings = Findings::new(&self.accepted, refuses);
         self.warnings.iter().for_each(|warning| findings.add(warning.clone(), None, None));
         let environments =
             self.render_into(purpose, selection, progress, &mut findings).unwrap_or_else(|error| {
@@ -77,7 +78,9 @@ impl Project<'_> {
         progress: &dyn Progress,
         findings: &mut Findings,
     ) -> Result<Vec<tree::Environment>> {
-        if matches!(purpose, Purpose::Check | Purpose::Explain) {
+        // A watch recalls jobs, and does not see what those read.
+        let follows_overrides = !self.overrides.is_void() && self.recall.is_none();
+        if matches!(purpose, Purpose::Check | Purpose::Explain) || follows_overrides {
             self.reads.start();
         }
         let selected = self.select_manifests(selection)?;
@@ -135,26 +138,22 @@ impl Project<'_> {
                 .for_each(|warning| findings.add(warning, None, None));
         }
 
+        if purpose != Purpose::Check && follows_overrides && !findings.has_errors() {
+            self.unread_overrides().for_each(|warning| findings.add(warning, None, None));
+        }
+
         let only = (!selection.has_all_manifests()).then_some(only);
         let mut refusals = Refusals::default();
         assemblies.iter().for_each(|assembly| assembly.check_secrets(&mut refusals, findings));
-        let finished: Vec<_> =
+        let mut finished: Vec<_> =
             assemblies.into_par_iter().map(|assembly| assembly.finish(only.clone())).collect();
-        let mut environments = Vec::with_capacity(finished.len());
-        let mut unknown_kinds = super::assemble::UnknownKinds::default();
-        for (environment, diagnostics, unknown) in finished {
-            diagnostics.into_iter().for_each(|diagnostic| {
-                findings.add(
-                    diagnostic.in_files(&self.files.sources),
-                    Some(&environment.index.environment),
-                    None,
-                )
-            });
-            unknown_kinds.extend(unknown);
-            environments.push(environment);
-        }
+        finished.iter_mut().for_each(|one| one.report(findings, self.sources()));
         if !findings.has_errors() {
-            unknown_kinds.warnings().for_each(|warning| findings.add(warning, None, None));
+            report_unknown_kinds(&finished, &self.accepted, findings);
+        }
+        let environments: Vec<_> = finished.into_iter().map(|one| one.environment).collect();
+        if !findings.has_errors() && selection.has_all_manifests() {
+            self.report_emptied(&stages, &environments, findings);
         }
         if !self.allows_placeholders {
             let error = super::flux::refuse_placeholders(&environments);

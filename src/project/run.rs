@@ -63,9 +63,8 @@ impl Project<'_> {
             };
             let (environment, manifest) =
                 (&stages[at].environment.name, &self.manifests[manifest].name);
-            for diagnostic in diagnostics {
-                findings.add(diagnostic.in_files(sources), Some(environment), Some(manifest));
-            }
+            let files = rendered.as_ref().map_or(&[][..], |rendered| &rendered.files);
+            findings.add_of_manifest(&diagnostics, (environment, manifest), files, sources);
             rendered
         };
         let stage = |(at, results): (usize, Vec<_>)| {

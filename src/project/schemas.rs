@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 
+use super::accept::AcceptSpec;
 use super::file::{KustomizeSpec, ManifestType, Metadata, ParallelSpec, Spec};
 use super::hints::Rule;
 use super::overlay_file::{FilterSpec, ImageSpec, OverlaySpec, PatchSpec, SubstituteFrom};
@@ -41,7 +42,7 @@ inline_schema!(Node, |_| json_schema!({}));
 inline_schema!(At<Text>, |_| json_schema!({"type": ["string", "number", "boolean"]}));
 transparent!(At: Metadata, Spec, ManifestType, KustomizeSpec, ParallelSpec, Rule);
 transparent!(At: FilterSpec, ImageSpec, PatchSpec, SubstituteFrom);
-transparent!(At: Backend, FileSpec, SourceSpec);
+transparent!(At: Backend, FileSpec, SourceSpec, AcceptSpec, Vec<At<Text>>);
 transparent!(Kept: OverlaySpec, At<FilterSpec>);
 
 #[cfg(test)]

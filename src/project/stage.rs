@@ -10,7 +10,7 @@ use super::findings::Findings;
 use super::hints::{self, Hints};
 use super::manifests::Manifest;
 use super::{Project, Selection, vars};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Result, Rule};
 use crate::template::{Scope, is_template};
 use crate::yaml::Node;
 
@@ -181,7 +181,12 @@ impl Project<'_> {
         let wrong = rules.iter().flat_map(|hints| {
             hints.warnings.iter().cloned().chain(hints.violations(&vars, files, sources))
         });
-        Report { missing: missing.collect(), wrong: wrong.chain(scope.err().cloned()).collect() }
+        let of_hint = |problem: Diagnostic| problem.or_rule(Rule::HINT_VIOLATION);
+        let unexpanded = scope.err().map(|error| error.clone().or_rule(Rule::TEMPLATE_ERROR));
+        Report {
+            missing: missing.map(of_hint).collect(),
+            wrong: wrong.map(of_hint).chain(unexpanded).collect(),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::legacy::{self, Layout};
+use crate::manifest::Resource;
 use crate::yaml::{Node, Text};
 
 /// A chain of `$ref`s longer than this is a loop.
@@ -48,9 +49,34 @@ pub struct MergeSchema {
     pub custom: Option<Arc<OpenApi>>,
     /// The custom document stands in place of the built-in merge keys, not beside them.
     pub replaces_builtin: bool,
+    /// Set while a project's own overlay patches, which need not give kustomize's bytes.
+    pub own: Option<Arc<CustomSchemas>>,
+}
+
+/// The schema of each version of each custom kind, by API version and kind.
+#[derive(Clone, Debug, Default)]
+pub struct CustomSchemas(FxHashMap<(Text, Text), Node>);
+
+impl CustomSchemas {
+    /// Learns from the CustomResourceDefinitions among `objects`.
+    pub fn learn<'a>(&mut self, objects: impl IntoIterator<Item = &'a Resource>) {
+        let definitions = objects.into_iter().filter(|it| it.kind() == "CustomResourceDefinition");
+        for spec in definitions.filter_map(|definition| definition.root.get("spec")) {
+            let kind = spec.get("names").map_or("", |names| names.text_of("kind"));
+            for version in spec.get("versions").map_or(&[][..], Node::items) {
+                let api_version = format!("{}/{}", spec.text_of("group"), version.text_of("name"));
+                let schema = version.get("schema").and_then(|it| it.get("openAPIV3Schema"));
+                self.0.extend(schema.map(|it| ((api_version.into(), kind.into()), it.clone())));
+            }
+        }
+    }
 }
 
 impl MergeSchema {
+    pub fn is_own(&self) -> bool {
+        self.own.is_some()
+    }
+
     pub fn is_builtin_kind(api_version: &str, kind: &str) -> bool {
         legacy::kind(api_version, kind).is_some()
     }
@@ -72,7 +98,14 @@ impl MergeSchema {
             .custom
             .as_ref()
             .and_then(|custom| custom.kinds.get(&(api_version.into(), kind.into())));
-        match custom {
+        let defined = || {
+            self.own
+                .as_ref()
+                .filter(|own| !own.0.is_empty())?
+                .0
+                .get(&(api_version.into(), kind.into()))
+        };
+        match custom.or_else(defined) {
             Some(definition) => Some(Shape::Custom(self, definition)),
             None if self.replaces_builtin => None,
             None => Some(Shape::Builtin(legacy::kind(api_version, kind)?.layout)),
@@ -133,11 +166,13 @@ impl<'a> Shape<'a> {
         match self {
             Self::Builtin(Layout::List(keys, _)) => Some(keys.to_vec()),
             Self::Builtin(Layout::Map(_)) => None,
-            Self::Custom(_, node) => {
-                let merges = node
-                    .text_of("x-kubernetes-patch-strategy")
-                    .split(',')
-                    .any(|way| way == "merge");
+            Self::Custom(schema, node) => {
+                let is_keyed = schema.is_own() && node.text_of("x-kubernetes-list-type") == "map";
+                let merges = is_keyed
+                    || node
+                        .text_of("x-kubernetes-patch-strategy")
+                        .split(',')
+                        .any(|way| way == "merge");
                 merges.then(|| match node.get("x-kubernetes-list-map-keys") {
                     Some(keys) => keys.items().iter().map(Node::text).collect(),
                     None => node

@@ -8,7 +8,7 @@ mod openapi;
 mod releases;
 mod scope;
 
-pub use merge::{MergeSchema, OpenApi, Shape};
+pub use merge::{CustomSchemas, MergeSchema, OpenApi, Shape};
 pub use openapi::{CustomKind, Pattern, Syntax, Verdict, judge, quantity};
 pub use releases::{Release, Standing, served_kinds, standing};
 pub use scope::{Scope, Scopes};

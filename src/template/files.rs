@@ -8,7 +8,7 @@ use minijinja::{Environment, Error, State, Value};
 
 use super::documents::{self, Run};
 use super::filters::carried;
-use super::{Scope, guard, jinja};
+use super::{Scope, guard, jinja, namespaces};
 use crate::diagnostic::{Origin, Result, Source};
 use crate::inputs::{Files, Memo};
 use crate::yaml::Node;
@@ -85,6 +85,7 @@ impl Shelf {
         };
         let source = self.files.template(&found.path, Origin::UNKNOWN)?;
         documents::check_text(&source)?;
+        let source = namespaces::guard_source(&source, &self.files.sources);
         self.captures.fetch_or(documents::captures(&source.text), Ordering::Relaxed);
         let dir = found.path.parent().unwrap_or(&found.path).into();
         Ok(Some(self.templates.get_or_make(name, || (source, dir)).0.text.clone()))

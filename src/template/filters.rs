@@ -8,7 +8,7 @@ use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs, from_args};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::value::{self, TooEarly};
-use super::{documents, guard};
+use super::{documents, guard, namespaces};
 use crate::diagnostic::{Diagnostic, Origin, Sources};
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{self, Node, Scalar, Tag, json, typing};
@@ -34,6 +34,7 @@ pub fn add_to(jinja: &mut Environment) {
     jinja.add_function("fail", |message: &str| {
         Err::<Value, _>(refusal(guard::restore(message), "the template refuses these vars"))
     });
+    jinja.add_filter(namespaces::FILTER, namespaces::assigned);
     // These two are for HTML.
     jinja.remove_filter("escape");
     jinja.remove_filter("e");
@@ -44,7 +45,7 @@ pub fn carried(diagnostic: Diagnostic) -> Error {
     Error::from(ErrorKind::InvalidOperation).with_source(diagnostic)
 }
 
-fn refusal(message: impl Into<String>, hint: &str) -> Error {
+pub fn refusal(message: impl Into<String>, hint: &str) -> Error {
     carried(Diagnostic::error(Origin::UNKNOWN, message).hint(hint))
 }
 

@@ -5,6 +5,7 @@ mod files;
 mod filters;
 mod guard;
 mod jinja;
+mod namespaces;
 mod reads;
 mod strings;
 mod tags;

@@ -8,7 +8,7 @@ use minijinja::{Environment, Value, context};
 
 use super::documents::{self, Run};
 use super::value::{self, TooEarly};
-use super::{Reads, guard, jinja, tags};
+use super::{Reads, guard, jinja, namespaces, tags};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources};
 use crate::yaml::{At, Node, Scalar, Tag, Text};
 
@@ -112,6 +112,7 @@ impl Scope {
     /// The YAML documents in a string, such as a patch, with the values in them kept as data.
     pub fn expand_yaml(&self, source: &Arc<Source>, sources: &Sources) -> Result<Vec<Node>> {
         documents::check_text(source)?;
+        let source = &namespaces::guard_source(source, sources);
         let run = Run {
             sources,
             source_of: &|_| Some(source.clone()),
@@ -149,6 +150,7 @@ impl Scope {
     /// A string that is one expression and nothing else takes the expression's type.
     fn evaluate(&self, text: &str, origin: Origin, too_early: &TooEarly) -> Result<Node> {
         tags::check(text, |_| origin)?;
+        let text = &namespaces::guard_text(text);
         guard::with(false, || self.evaluate_unguarded(text, origin, too_early))
     }
 

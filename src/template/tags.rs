@@ -1,5 +1,7 @@
-//! Bounds the length of a template's tags. minijinja compiles a chain such as `a + b + …` by
-//! recursion, and has no limit of its own for that.
+//! Finds a template's tags, and bounds their length. minijinja compiles a chain such as `a + b + …`
+//! by recursion, and has no limit of its own for that.
+
+use std::ops::Range;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 
@@ -8,27 +10,34 @@ const MAX_CHARACTERS: usize = 20_000;
 
 /// `origin` gives the place of an offset in `text`.
 pub fn check(text: &str, origin: impl Fn(usize) -> Origin) -> Result<()> {
+    if text.len() <= MAX_CHARACTERS {
+        return Ok(());
+    }
+    all(text).find(|(_, characters)| *characters > MAX_CHARACTERS).map_or(Ok(()), |(tag, _)| {
+        let message = format!("this tag has more than {MAX_CHARACTERS} characters");
+        Err(Diagnostic::error(origin(tag.start), message)
+            .hint("close it, split it, or move its data into vars"))
+    })
+}
+
+/// Each tag outside comments and `raw` blocks, and how many of its characters count.
+pub fn all(text: &str) -> impl Iterator<Item = (Range<usize>, usize)> {
     let mut at = 0;
-    while text.len() - at > MAX_CHARACTERS
-        && let Some(start) = text[at..].find('{').map(|found| at + found)
-    {
-        let rest = &text[start..];
-        at = start
-            + match rest.as_bytes().get(1) {
-                Some(b'#') => rest.find("#}").unwrap_or(rest.len()),
+    std::iter::from_fn(move || {
+        loop {
+            let start = at + text[at..].find('{')?;
+            let rest = &text[start..];
+            match rest.as_bytes().get(1) {
+                Some(b'#') => at = start + rest.find("#}").unwrap_or(rest.len()),
                 Some(b'{' | b'%') => {
                     let (length, characters) = measure(rest.as_bytes());
-                    if characters > MAX_CHARACTERS {
-                        let message = format!("this tag has more than {MAX_CHARACTERS} characters");
-                        return Err(Diagnostic::error(origin(start), message)
-                            .hint("close it, split it, or move its data into vars"));
-                    }
-                    length + raw_text(rest, length)
+                    at = start + length + raw_text(rest, length);
+                    return Some((start..start + length, characters));
                 }
-                _ => 1,
-            };
-    }
-    Ok(())
+                _ => at = start + 1,
+            }
+        }
+    })
 }
 
 /// The length of the tag that `text` starts with, and how many of its characters count.

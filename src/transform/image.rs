@@ -94,6 +94,20 @@ impl ImageRules {
         self.rules.iter().map(|rule| &rule.name)
     }
 
+    /// Where each `tagSuffix` stands that an image of `root` has been given twice.
+    pub fn doubled_suffixes(&self, root: &Node) -> Vec<Origin> {
+        let mut doubled = Vec::new();
+        for suffix in self.rules.iter().map(|rule| &rule.tag_suffix).filter(|it| !it.is_empty()) {
+            root.map_scalars(|scalar, origin| {
+                if origin == suffix.origin && scalar.text.ends_with(suffix.repeat(2).as_str()) {
+                    doubled.push(origin);
+                }
+                None
+            });
+        }
+        doubled
+    }
+
     pub fn count(&self) -> usize {
         self.rules.len()
     }

@@ -3,6 +3,7 @@
 //! The merge passes over the whole object, patched or not: it drops fields with no value, and
 //! repeated items of merged lists.
 
+use super::merge_loss::Losses;
 use super::write;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::schema::{MergeSchema, Shape};
@@ -12,14 +13,25 @@ pub(super) const DIRECTIVE: &str = "$patch";
 
 /// The patched object, or `None` if the patch deletes it.
 pub fn strategic_merge(target: &Node, patch: &Node, schema: &MergeSchema) -> Result<Option<Node>> {
-    Ok(Merger { schema, in_new_content: false }
-        .merge(Some(target), Some(patch), None)?
-        .or_keep(Some(target)))
+    audited_merge(target, patch, schema).map(|(merged, _)| merged)
+}
+
+/// Like `strategic_merge`, with a warning for each thing that the merge loses unasked.
+pub fn audited_merge(
+    target: &Node,
+    patch: &Node,
+    schema: &MergeSchema,
+) -> Result<(Option<Node>, Vec<Diagnostic>)> {
+    let losses = Losses::default();
+    let merger = Merger { schema, losses: &losses, in_new_content: false };
+    let merged = merger.merge(Some(target), Some(patch), None)?.or_keep(Some(target));
+    Ok((merged, losses.into_inner()))
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Merger<'a> {
-    schema: &'a MergeSchema,
+    pub(super) schema: &'a MergeSchema,
+    pub(super) losses: &'a Losses,
     /// Inside a map that the patch adds or replaces.
     pub(super) in_new_content: bool,
 }
@@ -155,11 +167,13 @@ impl<'a> Merger<'a> {
         // Stays `None` for as long as every field is the same.
         let mut merged: Option<Vec<Entry>> = None;
         for (at, entry) in entries.iter().enumerate() {
-            let outcome = match self.merge(
-                Some(&entry.value),
-                change_of.get(&entry.key.text),
-                field_shape(entry),
-            )? {
+            let (change, shape) = (change_of.get(&entry.key.text), field_shape(entry));
+            if let Some(list) = change.filter(|change| change.as_seq().is_some())
+                && shape.and_then(Shape::merge_keys).is_none()
+            {
+                self.doubt_replacement(&entry.key.text, &entry.value, list);
+            }
+            let outcome = match self.merge(Some(&entry.value), change, shape)? {
                 Outcome::Same => write::guarded(&entry.value).map_or(Outcome::Same, Outcome::New),
                 Outcome::New(value) => {
                     let mut slot = entry.value.clone();

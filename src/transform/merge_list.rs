@@ -2,7 +2,7 @@
 //!
 //! With one key, the patch's items come first. With several, its new items come first and the rest
 //! keep their places. kustomize has odd answers when items lack a key; they are kept, because a
-//! repository's output must not change.
+//! repository's output must not change, and `merge_loss` finds those that lose something.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -84,6 +84,7 @@ impl<'a> Merger<'a> {
             complete_each_other(&mut identities);
         }
         identities.iter_mut().for_each(|id| *id = used.iter().map(|at| id[*at].clone()).collect());
+        let all_keys = keys;
         let keys: &[&str] = &used.iter().map(|at| keys[*at]).collect::<Vec<_>>();
 
         let merge_item =
@@ -95,8 +96,19 @@ impl<'a> Merger<'a> {
                 // The old item outlives a `$patch: replace` in one of the patch's items.
                 Ok(merged.map(|item| (item, old.is_none() || !replaces)))
             };
+        let given = (existing.unwrap_or_default(), changes);
         if is_regular {
-            return all_keyed(&old, changes, &identities, keys, merge_item);
+            let merged = all_keyed(&old, changes, &identities, keys, merge_item)?;
+            // An item that is repeated, or that the patch replaces, stays as it was.
+            let may_be_odd = !changes.is_empty()
+                && existing.is_some()
+                && (has_repeats(&old, keys)
+                    || changes.iter().any(|it| it.text_of(DIRECTIVE) == "replace"));
+            return if may_be_odd {
+                self.audited(merged, given, all_keys, shape)
+            } else {
+                Ok(merged)
+            };
         }
 
         let mut changes: Vec<Node> = changes.iter().copied().cloned().collect();
@@ -140,8 +152,13 @@ impl<'a> Merger<'a> {
             }
             put(&mut merged, keys, &id, Some(item));
         }
-        Ok(merged)
+        self.audited(merged, given, all_keys, shape)
     }
+}
+
+fn has_repeats(items: &[Node], keys: &[&str]) -> bool {
+    let mut seen = FxHashSet::default();
+    items.len() > 1 && !items.iter().all(|item| seen.insert(identity(item, keys)))
 }
 
 fn by_value(old: &[Node], changes: &[&Node]) -> Result<Vec<Node>> {

@@ -6,6 +6,7 @@ pub mod image;
 mod json_patch;
 mod merge;
 mod merge_list;
+mod merge_loss;
 pub mod metadata;
 pub mod round_trip;
 pub mod substitute;
@@ -14,4 +15,4 @@ pub mod write;
 
 pub use field_spec::FieldSpec;
 pub use json_patch::JsonPatch;
-pub use merge::strategic_merge;
+pub use merge::{audited_merge, strategic_merge};

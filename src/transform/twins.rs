@@ -28,6 +28,13 @@ pub fn sync(resource: &mut Resource) {
     }
 }
 
+/// From now on, each field of the object changes alone.
+pub fn separate(resource: &mut Resource) {
+    if std::mem::take(&mut resource.lineage.twins) > 0 {
+        resource.root = separated(&resource.root);
+    }
+}
+
 /// A copy that no longer changes with anything.
 pub fn separated(node: &Node) -> Node {
     node.map_scalars(|scalar, origin| {

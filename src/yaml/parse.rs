@@ -10,7 +10,7 @@ use super::events::{Event, Events, SyntaxError};
 use super::typing::resolve;
 use super::{Entry, Key, Kind, Map, Node, Scalar, Style, Tag, Text, Value};
 use super::{advice, everyday};
-use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source, in_order};
 use crate::parallel;
 
 /// Every walk over a tree recurses, so this bounds the stack.
@@ -233,7 +233,7 @@ impl<'a> Parser<'a> {
     fn alias(&mut self, name: &str, origin: Origin, depth: usize) -> Result<Node> {
         // The name stays out of the message: it may be a password that starts with `*`.
         let anchored = self.anchors.get(name).ok_or_else(|| {
-            Diagnostic::error(origin, "invalid YAML: this alias has no anchor")
+            Diagnostic::error(origin, "invalid YAML: this alias has no anchor").rule(Rule::INVALID_YAML)
                 .hint("define it with `&` earlier in this document, or quote a value that starts with `*`")
         })?;
         self.weight += anchored.weight;
@@ -285,6 +285,7 @@ impl<'a> Parser<'a> {
         let hint = advice::for_syntax_error(text, offset, problem);
         let diagnostic =
             Diagnostic::error(self.source.origin(offset), format!("invalid YAML: {problem}"))
+                .rule(Rule::INVALID_YAML)
                 .hint(hint);
         match error.context {
             Some((context, at)) => diagnostic.related(self.source.origin(self.start + at), context),

@@ -2,6 +2,7 @@
 
 mod harness;
 
+mod accept;
 mod apply;
 mod argocd;
 mod artifacts;

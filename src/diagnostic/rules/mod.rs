@@ -86,3 +86,43 @@ impl Rule {
         matches!(self.class(), Class::Refusal | Class::Warning)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+    use std::fs;
+    use std::path::Path;
+
+    use super::*;
+
+    fn table((heading, rules): (&str, &[Rule])) -> String {
+        let row = |rule: &Rule| {
+            let class = format!("{:?}", rule.class()).to_lowercase();
+            format!("| `{}` | {class} | {} |\n", rule.name(), rule.summary())
+        };
+        let rows: BTreeSet<String> = rules.iter().map(row).collect();
+        format!(
+            "\n## {heading}\n\n| Rule | Class | Finds |\n|---|---|---|\n{}",
+            String::from_iter(rows)
+        )
+    }
+
+    /// The page's introduction is written by hand, and the rest from the rules.
+    #[test]
+    fn the_page_of_rules_is_golden() {
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/rules.md");
+        let old = fs::read_to_string(&path).unwrap();
+        let introduction = old.split("\n## ").next().unwrap();
+        let areas = Rule::AREAS.into_iter().filter(|(_, rules)| !rules.is_empty());
+        let new = introduction.to_owned() + &areas.map(table).collect::<String>();
+        if std::env::var_os("UPDATE_GOLDENS").is_some() {
+            return fs::write(path, new).unwrap();
+        }
+        assert!(old == new, "docs/rules.md is stale; scripts/update-goldens rewrites it");
+    }
+
+    #[test]
+    fn no_two_rules_share_a_name() {
+        assert_eq!(BTreeSet::from_iter(Rule::all().map(Rule::name)).len(), Rule::all().count());
+    }
+}

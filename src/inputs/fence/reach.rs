@@ -28,9 +28,14 @@ impl Files {
         });
     }
 
+    /// Whether it reads for a project, and not for a stand-in.
+    pub fn is_confined(&self) -> bool {
+        self.fence.root.get().is_some()
+    }
+
     /// Whether `path` is a project's own, and not a stand-in's or one that is pinned.
     pub fn is_projects_own(&self, path: &Path) -> bool {
-        self.fence.root.get().is_some() && !self.is_vendored(path)
+        self.is_confined() && !self.is_vendored(path)
     }
 
     /// The top of the git checkout that holds `dir`.

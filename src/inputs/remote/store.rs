@@ -10,7 +10,7 @@ use bytes::Bytes;
 
 use super::{Item, Key, LISTING_ENDING, LOCK_FILE, Listing, Lock, Pin, Remote, Snapshot};
 use super::{Trust, VENDOR_DIR, Vendored};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::index::sha256;
 use crate::inputs::paths::slashed;
 use crate::inputs::{FileType, Files, Found, Inputs, MAX_FILE_BYTES, Memo};
@@ -127,6 +127,7 @@ impl Store {
             self.miss(choices, origin);
             let message = format!("{} {UNLOCKED}", choices[0].key);
             return Err(Diagnostic::error(origin, message)
+                .rule(Rule::NOT_VENDORED)
                 .hint(format!("run `{}`; rendering never uses the network", self.command)));
         };
         self.note_use(key, remote, origin)?;
@@ -212,6 +213,7 @@ impl Store {
         let path = slashed(path.into());
         let message = format!("`{}/{}` {problem}", self.shown_dir, path.display());
         Diagnostic::error(Origin::UNKNOWN, message)
+            .rule(Rule::NOT_VENDORED)
             .hint(format!("run `{}`, which restores what is pinned", self.command))
     }
 

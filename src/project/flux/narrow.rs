@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use globset::{Glob, GlobMatcher};
 
-use crate::diagnostic::{Diagnostic, Origin, choices};
+use crate::diagnostic::{Diagnostic, Origin, Rule, choices};
 use crate::flux::PREFIXES;
 use crate::project::findings::Findings;
 use crate::project::job::Rendered;
@@ -68,15 +68,15 @@ impl Project<'_> {
                 }
                 rendered.files.retain(|file| is_chosen(&file.entry.manifest));
                 rendered.plaintext.retain(|secret| secret.part.as_ref().is_none_or(is_chosen));
-                for (name, found) in std::mem::take(&mut rendered.report.of_parts) {
-                    if is_chosen(&name) || affects_others(&name, &found) {
-                        let environment = &stage.environment.name;
-                        findings.add(
-                            found.in_files(self.sources()),
-                            Some(environment),
-                            Some(&name),
-                        );
-                    }
+                let mut found = std::mem::take(&mut rendered.report.of_parts);
+                found.retain(|(name, found)| is_chosen(name) || affects_others(name, found));
+                for of_part in found.chunk_by(|a, b| a.0 == b.0) {
+                    let all: Vec<_> = of_part
+                        .iter()
+                        .map(|(_, it)| it.clone().or_rule(Rule::FLUX_ERROR))
+                        .collect();
+                    let place = (&stage.environment.name.value, &of_part[0].0);
+                    findings.add_of_manifest(&all, place, &rendered.files, self.sources());
                 }
             }
         }

@@ -39,6 +39,7 @@ pub struct Spec {
     pub secrets: Option<Node>,
     pub mirrors: Option<Node>,
     pub policies: Option<Node>,
+    pub accept: Option<Node>,
     pub delivery: Option<Node>,
     pub kube_version: Option<Node>,
     pub helm_version: Option<Node>,

@@ -171,7 +171,7 @@ impl<'a> Reader<'a> {
         for manifest in &mut manifests {
             manifest.tazuna = extras.get(&manifest.name.value).cloned();
         }
-        let Spec { output, secrets, mirrors, policies, delivery, .. } = spec;
+        let Spec { output, secrets, mirrors, policies, accept, delivery, .. } = spec;
         let shared = map(
             origin,
             [
@@ -179,6 +179,7 @@ impl<'a> Reader<'a> {
                 ("secrets", secrets),
                 ("mirrors", mirrors),
                 ("policies", policies),
+                ("accept", accept),
                 ("delivery", delivery),
             ],
         );

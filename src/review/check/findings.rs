@@ -5,7 +5,7 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::{Diagnostic, Sources};
+use crate::diagnostic::{Diagnostic, Rule, Sources};
 use crate::index::ObjectEntry;
 use crate::yaml::Text;
 
@@ -19,6 +19,8 @@ pub struct Finding {
     pub policy: Option<Text>,
     pub diagnostic: Diagnostic,
     pub objects: BTreeSet<Object>,
+    /// The entry of `spec.accept` that would silence it, if one can.
+    pub acceptance: Option<String>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
@@ -43,11 +45,20 @@ struct Group {
 
 impl Finding {
     pub fn new((policy, diagnostic): Problem) -> Self {
-        Self { policy, diagnostic, objects: BTreeSet::new() }
+        let object = |names: &[String; 3]| {
+            let [kind, namespace, name] = names.each_ref().map(Text::from);
+            Object { kind, namespace, name }
+        };
+        let objects = diagnostic.parts().objects.iter().map(object).collect();
+        Self { policy, diagnostic, objects, acceptance: None }
     }
 
     pub fn rule(&self) -> String {
-        match &self.policy {
+        match self
+            .policy
+            .as_ref()
+            .filter(|_| self.diagnostic.broken_rule() != Rule::UNMATCHED_POLICY)
+        {
             Some(name) => format!("policy/{name}"),
             None => self.diagnostic.broken_rule().name().to_owned(),
         }
@@ -82,7 +93,9 @@ impl Groups {
                 0 => format!("in {}", shown.join(", ")),
                 rest => format!("in {} and {rest} more", shown.join(", ")),
             };
+            let names = |it: &Object| [&it.kind, &it.namespace, &it.name].map(Text::to_string);
             let diagnostic = finding.diagnostic.note(note).within(&environments, &manifests);
+            let diagnostic = diagnostic.about(finding.objects.iter().map(names));
             Finding { diagnostic, ..finding }
         })
     }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{Finding, Report};
-use crate::diagnostic::{Origin, Sources, counted};
+use crate::diagnostic::{Origin, Rule, Sources, counted, printable};
 use crate::review::url_path;
 
 const KINDS_SHOWN: usize = 10;
@@ -101,6 +101,7 @@ pub fn json(report: &Report, sources: &Sources) -> String {
             "environments": parts.environments,
             "manifests": parts.manifests,
             "objects": finding.objects,
+            "accept": finding.acceptance,
         })
     };
     let kinds = report.without_schema.iter().map(|((api_version, kind), objects)| {
@@ -146,13 +147,17 @@ pub fn sarif(report: &Report, project_file: &str, sources: &Sources) -> String {
         })
     };
     let rules: BTreeSet<String> = report.findings.iter().map(Finding::rule).collect();
+    let described = |id: &String| match Rule::named(id) {
+        Some(rule) => json!({"id": id, "shortDescription": {"text": rule.summary()}}),
+        None => json!({"id": id}),
+    };
     let document = json!({
         "version": "2.1.0",
         "runs": [{
             "tool": {"driver": {
                 "name": "drench",
                 "version": env!("CARGO_PKG_VERSION"),
-                "rules": rules.iter().map(|id| json!({"id": id})).collect::<Value>(),
+                "rules": rules.iter().map(described).collect::<Value>(),
             }},
             "columnKind": "unicodeCodePoints",
             "results": report.findings.iter().map(result).collect::<Value>(),
@@ -163,7 +168,10 @@ pub fn sarif(report: &Report, project_file: &str, sources: &Sources) -> String {
 
 /// Workflow commands, one a line.
 pub fn github(report: &Report, sources: &Sources) -> String {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let data = |text: &str| {
+        let line = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        printable(&line)
+    };
     let property = |text: &str| data(text).replace(':', "%3A").replace(',', "%2C");
     let command = |finding: &Finding| {
         let place = finding.place(sources).map(|Place { file, line, column }| {

@@ -5,20 +5,23 @@ mod findings;
 pub mod formats;
 mod policies;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
 
 pub use findings::Finding;
 
 use crate::diagnostic::{Diagnostic, Rule, Sources};
-use crate::project::{Cluster, Demands, Progress, Project, Purpose, Selection};
+use crate::project::{Acceptances, Cluster, Demands, Progress, Project, Purpose, Selection, Site};
 use crate::schema::{Verdict, judge};
 use crate::tree::{Environment, File};
 use crate::yaml::Text;
 use definitions::Definitions;
 use findings::{Groups, Problem};
 use policies::Policies;
+
+/// JSON has the entries of the rest.
+const ENTRIES_SHOWN: usize = 20;
 
 #[derive(Default)]
 pub struct Report {
@@ -28,6 +31,8 @@ pub struct Report {
     pub objects: usize,
     /// How many objects had no schema, by API version and kind.
     pub without_schema: BTreeMap<(Text, Text), usize>,
+    /// What to paste in order to accept the warnings, after a line that says where.
+    pub acceptance: Option<String>,
 }
 
 /// What was found in one object.
@@ -49,16 +54,28 @@ pub fn check(
     let mut is_whole = selection.has_all_manifests()
         && selection.speaks_for_all_environments()
         && report.errors() == 0;
-    // A policy may be for the objects of another shard.
+    let accepted = &project.accepted;
+    let unmatched = |is_whole| {
+        let found = policies.findings(is_whole);
+        Vec::from_iter(found.filter(|it| !accepted.silences(&it.diagnostic, Site::default())))
+    };
+    // A policy or an acceptance may be for the objects of another shard.
     let everything = Selection::default();
-    if is_whole && selection.shard.is_some() && !policies.have_all_matched() {
+    if is_whole
+        && selection.shard.is_some()
+        && !(policies.have_all_matched() && accepted.are_all_used())
+    {
         is_whole = examine(&everything).0.errors() == 0;
     }
-    report.findings.extend(policies.into_findings(is_whole));
+    report.findings.extend(unmatched(is_whole));
+    if is_whole {
+        report.findings.extend(accepted.unused().map(|warning| Finding::new((None, warning))));
+    }
     report.findings.extend(groups.into_findings(sources));
     for Finding { diagnostic, .. } in &mut report.findings {
         *diagnostic = diagnostic.without_secrets(sources);
     }
+    report.offer_acceptance(accepted);
     report.findings.sort_by_key(|finding| finding.diagnostic.is_error());
     report
 }
@@ -97,13 +114,18 @@ fn examine_selection(
     for ((environment, _), results) in paired.iter().zip(results) {
         report.environments += 1;
         report.objects += results.len();
-        for (File { entry, .. }, examined) in environment.files.iter().zip(results) {
+        for (File { entry, object, .. }, examined) in environment.files.iter().zip(results) {
             if examined.lacks_schema {
                 let kind = (entry.api_version.clone(), entry.kind.clone());
                 *report.without_schema.entry(kind).or_default() += 1;
             }
             for problem in examined.problems.into_iter().filter(|it| policies.stands(it)) {
-                groups.add(problem, &environment.index.environment, entry);
+                let (name, objects) = (&environment.index.environment, &Vec::from_iter(object));
+                let site =
+                    Site { environment: Some(name), manifest: Some(&entry.manifest), objects };
+                if !project.accepted.silences(&problem.1, site) {
+                    groups.add(problem, name, entry);
+                }
             }
         }
     }
@@ -146,6 +168,21 @@ impl Report {
     pub fn of_project(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
         let finding = |diagnostic| Finding::new((None, diagnostic));
         Self { findings: diagnostics.into_iter().map(finding).collect(), ..Self::default() }
+    }
+
+    fn offer_acceptance(&mut self, accepted: &Acceptances) {
+        for finding in self.findings.iter_mut().filter(|it| it.diagnostic.can_be_accepted()) {
+            finding.acceptance = Some(accepted.entry_for(&finding.diagnostic));
+        }
+        // A refusal shows its own lines.
+        let warnings = self.findings.iter().filter(|finding| !finding.diagnostic.is_error());
+        let mut seen = BTreeSet::new();
+        let entries = warnings.filter_map(|finding| finding.acceptance.as_deref());
+        let entries: String = entries.filter(|it| seen.insert(*it)).take(ENTRIES_SHOWN).collect();
+        self.acceptance = (!entries.is_empty()).then(|| {
+            let (place, lines) = accepted.block(&entries);
+            format!("To accept a warning that is meant, {place}:\n\n{lines}")
+        });
     }
 
     /// With every warning made an error.

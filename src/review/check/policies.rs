@@ -79,8 +79,8 @@ impl<'a> Policies<'a> {
     }
 
     /// What is wrong with the policies themselves. `is_whole` says that they met every object.
-    pub fn into_findings(self, is_whole: bool) -> impl Iterator<Item = Finding> {
-        self.0.into_iter().filter_map(move |policy| {
+    pub fn findings(&self, is_whole: bool) -> impl Iterator<Item = Finding> {
+        self.0.iter().filter_map(move |policy| {
             let PolicySpec { name, rule, .. } = policy.spec;
             let problem = match &policy.program {
                 Err(error) => error.clone().note(format!("in the policy `{}`", name.value)),

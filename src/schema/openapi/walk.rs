@@ -136,7 +136,7 @@ impl Walk {
         let mut seen: FxHashMap<Vec<Option<String>>, &Node> = FxHashMap::default();
         for item in list.items() {
             let part = |key: &Text| {
-                item.get(key).or(item_schema.fields.get(key)?.default.as_ref()).map(spell)
+                item.get(key).or_else(|| item_schema.fields.get(key)?.default.as_ref()).map(spell)
             };
             let (identity, shown) = match keys.first() {
                 None => (vec![Some(spell(item))], item),

@@ -3,6 +3,7 @@
 mod confinement;
 mod forms;
 mod limits;
+mod losses;
 
 const PROJECT: &str =
     "-- drench.yaml --\napiVersion: drench/v1\nkind: Project\nmetadata: {name: shop}\nspec:\n";
