@@ -248,9 +248,8 @@ fn merged(contents: [&Content; 2], sources: &Sources, origin: Origin) -> Result<
                 sources.add_scalar(origin, &String::from_utf8_lossy(&content.bytes(origin)?))
             }
         };
-        let first = crate::helm::values::documents(&source)?.into_iter().next();
-        first.map_or(Ok(Default::default()), |root| {
-            from_node(&root, Typing::File).map(|it| it.dict())
+        crate::helm::values::documents(&source)?.iter().try_fold(Default::default(), |all, root| {
+            from_node(root, Typing::File).map(|next| merge_maps(&all, &next.dict()))
         })
     };
     let all = merge_maps(&read(contents[0])?, &read(contents[1])?);

@@ -21,6 +21,8 @@ pub struct Packing {
     pub prefixes: Vec<String>,
     /// These are not listed, but can be read.
     pub hidden: Vec<PathBuf>,
+    /// Flux has no exclusions of its own for a Bucket, and reads only the rules at its top.
+    pub is_bucket: bool,
 }
 
 #[derive(Clone)]
@@ -58,9 +60,10 @@ pub fn find_if_there(
 
 impl Packed {
     pub fn new(files: Files, root: PathBuf, packing: Packing) -> Self {
+        let built_in = |list: &str| ignore::rules(list.split(' ').filter(|_| !packing.is_bucket));
         let rules = Rules {
-            always: ignore::rules(ignore::ALWAYS.split(' ')),
-            by_default: ignore::rules(ignore::BY_DEFAULT.split(' ')),
+            always: built_in(ignore::ALWAYS),
+            by_default: built_in(ignore::BY_DEFAULT),
             of_source: ignore::rules(packing.ignore.lines()),
             packing,
             of_directories: Memo::default(),
@@ -81,7 +84,8 @@ impl Packed {
             dir.push(name);
             rules
         };
-        let of_directories = names.iter().map(enter).collect::<Result<Vec<_>>>()?;
+        let depth = if self.rules.packing.is_bucket { 1 } else { names.len() };
+        let of_directories = names.iter().take(depth).map(enter).collect::<Result<Vec<_>>>()?;
         let Rules { always, by_default, of_source, .. } = &*self.rules;
         if by_default.iter().any(|rule| rule.covers(&names, is_dir)) && self.uses_defaults()? {
             return Ok(true);
@@ -110,7 +114,10 @@ impl Packed {
 
     /// One rule anywhere in the source turns Flux's own list off for all of it.
     pub fn uses_defaults(&self) -> Result<bool> {
-        let search = || Ok(self.rules.of_source.is_empty() && !self.has_rules()?);
+        let search = || {
+            let Rules { packing, of_source, .. } = &*self.rules;
+            Ok(!packing.is_bucket && of_source.is_empty() && !self.has_rules()?)
+        };
         self.rules.uses_defaults.get_or_init(search).clone()
     }
 

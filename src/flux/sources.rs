@@ -102,7 +102,8 @@ impl SourceSpec {
         let sparse = self.sparse_checkout.iter().filter_map(|dir| super::view::inside(dir));
         let prefix = Some(self.prefix.to_string()).filter(|prefix| !prefix.is_empty());
         let prefixes = sparse.map(|dir| format!("{}/", dir.display())).chain(prefix).collect();
-        Packing { ignore: self.ignore.clone(), prefixes, hidden: Vec::new() }
+        let is_bucket = !self.bucket_name.is_empty();
+        Packing { ignore: self.ignore.clone(), prefixes, hidden: Vec::new(), is_bucket }
     }
 }
 

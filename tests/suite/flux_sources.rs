@@ -35,6 +35,51 @@ fn rules_that_cannot_be_read_are_an_error() {
     }
 }
 
+const SOURCES: &str = "-- cluster/all.yaml --
+apiVersion: source.toolkit.fluxcd.io/v1
+kind: Bucket
+metadata: {name: flux-system, namespace: flux-system}
+spec: {bucketName: settings}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: packed, namespace: flux-system}
+spec: {path: packed, sourceRef: {kind: Bucket, name: flux-system}}
+---
+apiVersion: source.extensions.fluxcd.io/v1beta1
+kind: ArtifactGenerator
+metadata: {name: merger, namespace: flux-system}
+spec:
+  sources: [{alias: own, kind: Bucket, name: flux-system}]
+  artifacts:
+    - name: merged
+      copy:
+        - {from: '@own/parts/base.yaml', to: '@artifact/map.yaml'}
+        - {from: '@own/parts/more.yaml', to: '@artifact/map.yaml', strategy: Merge}
+---
+apiVersion: kustomize.toolkit.fluxcd.io/v1
+kind: Kustomization
+metadata: {name: merged, namespace: flux-system}
+spec: {sourceRef: {kind: ExternalArtifact, name: merged}}
+-- parts/more.yaml --
+data: {bread: rye}
+---
+data: {cake: plum}
+";
+
+#[test]
+fn a_bucket_has_only_the_rules_at_its_top_and_a_merge_takes_every_document() {
+    let sandbox = Sandbox::with(&[PROJECT, SOURCES].concat());
+    sandbox.write("parts/base.yaml", config_map("merged"));
+    sandbox.write("packed/cloudbuild.yaml", config_map("by-default"));
+    sandbox.write("packed/draft.yaml", config_map("draft"));
+    sandbox.run("build").exits(0).prints("by-default").prints("bread: rye").prints("cake: plum");
+    for (path, is_packed) in [("packed/.sourceignore", true), (".sourceignore", false)] {
+        sandbox.write(path, "draft.yaml\n");
+        assert_eq!(sandbox.run("build").exits(0).stdout.contains("draft"), is_packed, "{path}");
+    }
+}
+
 const RELEASE: &str = "-- cluster/all.yaml --
 apiVersion: helm.toolkit.fluxcd.io/v2
 kind: HelmRelease
