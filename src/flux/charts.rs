@@ -61,11 +61,13 @@ impl ChartSource {
         for path in &self.values_files {
             let way = within(path)?;
             let read = match &self.view {
-                Some(view) => view.find_if_there(&view.root, &way, path.origin)?.map(|found| {
-                    let source = view.files.text(&found.path, path.origin)?;
-                    warnings.extend(ignored_documents(&source, "Flux", flux.files));
-                    values::first_document(&source)
-                }),
+                Some(view) => {
+                    view.files.find_if_there(&view.root, &way, path.origin)?.map(|found| {
+                        let source = view.files.text(&found.path, path.origin)?;
+                        warnings.extend(ignored_documents(&source, "Flux", flux.files));
+                        values::first_document(&source)
+                    })
+                }
                 None => chart.values_in(&way.to_string_lossy(), &flux.files.sources),
             };
             match read {

@@ -42,7 +42,7 @@ pub fn root(
                 .hint("write its path from the Kustomization's `path`"));
         }
         if !spec.ignore_missing_components
-            || view.find_if_there(&dir, component.as_str(), component.origin)?.is_some()
+            || view.files.find_if_there(&dir, component.as_str(), component.origin)?.is_some()
         {
             components.push(component.clone());
         }
@@ -69,7 +69,7 @@ pub fn root(
 
 pub fn has_kustomization(view: &View, dir: &Path, origin: Origin) -> Result<bool> {
     for name in FILE_NAMES {
-        if view.find_if_there(dir, name, origin)?.is_some_and(|found| !found.is_dir) {
+        if view.files.find_if_there(dir, name, origin)?.is_some_and(|found| !found.is_dir) {
             return Ok(true);
         }
     }

@@ -18,8 +18,8 @@ pub fn exposed(cluster: &Cluster, view: &View, root: &Amended) -> Result<Option<
     for path in cluster.hidden.iter().filter(|path| path.starts_with(&root.dir)) {
         let way = paths::relative(path, &view.root);
         let is_dir = [&cluster.tree, &cluster.vendor].contains(&path);
-        let is_there =
-            *path == cluster.tree || view.find_if_there(&view.root, &way, root.origin)?.is_some();
+        let is_there = *path == cluster.tree
+            || view.files.find_if_there(&view.root, &way, root.origin)?.is_some();
         if (is_there || is_dir) && !packed.is_ignored(&way, is_dir)? && reaches(view, root, path)? {
             lines.push(pattern(&way));
             is_urgent |= is_there;

@@ -7,11 +7,8 @@ use std::sync::{Arc, OnceLock};
 
 use super::ignore::{self, Rule};
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::inputs::{FileType, Files, Found, Inputs, Memo, paths};
+use crate::inputs::{FileType, Files, Inputs, Memo, means_absence, paths};
 use crate::yaml::Text;
-
-/// Marks the error for a file that is there, but not in the source.
-const LEFT_OUT: io::ErrorKind = io::ErrorKind::Unsupported;
 
 /// What a source leaves out, besides what `.sourceignore` names.
 #[derive(Debug, Default)]
@@ -39,23 +36,6 @@ struct Rules {
     of_source: Vec<Rule>,
     of_directories: Memo<PathBuf, Result<Arc<Vec<Rule>>>>,
     uses_defaults: OnceLock<Result<bool>>,
-}
-
-fn is_absent(error: &io::Error) -> bool {
-    matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory | LEFT_OUT)
-}
-
-pub fn find_if_there(
-    files: &Files,
-    dir: &Path,
-    path: &Path,
-    origin: Origin,
-) -> Result<Option<Found>> {
-    match files.try_find(dir, path) {
-        Ok(found) => Ok(Some(found)),
-        Err(error) if is_absent(&error) => Ok(None),
-        Err(_) => files.find(dir, path, origin).map(Some),
-    }
 }
 
 impl Packed {
@@ -137,7 +117,7 @@ impl Packed {
                     Ok(FileType::Dir) if self.is_checked_out(&way, true) => pending.push(way),
                     Ok(_) => {}
                     Err(_) => {
-                        find_if_there(&self.files, &dir, Path::new(&name), Origin::UNKNOWN)?;
+                        self.files.find_if_there(&dir, &name, Origin::UNKNOWN)?;
                     }
                 }
             }
@@ -147,8 +127,7 @@ impl Packed {
 
     fn rules_in(&self, dir: &Path) -> Result<Arc<Vec<Rule>>> {
         self.rules.of_directories.get_or_make(dir, || {
-            let name = Path::new(ignore::FILE_NAME);
-            let found = find_if_there(&self.files, dir, name, Origin::UNKNOWN)?;
+            let found = self.files.find_if_there(dir, ignore::FILE_NAME, Origin::UNKNOWN)?;
             let source = found.map(|it| self.files.text(&it.path, Origin::UNKNOWN)).transpose()?;
             Ok(Arc::new(source.map(|it| ignore::rules(it.text.lines())).unwrap_or_default()))
         })
@@ -168,7 +147,7 @@ impl Inputs for Packed {
         }
         let way = path.strip_prefix(&self.root);
         let refuse = |problem: &str, hint: &str| {
-            io::Error::new(LEFT_OUT, Diagnostic::error(Origin::UNKNOWN, problem).hint(hint))
+            io::Error::other(Diagnostic::error(Origin::UNKNOWN, problem).hint(hint))
         };
         let way = way.map_err(|_| {
             refuse(
@@ -202,7 +181,7 @@ impl Inputs for Packed {
             let path = dir.join(name);
             name != ".git"
                 && !self.rules.packing.hidden.contains(&path)
-                && !self.file_type(&path).is_err_and(|error| is_absent(&error))
+                && !self.file_type(&path).is_err_and(|error| means_absence(&error))
         });
         Ok(names)
     }

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Flux;
+use super::packing::Packed;
 pub use super::packing::Packing;
-use super::packing::{self, Packed};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::index::sha256;
 use crate::inputs::{FileType, Files, Found, Inputs, Memory, paths};
@@ -100,16 +100,6 @@ impl View {
 
     pub fn find(&self, path: &At<Text>) -> Result<Found> {
         self.files.find(&self.root, within(path)?, path.origin)
-    }
-
-    /// `None` only if the source lacks it. Any other failure is an error.
-    pub fn find_if_there(
-        &self,
-        dir: &Path,
-        path: impl AsRef<Path>,
-        origin: Origin,
-    ) -> Result<Option<Found>> {
-        packing::find_if_there(&self.files, dir, path.as_ref(), origin)
     }
 
     /// Each file at or below `found`, hidden ones too, under its path from there.

@@ -275,10 +275,10 @@ fn carried(error: &io::Error) -> Option<&Diagnostic> {
 }
 
 /// What a remote input or a Flux source leaves out is not there for their readers.
-fn means_absence(error: &io::Error) -> bool {
+pub fn means_absence(error: &io::Error) -> bool {
     use io::ErrorKind::{InvalidFilename, InvalidInput, NotADirectory, NotFound};
     match carried(error) {
-        Some(cause) => cause.broken_rule() != Rule::NOT_VENDORED,
+        Some(cause) => ![Rule::NOT_VENDORED, Rule::UNREADABLE_FILE].contains(&cause.broken_rule()),
         None => matches!(error.kind(), NotFound | NotADirectory | InvalidFilename | InvalidInput),
     }
 }

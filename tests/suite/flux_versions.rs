@@ -111,6 +111,31 @@ fn the_controllers_may_come_from_a_chart_or_from_the_operator() {
 }
 
 #[test]
+fn the_operator_passes_feature_gates_in_patches() {
+    let sandbox = repository("", "");
+    let all = sandbox.read("cluster/all.yaml");
+    let substituting = "  path: till\n  postBuild: {substituteStrategy: Always}\n";
+    sandbox.write("cluster/all.yaml", all.replace("  path: till\n", substituting));
+    sandbox.write("till/pod.yaml", sandbox.read("till/pod.yaml").replace("shop", "'shop${unset}'"));
+    let instance = "apiVersion: fluxcd.controlplane.io/v1
+kind: FluxInstance
+metadata: {name: flux, namespace: flux-system}
+spec:
+  kustomize:
+    patches:
+      - target: {kind: Deployment, name: (NAME|source)-controller}
+        patch: |
+          - op: add
+            path: /spec/template/spec/containers/0/args/-
+            value: --feature-gates=StrictPostBuildSubstitutions=false
+";
+    for (name, code) in [("helm", 2), ("kustomize", 0)] {
+        sandbox.write("cluster/flux.yaml", instance.replace("NAME", name));
+        sandbox.run("build").exits(code).says("`unset`");
+    }
+}
+
+#[test]
 fn a_project_may_state_what_the_repository_does_not_show() {
     assert_eq!(habits(&repository("", "version: 2.6")), [true; 3]);
     let sandbox = repository("helmVersion: 3", "");
