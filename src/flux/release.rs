@@ -86,6 +86,7 @@ impl Ready<'_> {
             chart_version: self.chart.version(&chart),
             ..target.release()
         };
+        warnings.extend_from_slice(&self.given.warnings);
         let given = (&chart, &self.given.values);
         let runs = |document: &Document| runs(&document.role, actions);
         let documents = target.render(files, given, (&release, self.origin), runs, warnings);

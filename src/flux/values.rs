@@ -18,6 +18,7 @@ pub struct Given {
     pub placeholders: Vec<At<Text>>,
     /// Those among them that are whole files of values, of which nothing is known.
     pub unknown_files: Vec<At<Text>>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 enum Step {
@@ -47,6 +48,8 @@ pub fn gather(
             let root = values::first_document(&source).map_err(|error| {
                 error.masked_if(is_secret).related(entry.name.origin, "read from here")
             })?;
+            let ignored = crate::helm::ignored_documents(&source, "Flux", files);
+            given.warnings.extend(ignored.map(|warning| warning.masked_if(is_secret)));
             steps.extend(root.map(Step::File));
         }
     }

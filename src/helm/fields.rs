@@ -28,7 +28,11 @@ pub fn expect<'a>(node: &'a Node, kind: Kind, key: &str) -> Result<&'a Node> {
         return Ok(node);
     }
     let message = format!("`{key}` takes {}, not {}", kind.describe(), node.describe());
-    Err(Diagnostic::error(node.origin, message).hint("check the indentation and the quotes"))
+    let error = Diagnostic::error(node.origin, message);
+    Err(match node.text().contains(":\u{a0}") {
+        true => error.hint(node.how_to_make_a_map()),
+        false => error.hint("check the indentation and the quotes"),
+    })
 }
 
 pub fn as_text(node: &Node, key: &str) -> Result<Text> {

@@ -46,6 +46,11 @@ fn documents(source: &Source) -> Result<Vec<Document>> {
     };
     let as_yaml = || yaml::parse_saved(source);
     match source.name().to_ascii_lowercase().ends_with(".json") {
+        // No program writes JSON with no value, unless it has failed.
+        true if source.text.trim().is_empty() => {
+            Err(Diagnostic::error(source.origin(0), "this JSON file is empty")
+                .hint("make it again, or delete it"))
+        }
         true => as_json().or_else(|error| as_yaml().map_err(|_| error)),
         false => as_yaml().or_else(|error| as_json().map_err(|_| error)),
     }

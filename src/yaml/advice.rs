@@ -6,6 +6,10 @@ use crate::diagnostic::{Diagnostic, Result};
 pub const NO_BREAK_SPACE: &str =
     "a no-break space follows a `:` on this line or just above; retype it as a plain space";
 
+pub const BETWEEN_OBJECTS: &str = "if these are two objects, put a `---` line between them";
+
+const FENCE: &str = "remove the Markdown fence that was copied with the text";
+
 /// To YAML these are part of the key, so the line would silently belong to another map.
 pub fn refuse_no_break_indentation(node: &Node) -> Result<()> {
     let mut keys = node.entries().iter().map(|entry| &entry.key);
@@ -33,10 +37,12 @@ pub fn for_syntax_error(text: &str, offset: usize, problem: &str) -> &'static st
     } else if nearby().any(|line| line.starts_with('\u{feff}')) {
         "an invisible byte-order mark starts this line or one just above, as when files are joined; delete it"
     } else if nearby().any(|line| line.starts_with("```")) {
-        "remove the Markdown fence that was copied with the text"
+        FENCE
     } else if ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|it| text.contains(&format!("\n{it} ")))
     {
         "the file holds git conflict markers; resolve the conflict"
+    } else if problem.contains("<document start>") && line.starts_with('{') {
+        BETWEEN_OBJECTS
     } else if problem.contains("control characters") {
         "remove the character, or write it as an escape inside double quotes"
     } else if problem.contains("mapping values") {
@@ -49,5 +55,16 @@ pub fn for_syntax_error(text: &str, offset: usize, problem: &str) -> &'static st
         "inside double quotes write `\\\\` for a backslash, or use single quotes"
     } else {
         "check the indentation, and that every quote and bracket is closed"
+    }
+}
+
+/// For JSON whose first fault is at the start of `rest`.
+pub fn for_json_error(rest: &str) -> &'static str {
+    match rest.chars().next() {
+        Some('`') => FENCE,
+        Some('/' | '#') => "JSON has no comments; remove this one, or write the file as YAML",
+        Some('\u{a0}') => "this is a no-break space; retype it as a plain space",
+        Some('“' | '”') => "this is a typographic quote; retype it as a plain `\"`",
+        _ => "put every key and string in double quotes, and no comma after the last item",
     }
 }

@@ -166,11 +166,9 @@ pub fn parse(text: &str, origin: Origin) -> Result<Node> {
             .sum::<usize>();
         let reason = error.to_string();
         let reason = reason.split(" at line ").next().unwrap_or_default();
-        Diagnostic::error(
-            origin.advanced(line + error.column().saturating_sub(1)),
-            format!("invalid JSON: {reason}"),
-        )
-        .hint("put every key and string in double quotes, and no comma after the last item")
+        let offset = line + error.column().saturating_sub(1);
+        Diagnostic::error(origin.advanced(offset), format!("invalid JSON: {reason}"))
+            .hint(super::advice::for_json_error(&text[text.floor_char_boundary(offset)..]))
     })?;
     Ok(from_value(&value, origin))
 }

@@ -3,6 +3,7 @@
 use ecow::EcoVec;
 use rustc_hash::FxHashMap;
 
+use super::advice::BETWEEN_OBJECTS;
 use super::{Node, Text};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 
@@ -112,9 +113,13 @@ impl Map {
 
     pub fn refuse_repeats(&self) -> Result<()> {
         let Some([first, second]) = self.first_repeat() else { return Ok(()) };
+        let kinds = self.iter().filter(|entry| entry.key.text == "kind").count();
         Err(Diagnostic::error(second.origin, "this key is set twice")
             .related(first.origin, "first set here")
-            .hint("remove one of them, or merge their values"))
+            .hint(match kinds > 1 && self.get("apiVersion").is_some() {
+                true => BETWEEN_OBJECTS,
+                false => "remove one of them, or merge their values",
+            }))
     }
 
     /// One entry for each key: its last value, in its first place.

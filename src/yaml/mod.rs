@@ -29,4 +29,4 @@ pub use parse::{
     parse_unmerged, parse_verbatim, scalar_spans,
 };
 pub use spelling::{Meaning, is_plain_number};
-pub use strict::refuse_misreadings;
+pub use strict::{refuse_misreadings, refuse_printed_ciphertext};

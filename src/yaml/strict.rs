@@ -5,6 +5,7 @@ use super::advice::refuse_no_break_indentation;
 use crate::diagnostic::{Diagnostic, Result, Rule};
 
 const CIPHERTEXT: &str = "ENC[AES256_GCM,";
+const CIPHERTEXT_IN_BASE64: &str = "RU5DW0FFUzI1Nl9HQ00s";
 
 /// Refuses data that parses, and yet cannot be what its author meant.
 pub fn refuse_misreadings(root: &Node) -> Result<()> {
@@ -14,9 +15,15 @@ pub fn refuse_misreadings(root: &Node) -> Result<()> {
     data.try_for_each(|entry| refuse_ciphertext(&entry.value))
 }
 
+/// For an object that a template has printed as `text`, perhaps from a file that it read itself.
+pub fn refuse_printed_ciphertext(text: &str, root: &Node) -> Result<()> {
+    let may_hold_some = text.contains(CIPHERTEXT) || text.contains(CIPHERTEXT_IN_BASE64);
+    if may_hold_some { refuse_ciphertext(root) } else { Ok(()) }
+}
+
 /// A whole SOPS document among the data passes, since an operator in the cluster can open it.
 fn refuse_ciphertext(node: &Node) -> Result<()> {
-    if node.text().starts_with(CIPHERTEXT) {
+    if [CIPHERTEXT, CIPHERTEXT_IN_BASE64].iter().any(|start| node.text().starts_with(start)) {
         let message = "SOPS has encrypted this value, and its ciphertext would be deployed";
         return Err(Diagnostic::error(node.origin, message)
             .rule(Rule::ENCRYPTED_VALUE)

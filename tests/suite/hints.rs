@@ -33,7 +33,12 @@ fn judges(hint: &str, good: Value, bad: Value) {
 
 #[track_caller]
 fn format_judges(format: &str, good: &[&str], bad: &[&str]) {
-    // No format applies to an empty string.
+    judges(
+        &format!("{{type: string, format: {format}, required: true}}"),
+        json!(good),
+        json!([""]),
+    );
+    // An optional var may be empty.
     let good = [good, &[""]].concat();
     judges(&format!("{{type: string, format: {format}}}"), json!(good), json!(bad));
 }

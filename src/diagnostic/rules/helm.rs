@@ -8,7 +8,7 @@ rules! {
     REPEATED_VALUE = "repeated-value", Refusal,
         "A key stands twice in a map of values, so a value is lost.";
     REPEATED_DEFAULT = "repeated-default", Warning,
-        "A key stands twice in a chart's own `values.yaml`, so a value is lost.";
+        "A key stands twice in a chart's own `values.yaml` or `Chart.yaml`, so a value is lost.";
     RESPELLED_VALUE = "respelled-value", Warning,
         "A bare value, such as `1.10` or `NO`, reaches an object spelled another way.";
     VALUE_SHAPE = "value-shape", Warning,
@@ -18,9 +18,9 @@ rules! {
     IDLE_IMPORT = "idle-import", Warning,
         "An entry of `import-values` names no map.";
     STALE_SUBCHART = "stale-subchart", Refusal,
-        "A chart's `charts/` holds another version of a subchart than it asks for.";
+        "A chart's `charts/` holds an archive of another version than it asks for.";
     UNDECLARED_SUBCHART = "undeclared-subchart", Warning,
-        "A chart's `charts/` holds an archive that no dependency names.";
+        "A chart's `charts/` holds a subchart that none of its dependencies asks for.";
     OBJECTS_RUN_TOGETHER = "objects-run-together", Refusal,
         "A chart prints several objects with no `---` between them.";
     REPEATED_FIELD = "repeated-field", Warning,

@@ -53,23 +53,25 @@ impl Audit<'_> {
         let declared = parent.metadata.dependencies.iter().flatten();
         let mut named = declared.filter(|dependency| dependency.name == name);
         let fits = |it: &&Dependency| it.version.is_empty() || it.is_met_by(&subchart.metadata);
-        let found = (named.clone().find(fits), named.next());
-        let rule = if found.1.is_some() { Rule::STALE_SUBCHART } else { Rule::UNDECLARED_SUBCHART };
-        let (origin, problem) = match found {
-            (Some(dependency), _) => {
-                let locked = parent.locked_version(dependency, self.files)?;
-                if locked == version {
-                    return None;
-                }
-                (dependency.origin, format!("the chart's lock asks for `{locked}`"))
+        // A directory is put there by hand, and an archive by `helm dependency update`.
+        let is_packed = file_name(subchart.metadata.origin_of("name"), self.files)
+            .is_some_and(|file| is_in_archive(&file));
+        let (rule, origin, problem) = match (named.clone().find(fits), named.next()) {
+            (Some(wanted), _) if is_packed => {
+                let locked =
+                    parent.locked_version(wanted, self.files).filter(|it| it != version)?;
+                let problem = format!("the chart's lock asks for `{locked}`");
+                (Rule::STALE_SUBCHART, wanted.origin, problem)
             }
-            (None, Some(wanted)) => (wanted.origin, format!("this asks for `{}`", wanted.version)),
-            // A directory is put there by hand, and an archive by `helm dependency update`.
-            (None, None) => {
-                let file = file_name(subchart.metadata.origin_of("name"), self.files)?;
+            (None, Some(wanted)) => {
+                let rule = if is_packed { Rule::STALE_SUBCHART } else { Rule::UNDECLARED_SUBCHART };
+                (rule, wanted.origin, format!("this asks for `{}`", wanted.version))
+            }
+            (None, None) if is_packed => {
                 let origin = parent.metadata.origin_of("dependencies");
-                is_in_archive(&file).then_some((origin, "no dependency names it".to_owned()))?
+                (Rule::UNDECLARED_SUBCHART, origin, "no dependency names it".to_owned())
             }
+            _ => return None,
         };
         let message = format!("`{name}` `{version}` is rendered from `charts/`, though {problem}");
         Some(Diagnostic::warning(rule, origin, message).hint(

@@ -4,6 +4,7 @@
 //! be lost.
 
 mod dependencies;
+mod description;
 mod output;
 mod reading;
 mod release;

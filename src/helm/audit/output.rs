@@ -8,11 +8,13 @@ use crate::inputs::Files;
 use crate::yaml::{self, Node};
 
 /// Finds the objects that have run together, and any other value that a repeated key drops.
+/// Ciphertext is an error.
 pub fn check(document: &Document, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     let Some((source, root)) = document.source_and_root() else {
         warnings.extend(document.roots(&files.sources)?.iter().filter_map(second_head));
         return Ok(());
     };
+    yaml::refuse_printed_ciphertext(&source.text, &root)?;
     warnings.extend(unread_rest(&source, &root));
     if !document.has_repeats() {
         return Ok(());
@@ -42,7 +44,7 @@ fn second_head(root: &Node) -> Option<Diagnostic> {
 
 /// Helm stops reading at the bracket that closes a document, and at a `...` line.
 fn unread_rest(source: &Source, root: &Node) -> Option<Diagnostic> {
-    if !root.is_flow() && memchr::memmem::find(source.text.as_bytes(), b"\n...").is_none() {
+    if !root.is_flow() && !source.text.contains("\n...") {
         return None;
     }
     let rest = yaml::parse_one(source).err()?;

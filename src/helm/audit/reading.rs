@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::respelling::holds_suspects;
-use super::{Audit, file_name, is_editable};
+use super::{Audit, description, file_name, is_editable};
 use crate::diagnostic::{Diagnostic, Result, Rule, Source};
 use crate::helm::Chart;
 use crate::helm::values::{Typing, entries};
@@ -11,7 +11,7 @@ use crate::inputs::Files;
 use crate::yaml::typing::old_bool;
 use crate::yaml::{Entry, Key, Node, parse_documents, refuse_misreadings};
 
-/// What the audit finds in a chart's own `values.yaml`, once for all its releases.
+/// What the audit finds in a chart's own `values.yaml` and `Chart.yaml`, once for all its releases.
 pub struct Defaults {
     /// A chart's directory is often a copy of someone else's, so a lost key only warns here.
     pub(super) warnings: Result<Vec<Diagnostic>>,
@@ -26,6 +26,7 @@ impl Defaults {
             let mut lost = Vec::new();
             roots.iter().for_each(|root| lost_keys(root, Typing::File, &mut lost));
             let warnings = lost.into_iter().map(|it| it.into_warning(Rule::REPEATED_DEFAULT));
+            let warnings = warnings.chain(description::check(&chart.metadata, files));
             Self {
                 warnings: roots
                     .iter()

@@ -24,7 +24,7 @@ pub struct Metadata {
     maintainers: Vec<[Text; 3]>,
     annotations: Option<Vec<(Text, Text)>>,
     deprecated: bool,
-    root: Node,
+    pub(in crate::helm) root: Node,
 }
 
 pub struct Dependency {

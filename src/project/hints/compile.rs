@@ -144,7 +144,8 @@ impl Var {
             ("minimum", hint.minimum.as_ref().map(to_json)),
             ("maximum", hint.maximum.as_ref().map(to_json)),
             ("pattern", hint.pattern.as_deref().map(Json::from)),
-            ("if", hint.format.map(|_| json!({"minLength": 1}))),
+            // An empty string stands for no value, which only an optional var may have.
+            ("if", hint.format.map(|_| json!({"minLength": u8::from(!hint.required)}))),
             ("then", hint.format.map(|format| json!({"format": format.words().0}))),
         ];
         for (keyword, value) in fields {

@@ -82,7 +82,13 @@ pub fn for_tazuna(
     for Entry { key, value } in values.entries() {
         let kind = strict.get("vars").and_then(|vars| vars.get(&key.text)?.get("type"));
         let must_fit = given.get(&key.text).is_some() && is_static(&key.text);
-        if let Some(kind) = kind.filter(|kind| !must_fit && !fits(value, kind.text())) {
+        if kind.is_some_and(|kind| kind.text() == "string")
+            && value.tag() == Some(Tag::Str)
+            && value.text().is_empty()
+        {
+            // Tazuna holds no empty string to a format, even where the var is required.
+            checked.remove(&key.text);
+        } else if let Some(kind) = kind.filter(|kind| !must_fit && !fits(value, kind.text())) {
             checked.remove(&key.text);
             let message = format!(
                 "`{}` is {}, and its hint says `{}`",

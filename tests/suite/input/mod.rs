@@ -4,6 +4,7 @@ mod confinement;
 mod forms;
 mod limits;
 mod losses;
+mod values;
 
 const PROJECT: &str =
     "-- drench.yaml --\napiVersion: drench/v1\nkind: Project\nmetadata: {name: shop}\nspec:\n";

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Origin;
 use crate::manifest::Resource;
-use crate::yaml::{Node, Tag, Text};
+use crate::yaml::{Meaning, Node, Tag, Text, is_plain_number};
 
 pub struct Change {
     pub usual: Text,
@@ -43,12 +43,12 @@ struct Comparison<'a> {
 impl Comparison<'_> {
     fn nodes(&mut self, key: &str, usual: &Node, quoted: &Node) {
         if usual.text() != quoted.text() && usual.tag().is_some() && quoted.tag().is_some() {
-            let key = key.to_ascii_lowercase();
-            let is_version = key.ends_with("tag") || key.ends_with("version");
-            let is_text = is_version || matches!(usual.tag(), Some(Tag::Str | Tag::Timestamp));
-            self.add([usual.text(), quoted.text()], is_text, usual.origin);
-            if let (Some(old), Some(new)) = (from_base64(usual), from_base64(quoted)) {
-                self.add([&old, &new], true, usual.origin);
+            let is_text =
+                names_a_version(key) || matches!(usual.tag(), Some(Tag::Str | Tag::Timestamp));
+            match (from_base64(usual), from_base64(quoted)) {
+                (Some(old), Some(new)) => self.texts([&old, &new], true, usual.origin),
+                _ if is_checksum(usual.text()) => {}
+                _ => self.texts([usual.text(), quoted.text()], is_text, usual.origin),
             }
         }
         for (usual, quoted) in usual.items().iter().zip(quoted.items()) {
@@ -66,6 +66,14 @@ impl Comparison<'_> {
         }
     }
 
+    /// A text of several lines is most often a file of settings, which has numbers of its own.
+    fn texts(&mut self, [usual, quoted]: [&str; 2], is_text: bool, origin: Origin) {
+        let has_lines = usual.trim_end().contains('\n');
+        let lines = quoted.split_inclusive('\n');
+        let rest: String = lines.filter(|line| !(has_lines && sets_whole_number(line))).collect();
+        self.add([usual, &rest], is_text, origin);
+    }
+
     fn add(&mut self, [usual, quoted]: [&str; 2], is_text: bool, origin: Origin) {
         let object = Resource::new(self.root.clone());
         self.changes.push(Change {
@@ -78,6 +86,24 @@ impl Comparison<'_> {
     }
 }
 
+fn names_a_version(key: &str) -> bool {
+    let key = key.to_ascii_lowercase();
+    ["tag", "version"].iter().any(|ending| key.ends_with(ending))
+}
+
+/// Whether the line is like `timeout: 2.0`, which means the same with a `2`.
+fn sets_whole_number(line: &str) -> bool {
+    line.split_once([':', '=']).is_some_and(|(key, value)| {
+        let whole = value.trim_matches([' ', '"', ',', '\r', '\n']).strip_suffix(".0");
+        whole.is_some_and(is_plain_number) && !names_a_version(key.trim_end_matches([' ', '"']))
+    })
+}
+
+fn is_checksum(text: &str) -> bool {
+    [40, 64].contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
 fn from_base64(node: &Node) -> Option<String> {
-    String::from_utf8(base64::prelude::BASE64_STANDARD.decode(node.text()).ok()?).ok()
+    let text = Some(node.text()).filter(|text| Meaning::of(text).is_none())?;
+    String::from_utf8(base64::prelude::BASE64_STANDARD.decode(text).ok()?).ok()
 }

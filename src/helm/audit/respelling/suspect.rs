@@ -30,7 +30,8 @@ impl Suspect {
     pub fn of(node: &Node, sources: &Sources) -> Option<Self> {
         let Scalar { text, tag, style, .. } = node.as_scalar()?;
         let may_be_one = match tag {
-            Tag::Int | Tag::Float | Tag::Timestamp => true,
+            // kustomize has made `false` of a `NO` before Helm sees it.
+            Tag::Int | Tag::Float | Tag::Timestamp | Tag::Bool => true,
             Tag::Str if text.as_bytes().get(10) == Some(&b'T') => true,
             Tag::Str => *style == Style::Plain && old_bool(text).is_some(),
             _ => false,
@@ -100,7 +101,12 @@ impl Suspect {
         let loses = |part: &str| has_more(usual, quoted, part);
         // A template may replace the dots of a version, or pass an id through `int64`.
         let digits = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "");
-        let gains_digits = || has_more(&digits(quoted), &digits(usual), &digits(&self.typed));
+        let gains_digits = || {
+            let (quoted, usual) = (digits(quoted), digits(usual));
+            // A checksum can gain a few digits by chance, but it keeps its length.
+            (quoted.len() != usual.len() || self.is_rounded())
+                && has_more(&quoted, &usual, &digits(&self.typed))
+        };
         let is_id = self.typed.bytes().all(|b| b.is_ascii_digit());
         (*is_text || self.is_rounded())
             && match self.meaning {
