@@ -52,7 +52,7 @@ fn unread_rest(source: &Source, root: &Node) -> Option<Diagnostic> {
 }
 
 fn run_together(origin: Origin, outcome: &str) -> Diagnostic {
-    let message = "objects run together here, with no `---` line between them";
+    let message = "objects run together here, with no separator between them";
     Diagnostic::warning(Rule::OBJECTS_RUN_TOGETHER, origin, message).note(outcome).hint(
         "print `---` on a line of its own before each object; look for a `{{-` that joins it to \
          the line above",
