@@ -5,6 +5,7 @@ use serde_json::json;
 
 use super::losses::{Loss, Losses};
 use super::object::{at, at_mut, merged, node, text_at};
+use super::patches::RESOURCE_POLICY;
 use super::unit::{HELM_HOOK, Unit};
 use super::{Deliverer, Request, handover};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted};
@@ -222,6 +223,11 @@ fn waves(units: &[Unit]) -> Vec<usize> {
     waves.into_iter().flatten().collect()
 }
 
+fn is_kept_by_helm_alone(object: &Resource) -> bool {
+    let text = |key| object.annotation(key).map_or("", Node::text);
+    text(RESOURCE_POLICY) == "keep" && !text("argocd.argoproj.io/sync-options").contains("Prune=")
+}
+
 fn note_losses(unit: &Unit, object: &Node, losses: &mut Losses) {
     let settings = &unit.settings;
     let unmatched = [
@@ -233,15 +239,21 @@ fn note_losses(unit: &Unit, object: &Node, losses: &mut Losses) {
         ("serviceAccountName", settings.service_account_name.is_some()),
         ("decryption", settings.decryption.is_some()),
     ];
+    let prunes = text_at(object, &["spec", "syncPolicy", "automated", "prune"]) == "true";
     let is_directory = at(object, &["spec", "source", "directory"]).is_some();
     let bytes: usize = unit.files.iter().map(|file| file.text.len()).sum();
     let namespace = text_at(&unit.delivery.argocd, &["spec", "destination", "namespace"]);
     let others = [
         (Loss::HookEvents, unit.has_mark(HELM_HOOK)),
+        (Loss::KeepPolicy, prunes && unit.objects().any(is_kept_by_helm_alone)),
         (Loss::FluxMarks, FLUX_MARKS.iter().any(|key| unit.has_mark(key))),
         (Loss::Order, !unit.needs.is_empty()),
         (Loss::NoNamespace, unit.homeless().next().is_some() && namespace.is_empty()),
-        (Loss::BrokenMac, unit.encrypted().any(|file| file.mac != Some(Mac::Intact))),
+        (
+            Loss::BrokenMac,
+            unit.encrypted().any(|file| file.mac.is_some_and(|it| it != Mac::Intact)),
+        ),
+        (Loss::EncryptedFiles, unit.with_encrypted_files().next().is_some()),
         (Loss::TooLarge, is_directory && bytes > MAX_DIRECTORY_BYTES),
         (
             Loss::Skipped,

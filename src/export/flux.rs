@@ -11,6 +11,7 @@ use crate::index::Index;
 use crate::manifest::Resource;
 use crate::project::Delivery;
 use crate::schema::controllers::{self, Extent};
+use crate::secrets::Enclosed;
 use crate::yaml::Node;
 
 const NAMESPACE: &str = "flux-system";
@@ -60,6 +61,7 @@ pub fn objects<'a>(
             object = handover::without_pruning(&object);
         }
         check(&object).map_err(within)?;
+        refuse_ciphertext(unit, &object).map_err(within)?;
         if unit.encrypted().next().is_some()
             && at(&object, &["spec", "decryption", "secretRef"]).is_none()
         {
@@ -142,6 +144,27 @@ fn settings(unit: &Unit) -> Json {
         }
     }
     spec
+}
+
+/// Flux refuses a Secret that still has a `sops` field, but would store these as they are.
+fn refuse_ciphertext(unit: &Unit, kustomization: &Node) -> Result<()> {
+    let decrypts = at(kustomization, &["spec", "decryption"]).is_some();
+    let mut secrets = unit.with_encrypted_files();
+    let Some((file, how)) = secrets.find(|(_, how)| !decrypts || *how != Enclosed::Files) else {
+        return Ok(());
+    };
+    let (note, hint) = match how {
+        Enclosed::Files => {
+            ("its Kustomization has no `decryption`", "let `delivery` keep that field")
+        }
+        Enclosed::Otherwise => (
+            "in a finished Secret, it decrypts only whole files under `data`",
+            "write it as a Secret, and encrypt that with `--encrypted-regex '^(data|stringData)$'`; \
+             or put the file under `files`, not `envs`",
+        ),
+    };
+    let message = format!("Flux would store ciphertext in {}", file.entry.describe());
+    Err(Diagnostic::error(file.origin, message).masked_if(true).note(note).hint(hint))
 }
 
 fn note_losses(unit: &Unit, units: &[Unit], losses: &mut Losses) {

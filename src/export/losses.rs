@@ -19,6 +19,7 @@ pub enum Loss {
     HookEvents,
     ArgoCdMarks,
     FluxMarks,
+    KeepPolicy,
     Stalled,
     NoKeys,
     NoNamespace,
@@ -26,6 +27,7 @@ pub enum Loss {
     /// A field of `apply`.
     Setting(&'static str),
     BrokenMac,
+    EncryptedFiles,
     TooLarge,
     Skipped,
     Takeover,
@@ -121,6 +123,10 @@ impl Loss {
                 "mark what must stay with `argocd.argoproj.io/sync-options: Prune=false,Delete=false`, \
                  and `filter` out what must not be applied",
             ),
+            Self::KeepPolicy => (
+                "Argo CD prunes an object that leaves the tree, despite `helm.sh/resource-policy: keep`",
+                "give it the annotation `argocd.argoproj.io/sync-options: Prune=false` in an overlay",
+            ),
             Self::Stalled => (
                 "Flux applies nothing that depends on a suspended manifest",
                 "resume that one until it is ready, or remove it from `dependsOn`",
@@ -144,6 +150,10 @@ impl Loss {
             Self::BrokenMac => (
                 "the MAC of a SOPS object no longer verifies",
                 "have the plugin pass `--ignore-mac` to sops, or encrypt the object as it is to be",
+            ),
+            Self::EncryptedFiles => (
+                "a Secret is made of encrypted files, and has no `sops` field to tell the plugin so",
+                "see that the plugin decrypts the values of Secrets, or encrypt the Secret as a whole",
             ),
             Self::TooLarge => (
                 "a manifest is over the 10 MB that Argo CD reads from a directory by default",

@@ -30,7 +30,7 @@ metadata:
     kustomize.toolkit.fluxcd.io/prune: disabled
 ";
 const IN_DEFAULT: &str = "- {op: add, path: /metadata/namespace, value: default}\n";
-const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
+pub const RESOURCE_POLICY: &str = "helm.sh/resource-policy";
 /// Helm never deletes those of `crds/` and `createNamespace`, and much else goes with each.
 const OUTLIVE_RELEASES: [&str; 2] = ["CustomResourceDefinition", "Namespace"];
 

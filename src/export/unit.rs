@@ -8,6 +8,7 @@ use super::object;
 use crate::index::{ApplySettings, DeletionPolicy, Index, ManifestEntry};
 use crate::manifest::Resource;
 use crate::project::{Deliveries, Delivery};
+use crate::secrets::{self, Enclosed};
 use crate::tree::{Environment, File};
 use crate::yaml::Text;
 
@@ -115,7 +116,12 @@ impl<'a> Unit<'a> {
     }
 
     pub fn encrypted(&self) -> impl Iterator<Item = &'a File> {
-        self.files.iter().copied().filter(|file| file.mac.is_some())
+        self.files.iter().copied().filter(|file| file.mac.is_some() || enclosed(file).is_some())
+    }
+
+    /// The Secrets that hold encrypted files, as a `secretGenerator` makes them.
+    pub fn with_encrypted_files(&self) -> impl Iterator<Item = (&'a File, Enclosed)> {
+        self.files.iter().filter_map(|file| Some((*file, enclosed(file)?)))
     }
 
     /// Its objects of namespaced kinds that name no namespace.
@@ -132,4 +138,8 @@ impl<'a> Unit<'a> {
             DeletionPolicy::Orphan => false,
         }
     }
+}
+
+fn enclosed(file: &File) -> Option<Enclosed> {
+    secrets::enclosed(&file.object.as_ref().filter(|object| object.is_secret())?.root)
 }

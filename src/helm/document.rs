@@ -7,8 +7,9 @@ use bstr::ByteSlice;
 
 use super::chart::{File, MALFORMED};
 use super::head;
+use super::impurity::Reach;
 use crate::diagnostic::{Diagnostic, Result, Source, Sources};
-use crate::gotemplate::{ImpureCall, Output};
+use crate::gotemplate::Output;
 use crate::manifest::Resource;
 use crate::plain;
 use crate::yaml::{self, Node, Text};
@@ -28,7 +29,7 @@ pub struct Document {
     pub path: String,
     pub role: Role,
     /// In a pure render, the calls whose answers show in the text.
-    pub impure_calls: Vec<ImpureCall>,
+    pub impure_calls: Vec<Reach>,
     kind: Text,
     body: Body,
     has_repeats: OnceLock<bool>,

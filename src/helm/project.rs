@@ -11,9 +11,7 @@ use super::{
     Values,
 };
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted};
-use crate::gotemplate::{ImpureCall, Impurity};
 use crate::inputs::Files;
-use crate::manifest::Resource;
 
 /// Which hooks become objects of the tree.
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, JsonSchema)]
@@ -122,47 +120,5 @@ impl Target {
             (Role::Hook(_), Hooks::None) => false,
             _ => true,
         }
-    }
-}
-
-impl Document {
-    /// Notes on one of this document's objects the randomness and time that reached it.
-    pub fn mark(&self, resource: &mut Resource) {
-        let doubts: Vec<_> = self.impure_calls.iter().map(|call| doubt(call, resource)).collect();
-        resource.lineage.doubts.extend(doubts);
-    }
-}
-
-fn doubt(
-    ImpureCall { impurity, function, origin, via }: &ImpureCall,
-    resource: &Resource,
-) -> Diagnostic {
-    let diagnostic = match impurity {
-        Impurity::Clock => Diagnostic::warning(
-            Rule::FIXED_CLOCK,
-            *origin,
-            format!("`{function}` reads a fixed clock, so that every render is the same"),
-        )
-        .hint("set the value yourself if the time matters"),
-        _ if resource.is_secret() => Diagnostic::error(
-            *origin,
-            format!("what `{function}` makes reaches {}", resource.describe()),
-        )
-        .note("its seed is public, so anyone could work the value out")
-        .hint(
-            "set the value, have the chart use an existing Secret, or leave this object \
-             out with `filter`",
-        ),
-        _ => Diagnostic::warning(
-            Rule::FIXED_SEED,
-            *origin,
-            format!("`{function}` has a fixed seed, so that every render is the same"),
-        )
-        .hint("set the value yourself if it must not be guessable"),
-    };
-    if diagnostic.is_error() {
-        diagnostic.related(via.or(resource.name_origin()), "reached from here")
-    } else {
-        diagnostic
     }
 }

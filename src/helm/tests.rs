@@ -94,7 +94,7 @@ d: {{ genPrivateKey "ed25519" | quote }}
     );
     let rendered = bench.render();
     let calls = |at: usize| -> Vec<_> {
-        let calls = rendered.documents[at].impure_calls.iter();
+        let calls = rendered.documents[at].impure_calls.iter().map(|reach| &reach.call);
         calls
             .map(|call| {
                 (

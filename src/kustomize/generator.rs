@@ -9,7 +9,7 @@ use super::provenance::{Author, Cause};
 use super::reader::Reader;
 use super::set::{Id, ResourceSet};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
-use crate::manifest::Resource;
+use crate::manifest::{Lineage, Resource};
 use crate::transform::{metadata, write};
 use crate::yaml::{At, Entry, Map, Node, Text};
 
@@ -212,7 +212,8 @@ fn succeed(old: &Resource, mut new: Resource, merges: bool) -> Resource {
         }
     }
     let hashed = old.lineage.hashed && new.lineage.hashed;
-    new.lineage = crate::manifest::Lineage { hashed, ..old.lineage.clone() };
+    let own = std::mem::replace(&mut new.lineage, Lineage { hashed, ..old.lineage.clone() });
+    new.lineage.seeded.extend(own.seeded);
     metadata::keep_annotations_open(&mut new);
     new
 }

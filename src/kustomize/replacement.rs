@@ -7,7 +7,7 @@ use serde::Deserialize;
 use super::reader::{Checking, Context, Reader};
 use super::set::{Clues, Id, ResourceSet, or_default};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources};
-use crate::manifest::{Gvk, Resource, Selector, SelectorSpec};
+use crate::manifest::{Gvk, Resource, Seeded, Selector, SelectorSpec};
 use crate::transform::field_path::{self, Matcher, Part};
 use crate::transform::{metadata, round_trip, twins, write};
 use crate::yaml::{self, At, Kind, Node, Tag, Text, json};
@@ -146,10 +146,12 @@ impl Replacement {
             }
         };
         let is_secret = holder.is_some_and(|at| set[at].is_secret());
+        let seeded = holder.map(|at| Seeded::copies(&set[at])).unwrap_or_default();
         set.begin("a replacement", self.origin);
         for target in &self.targets {
             for at in set.find(Clues::of(&target.select), |resource, _| target.selects(resource))? {
                 set.edit(at, |resource, _| {
+                    Seeded::add(&seeded, resource);
                     target.paths.iter().try_for_each(|path| {
                         let live = holder
                             .filter(|holder| *holder == at)

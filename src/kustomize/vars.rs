@@ -6,7 +6,7 @@ use serde::Deserialize;
 use super::build::Bundle;
 use super::set::{Clues, Id, ResourceSet, or_default};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::manifest::{Gvk, split_api_version};
+use crate::manifest::{Gvk, Seeded, split_api_version};
 use crate::transform::field_path::{self, Part};
 use crate::transform::{FieldSpec, write};
 use crate::yaml::{At, Node, Number, Style, Tag, Text, Value};
@@ -145,8 +145,11 @@ pub fn resolve(set: &mut ResourceSet, vars: &[Var], specs: &[FieldSpec]) -> Resu
         return Ok(());
     }
     let values = values(set, vars)?;
+    let holders = set.iter().filter(|resource| !resource.lineage.vars.is_empty());
+    let seeded: Vec<_> = holders.flat_map(Seeded::copies).collect();
     set.begin("a kustomize var", Default::default());
     set.edit_all(|resource, _| {
+        Seeded::add(&seeded, resource);
         specs.iter().try_for_each(|spec| {
             spec.visit(&mut resource.root, None, &mut |field| {
                 match &mut field.value {

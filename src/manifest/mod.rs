@@ -6,6 +6,7 @@ pub mod order;
 mod pattern;
 mod predicate;
 mod resource;
+mod seeded;
 mod selector;
 
 pub use hashed::{HASH_ALPHABET, HASH_LENGTH, without_hash};
@@ -17,4 +18,5 @@ pub use predicate::{Predicate, Subject};
 pub use resource::{
     Cause, FormerId, Lineage, Resource, Revision, Sealed, Substituted, split_api_version,
 };
+pub use seeded::{Made, Seeded};
 pub use selector::{Gvk, Selector, SelectorSpec};

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use ecow::EcoVec;
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use super::Seeded;
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::yaml::{At, Node, Text};
 
 #[derive(Clone, Debug)]
@@ -37,6 +38,8 @@ pub struct Lineage {
     pub release_namespace: Option<Arc<At<Text>>>,
     /// Findings that count only if the object is kept.
     pub doubts: EcoVec<Diagnostic>,
+    /// The random values that may have reached it.
+    pub seeded: EcoVec<Seeded>,
     /// Of the manifests that one `type: flux` entry becomes, the one that it belongs to.
     pub part: Option<Text>,
     /// The encrypted values that may reach it, for which it has only placeholders.
@@ -157,6 +160,7 @@ impl Resource {
         }
         let message = "SOPS has encrypted this list as a whole, so no item can be decrypted alone";
         Err(Diagnostic::error(list.origin, message)
+            .rule(Rule::OVER_ENCRYPTED)
             .masked_if(true)
             .hint("encrypt each object in a file of its own"))
     }
@@ -185,6 +189,7 @@ impl Resource {
                 self.root.origin,
                 "SOPS has encrypted the kind or the name of this object",
             )
+            .rule(Rule::OVER_ENCRYPTED)
             .hint("encrypt it again with `--encrypted-regex '^(data|stringData)$'`"));
         }
         if self.api_version().is_empty() {

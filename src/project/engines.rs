@@ -91,7 +91,10 @@ impl Input {
                 tazuna: manifest.tazuna.as_ref().and_then(|extras| extras.helmfile.clone()),
             })),
             Some(ManifestType::Genesissecret) => {
-                Self::Secrets(Box::new(GenesisInput::new(project, manifest, path, scope)?))
+                let input = GenesisInput::new(project, manifest, path, scope);
+                Self::Secrets(Box::new(
+                    input.map_err(|it| it.or_rule(Rule::INVALID_GENESIS_SECRET))?,
+                ))
             }
             Some(ManifestType::Flux) => {
                 let settings = spec.flux.clone().unwrap_or_default();
@@ -142,7 +145,8 @@ impl Input {
             Self::Helmfile(_) => Rule::HELMFILE_ERROR,
             Self::Flux(_) => Rule::FLUX_ERROR,
             Self::Templates(_) => Rule::TEMPLATE_ERROR,
-            Self::Secrets(_) | Self::Yaml(_) => Rule::INVALID_SOURCE,
+            Self::Secrets(_) => Rule::INVALID_GENESIS_SECRET,
+            Self::Yaml(_) => Rule::INVALID_SOURCE,
         }
     }
 

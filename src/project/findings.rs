@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::accept::{Acceptances, Site};
 use super::filter::stable_name;
-use crate::diagnostic::{Class, Diagnostic, Origin, Sources};
-use crate::manifest::Resource;
+use crate::diagnostic::{Class, Diagnostic, Origin, Rule, Sources};
+use crate::manifest::{Resource, Seeded};
 use crate::tree::File;
 use crate::yaml::{Node, Text};
 
@@ -83,7 +83,9 @@ impl Findings {
         if self.accepted.as_ref().is_some_and(|accepted| accepted.silences(&diagnostic, site)) {
             return None;
         }
-        if self.refuses && diagnostic.broken_rule().class() == Class::Refusal {
+        // A diff or an explanation would show such a var, just as a tree would.
+        let is_leak = self.accepted.is_some() && diagnostic.broken_rule() == Rule::SENSITIVE_VAR;
+        if is_leak || (self.refuses && diagnostic.broken_rule().class() == Class::Refusal) {
             diagnostic = diagnostic.into_error();
         }
         let at = *self.positions.entry(diagnostic.clone()).or_insert(self.groups.len());
@@ -135,6 +137,7 @@ fn holders<'a>(diagnostics: &[Diagnostic], files: &[&'a File]) -> FxHashMap<Orig
             }
         };
         object.lineage.doubts.iter().for_each(|doubt| found(doubt.origin()));
+        Seeded::findings(object).for_each(|finding| found(finding.origin()));
         // CustomResourceDefinitions are most of a chart's nodes, and seldom have a finding.
         if object.kind() != "CustomResourceDefinition" {
             visit(&object.root, &mut found);

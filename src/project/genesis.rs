@@ -150,6 +150,7 @@ impl GenesisInput {
         {
             let message = format!("the generated {} cannot have `{}`", secret.describe(), key.text);
             return Err(Diagnostic::error(key.origin, message)
+                .rule(Rule::INVALID_GENESIS_SECRET)
                 .masked_if(true)
                 .hint("change only its name, namespace, labels, annotations and type"));
         }
@@ -184,6 +185,7 @@ pub fn add_to(index: &mut Index, generated: Vec<Generated>, files: &[File]) -> V
             );
             errors.push(
                 Diagnostic::error(origin, message)
+                    .rule(Rule::DUPLICATE_OBJECT)
                     .related(first, "the other one")
                     .hint("remove one, or give it another name or namespace"),
             );

@@ -23,7 +23,7 @@ use crate::flux::is_flux_group;
 use crate::helm::Target;
 use crate::index::ManifestEntry;
 use crate::kustomize::Misses;
-use crate::manifest::{Cause, Lineage, Predicate, Resource, Revision};
+use crate::manifest::{Cause, Lineage, Predicate, Resource, Revision, Seeded};
 use crate::schema::{self, CustomSchemas, Scopes};
 use crate::template::Scope;
 use crate::tree::{Expanded, File};
@@ -252,8 +252,8 @@ impl<'a> Job<'a> {
                 resource.lineage.release_namespace = Some(namespace.clone());
             }
         }
-        for Lineage { doubts, part, .. } in resources.iter().map(|resource| &resource.lineage) {
-            let doubts = doubts.iter().cloned();
+        for resource @ Resource { lineage: Lineage { doubts, part, .. }, .. } in &resources {
+            let doubts = doubts.iter().cloned().chain(Seeded::findings(resource));
             match part {
                 Some(part) => report.of_parts.extend(doubts.map(|doubt| (part.clone(), doubt))),
                 None => report.diagnostics.extend(doubts),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources, counted, listing};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, counted, listing};
 use crate::flux::placeholder;
 use crate::manifest::Resource;
 use crate::secrets::are_encrypted_files;
@@ -115,6 +115,7 @@ impl Refusals {
             first.origin,
             format!("{} would be written with plain data", counted(self.0.len(), "Secret")),
         )
+        .rule(Rule::PLAINTEXT_SECRET)
         .masked_if(true);
         for (secret, environments) in self.0.values() {
             let place =

@@ -75,7 +75,8 @@ impl Project<'_> {
         problems: &mut Problems,
     ) -> Option<Stage<'a>> {
         if let Some(variant) = self.variant(&environment.name) {
-            problems.extend(variant.diagnostics.iter().map(|problem| (problem.clone(), None)));
+            let own = variant.diagnostics.iter().filter(|problem| !self.waives(problem));
+            problems.extend(own.map(|problem| (problem.clone(), None)));
             if variant.diagnostics.iter().any(Diagnostic::is_error) {
                 return None;
             }

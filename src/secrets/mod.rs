@@ -12,7 +12,9 @@ pub mod tfstate;
 
 pub use providers::{Providers, blank};
 pub use revealed::{Redactor, Revealed};
-pub use sops::{Keys, Mac, are_encrypted_files, decrypt, holds_ciphertext, is_encrypted};
+pub use sops::{
+    Enclosed, Keys, Mac, are_encrypted_files, decrypt, enclosed, holds_ciphertext, is_encrypted,
+};
 
 // Files of values are never sources, so that no excerpt can show them.
 use crate::diagnostic::{Result, error};

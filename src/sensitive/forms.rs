@@ -52,17 +52,23 @@ pub fn find(text: &str, spans: &mut Vec<Range<usize>>) {
         private_keys(text).for_each(&mut add);
         arguments(text).for_each(&mut add);
     }
-    if text.len() < SHORTEST_TOKEN {
-        return;
-    }
-    if text.contains('/') {
-        WEBHOOKS.iter().flat_map(|start| after(text, start)).map(word).for_each(&mut add);
-    }
     for (at, _) in text.match_indices(['$', '{']) {
         let rest = &text[at..];
         if HASHES.iter().any(|it| rest.starts_with(it)) && word(rest).len() >= SHORTEST_TOKEN {
             add(word(rest));
         }
+    }
+    find_in_word(text, spans);
+}
+
+/// Those that need no sign but `-._/+`.
+pub fn find_in_word(text: &str, spans: &mut Vec<Range<usize>>) {
+    if text.len() < SHORTEST_TOKEN {
+        return;
+    }
+    let mut add = |part: &str| spans.extend((!is_inert(part)).then(|| range_in(text, part)));
+    if text.contains('/') {
+        WEBHOOKS.iter().flat_map(|start| after(text, start)).map(word).for_each(&mut add);
     }
     let long_runs = |signs: &'static [u8]| {
         let all = runs(text, move |b| b.is_ascii_alphanumeric() || signs.contains(&b));
@@ -132,7 +138,9 @@ fn private_keys(text: &str) -> impl Iterator<Item = &str> {
 /// The passwords in URLs, and in the addresses of databases, which may have no scheme.
 fn logins(text: &str) -> impl Iterator<Item = &str> {
     let in_urls = after(text, "://").filter_map(|rest| {
-        let login = login(rest.split([' ', '\t', '"', '`']).next()?)?;
+        let url = rest.split([' ', '\t', '"', '`']).next()?;
+        let login =
+            login(url).or_else(|| Some(rest.split_once('@').filter(|_| is_open(url))?.0))?;
         match login.split_once(':') {
             Some((user, "" | "x-oauth-basic")) => Some(user),
             Some((_, password)) => Some(password),
@@ -149,6 +157,14 @@ fn logins(text: &str) -> impl Iterator<Item = &str> {
         (!is_url && (is_go || (is_server && is_opaque(password)))).then_some(password)
     });
     in_urls.chain(bare)
+}
+
+/// Whether a URL without its scheme stops within a password, as at a space that was not escaped.
+fn is_open(url: &str) -> bool {
+    let after_colon = url.split_once(':').filter(|_| !url.contains(['/', '[', '$', '{', '%']));
+    after_colon.is_some_and(|(_, port)| {
+        port.trim_end_matches([',', ';', ')', '\'']).parse::<u16>().is_err()
+    })
 }
 
 /// What comes before the host's `@`, in a URL without its scheme.

@@ -1,6 +1,9 @@
 //! What the name of a key, a variable or a flag says about its value.
 
+use std::cell::RefCell;
+
 use ecow::EcoString;
+use rustc_hash::FxHashMap;
 
 use super::is_among;
 
@@ -97,8 +100,21 @@ pub fn is_credential_name(name: &str) -> bool {
     suspicion(name) >= Suspicion::Certain
 }
 
-/// The last cue counts, and then the words on either side of it.
+/// A diff asks about each key of each object, and a few hundred keys are nearly all of them.
 pub fn suspicion(name: &str) -> Suspicion {
+    const MOST_KNOWN: usize = 4096;
+    thread_local!(static KNOWN: RefCell<FxHashMap<String, Suspicion>> = RefCell::default());
+    KNOWN.with_borrow_mut(|known| {
+        known.get(name).copied().unwrap_or_else(|| {
+            let verdict = judge(name);
+            known.extend((known.len() < MOST_KNOWN).then(|| (name.to_owned(), verdict)));
+            verdict
+        })
+    })
+}
+
+/// The last cue counts, and then the words on either side of it.
+fn judge(name: &str) -> Suspicion {
     if name == "stringData" {
         return Suspicion::Throughout;
     }

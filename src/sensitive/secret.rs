@@ -16,12 +16,12 @@ const SLIPS: usize = 2;
 
 pub fn is_secret(object: &impl Tree) -> bool {
     let kind = object.text_at("kind");
-    let (kind, api_version) = (kind.trim(), object.text_at("apiVersion"));
+    let kind = kind.trim();
     if kind.len().abs_diff("Secret".len()) > SLIPS + 1 {
         return false;
     }
     // Operators have kinds of this name too, which keep what they have under `spec`.
-    let is_custom = api_version.contains('.');
+    let is_custom = object.text_at("apiVersion").contains('.');
     let has_data = || ["data", "stringData"].iter().any(|field| object.field(field).is_some());
     let is_near = || strsim::osa_distance(&kind.to_lowercase(), "secret") <= SLIPS;
     (kind.eq_ignore_ascii_case("Secret") && !is_custom) || (has_data() && is_near())

@@ -101,6 +101,7 @@ fn settings_are_found_in_any_syntax() {
         "password: {{ .Values.password | quote }}\ntoken: \"{{ include \"t\" . }}\"",
         "password: «{{ .Values.password | default \"a\" }}»",
         "The token: it is read at the start.",
+        "The file to write the\ntoken into.",
     ]);
 }
 
@@ -126,6 +127,8 @@ fn forms_are_found_under_any_name() {
     assert_found(&[
         "a: postgres://me:«p@ss»@db:5432/shop",
         "a: amqp://me:«a/b»@mq",
+        "a: amqp://me:«a: b»@mq",
+        "a: http://web:80, or write to me@mail.example",
         "a: redis://:«a»@cache",
         "a: postgres://me:$(PASSWORD)@db",
         "a: me:«a»@tcp(db:3306)/shop",
@@ -158,6 +161,7 @@ fn an_object_of_any_kind_is_masked() {
             "metadata": {"annotations": {"checksum/config": x, "note": "shown"}},
             "env": [{"name": "DB_PASSWORD", "value": x}, {"name": "HOST", "value": "db"}],
             "args": ["--token", x, format!("--password={x}"), "--port", "1"],
+            "valueFrom": {"configMapKeyRef": {"key": "server.k8sclient.retry"}},
             "volume": {"secret": {"secretName": "db", "defaultMode": 420}},
             "data": [{"secretKey": "password", "remoteRef": {"key": "shop/db"}}],
             "extra": [{"kind": "Secret", "data": {"any": x}}, {"kind": "Secret", "name": "db"}],

@@ -22,10 +22,30 @@ pub enum Style {
 
 /// For a value whose name is under `suspicion`.
 pub fn spans_of_value(value: &str, suspicion: Suspicion) -> Vec<Range<usize>> {
+    // Most values of an object are one word, and a diff asks about them all.
+    if suspicion == Suspicion::None && !may_hold_setting(value) {
+        let mut spans = Vec::new();
+        forms::find_in_word(value, &mut spans);
+        return if spans.is_empty() { spans } else { tidy(value, spans) };
+    }
     if is_credential(value, suspicion) || forms::is_wrapped_credential(value) {
         return std::iter::once(0..value.len()).collect();
     }
     spans(value, suspicion.min(Suspicion::Possible), Style::Settings)
+}
+
+/// The colon of an image's tag comes after a slash.
+fn may_hold_setting(value: &str) -> bool {
+    let mut has_slash = false;
+    for byte in value.as_bytes() {
+        match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'-' | b'.' | b'_' => {}
+            b'/' => has_slash = true,
+            b':' if has_slash => {}
+            _ => return true,
+        }
+    }
+    false
 }
 
 fn is_credential(value: &str, suspicion: Suspicion) -> bool {
@@ -281,8 +301,10 @@ impl<'t> Setting<'t> {
         } else {
             // As in `requirepass x`, and in SQL's `PASSWORD 'x'`.
             let rest = after.strip_prefix([' ', '\t'])?.trim_start();
-            let is_directive =
-                leads && before.is_empty() && (quoted(rest).is_some() || !rest.contains(' '));
+            let ends_sentence =
+                rest.strip_suffix('.').is_some_and(|it| it.bytes().all(|b| b.is_ascii_lowercase()));
+            let is_word = !rest.contains(' ') && !ends_sentence;
+            let is_directive = leads && before.is_empty() && (quoted(rest).is_some() || is_word);
             let is_sql = rest.starts_with('\'') && name.eq_ignore_ascii_case("password");
             (is_sql || (is_directive && is_credential())).then_some((Separator::Space, rest))?
         };

@@ -10,9 +10,10 @@ use serde_json::Value;
 use super::name::{self, Suspicion};
 use super::secret::{Part, is_secret};
 use super::value::{decoded, is_digest};
-use super::{MASK, replace, text};
+use super::{MASK, is_among, replace, text};
 
 const CIPHERTEXT: &str = "ENC[";
+const KEYED: &str = "items matchExpressions matchFields tolerations taints";
 
 /// The renderer's nodes and the applier's JSON.
 pub trait Tree: Clone {
@@ -71,6 +72,8 @@ impl Tree for Value {
 pub enum Subject<'a> {
     /// If it is a Secret, all of its data is secret.
     Object,
+    /// The same, but for annotations that hold only a hash of secret values.
+    Values,
     /// An object that may be seen in git. A Secret's data is decoded, and judged like other values.
     Committed,
     /// The value of a var or a chart's value, with its dotted name.
@@ -126,6 +129,7 @@ pub fn credentials(root: &impl Tree, subject: Subject) -> Vec<String> {
 pub fn find(root: &impl Tree, subject: Subject) -> Vec<Finding> {
     let mut walk = Walk {
         shows_data: matches!(subject, Subject::Committed),
+        shows_checksums: matches!(subject, Subject::Values),
         has_ciphertext: root.field("sops").is_some(),
         steps: Vec::new(),
         found: Vec::new(),
@@ -148,6 +152,7 @@ struct Position<'t> {
 
 struct Walk {
     shows_data: bool,
+    shows_checksums: bool,
     has_ciphertext: bool,
     steps: Vec<usize>,
     found: Vec<Finding>,
@@ -174,6 +179,7 @@ impl Walk {
             let mut flag = Suspicion::None;
             self.children(node, at, |walk, key, child, below| {
                 let suspicion = match key {
+                    Some(key) if is_checksum(at.key, key, child) && walk.shows_checksums => return,
                     Some(key) => of_field(node, key, child, at),
                     None => at.suspicion.max(flag),
                 };
@@ -273,15 +279,20 @@ fn of_field<T: Tree>(map: &T, key: &str, value: &T, at: Position) -> Suspicion {
             let names = map.children().filter(|(key, _)| key.is_some_and(name::is_naming));
             names.filter_map(|(_, name)| Some(name::of_named(&name.scalar()?))).fold(own, Ord::max)
         }
+        // In a reference, a volume or a selector, this is the name of a key.
+        "key" if at.key.ends_with("Ref") || is_among(at.key, KEYED) => Suspicion::None,
         // In an ExternalSecret, this is the name of a key.
         "secretKey" if map.field("remoteRef").is_some() => Suspicion::None,
-        _ if at.key.ends_with("nnotations") && is_checksum(key, value) => Suspicion::Certain,
+        _ if is_checksum(at.key, key, value) => Suspicion::Certain,
         _ => own,
     }
 }
 
 /// Whether an annotation may be a hash of a Secret, from which a short one can be guessed.
-fn is_checksum(key: &str, value: &impl Tree) -> bool {
+fn is_checksum(parent: &str, key: &str, value: &impl Tree) -> bool {
+    if !parent.ends_with("nnotations") {
+        return false;
+    }
     let (key, text) = (key.to_ascii_lowercase(), value.scalar().unwrap_or_default());
     key.contains("checksum") || (is_digest(&text) && key.contains("hash"))
 }

@@ -78,6 +78,7 @@ pub fn keep_annotations_open(resource: &mut Resource) {
 /// What follows in kustomize when an edit replaces all of an object's annotations.
 pub fn forget_history(resource: &mut Resource) {
     let lineage = std::mem::take(&mut resource.lineage);
-    let Lineage { vars, twins, doubts, part, placeholders, .. } = lineage;
-    resource.lineage = Lineage { vars, twins, doubts, part, placeholders, ..Lineage::default() };
+    let Lineage { vars, twins, doubts, seeded, part, placeholders, .. } = lineage;
+    resource.lineage =
+        Lineage { vars, twins, doubts, seeded, part, placeholders, ..Lineage::default() };
 }

@@ -161,6 +161,13 @@ impl Entry {
             return Err(Diagnostic::error(spec.reason.origin, "the `reason` is empty")
                 .hint("say why the finding is no fault here"));
         }
+        if spec.rule.value == Rule::SENSITIVE_VAR.name() && spec.about.is_none() {
+            return Err(Diagnostic::error(
+                spec.origin,
+                "a secret can be accepted only by its name",
+            )
+            .hint("give the variable or the Terraform address as `about`"));
+        }
         let globs = |names| listed(names)?.iter().map(glob).collect();
         Ok(Self {
             origin: spec.origin,

@@ -38,7 +38,11 @@ impl Helmfile {
     }
 
     pub fn has_secret_vars(&self) -> bool {
-        self.options.vars.values().any(|var| *var.from == VarSource::Op)
+        let vars = || self.options.vars.values();
+        let addresses = vars().filter_map(|var| Some(&var.tfstate.as_ref()?.address));
+        let names = vars().filter_map(|var| var.env.as_ref()).chain(addresses);
+        vars().any(|var| *var.from == VarSource::Op)
+            || self.outside.has_revealed(names.map(|name| &name.value))
     }
 
     /// `options` as Tazuna would have them. Their state values, from `--set`, win over the vars.
@@ -84,7 +88,7 @@ impl Helmfile {
         let text = |text: &At<Text>| Node::string(text.value.clone(), text.origin);
         Ok(match (*var.from, var) {
             (VarSource::Env, Var { env: Some(variable), .. }) => {
-                Node::string(self.outside.variable(variable)?, variable.origin)
+                Node::string(self.outside.variable(name, variable, warnings)?, variable.origin)
             }
             (VarSource::Op, Var { op: Some(field), .. }) => self.outside.secret(name, field)?,
             (VarSource::Tfstate, Var { tfstate: Some(wanted), .. }) => {

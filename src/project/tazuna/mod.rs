@@ -28,7 +28,7 @@ use super::file::{ProjectFile, decode};
 use super::manifests::Manifest;
 use super::stores::Stores;
 use super::{Project, vars};
-use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::diagnostic::{Diagnostic, Result, Rule, Source};
 use crate::index::UNNAMED_PROJECT;
 use crate::inputs::Files;
 use crate::yaml::{At, Entry, Node, Text};
@@ -84,6 +84,13 @@ impl Project<'_> {
         if let Some(own) = &self.tazuna {
             own.outside.secret_vars.get_or_init(|| choice);
         }
+    }
+
+    /// Whether this refuses what a build with secrets allows. The project file is read before any
+    /// command can ask for one.
+    pub(super) fn waives(&self, finding: &Diagnostic) -> bool {
+        finding.broken_rule() == Rule::SENSITIVE_VAR
+            && self.tazuna.as_ref().is_some_and(|own| own.outside.is_resolving())
     }
 
     /// The environment variables that renders have read, sorted.
@@ -170,6 +177,7 @@ pub fn load(files: &Files, path: &Path, source: &Arc<Source>) -> Result<Loaded, 
         }
         variants.insert(name.value.clone(), variant);
     }
+    reader.outside.end_project_file();
     let redact = |error| reader.outside.redact(error);
     let mut project = first.ok_or_else(|| failures.into_iter().map(redact).collect::<Vec<_>>())?;
     let is_unnamed = is_unnamed(project.get("metadata"));

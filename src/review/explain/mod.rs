@@ -8,7 +8,7 @@ mod subject;
 
 pub use subject::Subject;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, listing};
 use crate::helm::Traces;
 use crate::index::ObjectEntry;
 use crate::manifest::{Cause, Resource, Substituted};
@@ -63,6 +63,10 @@ pub fn explain(
         let first = environments.into_iter().next();
         let (files, manifests) = first.map(|it| (it.files, it.index.manifests)).unwrap_or_default();
         diagnostics.retain(Diagnostic::is_error);
+        // Any field may hold such a var, under a name that does not give it away.
+        if diagnostics.iter().any(|error| error.broken_rule() == Rule::SENSITIVE_VAR) {
+            return Err(diagnostics);
+        }
         match subject.find(&files, &environment).map(drop) {
             Ok(()) => Ok((files, manifests)),
             Err(error) => Err(if diagnostics.is_empty() { vec![error] } else { diagnostics }),

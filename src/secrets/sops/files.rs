@@ -5,7 +5,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
 use serde_json::{Map, Value};
 
-use super::{CIPHERTEXT, Keys, Mac, has_mac, parse, run};
+use super::{CIPHERTEXT, Keys, Mac, has_mac, is_opted_out, leftovers, parse, run};
 use crate::diagnostic::Result;
 use crate::secrets::error;
 use crate::sensitive::Tree;
@@ -20,9 +20,29 @@ pub fn are_encrypted_files<'a>(
     let is_value = |text: &str| decoded(text).starts_with(CIPHERTEXT.as_bytes());
     let is_dotenv = entries.clone().any(|(key, text)| key == DOTENV_MAC && is_value(text));
     entries.all(|(key, text)| {
-        (is_dotenv && (key.starts_with("sops_") || is_value(text)))
-            || format_of(&decoded(text)).is_some()
+        let file = decoded(text);
+        let is_whole = |format| !leftovers::are_in(&file.to_str_lossy(), format);
+        (is_dotenv && (leftovers::is_dotenv_metadata(key) || is_value(text)))
+            || format_of(&file).is_some_and(is_whole)
     })
+}
+
+/// How a Secret that has no `sops` field of its own holds ciphertext.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Enclosed {
+    /// Whole files under `data`.
+    Files,
+    /// Single values, or files under `stringData`.
+    Otherwise,
+}
+
+/// `None` if it holds none, or if it is left to an operator.
+pub fn enclosed(secret: &impl Tree) -> Option<Enclosed> {
+    let all = ciphertexts(secret).map(|(field, bytes)| match (field, format_of(&bytes)) {
+        ("data", Some(_)) => Enclosed::Files,
+        _ => Enclosed::Otherwise,
+    });
+    all.max().filter(|_| secret.field("sops").is_none() && !is_opted_out(secret))
 }
 
 /// `None` unless `bytes` are a whole file as SOPS writes it.
@@ -90,9 +110,15 @@ fn is_ciphertext(bytes: &[u8]) -> bool {
 
 /// Whether a value of a Secret is encrypted, or is an encrypted file.
 pub fn holds_ciphertext(secret: &impl Tree) -> bool {
-    let values =
-        FIELDS.into_iter().filter_map(|field| secret.field(field)).flat_map(Tree::children);
-    values.filter_map(|(_, value)| value.scalar()).any(|text| is_ciphertext(&decoded(&text)))
+    ciphertexts(secret).next().is_some()
+}
+
+fn ciphertexts(secret: &impl Tree) -> impl Iterator<Item = (&'static str, Vec<u8>)> {
+    let values = FIELDS.into_iter().flat_map(move |field| {
+        let values = secret.field(field).into_iter().flat_map(Tree::children);
+        values.filter_map(move |(_, value)| Some((field, decoded(&value.scalar()?))))
+    });
+    values.filter(|(_, bytes)| is_ciphertext(bytes))
 }
 
 pub async fn decrypt_values(secret: &mut Value, keys: &Keys) -> Result<()> {

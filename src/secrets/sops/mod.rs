@@ -3,15 +3,17 @@
 mod files;
 mod keyring;
 mod keys;
+mod leftovers;
 
 use serde_json::Value;
 use tokio::process::Command;
 
-pub use files::{are_encrypted_files, holds_ciphertext};
+pub use files::{Enclosed, are_encrypted_files, enclosed, holds_ciphertext};
 pub use keys::Keys;
 
 use super::{Revealed, error, program};
 use crate::diagnostic::{Result, Sources};
+use crate::sensitive::Tree;
 use crate::yaml::{self, json, typing};
 
 /// Flux's way to leave an object to an operator that decrypts it in the cluster.
@@ -33,12 +35,16 @@ pub enum Mac {
 
 /// Whether the object must go through `decrypt` before it is applied.
 pub fn is_encrypted(object: &Value) -> bool {
-    let opt_out = object["metadata"]["annotations"][OPT_OUT].as_str();
-    let is_opted_out = opt_out.is_some_and(|value| value.eq_ignore_ascii_case("disabled"));
+    let is_opted_out = is_opted_out(object);
     match is_secret(object) {
         true => object.get("sops").is_some() || (!is_opted_out && holds_ciphertext(object)),
         false => !is_opted_out && has_mac(object),
     }
+}
+
+fn is_opted_out(object: &impl Tree) -> bool {
+    let annotations = object.field("metadata").and_then(|it| it.field("annotations"));
+    annotations.is_some_and(|all| all.text_at(OPT_OUT).eq_ignore_ascii_case("disabled"))
 }
 
 /// `file` holds one object, as YAML or JSON. What comes back has no encrypted value left.

@@ -103,3 +103,25 @@ fn the_patches_change_hook_jobs_and_missing_namespaces_and_nothing_else() {
         ]
     );
 }
+
+#[test]
+fn an_object_that_helm_keeps_and_argo_cd_would_prune_is_told_of() {
+    let warns = |prune: bool, marks: &str| {
+        let sandbox = Sandbox::with(&format!(
+            "-- drench.yaml --
+apiVersion: drench/v1
+kind: Project
+metadata: {{name: shop}}
+spec: {{manifests: [{{name: a, type: yaml, path: a.yaml, apply: {{prune: {prune}}}}}]}}
+-- a.yaml --
+apiVersion: v1
+kind: Namespace
+metadata: {{name: a, annotations: {{helm.sh/resource-policy: keep, {marks}}}}}
+"
+        ));
+        let run = sandbox.run("export argocd --source oci://registry.example/shop").exits(0);
+        run.stderr.contains("despite `helm.sh/resource-policy: keep`")
+    };
+    assert!(warns(true, ""));
+    assert!(!warns(false, "") && !warns(true, "argocd.argoproj.io/sync-options: Prune=false"));
+}

@@ -1,7 +1,9 @@
 //! Secrets: references at render time, and values at apply time.
 
+mod planted;
 mod providers;
 mod references;
+mod refusals;
 mod sops;
 
 use std::os::unix::fs::PermissionsExt;

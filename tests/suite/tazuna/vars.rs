@@ -235,3 +235,56 @@ fn upgrade_hooks_run_though_state_cannot_tell_that_such_a_manifest_has_changed()
     apply();
     assert_eq!(cluster.get("configmap hook -n tazuna-hooks").unwrap()["data"]["pin"], "hunter3");
 }
+
+#[test]
+fn a_secret_from_the_environment_or_from_terraform_is_refused_until_it_is_accepted_by_name() {
+    let state =
+        |address| format!("{{from: tfstate, tfstate: {{source: main, address: {address}}}}}");
+    for (name, var) in [
+        ("SHOP_TOKEN", "{from: env, env: SHOP_TOKEN}".to_owned()),
+        ("SHOP_QUEUE", "{from: env, env: SHOP_QUEUE}".to_owned()),
+        ("output.code", state("output.code")),
+        ("output.db_password", state("output.db_password")),
+        ("output.code", r#"{from: static, static: {{ tfstate "main" "output.code" }} }"#.into()),
+    ] {
+        let sandbox = project();
+        let outputs = r#"{"code": {"value": "hunter2", "sensitive": true},
+            "db_password": {"value": "hunter2"}}"#;
+        sandbox.write("main.tfstate", format!(r#"{{"version": 4, "outputs": {outputs}}}"#));
+        let file = format!(
+            "spec:
+  tfstates: [{{name: main, backend: {{type: local, local: {{path: main.tfstate}}}}}}]
+  manifests:
+    - name: open
+      type: helmfile
+      path: open.yaml
+      helmfile:
+        defaultNamespace: shop
+        vars:
+          spare: {var}
+"
+        );
+        sandbox.write("tazuna.yaml", &file);
+        let command = |arguments: &str| {
+            let mut command = drench(&sandbox, arguments);
+            command.envs([("SHOP_TOKEN", "hunter2"), ("SHOP_QUEUE", "amqp://me:hunter2@queue")]);
+            command
+        };
+        for arguments in ["render", "build", "diff", "explain ConfigMap/open"] {
+            discreetly(&mut command(arguments)).exits(2).says("would be written to the tree");
+        }
+        assert!(!sandbox.path("rendered").exists());
+        Run::of(&mut command("build --with-secrets")).exits(0).prints("sensitive: true");
+
+        let said = Run::of(&mut command("render")).says(&format!("about: {name}")).stderr;
+        let pasted = said.lines().skip_while(|line| *line != "  accept:");
+        let pasted = pasted.take_while(|line| line.starts_with(' ')).collect::<Vec<_>>().join("\n");
+        sandbox.write("tazuna.yaml", format!("{file}{}\n", pasted.replace(name, "other")));
+        discreetly(&mut command("build")).exits(2);
+        let nameless = "  accept: [{rule: sensitive-var, reason: any}]\n";
+        sandbox.write("tazuna.yaml", format!("{file}{nameless}"));
+        discreetly(&mut command("build")).exits(2).says("only by its name");
+        sandbox.write("tazuna.yaml", format!("{file}{pasted}\n"));
+        Run::of(&mut command("build")).exits(0).prints("hunter2");
+    }
+}
