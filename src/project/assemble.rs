@@ -151,7 +151,8 @@ impl<'a> Assembly<'a> {
             Index { environment: self.stage.environment.name.value.clone(), ..Index::default() }
         });
         diagnostics.extend(super::genesis::add_to(&mut index, generated, &files));
-        let environment = tree::Environment { index, files, only, expanded };
+        let environment =
+            tree::Environment { index, files, only, expanded, credentials: Vec::new() };
         Assembled { environment, errors: diagnostics, of_unknown_kinds }
     }
 

@@ -151,7 +151,13 @@ impl Project<'_> {
         if !findings.has_errors() {
             report_unknown_kinds(&finished, &self.accepted, findings);
         }
-        let environments: Vec<_> = finished.into_iter().map(|one| one.environment).collect();
+        let mut environments: Vec<_> = finished.into_iter().map(|one| one.environment).collect();
+        if matches!(purpose, Purpose::Review | Purpose::Explain) {
+            let note = |(one, stage): (&mut tree::Environment, _)| {
+                one.credentials = self.credentials(stage)
+            };
+            environments.par_iter_mut().zip(&stages).for_each(note);
+        }
         if !findings.has_errors() && selection.has_all_manifests() {
             self.report_emptied(&stages, &environments, findings);
         }

@@ -1,14 +1,17 @@
 //! Keeps Secrets with plain data out of the tree, unless the project names them.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
+use super::Project;
+use super::stage::Stage;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, counted, listing};
 use crate::flux::placeholder;
 use crate::manifest::Resource;
 use crate::secrets::are_encrypted_files;
-use crate::sensitive;
+use crate::sensitive::{self, Subject};
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{At, Node, Text};
 
@@ -93,6 +96,19 @@ impl Allowlist {
 
     pub fn allows(&self, secret: &Plaintext) -> bool {
         self.0.is_match(&secret.name) || self.0.is_match(&secret.stable_name)
+    }
+}
+
+impl Project<'_> {
+    /// Those of an environment's vars that can be told from ordinary words, longest first.
+    pub(super) fn credentials(&self, Stage { scope, manifests, .. }: &Stage) -> Vec<String> {
+        let own = manifests.iter().flatten().flatten().filter(|own| own.vars != scope.vars);
+        let of_vars =
+            own.chain([scope]).flat_map(|it| sensitive::credentials(&it.vars, Subject::Values));
+        let all: BTreeSet<String> = of_vars.chain(self.secrets_read()).collect();
+        let mut all = Vec::from_iter(all.into_iter().filter(|value| sensitive::is_opaque(value)));
+        all.sort_by_key(|value| Reverse(value.len()));
+        all
     }
 }
 

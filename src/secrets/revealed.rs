@@ -108,6 +108,11 @@ impl Redactor {
         }
     }
 
+    #[cfg(feature = "render")]
+    pub fn spellings(&self) -> impl Iterator<Item = &String> {
+        self.0.iter()
+    }
+
     /// Values that overlap are hidden together, so that no end of one is left showing.
     pub fn redact(&self, text: &str) -> String {
         let mut hidden = vec![false; text.len()];

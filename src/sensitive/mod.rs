@@ -3,9 +3,10 @@
 //! A value is secret if it is a Secret's data, or if it looks like a credential. `name` judges what
 //! a value is called, `value` how it reads, and `forms` knows the credentials that need no name.
 //! `text` applies all three to a file of any syntax, `tree` to an object, and `pair` to the two
-//! sides of a change. `secret` knows Kubernetes' own kind.
+//! sides of a change. `known` follows a credential under other names. `secret` knows Kubernetes' own kind.
 
 mod forms;
+mod known;
 mod name;
 mod pair;
 mod secret;
@@ -18,6 +19,7 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use known::mask_known;
 pub use pair::{Marks, mask_both};
 pub use secret::{LAST_APPLIED, data_of, is_secret};
 pub use tree::{Subject, Tree, credentials, masked};

@@ -111,6 +111,7 @@ fn arguments_are_found() {
         "--password=«a»",
         "run --db-password=«a» --token «b» --password-file /p --verbose",
         "- --password\n- «a»\n- --port\n- '1'",
+        "- --token\n- «a: b»\nport: 1",
         r#"["--token", "«a»", "--api-key=«b c»", "--port", "1"]"#,
         "java -Djavax.net.ssl.keyStorePassword=«a» -jar app.jar",
         "mysql -u root -p«a» shop; redis-cli -a «b» ping",
@@ -193,8 +194,9 @@ fn a_slip_does_not_make_a_secret_public() {
 #[test]
 fn a_secret_in_git_shows_what_is_no_credential() {
     let secret = |host: &str, x: &str, part: &str| {
-        let routing =
-            format!("receiver: team\nurl: https://ping.example/{part}\napi_key: {part}\n");
+        let routing = format!(
+            "channel: '#bakers'\nto: a+b@c.example\nurl: https://ping.example/{part}\napi_key: {part}\n"
+        );
         json!({
             "kind": "Secret",
             "data": {"host": host},

@@ -177,6 +177,12 @@ impl<'t> Scanner<'t> {
         }
         let parent = self.blocks.last().map_or(self.outer, |block| block.suspicion);
         let flag = std::mem::take(&mut self.flag);
+        // As an item, the argument of a flag is one value, even if it reads as a setting.
+        let is_item = line.trim_start().starts_with("- ");
+        if is_item && !body.starts_with('-') && flag >= Suspicion::Certain {
+            self.judge(quoted(body).unwrap_or(body), flag);
+            return;
+        }
         let is_bare = !self.settings(body, indent, parent) && !body.starts_with('#');
         if is_bare {
             let after_flag = if body.starts_with('-') { Suspicion::None } else { flag };

@@ -62,7 +62,11 @@ pub fn is_opaque(value: &str) -> bool {
             && part.contains(|c: char| c.is_ascii_digit())
             && words(part).next().map_or(part.len() >= SHORTEST_RANDOM, |it| !is_among(it, TERMS))
     };
-    let has_signs = value.len() >= SHORTEST_PASSWORD && value.contains(['!', '#', '%', '&', '+']);
+    // A chat channel starts with `#`, and an address may hold `+`.
+    let is_address = value.split_once('@').is_some_and(|(_, host)| host.contains('.'));
+    let has_signs = value.len() >= SHORTEST_PASSWORD
+        && !is_address
+        && value.trim_start_matches('#').contains(['!', '#', '%', '&', '+']);
     let is_login = || decoded(value).is_some_and(|text| text.contains(':') && text.is_ascii());
     has_signs || parts(value).any(is_mixed) || is_random(value) || is_login()
 }

@@ -33,6 +33,8 @@ pub struct Environment {
     /// The manifests that were rendered, if not all were. The rest of the tree stays as it is.
     pub only: Option<Vec<Text>>,
     pub expanded: Vec<Expanded>,
+    /// The credentials among its vars, for a review to mask wherever they have gone.
+    pub credentials: Vec<String>,
 }
 
 /// A Kustomization or a HelmRelease that was expanded, and so is not among the files.

@@ -98,6 +98,11 @@ impl Project<'_> {
         self.tazuna.as_ref().map(|own| own.outside.variables_read()).unwrap_or_default()
     }
 
+    /// The secret values that vars have brought in, in each of their spellings.
+    pub(super) fn secrets_read(&self) -> Vec<String> {
+        self.tazuna.as_ref().map(|own| own.outside.secrets_read()).unwrap_or_default()
+    }
+
     /// The diagnostic without any secret value that a var has brought in.
     pub(super) fn redact(&self, diagnostic: Diagnostic) -> Diagnostic {
         match &self.tazuna {

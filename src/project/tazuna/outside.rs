@@ -172,6 +172,10 @@ impl Outside {
         }
     }
 
+    pub fn secrets_read(&self) -> Vec<String> {
+        lock(&self.redactor).spellings().cloned().collect()
+    }
+
     /// A template can put a value into any message, as with `fail`.
     pub fn redact(&self, diagnostic: Diagnostic) -> Diagnostic {
         let redactor = lock(&self.redactor);

@@ -50,13 +50,15 @@ impl Masks {
     }
 
     /// Returns whether the sides differed before they were masked, which can make them equal.
-    pub fn apply(&self, (old, new): &mut Pair) -> bool {
+    pub fn apply(&self, (old, new): &mut Pair, known: &[String]) -> bool {
         let [old_root, new_root] = [&old, &new].map(|side| Some(side.as_ref()?.root.clone()));
         // What a Secret holds in the clear is in git. What it has ceased to hold so may be regretted.
         let is_committed = new_root.as_ref().is_some_and(|root| !holds_ciphertext(root));
         let subject = if is_committed { Subject::Committed } else { Subject::Object };
         let roots = [old.as_mut(), new.as_mut()].map(|side| side.map(|side| &mut side.root));
         let mut is_masked = sensitive::mask_both(roots, subject, WHOLE);
+        let roots = [old.as_mut(), new.as_mut()].map(|side| side.map(|side| &mut side.root));
+        is_masked |= sensitive::mask_known(roots, known, WHOLE);
         for side in [old, new].into_iter().flatten() {
             if let Some(root) = self.without_hashes(&side.root) {
                 (side.id, side.root, is_masked) = (Id::of(&root), root, true);

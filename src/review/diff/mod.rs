@@ -161,9 +161,13 @@ fn objects(
     let settings = rendered.and_then(|rendered| settings::sides(&stored, rendered));
     let mut pairs = pair::pairs(std::mem::take(&mut stored.differing), &stored.current, files);
     let masks = Masks::new(&pairs, files);
+    let known = rendered.map_or(&[][..], |rendered| &rendered.credentials);
     let hides = !sources.shows_secrets();
-    let is_masked: Vec<bool> =
-        pairs.par_iter_mut().with_min_len(16).map(|pair| hides && masks.apply(pair)).collect();
+    let is_masked: Vec<bool> = pairs
+        .par_iter_mut()
+        .with_min_len(16)
+        .map(|pair| hides && masks.apply(pair, known))
+        .collect();
     let renames = pair::renames(&pairs);
     let object = |((old, new), hides_change): (pair::Pair, bool)| {
         let mut object = Object { environment, old, new, edits: Vec::new(), patch: Vec::new() };
@@ -172,7 +176,7 @@ fn objects(
     };
     let settings = settings.map(|(old, new)| {
         let mut pair = (Some(old), Some(new));
-        let is_masked = hides && masks.apply(&mut pair);
+        let is_masked = hides && masks.apply(&mut pair, known);
         (pair, is_masked)
     });
     let pairs = pairs.into_par_iter().zip(is_masked).with_min_len(16);

@@ -8,14 +8,14 @@ use crate::yaml::Node;
 /// A shorter credential would also be found in words that have nothing to do with it.
 const TELLING_LENGTH: usize = 4;
 
-pub fn hide(writes: &mut [Write], path: &FieldPath) {
+pub fn hide(writes: &mut [Write], path: &FieldPath, of_vars: &[String]) {
     let inputs = writes.iter().flat_map(|write| &write.behind);
     let known = inputs.flat_map(|Input { name, values }| {
         values.iter().flat_map(|value| sensitive::credentials(value, Subject::Named(name)))
     });
     let known: Vec<String> = known.collect();
     for Write { state, value, behind, .. } in writes {
-        let state = sensitive::masked(state, Subject::Object);
+        let state = object(state, of_vars);
         let shown = value.as_ref().map(|value| {
             // A short credential can be guessed from its hash.
             let is_hash = !known.is_empty() && sensitive::is_digest(value.text());
@@ -39,6 +39,10 @@ pub fn hide(writes: &mut [Write], path: &FieldPath) {
         }
         *value = shown;
     }
+}
+
+pub fn object(root: &Node, known: &[String]) -> Node {
+    without(&sensitive::masked(root, Subject::Object), known)
 }
 
 pub fn hidden(node: &Node) -> Node {

@@ -13,7 +13,6 @@ use crate::helm::Traces;
 use crate::index::ObjectEntry;
 use crate::manifest::{Cause, Resource, Substituted};
 use crate::project::{Probe, Progress, Project, Purpose, Selection};
-use crate::sensitive;
 use crate::tree::File;
 use crate::yaml::{Node, Scalar, Text, typing};
 use path::FieldPath;
@@ -61,14 +60,15 @@ pub fn explain(
         let (environments, mut diagnostics) =
             project.render_for(Purpose::Explain, selection, progress);
         let first = environments.into_iter().next();
-        let (files, manifests) = first.map(|it| (it.files, it.index.manifests)).unwrap_or_default();
+        let (files, manifests, known) =
+            first.map(|it| (it.files, it.index.manifests, it.credentials)).unwrap_or_default();
         diagnostics.retain(Diagnostic::is_error);
         // Any field may hold such a var, under a name that does not give it away.
         if diagnostics.iter().any(|error| error.broken_rule() == Rule::SENSITIVE_VAR) {
             return Err(diagnostics);
         }
         match subject.find(&files, &environment).map(drop) {
-            Ok(()) => Ok((files, manifests)),
+            Ok(()) => Ok((files, manifests, known)),
             Err(error) => Err(if diagnostics.is_empty() { vec![error] } else { diagnostics }),
         }
     };
@@ -78,7 +78,7 @@ pub fn explain(
         manifests: likely.map(|entry| entry.manifest.to_string()).collect(),
         ..selection.clone()
     };
-    let (files, manifests) = match guess.has_all_manifests() {
+    let (files, manifests, known) = match guess.has_all_manifests() {
         true => render(&selection)?,
         false => render(&guess).or_else(|_| render(&selection))?,
     };
@@ -95,6 +95,7 @@ pub fn explain(
             files: &files,
             sources: project.sources(),
             charts: &project.chart_traces,
+            known: &known,
         }
         .answer(field.unwrap_or_default(), probes)?;
         Ok(Explanation {
@@ -120,6 +121,8 @@ struct Question<'a> {
     files: &'a [File],
     sources: &'a Sources,
     charts: &'a Traces,
+    /// The credentials among the environment's vars.
+    known: &'a [String],
 }
 
 impl Question<'_> {
@@ -138,7 +141,7 @@ impl Question<'_> {
         let hides = !self.sources.shows_secrets();
         if let Some(whole) = path.find(&object.root).filter(|node| node.children().next().is_some())
         {
-            let masked = hides.then(|| sensitive::masked(&object.root, sensitive::Subject::Object));
+            let masked = hides.then(|| mask::object(&object.root, self.known));
             let shown = path.find_by_position(masked.as_ref().unwrap_or(&object.root));
             return Ok(Answer::Lines(blame::lines(shown.unwrap_or(&mask::hidden(whole)))));
         }
@@ -166,7 +169,7 @@ impl Question<'_> {
             values.dedup_by_key(|value| (self.place(value.origin), value.clone()));
         }
         if hides {
-            mask::hide(&mut writes, &path);
+            mask::hide(&mut writes, &path, self.known);
         }
         Ok(Answer::Writes(writes))
     }

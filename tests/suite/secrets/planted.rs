@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::*;
 use crate::harness::repository;
 
-const PLACES: usize = 31;
+const PLACES: usize = 36;
 const KEYS: [&str; 6] =
     ["password", "apiKey", "DB_PASSWORD", "client_secret", "authToken", "passphrase"];
 const SEEDS: [u64; 2] = [13, 14];
@@ -28,7 +28,9 @@ const COMMANDS: [(&str, &str); 13] = [
     ("export flux -e default --source oci://registry.example/a", "yaml json"),
     ("export argocd -e default --source oci://registry.example/a", "yaml json"),
 ];
-const EXPLAINED: [&str; 13] = [
+const EXPLAINED: [&str; 15] = [
+    "ConfigMap/page",
+    "ConfigMap/page data.greeting",
     "Secret/plain",
     "ConfigMap/plain",
     "ConfigMap/plain data.KEY",
@@ -172,7 +174,7 @@ fn the_applier_shows_no_planted_secret() {
     let Some(cluster) = Cluster::shared() else { return };
     let mut garden = Garden::new(SEEDS[1]);
     let run = |garden: &Garden, command: &str| {
-        let run = cluster.run(&garden.sandbox, &format!("{command} rendered/default"));
+        let run = cluster.run(&garden.sandbox, &format!("{command} rendered/next"));
         assert!(run.code < 2, "`{command}` failed: {run}");
         run
     };

@@ -286,5 +286,7 @@ fn a_secret_from_the_environment_or_from_terraform_is_refused_until_it_is_accept
         discreetly(&mut command("build")).exits(2).says("only by its name");
         sandbox.write("tazuna.yaml", format!("{file}{pasted}\n"));
         Run::of(&mut command("build")).exits(0).prints("hunter2");
+        discreetly(&mut command("diff --format json")).exits(1);
+        discreetly(&mut command("explain ConfigMap/open")).exits(0);
     }
 }
