@@ -11,7 +11,7 @@ kind: ServiceAccount
 metadata:
   name: drench-apply
 ---
-# The reconciler's own needs: State, the Lease, and the Secrets and accounts that `apply` names.
+# The reconciler's own needs: State, the Lease, Events, and the Secrets and accounts that `apply` names.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
@@ -23,6 +23,9 @@ rules:
 - apiGroups: [coordination.k8s.io]
   resources: [leases]
   verbs: [get, create, patch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create, patch]
 - apiGroups: [""]
   resources: [secrets]
   verbs: [get]

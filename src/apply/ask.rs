@@ -3,13 +3,14 @@
 use serde_json::{Value, json};
 
 use super::changes;
+use super::handover::{self, Handover};
 use super::live::{self, Live};
-use super::marks::{FIELD_MANAGER, Switch};
-use super::plan::Policy;
+use super::marks::{self, FIELD_MANAGER, Switch};
+use super::prune::cascade::{Cascade, Reach};
 use super::report::Action;
 use super::session::Session;
 use super::step::{Answer, Step};
-use super::{adoption, fields, order, refusal};
+use super::{fields, refusal};
 use crate::cluster::{ApiError, Applied, ApplyOptions, Client, Patch, text_at};
 use crate::diagnostic::Diagnostic;
 
@@ -20,8 +21,8 @@ const FAULTS_OF_THE_OBJECT: [&str; 4] =
 const HELD_BY_THE_OLD_ONE: [&str; 2] = ["already allocated", "exceeded quota"];
 
 /// Sets the step's answer, and corrects its action and changes.
-pub async fn ask(session: &Session<'_>, policy: &Policy, step: &mut Step<'_>) {
-    let mut outcome = dry_run(session, policy, step).await;
+pub async fn ask(session: &Session<'_>, step: &mut Step<'_>) {
+    let mut outcome = dry_run(session, step).await;
     let known = step.live.as_ref().map(|live| live.version.as_str());
     let is_outdated = match &outcome {
         Ok(Some(applied)) if applied.created => known.is_some(),
@@ -31,15 +32,19 @@ pub async fn ask(session: &Session<'_>, policy: &Policy, step: &mut Step<'_>) {
     };
     // It has changed since it was read, as when a controller has just made it.
     if is_outdated && refresh(session, step).await {
-        outcome = dry_run(session, policy, step).await;
+        outcome = dry_run(session, step).await;
     }
     if step.answer != Answer::Unasked {
         return;
     }
-    step.answer = match outcome {
+    let verdict = match outcome {
         Ok(applied) => accept(session, step, applied).await,
+        Err(error) => accept_after_handover(session, step, error).await,
+    };
+    step.answer = match verdict {
+        Ok(answer) => answer,
         Err(error) if error.is_immutable() && may_replace(session, step) => {
-            replace(session, policy, step).await
+            replace(session, step).await
         }
         Err(error) => judge(step, error),
     };
@@ -47,48 +52,43 @@ pub async fn ask(session: &Session<'_>, policy: &Policy, step: &mut Step<'_>) {
 
 /// Reads the live object again. False if that leaves nothing to ask.
 pub async fn refresh(session: &Session<'_>, step: &mut Step<'_>) -> bool {
-    let object = &step.object;
-    match live::read(session, object.manifest, &object.target).await {
-        Ok(live) => {
-            let live = live.map(|live| Live::new(&live, &object.body, &session.source.owner));
-            step.meet(live);
-        }
-        Err(error) => step.answer = Answer::Rejected(error, None),
-    }
+    let (object, owner) = (&step.object, &session.source.owner);
+    let read = live::get(session, object.manifest, &object.target).await;
+    let sighting = read.map(|live| live.map(|live| Live::new(&live, object, owner)));
+    step.sight(session, sighting);
     step.answer == Answer::Unasked
 }
 
-async fn dry_run(
-    session: &Session<'_>,
-    policy: &Policy,
-    step: &Step<'_>,
-) -> Result<Option<Applied>, ApiError> {
+async fn dry_run(session: &Session<'_>, step: &Step<'_>) -> Result<Option<Applied>, ApiError> {
     match step.live {
         Some(_) if step.is_renewed() => try_as_new(session, step).await.map(|()| None),
-        _ => submit(session, policy, step, true).await.map(Some),
+        _ => submit(session, step, true).await.map(Some),
     }
 }
 
 /// A server-side apply that forces only the conflicts that it may.
 pub async fn submit(
     session: &Session<'_>,
-    policy: &Policy,
     step: &Step<'_>,
     dry_run: bool,
 ) -> Result<Applied, ApiError> {
     let object = &step.object;
-    let forces_all = policy.force_conflicts
-        || session.manifests[object.manifest].settings.force_conflicts == Some(true);
-    let yields = |manager: &&str| {
+    let yields = |(manager, field): &(&str, &str)| {
         let is_adopted = step.adopts && !step.is_ours();
+        let deploys = || {
+            let live = step.live.as_ref().map(Live::object).unwrap_or_default();
+            fields::entries(&live)
+                .any(|it| it["manager"] == *manager && fields::deployer(it).is_some())
+        };
         (fields::is_by_hand(manager) && step.live.is_some() && (step.is_ours() || is_adopted))
-            || (fields::is_deployer(manager) && is_adopted)
+            || (is_adopted && deploys())
+            || (step.retakes_replicas && *field == ".spec.replicas")
     };
-    let options = ApplyOptions::new(FIELD_MANAGER).dry_run(dry_run).overwrite(forces_all);
+    let options = ApplyOptions::new(FIELD_MANAGER).dry_run(dry_run).overwrite(step.forces);
     let client = session.client_of(object.manifest);
-    match client.apply(&object.target, &object.body, &options).await {
+    match client.apply(&object.target, step.body(), &options).await {
         Err(error) if matches!(&fields::rivals(&error)[..], all @ [_, ..] if all.iter().all(yields)) => {
-            client.apply(&object.target, &object.body, &options.overwrite(true)).await
+            client.apply(&object.target, step.body(), &options.overwrite(true)).await
         }
         outcome => outcome,
     }
@@ -116,18 +116,33 @@ fn may_replace(session: &Session, step: &Step) -> bool {
         || Switch::FORCE.is_on(&live.object())
 }
 
-async fn replace(session: &Session<'_>, policy: &Policy, step: &mut Step<'_>) -> Answer {
+async fn replace(session: &Session<'_>, step: &mut Step<'_>) -> Answer {
     step.action = Some(Action::Replace);
     let object = &step.object;
-    if !step.is_ours() && !step.adopts {
-        return step.not_ours_to_delete();
-    }
-    let live = step.live.as_ref().map(Live::object).unwrap_or_default();
-    let takes_claims =
-        text_at(&live, "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted") == "Delete";
-    if (order::holds_data(object.target.resource()) || takes_claims) && !policy.allow_destructive {
-        let error = object.error(format!("replacing {} destroys all that it holds", object.target));
-        return Answer::Rejected(error.hint("pass `--allow-destructive` if that is meant"), None);
+    let Some(live) = step.live.as_ref().filter(|_| step.may_delete()) else {
+        return Answer::Rejected(step.not_ours_to_delete(), None);
+    };
+    let (cluster, target) = (session.manifests[object.manifest].cluster, &object.target);
+    let comes_back = |inside: &Value| {
+        fields::is_provably_ours(inside, &session.source.owner)
+            && marks::protection(inside).is_none()
+    };
+    let reach = Cascade::new(session).reach(cluster, target, &live.uid, &comes_back).await;
+    let refusal = match (reach, marks::protection(&live.object()).filter(|_| !step.adopts)) {
+        (Reach::Barred(why), _) | (Reach::Data, Some(why)) => Some(
+            object
+                .error(format!("{target} cannot be replaced: {why}"))
+                .hint("undo the change to its immutable field"),
+        ),
+        (Reach::Data, None) if !session.policy.allow_destructive => Some(
+            object
+                .error(format!("replacing {target} destroys all that it holds"))
+                .hint("pass `--allow-destructive` if that is meant"),
+        ),
+        _ => None,
+    };
+    if let Some(refusal) = refusal {
+        return Answer::Rejected(refusal, None);
     }
     match try_as_new(session, step).await {
         Ok(()) => {
@@ -139,38 +154,85 @@ async fn replace(session: &Session<'_>, policy: &Policy, step: &mut Step<'_>) ->
     }
 }
 
-async fn accept(session: &Session<'_>, step: &mut Step<'_>, applied: Option<Applied>) -> Answer {
-    let Some(applied) = applied else { return Answer::Accepted };
+async fn accept(
+    session: &Session<'_>,
+    step: &mut Step<'_>,
+    applied: Option<Applied>,
+) -> Result<Answer, ApiError> {
+    let Some(applied) = applied else { return Ok(Answer::Accepted) };
     let object = &step.object;
     for warning in &applied.warnings {
         session.warn(refusal(format!("{}: {}", object.target, object.redactor.redact(warning))));
     }
-    let Some(live) = step.live.as_ref().map(Live::object) else { return Answer::Accepted };
-    let adopted = match step.takes_over(&live) {
-        true => once_adopted(session, step, &applied.object).await,
-        false => None,
+    let Some(live) = step.live.as_ref().map(Live::object) else { return Ok(Answer::Accepted) };
+    let handover = usual_handover(step, &live);
+    let forecast = match handover.forecast(&live, &applied.object) {
+        Some(left) => Some(match rehearse(session, step, &left).await {
+            Err(error) if error.is_invalid() => return Err(error),
+            answer => answer.unwrap_or(left),
+        }),
+        None => None,
     };
-    let outcome = adopted.as_ref().unwrap_or(&applied.object);
-    step.changes = changes::between(&live, outcome, object.secrecy);
+    step.changes =
+        changes::between(&live, forecast.as_ref().unwrap_or(&applied.object), object.secrecy);
+    step.handover = Some(handover).filter(|it| it.of_deployers || forecast.is_some());
     if step.changes.is_empty() {
         if fields::same_claim(&live, &applied.object) {
             step.action = None;
-            return Answer::Needless;
+            return Ok(Answer::Needless);
         }
         // Otherwise the next apply would not know which fields are its own to remove.
         step.note = Some("only the record of who holds its fields".into());
     }
-    Answer::Accepted
+    Ok(Answer::Accepted)
 }
 
-/// The dry run of an apply cannot show what the takeover before it removes. A second one tells
-/// which of those fields the server fills in again.
-async fn once_adopted(session: &Session<'_>, step: &Step<'_>, applied: &Value) -> Option<Value> {
-    let (object, left) = (&step.object, adoption::after_takeover(applied)?);
-    let patch = Patch::Json(json!([{"op": "replace", "path": "", "value": left}]));
+/// The server may refuse an apply only because of fields that are to go, as when a port gets a new
+/// number and keeps its name.
+async fn accept_after_handover(
+    session: &Session<'_>,
+    step: &mut Step<'_>,
+    error: ApiError,
+) -> Result<Answer, ApiError> {
+    let may_pass = error.is_invalid() && !error.is_immutable() && !step.is_renewed();
+    let Some(live) = step.live.as_ref().filter(|_| may_pass).map(Live::object) else {
+        return Err(error);
+    };
+    let defaults = handover::refused_defaults(&error, &live, step.body());
+    let handover = Handover { defaults, ..usual_handover(step, &live) };
+    let Some(left) = handover.emulate(&live, step.body()) else { return Err(error) };
+    match rehearse(session, step, &left).await {
+        Ok(outcome) => {
+            step.changes = changes::between(&live, &outcome, step.object.secrecy);
+            step.handover = Some(handover);
+            Ok(Answer::Accepted)
+        }
+        Err(second) if second.is_invalid() && handover.of_deployers => Err(second),
+        // A controller has just written the object.
+        Err(second) if second.is_conflict() => {
+            step.handover = Some(handover);
+            Ok(Answer::Unanswered(second))
+        }
+        Err(_) => Err(error),
+    }
+}
+
+fn usual_handover(step: &Step, live: &Value) -> Handover {
+    let shared = step.may_delete() && !step.merges(live);
+    Handover { of_deployers: step.takes_over(live), shared, defaults: Vec::new() }
+}
+
+/// The dry run of an apply cannot show what the handover before it removes. That of the expected
+/// result tells whether it is valid, and which fields the server fills in again.
+async fn rehearse(
+    session: &Session<'_>,
+    step: &Step<'_>,
+    result: &Value,
+) -> Result<Value, ApiError> {
+    let (object, patch) =
+        (&step.object, Patch::Json(json!([{"op": "replace", "path": "", "value": result}])));
     let options = ApplyOptions::new(FIELD_MANAGER).dry_run(true);
-    let answer = session.client_of(object.manifest).patch(&object.target, &patch, &options).await;
-    Some(answer.map_or(left, |answer| answer.object))
+    Ok(session.client_of(object.manifest).patch(&object.target, &patch, &options).await?.object)
 }
 
 fn judge(step: &Step, error: ApiError) -> Answer {
@@ -198,12 +260,15 @@ pub fn rejection(step: &Step, error: &ApiError) -> Diagnostic {
     });
     let rivals = fields::rivals(error);
     if !rivals.is_empty() {
-        let would_yield = |rival: &&str| fields::is_by_hand(rival) || fields::is_deployer(rival);
+        let would_yield =
+            |(rival, _): &(&str, &str)| fields::is_by_hand(rival) || fields::is_deployer(rival);
         let flag = match !step.is_ours() && rivals.iter().all(would_yield) {
             true => "--adopt",
             false => "--force-conflicts",
         };
-        rejection.hint(format!("leave the field out of the source, or take it with `{flag}`"))
+        rejection.hint(format!(
+            "leave the field out of the source, name it in `apply.ignore`, or take it with `{flag}`"
+        ))
     } else if error.is_immutable() {
         rejection.hint("give the object a new name, or set `apply.force: true` to replace it")
     } else if let Some(name) = error.missing_namespace() {

@@ -1,17 +1,25 @@
 //! The `drench-apply` command line.
 
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{Args, Parser, Subcommand};
 use serde_json::json;
 
-use super::orphans::{self, Removal};
-use super::plan::{self, Plan, Policy};
+use super::access::{Gate, User};
+use super::board::Board;
+use super::flags::{PolicyFlags, ScopeFlags};
+use super::graph::Graph;
+use super::options::{Mode, Policy};
+use super::plan::Plan;
 use super::printer::{Format, Printer};
+use super::prune::{self, Ownership};
 use super::report::{Counts, Event, Failure};
-use super::session::{Scope, Session};
+use super::session::{Session, Setting, guard};
 use super::source::SourceFlags;
-use super::{act, lock, reconcile, refusal, remove, state, status};
+use super::state::State;
+use super::{lock, reconcile, refusal, scheduler, state, status};
+use crate::cluster::KubeClient;
 use crate::diagnostic::{Sources, counted};
 use crate::help::{Manual, Program};
 use crate::terminal::{self, DIFFERENT, FAILED, SAME};
@@ -53,7 +61,7 @@ pub struct Common {
     #[command(flatten)]
     pub source: SourceFlags,
     #[command(flatten)]
-    pub scope: Scope,
+    pub scope: ScopeFlags,
     /// What to print on standard output
     #[arg(long, value_enum, default_value_t)]
     pub format: Format,
@@ -62,7 +70,7 @@ pub struct Common {
 #[derive(Args)]
 pub struct Change {
     #[command(flatten)]
-    pub policy: Policy,
+    pub policy: PolicyFlags,
     #[command(flatten)]
     pub common: Common,
 }
@@ -84,18 +92,22 @@ pub fn main() -> ExitCode {
     let command = Cli::from_arguments().unwrap_or_else(|error| error.exit()).command;
     let run = async {
         match &command {
-            Command::Plan(flags) => {
-                flags.common.run(async |session, out| plan(session, &flags.policy, out).await).await
+            Command::Plan(Change { policy, common }) => {
+                common
+                    .run_as(None, policy.policy(), async |session, out| plan(session, out).await)
+                    .await
             }
-            Command::Apply(flags) => {
-                let apply =
-                    async |session: &Session<'_>, out: &_| apply(session, &flags.policy, out).await;
-                flags.common.run_as(Some("apply"), apply).await
+            Command::Apply(Change { policy, common }) => {
+                let apply = async |session: &Session<'_>, out: &_| {
+                    carry_out(Plan::make(session).await?, out).await
+                };
+                common.run_as(Some("apply"), policy.policy(), apply).await
             }
-            Command::Destroy(flags) => {
+            Command::Destroy(Destroy { yes, wait, common }) => {
                 let destroy =
-                    async |session: &Session<'_>, out: &_| destroy(session, flags, out).await;
-                flags.common.run_as(flags.yes.then_some("destroy"), destroy).await
+                    async |session: &Session<'_>, out: &_| destroy(session, *yes, out).await;
+                let policy = Policy { wait: *wait, ..Policy::default() };
+                common.run_as(yes.then_some("destroy"), policy, destroy).await
             }
             Command::State(command) => command.run().await,
             Command::Reconcile(flags) => flags.run().await,
@@ -123,34 +135,42 @@ impl Common {
         &self,
         command: impl AsyncFnOnce(&Session<'_>, &Printer) -> Result<u8, Failure>,
     ) -> u8 {
-        self.run_as(None, command).await
+        self.run_as(None, Policy::default(), command).await
     }
 
     /// A command that writes gives its name as `writer`, and holds the environment's Lease.
     pub async fn run_as(
         &self,
         writer: Option<&str>,
+        policy: Policy,
         command: impl AsyncFnOnce(&Session<'_>, &Printer) -> Result<u8, Failure>,
     ) -> u8 {
-        let out = Printer::new(self.format);
-        if self.scope.show_secrets {
+        let (out, scope) = (Printer::new(self.format), &self.scope.scope());
+        if scope.show_secrets {
             out.sources.show_secrets();
         }
         let outcome = async {
             let source = self.source.load(&out.sources).await?;
             out.field("owner", json!(source.owner));
             out.field("digest", json!(source.digest));
-            let report = |event: Event| out.event(event);
+            let (report, mode) = (|event: Event| out.event(event), Mode::Once);
+            let board = &Board::new(Graph::new(&source.index.manifests, mode)?);
+            let setting = Setting { source: &source, scope, policy, mode, board, report: &report };
+            let (client, gate) =
+                (Arc::new(KubeClient::open(&self.scope.connection)?), Arc::new(Gate::default()));
+            // No request is sent before the context has passed.
+            guard(&source.index, client.context())?;
             let work = async {
-                let session = Session::open(&source, &self.scope, &report).await?;
-                let (owner, context) = (&source.owner, session.home.context());
+                let home = User::new(client.clone(), scope.namespace.clone(), gate.clone());
+                let session = Session::open(setting, home, None).await?;
+                let (owner, context) = (&source.owner, client.context());
                 out.field("context", json!(context));
                 let digest = source.digest.as_ref().map_or(String::new(), |it| format!(" at {it}"));
                 session.progress(&format!("`{owner}`{digest}, context `{context}`"));
                 command(&session, &out).await
             };
             match writer {
-                Some(name) => lock::hold(name, (&source, &self.scope), &report, work).await,
+                Some(name) => lock::hold(name, (&*client, &gate), &setting, work).await,
                 None => work.await,
             }
         };
@@ -165,12 +185,12 @@ impl Common {
     }
 }
 
-async fn plan(session: &Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
-    let plan = plan::make(session, policy).await?;
-    plan.lines(session).iter().for_each(|line| session.report(Event::Step(line)));
+async fn plan(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
+    let plan = Plan::make(session).await?;
+    session.report(Event::Steps(&plan.lines()));
     plan.rejections()?;
-    for objection in &plan.objections {
-        session.warn(objection.clone().note("`apply` would refuse this plan"));
+    for objection in plan.round.ownership.objections() {
+        session.warn(objection.note("`apply` would refuse this plan"));
     }
     Ok(if sum_up_plan(plan.counts(), out) == Counts::default() { SAME } else { DIFFERENT })
 }
@@ -182,32 +202,24 @@ fn sum_up_plan(counts: Counts, out: &Printer) -> Counts {
     counts
 }
 
-async fn apply(session: &Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
-    carry_out(session, plan::make(session, policy).await?, policy, out).await
-}
-
-pub async fn carry_out<'a>(
-    session: &Session<'a>,
-    plan: Plan<'a>,
-    policy: &Policy,
-    out: &Printer,
-) -> Result<u8, Failure> {
-    let counts = act::apply(session, plan, policy).await?;
+pub async fn carry_out(plan: Plan<'_, '_>, out: &Printer) -> Result<u8, Failure> {
+    let counts = scheduler::apply_once(plan).await?;
     let Counts { add, change, destroy } = counts;
     out.text(&format!("Applied: {add} added, {change} changed, {destroy} destroyed"));
     out.field("summary", json!(counts));
     Ok(SAME)
 }
 
-async fn destroy(session: &Session<'_>, flags: &Destroy, out: &Printer) -> Result<u8, Failure> {
-    let removals = remove::everything(session).await?;
-    let lines: Vec<_> = orphans::news(&removals).map(Removal::line).collect();
-    lines.iter().for_each(|line| session.report(Event::Step(line)));
-    if !flags.yes {
+async fn destroy(session: &Session<'_>, has_consent: bool, out: &Printer) -> Result<u8, Failure> {
+    let state = State::read_or_warn(session).await;
+    let ownership = Ownership::for_destroying(session, state.as_ref()).await?;
+    let lines: Vec<_> = ownership.lines().collect();
+    session.report(Event::Steps(&lines));
+    if !has_consent {
         sum_up_plan(Counts::of(lines.iter().map(|line| line.action)), out);
         return Err(refusal("nothing is destroyed without consent").hint("pass `--yes`").into());
     }
-    let destroy = remove::destroy(session, &removals, flags.wait).await?;
+    let destroy = prune::destroy(session, &ownership, state.as_ref()).await?;
     out.text(&format!("Destroyed: {}", counted(destroy, "object")));
     out.field("summary", json!(Counts { destroy, ..Counts::default() }));
     Ok(SAME)

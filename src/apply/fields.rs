@@ -1,20 +1,21 @@
 //! What an object's `managedFields` prove: whose it is, and that an apply would change nothing.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::marks::{self, FIELD_MANAGER};
 use crate::cluster::{ApiError, items_at, text_at};
 use crate::manifest::split_api_version;
 
 /// The field managers of tools that deploy whole objects: name, operation (or any), and tool.
-const DEPLOYERS: [(&str, Option<&str>, &str); 8] = [
+const DEPLOYERS: [(&str, Option<&str>, &str); 9] = [
     ("kubectl-client-side-apply", None, "`kubectl apply`"),
     ("kubectl-last-applied", None, "`kubectl apply`"),
     ("kubectl", Some("Apply"), "`kubectl apply`"),
     ("helm", None, "Helm"),
-    ("helm-controller", Some("Apply"), "Flux"),
+    ("helm-controller", None, "Flux"),
     ("kustomize-controller", Some("Apply"), "Flux"),
     ("argocd-controller", None, "Argo CD"),
+    ("argocd-application-controller", None, "Argo CD"),
     ("tazuna", None, "Tazuna"),
 ];
 
@@ -85,7 +86,46 @@ pub fn deployer(entry: &Value) -> Option<&'static str> {
     let is_it = |(name, operation, _): &&(&str, Option<&str>, _)| {
         entry["manager"] == *name && operation.is_none_or(|wanted| entry["operation"] == wanted)
     };
-    DEPLOYERS.iter().find(is_it).map(|(_, _, tool)| *tool)
+    let held = &entry["fieldsV1"];
+    // A controller also puts its finalizer on the objects that it serves.
+    let only_finalizes = children(held).all(|(key, _)| key == "f:metadata")
+        && children(&held["f:metadata"]).all(|(key, _)| key == "f:finalizers");
+    // Programs that embed Helm write under their own names.
+    let embeds_helm = entry["manager"] != FIELD_MANAGER
+        && held["f:metadata"]["f:annotations"]["f:meta.helm.sh/release-name"].is_object()
+        && held["f:metadata"]["f:labels"]["f:app.kubernetes.io/managed-by"].is_object()
+        && entry["manager"] != "kube-controller-manager";
+    let known = DEPLOYERS.iter().find(is_it).filter(|_| !only_finalizes);
+    known.map(|(_, _, tool)| *tool).or(embeds_helm.then_some("Helm"))
+}
+
+/// Adds the fields of one `fieldsV1` to another.
+pub fn unite(into: &mut Value, other: &Value) {
+    let (Some(into), Some(other)) = (into.as_object_mut(), other.as_object()) else { return };
+    for (key, below) in other {
+        match into.get_mut(key) {
+            Some(known) => {
+                let [is_leaf, other_is_leaf] = [&*known, below].map(|it| *it == json!({}));
+                if is_leaf != other_is_leaf {
+                    known["."] = json!({});
+                }
+                unite(known, below);
+            }
+            None => drop(into.insert(key.clone(), below.clone())),
+        }
+    }
+}
+
+/// Whether a `k:` or `v:` key of `fieldsV1` names the item. A key that the item lacks has a default.
+pub fn is_item(key: &str, item: &Value) -> bool {
+    let Some((form, Ok(named))) = key.split_once(':').map(|it| (it.0, it.1.parse::<Value>()))
+    else {
+        return false;
+    };
+    match form {
+        "k" => children(&named).all(|(name, value)| item.get(name).is_none_or(|own| own == value)),
+        _ => form == "v" && *item == named,
+    }
 }
 
 /// Whether drench holds the same fields in both, at the same API version.
@@ -165,10 +205,10 @@ fn same_list(wanted: &[Value], live: &Value, held: &Value) -> bool {
         && wanted.iter().zip(ours).all(|(wanted, (live, held))| same(wanted, live, held))
 }
 
-/// Who holds the fields of a conflict. Empty for any other error.
-pub fn rivals(error: &ApiError) -> Vec<&str> {
+/// The manager and the field of each conflict. Empty for any other error.
+pub fn rivals(error: &ApiError) -> Vec<(&str, &str)> {
     let conflicts = error.causes().iter().filter(|cause| cause.reason == "FieldManagerConflict");
-    conflicts.map(|cause| cause.message.split('"').nth(1).unwrap_or_default()).collect()
+    conflicts.map(|it| (it.message.split('"').nth(1).unwrap_or_default(), &*it.field)).collect()
 }
 
 /// Whether a field of this manager was set by a person, which makes it drift.
@@ -182,8 +222,6 @@ pub fn is_deployer(manager: &str) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     fn wanted() -> Value {

@@ -1,18 +1,17 @@
 //! A Lease, so that two runs never change one environment at once.
 //!
 //! No clock is compared with another machine's. A rival takes the Lease once it has itself seen no
-//! renewal for the whole duration, and a reconciler stops a third of the duration sooner.
+//! renewal for the whole duration, and its holder stops writing a third of the duration sooner.
 
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
+use super::access::{Gate, Licence};
 use super::refusal;
 use super::state::{NAMESPACE, create_with_namespace, object_name};
-use crate::cluster::{
-    ApiError, ApiResource, ApplyOptions, Client, KubeClient, Patch, Target, text_at,
-};
+use crate::cluster::{ApiError, ApiResource, ApplyOptions, Client, Patch, Target, text_at};
 use crate::diagnostic::Diagnostic;
 
 const FIELD_MANAGER: &str = "drench-lease";
@@ -20,12 +19,15 @@ const FIELD_MANAGER: &str = "drench-lease";
 const TIME_TO_RELEASE: Duration = Duration::from_secs(5);
 
 pub struct Lease<'a> {
-    client: &'a KubeClient,
+    client: &'a dyn Client,
     pub target: Target,
     identity: &'a str,
     duration: Duration,
-    /// When the last renewal that succeeded was sent.
-    renewed: Instant,
+    gate: &'a Gate,
+    /// From the last renewal that succeeded. `None` until this process has held it.
+    licence: Option<Licence>,
+    /// It has held it, and another has had it since.
+    is_lost: bool,
     rival: Option<Rival>,
 }
 
@@ -43,10 +45,25 @@ pub fn identity(command: &str) -> String {
 }
 
 impl<'a> Lease<'a> {
-    pub fn new(client: &'a KubeClient, owner: &str, identity: &'a str, duration: Duration) -> Self {
+    pub fn new(
+        client: &'a dyn Client,
+        owner: &str,
+        identity: &'a str,
+        duration: Duration,
+        gate: &'a Gate,
+    ) -> Self {
         let leases = ApiResource::new("coordination.k8s.io/v1", "Lease", "leases", true);
         let target = leases.target(NAMESPACE, &object_name("drench", &[owner]));
-        Self { client, target, identity, duration, renewed: Instant::now(), rival: None }
+        Self {
+            client,
+            target,
+            identity,
+            duration,
+            gate,
+            licence: None,
+            is_lost: false,
+            rival: None,
+        }
     }
 
     /// `waiting` hears each new reason for the wait.
@@ -68,14 +85,15 @@ impl<'a> Lease<'a> {
     pub async fn keep(&mut self) -> Diagnostic {
         let mut why = "the server did not answer".to_owned();
         loop {
-            let (deadline, pause) = (self.renewed + self.duration * 2 / 3, self.pause());
+            let (deadline, pause) =
+                (self.licence.map_or(Instant::now(), Licence::end), self.pause());
             let renewal = async {
                 sleep(pause).await;
                 self.try_to_hold().await
             };
             match timeout_at(deadline, renewal).await {
                 Ok(Ok(true)) => {}
-                Ok(Ok(false)) if self.rival.is_none() => {}
+                Ok(Ok(false)) if !self.is_lost => {}
                 Ok(Ok(false)) => return self.taken(),
                 Ok(Err(error)) => why = error.to_string(),
                 Err(_) => return refusal(format!("cannot renew {} in time: {why}", self.target)),
@@ -85,7 +103,7 @@ impl<'a> Lease<'a> {
 
     /// Renews it when it can, and ends only once another has it.
     pub async fn keep_until_taken(&mut self) -> Diagnostic {
-        while self.rival.is_none() {
+        while !self.is_lost {
             sleep(self.pause()).await;
             _ = self.try_to_hold().await;
         }
@@ -112,8 +130,16 @@ impl<'a> Lease<'a> {
 
     /// False if another holds it, or wrote it first.
     async fn try_to_hold(&mut self) -> Result<bool, ApiError> {
-        let sent = Instant::now();
+        let licence = Licence::starting_now(self.duration * 2 / 3);
         let live = self.client.get(&self.target).await?;
+        // Another may have taken it, finished and let it go, all while this process was stopped.
+        self.is_lost = self.licence.is_some_and(|last| match &live {
+            Some(live) => live["spec"]["holderIdentity"] != self.identity,
+            None => !last.is_valid(),
+        });
+        if self.is_lost {
+            return Ok(false);
+        }
         if let Some(live) = &live {
             self.observe(live);
         }
@@ -135,7 +161,8 @@ impl<'a> Lease<'a> {
             Err(error) if error.is_conflict() => Ok(false),
             written => {
                 written?;
-                (self.renewed, self.rival) = (sent, None);
+                (self.licence, self.rival) = (Some(licence), None);
+                self.gate.license(licence);
                 Ok(true)
             }
         }

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use tokio::time::timeout;
 
+use super::access::Gate;
 use super::lease::{self, Lease};
 use super::refusal;
 use super::report::{Event, Failure};
-use super::session::{Scope, guard};
-use super::source::Source;
-use crate::cluster::KubeClient;
+use super::session::Setting;
+use crate::cluster::Client;
 
 /// How long the next run waits for one that was killed.
 const LEASE_DURATION: Duration = Duration::from_secs(15);
@@ -18,13 +18,12 @@ const LEASE_DURATION: Duration = Duration::from_secs(15);
 /// goes on through an outage of the server, since nothing would finish it otherwise.
 pub async fn hold<T>(
     command: &str,
-    (source, scope): (&Source, &Scope),
-    report: &dyn Fn(Event),
+    (client, gate): (&dyn Client, &Gate),
+    setting: &Setting<'_>,
     work: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {
-    let (client, identity) = (KubeClient::open(&scope.connection)?, lease::identity(command));
-    guard(&source.index, client.context())?;
-    let mut lease = Lease::new(&client, &source.owner, &identity, LEASE_DURATION);
+    let (Setting { source, scope, report, .. }, identity) = (setting, lease::identity(command));
+    let mut lease = Lease::new(client, &source.owner, &identity, LEASE_DURATION, gate);
     let (name, patience) =
         (lease.target.to_string(), scope.timeout.unwrap_or(source.index.apply.timeout()));
     // `--timeout` may be shorter than it takes to outlast a run that was killed.

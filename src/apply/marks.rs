@@ -2,6 +2,9 @@
 
 use serde_json::Value;
 
+use super::order;
+use super::session::Manifest;
+use crate::cluster::ApiResource;
 use crate::index::{ApplySettings, DeletionPolicy, sha256};
 
 pub const FIELD_MANAGER: &str = "drench";
@@ -9,6 +12,9 @@ pub const OWNER: &str = "drench/owner";
 const MANIFEST: &str = "drench/manifest";
 /// On an object other than a Secret: any of its values may have come from SOPS or 1Password.
 pub const SENSITIVE: &str = "drench/sensitive";
+/// On an object that was there before, and that drench was not told to adopt. Any other object with
+/// the owner's label is one that drench made or adopted.
+const FOUND: &str = "drench/found";
 const PRUNE: &str = "drench/prune";
 const DELETION_POLICY: &str = "drench/deletion-policy";
 
@@ -68,6 +74,24 @@ pub fn put(object: &mut Value, owner: &str, manifest: &str, retention: Retention
     }
 }
 
+/// Puts back any of drench's marks that `object` has and `other` lacks.
+pub fn copy(object: &Value, other: &mut Value) {
+    for field in ["labels", "annotations"] {
+        let entries = object["metadata"][field].as_object().into_iter().flatten();
+        for (key, value) in entries.filter(|(key, _)| key.starts_with("drench/")) {
+            other["metadata"][field][key] = value.clone();
+        }
+    }
+}
+
+pub fn was_found(live: &Value) -> bool {
+    annotation(live, FOUND).is_some()
+}
+
+pub fn put_found(object: &mut Value) {
+    object["metadata"]["annotations"][FOUND] = "true".into();
+}
+
 /// The settings that must outlive their manifest, and so are written on its objects.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Retention {
@@ -80,6 +104,14 @@ impl Retention {
         Self {
             prune: settings.prune,
             deletion_policy: settings.deletion_policy.unwrap_or_default(),
+        }
+    }
+
+    /// Helm never deletes the CRDs of `crds/` or the Namespace of `createNamespace`.
+    pub fn within(manifest: &Manifest, kind: &ApiResource) -> Self {
+        match manifest.entry.replaces.starts_with("HelmRelease/") && order::is_foundation(kind) {
+            true => Self { prune: Some(false), deletion_policy: DeletionPolicy::default() },
+            false => Self::of(&manifest.settings),
         }
     }
 
@@ -123,7 +155,8 @@ impl Switch {
 /// what holds data.
 pub fn protection(live: &Value) -> Option<String> {
     let flux = Switch::ignoring(live).or(Some(Switch::NO_PRUNE).filter(|it| it.is_on(live)));
-    flux.map(|switch| switch.to_string()).or_else(|| {
+    let found = || was_found(live).then(|| "drench neither made nor adopted it".to_owned());
+    flux.map(|switch| switch.to_string()).or_else(found).or_else(|| {
         let (key, value) = PROTECTIONS.iter().find(|(key, value)| {
             let mut words = annotation(live, key).unwrap_or_default().split(',');
             words.any(|word| word.trim().eq_ignore_ascii_case(value))

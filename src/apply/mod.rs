@@ -1,40 +1,52 @@
 //! `drench-apply`: takes a rendered environment to a cluster.
 //!
 //! ```text
-//! source -> session -> wanted -> live -> ask, orphans -> plan -> act, remove
+//! source -> session -> plan (wanted, live, prune) -> scheduler -> run (ask, write) -> prune
 //! ```
 //!
-//! Everything up to the plan only reads and makes dry runs. Any future here may be dropped at any
-//! point: the next run starts from what the cluster holds.
+//! A round reads the cluster once, and then each manifest goes its own way. Everything up to the
+//! plan only reads and makes dry runs. Any future here may be dropped at any point: the next round
+//! starts from what the cluster holds.
 
-mod act;
-mod adoption;
+mod access;
 mod ask;
+mod autoscalers;
+mod board;
+mod causes;
 mod changes;
 mod checks;
 mod cli;
-mod consent;
 mod fields;
+mod flags;
+mod graph;
+mod handover;
+mod helm;
 mod hooks;
+mod late;
 mod lease;
+mod listing;
 mod live;
 mod lock;
 mod marks;
-mod neighbours;
+mod operators;
+mod options;
 mod order;
-mod orphans;
+mod place;
 mod plan;
 mod printer;
+mod prune;
 mod reconcile;
-mod remove;
 mod report;
+mod run;
+mod scheduler;
 mod sealed;
 mod session;
+mod sharing;
 mod source;
 mod state;
 mod status;
 mod step;
-mod waits;
+mod supplies;
 mod wanted;
 mod write;
 

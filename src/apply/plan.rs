@@ -1,127 +1,181 @@
-//! What a run would do, as data. Making it writes nothing.
+//! What a round would do, as data. Making it writes nothing.
 
-use clap::Args;
 use rustc_hash::FxHashSet;
 
+use super::causes;
 use super::fields::Standing;
-use super::hooks::Occasion;
-use super::live::{self, Depth, Live};
-use super::order::Stage;
-use super::orphans::{self, Fate, Purpose, Removal};
+use super::live::{self, Depth, Live, Sighting};
+use super::order::{self, Stage};
+use super::prune::Ownership;
 use super::report::{Action, Counts, Failure, Line};
 use super::session::Session;
-use super::state::{Record, State, Tazuna, Unread};
+use super::state::{Record, State, Tazuna};
 use super::step::{Answer, Step};
-use super::waits::{self, Foundations};
+use super::supplies::{Delivery, Supplies};
 use super::wanted::{self, Object, Support};
-use super::{checks, consent, neighbours, refusal, sealed};
+use super::{ask, at_once, autoscalers, checks, helm, hooks, operators, refusal, sealed};
 use crate::cluster::Target;
 use crate::diagnostic::Diagnostic;
+use crate::secrets::Redactor;
 
-#[derive(Args, Clone, Default)]
-pub struct Policy {
-    /// Delete the objects that have left the source
-    #[arg(long)]
-    pub prune: bool,
-    /// Take over objects that belong to another owner or tool
-    #[arg(long)]
-    pub adopt: bool,
-    /// Take over declared fields that another manager holds, such as an autoscaler
-    #[arg(long)]
-    pub force_conflicts: bool,
-    /// Allow deleting a Namespace, PersistentVolumeClaim or CRD, or most of the environment
-    #[arg(long)]
-    pub allow_destructive: bool,
-    /// Wait until every object is ready
-    #[arg(long)]
-    pub wait: bool,
-}
-
+/// One manifest's part of a round.
 #[derive(Default)]
-pub struct Plan<'a> {
+pub struct Wanted<'a> {
+    pub manifest: usize,
     /// One for each object that is applied, changed or not, in order.
     pub steps: Vec<Step<'a>>,
     pub skipped: Vec<Line>,
-    pub removals: Vec<Removal>,
-    /// Why the run needs a flag that it lacks.
-    pub objections: Vec<Diagnostic>,
-    /// `None` if it cannot be read.
-    pub state: Option<State>,
-    /// The manifests whose install hooks run.
-    pub installs: Vec<usize>,
+    /// Why it cannot be applied, whatever the server says.
+    pub faults: Vec<Diagnostic>,
+    /// What State is to say once it is applied.
+    pub record: Record,
+    /// State has this very release of it as finished, so any write repairs drift.
+    pub is_released: bool,
+    /// Its hooks are those of an install.
+    pub installs: bool,
 }
 
-impl Plan<'_> {
-    pub fn lines(&self, session: &Session) -> Vec<Line> {
-        let steps = self.steps.iter().filter_map(|step| step.line(session, &self.steps));
-        let removals = orphans::news(&self.removals).map(Removal::line);
-        steps.chain(self.skipped.iter().cloned()).chain(removals).collect()
+/// What the manifests of a round share.
+pub struct Round<'s, 'a> {
+    pub session: &'s Session<'a>,
+    pub ownership: Ownership,
+    pub supplies: Supplies,
+    /// `None` if it cannot be read.
+    pub state: Option<State>,
+    /// A controller may quote, in one object's status, a value that it read from another.
+    pub redactor: Redactor,
+}
+
+pub struct Plan<'s, 'a> {
+    pub round: Round<'s, 'a>,
+    /// One for each manifest that is due, in their order.
+    pub wanted: Vec<Wanted<'a>>,
+}
+
+impl Wanted<'_> {
+    pub fn rejections(&self) -> impl Iterator<Item = (&Target, Diagnostic)> {
+        self.steps.iter().filter_map(|step| Some((&step.object.target, step.rejection()?)))
+    }
+
+    /// Asks the server about each step that is `Unasked`.
+    pub async fn ask(&mut self, round: &Round<'_, '_>) {
+        let is_unasked = |at: &usize| self.steps[*at].answer == Answer::Unasked;
+        let unasked: Vec<usize> = (0..self.steps.len()).filter(is_unasked).collect();
+        unasked.iter().for_each(|at| round.supplies.postpone(round.session, &mut self.steps[*at]));
+        ask_each(round.session, self.steps.iter_mut()).await;
+        let needless = unasked.iter().map(|at| &self.steps[*at]).filter(|step| !step.writes());
+        round.deliver(needless.filter_map(|step| step.supply), Delivery::Made);
+    }
+
+    /// Puts off the steps whose answer an earlier write may change.
+    pub fn reconsider(&mut self, round: &Round) {
+        self.steps.iter_mut().for_each(|step| round.supplies.reconsider(round.session, step));
+    }
+}
+
+impl Round<'_, '_> {
+    /// Settles those that are still pending, and tells the manifests that wait for them.
+    pub fn deliver(&self, supplies: impl Iterator<Item = usize>, delivery: Delivery) {
+        let mut told = FxHashSet::default();
+        for supply in supplies.map(|at| &self.supplies.all[at]).filter(|it| it.is_pending()) {
+            supply.delivery.set(delivery);
+            told.extend(supply.awaited_by.take());
+        }
+        if !told.is_empty() {
+            self.session.board.change(|view| {
+                told.into_iter().for_each(|at: usize| view.manifests[at].owes_a_question = true);
+            });
+        }
+    }
+
+    pub fn redacted(&self, error: Diagnostic) -> Diagnostic {
+        error.reworded(|text| self.redactor.redact(text))
+    }
+}
+
+impl<'s, 'a> Plan<'s, 'a> {
+    /// Reads the secrets and the clusters once for all the manifests that are due. It fails only for
+    /// what concerns them all.
+    pub async fn survey(session: &'s Session<'a>) -> Result<Self, Failure> {
+        checks::validate(&session.source.index)?;
+        for manifest in session.manifests.iter().filter(|it| it.is_due && it.is_suspended()) {
+            session.progress(&format!("`{}` is suspended: it is left alone", manifest.name()));
+        }
+        let objects = wanted::bind(session)?;
+        if objects.is_empty() && !session.policy.allow_destructive {
+            let hint = "check the source; to remove all that it had, use `destroy`";
+            return Err(refusal("the source has no objects").hint(hint).into());
+        }
+        let declared = wanted::addresses(&objects);
+        let (objects, mut wanted) = applicable(session, objects).await;
+        let (observed, state) = futures::join!(
+            live::observe(session, &objects, Depth::Everything),
+            State::read_or_warn(session)
+        );
+        let mut observed = observed?;
+        let sightings = std::mem::take(&mut observed.sightings);
+        for (manifest, error) in std::mem::take(&mut observed.faults) {
+            wanted[manifest].faults.push(error);
+        }
+        let ownership = Ownership::for_pruning(session, observed, &declared, state.as_ref()).await;
+        let redactor = Redactor::joined(objects.iter().map(|object| &object.redactor));
+        distribute(session, objects, sightings, state.as_ref(), &mut wanted).await;
+        for one in &mut wanted {
+            hooks::schedule(session, state.as_ref(), one).await;
+        }
+        let supplies = schedule(session, &mut wanted).await;
+        helm::warn_of_leftovers(session, &wanted, &declared).await;
+        wanted.retain(|one| session.manifests[one.manifest].is_due);
+        wanted.sort_by_key(|one| session.board.graph.depths[one.manifest]);
+        Ok(Self { round: Round { session, ownership, supplies, state, redactor }, wanted })
+    }
+
+    /// Has the server's verdict on all that it can be asked about before the first write.
+    pub async fn make(session: &'s Session<'a>) -> Result<Self, Failure> {
+        let Self { round, mut wanted } = Self::survey(session).await?;
+        Failure::unless_empty(wanted.iter().flat_map(|one| one.faults.clone()))?;
+        at_once(wanted.iter_mut().map(|one| one.ask(&round))).await;
+        for one in &mut wanted {
+            one.reconsider(&round);
+            one.steps.iter().for_each(|step| warn_if_unanswered(session, step));
+        }
+        Ok(Self { round, wanted })
+    }
+
+    pub fn lines(&self) -> Vec<Line> {
+        let mut steps: Vec<_> = self.wanted.iter().flat_map(|one| &one.steps).collect();
+        steps.retain(|step| step.action.is_some());
+        steps.sort_by_cached_key(|step| (step.slot, wanted::identity(&step.object.target)));
+        let Round { session, supplies, ownership, .. } = &self.round;
+        let steps = steps.into_iter().filter_map(|step| step.line(session, supplies));
+        let skipped = self.wanted.iter().flat_map(|one| one.skipped.iter().cloned());
+        steps.chain(skipped).chain(ownership.lines()).collect()
     }
 
     pub fn counts(&self) -> Counts {
-        let removals = orphans::news(&self.removals).map(|removal| removal.line().action);
-        Counts::of(self.steps.iter().filter_map(|step| step.action).chain(removals))
+        let steps = self.wanted.iter().flat_map(|one| &one.steps).filter_map(|step| step.action);
+        Counts::of(steps.chain(self.round.ownership.lines().map(|line| line.action)))
     }
 
     pub fn rejections(&self) -> Result<(), Failure> {
-        Failure::unless_empty(self.steps.iter().filter_map(Step::rejection))
+        Failure::unless_empty(causes::grouped(self.wanted.iter().flat_map(Wanted::rejections)))
     }
-}
-
-pub async fn make<'a>(session: &Session<'a>, policy: &Policy) -> Result<Plan<'a>, Failure> {
-    checks::validate(&session.source.index)?;
-    for manifest in session.manifests.iter().filter(|it| it.selected && it.is_suspended()) {
-        session.progress(&format!("`{}` is suspended: it is left alone", manifest.name()));
-    }
-    let objects = wanted::bind(session)?;
-    if objects.is_empty() && !policy.allow_destructive {
-        let hint = "check the source; to remove all that it had, use `destroy`";
-        return Err(refusal("the source has no objects").hint(hint).into());
-    }
-    let declared: Vec<Target> = objects.iter().map(|object| object.target.clone()).collect();
-    let (objects, skipped) = applicable(session, objects).await?;
-    let (observed, state) =
-        futures::join!(live::observe(session, &objects, Depth::Everything), read_state(session));
-    let mut observed = observed?;
-    let count = observed.owned.values().filter(|owned| !owned.is_terminating).count();
-    let objections = match policy.adopt {
-        true => Vec::new(),
-        false => consent::to_join(session, observed.owned.values(), &declared),
-    };
-    observed.live.iter().flatten().for_each(|live| drop(observed.owned.remove(&live.uid)));
-    let purpose = Purpose::Prune { asked: policy.prune };
-    let owned = observed.owned.into_values().filter(|_| !session.has_held_back());
-    let mut removals = orphans::removals(session, owned, &declared, &state, purpose);
-    neighbours::spare(session, &mut removals).await?;
-
-    let mut plan = Plan { skipped, removals, objections, state: state.ok(), ..Plan::default() };
-    let steps = steps(session, policy, objects, observed.live).await;
-    let (hooks, steps) = steps.into_iter().partition(|step| step.object.hook.is_some());
-    plan.steps = steps;
-    plan.add_due_hooks(session, hooks);
-    schedule(session, &mut plan.steps)?;
-    waits::settle(session, policy, &mut plan.steps, 0).await;
-    plan.steps.iter().for_each(|step| warn_if_unanswered(session, step));
-    if !policy.allow_destructive {
-        let doomed = orphans::news(&plan.removals).filter(|removal| removal.fate == Fate::Deleted);
-        let doomed: Vec<_> = doomed.map(|removal| &removal.owned.target).collect();
-        plan.objections.extend(consent::to_delete(&doomed, &declared, count));
-    }
-    Ok(plan)
 }
 
 /// The declared objects that are missing, or that differ in a declared field, whoever changed it.
 pub async fn drift(session: &Session<'_>) -> Result<Vec<Line>, Failure> {
-    let policy = Policy { force_conflicts: true, ..Policy::default() };
     let mut objects = wanted::bind(session)?;
     objects.retain(|object| object.hook.is_none());
-    let (objects, _) = applicable(session, objects).await?;
-    let live = live::observe(session, &objects, Depth::Declared).await?.live;
-    let mut steps = steps(session, &policy, objects, live).await;
-    let doubts = steps
-        .iter_mut()
-        .filter(|step| step.action == Some(Action::Update) && step.answer == Answer::Unasked);
-    super::at_once(doubts.map(|step| super::ask::ask(session, &policy, step))).await;
+    let (objects, mut wanted) = applicable(session, objects).await;
+    let observed = live::observe(session, &objects, Depth::Declared).await?;
+    let faults = wanted.iter().flat_map(|one| one.faults.clone());
+    Failure::unless_empty(faults.chain(observed.faults.into_iter().map(|(_, error)| error)))?;
+    let state = State::read(&session.home, &session.source.owner).await.ok();
+    distribute(session, objects, observed.sightings, state.as_ref(), &mut wanted).await;
+    let mut steps: Vec<Step> = wanted.into_iter().flat_map(|one| one.steps).collect();
+    Failure::unless_empty(steps.iter().filter_map(Step::unread))?;
+    steps.iter_mut().for_each(|step| step.forces = true);
+    ask_each(session, steps.iter_mut().filter(|step| step.action == Some(Action::Update))).await;
     for step in &steps {
         warn_if_unanswered(session, step);
         step.rejection().into_iter().for_each(|rejection| session.warn(rejection));
@@ -130,128 +184,124 @@ pub async fn drift(session: &Session<'_>) -> Result<Vec<Line>, Failure> {
         Some(Action::Update) => !step.changes.is_empty() || step.rejection().is_some(),
         _ => step.writes(),
     };
-    let lines = steps.iter().filter(is_drift).filter_map(|step| step.line(session, &steps));
+    let none = Supplies::default();
+    let lines = steps.iter().filter(is_drift).filter_map(|step| step.line(session, &none));
     Ok(lines.map(|line| Line { verdict: None, ..line }).collect())
 }
 
-/// The objects that this run applies, ready to send, and a line for each that it never would.
+pub async fn ask_each<'s, 'a: 's>(
+    session: &Session<'_>,
+    steps: impl Iterator<Item = &'s mut Step<'a>>,
+) {
+    let due = steps.filter(|step| step.answer == Answer::Unasked);
+    at_once(due.map(|step| ask::ask(session, step))).await;
+}
+
+/// The objects that this round applies, ready to send, and a `Wanted` with no steps yet for each
+/// manifest of the index.
 async fn applicable<'a>(
     session: &Session<'a>,
     mut objects: Vec<Object<'a>>,
-) -> Result<(Vec<Object<'a>>, Vec<Line>), Failure> {
-    let mut skipped = Vec::new();
+) -> (Vec<Object<'a>>, Vec<Wanted<'a>>) {
+    let blank = |(manifest, own): (usize, &super::session::Manifest)| Wanted {
+        manifest,
+        faults: own.fault.iter().cloned().collect(),
+        ..Wanted::default()
+    };
+    let mut wanted: Vec<Wanted> = session.manifests.iter().enumerate().map(blank).collect();
     objects.retain(|object| session.manifests[object.manifest].is_active());
     objects.retain(|object| {
         let line = |why| Line::new(Action::Skip, object.subject(session)).noting(why);
-        object.exemption().map(|why: String| skipped.push(line(why))).is_none()
+        object
+            .exemption()
+            .map(|why: String| wanted[object.manifest].skipped.push(line(why)))
+            .is_none()
     });
-    sealed::open(session, &mut objects).await?;
-    Ok((objects, skipped))
+    for (manifest, error) in sealed::open(session, &mut objects).await {
+        wanted[manifest].faults.push(error);
+    }
+    objects.retain(|object| wanted[object.manifest].faults.is_empty());
+    (objects, wanted)
 }
 
-async fn read_state(session: &Session<'_>) -> Result<State, Unread> {
-    let note = "the run goes on as if there were none, so Helm's hooks are due";
-    let warn = |error: Diagnostic| session.warn(error.note(note));
-    State::read_or_warn(&session.home, &session.source.owner, warn).await
-}
-
-async fn steps<'a>(
+/// Gives each manifest its steps, and decides all that can be decided without a dry run.
+async fn distribute<'a>(
     session: &Session<'a>,
-    policy: &Policy,
-    objects: Vec<Object<'a>>,
-    live: Vec<Option<Live>>,
-) -> Vec<Step<'a>> {
+    mut objects: Vec<Object<'a>>,
+    sightings: Vec<Sighting>,
+    state: Option<&State>,
+    wanted: &mut [Wanted<'a>],
+) {
     let is_foreign = |live: &Live| live.standing != Standing::Ours;
     let mut tazuna = Tazuna::default();
-    if !policy.adopt && live.iter().flatten().any(is_foreign) {
+    if !session.policy.adopt && sightings.iter().flatten().flatten().any(is_foreign) {
         let names: Vec<&str> = session.manifests.iter().map(|it| it.name()).collect();
         let read = Tazuna::read(&session.home, &names).await;
         tazuna = read.map_err(|error| session.warn(error)).unwrap_or_default();
     }
-    let step = |(object, live): (Object<'a>, Option<Live>)| {
-        let has_label =
-            live.as_ref().is_some_and(|live| matches!(live.standing, Standing::Rival(_)));
-        let adopts = policy.adopt || (!has_label && tazuna.lists(&object.target));
+    autoscalers::find(session, &mut objects, &sightings).await;
+    for one in wanted.iter_mut().filter(|one| session.manifests[one.manifest].is_active()) {
+        let name = session.manifests[one.manifest].name();
+        one.record = Record::of(session.source, name);
+        one.is_released = !session.source.has_secret_vars(name)
+            && state.is_some_and(|state| !state.has_changed(name, &one.record));
+    }
+    for (object, sighting) in objects.into_iter().zip(sightings) {
+        let one = &mut wanted[object.manifest];
+        let has_label = matches!(&sighting, Ok(Some(Live { standing: Standing::Rival(_), .. })));
+        let adopts = session.policy.adopt || (!has_label && tazuna.lists(&object.target));
+        if object.uses_the_default_namespace() {
+            one.record.context.namespace = Some(object.target.namespace().into());
+        }
         let mut step = Step::new(session, object, adopts);
-        step.meet(live);
-        step
-    };
-    objects.into_iter().zip(live).map(step).collect()
-}
-
-impl<'a> Plan<'a> {
-    fn add_due_hooks(&mut self, session: &Session, mut hooks: Vec<Step<'a>>) {
-        hooks.sort_by_cached_key(|Step { object, slot, .. }| {
-            let weight = object.hook.as_ref().map(|hook| hook.weight);
-            (object.manifest, weight, object.target.name().to_owned(), slot.1)
-        });
-        for hooks in hooks.chunk_by(|a, b| a.object.manifest == b.object.manifest) {
-            let manifest = hooks[0].object.manifest;
-            let Some(occasion) = self.occasion(session, manifest) else { continue };
-            if occasion == Occasion::Install {
-                self.installs.push(manifest);
-            }
-            let stages: [fn(usize) -> Stage; 2] = [Stage::HookBefore, Stage::HookAfter];
-            for (event, stage) in occasion.events().into_iter().zip(stages) {
-                let is_due =
-                    |step: &&Step| step.object.hook.as_ref().is_some_and(|it| it.is_for(event));
-                self.steps.extend(hooks.iter().filter(is_due).enumerate().map(|(at, step)| Step {
-                    slot: (step.slot.0, stage(at)),
-                    event: Some(event),
-                    ..step.clone()
-                }));
-            }
+        step.sight(session, sighting);
+        if one.is_released && step.live.is_none() && step.action == Some(Action::Create) {
+            step.expire_if(step.object.has_a_time_to_live());
         }
-    }
-
-    /// `None` if State has the manifest as it is now. An empty record is an install that has begun.
-    fn occasion(&self, session: &Session, manifest: usize) -> Option<Occasion> {
-        let name = session.manifests[manifest].name();
-        let mut own = self
-            .steps
-            .iter()
-            .filter(|step| step.object.manifest == manifest && step.slot.1 != Stage::Foundations);
-        match self.state.as_ref().and_then(|state| Some((state, state.get(name)?))) {
-            Some((_, record)) if record.is_empty() => Some(Occasion::Install),
-            Some(_) if session.source.has_secret_vars(name) => Some(Occasion::Upgrade),
-            Some((state, _)) => state
-                .has_changed(name, &Record::of(session.source, name))
-                .then_some(Occasion::Upgrade),
-            None if own.any(|step| step.action != Some(Action::Create)) => Some(Occasion::Upgrade),
-            None => Some(Occasion::Install),
+        if one.faults.is_empty() {
+            one.steps.push(step);
         }
     }
 }
 
-/// Sorts the steps. A Namespace or a definition that is missing moves up to the first layer that
-/// needs it. An object whose kind nothing brings is refused.
-fn schedule(session: &Session, steps: &mut [Step]) -> Result<(), Failure> {
-    let foundations = Foundations::of(session, steps);
-    let (mut unserved, mut named) = (Vec::new(), FxHashSet::default());
-    for at in 0..steps.len() {
-        let [namespace, definition] = foundations.under(session, &steps[at]);
-        let (object, layer) = (&steps[at].object, steps[at].slot.0);
-        let is_undefined = object.support == Support::Defined;
-        if (object.support == Support::Absent || (is_undefined && definition.is_none()))
-            && named.insert(object.target.clone())
-        {
-            let error = object.unserved(session);
-            let note = "the source has its definition, but this run leaves that out";
-            unserved.push(if is_undefined { error.note(note) } else { error });
-        }
-        for other in [namespace, definition].into_iter().flatten() {
-            let is_new = steps[other].action == Some(Action::Create);
-            if is_new || (is_undefined && Some(other) == definition) {
-                steps[other].slot.0 = steps[other].slot.0.min(layer);
+/// Sorts the steps, and finds what each may have to wait for.
+async fn schedule(session: &Session<'_>, wanted: &mut [Wanted<'_>]) -> Supplies {
+    // What waits for a Namespace or a definition depends on whether that one changes.
+    let steps = wanted.iter_mut().flat_map(|one| &mut one.steps);
+    let doubts = steps.filter(|it| it.slot.1 == Stage::Foundations && it.live.is_some());
+    session.promptly(ask_each(session, doubts)).await;
+    operators::expect_kinds(session, wanted);
+    let mut supplies = Supplies::default();
+    wanted.iter_mut().flat_map(|one| &mut one.steps).for_each(|step| supplies.enter(session, step));
+    for one in wanted.iter_mut() {
+        let mut unserved = Vec::new();
+        for step in &mut one.steps {
+            let [namespace, definition] = supplies.under(session, step);
+            let object = &step.object;
+            if object.support == Support::Absent {
+                unserved.push((object.target.clone(), object.unserved(session)));
+            } else if object.support == Support::Defined && definition.is_none() {
+                let note = "the source has its definition, but this run leaves that out";
+                unserved.push((object.target.clone(), object.unserved(session).note(note)));
             }
+            supplies.hoist(session, step);
             // What is in one that is being deleted goes with it.
-            if is_new && steps[at].live.is_some() {
-                steps[at].meet(None);
+            let is_new = |at: usize| supplies.all[at].is_new;
+            if step.live.is_some() && [namespace, definition].into_iter().flatten().any(is_new) {
+                step.meet(session, None);
             }
         }
+        one.faults.extend(causes::grouped(unserved.iter().map(|it| (&it.0, it.1.clone()))));
     }
-    steps.sort_by_cached_key(|step| (step.slot, wanted::identity(&step.object.target)));
-    Failure::unless_empty(unserved)
+    for one in wanted {
+        for step in
+            one.steps.iter_mut().filter(|it| order::is_foundation(it.object.target.resource()))
+        {
+            step.slot = step.supply.map_or(step.slot, |at| supplies.all[at].slot);
+        }
+        one.steps.sort_by_cached_key(|step| (step.slot, wanted::identity(&step.object.target)));
+    }
+    supplies
 }
 
 pub fn warn_if_unanswered(session: &Session, step: &Step) {
@@ -259,6 +309,8 @@ pub fn warn_if_unanswered(session: &Session, step: &Step) {
     if let Answer::Unanswered(error) = &step.answer {
         let words = object.redactor.redact(&error.to_string());
         session.warn(refusal(format!("the server gives no verdict on a dry run: {words}")));
+    } else if let Some(error) = step.unread() {
+        session.warn(error);
     } else if object.support == Support::Unknown && !matches!(step.answer, Answer::Waits(_)) {
         let api_version = object.target.resource().api_version();
         session.warn(refusal(format!("the server cannot say yet which kinds `{api_version}` has")));

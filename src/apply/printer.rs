@@ -6,6 +6,7 @@ use clap::ValueEnum;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value, json};
 
+use super::listing;
 use super::report::{Event, Line, Subject};
 use crate::diagnostic::{Diagnostic, Result, Sources, printable};
 use crate::terminal;
@@ -41,16 +42,9 @@ impl Printer {
 
     pub fn event(&self, event: Event) {
         match event {
-            Event::Step(line) => {
-                if self.gather(line, false) {
-                    let changes = line.changes.iter().map(|change| format!("\n{change}"));
-                    self.text(&format!(
-                        "{line}{}",
-                        String::from_iter(changes).replace('\n', "\n    ")
-                    ));
-                } else {
-                    self.text(&line.to_string());
-                }
+            Event::Steps(lines) => {
+                let told = lines.iter().map(|line| (line, self.gather(line, false)));
+                listing::lines(&told.collect::<Vec<_>>()).iter().for_each(|text| self.text(text));
             }
             Event::Done(line) => {
                 self.gather(line, true);

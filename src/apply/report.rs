@@ -1,6 +1,7 @@
 //! What a run has to say, as data. Only `printer` and the reconciler's log turn it into output.
 
 use std::fmt;
+use std::time::Duration;
 
 use serde::Serialize;
 
@@ -10,8 +11,8 @@ use crate::diagnostic::Diagnostic;
 pub use crate::diagnostic::Failure;
 
 pub enum Event<'a> {
-    /// What is planned for an object. It comes again when the server gives a late verdict.
-    Step(&'a Line),
+    /// What is planned for some objects. A line comes again when the server gives a late verdict.
+    Steps(&'a [Line]),
     /// The write is made.
     Done(&'a Line),
     Progress(&'a str),
@@ -117,18 +118,27 @@ impl Line {
 /// One line, without the changes.
 impl fmt::Display for Line {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:<7} {}", self.action.words()[0], self.subject)?;
-        f.write_str(match self.verdict {
+        write!(f, "{:<7} {}{}", self.action.words()[0], self.subject, Remarks(self))
+    }
+}
+
+/// All that a line says after the name of its object.
+pub struct Remarks<'a>(pub &'a Line);
+
+impl fmt::Display for Remarks<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = self.0;
+        f.write_str(match line.verdict {
             Some(Verdict::Accepted) => " [ACCEPTED]",
             Some(Verdict::NotSubmitted) => " [NOT SUBMITTED]",
             Some(Verdict::Rejected) => " [REJECTED]",
             None => "",
         })?;
-        for (at, subject) in self.waits_for.iter().enumerate() {
+        for (at, subject) in line.waits_for.iter().enumerate() {
             write!(f, "{} {subject}", if at == 0 { " waits for" } else { "," })?;
         }
-        let hook = self.hook.map(|event| format!("{event} hook"));
-        let notes: Vec<&str> = hook.iter().chain(&self.notes).map(String::as_str).collect();
+        let hook = line.hook.map(|event| format!("{event} hook"));
+        let notes: Vec<&str> = hook.iter().chain(&line.notes).map(String::as_str).collect();
         if notes.is_empty() { Ok(()) } else { write!(f, " ({})", notes.join("; ")) }
     }
 }
@@ -152,5 +162,44 @@ impl Counts {
             }
         }
         counts
+    }
+}
+
+impl std::ops::AddAssign for Counts {
+    fn add_assign(&mut self, other: Self) {
+        self.add += other.add;
+        self.change += other.change;
+        self.destroy += other.destroy;
+    }
+}
+
+/// How one manifest's part of a round has ended.
+#[derive(Default)]
+pub struct Outcome {
+    pub manifest: usize,
+    pub counts: Counts,
+    /// How many of its writes undid drift.
+    pub repaired: usize,
+    pub errors: Vec<Diagnostic>,
+    /// It did not get its turn, because another manifest has failed.
+    pub is_held: bool,
+    pub duration: Duration,
+}
+
+impl Outcome {
+    pub fn new(manifest: usize) -> Self {
+        Self { manifest, ..Self::default() }
+    }
+
+    pub fn has_succeeded(&self) -> bool {
+        self.errors.is_empty() && !self.is_held
+    }
+}
+
+/// Names the manifest in an error that names none.
+pub fn blame(error: Diagnostic, manifest: &str) -> Diagnostic {
+    match error.parts().manifests {
+        [] => error.within(&[], &[manifest]),
+        _ => error,
     }
 }

@@ -5,17 +5,17 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::changes::Secrecy;
-use super::report::Failure;
+use super::report::blame;
 use super::session::Session;
 use super::wanted::{Object, Provenance, identity};
 use super::{at_once, marks, refusal};
 use crate::cluster::{ApiResource, Client};
-use crate::diagnostic::Result;
+use crate::diagnostic::{Diagnostic, Result};
 use crate::secrets::{self, Keys, Mac, Providers, Redactor, Revealed};
 
-/// Afterwards each object is ready to send. Manifests go in the order of their layers, so that an
-/// earlier one can bring the keys of a later one.
-pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(), Failure> {
+/// Afterwards each object is ready to send. Manifests go in their order, so that an earlier one can
+/// bring the keys of a later one. Each error comes with its manifest.
+pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Vec<(usize, Diagnostic)> {
     let mut errors = Vec::new();
     let mut providers = Providers::new(&session.scope.secrets_dir, &session.scope.allow_path);
     let mut sealed = Vec::new();
@@ -23,7 +23,7 @@ pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(
         let revealed = match object.from {
             Provenance::Provider(reference) => providers.secret(reference).await.map(Some),
             Provenance::File(_) if secrets::is_encrypted(&object.body) => {
-                sealed.push((session.manifests[object.manifest].layer, object.manifest, at));
+                sealed.push((session.board.graph.depths[object.manifest], object.manifest, at));
                 continue;
             }
             Provenance::File(file) => {
@@ -31,7 +31,7 @@ pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(
             }
         };
         let outcome = revealed.and_then(|revealed| finish(session, object, revealed));
-        errors.extend(outcome.err().map(|error| object.blame(error)));
+        errors.extend(outcome.err().map(|error| (object.manifest, object.blame(error))));
     }
     sealed.sort_unstable();
     for group in sealed.chunk_by(|a, b| a.1 == b.1) {
@@ -39,7 +39,7 @@ pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(
         let keys = match keys(session, manifest, objects).await {
             Ok(keys) => keys,
             Err(error) => {
-                errors.push(error.within(&[], &[session.manifests[manifest].name()]));
+                errors.push((manifest, blame(error, session.manifests[manifest].name())));
                 continue;
             }
         };
@@ -47,10 +47,10 @@ pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Result<(
         for ((.., at), revealed) in group.iter().zip(opened) {
             let object = &mut objects[*at];
             let outcome = revealed.and_then(|revealed| finish(session, object, Some(revealed)));
-            errors.extend(outcome.err().map(|error| object.blame(error)));
+            errors.extend(outcome.err().map(|error| (object.manifest, object.blame(error))));
         }
     }
-    Failure::unless_empty(errors)
+    errors
 }
 
 fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) -> Result<()> {
@@ -58,6 +58,18 @@ fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) ->
     let needs_mark = revealed.is_some() && object.secrecy == Secrecy::Open;
     if let Some(revealed) = revealed {
         let (body, redactor) = revealed.into_parts();
+        if matches!(object.from, Provenance::File(file) if file.entry.unsubstituted)
+            && has_variable(&object.body, &body)
+        {
+            let message = format!(
+                "an encrypted value of {} has a `${{…}}`, which `postBuild` cannot reach",
+                object.target
+            );
+            return Err(object.error(message).masked_if(true).hint(
+                "write the value out; if it is meant as text, annotate the object with \
+                 `kustomize.toolkit.fluxcd.io/substitute: disabled`",
+            ));
+        }
         (object.body, object.redactor) = (Cow::Owned(body), redactor);
         object.secrecy = Secrecy::Decrypted;
     }
@@ -71,6 +83,19 @@ fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) ->
         object.redactor.add_credentials(&object.body);
     }
     Ok(())
+}
+
+/// Whether a text that `sealed` hides has a reference to a variable.
+fn has_variable(sealed: &Value, open: &Value) -> bool {
+    match open {
+        _ if sealed == open => false,
+        Value::String(text) => text.split_once("${").is_some_and(|(_, rest)| rest.contains('}')),
+        Value::Array(items) => {
+            items.iter().enumerate().any(|(at, it)| has_variable(&sealed[at], it))
+        }
+        Value::Object(fields) => fields.iter().any(|(key, it)| has_variable(&sealed[key], it)),
+        _ => false,
+    }
 }
 
 async fn decrypt(object: &Object<'_>, keys: &Keys) -> Result<Revealed> {

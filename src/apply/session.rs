@@ -1,70 +1,61 @@
-//! One run's view: which manifests it is about, and as whom it reaches which cluster.
+//! One round's view: which manifests it is about, and as whom it reaches which cluster.
 
 use std::cell::RefCell;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
 use rustc_hash::FxHashSet;
 
-use super::report::Event;
+use super::access::User;
+use super::board::Board;
+use super::options::{Mode, Policy, Scope};
+use super::report::{Event, Failure};
 use super::source::Source;
-use super::{order, refusal};
-use crate::cluster::{Client, Connection, Discovery, KubeClient, parse_duration};
+use super::{graph, refusal};
+use crate::cluster::{Client, Discovery};
 use crate::diagnostic::{Diagnostic, Origin, Result, listing};
 use crate::index::{ApplySettings, Index, ManifestEntry, SecretKey, select_manifests};
 use crate::manifest::Pattern;
 use crate::yaml::Text;
 
-#[derive(Args, Clone, Default)]
-pub struct Scope {
-    /// Only these manifests (repeatable; globs)
-    #[arg(short, long = "manifest", value_name = "MANIFEST")]
-    manifests: Vec<String>,
-    /// Only manifests with one of these tags; their dependencies are not added
-    #[arg(short, long, value_name = "A,B", value_delimiter = ',')]
-    tags: Vec<String>,
-    /// Where objects that name no namespace go [default: the context's]
-    #[arg(short, long, value_name = "NAMESPACE")]
-    namespace: Option<String>,
-    /// The ServiceAccount to act as for a manifest that names none
-    #[arg(long, value_name = "NAME")]
-    default_service_account: Option<String>,
-    /// How long each wait may take [default: the manifest's `apply.timeout`]
-    #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
-    pub timeout: Option<Duration>,
-    /// Where the relative paths of secret providers start
-    #[arg(long, value_name = "DIR", default_value = ".")]
-    pub secrets_dir: PathBuf,
-    /// Let secret providers read this directory or file, though it lies outside (repeatable)
-    #[arg(long, value_name = "PATH")]
-    pub allow_path: Vec<PathBuf>,
-    /// Show the values that are otherwise masked as secret
-    #[arg(long)]
-    pub show_secrets: bool,
-    #[command(flatten)]
-    pub connection: Connection,
+/// How long a reconciler lets all manifests wait for what only some of them need.
+const MOMENT: Duration = Duration::from_secs(1);
+
+/// What a round is given.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub source: &'a Source,
+    pub scope: &'a Scope,
+    pub policy: Policy,
+    pub mode: Mode,
+    /// All rounds of one release share it.
+    pub board: &'a Board,
+    pub report: &'a dyn Fn(Event),
 }
 
 pub struct Session<'a> {
-    pub source: &'a Source,
-    pub scope: &'a Scope,
+    setting: Setting<'a>,
     /// The kubeconfig's own cluster and user. State, keys and other kubeconfigs are read here.
-    pub home: KubeClient,
+    pub home: User,
     /// The first is `home`'s.
     pub clusters: Vec<Cluster>,
     /// Those of the index, in its order.
     pub manifests: Vec<Manifest<'a>>,
-    has_held_back: bool,
-    report: &'a dyn Fn(Event),
     said: RefCell<FxHashSet<Diagnostic>>,
+}
+
+impl<'a> std::ops::Deref for Session<'a> {
+    type Target = Setting<'a>;
+
+    fn deref(&self) -> &Setting<'a> {
+        &self.setting
+    }
 }
 
 pub struct Cluster {
     /// The namespace and Secret of its kubeconfig.
     through: Option<(Text, SecretKey)>,
     /// Its own user, and then each ServiceAccount that the run acts as there.
-    pub users: Vec<KubeClient>,
+    pub users: Vec<User>,
     accounts: Vec<Option<(Text, Text)>>,
     pub discovery: Discovery,
 }
@@ -72,12 +63,15 @@ pub struct Cluster {
 pub struct Manifest<'a> {
     pub entry: &'a ManifestEntry,
     pub settings: ApplySettings,
-    pub layer: usize,
     pub selected: bool,
-    rests: bool,
-    /// Where it goes, and which of the users there applies it. Valid only if it is selected.
+    /// It is selected, and this is its round.
+    pub is_due: bool,
+    /// Why its cluster cannot be reached.
+    pub fault: Option<Diagnostic>,
+    /// Where it goes, and which of the users there applies it. Valid only if that is reached.
     pub cluster: usize,
     user: usize,
+    is_reached: bool,
 }
 
 impl Manifest<'_> {
@@ -89,70 +83,78 @@ impl Manifest<'_> {
         self.settings.suspend == Some(true)
     }
 
-    /// Whether this run may write its objects.
+    /// Whether this round, or another of the same run, may write its objects.
+    pub fn is_within(&self) -> bool {
+        self.selected && self.is_reached && !self.is_suspended()
+    }
+
+    /// Whether this round may write its objects.
     pub fn is_active(&self) -> bool {
-        self.selected && !self.rests && !self.is_suspended()
+        self.is_due && self.is_within()
     }
 }
 
 impl<'a> Session<'a> {
-    /// No request is sent before the context has passed the guard.
+    /// `due` are the manifests that the round is about; by default, all.
     pub async fn open(
-        source: &'a Source,
-        scope: &'a Scope,
-        report: &'a dyn Fn(Event),
-    ) -> Result<Self> {
-        let index = &source.index;
-        let tags: Vec<String> = scope.tags.iter().map(|tag| tag.trim().to_owned()).collect();
-        let subjects = index.manifests.iter().map(|one| (order::names(one), one.tags.iter()));
-        let selected = select_manifests(&scope.manifests, &tags, subjects)?;
-        let layers = order::layers(&index.manifests)?;
-        let home = KubeClient::open(&scope.connection)?;
-        guard(index, home.context())?;
-        let home = scope.namespace.as_ref().map_or(home.clone(), |name| home.in_namespace(name));
+        setting: Setting<'a>,
+        home: User,
+        due: Option<&[usize]>,
+    ) -> Result<Self, Failure> {
+        let (index, scope) = (&setting.source.index, setting.scope);
+        let subjects = index.manifests.iter().map(|one| (graph::names(one), one.tags.iter()));
+        let selected = select_manifests(&scope.manifests, &scope.tags, subjects)?;
         let clusters = vec![Cluster::open(None, home.clone()).await?];
-        let (manifests, has_held_back, said) = Default::default();
-        let mut session =
-            Self { source, scope, home, clusters, manifests, has_held_back, report, said };
-        for ((entry, mut selected), layer) in index.manifests.iter().zip(selected).zip(layers) {
-            let settings = index.apply_settings(entry);
-            let place = if selected { session.reach(&settings).await } else { Ok((0, 0)) };
-            let (cluster, user) = match place {
-                Ok(place) => place,
-                // Suspending a manifest is how to go on while its cluster is down.
-                Err(error) if settings.suspend == Some(true) => {
-                    session.warn(error.within(&[], &[&entry.name]));
-                    selected = false;
-                    (0, 0)
-                }
-                Err(error) => return Err(error.within(&[], &[&entry.name])),
+        let (manifests, said) = Default::default();
+        let mut session = Self { setting, home, clusters, manifests, said };
+        let mut unreachable = Vec::new();
+        for (at, (entry, selected)) in index.manifests.iter().zip(selected).enumerate() {
+            let (settings, is_due) =
+                (index.apply_settings(entry), selected && due.is_none_or(|due| due.contains(&at)));
+            let (fault, cluster, user, is_reached) = Default::default();
+            let mut manifest =
+                Manifest { entry, settings, selected, is_due, fault, cluster, user, is_reached };
+            let way = way_to(&manifest.settings);
+            let place = match unreachable.iter().find(|(known, _)| *known == way) {
+                _ if !is_due => Ok((0, 0)),
+                Some((_, error)) => Err(Diagnostic::clone(error)),
+                None => session.reach(&manifest.settings).await.inspect_err(|error| {
+                    unreachable.extend(way.is_some().then(|| (way.clone(), error.clone())));
+                }),
             };
-            let manifest =
-                Manifest { entry, settings, layer, selected, rests: false, cluster, user };
+            match place.map_err(|error| error.within(&[], &[&entry.name])) {
+                Ok(place) => {
+                    ((manifest.cluster, manifest.user), manifest.is_reached) = (place, is_due)
+                }
+                // Suspending a manifest is how to go on while its cluster is down.
+                Err(error) if manifest.is_suspended() => {
+                    session.warn(error);
+                    (manifest.selected, manifest.is_due) = (false, false);
+                }
+                Err(error) => manifest.fault = Some(error),
+            }
             session.manifests.push(manifest);
         }
         // An object may have moved to one of these, and only its cluster can tell its address.
-        for manifest in session.manifests.iter_mut().filter(|manifest| !manifest.selected) {
+        for manifest in session.manifests.iter_mut().filter(|manifest| !manifest.is_due) {
             let through = way_to(&manifest.settings);
-            manifest.cluster =
-                session.clusters.iter().position(|it| it.through == through).unwrap_or(0);
+            let known = session.clusters.iter().position(|it| it.through == through);
+            (manifest.cluster, manifest.is_reached) = (known.unwrap_or(0), known.is_some());
+        }
+        let left_out = session.manifests.iter().enumerate().filter(|(_, it)| !it.selected);
+        left_out.for_each(|(at, _)| setting.board.end(at, true));
+        if setting.mode == Mode::Once {
+            Failure::unless_empty(session.manifests.iter().filter_map(|it| it.fault.clone()))?;
         }
         Ok(session)
     }
 
     async fn reach(&mut self, settings: &ApplySettings) -> Result<(usize, usize)> {
-        let namespace = settings.namespace();
         let through = way_to(settings);
         let known = self.clusters.iter().position(|cluster| cluster.through == through);
-        if let (None, Some((_, secret))) = (known, &through) {
-            let client = self.home.through_secret(namespace, &secret.name, secret.key.as_deref());
-            let client = client.await?;
-            let client = self
-                .scope
-                .namespace
-                .as_ref()
-                .map_or(client.clone(), |name| client.in_namespace(name));
-            self.clusters.push(Cluster::open(through, client).await?);
+        if let (None, Some((namespace, secret))) = (known, &through) {
+            let user = self.home.through_secret(namespace, secret).await?;
+            self.clusters.push(Cluster::open(through, user).await?);
         }
         let at = known.unwrap_or(self.clusters.len() - 1);
         let account = self.account(settings);
@@ -171,13 +173,13 @@ impl<'a> Session<'a> {
         Some((settings.namespace().into(), name.into()))
     }
 
-    pub fn client_of(&self, manifest: usize) -> &KubeClient {
+    pub fn client_of(&self, manifest: usize) -> &User {
         let manifest = &self.manifests[manifest];
         &self.clusters[manifest.cluster].users[manifest.user]
     }
 
     /// Who deletes the objects of a manifest that is no longer declared.
-    pub fn client_for_removed(&self, cluster: usize) -> Result<KubeClient> {
+    pub fn client_for_removed(&self, cluster: usize) -> Result<User> {
         let own = &self.clusters[cluster].users[0];
         match self.account(&self.source.index.apply) {
             Some((namespace, name)) => own.as_service_account(&namespace, &name),
@@ -189,26 +191,18 @@ impl<'a> Session<'a> {
         self.clusters[a].users[0].server() == self.clusters[b].users[0].server()
     }
 
-    /// Leaves these manifests alone in this run, as if they were suspended.
-    pub fn rest(&mut self, rests: impl Fn(&str) -> bool) {
-        self.manifests.iter_mut().for_each(|manifest| manifest.rests = rests(manifest.name()));
-    }
-
-    /// Leaves these manifests out for a fault, after which the run must prune nothing.
-    pub fn hold_back(&mut self, manifests: &[usize]) {
-        manifests.iter().for_each(|at| self.manifests[*at].rests = true);
-        self.has_held_back = true;
-    }
-
-    pub fn has_held_back(&self) -> bool {
-        self.has_held_back
+    /// Gives up on `work` if it would hold up a reconciler's whole round.
+    pub async fn promptly<T>(&self, work: impl Future<Output = T>) {
+        match self.mode {
+            Mode::Once => drop(work.await),
+            Mode::Continuous => drop(tokio::time::timeout(MOMENT, work).await),
+        }
     }
 
     /// Whether the run must leave alone the objects of manifests that it does not know.
     pub fn is_narrowed(&self) -> bool {
         !self.scope.manifests.is_empty()
             || !self.scope.tags.is_empty()
-            || self.has_held_back
             || self.source.index.is_partial
             || self.source.index.apply.suspend == Some(true)
     }
@@ -219,7 +213,7 @@ impl<'a> Session<'a> {
     }
 
     pub fn report(&self, event: Event) {
-        (self.report)(event);
+        (self.setting.report)(event);
     }
 
     pub fn progress(&self, text: &str) {
@@ -242,14 +236,14 @@ impl<'a> Session<'a> {
 }
 
 impl Cluster {
-    async fn open(through: Option<(Text, SecretKey)>, client: KubeClient) -> Result<Self> {
+    async fn open(through: Option<(Text, SecretKey)>, client: User) -> Result<Self> {
         let discovery = client.discover().await;
         let discovery = discovery.map_err(|error| error.diagnostic("list the server's kinds"))?;
         Ok(Self { through, users: vec![client], accounts: vec![None], discovery })
     }
 }
 
-fn way_to(settings: &ApplySettings) -> Option<(Text, SecretKey)> {
+pub fn way_to(settings: &ApplySettings) -> Option<(Text, SecretKey)> {
     settings.kube_config.as_ref().map(|it| (settings.namespace().into(), it.secret_ref.clone()))
 }
 

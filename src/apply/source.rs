@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::Value;
 
+use super::place::Place;
 use super::{marks, refusal};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing};
-use crate::index::{self, Index, ManifestEntry, ObjectEntry, content_hash};
+use crate::index::{self, Index, ManifestEntry, ObjectEntry, content_hash, sha256};
 use crate::inputs::{Files, Memory};
 use crate::manifest::Resource;
-use crate::registry::{self, Contents, Reference, VerifyKey};
+use crate::registry::{self, Contents, Reference, Repository, VerifyKey};
 use crate::yaml::{Text, json};
 use crate::{parallel, plain};
 
@@ -42,6 +43,7 @@ pub struct Source {
     pub objects: Vec<Declared>,
     /// It is plain YAML, which may be any part of what its owner has.
     pub is_plain: bool,
+    pub place: Option<Place>,
 }
 
 /// An object as it was rendered.
@@ -86,7 +88,8 @@ impl SourceFlags {
         if let Some((reference, key)) = self.artifact()? {
             let client = registry::Client::new(&self.registry)?;
             let (digest, contents) = registry::pull(&client, &reference, key.as_ref()).await?;
-            return rendered(&contents, Some(digest), Path::new(""), sources);
+            let source = rendered(&contents, Some(digest), Path::new(""), sources)?;
+            return Ok(Source { place: Place::of_artifact(&reference), ..source });
         }
         let (mut files, path) = match location {
             "-" => (stdin()?, STDIN),
@@ -100,7 +103,9 @@ impl SourceFlags {
         let trees = if found.is_dir { trees_below(&files, &found.path)? } else { Vec::new() };
         match &self.name {
             None if trees.contains(&found.path) => {
-                rendered(&Contents::from_dir(Path::new(path))?, None, Path::new(path), sources)
+                let dir = Path::new(path);
+                let source = rendered(&Contents::from_dir(dir)?, None, dir, sources)?;
+                Ok(Source { place: Place::of_tree(dir), ..source })
             }
             Some(_) if trees.contains(&found.path) => Err(refusal(format!(
                 "`{path}` is a rendered environment, which names its own owner"
@@ -124,6 +129,54 @@ impl SourceFlags {
                 rendered(&contents, Some(contents.artifact().digest), Path::new(""), sources)
             }
         }
+    }
+}
+
+/// Follows a source, and tells by one small request or read whether it has changed.
+pub struct Lookout<'a> {
+    flags: &'a SourceFlags,
+    /// Kept for its token.
+    repository: Option<Repository>,
+    /// Of what was last loaded.
+    version: Option<String>,
+}
+
+impl<'a> Lookout<'a> {
+    pub fn new(flags: &'a SourceFlags) -> Self {
+        Self { flags, repository: None, version: None }
+    }
+
+    pub async fn load(&mut self, sources: &Sources) -> Result<Source> {
+        let before = self.on_disk();
+        (self.repository, self.version) = (None, None);
+        let source = self.flags.load(sources).await?;
+        self.version = before.or(source.digest.clone());
+        Ok(source)
+    }
+
+    /// False in any doubt, and then `load` finds out why.
+    pub async fn is_unchanged(&mut self) -> bool {
+        let version = match Reference::parse(self.flags.location()) {
+            Ok(reference) if reference.digest().is_some() => return self.version.is_some(),
+            Ok(reference) => self.resolve(&reference).await,
+            Err(_) => self.on_disk(),
+        };
+        version.is_some() && version == self.version
+    }
+
+    async fn resolve(&mut self, reference: &Reference) -> Option<String> {
+        if self.repository.is_none() {
+            self.repository =
+                Some(registry::Client::new(&self.flags.registry).ok()?.repository(reference));
+        }
+        self.repository.as_ref()?.resolve(reference.version()?).await.ok()?
+    }
+
+    /// A tree's index has the hash of each of its files.
+    fn on_disk(&self) -> Option<String> {
+        let path = Path::new(self.flags.location());
+        let file = if path.is_dir() { path.join(index::FILE_NAME) } else { path.to_owned() };
+        std::fs::read(file).ok().map(|bytes| sha256(bytes).to_string())
     }
 }
 
@@ -234,7 +287,7 @@ impl Source {
         own.any(|entry| entry.sensitive && entry.kind != "Secret")
     }
 
-    fn new(index: Index, digest: Option<String>, objects: Vec<Declared>) -> Self {
+    pub fn new(index: Index, digest: Option<String>, objects: Vec<Declared>) -> Self {
         // State would keep it, and it is a hash of the secret values too.
         let digest = digest.filter(|_| !index.objects.iter().any(|entry| entry.sensitive));
         Self {
@@ -243,6 +296,7 @@ impl Source {
             digest,
             objects,
             is_plain: false,
+            place: None,
         }
     }
 }

@@ -1,13 +1,18 @@
 //! Whether the declared objects are ready, now.
 
-use rustc_hash::FxHashSet;
+use std::cell::RefCell;
+
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
+use serde_json::Value;
 
 use super::report::{Failure, Subject};
 use super::session::Session;
+use super::state::{Record, State};
 use super::wanted::{self, Object, Provenance, Support};
-use crate::cluster::readiness::{Health, Readiness, survey};
-use crate::cluster::{ApiError, Client, Target};
+use super::{at_once, live, marks};
+use crate::cluster::readiness::{Health, Readiness};
+use crate::cluster::{ApiError, ApiResource, Client, ListOptions, Target};
 use crate::secrets::Redactor;
 use crate::sensitive::masked_prose;
 
@@ -25,7 +30,7 @@ pub struct Status {
 /// Hooks and ignored objects are left out, and the objects of `healthChecks` are added.
 pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
     let objects = wanted::bind(session)?;
-    let mut all = Vec::new();
+    let mut surveys = Vec::new();
     for (at, manifest) in session.manifests.iter().enumerate().filter(|(_, it)| it.selected) {
         let (settings, client) = (&manifest.settings, session.client_of(at));
         let health = Health::new(settings.health_check_exprs.as_deref().unwrap_or_default())?;
@@ -55,12 +60,28 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
                     targets.extend(Some(target).filter(|target| !targets.contains(target)));
                 }
                 None => {
-                    let kind = crate::cluster::ApiResource::new(api_version, &check.kind, "", true);
+                    let kind = ApiResource::new(api_version, &check.kind, "", true);
                     unread.push((kind.target(namespace, &check.name), false));
                 }
             }
         }
-        let states = survey(client, &targets, &health).await;
+        surveys.push(Survey { manifest: at, health, targets, sealed, unread });
+    }
+    let states = look(session, &surveys).await;
+    let expiring: FxHashSet<_> =
+        objects.iter().filter(|it| it.has_a_time_to_live()).map(|it| &it.target).collect();
+    let record = match expiring.is_empty() {
+        true => None,
+        false => State::read(&session.home, &session.source.owner).await.ok(),
+    };
+    let mut all = Vec::new();
+    for (Survey { manifest, targets, sealed, unread, .. }, states) in
+        surveys.into_iter().zip(states)
+    {
+        let manifest = &session.manifests[manifest];
+        let is_released = |it: &State| {
+            !it.has_changed(manifest.name(), &Record::of(session.source, manifest.name()))
+        };
         let unread = unread.into_iter().map(|(target, is_down)| match is_down {
             true => (target, Readiness::Unknown(ApiError::unanswered("its API does not answer"))),
             false => (target, Readiness::Missing),
@@ -80,6 +101,11 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
                 Readiness::Ready => ("Ready", None),
                 Readiness::InProgress(why) => ("NotReady", Some(told(why))),
                 Readiness::Failed(why) => ("Failed", Some(told(why))),
+                Readiness::Missing
+                    if expiring.contains(&target) && record.as_ref().is_some_and(is_released) =>
+                {
+                    ("Ready", Some("it has run, and expired".into()))
+                }
                 Readiness::Missing => ("Missing", None),
                 Readiness::Unknown(error) => ("Error", Some(error.to_string())),
             };
@@ -87,4 +113,71 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
         }));
     }
     Ok(all)
+}
+
+/// What is to be looked at for one manifest.
+struct Survey<'o> {
+    manifest: usize,
+    health: Health,
+    targets: Vec<Target>,
+    sealed: FxHashSet<&'o Target>,
+    /// Those whose kind is not served, each with whether its API is down.
+    unread: Vec<(Target, bool)>,
+}
+
+/// One list for each kind finds what the owner has. Only the rest is asked for by name.
+async fn look(session: &Session<'_>, surveys: &[Survey<'_>]) -> Vec<Vec<Readiness>> {
+    type Places<'t> = FxHashMap<&'t Target, Vec<(usize, usize)>>;
+    let mut kinds: FxHashMap<(usize, &ApiResource), Places> = FxHashMap::default();
+    for (of, survey) in surveys.iter().enumerate() {
+        for (at, target) in survey.targets.iter().enumerate() {
+            let kind = (session.manifests[survey.manifest].cluster, target.resource());
+            kinds.entry(kind).or_default().entry(target).or_default().push((of, at));
+        }
+    }
+    let states = surveys.iter().map(|survey| vec![Readiness::Missing; survey.targets.len()]);
+    let states = &RefCell::new(states.collect::<Vec<_>>());
+    let judge = &|places: &[(usize, usize)], kind: &ApiResource, live: &Value| {
+        places.iter().for_each(|&(of, at)| {
+            states.borrow_mut()[of][at] = surveys[of].health.judge_as(kind, live)
+        });
+    };
+    let lists = kinds.into_iter().map(|((cluster, kind), mut unseen)| async move {
+        let namespaces: FxHashSet<&str> = unseen.keys().map(|target| target.namespace()).collect();
+        let only = namespaces.iter().next().filter(|it| namespaces.len() == 1 && !it.is_empty());
+        let (namespace, labels) =
+            (only.map(|it| it.to_string()), format!("{}={}", marks::OWNER, session.source.owner));
+        for (labels, fewest) in [(labels, 2), (String::new(), live::WORTH_A_LIST)] {
+            let options =
+                ListOptions { namespace: namespace.clone(), labels, ..ListOptions::default() };
+            if unseen.len() < fewest || !kind.allows("list") {
+                break;
+            }
+            let mut see = |page: Vec<Value>| {
+                for live in &page {
+                    unseen
+                        .remove(&kind.target_of(live))
+                        .inspect(|places| judge(places, kind, live));
+                }
+            };
+            let listed = live::list(session, cluster, kind, &options, &mut see).await;
+            if listed.is_ok() && options.labels.is_empty() {
+                unseen.clear();
+            }
+        }
+        unseen
+    });
+    let rest = at_once(lists).await.into_iter().flatten();
+    at_once(rest.map(|(target, places)| async move {
+        match session.client_of(surveys[places[0].0].manifest).get(target).await {
+            Ok(live) => live.iter().for_each(|live| judge(&places, target.resource(), live)),
+            Err(error) => {
+                places.iter().for_each(|&(of, at)| {
+                    states.borrow_mut()[of][at] = Readiness::Unknown(error.clone())
+                });
+            }
+        }
+    }))
+    .await;
+    states.take()
 }

@@ -8,16 +8,17 @@ use serde_json::Value;
 use super::changes::Secrecy;
 use super::hooks::Hook;
 use super::marks::{self, Retention, Switch};
-use super::report::{Failure, Subject};
+use super::report::{Failure, Subject, blame};
 use super::session::Session;
 use super::source::Declared;
 use super::{order, refusal};
+use crate::cluster::readiness::is_job;
 use crate::cluster::{
     ApiResource, Client, Discovery, Lookup, Target, fold_string_data, items_at, likely_plural,
     text_at,
 };
 use crate::diagnostic::{Diagnostic, Origin, Result, closest, listing};
-use crate::index::{SERVER_FIELDS, SecretRef};
+use crate::index::{SERVER_FIELDS, SecretRef, Segment, parse_field_path};
 use crate::manifest::split_api_version;
 use crate::secrets::{self, Redactor};
 
@@ -33,6 +34,27 @@ pub struct Object<'a> {
     pub secrecy: Secrecy,
     /// For the server's words about it.
     pub redactor: Redactor,
+    /// The fields that are set on creation, and then left to others.
+    pub ignored: Vec<Vec<Segment>>,
+    /// `None` if that is not known.
+    pub is_autoscaled: Option<bool>,
+    names_a_namespace: bool,
+}
+
+/// Where a declared object goes.
+pub struct Address {
+    pub target: Target,
+    pub manifest: usize,
+    pub uses_the_default_namespace: bool,
+}
+
+pub fn addresses(objects: &[Object]) -> Vec<Address> {
+    let address = |object: &Object| Address {
+        target: object.target.clone(),
+        manifest: object.manifest,
+        uses_the_default_namespace: object.uses_the_default_namespace(),
+    };
+    objects.iter().map(address).collect()
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +71,8 @@ pub enum Support {
     Defined,
     /// An APIService has it, which is down or is yet to be made.
     Unknown,
+    /// An operator that the run installs may make it.
+    Expected,
     Absent,
 }
 
@@ -77,7 +101,13 @@ pub fn bind<'a>(session: &Session<'a>) -> Result<Vec<Object<'a>>, Failure> {
                 .hint("render the environment again")
         })?;
         let (body, from) = (Cow::Borrowed(&declared.body), Provenance::File(declared));
-        objects.push(definitions.bind(session, manifest, body, from));
+        let ignored = declared
+            .entry
+            .ignore
+            .iter()
+            .map(|path| parse_field_path(path))
+            .collect::<Result<_>>()?;
+        objects.push(Object { ignored, ..definitions.bind(session, manifest, body, from) });
     }
     for (manifest, entry) in manifests {
         objects.extend(entry.secrets.iter().map(|secret| {
@@ -138,8 +168,9 @@ impl<'a> Definitions<'a> {
         let [namespace, name] =
             ["/metadata/namespace", "/metadata/name"].map(|at| text_at(&body, at));
         let target = address(session.client_of(manifest), &resource, namespace, name);
+        let names_a_namespace = !namespace.is_empty();
         // Replacing one of these, as a hook is replaced, would destroy all that it holds.
-        let is_foundation = order::stage(&resource) == order::Stage::Foundations;
+        let is_foundation = order::is_foundation(&resource);
         let hook = Hook::of(&body).filter(|hook| !(is_foundation && hook.is_ever_due()));
         let is_secret = (resource.group(), resource.kind()) == ("", "Secret");
         let secrecy = if is_secret { Secrecy::Secret } else { Secrecy::Open };
@@ -153,6 +184,9 @@ impl<'a> Definitions<'a> {
             hook,
             secrecy,
             redactor: Redactor::default(),
+            ignored: Vec::new(),
+            is_autoscaled: None,
+            names_a_namespace,
         }
     }
 
@@ -207,12 +241,16 @@ impl Object<'_> {
         )
     }
 
-    /// Names its manifest in the error, by which the reconciler knows what to go on without.
     pub fn blame(&self, error: Diagnostic) -> Diagnostic {
-        match error.parts().manifests {
-            [] => error.within(&[], &[self.manifest_name]),
-            _ => error,
-        }
+        blame(error, self.manifest_name)
+    }
+
+    pub fn uses_the_default_namespace(&self) -> bool {
+        !self.names_a_namespace && self.target.resource().is_namespaced()
+    }
+
+    pub fn has_a_time_to_live(&self) -> bool {
+        is_job(&self.target) && self.body["spec"]["ttlSecondsAfterFinished"].is_number()
     }
 
     pub fn subject(&self, session: &Session) -> Subject {
@@ -267,7 +305,8 @@ impl Object<'_> {
         let near =
             near.or_else(|| Some(format!("did you mean `{}`?", namesakes.next()?.api_version())));
         let install = format!(
-            "install the CustomResourceDefinition `{}.{group}`, or add it to the source",
+            "install the CustomResourceDefinition `{}.{group}`, or add it to the source; if an operator \
+             makes it, name that manifest in `dependsOn`, or apply it first with `-m`",
             resource.plural()
         );
         match (group.contains('.'), near) {
@@ -310,7 +349,12 @@ impl Object<'_> {
         if let Some(metadata) = body["metadata"].as_object_mut() {
             metadata.retain(|key, _| key != "namespace" && !SERVER_FIELDS.contains(&key.as_str()));
         }
-        marks::put(body, owner, manifest.name(), Retention::of(&manifest.settings));
+        marks::put(
+            body,
+            owner,
+            manifest.name(),
+            Retention::within(manifest, self.target.resource()),
+        );
         Ok(())
     }
 }

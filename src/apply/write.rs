@@ -2,14 +2,15 @@
 
 use std::time::Duration;
 
+use serde_json::Value;
 use tokio::time::{Instant, sleep};
 
-use super::marks::FIELD_MANAGER;
-use super::plan::Policy;
+use super::handover::Handover;
+use super::marks::{self, FIELD_MANAGER};
 use super::report::Action;
 use super::session::Session;
 use super::step::Step;
-use super::{adoption, ask, fields, live};
+use super::{ask, fields, live};
 use crate::cluster::readiness::wait_gone;
 use crate::cluster::{ApplyOptions, Client, DeleteOptions, Patch, Target, text_at};
 use crate::diagnostic::Result;
@@ -17,8 +18,8 @@ use crate::diagnostic::Result;
 pub const PAUSE: Duration = Duration::from_millis(250);
 /// For a webhook that is not the source's own, and so is most likely broken and not starting.
 const PATIENCE_WITH_OTHERS: Duration = Duration::from_secs(30);
-/// How often a takeover starts again because a controller has just written the object.
-const TAKEOVER_ATTEMPTS: usize = 5;
+/// How often a handover starts again because a controller has just written the object.
+const HANDOVER_ATTEMPTS: usize = 5;
 
 /// Of the object as the server stored it.
 pub struct Written {
@@ -26,23 +27,30 @@ pub struct Written {
     pub version: String,
 }
 
-pub async fn write(session: &Session<'_>, policy: &Policy, step: &Step<'_>) -> Result<Written> {
+impl Written {
+    pub fn of(object: &Value) -> Self {
+        let [uid, version] =
+            ["/metadata/uid", "/metadata/resourceVersion"].map(|at| text_at(object, at).to_owned());
+        Self { uid, version }
+    }
+}
+
+pub async fn write(session: &Session<'_>, step: &Step<'_>) -> Result<Written> {
     let (target, manifest) = (&step.object.target, step.object.manifest);
     let client = session.client_of(manifest);
     if let Some(uid) = predecessor(session, step).await? {
         delete(client, target, &uid).await?;
         wait_gone(client, &[(target.clone(), uid)], session.timeout(Some(manifest))).await?;
-    } else if step.adopts && !step.is_ours() {
-        take_over(session, step).await?;
+    } else {
+        hand_over(session, step).await?;
     }
     let start = Instant::now();
     loop {
-        match ask::submit(session, policy, step, false).await {
-            Ok(applied) => {
-                let [uid, version] = ["/metadata/uid", "/metadata/resourceVersion"]
-                    .map(|pointer| text_at(&applied.object, pointer).to_owned());
-                return Ok(Written { uid, version });
+        match ask::submit(session, step, false).await {
+            Ok(applied) if step.live.is_none() && !applied.created && !step.adopts => {
+                return mark_if_found(client, step, &applied.object).await;
             }
+            Ok(applied) => return Ok(Written::of(&applied.object)),
             Err(error)
                 if error.is_webhook_down()
                     && start.elapsed() < patience_with_webhooks(session, manifest) =>
@@ -53,6 +61,17 @@ pub async fn write(session: &Session<'_>, policy: &Policy, step: &Step<'_>) -> R
             Err(error) => return Err(ask::rejection(step, &error)),
         }
     }
+}
+
+/// Another has made the object since the plan, unless the answer to a first attempt was lost.
+async fn mark_if_found(client: &dyn Client, step: &Step<'_>, applied: &Value) -> Result<Written> {
+    if fields::entries(applied).all(|entry| entry["manager"] == FIELD_MANAGER) {
+        return Ok(Written::of(applied));
+    }
+    let mut body = step.body().clone();
+    marks::put_found(&mut body);
+    let marked = client.apply(&step.object.target, &body, &ApplyOptions::new(FIELD_MANAGER)).await;
+    marked.map(|it| Written::of(&it.object)).map_err(|error| ask::rejection(step, &error))
 }
 
 pub fn patience_with_webhooks(session: &Session, manifest: usize) -> Duration {
@@ -74,16 +93,22 @@ async fn predecessor(session: &Session<'_>, step: &Step<'_>) -> Result<Option<St
     Ok(ours.map(|live| text_at(&live, "/metadata/uid").into()).or(planned))
 }
 
-async fn take_over(session: &Session<'_>, step: &Step<'_>) -> Result<()> {
-    let object = &step.object;
+async fn hand_over(session: &Session<'_>, step: &Step<'_>) -> Result<()> {
+    // Without a verdict, nothing has decided on one.
+    let takeover = Handover { of_deployers: true, ..Handover::default() };
+    let takes_over =
+        step.live.as_ref().is_some_and(|live| step.adopts && step.takes_over(&live.object()));
+    let (object, Some(handover)) =
+        (&step.object, step.handover.as_ref().or(takes_over.then_some(&takeover)))
+    else {
+        return Ok(());
+    };
     let (client, options) = (session.client_of(object.manifest), ApplyOptions::new(FIELD_MANAGER));
     for attempt in 1.. {
         let live = live::read(session, object.manifest, &object.target).await?;
-        let patch =
-            live.filter(|live| step.takes_over(live)).and_then(|live| adoption::takeover(&live));
-        let Some(patch) = patch else { break };
+        let Some(patch) = live.and_then(|live| handover.patch(&live)) else { break };
         match client.patch(&object.target, &Patch::Json(patch), &options).await {
-            Err(error) if error.is_conflict() && attempt < TAKEOVER_ATTEMPTS => {}
+            Err(error) if error.is_conflict() && attempt < HANDOVER_ATTEMPTS => {}
             Err(error) => return Err(ask::rejection(step, &error)),
             Ok(_) => break,
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::{ApiError, Discovery, Target};
+use super::{ApiError, ApiResource, Discovery, Target};
 
 /// What a call to a [`Client`] gives. Dropping it abandons the call.
 pub type Reply<'a, T> = Pin<Box<dyn Future<Output = Result<T, ApiError>> + Send + 'a>>;
@@ -34,6 +34,85 @@ pub trait Client: Send + Sync {
 
     /// Asks for an object to go, which finalizers may delay.
     fn delete<'a>(&'a self, target: &'a Target, options: &'a DeleteOptions) -> Reply<'a, ()>;
+
+    /// One page of a kind's objects. `after` is empty, or the [`next`](Page::next) of the last page.
+    fn list<'a>(
+        &'a self,
+        _resource: &'a ApiResource,
+        _options: &'a ListOptions,
+        _after: &'a str,
+    ) -> Reply<'a, Page> {
+        unsupported("list")
+    }
+
+    /// Creates an object, and fails with 409 if its name is taken.
+    fn create<'a>(
+        &'a self,
+        _target: &'a Target,
+        _object: &'a Value,
+        _options: &'a ApplyOptions,
+    ) -> Reply<'a, Applied> {
+        unsupported("create")
+    }
+
+    /// Changes an object that exists.
+    fn patch<'a>(
+        &'a self,
+        _target: &'a Target,
+        _patch: &'a Patch,
+        _options: &'a ApplyOptions,
+    ) -> Reply<'a, Applied> {
+        unsupported("patch")
+    }
+
+    /// The object as it was when it was deleted, if that was after the resourceVersion `since`. It
+    /// fails with 410 once the server has forgotten that far back.
+    fn last_state<'a>(&'a self, _target: &'a Target, _since: &'a str) -> Reply<'a, Option<Value>> {
+        unsupported("watch")
+    }
+}
+
+fn unsupported<'a, T: Send + 'a>(verb: &str) -> Reply<'a, T> {
+    let error = ApiError::new(405, "MethodNotAllowed", format!("this client cannot {verb}"));
+    Box::pin(std::future::ready(Err(error)))
+}
+
+/// Which objects of a kind to list. By default, all of them, whole.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ListOptions {
+    /// `None` is every namespace. A cluster-scoped kind ignores it.
+    pub namespace: Option<String>,
+    /// Only the objects of this name.
+    pub name: Option<String>,
+    /// A label selector, as `kubectl get -l` takes it.
+    pub labels: String,
+    /// Whether `metadata` is all that is needed of each object.
+    pub metadata_only: bool,
+    /// Whether to fail at once when a busy server asks for a long pause.
+    pub impatient: bool,
+}
+
+/// A part of a list.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Page {
+    /// Each has its `apiVersion` and `kind`.
+    pub objects: Vec<Value>,
+    /// What to ask for the next page with. It is empty on the last.
+    pub next: String,
+    /// The moment that the list shows.
+    pub resource_version: String,
+}
+
+/// A change to an object.
+#[derive(Clone)]
+#[non_exhaustive]
+pub enum Patch {
+    /// RFC 6902.
+    Json(Value),
+    /// RFC 7386.
+    Merge(Value),
 }
 
 /// The server's answer to a write.

@@ -163,19 +163,13 @@ fn unusable(shown: &str, cause: &KubeconfigError) -> Diagnostic {
 
 /// The root of a failure, without the credentials that kube's own messages can hold.
 pub(super) fn describe(error: &kube::Error) -> String {
-    let spoken = |cause: &(dyn Error + 'static)| match cause.downcast_ref::<AuthError>()? {
-        AuthError::AuthExecRun { out, .. } => {
-            let said = String::from_utf8_lossy(&out.stderr);
-            Some(format!(
-                "the kubeconfig's `exec` plugin ended with {}. {}",
-                out.status,
-                said.trim()
-            ))
-        }
-        AuthError::AuthExecParse(_) => {
-            Some("the kubeconfig's `exec` plugin printed no ExecCredential".into())
-        }
-        other => Some(other.to_string()),
+    let spoken = |cause: &(dyn Error + 'static)| {
+        cause.downcast_ref::<AuthError>().map(|cause| match cause {
+            AuthError::AuthExecRun { out, .. } => {
+                format!("the kubeconfig's `auth-provider` ended with {}", out.status)
+            }
+            other => other.to_string(),
+        })
     };
     match error {
         kube::Error::ProxyProtocolUnsupported { .. }

@@ -67,7 +67,13 @@ impl Discovery {
 
     fn add(&mut self, resource: ApiResource) {
         let key = (resource.group().to_owned(), resource.kind().to_owned());
-        self.served.entry(key).or_default().push(resource);
+        let versions = self.served.entry(key).or_default();
+        // OpenShift has two resources of the kind Template, and only one of them stores objects.
+        match versions.iter_mut().find(|known| known.api_version() == resource.api_version()) {
+            Some(known) if !known.allows("patch") => *known = resource,
+            Some(_) => {}
+            None => versions.push(resource),
+        }
     }
 
     pub(super) async fn ask(http: &Http) -> Result<Self, ApiError> {
@@ -99,7 +105,9 @@ impl Discovery {
                 }
                 for one in items_at(version, "/resources") {
                     let names = ["/responseKind/kind", "/resource"].map(|at| text_at(one, at));
-                    self.read_resource(&api_version, names, one["scope"] == "Namespaced", one);
+                    let mut parts = items_at(one, "/subresources").iter();
+                    let has_status = parts.any(|part| part["subresource"] == "status");
+                    self.read_resource(&api_version, names, has_status, one);
                 }
             }
         }
@@ -123,7 +131,10 @@ impl Discovery {
             };
             for one in items_at(&answer, "/resources") {
                 let names = ["/kind", "/name"].map(|at| text_at(one, at));
-                self.read_resource(&api_version, names, one["namespaced"] == true, one);
+                let status = format!("{}/status", names[1]);
+                let has_status =
+                    items_at(&answer, "/resources").iter().any(|it| it["name"] == status);
+                self.read_resource(&api_version, names, has_status, one);
             }
         }
     }
@@ -133,14 +144,15 @@ impl Discovery {
         &mut self,
         api_version: &str,
         names: [&str; 2],
-        namespaced: bool,
+        has_status: bool,
         one: &Value,
     ) {
         let [kind, plural] = names;
         if !kind.is_empty() && !plural.contains('/') {
             let verbs = items_at(one, "/verbs").iter().filter_map(Value::as_str).map(String::from);
+            let namespaced = one["scope"] == "Namespaced" || one["namespaced"] == true;
             let resource = ApiResource::new(api_version, kind, plural, namespaced);
-            self.add(resource.with_verbs(verbs.collect()));
+            self.add(resource.with_verbs(verbs.collect()).with_status(has_status));
         }
     }
 }

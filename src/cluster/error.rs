@@ -11,11 +11,17 @@ use crate::diagnostic::{Diagnostic, Origin};
 const MAX_PLAIN_TEXT: usize = 500;
 
 /// The server says only in words that a change needs a new object.
-const IMMUTABLE: [&str; 5] = [
+const IMMUTABLE: [&str; 10] = [
     "is immutable",
+    "are immutable",
     "may not change once set",
+    "may not be changed",
+    "cannot be changed",
     "cannot change roleRef",
-    "updates to statefulset spec for fields other than",
+    // Of a StatefulSet's spec, and of a StorageClass's parameters and its kin's.
+    "Forbidden: updates to ",
+    "pod updates may not ",
+    "may not be removed or changed",
     "self == oldSelf",
 ];
 
@@ -131,6 +137,15 @@ impl ApiError {
         self.code() == Some(409)
     }
 
+    pub(crate) fn is_invalid(&self) -> bool {
+        self.code() == Some(422)
+    }
+
+    /// Whether the same request may well succeed later.
+    pub(crate) fn is_transient(&self) -> bool {
+        matches!(self.code(), None | Some(408 | 429 | 500..))
+    }
+
     /// The namespace whose absence is why a write failed.
     pub(crate) fn missing_namespace(&self) -> Option<&str> {
         let (kind, name) = &self.0.subject;
@@ -140,7 +155,7 @@ impl ApiError {
     /// Whether all that is wrong is a change to fields that cannot change.
     pub(crate) fn is_immutable(&self) -> bool {
         let says_so = |cause: &Cause| IMMUTABLE.iter().any(|text| cause.message.contains(text));
-        self.code() == Some(422) && !self.causes().is_empty() && self.causes().iter().all(says_so)
+        self.is_invalid() && !self.causes().is_empty() && self.causes().iter().all(says_so)
     }
 
     /// Whether the server could not reach an admission or conversion webhook.

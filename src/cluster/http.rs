@@ -1,6 +1,7 @@
 //! One request to the server, with its time limit and its retries.
 
 use std::error::Error;
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -10,11 +11,13 @@ use serde_json::Value;
 
 use super::ApiError;
 use super::connect::describe;
+use super::login::Login;
 use crate::retry::{self, jitter};
 
 /// As client-go: a server that asks for patience gets it this many times.
 const PATIENT_ATTEMPTS: u32 = 10;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const SHORT_PATIENCE: Duration = Duration::from_secs(3);
 /// For a dropped connection or a gateway's error. Few, since a dead APIService answers 503 for ever.
 const FAULT_PAUSES: [Duration; 3] =
     [Duration::from_millis(50), Duration::from_millis(250), Duration::from_millis(1000)];
@@ -22,7 +25,7 @@ const JSON: &str = "application/json";
 
 #[derive(Clone)]
 pub struct Http {
-    pub inner: kube::Client,
+    pub login: Arc<Login>,
     /// Without credentials.
     pub server: String,
     pub timeout: Duration,
@@ -34,19 +37,26 @@ pub struct Request {
     accept: &'static str,
     content_type: &'static str,
     body: Bytes,
+    /// How long it pauses in all for a server that is busy.
+    patience: Duration,
 }
 
 impl Request {
     pub fn get(path: String) -> Self {
-        Self { method: Method::GET, path, accept: JSON, content_type: JSON, body: Bytes::new() }
+        let (body, patience) = (Bytes::new(), Duration::MAX);
+        Self { method: Method::GET, path, accept: JSON, content_type: JSON, body, patience }
     }
 
     pub fn write(method: Method, path: String, content_type: &'static str, body: &Value) -> Self {
-        Self { method, path, accept: JSON, content_type, body: body.to_string().into() }
+        Self { method, content_type, body: body.to_string().into(), ..Self::get(path) }
     }
 
     pub fn accepting(self, accept: &'static str) -> Self {
         Self { accept, ..self }
+    }
+
+    pub fn impatient(self, is_impatient: bool) -> Self {
+        if is_impatient { Self { patience: SHORT_PATIENCE, ..self } } else { self }
     }
 
     /// Whether it does no harm to repeat it when nobody knows if the first arrived.
@@ -99,15 +109,21 @@ impl Http {
 
     /// Gives only an answer that is a success.
     pub async fn send(&self, request: Request) -> Result<Answer, ApiError> {
-        let (mut busy, mut faults) = (1, FAULT_PAUSES.into_iter());
+        let (mut busy, mut patience, mut faults) = (1, request.patience, FAULT_PAUSES.into_iter());
+        let mut may_renew = self.login.is_renewable();
         loop {
-            let (error, setback) = match self.attempt(&request).await {
+            let credentials = self.login.credentials().await.map_err(ApiError::unanswered)?;
+            let (error, setback) = match self.attempt(&credentials.client, &request).await {
                 Ok(answer) => return Ok(answer),
                 Err(failure) => failure,
             };
+            if error.code() == Some(401) && std::mem::take(&mut may_renew) {
+                self.login.renew(&credentials).await.map_err(ApiError::unanswered)?;
+                continue;
+            }
             let pause = match setback {
-                Setback::Busy(pause) if busy < PATIENT_ATTEMPTS => {
-                    busy += 1;
+                Setback::Busy(pause) if busy < PATIENT_ATTEMPTS && pause <= patience => {
+                    (busy, patience) = (busy + 1, patience - pause);
                     Some(pause)
                 }
                 Setback::Fault if request.is_idempotent() => faults.next(),
@@ -119,9 +135,14 @@ impl Http {
         }
     }
 
-    async fn attempt(&self, request: &Request) -> Result<Answer, (ApiError, Setback)> {
+    async fn attempt(
+        &self,
+        client: &kube::Client,
+        request: &Request,
+    ) -> Result<Answer, (ApiError, Setback)> {
         let server = &self.server;
-        let answer = match tokio::time::timeout(self.timeout, self.exchange(request)).await {
+        let answer = match tokio::time::timeout(self.timeout, Self::exchange(client, request)).await
+        {
             Ok(Ok(answer)) => answer,
             Ok(Err(error)) => {
                 let is_lasting = matches!(error, kube::Error::Auth(_) | kube::Error::HttpError(_))
@@ -153,7 +174,7 @@ impl Http {
         Err((error, setback))
     }
 
-    async fn exchange(&self, request: &Request) -> Result<Answer, kube::Error> {
+    async fn exchange(client: &kube::Client, request: &Request) -> Result<Answer, kube::Error> {
         let sent = http::Request::builder()
             .method(request.method.clone())
             .uri(&request.path)
@@ -162,7 +183,7 @@ impl Http {
             .header(CONTENT_TYPE, request.content_type)
             .body(request.body.clone().into())
             .map_err(kube::Error::HttpError)?;
-        let (head, body) = self.inner.send(sent).await?.into_parts();
+        let (head, body) = client.send(sent).await?.into_parts();
         let body = body.collect_bytes().await?;
         Ok(Answer { code: head.status.as_u16(), headers: head.headers, body })
     }

@@ -1,7 +1,6 @@
 //! The [`Client`] for a real server.
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use base64::Engine;
@@ -12,23 +11,19 @@ use serde_json::{Value, json};
 use super::address::{address, collection, with_query};
 use super::connect::{self, Connection};
 use super::http::{Http, Request};
-use super::transport;
+use super::login::Login;
 use super::{
-    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, Propagation,
-    Reply, Target,
+    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, ListOptions,
+    Page, Patch, Propagation, Reply, Target, text_at,
 };
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::secrets::Revealed;
 
 /// The body is JSON all the same, in which a bare `on` cannot turn into a boolean.
 const APPLY: &str = "application/apply-patch+yaml";
-
-pub enum Patch {
-    /// RFC 6902.
-    Json(Value),
-    /// RFC 7386.
-    Merge(Value),
-}
+const PAGE_SIZE: &str = "250";
+const METADATA_ONLY: &str =
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 /// A connection to a real API server. A clone is cheap, and shares it. It needs a tokio runtime.
 ///
@@ -36,8 +31,7 @@ pub enum Patch {
 /// after a dropped connection or a gateway's error. One answer may take 70 seconds.
 #[derive(Clone)]
 pub struct KubeClient {
-    pub(super) http: Http,
-    config: Arc<kube::Config>,
+    http: Http,
     context: String,
     namespace: String,
 }
@@ -61,16 +55,11 @@ impl KubeClient {
         };
         let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
         let server = format!("{scheme}://{host}{port}{}", url.path().trim_end_matches('/'));
-        let inner = transport::client(&config).map_err(|error| {
-            unusable(&connect::describe(&error)).hint("check that `kubectl version` works with it")
-        })?;
         let namespace = config.default_namespace.clone();
-        Ok(Self {
-            http: Http { inner, server, timeout },
-            config: config.into(),
-            context,
-            namespace,
-        })
+        let login = Login::new(config).map_err(|problem| {
+            unusable(&problem).hint("check that `kubectl version` works with it")
+        })?;
+        Ok(Self { http: Http { login: login.into(), server, timeout }, context, namespace })
     }
 
     /// The name of the kubeconfig's context, or `in-cluster`.
@@ -83,19 +72,14 @@ impl KubeClient {
         &self.http.server
     }
 
-    pub(crate) fn in_namespace(&self, namespace: &str) -> Self {
-        Self { namespace: namespace.into(), ..self.clone() }
-    }
-
     /// Takes the place of whomever the kubeconfig impersonates.
     pub(crate) fn as_service_account(&self, namespace: &str, name: &str) -> Result<Self> {
-        let mut config = kube::Config::clone(&self.config);
+        let mut config = self.http.login.config.clone();
         let user = &mut config.auth_info;
         user.impersonate = Some(format!("system:serviceaccount:{namespace}:{name}"));
         (user.impersonate_uid, user.impersonate_groups) = (None, None);
         user.impersonate_user_extra = None;
-        let other = Self::with(self.context.clone(), config, self.http.timeout)?;
-        Ok(other.in_namespace(&self.namespace))
+        Self::with(self.context.clone(), config, self.http.timeout)
     }
 
     /// A client for the cluster whose kubeconfig is in a Secret of this one.
@@ -121,29 +105,6 @@ impl KubeClient {
         let text = encoding_rs::UTF_8.decode(&bytes).0;
         let (context, config) = connect::from_secret(&text, &target.to_string())?;
         Self::with(context, config, self.http.timeout)
-    }
-
-    /// Fails with 409 if there is such an object.
-    pub(crate) async fn create(
-        &self,
-        target: &Target,
-        object: &Value,
-        options: &ApplyOptions,
-    ) -> Result<Applied, ApiError> {
-        self.write((Method::POST, "application/json"), target, object, options).await
-    }
-
-    pub(crate) async fn patch(
-        &self,
-        target: &Target,
-        patch: &Patch,
-        options: &ApplyOptions,
-    ) -> Result<Applied, ApiError> {
-        let (content_type, body) = match patch {
-            Patch::Json(body) => ("application/json-patch+json", body),
-            Patch::Merge(body) => ("application/merge-patch+json", body),
-        };
-        self.write((Method::PATCH, content_type), target, body, options).await
     }
 
     /// `how` is the method and the content type.
@@ -224,6 +185,89 @@ impl Client for KubeClient {
             }
         })
     }
+
+    fn list<'a>(
+        &'a self,
+        resource: &'a ApiResource,
+        options: &'a ListOptions,
+        after: &'a str,
+    ) -> Reply<'a, Page> {
+        Box::pin(async move {
+            let path = collection(resource, options.namespace.as_deref().unwrap_or_default())?;
+            let name = options.name.as_deref().map(by_name).unwrap_or_default();
+            let pairs = [
+                ("limit", PAGE_SIZE),
+                ("labelSelector", &options.labels),
+                ("fieldSelector", &name),
+                ("continue", after),
+            ];
+            let mut request = Request::get(with_query(&path, &pairs)).impatient(options.impatient);
+            if options.metadata_only {
+                request = request.accepting(METADATA_ONLY);
+            }
+            let mut page = self.http.json(request).await?;
+            let mut objects = page["items"].as_array_mut().map(std::mem::take).unwrap_or_default();
+            for object in objects.iter_mut().filter(|object| object.is_object()) {
+                object["apiVersion"] = resource.api_version().into();
+                object["kind"] = resource.kind().into();
+            }
+            let [next, resource_version] = ["/metadata/continue", "/metadata/resourceVersion"]
+                .map(|pointer| text_at(&page, pointer).to_owned());
+            Ok(Page { objects, next, resource_version })
+        })
+    }
+
+    fn create<'a>(
+        &'a self,
+        target: &'a Target,
+        object: &'a Value,
+        options: &'a ApplyOptions,
+    ) -> Reply<'a, Applied> {
+        Box::pin(self.write((Method::POST, "application/json"), target, object, options))
+    }
+
+    fn patch<'a>(
+        &'a self,
+        target: &'a Target,
+        patch: &'a Patch,
+        options: &'a ApplyOptions,
+    ) -> Reply<'a, Applied> {
+        let (content_type, body) = match patch {
+            Patch::Json(body) => ("application/json-patch+json", body),
+            Patch::Merge(body) => ("application/merge-patch+json", body),
+        };
+        Box::pin(self.write((Method::PATCH, content_type), target, body, options))
+    }
+
+    fn last_state<'a>(&'a self, target: &'a Target, since: &'a str) -> Reply<'a, Option<Value>> {
+        Box::pin(async move {
+            let (path, name) =
+                (collection(target.resource(), target.namespace())?, by_name(target.name()));
+            let replay = [
+                ("fieldSelector", name.as_str()),
+                ("watch", "true"),
+                ("resourceVersion", since),
+                ("timeoutSeconds", "1"),
+            ];
+            let answer = self.http.send(Request::get(with_query(&path, &replay))).await?;
+            for mut event in answer.json_stream() {
+                match text_at(&event, "/type") {
+                    "DELETED" => return Ok(Some(event["object"].take())),
+                    "ERROR" => {
+                        let code = event["object"]["code"].as_u64();
+                        let code = code.and_then(|it| it.try_into().ok()).unwrap_or(500);
+                        return Err(ApiError::new(code, "", text_at(&event, "/object/message")));
+                    }
+                    _ => {}
+                }
+            }
+            Ok(None)
+        })
+    }
+}
+
+fn by_name(name: &str) -> String {
+    format!("metadata.name={name}")
 }
 
 impl fmt::Debug for KubeClient {

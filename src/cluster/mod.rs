@@ -10,6 +10,7 @@ mod fake;
 mod http;
 mod kube_client;
 mod lists;
+mod login;
 pub(crate) mod readiness;
 mod target;
 mod transport;
@@ -18,15 +19,16 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 
-pub use client::{Applied, ApplyOptions, Client, DeleteOptions, Propagation, Reply};
+pub use client::{
+    Applied, ApplyOptions, Client, DeleteOptions, ListOptions, Page, Patch, Propagation, Reply,
+};
 pub(crate) use connect::{Connection, parse_duration};
 pub use discovery::Discovery;
 pub(crate) use discovery::Lookup;
 pub use error::{ApiError, Cause};
 pub use fake::{Call, FakeClient};
 pub use kube_client::KubeClient;
-pub(crate) use kube_client::Patch;
-pub(crate) use lists::ListOptions;
+pub(crate) use lists::{list_all, list_pages};
 pub(crate) use target::likely_plural;
 pub use target::{ApiResource, Target};
 

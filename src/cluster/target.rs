@@ -17,18 +17,36 @@ struct Served {
     namespaced: bool,
     /// `None` is all of them.
     verbs: Option<Vec<String>>,
+    has_status: bool,
 }
 
 impl ApiResource {
     /// Such as `("apps/v1", "Deployment", "deployments", true)`.
     pub fn new(api_version: &str, kind: &str, plural: &str, namespaced: bool) -> Self {
         let [api_version, kind, plural] = [api_version, kind, plural].map(String::from);
-        Self(Arc::new(Served { api_version, kind, plural, namespaced, verbs: None }))
+        Self(Arc::new(Served {
+            api_version,
+            kind,
+            plural,
+            namespaced,
+            verbs: None,
+            has_status: false,
+        }))
     }
 
     pub(super) fn with_verbs(mut self, verbs: Vec<String>) -> Self {
         Arc::make_mut(&mut self.0).verbs = Some(verbs);
         self
+    }
+
+    pub(super) fn with_status(mut self, has_status: bool) -> Self {
+        Arc::make_mut(&mut self.0).has_status = has_status;
+        self
+    }
+
+    /// Whether it has the subresource `status`, for a controller to write.
+    pub(super) fn has_status(&self) -> bool {
+        self.0.has_status
     }
 
     pub(crate) fn config_maps() -> Self {

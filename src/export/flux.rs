@@ -130,8 +130,9 @@ fn reference(to: &Resource, from: &Resource) -> Json {
 /// `apply` has Flux's names, so most of it is the `spec` as it stands.
 fn settings(unit: &Unit) -> Json {
     let mut spec = json!(unit.settings);
-    spec["namespace"] = Json::Null;
-    spec["forceConflicts"] = Json::Null;
+    for field in ["namespace", "forceConflicts", "ignore", "waitForJobs"] {
+        spec[field] = Json::Null;
+    }
     let mut defaults = vec![
         ("interval", json!("10m")),
         ("prune", json!(false)),

@@ -14,6 +14,8 @@ pub enum Loss {
     Secrets,
     Guard,
     Conflicts,
+    Ignored,
+    Jobs,
     Empty,
     HookOrder,
     HookEvents,
@@ -62,6 +64,8 @@ impl Losses {
                 (Loss::Tests, !unit.entry.tests.is_empty()),
                 (Loss::Secrets, has_secrets),
                 (Loss::Conflicts, unit.settings.force_conflicts == Some(false)),
+                (Loss::Ignored, unit.settings.ignore.is_some()),
+                (Loss::Jobs, unit.settings.wait_for_jobs == Some(false)),
                 (Loss::Empty, unit.files.is_empty() && !has_secrets && !is_part),
                 (Loss::Takeover, is_expanded && !request.handover),
                 (Loss::UnknownRoot, is_part && !is_expanded && request.handover),
@@ -100,6 +104,14 @@ impl Loss {
             Self::Conflicts => (
                 "`forceConflicts: false` is not carried over: the controller always takes a field",
                 "leave out of the objects the fields that something else manages",
+            ),
+            Self::Ignored => (
+                "`apply.ignore` is not carried over: the controller resets those fields",
+                "leave them out of the objects",
+            ),
+            Self::Jobs => (
+                "`waitForJobs: false` is not carried over: the controller waits for Jobs too",
+                "name in `healthChecks` what it is to wait for, in place of `wait`",
             ),
             Self::Empty => (
                 "a manifest with no objects has no directory, so nothing is printed for it",

@@ -37,6 +37,7 @@ pub fn of_release(id: &Id, spec: &Node, actions: &[Action; 2]) -> Result<ApplySe
     Ok(ApplySettings {
         prune: Some(true),
         wait: Some(!actions.iter().all(|action| action.disable_wait)),
+        wait_for_jobs: actions.iter().all(|it| it.disable_wait_for_jobs).then_some(false),
         timeout: own.into_iter().chain(usual).max_by_key(Duration::length),
         ..settings
     })

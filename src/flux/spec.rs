@@ -64,6 +64,7 @@ pub struct Action {
     pub disable_hooks: bool,
     pub disable_schema_validation: bool,
     pub disable_wait: bool,
+    pub disable_wait_for_jobs: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
@@ -249,7 +250,7 @@ impl ReleaseSpec {
 
     /// Its `install` and its `upgrade`.
     pub fn actions(&self) -> Result<[Action; 2]> {
-        let shared = "timeout strategy remediation disableTakeOwnership disableWaitForJobs \
+        let shared = "timeout strategy remediation disableTakeOwnership \
             disableOpenAPIValidation serverSideApply";
         let action = |node: &Option<Node>, own| match node {
             Some(node) => decode_besides(node, &format!("{shared} {own}")),

@@ -6,6 +6,7 @@
 mod conflict;
 mod digest;
 mod duration;
+mod field_path;
 mod lines;
 pub mod placeholder;
 mod secrets;
@@ -18,6 +19,7 @@ use serde::Deserialize;
 pub use conflict::{has_conflict_markers, sides};
 pub use digest::{SERVER_FIELDS, content_hash, sha256};
 pub use duration::Duration;
+pub use field_path::{Segment, parse_field_path};
 pub use secrets::{ProviderKind, SecretRef, ValueRef};
 pub use select::{matching, select_manifests};
 pub use settings::*;
@@ -103,6 +105,12 @@ pub struct ObjectEntry {
     /// Encrypted variables that it shows a placeholder for, which makes the tree unfit to apply.
     #[serde(default)]
     pub placeholders: Vec<Text>,
+    /// The paths of fields that are set on creation, and then left to others.
+    #[serde(default)]
+    pub ignore: Vec<Text>,
+    /// It is encrypted, and `postBuild` could not see the variables in its values.
+    #[serde(default)]
+    pub unsubstituted: bool,
 }
 
 impl ObjectEntry {
@@ -207,6 +215,8 @@ impl Index {
             }
             out.field("  ", "sensitive", &entry.sensitive);
             out.list("  ", "placeholders", &entry.placeholders);
+            out.list("  ", "ignore", &entry.ignore);
+            out.field("  ", "unsubstituted", &entry.unsubstituted);
         }
         out.0 + "\n" + END + "\n"
     }

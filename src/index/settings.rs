@@ -23,8 +23,13 @@ pub struct ApplySettings {
     pub force: Option<bool>,
     /// Take over fields that another manager owns.
     pub force_conflicts: Option<bool>,
+    /// As they were written, so that a review sees them change. The applier goes by each object's entry.
+    #[cfg_attr(feature = "render", schemars(skip))]
+    pub ignore: Option<Vec<serde_json::Value>>,
     /// Wait until every object is ready. This overrides `healthChecks`.
     pub wait: Option<bool>,
+    /// Whether a wait lasts until Jobs are complete. Default: true.
+    pub wait_for_jobs: Option<bool>,
     /// Objects to wait for, which need not be in the manifest.
     pub health_checks: Option<Vec<HealthCheck>>,
     /// CEL rules for the readiness of custom kinds.
@@ -168,7 +173,12 @@ impl ApplySettings {
             deletion_policy: self.deletion_policy.or(defaults.deletion_policy),
             force: self.force.or(defaults.force),
             force_conflicts: self.force_conflicts.or(defaults.force_conflicts),
+            ignore: [defaults.ignore, self.ignore]
+                .into_iter()
+                .flatten()
+                .reduce(|a, b| [a, b].concat()),
             wait: self.wait.or(defaults.wait),
+            wait_for_jobs: self.wait_for_jobs.or(defaults.wait_for_jobs),
             health_checks: self.health_checks.or(defaults.health_checks),
             health_check_exprs: self.health_check_exprs.or(defaults.health_check_exprs),
             timeout: self.timeout.or(defaults.timeout),

@@ -38,8 +38,13 @@ impl LabelSelector {
     }
 
     pub fn matches(&self, labels: Option<&Node>) -> bool {
+        self.matches_with(|key| labels?.get(key).map(Node::text))
+    }
+
+    /// `label` gives the value of a key.
+    pub fn matches_with<'a>(&self, label: impl Fn(&str) -> Option<&'a str>) -> bool {
         self.0.iter().all(|(key, test)| {
-            let value = labels.and_then(|labels| labels.get(key)).map(Node::text);
+            let value = label(key);
             let is_one_of =
                 |values: &[Text]| values.iter().any(|listed| Some(listed.as_str()) == value);
             let number = || value.and_then(|value| value.parse::<i64>().ok());

@@ -10,7 +10,7 @@ mod seeded;
 mod selector;
 
 pub use hashed::{HASH_ALPHABET, HASH_LENGTH, without_hash};
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, fuzzing, feature = "cluster"))]
 pub use label_selector::LabelSelector;
 pub use order::compare_types;
 pub use pattern::{Pattern, go_regex, is_dotted};

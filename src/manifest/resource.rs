@@ -44,6 +44,10 @@ pub struct Lineage {
     pub part: Option<Text>,
     /// The encrypted values that may reach it, for which it has only placeholders.
     pub placeholders: EcoVec<At<Text>>,
+    /// It is encrypted, so `postBuild` could not see the variables in its values.
+    pub is_unsubstituted: bool,
+    /// It is a definition from a chart's `crds/` that its HelmRelease never upgrades.
+    pub is_never_upgraded: bool,
     /// The Flux variables in it, and in the objects that it came from. Kept only on request.
     pub variables: EcoVec<Substituted>,
     /// Its earlier states, oldest first. Kept only on request.

@@ -162,6 +162,7 @@ impl<'a> Assembly<'a> {
         crate::helm::settle_namespaces(std::slice::from_mut(&mut object), &self.scopes);
         if let Ok(mut printed) = File::new(&object, &file.entry.manifest) {
             printed.entry.sensitive = file.entry.sensitive;
+            printed.entry.ignore = std::mem::take(&mut file.entry.ignore);
             printed.entry.placeholders = std::mem::take(&mut file.entry.placeholders);
             *file = File { object: Some(object), ..printed };
         }

@@ -15,9 +15,10 @@ use super::flux::FluxSpec;
 use super::helmfiles::HelmfileSpec;
 use super::oras::OrasSpec;
 use super::overlay_file::{FilterSpec, OverlaySpec};
+use super::settings::ApplyBlock;
 use super::stores::{ProviderSpec, StateSpec};
 use crate::diagnostic::{Diagnostic, Result, Source};
-use crate::index::{ApplySettings, Test};
+use crate::index::Test;
 use crate::kustomize::LoadRestrictor;
 use crate::template::Scope;
 use crate::yaml::{At, Decoder, Kept, Node, Rules, Text};
@@ -174,7 +175,7 @@ pub struct EnvironmentSpec {
     /// Which objects to keep, of every manifest.
     pub filter: Option<Kept<At<FilterSpec>>>,
     /// How its manifests are applied, where they do not say.
-    #[schemars(with = "Option<ApplySettings>")]
+    #[schemars(with = "Option<ApplyBlock>")]
     pub apply: Option<Node>,
     /// Merged over `spec.delivery`.
     #[schemars(with = "Option<DeliverySpec>")]
@@ -224,7 +225,7 @@ pub struct ManifestSpec {
     /// Which of its objects to keep.
     pub filter: Option<Kept<At<FilterSpec>>>,
     /// How it is applied.
-    #[schemars(with = "Option<ApplySettings>")]
+    #[schemars(with = "Option<ApplyBlock>")]
     pub apply: Option<Node>,
     /// Tests that `drench-apply` runs before or after it.
     #[schemars(with = "Vec<Test>")]

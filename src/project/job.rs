@@ -15,6 +15,7 @@ use super::overlay::Overlay;
 use super::post_build::Holders;
 use super::render::Purpose;
 use super::secrets::Plaintext;
+use super::settings::Ignored;
 use super::slips::note_misspelt;
 use super::stage::Stage;
 use super::{Project, filter};
@@ -40,6 +41,7 @@ pub struct Job<'a> {
     environment_filters: Vec<Predicate>,
     /// All those filters as they are written, if the run looks for slips in them.
     written_filters: Vec<Node>,
+    ignored: Ignored,
     allow_empty: bool,
     default_namespace: Option<Arc<At<Text>>>,
 }
@@ -53,6 +55,7 @@ pub struct Common {
     custom: Arc<CustomSchemas>,
     /// Set if the run looks for slips in filters.
     written_filters: Option<Vec<Node>>,
+    ignored: Ignored,
 }
 
 /// A manifest's objects before `postBuild`.
@@ -115,6 +118,8 @@ impl Common {
                 .then(|| filters.clone().map(|spec| spec.node.clone()).collect()),
             filters: filters.map(|spec| filter::predicate(spec, scope)).collect::<Result<_>>()?,
             custom,
+            ignored: Ignored::default()
+                .and(environment.lineage.iter().filter_map(|it| it.spec.apply.as_ref()), scope)?,
         })
     }
 }
@@ -177,6 +182,10 @@ impl<'a> Job<'a> {
             overlays,
             own_filters,
             environment_filters: common.filters.clone(),
+            ignored: common
+                .ignored
+                .clone()
+                .and(manifest.levels.iter().filter_map(|it| it.spec.apply.as_ref()), scope)?,
             allow_empty: spec.allow_empty,
             default_namespace: spec
                 .default_namespace
@@ -327,6 +336,7 @@ impl<'a> Job<'a> {
             let mut file = engines.print(resource, part.as_ref().unwrap_or(&self.manifest.name))?;
             file.entry.placeholders = placeholders.iter().map(|name| name.value.clone()).collect();
             file.entry.placeholders.sort_unstable();
+            file.entry.ignore = self.ignored.paths(resource);
             Ok(File { object, ..file })
         };
         let mut files = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;

@@ -76,7 +76,14 @@ impl Item {
         by_label: bool,
     ) -> Result<&'a str> {
         if let Some(field) = fields.find(|field| field.name(by_label) == wanted) {
-            return Ok(field.value.as_deref().unwrap_or_default());
+            // `op` leaves the value out for a blank field, and for one that it may not reveal.
+            return field.value.as_deref().ok_or_else(|| {
+                error(format!(
+                    "the field `{wanted}` of the 1Password item `{}` has no value",
+                    self.name
+                ))
+                .hint("fill it in, or stop reading it")
+            });
         }
         let word = |by_label| if by_label { "label" } else { "id" };
         let hint = match self.fields.iter().any(|field| field.name(!by_label) == wanted) {

@@ -55,7 +55,6 @@ impl File {
         };
         let mac = resource.is_encrypted().then(|| mac(resource, sealed));
         let entry = ObjectEntry {
-            path: Text::new(),
             manifest: manifest.clone(),
             api_version: resource.api_version().into(),
             kind: resource.kind().into(),
@@ -63,9 +62,9 @@ impl File {
             name: resource.name().into(),
             sha256: sha256(&text),
             content_hash: hash,
-            sensitive: false,
             mac_broken: mac.is_some_and(|mac| mac != Mac::Intact),
-            placeholders: Vec::new(),
+            unsubstituted: resource.lineage.is_unsubstituted,
+            ..ObjectEntry::default()
         };
         Ok(Self { entry, text: text.into(), origin: resource.name_origin(), mac, object: None })
     }

@@ -31,22 +31,21 @@ impl Log {
     }
 
     pub fn diagnostic(&self, diagnostic: &Diagnostic, sources: &Sources) {
-        let diagnostic = &diagnostic.without_secrets(sources);
-        let (parts, place) = (diagnostic.parts(), sources.locate(diagnostic.origin()));
-        let mut words = vec![diagnostic.message().to_owned()];
-        words.extend(place.map(|at| format!("at {}:{}", at.file.name(), at.line())));
-        words.extend(parts.notes.iter().map(ToString::to_string));
-        words.extend(parts.hint.map(|hint| format!("help: {hint}")));
         let level = if diagnostic.is_error() { "error" } else { "warning" };
-        self.write(level, &words.join("; "), diagnostic_as_json(diagnostic, sources));
+        self.write(
+            level,
+            &in_one_line(diagnostic, sources),
+            diagnostic_as_json(diagnostic, sources),
+        );
     }
 
     pub fn event(&self, event: Event, sources: &Sources) {
         match event {
-            Event::Step(line) if line.action == Action::Orphan => {
-                self.write("warning", &line.to_string(), json!({"step": line}));
+            Event::Steps(lines) => {
+                for line in lines.iter().filter(|line| line.action == Action::Orphan) {
+                    self.write("warning", &line.to_string(), json!({"step": line}));
+                }
             }
-            Event::Step(_) => {}
             Event::Done(line) => {
                 let message = format!("{} {}", line.action.words()[1], line.subject);
                 self.write("info", &message, json!({"step": line}));
@@ -55,4 +54,14 @@ impl Log {
             Event::Warning(warning) => self.diagnostic(warning, sources),
         }
     }
+}
+
+pub fn in_one_line(diagnostic: &Diagnostic, sources: &Sources) -> String {
+    let diagnostic = &diagnostic.without_secrets(sources);
+    let (parts, place) = (diagnostic.parts(), sources.locate(diagnostic.origin()));
+    let mut words = vec![diagnostic.message().to_owned()];
+    words.extend(place.map(|at| format!("at {}:{}", at.file.name(), at.line())));
+    words.extend(parts.notes.iter().map(ToString::to_string));
+    words.extend(parts.hint.map(|hint| format!("help: {hint}")));
+    words.join("; ")
 }

@@ -1,40 +1,48 @@
 //! `drench-apply reconcile`: applies a source again and again, for as long as it holds the Lease.
 
+mod events;
 mod log;
-mod salvage;
+mod release;
 mod schedule;
 mod signals;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
-use serde_json::json;
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{sleep, timeout};
 
+use self::events::Events;
 use self::log::Log;
-use self::schedule::Schedule;
+use self::release::Release;
 use self::signals::Signals;
+use super::access::Gate;
+use super::flags::{PolicyFlags, ScopeFlags};
 use super::lease::{self, Lease};
-use super::plan::Policy;
+use super::options::Scope;
 use super::printer::Format;
-use super::report::{Counts, Event, Failure};
-use super::session::{Scope, Session, guard};
-use super::source::{Source, SourceFlags};
+use super::session::guard;
+use super::source::{Lookout, SourceFlags};
 use super::{checks, refusal};
-use crate::cluster::{KubeClient, parse_duration};
+use crate::cluster::{Connection, KubeClient, parse_duration};
 use crate::diagnostic::{Diagnostic, Result, Sources};
 use crate::retry::jitter;
 use crate::terminal::{FAILED, SAME};
 
-/// Between attempts to begin, while there is no index to take an interval from, or no Lease.
+/// Between attempts to begin, while there is no release, or no Lease.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// How long a new release waits for the writes that the last one has under way.
+const TIME_TO_YIELD: Duration = Duration::from_secs(1);
 
 #[derive(Args)]
 pub struct Flags {
     /// The time between rounds [default: each manifest's `apply.interval`]
     #[arg(long, value_name = "DURATION", value_parser = parse_duration)]
     interval: Option<Duration>,
+    /// How often to look at the source for a new release
+    #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "30s")]
+    poll: Duration,
     /// How long a standby waits for a holder of the Lease that has gone silent
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "30s")]
     lease_duration: Duration,
@@ -42,28 +50,24 @@ pub struct Flags {
     #[arg(long, value_enum, default_value_t)]
     format: Format,
     #[command(flatten)]
-    policy: Policy,
+    policy: PolicyFlags,
     #[command(flatten)]
     source: SourceFlags,
     #[command(flatten)]
-    scope: Scope,
+    scope: ScopeFlags,
 }
 
 struct Reconciler<'a> {
     flags: &'a Flags,
     /// With the context of the start, or `kubectl config use-context` would move the rounds to
     /// another cluster.
+    connection: Connection,
     scope: Scope,
     log: Log,
+    events: Events,
     signals: Signals,
     /// In the Lease.
     identity: String,
-}
-
-/// A source, with the files that its errors point into.
-struct Loaded {
-    source: Source,
-    sources: Sources,
 }
 
 impl Flags {
@@ -79,11 +83,17 @@ impl Flags {
 
     async fn try_to_run(&self) -> Result<()> {
         self.check()?;
-        let mut scope = self.scope.clone();
-        scope.connection.context = Some(KubeClient::open(&scope.connection)?.context().into());
-        let identity = lease::identity("reconcile");
-        let (log, signals) = (Log(self.format), Signals::default());
-        let this = Reconciler { flags: self, scope, log, signals, identity };
+        let mut connection = self.scope.connection.clone();
+        connection.context = Some(KubeClient::open(&connection)?.context().into());
+        let this = Reconciler {
+            flags: self,
+            connection,
+            scope: self.scope.scope(),
+            log: Log(self.format),
+            events: Events::default(),
+            signals: Signals::default(),
+            identity: lease::identity("reconcile"),
+        };
         tokio::select! {
             biased;
             Err(error) = this.signals.listen(&this.log) => {
@@ -107,150 +117,145 @@ impl Flags {
 }
 
 impl Reconciler<'_> {
-    /// Fails only at the start, for the wrong cluster.
+    /// Fails only at the start, for the wrong cluster. The first source settles the owner for good.
     async fn serve(&self) -> Result<()> {
-        let (stop, mut pause, mut has_begun) = (&self.signals.stop, FIRST_PAUSE, false);
-        while let Some(loaded) = stop.run_until_cancelled(self.load()).await {
-            let admitted = loaded.map(|Loaded { source, .. }| {
-                let client = KubeClient::open(&self.scope.connection)?;
-                guard(&source.index, client.context()).map(|()| (client, source.owner))
-            });
-            match admitted {
-                Some(Ok((client, owner))) => {
-                    has_begun = true;
-                    if self.term(&client, &owner).await {
-                        pause = FIRST_PAUSE;
-                    }
+        let (stop, mut lookout) = (&self.signals.stop, Lookout::new(&self.flags.source));
+        if let Some(first) = stop.run_until_cancelled(self.first_release(&mut lookout, None)).await
+        {
+            guard(&first.source.index, KubeClient::open(&self.connection)?.context())?;
+            let (owner, mut pause) = (first.source.owner.clone(), FIRST_PAUSE);
+            drop(first);
+            while !stop.is_cancelled() {
+                match self.term(&owner, &mut lookout).await {
+                    Ok(()) => pause = FIRST_PAUSE,
+                    Err(error) => self.log.diagnostic(&error, &Sources::default()),
                 }
-                Some(Err(error)) if !has_begun => return Err(error),
-                Some(Err(error)) => self.log.diagnostic(&error, &Sources::default()),
-                None => {}
+                stop.run_until_cancelled(self.rest(pause)).await;
+                pause = (pause * 2).min(LONGEST_PAUSE);
             }
-            self.rest_until(Instant::now() + pause).await;
-            pause = (pause * 2).min(LONGEST_PAUSE);
         }
         self.log.info("stopped");
         Ok(())
     }
 
-    /// Takes the Lease, and acts while it holds it. False if it never had it.
-    async fn term(&self, client: &KubeClient, owner: &str) -> bool {
+    /// Takes the Lease, and acts while it holds it. It fails if it never had it.
+    async fn term(&self, owner: &str, lookout: &mut Lookout<'_>) -> Result<()> {
         let Signals { stop, abandon, .. } = &self.signals;
+        let (client, gate) = (KubeClient::open(&self.connection)?, Arc::new(Gate::default()));
         let complain = |error: Diagnostic| self.log.diagnostic(&error, &Sources::default());
-        let mut lease = Lease::new(client, owner, &self.identity, self.flags.lease_duration);
-        match stop.run_until_cancelled(lease.acquire(|text| self.log.info(text))).await {
-            Some(Err(error)) => {
-                complain(error.diagnostic(format!("take {}", lease.target)));
-                return false;
+        let mut lease =
+            Lease::new(&client, owner, &self.identity, self.flags.lease_duration, &gate);
+        let target = lease.target.clone();
+        // If told to stop meanwhile, the request that takes it may have been under way.
+        if let Some(taken) =
+            stop.run_until_cancelled(lease.acquire(|text| self.log.info(text))).await
+        {
+            taken.map_err(|error| error.diagnostic(format!("take {target}")))?;
+            self.log.info(&format!("leading `{owner}` in context `{}`", client.context()));
+            let events = self.events.deliver(&client, &target, &self.identity, |error| {
+                complain(error.diagnostic("write an Event").demoted());
+            });
+            tokio::select! {
+                biased;
+                loss = lease.keep() => complain(loss),
+                () = abandon.cancelled() => self.log.info("the round is abandoned; the next run finishes it"),
+                () = self.releases(owner, lookout, &gate) => {}
+                () = events => {}
             }
-            Some(Ok(())) => {
-                self.log.info(&format!("leading `{owner}` in context `{}`", client.context()));
-                // In this order, so that a process that was paused does nothing more.
-                tokio::select! {
-                    biased;
-                    loss = lease.keep() => complain(loss),
-                    () = abandon.cancelled() => self.log.info("the round is abandoned; the next run finishes it"),
-                    () = self.rounds(owner) => {}
-                }
-            }
-            // The request that takes it may have been under way.
-            None => {}
         }
         lease.release().await;
-        true
+        Ok(())
     }
 
-    /// Ends when told to stop, or when the source has another owner, and so another Lease.
-    ///
-    /// It starts with no source: during the wait for the Lease, another may have applied a later one.
-    async fn rounds(&self, owner: &str) {
-        let mut schedule = Schedule::new(self.flags.interval);
-        let (mut current, mut pause) = (None::<Loaded>, FIRST_PAUSE);
-        while let Some(loaded) = self.signals.stop.run_until_cancelled(self.load()).await {
-            let is_stale = loaded.is_none();
-            if let Some(Loaded { source, .. }) = &loaded {
-                if source.owner != owner {
-                    return self.log.info(&format!("the source now belongs to `{}`", source.owner));
-                }
-                let old = current.as_ref().map(|old| (&old.source.digest, &old.source.index));
-                if old != Some((&source.digest, &source.index)) {
-                    schedule.reset();
-                }
-                current = loaded;
-            }
-            let next = match &current {
-                Some(current) => self.round(current, is_stale, &mut schedule).await,
-                None => {
-                    pause = (pause * 2).min(LONGEST_PAUSE);
-                    Instant::now() + pause
-                }
+    /// Ends when told to stop. It starts with no source: during the wait for the Lease, another may
+    /// have applied a later one.
+    async fn releases(&self, owner: &str, lookout: &mut Lookout<'_>, gate: &Arc<Gate>) {
+        let stop = &self.signals.stop;
+        let mut next = stop.run_until_cancelled(self.first_release(lookout, Some(owner))).await;
+        while let Some(release) = next {
+            let successor = async {
+                let found = stop.run_until_cancelled(self.successor(&release, lookout)).await?;
+                Some((found, timeout(TIME_TO_YIELD, gate.close()).await))
             };
-            if self.rest_until(next).await {
-                schedule.reset();
+            // A new release ends the rounds of the last one wherever they are, but not within a write.
+            next = tokio::select! {
+                () = self.keep_at(&release, gate) => None,
+                Some((found, _closed)) = successor => Some(found),
+            };
+        }
+    }
+
+    async fn first_release(&self, lookout: &mut Lookout<'_>, owner: Option<&str>) -> Release {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            if let Some(release) = self.load(lookout, owner).await {
+                return release;
+            }
+            self.rest(pause.min(self.flags.poll)).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    }
+
+    /// Looks at the source until it holds another release.
+    async fn successor(&self, release: &Release, lookout: &mut Lookout<'_>) -> Release {
+        let (old, is_stale) = (&release.source, &release.is_stale);
+        let pause = self.flags.poll.min(release.schedule.borrow().shortest_interval());
+        loop {
+            let is_hurried = self.rest(pause).await;
+            if !is_hurried && !is_stale.get() && lookout.is_unchanged().await {
+                continue;
+            }
+            match self.load(lookout, Some(&old.owner)).await {
+                Some(new)
+                    if (&new.source.digest, &new.source.index) != (&old.digest, &old.index) =>
+                {
+                    return new;
+                }
+                loaded => is_stale.set(loaded.is_none()),
+            }
+            if is_hurried {
+                release.hurry();
             }
         }
     }
 
-    /// Gives the time of the next.
-    async fn round(&self, loaded: &Loaded, is_stale: bool, schedule: &mut Schedule) -> Instant {
-        let (Loaded { source, sources }, start) = (loaded, Instant::now());
-        if is_stale {
-            self.log.write("warning", "going on with the source as it was last read", json!({}));
-        }
-        let outcome = self.apply(loaded, |name| !schedule.is_due(name, start)).await;
-        let end = Instant::now();
-        let mut next = schedule.finish(&source.index, start, end, outcome.is_ok());
-        if is_stale {
-            next = next.min(end + schedule.retry_interval(&source.index.apply));
-        }
-        let at = source.digest.as_ref().map(|digest| format!(" at {digest}")).unwrap_or_default();
-        let (owner, seconds) = (&source.owner, (end - start).as_secs_f64());
-        let mut fields = json!({"owner": owner, "digest": source.digest, "seconds": seconds});
-        match outcome {
-            Ok(counts @ Counts { add, change, destroy }) => {
-                (fields["outcome"], fields["summary"]) = ("succeeded".into(), json!(counts));
-                let sum = format!("{add} added, {change} changed, {destroy} destroyed");
-                self.log.write("info", &format!("reconciled `{owner}`{at}: {sum}"), fields);
-            }
-            Err(Failure(errors)) => {
-                errors.iter().for_each(|error| self.log.diagnostic(error, sources));
-                fields["outcome"] = "failed".into();
-                self.log.write("error", &format!("cannot reconcile `{owner}`{at}"), fields);
-            }
-        }
-        next
-    }
-
-    /// Connects anew, since credentials expire and a kubeconfig in a Secret can change.
-    async fn apply(
-        &self,
-        loaded: &Loaded,
-        rests: impl Fn(&str) -> bool,
-    ) -> Result<Counts, Failure> {
-        let (scope, policy) = (&self.scope, &self.flags.policy);
-        let report = |event: Event| self.log.event(event, &loaded.sources);
-        let mut session = Session::open(&loaded.source, scope, &report).await?;
-        session.rest(rests);
-        salvage::apply(&mut session, policy).await
-    }
-
-    /// Logs a failure.
-    async fn load(&self) -> Option<Loaded> {
+    /// Tells of a failure.
+    async fn load(&self, lookout: &mut Lookout<'_>, owner: Option<&str>) -> Option<Release> {
         let sources = Sources::default();
-        let source = self.flags.source.load(&sources).await;
-        let mut source = source.map_err(|error| self.log.diagnostic(&error, &sources)).ok()?;
-        // A round that never ended would keep out the release that repairs it.
-        checks::limit(&mut source.index, self.scope.timeout);
-        Some(Loaded { source, sources })
+        if self.scope.show_secrets {
+            sources.show_secrets();
+        }
+        let load = async {
+            let mut source = lookout.load(&sources).await?;
+            if let Some(owner) = owner {
+                if source.owner != owner {
+                    let message = format!(
+                        "the source is now that of `{}`, and not of `{owner}`",
+                        source.owner
+                    );
+                    return Err(refusal(message).hint(
+                        "put the right release back; to follow another environment, start anew",
+                    ));
+                }
+                guard(&source.index, self.connection.context.as_deref().unwrap_or_default())?;
+            }
+            checks::validate(&source.index)?;
+            // A test that never ended would keep its manifest from being tried again.
+            checks::limit(&mut source.index, self.scope.timeout);
+            Release::new(source, sources.clone(), self.flags.interval)
+        };
+        let loaded = load.await.inspect_err(|error| {
+            self.log.diagnostic(error, &sources);
+            self.note(true, "SourceFailed", "", log::in_one_line(error, &sources));
+        });
+        loaded.ok()
     }
 
-    /// Up to 5% longer, so that clusters do not all call on a registry at once. True if hurried.
-    async fn rest_until(&self, time: Instant) -> bool {
-        let extra = jitter(time.saturating_duration_since(Instant::now()) / 20);
+    /// Up to 5% shorter, so that clusters do not all call on a registry at once. True if hurried.
+    async fn rest(&self, pause: Duration) -> bool {
         tokio::select! {
             () = self.signals.hurry.notified() => true,
-            () = self.signals.stop.cancelled() => false,
-            () = sleep_until(time + extra) => false,
+            () = sleep(pause - jitter(pause / 20)) => false,
         }
     }
 }

@@ -8,11 +8,12 @@ use serde_json::json;
 use super::record::Difference;
 use super::{Record, State, Tazuna};
 use crate::apply::cli::{self, Change, Common};
-use crate::apply::plan::{self, Policy};
+use crate::apply::plan::{self, Plan};
 use crate::apply::printer::Printer;
 use crate::apply::report::{Action, Failure};
 use crate::apply::session::Session;
 use crate::apply::step::Answer;
+use crate::apply::supplies::Delivery;
 use crate::diagnostic::counted;
 use crate::terminal::{DIFFERENT, SAME};
 
@@ -36,7 +37,9 @@ impl Command {
             Self::Drift(common) => common.run(async |session, out| drift(session, out).await).await,
             Self::Sync(Change { policy, common }) => {
                 common
-                    .run_as(Some("sync"), async |session, out| sync(session, policy, out).await)
+                    .run_as(Some("sync"), policy.policy(), async |session, out| {
+                        sync(session, out).await
+                    })
                     .await
             }
         }
@@ -75,7 +78,11 @@ async fn list(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
         let (count, time) = (counted(record.entries.len(), "object"), &record.synced_at);
         let from =
             record.digest.as_ref().map(|digest| format!(" from {digest}")).unwrap_or_default();
-        let remark = if record.is_torn { " (incomplete or edited)" } else { "" };
+        let remark = match &record.unfinished {
+            _ if record.is_torn => " (incomplete or edited)",
+            Some(_) => " (a later release is unfinished)",
+            None => "",
+        };
         out.text(&format!("{name}: {count}, synced by {writer} at {time}{from}{remark}"));
         let mut objects = Vec::new();
         for (key, hash) in &record.entries {
@@ -88,6 +95,7 @@ async fn list(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
             "lastSyncedAt": time,
             "artifactDigest": record.digest,
             "intact": !record.is_torn,
+            "unfinished": record.unfinished.is_some(),
             "objects": objects,
         }));
     }
@@ -122,18 +130,18 @@ async fn diff(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
 
 /// An apply that writes no object of a manifest that matches State. Its tests and waits still run
 /// in their place: a manifest is on record before they pass, and what depends on it needs them.
-async fn sync(session: &Session<'_>, policy: &Policy, out: &Printer) -> Result<u8, Failure> {
-    let mut plan = plan::make(session, policy).await?;
-    let matches_state = |name: &str| {
-        plan.state.as_ref().is_some_and(|state| differences(session, state, name).is_empty())
-    };
-    let is_synced: Vec<_> = session.manifests.iter().map(|one| matches_state(one.name())).collect();
-    for step in &mut plan.steps {
-        if is_synced[step.object.manifest] && step.writes() {
-            (step.action, step.answer) = (None, Answer::Needless);
+async fn sync(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {
+    let mut plan = Plan::make(session).await?;
+    for one in &mut plan.wanted {
+        let (name, state) = (session.manifests[one.manifest].name(), plan.round.state.as_ref());
+        if state.is_some_and(|state| differences(session, state, name).is_empty()) {
+            for step in one.steps.iter_mut().filter(|step| step.writes()) {
+                (step.action, step.answer) = (None, Answer::Needless);
+            }
+            plan.round.deliver(one.steps.iter().filter_map(|step| step.supply), Delivery::Made);
         }
     }
-    cli::carry_out(session, plan, policy, out).await
+    cli::carry_out(plan, out).await
 }
 
 async fn drift(session: &Session<'_>, out: &Printer) -> Result<u8, Failure> {

@@ -11,13 +11,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 pub use self::record::Record;
+use self::record::Unfinished;
 pub use self::tazuna::Tazuna;
+use super::place::Place;
+use super::session::Session;
+use super::source::Source;
 use super::{marks, refusal};
 use crate::cluster::{
-    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, KubeClient, ListOptions,
-    Patch, Target, text_at,
+    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, ListOptions, Patch,
+    Target, list_all, text_at,
 };
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::Result;
 use crate::index::sha256;
 
 /// Of State, and of the Lease.
@@ -37,46 +41,26 @@ pub struct State {
     suspended: BTreeSet<String>,
     /// By manifest, the names of its ConfigMaps now.
     stored: RefCell<BTreeMap<String, BTreeSet<String>>>,
-    /// The manifests whose record is no longer the one that was read.
-    rewritten: RefCell<BTreeSet<String>>,
+    /// By manifest, the record that has been written since.
+    rewritten: RefCell<BTreeMap<String, Record>>,
 }
 
-/// Why a run has no State.
-#[derive(Clone, Copy)]
-pub enum Unread {
-    /// Tenants often have no rights to it, and must still be able to prune.
-    Forbidden,
-    Failed,
-}
-
-async fn list(client: &KubeClient, owner: &str) -> Result<Vec<Value>, ApiError> {
-    let (namespace, labels) = (Some(NAMESPACE.into()), format!("{LABEL}={owner}"));
-    let options = ListOptions { namespace, labels, metadata_only: false };
-    client.list(&ApiResource::config_maps(), &options).await
+fn now() -> String {
+    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }
 
 impl State {
-    pub async fn read(client: &KubeClient, owner: &str) -> Result<Self> {
-        Self::of(owner, list(client, owner).await)
+    /// For a run that goes on without State.
+    pub async fn read_or_warn(session: &Session<'_>) -> Option<Self> {
+        let note = "the objects of manifests that have left the source stay";
+        let read = Self::read(&session.home, &session.source.owner).await;
+        read.map_err(|error| session.warn(error.note(note))).ok()
     }
 
-    /// For a run that goes on without State, and calls `warn` with the reason.
-    pub async fn read_or_warn(
-        client: &KubeClient,
-        owner: &str,
-        warn: impl FnOnce(Diagnostic),
-    ) -> Result<Self, Unread> {
-        let listed = list(client, owner).await;
-        let (unread, note) = match &listed {
-            Err(error) if error.is_forbidden() => {
-                (Unread::Forbidden, "a manifest that has left the source counts as not suspended")
-            }
-            _ => (Unread::Failed, "the objects of manifests that have left the source stay"),
-        };
-        Self::of(owner, listed).map_err(|error| warn(error.note(note))).or(Err(unread))
-    }
-
-    fn of(owner: &str, listed: Result<Vec<Value>, ApiError>) -> Result<Self> {
+    pub async fn read(client: &dyn Client, owner: &str) -> Result<Self> {
+        let (namespace, labels) = (Some(NAMESPACE.into()), format!("{LABEL}={owner}"));
+        let options = ListOptions { namespace, labels, ..ListOptions::default() };
+        let listed = list_all(client, &ApiResource::config_maps(), &options).await;
         let mut by_manifest = BTreeMap::<String, Vec<_>>::new();
         for config_map in listed.map_err(|error| error.diagnostic("read State"))? {
             if shards::is_later(&config_map) {
@@ -86,7 +70,7 @@ impl State {
             let Some(metadata) = shards::metadata(&config_map) else { continue };
             by_manifest.entry(metadata.manifest.clone()).or_default().push((metadata, config_map));
         }
-        let mut state = Self::empty(owner);
+        let mut state = Self { owner: owner.into(), ..Self::default() };
         for (manifest, shards) in by_manifest {
             let names = shards.iter().map(|(_, one)| text_at(one, "/metadata/name").to_owned());
             state.stored.get_mut().insert(manifest.clone(), names.collect());
@@ -98,10 +82,6 @@ impl State {
         Ok(state)
     }
 
-    pub fn empty(owner: &str) -> Self {
-        Self { owner: owner.into(), ..Self::default() }
-    }
-
     pub fn get(&self, manifest: &str) -> Option<&Record> {
         self.records.get(manifest)
     }
@@ -110,23 +90,92 @@ impl State {
         self.records.keys().map(String::as_str)
     }
 
-    /// Whether the manifest's objects are others than those on record, or there is no record.
+    /// False only if `record` is the release that was last applied, and no other has begun since.
     pub fn has_changed(&self, manifest: &str, record: &Record) -> bool {
-        self.get(manifest).is_none_or(|old| old.is_torn || old.entries != record.entries)
+        self.get(manifest).is_none_or(|old| {
+            old.is_torn || old.unfinished.is_some() || old.entries != record.entries
+        })
     }
 
-    /// Writes nothing if the record is there already.
-    pub async fn save(&self, client: &KubeClient, manifest: &str, record: &Record) -> Result<()> {
-        let is_same = !self.has_changed(manifest, record)
-            && !self.is_suspended(manifest)
-            && self
-                .get(manifest)
-                .is_some_and(|old| old.digest == record.digest && old.settings == record.settings);
-        if is_same && !self.rewritten.borrow().contains(manifest) {
+    /// Whether an earlier run began this release, and did not finish it.
+    pub fn has_begun(&self, manifest: &str, record: &Record) -> bool {
+        let unfinished = self.get(manifest).and_then(|old| old.unfinished.as_ref());
+        unfinished.is_some_and(|it| it.release == record.public_hash())
+    }
+
+    /// Whether the manifest has gained objects in the release that `departed` left, and is yet to finish it.
+    pub fn may_replace(&self, source: &Source, manifest: &str, departed: &str) -> bool {
+        self.get(manifest).is_none_or(|old| match &old.unfinished {
+            Some(unfinished) => unfinished.replaces.iter().any(|name| name == departed),
+            None => old.gains(&Record::of(source, manifest)),
+        })
+    }
+
+    /// Notes that the writes of a release are about to start, unless it is the one on record.
+    pub async fn begin(
+        &self,
+        client: &dyn Client,
+        manifest: &str,
+        record: &Record,
+        installs: bool,
+        departed: Vec<String>,
+    ) -> Result<()> {
+        let old = self.get(manifest);
+        if !self.has_changed(manifest, record)
+            && old.is_some_and(|it| it.settings == record.settings)
+        {
             return Ok(());
         }
-        let now = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string();
-        self.replace(client, manifest, shards::split(manifest, record, &now)).await
+        let blank = || Record { synced_at: now(), ..Record::default() };
+        let old = self.rewritten.borrow().get(manifest).or(old).cloned().unwrap_or_else(blank);
+        let replaces = match &old.unfinished {
+            Some(earlier) => earlier.replaces.clone(),
+            None if old.gains(record) => departed,
+            None => Vec::new(),
+        };
+        let unfinished = Some(Unfinished { release: record.public_hash(), installs, replaces });
+        self.store(client, manifest, Record { unfinished, context: record.context.clone(), ..old })
+            .await
+    }
+
+    /// Notes that the release is finished. It writes nothing if that is on record already.
+    pub async fn save(&self, client: &dyn Client, manifest: &str, record: &Record) -> Result<()> {
+        let is_same = |old: &&Record| {
+            !self.has_changed(manifest, record)
+                && (&old.digest, &old.settings) == (&record.digest, &record.settings)
+                && !self.rewritten.borrow().contains_key(manifest)
+        };
+        let synced_at =
+            self.get(manifest).filter(is_same).map_or_else(now, |old| old.synced_at.clone());
+        self.store(client, manifest, Record { synced_at, ..record.clone() }).await
+    }
+
+    /// Notes that the objects of a manifest which has left are those of the project at `place`.
+    pub async fn move_to(
+        &self,
+        client: &dyn Client,
+        manifest: &str,
+        place: Option<&Place>,
+    ) -> Result<()> {
+        let Some(mut record) = self.get(manifest).cloned().filter(|_| !self.is_suspended(manifest))
+        else {
+            return Ok(());
+        };
+        record.context.place = place.cloned();
+        self.store(client, manifest, record).await
+    }
+
+    async fn store(&self, client: &dyn Client, manifest: &str, mut record: Record) -> Result<()> {
+        let old = self.rewritten.borrow().get(manifest).or(self.get(manifest)).cloned();
+        // A source that comes through a pipe does not say where from.
+        record.context.place =
+            record.context.place.or(old.as_ref().and_then(|it| it.context.place.clone()));
+        if old.as_ref() == Some(&record) && !self.is_suspended(manifest) {
+            return Ok(());
+        }
+        self.replace(client, manifest, shards::split(manifest, &record)).await?;
+        self.rewritten.borrow_mut().insert(manifest.into(), record);
+        Ok(())
     }
 
     pub fn is_suspended(&self, manifest: &str) -> bool {
@@ -134,7 +183,7 @@ impl State {
     }
 
     /// Marks the manifest's record, if it has one.
-    pub async fn suspend(&self, client: &KubeClient, manifest: &str) -> Result<()> {
+    pub async fn suspend(&self, client: &dyn Client, manifest: &str) -> Result<()> {
         let names = self.stored.borrow().get(manifest).cloned().unwrap_or_default();
         let patch = Patch::Merge(json!({"metadata": {"labels": {SUSPENDED: "true"}}}));
         for name in names.iter().filter(|_| !self.is_suspended(manifest)) {
@@ -145,19 +194,18 @@ impl State {
         Ok(())
     }
 
-    pub async fn forget(&self, client: &KubeClient, manifest: &str) -> Result<()> {
+    pub async fn forget(&self, client: &dyn Client, manifest: &str) -> Result<()> {
         self.replace(client, manifest, Vec::new()).await
     }
 
     async fn replace(
         &self,
-        client: &KubeClient,
+        client: &dyn Client,
         manifest: &str,
         shards: Vec<shards::Data>,
     ) -> Result<()> {
         let failed = |error: ApiError| error.diagnostic(format!("write the State of `{manifest}`"));
         let target = |name: &str| ApiResource::config_maps().target(NAMESPACE, name);
-        self.rewritten.borrow_mut().insert(manifest.into());
         let before = self.stored.borrow().get(manifest).cloned().unwrap_or_default();
         let mut names = BTreeSet::new();
         for (at, data) in shards.into_iter().enumerate().rev() {
@@ -190,7 +238,7 @@ pub fn object_name(prefix: &str, parts: &[&str]) -> String {
 
 /// Replaces all of `data`, where an apply would leave the keys that somebody else has added.
 async fn put(
-    client: &KubeClient,
+    client: &dyn Client,
     target: &Target,
     config_map: &Value,
     is_known: bool,
@@ -214,7 +262,7 @@ async fn put(
 
 /// Creates the object, and first its namespace if the server says that there is none.
 pub async fn create_with_namespace(
-    client: &KubeClient,
+    client: &dyn Client,
     target: &Target,
     object: &Value,
     options: &ApplyOptions,

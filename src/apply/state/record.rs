@@ -5,8 +5,9 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
+use crate::apply::place::Place;
 use crate::apply::source::Source;
-use crate::index::{ApplySettings, DeletionPolicy, KubeConfig};
+use crate::index::{ApplySettings, DeletionPolicy, KubeConfig, sha256};
 use crate::manifest::split_api_version;
 use crate::yaml::Text;
 
@@ -24,6 +25,45 @@ pub struct Record {
     pub synced_at: String,
     /// A save was cut short, or somebody edited it.
     pub is_torn: bool,
+    /// Since these entries were applied, another release has begun and has not ended well.
+    pub unfinished: Option<Unfinished>,
+    pub context: Context,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Unfinished {
+    /// Its `public_hash`.
+    pub release: String,
+    /// Its hooks are those of an install.
+    pub installs: bool,
+    /// The manifests that left the source as this one gained objects.
+    pub replaces: Vec<String>,
+}
+
+/// What a later run needs in order to judge the manifest's objects. It is no part of a release.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Context {
+    pub place: Option<Place>,
+    /// Where its objects went that name no namespace.
+    pub namespace: Option<String>,
+    pub own: Option<Own>,
+}
+
+/// What the manifest sets for itself, and does not take from the environment.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Own {
+    pub prune: Option<bool>,
+    pub deletion_policy: Option<DeletionPolicy>,
+}
+
+impl Context {
+    /// The records of version 0.1 have none.
+    pub fn is_known(&self) -> bool {
+        self.own.is_some()
+    }
 }
 
 /// The `apply` settings that change a manifest's live objects, though no hash covers them.
@@ -70,17 +110,36 @@ impl Record {
         let ApplySettings { prune, deletion_policy, kube_config, .. } =
             entry.map(|entry| source.index.apply_settings(entry)).unwrap_or_default();
         let settings = Some(Settings { prune, deletion_policy, kube_config });
-        Self { entries, settings, digest: source.digest.clone(), ..Self::default() }
+        let own = entry
+            .map(|it| Own { prune: it.apply.prune, deletion_policy: it.apply.deletion_policy });
+        let context = Context { place: source.place.clone(), namespace: None, own };
+        Self { entries, settings, digest: source.digest.clone(), context, ..Self::default() }
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+    /// Version 0.1 wrote an empty record as an install began.
+    pub fn is_being_installed(&self) -> bool {
+        self.unfinished.as_ref().map_or(self.entries.is_empty(), |it| it.installs)
+    }
+
+    /// Stands for the release. Secrets are left out, so anyone may see it.
+    pub fn public_hash(&self) -> String {
+        let public = self
+            .entries
+            .iter()
+            .filter(|(key, _)| !matches!(identity(key), Some(["", "Secret", ..])));
+        sha256(serde_json::json!(public.collect::<Vec<_>>()).to_string())[..16].to_owned()
+    }
+
+    /// Whether `wanted` has an object that this lacks.
+    pub fn gains(&self, wanted: &Self) -> bool {
+        wanted.entries.keys().any(|key| !self.entries.contains_key(key))
     }
 
     /// How `wanted` differs from this, by type and then by key.
     pub fn differences(&self, wanted: &Self) -> Vec<(Difference, String)> {
-        let changes_all =
-            self.is_torn || (self.settings.is_some() && self.settings != wanted.settings);
+        let changes_all = self.is_torn
+            || self.unfinished.is_some()
+            || (self.settings.is_some() && self.settings != wanted.settings);
         let declared = wanted.entries.iter().filter_map(|(key, hash)| {
             let difference = match (self.entries.get(key), hash) {
                 (None, _) => Difference::Added,

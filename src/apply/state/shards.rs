@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::record::{Entries, Record, Settings, decode, encode};
+use super::record::{Context, Entries, Record, Settings, Unfinished, decode, encode};
 use crate::index::sha256;
 use crate::yaml::Text;
 
@@ -28,6 +28,9 @@ pub struct Metadata {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub artifact_digest: Option<String>,
     pub settings: Option<Settings>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unfinished: Option<Unfinished>,
+    pub context: Context,
     /// From 0.
     pub shard: usize,
     pub shards: usize,
@@ -50,7 +53,7 @@ fn checksum(entries: &Entries) -> Text {
 }
 
 /// Never none, so that an empty record can be told from no record.
-pub fn split(manifest: &str, record: &Record, now: &str) -> Vec<Data> {
+pub fn split(manifest: &str, record: &Record) -> Vec<Data> {
     let (mut shards, mut current, mut size) = (Vec::new(), Data::new(), 0);
     for (key, hash) in &record.entries {
         let (name, key) = match encode(key) {
@@ -70,9 +73,11 @@ pub fn split(manifest: &str, record: &Record, now: &str) -> Vec<Data> {
     let metadata = Metadata {
         format: FORMAT,
         manifest: manifest.into(),
-        last_synced_at: now.into(),
+        last_synced_at: record.synced_at.clone(),
         artifact_digest: record.digest.clone(),
         settings: record.settings.clone(),
+        unfinished: record.unfinished.clone(),
+        context: record.context.clone(),
         shard: 0,
         shards: shards.len(),
         checksum: checksum(&record.entries),
@@ -111,6 +116,13 @@ pub fn join(shards: &[(Metadata, Value)]) -> Record {
     let current = shards.iter().filter(|(metadata, _)| metadata.shard < head.shards);
     let entries: Entries = current.flat_map(|(_, config_map)| entries(config_map)).collect();
     let is_torn = checksum(&entries) != head.checksum;
-    let Metadata { settings, artifact_digest: digest, last_synced_at: synced_at, .. } = head;
-    Record { entries, settings, digest, synced_at, is_torn }
+    let Metadata {
+        settings,
+        artifact_digest: digest,
+        last_synced_at: synced_at,
+        unfinished,
+        context,
+        ..
+    } = head;
+    Record { entries, settings, digest, synced_at, is_torn, unfinished, context }
 }

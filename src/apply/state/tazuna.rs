@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::record::{Record, identity};
 use super::shards;
 use crate::apply::source::Source;
-use crate::cluster::{ApiResource, Client, KubeClient, ListOptions, Target, text_at};
+use crate::cluster::{ApiResource, Client, ListOptions, Target, list_all, text_at};
 use crate::diagnostic::Result;
 use crate::yaml::Text;
 
@@ -22,9 +22,9 @@ pub struct Tazuna {
 }
 
 impl Tazuna {
-    pub async fn read(client: &KubeClient, manifests: &[&str]) -> Result<Self> {
+    pub async fn read(client: &dyn Client, manifests: &[&str]) -> Result<Self> {
         let options = ListOptions { namespace: Some(NAMESPACE.into()), ..ListOptions::default() };
-        let config_maps = match client.list(&ApiResource::config_maps(), &options).await {
+        let config_maps = match list_all(client, &ApiResource::config_maps(), &options).await {
             // Most who may not look there have never used Tazuna. The others can say `--adopt`.
             Err(error) if error.is_forbidden() => Vec::new(),
             listed => listed.map_err(|error| error.diagnostic("read Tazuna's State"))?,

@@ -54,8 +54,19 @@ pub fn apply(live: &Value, sent: &Value, manager: &str, force: bool) -> Result<V
     Ok(recorded(object, &owners))
 }
 
+/// `new`, in which `manager` owns the fields that differ from `live`.
+pub fn update(live: &Value, new: Value, manager: &str) -> Value {
+    let (mut owners, mut changed) = (owners(&new), fields_of(&new));
+    changed.retain(|path| at(live, path) != at(&new, path));
+    for paths in owners.values_mut() {
+        paths.retain(|path| at(live, path) == at(&new, path));
+    }
+    owners.entry((manager.to_owned(), "Update".to_owned())).or_default().extend(changed);
+    recorded(new, &owners)
+}
+
 /// RFC 7386.
-fn merge(target: &mut Value, patch: &Value) {
+pub fn merge(target: &mut Value, patch: &Value) {
     let Value::Object(changes) = patch else { return *target = patch.clone() };
     if !target.is_object() {
         *target = json!({});

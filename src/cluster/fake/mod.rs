@@ -10,7 +10,8 @@ use serde_json::Value;
 
 use self::store::Store;
 use super::{
-    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, Reply, Target,
+    ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, ListOptions,
+    Page, Patch, Reply, Target,
 };
 
 type Override = dyn Fn(&Call) -> Option<Result<Value, ApiError>> + Send + Sync;
@@ -20,7 +21,8 @@ type Override = dyn Fn(&Call) -> Option<Result<Value, ApiError>> + Send + Sync;
 /// It has the common built-in kinds, and those of the CRDs applied to it. It keeps track of field
 /// managers, with each list as one field, and honours dry runs and preconditions. A namespace must
 /// exist before its objects; `default` does. It validates nothing else, fills in no defaults, and
-/// runs no controllers or finalizers.
+/// runs no controllers or finalizers. Of a JSON Patch it takes `add`, `replace` and `remove` on the
+/// fields of maps.
 #[derive(Clone, Default)]
 pub struct FakeClient(Arc<Mutex<Inner>>);
 
@@ -35,11 +37,11 @@ struct Inner {
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Call {
-    /// The method's name: `get`, `apply` or `delete`.
+    /// The method's name: `get`, `list`, `apply`, `create`, `patch` or `delete`.
     pub verb: &'static str,
-    /// The object that it was about.
+    /// The object that it was about. That of a `list` has no name.
     pub target: Target,
-    /// The object that was sent, or null.
+    /// The object or patch that was sent, or null.
     pub body: Value,
     /// Whether it was a dry run.
     pub dry_run: bool,
@@ -57,7 +59,8 @@ impl FakeClient {
     }
 
     /// Lets `answer` see each later call first, before any earlier override does. `None` passes
-    /// the call on. A value is the object, or null for a `get` that finds none.
+    /// the call on. A value is the object, an array for a `list`, or null for a `get` that
+    /// finds none.
     ///
     /// ```
     /// use drench::cluster::{ApiError, FakeClient};
@@ -137,6 +140,45 @@ impl Client for FakeClient {
     fn delete<'a>(&'a self, target: &'a Target, options: &'a DeleteOptions) -> Reply<'a, ()> {
         let call = call("delete", target, &Value::Null, options.dry_run);
         self.answer(call, drop, |store| store.delete(target, options))
+    }
+
+    fn list<'a>(
+        &'a self,
+        resource: &'a ApiResource,
+        options: &'a ListOptions,
+        _after: &'a str,
+    ) -> Reply<'a, Page> {
+        let all = resource.target(options.namespace.as_deref().unwrap_or_default(), "");
+        let page = |objects| Page {
+            objects: serde_json::from_value(objects).unwrap_or_default(),
+            ..Page::default()
+        };
+        self.answer(call("list", &all, &Value::Null, false), page, |store| {
+            store.list(resource, options)
+        })
+    }
+
+    fn create<'a>(
+        &'a self,
+        target: &'a Target,
+        object: &'a Value,
+        options: &'a ApplyOptions,
+    ) -> Reply<'a, Applied> {
+        let call = call("create", target, object, options.dry_run);
+        let created = |object| Applied::new(object, true);
+        self.answer(call, created, |store| store.create(target, object, options))
+    }
+
+    fn patch<'a>(
+        &'a self,
+        target: &'a Target,
+        patch: &'a Patch,
+        options: &'a ApplyOptions,
+    ) -> Reply<'a, Applied> {
+        let (Patch::Json(body) | Patch::Merge(body)) = patch;
+        let call = call("patch", target, body, options.dry_run);
+        let updated = |object| Applied::new(object, false);
+        self.answer(call, updated, |store| store.patch(target, patch, options))
     }
 }
 

@@ -6,10 +6,11 @@ use serde_json::{Value, json};
 
 use super::fields;
 use crate::cluster::{
-    ApiError, ApiResource, Applied, ApplyOptions, DeleteOptions, Discovery, Target, items_at,
-    likely_plural, text_at,
+    ApiError, ApiResource, Applied, ApplyOptions, DeleteOptions, Discovery, ListOptions, Page,
+    Patch, Target, items_at, likely_plural, text_at,
 };
-use crate::manifest::split_api_version;
+use crate::diagnostic::Origin;
+use crate::manifest::{LabelSelector, split_api_version};
 use crate::schema::{Scope, Scopes};
 
 const CRD: &str = "CustomResourceDefinition";
@@ -81,12 +82,30 @@ fn not_found(plural: &str, name: &str) -> ApiError {
 
 /// `expected` is the uid and the resourceVersion; an empty one is no condition.
 fn check_preconditions(live: &Value, expected: [&str; 2]) -> Result<(), ApiError> {
-    for (field, expected) in ["uid", "resourceVersion"].into_iter().zip(expected) {
+    let fields = [("uid", "UID"), ("resourceVersion", "ResourceVersion")];
+    for ((field, name), expected) in fields.into_iter().zip(expected) {
         if !expected.is_empty() && live["metadata"][field] != expected {
-            return Err(ApiError::new(409, "Conflict", format!("Precondition failed: {field}")));
+            return Err(ApiError::new(409, "Conflict", format!("Precondition failed: {name}")));
         }
     }
     Ok(())
+}
+
+/// One operation of a JSON Patch.
+fn operate(object: &mut Value, operation: &Value) -> Option<()> {
+    let (path, value) = (text_at(operation, "/path"), operation["value"].clone());
+    if operation["op"] == "replace" {
+        return object.pointer_mut(path).map(|old| *old = value);
+    }
+    let (parent, key) = path.rsplit_once('/')?;
+    let (map, key) =
+        (object.pointer_mut(parent)?.as_object_mut()?, key.replace("~1", "/").replace("~0", "~"));
+    match text_at(operation, "/op") {
+        "add" => _ = map.insert(key, value),
+        "remove" => _ = map.remove(&key)?,
+        _ => return None,
+    }
+    Some(())
 }
 
 impl Store {
@@ -129,6 +148,54 @@ impl Store {
             fields::apply(&live, sent, &options.field_manager, options.overwrite)?,
             options,
         )
+    }
+
+    pub fn list(&self, resource: &ApiResource, options: &ListOptions) -> Result<Page, ApiError> {
+        let selector = LabelSelector::parse(&options.labels, Origin::UNKNOWN)
+            .map_err(|error| ApiError::new(400, "BadRequest", error.message()))?;
+        let namespace = options.namespace.as_ref().filter(|_| resource.is_namespaced());
+        let fits = |(key, object): &(&Key, &Value)| {
+            key[..2] == [resource.group(), resource.kind()]
+                && namespace.is_none_or(|namespace| *namespace == key[2])
+                && options.name.as_ref().is_none_or(|name| *name == key[3])
+                && selector.matches_with(|label| object["metadata"]["labels"][label].as_str())
+        };
+        let objects = self.objects.iter().filter(fits).map(|(_, object)| object.clone()).collect();
+        Ok(Page { objects, next: String::new(), resource_version: self.version.to_string() })
+    }
+
+    pub fn create(
+        &mut self,
+        target: &Target,
+        sent: &Value,
+        options: &ApplyOptions,
+    ) -> Result<Applied, ApiError> {
+        if self.get(target).is_some() {
+            return Err(ApiError::new(409, "AlreadyExists", format!("{target} already exists")));
+        }
+        let object = fields::update(&Value::Null, sent.clone(), &options.field_manager);
+        self.save(target, object, options)
+    }
+
+    pub fn patch(
+        &mut self,
+        target: &Target,
+        patch: &Patch,
+        options: &ApplyOptions,
+    ) -> Result<Applied, ApiError> {
+        let live = self.existing(target)?;
+        let mut object = live.clone();
+        match patch {
+            Patch::Merge(changes) => fields::merge(&mut object, changes),
+            Patch::Json(operations) => {
+                for operation in items_at(operations, "") {
+                    operate(&mut object, operation).ok_or_else(|| {
+                        ApiError::new(422, "Invalid", "the patch does not fit the object")
+                    })?;
+                }
+            }
+        }
+        self.save(target, fields::update(&live, object, &options.field_manager), options)
     }
 
     pub fn delete(&mut self, target: &Target, options: &DeleteOptions) -> Result<(), ApiError> {

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Health, Readiness};
-use crate::cluster::{Client, KubeClient, Target, text_at};
+use super::{Health, Readiness, pods};
+use crate::cluster::{Client, ListOptions, Target, text_at};
 
 const FIX: &str = "give it a longer `ttlSecondsAfterFinished`";
 
@@ -14,7 +14,7 @@ pub fn is_job(target: &Target) -> bool {
 /// The target's readiness. For a Job that may expire, `seen` is a resourceVersion at which it
 /// existed. It is kept up to date.
 pub async fn look(
-    client: &KubeClient,
+    client: &dyn Client,
     target: &Target,
     health: &Health,
     seen: &mut Option<String>,
@@ -25,18 +25,33 @@ pub async fn look(
         (Ok(None), None) => return Readiness::Missing,
         (Err(error), _) => return Readiness::Unknown(error),
     };
-    let state = health.judge(&object);
+    let state = health.judge_as(target.resource(), &object);
+    if matches!(state, Readiness::InProgress(_))
+        && health.rule_for(target.resource().group(), target.resource().kind()).is_none()
+        && let Some(why) = pods::failure(client, &object).await
+    {
+        return Readiness::Failed(why);
+    }
     let may_expire = is_job(target) && object["spec"]["ttlSecondsAfterFinished"].is_number();
     *seen = None;
     if may_expire && matches!(state, Readiness::InProgress(_)) {
         let own = text_at(&object, "/metadata/resourceVersion");
-        *seen = Some(client.moment_with(target).await.unwrap_or_else(|| own.to_owned()));
+        *seen = Some(moment_with(client, target).await.unwrap_or_else(|| own.to_owned()));
     }
     state
 }
 
+/// The resourceVersion that the target's kind has now, if the target exists. Its own may be older
+/// than the server remembers.
+async fn moment_with(client: &dyn Client, target: &Target) -> Option<String> {
+    let (namespace, name) = (Some(target.namespace().into()), Some(target.name().into()));
+    let options = ListOptions { namespace, name, metadata_only: true, ..ListOptions::default() };
+    let page = client.list(target.resource(), &options, "").await.ok()?;
+    (!page.objects.is_empty()).then_some(page.resource_version)
+}
+
 /// Absence proves nothing, since a Job that fails expires too.
-async fn ending(client: &KubeClient, job: &Target, health: &Health, since: &str) -> Readiness {
+async fn ending(client: &dyn Client, job: &Target, health: &Health, since: &str) -> Readiness {
     match client.last_state(job, since).await {
         Ok(None) => Readiness::Missing,
         Ok(Some(mut last)) => {

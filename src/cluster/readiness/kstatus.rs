@@ -188,15 +188,8 @@ impl Object<'_> {
             "Succeeded" | "Failed" => Ok(()),
             _ if must_finish => require(false, "it has not ended"),
             "Running" if self.condition_at("Ready", "True").is_some() => Ok(()),
-            "Running" => {
-                let containers = items_at(self.0, "/status/containerStatuses");
-                let is_looping =
-                    |one: &&Value| one["state"]["waiting"]["reason"] == "CrashLoopBackOff";
-                match containers.iter().find(is_looping).map(|one| text_at(one, "/name")) {
-                    Some(name) => Err(Failed(format!("container `{name}` is in CrashLoopBackOff"))),
-                    None => require(false, "it runs, but is not ready"),
-                }
-            }
+            _ if let Some(why) = super::pods::crash_loop(self.0) => Err(Failed(why)),
+            "Running" => require(false, "it runs, but is not ready"),
             _ => {
                 let unplaced = self.condition_at("PodScheduled", "False");
                 let Some(unplaced) = unplaced.filter(|one| one["reason"] == "Unschedulable") else {

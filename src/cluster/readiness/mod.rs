@@ -2,19 +2,36 @@
 
 mod expiry;
 mod kstatus;
+mod pods;
 mod wait;
 
 use std::fmt;
 
 use serde_json::Value;
 
-pub use self::wait::{Present, survey, wait_gone, wait_healthy, wait_ready, wait_served};
-use super::text_at;
+pub use self::expiry::is_job;
+pub use self::wait::{Present, wait_gone, wait_healthy, wait_ready, wait_served};
+use super::{ApiResource, text_at};
 use crate::cel::{Condition, Names};
 use crate::diagnostic::Result;
 use crate::index::HealthCheckExpr;
 use crate::manifest::split_api_version;
+use crate::schema::Scopes;
 use crate::yaml::Text;
+
+/// Kinds with a `status` that is as a rule never written: the end of the group, and of the kind.
+const SILENT: [(&str, &str); 10] = [
+    ("istio.io", ""),
+    ("cilium.io", "Policy"),
+    ("monitoring.coreos.com", "Monitor"),
+    ("monitoring.coreos.com", "Probe"),
+    ("monitoring.coreos.com", "Rule"),
+    ("monitoring.coreos.com", "Config"),
+    ("metallb.io", ""),
+    ("konghq.com", ""),
+    ("notification.toolkit.fluxcd.io", ""),
+    ("source.toolkit.fluxcd.io", "HelmRepository"),
+];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Readiness {
@@ -78,12 +95,32 @@ impl Health {
         Self { custom: Vec::new(), must_finish: true }
     }
 
+    /// A custom resource that is to have a status, and has none, is yet to meet its operator.
+    pub fn judge_as(&self, resource: &ApiResource, object: &Value) -> Readiness {
+        let (group, kind) = (resource.group(), resource.kind());
+        let is_unseen = resource.has_status()
+            && object["status"].as_object().is_none_or(|status| status.is_empty())
+            && Scopes::default().get(group, kind).is_none()
+            && !SILENT.iter().any(|end| group.ends_with(end.0) && kind.ends_with(end.1))
+            && self.rule_for(group, kind).is_none();
+        match is_unseen {
+            true => Readiness::InProgress(
+                "no operator has written its status; if none will, set `healthCheckExprs`".into(),
+            ),
+            false => self.judge(object),
+        }
+    }
+
+    fn rule_for(&self, group: &str, kind: &str) -> Option<&Custom> {
+        let of_kind =
+            |kind| self.custom.iter().find(|one| one.group == group && one.kind.as_deref() == kind);
+        of_kind(Some(kind)).or_else(|| of_kind(None))
+    }
+
     pub fn judge(&self, object: &Value) -> Readiness {
         let group = split_api_version(text_at(object, "/apiVersion")).0;
         let kind = text_at(object, "/kind");
-        let of_kind =
-            |kind| self.custom.iter().find(|one| one.group == group && one.kind.as_deref() == kind);
-        match of_kind(Some(kind)).or_else(|| of_kind(None)) {
+        match self.rule_for(group, kind) {
             Some(custom) => kstatus::unobserved(object).unwrap_or_else(|| custom.judge(object)),
             None => kstatus::judge(group, kind, object, self.must_finish),
         }

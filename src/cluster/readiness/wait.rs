@@ -9,9 +9,7 @@ use serde_json::Value;
 use tokio::time::Instant;
 
 use super::{Health, Readiness, expiry};
-use crate::cluster::{
-    ApiError, CONCURRENCY, Client, Discovery, KubeClient, Target, items_at, text_at,
-};
+use crate::cluster::{ApiError, CONCURRENCY, Client, Discovery, Target, items_at, text_at};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
 use crate::index::ApplySettings;
 
@@ -65,16 +63,6 @@ async fn look_at<T>(
     stream::iter(gets).buffered(CONCURRENCY).map(look).collect().await
 }
 
-/// The readiness of each target, now.
-pub async fn survey(client: &dyn Client, targets: &[Target], health: &Health) -> Vec<Readiness> {
-    let readiness = |answer| match answer {
-        Ok(Some(object)) => health.judge(&object),
-        Ok(None) => Readiness::Missing,
-        Err(error) => Readiness::Unknown(error),
-    };
-    look_at(client, targets.iter().collect(), readiness).await
-}
-
 /// An object that the run has applied, or found to be as declared.
 pub struct Present {
     pub target: Target,
@@ -84,7 +72,7 @@ pub struct Present {
 
 /// A failure ends the wait; an outage of the server does not.
 pub async fn wait_ready(
-    client: &KubeClient,
+    client: &dyn Client,
     object: Present,
     health: &Health,
     timeout: Duration,
@@ -94,7 +82,7 @@ pub async fn wait_ready(
 }
 
 async fn until_ready(
-    client: &KubeClient,
+    client: &dyn Client,
     targets: &[Target],
     applied: &[Present],
     health: &Health,
@@ -223,10 +211,12 @@ async fn until_served(
 }
 
 /// What `wait`, `healthChecks` and `healthCheckExprs` ask for, after a manifest is applied.
+/// `expired` are Jobs that have run for this release, and gone.
 pub async fn wait_healthy(
-    client: &KubeClient,
+    client: &dyn Client,
     settings: &ApplySettings,
     applied: &[Present],
+    expired: &[Target],
     wait_flag: bool,
     timeout: Duration,
 ) -> Result<()> {
@@ -237,7 +227,9 @@ pub async fn wait_healthy(
         Some(true) => (true, &[][..]),
         _ => (wait_flag, settings.health_checks.as_deref().unwrap_or_default()),
     };
-    let awaited = applied.iter().filter(|_| waits_for_all);
+    let is_excused =
+        |one: &Present| settings.wait_for_jobs == Some(false) && expiry::is_job(&one.target);
+    let awaited = applied.iter().filter(|one| waits_for_all && !is_excused(one));
     let mut targets: Vec<_> = awaited.map(|one| one.target.clone()).collect();
     if !checks.is_empty() {
         let kinds: Vec<_> =
@@ -246,7 +238,9 @@ pub async fn wait_healthy(
         for (check, (api_version, kind)) in checks.iter().zip(kinds) {
             let namespace = check.namespace.as_deref().unwrap_or(client.default_namespace());
             let target = discovery.get(api_version, kind).map(|r| r.target(namespace, &check.name));
-            targets.extend(target.filter(|target| !targets.contains(target)));
+            targets.extend(
+                target.filter(|target| !targets.contains(target) && !expired.contains(target)),
+            );
         }
     }
     until_ready(client, &targets, applied, &health, pace).await

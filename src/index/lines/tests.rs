@@ -60,6 +60,8 @@ proptest! {
                 content_hash: format!("1e{}", "7".repeat(62)).into(),
                 mac_broken,
                 sensitive: !mac_broken,
+                ignore: vec![text()],
+                unsubstituted: mac_broken,
                 placeholders: vec![text()],
             }],
             _format: Some(1),

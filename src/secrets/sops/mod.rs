@@ -64,12 +64,27 @@ pub async fn decrypt(file: &[u8], mac: Mac, keys: &Keys) -> Result<Revealed> {
         if is_secret(&object) {
             files::decrypt_values(&mut object, keys).await?;
         }
+        // sops finds some values only by a comment or a name, which the render may have changed.
+        if is_left_encrypted(&object) {
+            return Err(error("`sops` has left one of its values encrypted").hint(
+                "choose the values with `encrypted_regex`: comments do not outlast a transformation",
+            ));
+        }
         Ok(object)
     };
     let object: Result<Value> = open.await;
     let object =
         object.map_err(|error| error.prefixed(&format!("cannot decrypt {}", describe(&sealed))))?;
     Ok(Revealed::beyond(&sealed, object))
+}
+
+fn is_left_encrypted(value: &Value) -> bool {
+    match value {
+        Value::String(text) => text.starts_with(CIPHERTEXT),
+        Value::Array(items) => items.iter().any(is_left_encrypted),
+        Value::Object(fields) => fields.values().any(is_left_encrypted),
+        _ => false,
+    }
 }
 
 fn parse(text: &str) -> Option<Value> {

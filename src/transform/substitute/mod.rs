@@ -90,6 +90,7 @@ impl Substitution {
         if opts_out(resource) {
             return Ok(());
         }
+        resource.lineage.is_unsubstituted = resource.is_encrypted();
         let mut found = Vec::new();
         let substituted =
             self.substituted(&resource.root, &mut found).map_err(|error| resource.blame(error))?;

@@ -121,14 +121,15 @@ fn a_dead_api_service_is_a_warning() {
     site.run("apply").exits(0);
     site.declare(&[("app", "", &[&same]), ("ovens", "", &[&custom("Oven", "v1", "big", 1)])]);
 
+    let _outage = Cluster::allow_an_outage();
     site.send("create", &[service]);
     let mut plan = site.run("plan");
     while plan.code == 2 && plan.stderr.contains("has no kind Oven") {
         plan = site.run("plan");
     }
     let applied = site.run("apply --prune -m app");
-    // No namespace of any test can be deleted while it is there.
     site.send("delete", &[service]);
+    while site.run("plan -m app").stderr.contains("dead.example") {}
     plan.exits(1).prints("Oven big [NOT SUBMITTED]").says("warning: the server cannot say yet");
     applied.exits(0).says("`dead.example/v1`").says("may go unnoticed");
     assert_eq!(site.names("configmaps"), "same");
@@ -160,4 +161,58 @@ fn a_reader_that_has_gone_stops_no_run() {
     site.declare(&[("app", "", &[&new, &same])]);
     assert_eq!([unread("apply --prune"), unread("apply -m none"), unread("--help")], [0, 2, 0]);
     assert_eq!((site.names("configmaps"), site.holder()), ("new same".into(), Value::Null));
+}
+
+#[test]
+fn a_kind_that_is_throttled_for_long_costs_a_warning_and_no_wait() {
+    let Some(site) = Site::in_namespace("throttle") else { return };
+    site.declare(&[("app", "", &[&config_map("menu", "")])]);
+    let upstream = &site.cluster.plain_host;
+    let front = Server::start(move |request| match request.path.contains("/limitranges") {
+        true => {
+            let mut reply = crate::harness::Reply::status(429);
+            reply.headers.insert("retry-after".into(), "20".into());
+            reply
+        }
+        false => request.send_to(upstream),
+    });
+    site.run(&format!("apply {}", site.via(&front))).exits(0).says("`limitranges`");
+    assert_eq!(front.requests().iter().filter(|it| it.path.contains("/limitranges")).count(), 1);
+}
+
+#[test]
+fn a_kind_that_cannot_be_read_waits_for_the_manifest_that_mends_it() {
+    let Some(site) = Site::in_namespace("unreadable") else { return };
+    let (operator, secret) =
+        (config_map("operator", ""), "{apiVersion: v1, kind: Secret, metadata: {name: a}}");
+    site.declare(&[("operator", "", &[&operator]), ("app", "dependsOn: [operator]", &[secret])]);
+    let is_up = std::sync::atomic::AtomicBool::new(false);
+    let proxy = Server::proxy(&site.cluster.plain_host, move |request| {
+        let mends = is_write(request) && request.path.contains("/configmaps/operator");
+        match is_up.fetch_or(mends, std::sync::atomic::Ordering::SeqCst) {
+            false if request.path.contains("/secrets") => Fault::Status(500),
+            _ => Fault::None,
+        }
+    });
+    site.run(&format!("apply {}", site.via(&proxy))).exits(0).prints("(it cannot be read yet)");
+    assert_eq!(site.names("configmaps,secrets"), "operator a");
+}
+
+#[test]
+fn a_large_plan_names_each_cause_once_and_status_lists() {
+    let Some(site) = Site::in_namespace("crowd") else { return };
+    let all: Vec<String> = (0..30).map(|at| config_map(&format!("c{at:02}"), "a: b")).collect();
+    let all: Vec<&str> = all.iter().map(String::as_str).collect();
+    site.send("apply", &all);
+    site.declare(&[("one", "", &all[..15]), ("two", "", &all[15..])]);
+    let refused =
+        site.run("plan").exits(2).prints("update  30 objects [REJECTED]\n").prints(" c29");
+    assert_eq!(refused.stderr.matches("error:").count(), 1, "{refused}");
+    refused.says("the same goes for 29 other objects");
+    let adopted = site.run("apply --adopt").exits(0).prints("30 objects get drench's owner label");
+    assert!(adopted.stdout.lines().count() < 8, "{adopted}");
+
+    let proxy = Server::proxy(&site.cluster.plain_host, |_| Fault::None);
+    site.run(&format!("status {}", site.via(&proxy))).exits(0).prints("30 of 30 ready");
+    assert_eq!(proxy.requests().iter().filter(|it| it.path.contains("configmaps")).count(), 1);
 }

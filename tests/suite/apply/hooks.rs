@@ -98,9 +98,81 @@ fn a_job_that_expires_unseen_is_judged_by_how_it_ended() {
     site.declare(&[("app", "", &[&brief(job("migrate", "i"))])]);
     apply_while_a_job_expires(&site, 0, false, true).exits(2).says("migrate`: Failed is True");
     apply_while_a_job_expires(&site, 1, true, true).exits(0);
+    // It has run for this release.
+    site.run("apply --wait").exits(0).prints("0 added");
+    site.run("state drift").exits(0);
+    site.run("status").exits(0).prints("Ready    Job expiry/migrate (it has run, and expired)");
+    site.declare(&[("app", "", &[&brief(job("migrate", "i:2"))])]);
     apply_while_a_job_expires(&site, 0, true, false).exits(2).says("does not say how it ended");
 
     let hook = brief(job(&hooked("migrate", "post-install", 0, "before-hook-creation"), "i"));
     site.declare(&[("chart", "", &[&hook])]);
     apply_while_a_job_expires(&site, 1, false, true).exits(2).says("it is a post-install hook");
+}
+
+#[test]
+fn a_hook_that_still_runs_is_awaited_and_keeps_what_it_uses() {
+    let Some(site) = Site::in_namespace("patient") else { return };
+    let account = format!(
+        "{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {}}}}}",
+        hooked("migrator", "pre-install", 0, "hook-succeeded")
+    );
+    let declare = |image| {
+        let migrate = job(&hooked("migrate", "pre-install", 1, "hook-failed"), image);
+        site.declare(&[("app", "", &[&config_map("app", ""), &account, &migrate])]);
+    };
+    let uids = || [uid(site.get("job migrate")), uid(site.get("serviceaccount migrator"))];
+    declare("i:1");
+    site.run("apply --timeout 50ms").exits(2).says("the next apply waits for it");
+    let first = uids();
+    site.run("apply --timeout 50ms").exits(2).says("which an earlier run started");
+    assert_eq!(uids(), first);
+
+    declare("i:2");
+    site.run("apply --timeout 1s").exits(2).says("replaced Job");
+    let second = uid(site.get("job migrate"));
+    let mut running = site.start("apply");
+    end_job(&site, &mut running, "migrate", true);
+    running.finish().exits(0);
+    assert_eq!((uid(site.get("job migrate")), site.names("configmaps")), (second, "app".into()));
+}
+
+#[test]
+fn without_state_the_cluster_says_whether_hooks_are_due() {
+    let Some(site) = Site::in_namespace("stateless") else { return };
+    let proxy = Server::proxy(&site.cluster.plain_host, |request| {
+        if request.path.contains("/namespaces/drench/") { Fault::Status(403) } else { Fault::None }
+    });
+    let declare = |data| {
+        let hook = config_map(&hooked("note", "post-upgrade", 0, "before-hook-creation"), "");
+        site.declare(&[("app", "", &[&config_map("app", data), &hook])]);
+    };
+    let run = |command| site.run(&format!("{command} {}", site.via(&proxy)));
+    for (data, expected) in [("a: one", "app"), ("a: one", "app"), ("a: two", "app note")] {
+        declare(data);
+        run("apply").exits(0);
+        assert_eq!(site.names("configmaps"), expected);
+        run("plan").exits(0);
+    }
+}
+
+#[test]
+fn a_manifest_is_on_record_whatever_becomes_of_its_neighbour_and_a_failed_one_is_not() {
+    let Some(site) = Site::in_namespace("recorded") else { return };
+    let hook = config_map(&hooked("seed", "post-install", 0, "before-hook-creation"), "");
+    let declare = |replicas| {
+        site.declare(&[
+            ("base", "", &[&config_map("base", "")]),
+            ("db", "dependsOn: [base]", &[&config_map("db", ""), &hook]),
+            ("web", "dependsOn: [base]", &[&deployment("web", replicas)]),
+        ]);
+    };
+    declare(1);
+    site.run("apply -m web").exits(0);
+    declare(2);
+    site.run("apply --wait --timeout 50ms").exits(2);
+    site.run("plan -m db").exits(0);
+    declare(1);
+    site.run("state list -m web").exits(0).prints("(a later release is unfinished)");
+    site.run("state sync").exits(0).prints("spec.replicas: 2 -> 1");
 }

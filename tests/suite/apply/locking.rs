@@ -42,3 +42,17 @@ fn a_run_stops_when_its_lease_is_taken_and_the_next_outlasts_a_silent_holder() {
     site.kubectl("create secret generic gate");
     site.run("apply").exits(0).says("standing by: `ghost`").prints("1 added");
 }
+
+#[test]
+fn a_run_that_wakes_after_another_has_come_and_gone_writes_no_more() {
+    let Some(site) = Site::in_namespace("sleeper") else { return };
+    site.declare(&[("app", GATED, &[&config_map("a", "")]), ("late", "", &[&config_map("b", "")])]);
+    let mut first = site.start("apply");
+    first.until("waiting for `app`");
+    first.signal("STOP");
+    site.kubectl("create secret generic gate");
+    site.run("apply -m app").exits(0).says("standing by");
+    first.signal("CONT");
+    first.finish().exits(2).says("another has taken Lease");
+    assert_eq!(site.names("configmaps"), "a");
+}

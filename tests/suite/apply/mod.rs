@@ -1,14 +1,20 @@
 //! `drench-apply`, on a real API server.
 
+mod cascades;
+mod credentials;
 mod faults;
 mod flux;
 mod hooks;
 mod locking;
+mod namesakes;
 mod ordering;
 mod ownership;
 mod pruning;
+mod reconciling;
 mod settings;
+mod sharing;
 mod sources;
+mod takeover;
 mod walk;
 
 use serde_json::{Value, json};

@@ -94,23 +94,28 @@ fn a_webhook_is_given_time_to_start() {
 }
 
 #[test]
-fn a_dependent_waits_for_health_and_a_failure_prunes_nothing() {
+fn a_dependent_waits_for_health_and_a_failure_holds_up_no_other() {
     let Some(site) = Site::in_namespace("layers") else { return };
     let [old, menu, side] = ["old", "menu", "side"].map(|name| config_map(name, ""));
-    site.declare(&[("side", "", &[&old, &side])]);
+    let last = config_map("last", "");
+    site.declare(&[("side", "", &[&old, &side, &menu]), ("db", "", &[&last])]);
     site.run("apply").exits(0);
     site.declare(&[
-        ("app", "dependsOn: [db]", &[&menu]),
+        ("app", "dependsOn: [db]", &[&menu, &config_map("card", "")]),
         ("db", "", &[&deployment("db", 1)]),
         ("side", "", &[&side]),
     ]);
     site.run("apply --prune --wait --timeout 100ms").exits(2).says("Deployment `layers/db`");
-    assert_eq!(site.names("configmaps"), "old side");
+    assert_eq!(
+        site.names("configmaps"),
+        "last menu side",
+        "`menu` has moved, and `db` prunes nothing"
+    );
     site.run("status")
         .exits(0)
-        .prints("Missing  ConfigMap layers/menu\n")
+        .prints("Missing  ConfigMap layers/card\n")
         .prints("NotReady Deployment layers/db (")
-        .prints("Status: 1 of 3 ready\n");
+        .prints("Status: 2 of 4 ready\n");
 
     let mut running = site.start("apply --prune --wait");
     running.until("to be ready");
@@ -124,8 +129,8 @@ fn a_dependent_waits_for_health_and_a_failure_prunes_nothing() {
             "availableReplicas": 1, "conditions": conditions}),
     );
     running.finish().exits(0);
-    assert_eq!(site.names("configmaps"), "menu side");
-    site.run("status").exits(0).prints("Status: 3 of 3 ready\n");
+    assert_eq!(site.names("configmaps"), "card menu side");
+    site.run("status").exits(0).prints("Status: 4 of 4 ready\n");
 }
 
 #[test]
@@ -145,4 +150,51 @@ fn a_misspelt_field_is_rejected_and_not_dropped() {
     for field in ["resorces", "replcas", "lables"] {
         assert!(refused.stderr.contains(&format!(".{field}: field not declared")), "{refused}");
     }
+}
+
+#[test]
+fn a_kind_that_an_operator_makes_is_awaited_and_any_other_is_refused() {
+    let Some(site) = Site::in_namespace("operated") else { return };
+    let (operator, oven) = (deployment("operator", 1), custom("Oven", "v1", "big", 1));
+    site.declare(&[("operator", "", &[&operator]), ("ovens", "", &[&oven])]);
+    site.run("apply").exits(2).says("name that manifest in `dependsOn`");
+    site.declare(&[("operator", "", &[&operator]), ("ovens", "dependsOn: [operator]", &[&oven])]);
+    let mut running = site.start("apply");
+    running.until("waiting for the server to have the kind Oven");
+    site.send("create", &[&definition("Oven", &["v1"], 1)]);
+    running.finish().exits(0).prints("2 added");
+    site.run("plan").exits(0);
+
+    site.run("apply -m ovens --wait --timeout 50ms")
+        .exits(2)
+        .says("no operator has written its status");
+    site.set_status("ovens.NAME.example big", json!({"heat": 1}));
+    site.run("apply -m ovens --wait").exits(0);
+}
+
+#[test]
+fn a_crash_loop_of_the_present_revision_ends_a_wait() {
+    let Some(site) = Site::in_namespace("crashing") else { return };
+    site.declare(&[("app", "", &[&deployment("db", 1).replace("Deployment", "StatefulSet")])]);
+    site.run("apply").exits(0);
+    let owner = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "db", "uid": uid(site.get("sts db"))});
+    let pod = json!({"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"name": "c", "image": "i"}]},
+        "metadata": {"name": "db-0", "labels": {"app": "a", "controller-revision-hash": "old"}, "ownerReferences": [owner]}});
+    site.send("create", &[&pod.to_string()]);
+    let container = json!({"name": "c", "image": "i", "imageID": "", "ready": false, "restartCount": 3,
+        "state": {"waiting": {"reason": "CrashLoopBackOff"}},
+        "lastState": {"terminated": {"exitCode": 137, "reason": "OOMKilled"}}});
+    site.set_status("pod db-0", json!({"phase": "Running", "containerStatuses": [container]}));
+    let revision = |name| {
+        site.set_status(
+            "sts db",
+            json!({"observedGeneration": 1, "replicas": 1, "updateRevision": name}),
+        )
+    };
+    revision("new");
+    site.run("apply --wait --timeout 50ms").exits(2).says("still not ready");
+    revision("old");
+    site.run("apply --wait")
+        .exits(2)
+        .says("`db-0`, container `c` is in CrashLoopBackOff, after exit code 137 (OOMKilled)");
 }

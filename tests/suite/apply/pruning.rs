@@ -72,6 +72,7 @@ fn a_narrowed_run_prunes_only_its_selection() {
 #[test]
 fn what_holds_data_goes_only_with_consent() {
     let Some(site) = Site::new("consent") else { return };
+    let _apis = Cluster::keep_apis_up();
     let claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk},
         spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
     let (spare, crd) = (NAMESPACE.replace("NAME", "NAME-spare"), definition("Oven", &["v1"], 1));
@@ -168,6 +169,7 @@ fn a_tree_that_lacks_some_manifests_does_not_prune_them() {
 #[test]
 fn a_namespace_or_crd_stays_while_another_owner_has_something_in_it() {
     let Some(site) = Site::new("landlord") else { return };
+    let _apis = Cluster::keep_apis_up();
     site.declare(&[("base", "", &[NAMESPACE, &definition("Oven", &["v1"], 1)])]);
     site.run("apply").exits(0);
     site.until_served();
@@ -238,4 +240,42 @@ fn an_operator_stays_until_its_resource_is_finalized_however_often_the_run_is_re
         r#"patch ovens.NAME.example big --type=merge -p {"metadata":{"finalizers":null}}"#,
     );
     site.run("destroy --yes").exits(0).prints("Destroyed: 2 objects");
+}
+
+#[test]
+fn the_environment_can_forbid_pruning_in_the_release_that_a_manifest_leaves() {
+    let Some(site) = Site::in_namespace("forbidden") else { return };
+    let render = |apply: &str, more: &str| {
+        let manifests = format!("manifests: [{{name: a, type: yaml, path: a.yaml}}, {more}]");
+        let files = ["a", "b", "c"].map(|name| (name, site.menu(name, 1)));
+        let files = files.each_ref().map(|(name, text)| (*name, text.as_str()));
+        site.render(
+            &format!("environments: {{default: {{apply: {apply}}}}}\n  {manifests}"),
+            &files,
+        );
+    };
+    render(
+        "{prune: true}",
+        "{name: b, type: yaml, path: b.yaml}, {name: c, type: yaml, path: c.yaml, apply: {prune: true}}",
+    );
+    site.run("apply").exits(0);
+    render("{prune: false}", "");
+    site.run("apply --prune").exits(0).prints("keep    ConfigMap forbidden/b (`prune: false`)");
+    assert_eq!(site.names("configmaps"), "a b");
+}
+
+#[test]
+fn a_manifest_that_leaves_runs_until_its_replacement_does() {
+    let Some(site) = Site::in_namespace("renamed") else { return };
+    let [a, b] = ["a", "b"].map(|name| config_map(name, ""));
+    let rest = ("rest", "", &[&*a, &*b][..]);
+    site.declare(&[rest, ("old", "", &[&deployment("old", 1)])]);
+    site.run("apply").exits(0);
+    site.declare(&[rest, ("new", "apply: {wait: true}", &[&deployment("new", 1)])]);
+    for _ in 0..2 {
+        site.run("apply --prune --timeout 50ms").exits(2).says("`old` is not pruned until `new`");
+    }
+    site.declare(&[rest, ("new", "", &[&deployment("new", 1)])]);
+    site.run("apply --prune").exits(0);
+    assert_eq!(site.names("deployments"), "new");
 }

@@ -192,3 +192,23 @@ fn a_manifest_that_leaves_while_suspended_keeps_its_objects() {
     site.declare(&[rest]);
     site.run("apply").exits(0).prints("1 destroyed");
 }
+
+#[test]
+fn force_knows_each_way_of_saying_immutable() {
+    let Some(site) = Site::in_namespace("phrases") else { return };
+    for version in 1..3 {
+        let objects = [
+            format!(
+                "{{apiVersion: storage.k8s.io/v1, kind: StorageClass, metadata: {{name: NAME}}, provisioner: a.example/v{version}}}"
+            ),
+            format!(
+                "{{apiVersion: scheduling.k8s.io/v1, kind: PriorityClass, metadata: {{name: NAME}}, value: {version}}}"
+            ),
+            format!(
+                "{{apiVersion: v1, kind: Pod, metadata: {{name: a}}, spec: {{containers: [{{name: c{version}, image: i}}]}}}}"
+            ),
+        ];
+        site.declare(&[("app", "apply: {force: true}", &objects.each_ref().map(String::as_str))]);
+        site.run("apply").exits(0).prints(if version == 1 { "3 added" } else { "3 changed" });
+    }
+}

@@ -21,6 +21,7 @@ fn install(site: &Site) {
 #[test]
 fn ten_steps_from_no_crd_to_destroy() {
     let Some(site) = Site::new("ten") else { return };
+    let _apis = Cluster::keep_apis_up();
     declare(&site, Some(2));
 
     site.run("plan")

@@ -313,13 +313,12 @@ fn a_rejected_object_holds_back_only_its_manifest_and_new_releases_of_what_follo
         site.tamper();
         release(bad, version, &["apart"]);
         running.signal("HUP");
-        running.until("going on without `bad`, `follower`,");
         running.until("in manifest `bad`");
-        running.until("cannot reconcile");
+        running.until("failing: `bad`, `follower`");
         let versions = ["bad", "a", "follower", "apart", "old"].map(|name| site.version(name));
-        assert_eq!(versions, [1, 1, 1, version, 1].map(Some));
+        assert_eq!(versions, [Some(1), Some(1), Some(1), Some(version), None]);
     }
     release("", 3, &["apart"]);
     running.signal("HUP");
-    running.until("0 added, 2 changed, 1 destroyed");
+    running.until("0 added, 2 changed, 0 destroyed");
 }

@@ -6,7 +6,7 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::OnceLock;
+use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use serde_json::{Value, json};
 
@@ -16,6 +16,9 @@ use super::{Run, Sandbox, has_real_tools, repository};
 const CONTROLLERS: &str = "namespace-controller,garbage-collector-controller";
 /// Says where the cluster is, and lasts until this process, and so its standard input, ends.
 const ATTEND: &str = r#"echo "$KUBECONFIG"; kubectl proxy --port 0 & cat >/dev/null; kill $!"#;
+
+/// While an API of the cluster is down, no test can know what a Namespace holds.
+static APIS: RwLock<()> = RwLock::new(());
 
 pub struct Cluster {
     kubeconfig: PathBuf,
@@ -44,6 +47,16 @@ impl Cluster {
         let kubeconfig = lines.next()?.ok()?.into();
         let plain_host = lines.next()?.ok()?.strip_prefix("Starting to serve on ")?.into();
         Some(Self { kubeconfig, plain_host, _script: script })
+    }
+
+    /// For a test that deletes a Namespace.
+    pub fn keep_apis_up() -> RwLockReadGuard<'static, ()> {
+        APIS.read().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// For a test that takes an API down.
+    pub fn allow_an_outage() -> RwLockWriteGuard<'static, ()> {
+        APIS.write().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// An administrator's, whose context is `throwaway`.

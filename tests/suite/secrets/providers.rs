@@ -149,7 +149,7 @@ fn a_value_that_cannot_be_had_stops_the_run_before_any_write() {
     };
     with("--secrets-dir linked").exits(2).says("leads outside the project");
     with("--secrets-dir /").exits(2).says("is no project");
-    with("--secrets-dir linked --allow-path local.env").exits(0);
+    with("--secrets-dir linked --allow-path local.env --allow-destructive").exits(0);
 }
 
 #[test]

@@ -98,6 +98,7 @@ fn a_project_of_all_five_types_goes_from_render_to_destroy() {
     sandbox.run("render -f guarded.yaml").exits(0).says("must match the whole name");
     run("destroy --yes").exits(2).says("throwaway");
     sandbox.run("render").exits(0);
+    let _apis = Cluster::keep_apis_up();
     run("destroy --yes").exits(0);
     for object in ["secret db", "configmap menu", "configmap small", "configmap remote"] {
         assert_eq!(cluster.get(&format!("{object} -n five")), None);
@@ -130,8 +131,14 @@ fn projects_without_a_name_leave_each_other_alone() {
     let exists = |name: &str| cluster.get(&format!("configmap {name}")).is_some();
     let north = unnamed("north", &["north-a"]);
     run(&north, "apply").exits(0);
-    run(&unnamed("south", &["south-a", "south-b", "south-c"]), "apply --prune").exits(0);
-    let south = unnamed("south", &["south-a", "south-b"]);
+    let south = unnamed("south", &["south-a", "south-b", "south-c"]);
+    run(&south, "apply --prune").exits(0);
+    let overlapping = unnamed("south", &["south-a", "south-b"]);
+    run(&overlapping, "apply --prune")
+        .exits(2)
+        .says("applied from another repository or directory");
+    south.write("kustomization.yaml", overlapping.read("kustomization.yaml"));
+    south.run("render").exits(0);
     run(&south, "apply --prune").exits(0);
     assert!(exists("north-a") && !exists("south-c"));
     run(&south, "state diff").exits(0);

@@ -5,13 +5,15 @@ use std::cmp::Reverse;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::marks::{self, Retention};
-use super::order::{self, Stage};
-use super::report::{Action, Line, Subject};
-use super::session::Session;
-use super::state::{State, Unread};
-use super::wanted::identity;
+use super::cascade::stays;
+use crate::apply::marks::{self, Retention};
+use crate::apply::order::{self, Stage};
+use crate::apply::report::{Action, Line, Subject};
+use crate::apply::session::Session;
+use crate::apply::state::State;
+use crate::apply::wanted::identity;
 use crate::cluster::{ApiResource, Target, items_at, text_at};
+use crate::diagnostic::Diagnostic;
 use crate::index::DeletionPolicy;
 
 /// The server refuses to delete the first three, and makes the last again.
@@ -23,6 +25,7 @@ pub struct Owned {
     pub cluster: usize,
     pub target: Target,
     pub uid: String,
+    pub version: String,
     pub manifest: String,
     /// It has a finalizer that is not one of Kubernetes' own.
     pub needs_an_operator: bool,
@@ -40,6 +43,7 @@ impl Owned {
             cluster,
             target,
             uid: text_at(live, "/metadata/uid").into(),
+            version: text_at(live, "/metadata/resourceVersion").into(),
             manifest: marks::manifest(live).into(),
             needs_an_operator: finalizers.any(|name| is_custom || !name.contains("kubernetes.io/")),
             is_terminating: !text_at(live, "/metadata/deletionTimestamp").is_empty(),
@@ -49,7 +53,8 @@ impl Owned {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// From the least careful to the most.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
     Deleted,
     /// It would be with `--prune`.
@@ -65,6 +70,12 @@ pub struct Removal {
     pub awaits_termination: bool,
     /// Removals of one rank go together, the highest first.
     pub rank: (bool, usize, Stage),
+    /// Deleting it destroys what no source can bring back.
+    pub holds_data: bool,
+    /// It holds data, and the run is not allowed to destroy that.
+    pub lacks_consent: bool,
+    /// The objection to a run that deletes most of the environment.
+    pub wholesale: Option<Diagnostic>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -93,7 +104,7 @@ pub fn removals<'a>(
     session: &Session,
     owned: impl IntoIterator<Item = Owned>,
     declared: impl IntoIterator<Item = &'a Target>,
-    state: &Result<State, Unread>,
+    state: Option<&State>,
     purpose: Purpose,
 ) -> Vec<Removal> {
     let mut staying: Vec<Target> = declared.into_iter().cloned().collect();
@@ -106,12 +117,13 @@ pub fn removals<'a>(
         let at = positions.get(owned.manifest.as_str()).copied();
         let manifest = at.map(|at| &session.manifests[at]);
         let is_within = manifest.map_or(!session.is_narrowed(), |it| {
-            it.is_active() && session.is_same_server(it.cluster, owned.cluster)
+            it.is_within() && session.is_same_server(it.cluster, owned.cluster)
         });
         if !is_within {
             staying.push(owned.target);
         } else {
-            let retention = manifest.map_or(owned.retention, |it| Retention::of(&it.settings));
+            let retention = manifest
+                .map_or(owned.retention, |it| Retention::within(it, owned.target.resource()));
             let is_whole = manifest.is_none() || purpose == Purpose::Destroy;
             let stage = order::stage(owned.target.resource());
             let is_permanent = order::is_namespace(owned.target.resource())
@@ -119,11 +131,12 @@ pub fn removals<'a>(
             let asked = purpose != Purpose::Prune { asked: false };
             let suspension = match state {
                 _ if manifest.is_some() => None,
-                Ok(state) => state.is_suspended(&owned.manifest).then_some("was suspended"),
-                Err(Unread::Failed) => Some("may have been suspended"),
-                Err(Unread::Forbidden) => None,
+                Some(state) => state.is_suspended(&owned.manifest).then_some("was suspended"),
+                None => Some("may have been suspended"),
             };
-            let fate = match (&owned.protected_by, fate(retention, is_whole, asked)) {
+            let now = manifest.map_or_else(|| inherited(session, state, &owned), |_| retention);
+            let by_settings = fate(retention, is_whole, asked).max(fate(now, is_whole, asked));
+            let fate = match (&owned.protected_by, by_settings) {
                 (Some(mark), _) => Fate::Kept(mark.clone()),
                 _ if let Some(why) = suspension => Fate::Kept(format!("its manifest {why}")),
                 _ if is_permanent => Fate::Kept("every cluster has it".into()),
@@ -139,9 +152,12 @@ pub fn removals<'a>(
                     && retention.deletion_policy == DeletionPolicy::WaitForTermination,
                 rank: match stage {
                     Stage::Foundations => (false, 0, stage),
-                    _ => (true, manifest.map_or(usize::MAX, |it| it.layer), stage),
+                    _ => (true, at.map_or(usize::MAX, |at| session.board.graph.depths[at]), stage),
                 },
                 manifest: at,
+                holds_data: false,
+                lacks_consent: false,
+                wholesale: None,
                 owned,
             });
         }
@@ -149,6 +165,27 @@ pub fn removals<'a>(
     spare_holders(&mut removals, &staying);
     removals.sort_by_cached_key(|it| Reverse((it.rank, identity(&it.owned.target))));
     removals
+}
+
+/// What a manifest that has left would have now: the environment may have changed as it left.
+fn inherited(session: &Session, state: Option<&State>, owned: &Owned) -> Retention {
+    let environment = &session.source.index.apply;
+    match state.and_then(|state| state.get(&owned.manifest)?.context.own) {
+        Some(own) => Retention {
+            prune: own.prune.or(environment.prune),
+            deletion_policy: own
+                .deletion_policy
+                .or(environment.deletion_policy)
+                .unwrap_or_default(),
+        },
+        // It is not known what the manifest had set for itself, so only what keeps objects counts.
+        None => Retention {
+            prune: environment.prune.filter(|prunes| !prunes).or(owned.retention.prune),
+            deletion_policy: (environment.deletion_policy)
+                .filter(|policy| *policy == DeletionPolicy::Orphan)
+                .unwrap_or(owned.retention.deletion_policy),
+        },
+    }
 }
 
 /// Deleting a Namespace or a CustomResourceDefinition takes along all that it holds.
@@ -169,9 +206,7 @@ pub fn spare_holders(removals: &mut [Removal], staying: &[Target]) {
         let target = &removal.owned.target;
         match held.get(&(order::is_namespace(target.resource()), target.name().to_owned())) {
             _ if matches!(removal.fate, Fate::Kept(_)) => {}
-            Some((inside, true)) => {
-                removal.fate = Fate::Kept(format!("it holds {inside}, which stays"))
-            }
+            Some((inside, true)) => removal.fate = Fate::Kept(stays(inside)),
             Some((_, false)) => removal.fate = Fate::Unasked,
             None => {}
         }
@@ -189,6 +224,10 @@ pub fn news(removals: &[Removal]) -> impl Iterator<Item = &Removal> {
 }
 
 impl Removal {
+    pub fn is_allowed(&self) -> bool {
+        !self.lacks_consent && self.wholesale.is_none()
+    }
+
     pub fn line(&self) -> Line {
         let line =
             |action| Line::new(action, Subject::new(&self.owned.manifest, &self.owned.target));

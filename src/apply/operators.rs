@@ -1,0 +1,60 @@
+//! Kinds that no definition in the source brings, but that an operator is going to make.
+
+use serde_json::Value;
+
+use super::order::Stage;
+use super::plan::Wanted;
+use super::session::Session;
+use super::wanted::Support;
+use crate::cluster::{ApiResource, text_at};
+use crate::schema::Scopes;
+
+/// Objects that an operator turns into a CustomResourceDefinition, and where each names the kind.
+const TEMPLATES: [(&str, &str); 4] = [
+    ("ConstraintTemplate", "/spec/crd/spec/names/kind"),
+    ("CompositeResourceDefinition", "/spec/names/kind"),
+    ("CompositeResourceDefinition", "/spec/claimNames/kind"),
+    ("ResourceGraphDefinition", "/spec/schema/kind"),
+];
+
+/// Marks the objects of such kinds as `Expected`. Any other unknown kind stays a mistake, which is
+/// refused before the first write.
+pub fn expect_kinds(session: &Session, wanted: &mut [Wanted]) {
+    let writes: Vec<bool> =
+        wanted.iter().map(|one| one.steps.iter().any(|it| it.writes())).collect();
+    for one in wanted {
+        let mut unknown =
+            one.steps.iter_mut().filter(|it| it.object.support == Support::Absent).peekable();
+        if unknown.peek().is_none() {
+            continue;
+        }
+        let ancestors = session.board.graph.ancestors(one.manifest);
+        let discovery = &session.clusters[session.manifests[one.manifest].cluster].discovery;
+        for step in unknown {
+            let kind = step.object.target.resource().clone();
+            let may_bring = |(at, is_named): &(usize, bool)| {
+                let manifest = &session.manifests[*at];
+                let mut checks = manifest.settings.health_checks.iter().flatten();
+                let awaits_it = checks.any(|check| {
+                    check.kind == "CustomResourceDefinition"
+                        && check.name.split_once('.').is_some_and(|name| name.1 == kind.group())
+                });
+                manifest.is_active() && (awaits_it || (*is_named && writes[*at]))
+            };
+            let is_custom = kind.group().contains('.')
+                && Scopes::default().get(kind.group(), kind.kind()).is_none()
+                && discovery.versions(kind.group(), kind.kind()).is_empty();
+            let has_a_template = session.source.objects.iter().any(|it| makes(&it.body, &kind));
+            if is_custom && (has_a_template || ancestors.iter().any(may_bring)) {
+                step.object.support = Support::Expected;
+                if has_a_template && step.event.is_none() {
+                    step.slot.1 = Stage::OfTemplates;
+                }
+            }
+        }
+    }
+}
+
+fn makes(object: &Value, kind: &ApiResource) -> bool {
+    TEMPLATES.iter().any(|(own, at)| object["kind"] == *own && text_at(object, at) == kind.kind())
+}

@@ -1,0 +1,145 @@
+//! What an environment owns, what of that is to go, and deleting it.
+
+pub mod cascade;
+mod consent;
+mod namesakes;
+mod orphans;
+mod remove;
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashSet;
+
+use self::cascade::{Cascade, Reach};
+pub use self::orphans::Owned;
+use self::orphans::{Fate, Purpose, Removal};
+pub use self::remove::{Pruner, destroy};
+use super::live::{self, Depth, Observed};
+use super::refusal;
+use super::report::{Failure, Line};
+use super::session::Session;
+use super::state::State;
+use super::wanted::{self, Address, identity};
+use crate::cluster::{Target, text_at};
+use crate::diagnostic::Diagnostic;
+
+/// One view for all manifests, so that none prunes an object that has moved to another.
+pub struct Ownership {
+    /// In the order of deletion.
+    removals: Vec<Removal>,
+    /// Signs that the owner's name stands for another project or copy too.
+    pub rivalry: Vec<Diagnostic>,
+    /// Some kind could not be listed.
+    is_blind: bool,
+}
+
+impl Ownership {
+    pub async fn for_pruning(
+        session: &Session<'_>,
+        observed: Observed,
+        declared: &[Address],
+        state: Option<&State>,
+    ) -> Self {
+        let Observed { owned, bound, is_blind, .. } = observed;
+        let owned: Vec<Owned> = owned.into_values().collect();
+        let count = owned.iter().filter(|owned| !owned.is_terminating).count();
+        let rivalry = match session.policy.adopt {
+            true => Vec::new(),
+            false => namesakes::find(session, &owned, declared, state),
+        };
+        let unbound = owned.into_iter().filter(|owned| !bound.contains(&owned.uid));
+        let (targets, purpose) =
+            (declared.iter().map(|it| &it.target), Purpose::Prune { asked: session.policy.prune });
+        let mut removals = orphans::removals(session, unbound, targets, state, purpose);
+        look_inside(session, &mut removals).await;
+        if !session.policy.allow_destructive {
+            consent::withhold(&mut removals, declared, count);
+        }
+        removals.retain(|it| it.manifest.is_none_or(|at| session.manifests[at].is_due));
+        Self { removals, rivalry, is_blind }
+    }
+
+    /// All that the selected manifests own. No secret is read, and no kind need be served.
+    pub async fn for_destroying(
+        session: &Session<'_>,
+        state: Option<&State>,
+    ) -> Result<Self, Failure> {
+        for manifest in session.manifests.iter().filter(|it| it.selected && it.is_suspended()) {
+            session
+                .warn(refusal(format!("`{}` is suspended, so its objects stay", manifest.name())));
+        }
+        let objects = wanted::bind(session)?;
+        let declared = wanted::addresses(&objects);
+        let (going, staying): (Vec<_>, Vec<_>) =
+            objects.into_iter().partition(|object| session.manifests[object.manifest].is_active());
+        let Observed { owned, faults, is_blind, .. } =
+            live::observe(session, &going, Depth::Metadata).await?;
+        Failure::unless_empty(faults.into_iter().map(|(_, error)| error))?;
+        let (doubtful, owned) = split_by_doubt(session, owned.into_values(), &declared);
+        Failure::unless_empty(namesakes::find(session, &owned, &declared, state))?;
+        let staying =
+            staying.iter().map(|it| &it.target).chain(doubtful.iter().map(|it| &it.target));
+        let mut removals = orphans::removals(session, owned, staying, state, Purpose::Destroy);
+        look_inside(session, &mut removals).await;
+        Ok(Self { removals, rivalry: Vec::new(), is_blind })
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Line> {
+        orphans::news(&self.removals).map(Removal::line)
+    }
+
+    /// Why the run needs a flag that it lacks.
+    pub fn objections(&self) -> Vec<Diagnostic> {
+        [self.rivalry.clone(), consent::objections(self.removals.iter())].concat()
+    }
+
+    /// The manifests that have left the source, and have objects that are to go.
+    pub fn departed(&self) -> impl Iterator<Item = &str> {
+        let doomed =
+            self.removals.iter().filter(|it| it.manifest.is_none() && it.fate == Fate::Deleted);
+        doomed.map(|it| it.owned.manifest.as_str()).collect::<BTreeSet<_>>().into_iter()
+    }
+}
+
+/// Keeps whatever would take along an object that is not itself to go.
+async fn look_inside(session: &Session<'_>, removals: &mut [Removal]) {
+    let is_going = |removal: &&Removal| !matches!(removal.fate, Fate::Kept(_));
+    let mut going: FxHashSet<String> =
+        removals.iter().filter(is_going).map(|it| it.owned.uid.clone()).collect();
+    let (mut cascade, mut kept) = (Cascade::new(session), Vec::<Target>::new());
+    // Namespaces and definitions come last, by when the fate of all that they hold is known.
+    for removal in removals.iter_mut().filter(|it| is_going(&&**it) && !it.owned.is_terminating) {
+        let Owned { cluster, target, uid, .. } = &removal.owned;
+        let goes = |live: &_| going.contains(text_at(live, "/metadata/uid"));
+        match cascade.reach(*cluster, target, uid, &goes).await {
+            Reach::Harmless => {}
+            Reach::Data => removal.holds_data = true,
+            Reach::Barred(why) => {
+                going.remove(uid);
+                kept.push(target.clone());
+                removal.fate = Fate::Kept(why);
+            }
+        }
+    }
+    orphans::spare_holders(removals, &kept);
+}
+
+/// Tazuna projects without a name share an owner, and may have manifests of one name too. As in
+/// Tazuna, each destroys only what it declares.
+fn split_by_doubt(
+    session: &Session,
+    owned: impl Iterator<Item = Owned>,
+    declared: &[Address],
+) -> (Vec<Owned>, Vec<Owned>) {
+    let declared: FxHashSet<_> = declared.iter().map(|it| identity(&it.target)).collect();
+    let (doubtful, sure): (Vec<_>, Vec<_>) = owned.partition(|owned| {
+        session.source.index.is_partial
+            && !declared.contains(&identity(&owned.target))
+            && session.manifests.iter().any(|it| it.is_active() && it.name() == owned.manifest)
+    });
+    for target in doubtful.iter().map(|owned| &owned.target) {
+        let message = format!("{target} is passed over: it may be another project's");
+        session.warn(refusal(message).hint("if it is this one's, `apply --prune` deletes it"));
+    }
+    (doubtful, sure)
+}

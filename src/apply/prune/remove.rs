@@ -1,0 +1,270 @@
+//! Deletes: what has left the source, or with `destroy` all of an environment.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use futures::future::join_all;
+use rustc_hash::FxHashSet;
+use tokio::sync::watch;
+
+use super::cascade::{Cascade, Reach};
+use super::orphans::{Fate, Owned, Removal, definition_of};
+use super::{Ownership, consent};
+use crate::apply::options::Mode;
+use crate::apply::order::{self, Stage};
+use crate::apply::report::{Event, Failure};
+use crate::apply::session::Session;
+use crate::apply::state::State;
+use crate::apply::{at_once, causes, fields, marks, refusal};
+use crate::cluster::readiness::wait_gone;
+use crate::cluster::{Client, DeleteOptions, text_at};
+use crate::diagnostic::{Diagnostic, Result};
+
+/// How long an operator gets to finalize its resources before it is deleted itself.
+const TIME_TO_FINALIZE: Duration = Duration::from_secs(60);
+/// How often a deletion starts again because a controller has just written the object.
+const ATTEMPTS: usize = 5;
+
+/// The removals of one manifest that go together.
+struct Batch<'o> {
+    removals: Vec<&'o Removal>,
+    /// Whether all have gone, once that is known.
+    outcome: watch::Sender<Option<bool>>,
+}
+
+impl Batch<'_> {
+    fn manifest(&self) -> &str {
+        &self.removals[0].owned.manifest
+    }
+
+    fn may_hold_an_operator(&self) -> bool {
+        let is_namespace = |it: &&Removal| order::is_namespace(it.owned.target.resource());
+        self.removals[0].rank.2 == Stage::Workloads || self.removals.iter().any(is_namespace)
+    }
+
+    /// Whether it must not go while `earlier` is there.
+    fn needs(&self, earlier: &Self) -> bool {
+        let holds = |inside: &Owned| {
+            let holders = [inside.target.namespace(), &definition_of(inside.target.resource())];
+            self.removals.iter().any(|it| holders.contains(&it.owned.target.name()))
+        };
+        let (is_foundation, may_finalize) =
+            (self.removals[0].rank.2 == Stage::Foundations, self.may_hold_an_operator());
+        let mut others = earlier.removals.iter().map(|it| &it.owned);
+        others.any(|it| (is_foundation && holds(it)) || (may_finalize && it.needs_an_operator))
+    }
+}
+
+pub struct Pruner<'s, 'a> {
+    session: &'s Session<'a>,
+    ownership: &'s Ownership,
+    /// In the order of deletion.
+    batches: Vec<Batch<'s>>,
+    /// The uids of what has been deleted.
+    gone: RefCell<FxHashSet<&'s str>>,
+}
+
+/// Gives the number deleted.
+pub async fn destroy(
+    session: &Session<'_>,
+    ownership: &Ownership,
+    state: Option<&State>,
+) -> Result<usize, Failure> {
+    let pruner = Pruner::new(session, ownership);
+    let names: FxHashSet<&str> = pruner.batches.iter().map(Batch::manifest).collect();
+    let outcomes = join_all(names.into_iter().map(|name| pruner.prune_unless(false, name))).await;
+    let count = outcomes.iter().map(|(count, _)| count).sum();
+    Failure::unless_empty(outcomes.into_iter().flat_map(|(_, errors)| errors))?;
+    for manifest in session.manifests.iter().filter(|manifest| manifest.is_active()) {
+        forget(session, state, manifest.name()).await;
+    }
+    pruner.forget_departed(state).await;
+    Ok(count)
+}
+
+impl<'s, 'a> Pruner<'s, 'a> {
+    pub fn new(session: &'s Session<'a>, ownership: &'s Ownership) -> Self {
+        let doomed: Vec<_> =
+            ownership.removals.iter().filter(|it| it.fate == Fate::Deleted).collect();
+        let mut batches = Vec::new();
+        for rank in doomed.chunk_by(|a, b| a.rank == b.rank) {
+            let mut by_manifest: BTreeMap<_, Vec<_>> = BTreeMap::new();
+            rank.iter().for_each(|it| by_manifest.entry(&it.owned.manifest).or_default().push(*it));
+            let batch = |removals| Batch { removals, outcome: watch::Sender::new(None) };
+            batches.extend(by_manifest.into_values().map(batch));
+        }
+        Self { session, ownership, batches, gone: RefCell::default() }
+    }
+
+    fn batches_of(&self, manifest: &str) -> impl Iterator<Item = &Batch<'s>> + Clone {
+        self.batches.iter().filter(move |batch| batch.manifest() == manifest)
+    }
+
+    pub fn has_work(&self, manifest: &str) -> bool {
+        self.batches_of(manifest).next().is_some()
+    }
+
+    /// Tells the other manifests that what is left of this one's objects stays.
+    pub fn abandon(&self, manifest: &str) {
+        for batch in self.batches_of(manifest) {
+            batch.outcome.send_modify(|outcome| _ = outcome.get_or_insert(false));
+        }
+    }
+
+    /// Gives the number deleted, and what went wrong. A deletion that lacks consent holds up no other.
+    pub async fn prune_unless(&self, is_held: bool, manifest: &str) -> (usize, Vec<Diagnostic>) {
+        let (mut count, mut errors) = (0, Vec::new());
+        for batch in self.batches_of(manifest).filter(|_| !is_held) {
+            if let Some(blocker) = self.await_turn(batch).await {
+                let note = format!("`{manifest}` is not pruned further until `{blocker}` has been");
+                self.session.progress(&note);
+                break;
+            }
+            let rank = batch.removals[0].rank;
+            let is_hurried = self
+                .batches
+                .iter()
+                .any(|it| it.removals[0].rank < rank && it.may_hold_an_operator());
+            let allowed = batch.removals.iter().filter(|it| it.is_allowed());
+            let outcomes = at_once(allowed.clone().map(|it| self.remove(it, is_hurried))).await;
+            count += outcomes.iter().filter(|outcome| **outcome == Ok(true)).count();
+            let is_whole = outcomes.len() == batch.removals.len();
+            errors = causes::grouped(
+                allowed
+                    .zip(outcomes)
+                    .filter_map(|(it, outcome)| Some((&it.owned.target, outcome.err()?))),
+            );
+            if !errors.is_empty() {
+                break;
+            }
+            batch.outcome.send_replace(Some(is_whole));
+        }
+        self.abandon(manifest);
+        errors.extend(consent::objections(
+            self.batches_of(manifest).flat_map(|it| it.removals.iter().copied()),
+        ));
+        (count, errors)
+    }
+
+    /// A one-off run keeps the whole order. Gives the manifest whose failure keeps the batch, if any.
+    async fn await_turn(&self, batch: &Batch<'_>) -> Option<&str> {
+        for earlier in
+            self.batches.iter().take_while(|it| it.removals[0].rank > batch.removals[0].rank)
+        {
+            let is_needed = batch.needs(earlier);
+            if is_needed || self.session.mode == Mode::Once {
+                let mut outcome = earlier.outcome.subscribe();
+                let has_gone =
+                    outcome.wait_for(Option::is_some).await.is_ok_and(|it| *it == Some(true));
+                if is_needed && !has_gone {
+                    return Some(earlier.manifest());
+                }
+            }
+        }
+        None
+    }
+
+    /// False if it is no longer this owner's to delete, or was deleted before. `is_hurried` says that
+    /// its operator may go later in the run.
+    async fn remove(&self, removal: &'s Removal, is_hurried: bool) -> Result<bool> {
+        let (session, owned, target) = (self.session, &removal.owned, &removal.owned.target);
+        let client = match removal.manifest {
+            Some(at) => session.client_of(at).clone(),
+            None => session.client_for_removed(owned.cluster)?,
+        };
+        if !owned.is_terminating {
+            if let Some(why) = self.delete(&client, owned).await? {
+                session.warn(refusal(format!("{target} stays: {why}")));
+                return Ok(false);
+            }
+            session.report(Event::Done(&removal.line()));
+        }
+        self.gone.borrow_mut().insert(&owned.uid);
+        let (gone, timeout) =
+            ([(target.clone(), owned.uid.clone())], session.timeout(removal.manifest));
+        if session.policy.wait || removal.awaits_termination {
+            wait_gone(&client, &gone, timeout).await?;
+        } else if owned.needs_an_operator && is_hurried {
+            let note = "what comes next may hold the operator that finalizes it; run this again once it has gone";
+            wait_gone(&client, &gone, timeout.min(TIME_TO_FINALIZE))
+                .await
+                .map_err(|it| it.note(note))?;
+        }
+        Ok(!owned.is_terminating)
+    }
+
+    /// Minutes may have passed since the sweep, so all is looked at again. Gives a reason to keep it.
+    async fn delete(&self, client: &dyn Client, owned: &Owned) -> Result<Option<String>> {
+        let (target, owner) = (&owned.target, &self.session.source.owner);
+        let goes = |live: &_| self.gone.borrow().contains(text_at(live, "/metadata/uid"));
+        if order::is_foundation(target.resource())
+            && let Reach::Barred(why) =
+                Cascade::new(self.session).reach(owned.cluster, target, &owned.uid, &goes).await
+        {
+            return Ok(Some(why));
+        }
+        for attempt in 1.. {
+            let version = match client.get(target).await {
+                Ok(None) => break,
+                // Adoption keeps the uid.
+                Ok(Some(live))
+                    if fields::is_provably_ours(&live, owner)
+                        && live["metadata"]["uid"] == *owned.uid
+                        && marks::manifest(&live) == owned.manifest
+                        && marks::protection(&live).is_none() =>
+                {
+                    text_at(&live, "/metadata/resourceVersion").to_owned()
+                }
+                Ok(Some(_)) => return Ok(Some("another has claimed it since the plan".into())),
+                Err(error) if error.is_forbidden() => owned.version.clone(),
+                Err(error) => return Err(error.diagnostic(format!("read {target}"))),
+            };
+            let (uid, resource_version) = (Some(owned.uid.clone()), Some(version));
+            match client
+                .delete(
+                    target,
+                    &DeleteOptions { uid, resource_version, ..DeleteOptions::default() },
+                )
+                .await
+            {
+                Err(error) if error.is_conflict() && attempt < ATTEMPTS => {}
+                Err(error) => return Err(error.diagnostic(format!("delete {target}"))),
+                Ok(()) => break,
+            }
+        }
+        Ok(None)
+    }
+
+    /// Drops the records of manifests that are no longer declared and have nothing left to prune
+    /// or to protect.
+    pub async fn forget_departed(&self, state: Option<&State>) {
+        let session = self.session;
+        let Some(state) = state.filter(|_| !session.is_narrowed()) else { return };
+        for name in
+            state.manifests().filter(|name| session.manifests.iter().all(|it| it.name() != *name))
+        {
+            let is_suspended = state.is_suspended(name);
+            let lingers = (is_suspended && self.ownership.is_blind)
+                || self.ownership.removals.iter().filter(|it| it.owned.manifest == name).any(
+                    |it| match it.fate {
+                        Fate::Kept(_) => is_suspended,
+                        Fate::Unasked => true,
+                        Fate::Deleted => !self.gone.borrow().contains(&*it.owned.uid),
+                    },
+                );
+            if !lingers {
+                forget(session, Some(state), name).await;
+            } else if session.policy.adopt {
+                let moved = state.move_to(&session.home, name, session.source.place.as_ref()).await;
+                moved.unwrap_or_else(|error| session.warn(error));
+            }
+        }
+    }
+}
+
+async fn forget(session: &Session<'_>, state: Option<&State>, manifest: &str) {
+    if let Some(state) = state {
+        state.forget(&session.home, manifest).await.unwrap_or_else(|error| session.warn(error));
+    }
+}

@@ -1,0 +1,59 @@
+//! Projects and copies that would share an owner.
+
+use super::*;
+
+#[test]
+fn a_project_of_the_same_name_in_another_repository_is_refused() {
+    let Some([shop, clone, other]) = Site::in_namespace("twin")
+        .map(|it| [it, Site::new("twin").unwrap(), Site::new("twin").unwrap()])
+    else {
+        return;
+    };
+    let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| config_map(name, ""));
+    let remotes = [
+        (&shop, "git@git.example:acme/shop.git"),
+        (&clone, "https://git.example/acme/shop"),
+        (&other, "git@git.example:acme/till"),
+    ];
+    for (site, url) in remotes {
+        site.sandbox.write(".git/config", format!("[remote \"origin\"]\n\turl = {url}\n"));
+        site.declare(&[("app", "", &[&a, &b, &c])]);
+    }
+    shop.declare(&[("app", "", &[&a, &b, &c, &d])]);
+    shop.run("apply").exits(0);
+    for command in ["apply", "apply --prune", "destroy --yes"] {
+        other.run(command).exits(2).says("another project may be called `twin`");
+    }
+    clone.run("apply --prune").exits(0).prints("1 destroyed");
+}
+
+#[test]
+fn a_second_copy_in_another_namespace_is_refused_until_it_is_a_move() {
+    let Some(site) = Site::in_namespace("copied") else { return };
+    site.kubectl("create namespace copied-too");
+    let in_other =
+        |command: &str| site.run_exactly(&format!("{command} rendered/default -n copied-too"));
+    site.declare(&[("app", "", &[&config_map("menu", "")])]);
+    site.run("apply").exits(0);
+    site.declare(&[("app", "", &[&config_map("card", "")])]);
+    for command in ["apply", "destroy --yes"] {
+        in_other(command).exits(2).says("`copied.default` is in the namespace `copied`");
+    }
+    site.delete_state();
+    site.declare(&[("app", "", &[&config_map("menu", "")])]);
+    in_other("apply").exits(2).says("pass `-n copied`");
+    in_other("apply --adopt").exits(0);
+    in_other("apply --prune").exits(0).prints("destroy ConfigMap copied/menu");
+}
+
+#[test]
+fn another_environment_of_the_project_suggests_the_wrong_cluster() {
+    let Some(site) = Site::in_namespace("sibling") else { return };
+    let spec =
+        "environments: {prod: {}, dev: {}}\n  manifests: [{name: a, type: yaml, path: a.yaml}]";
+    site.render(spec, &[("a", &site.menu("a", 1))]);
+    site.run_exactly("apply rendered/prod").exits(0);
+    let refused =
+        site.run_exactly("apply rendered/dev").exits(2).says("is this the wrong cluster?");
+    assert!(!refused.stderr.contains("--adopt"), "{refused}");
+}

@@ -1,0 +1,77 @@
+//! A reconciler among manifests that are stuck, refused or swapped.
+
+use std::time::{Duration, Instant};
+
+use super::*;
+
+const STUCK: &str = "apply: {wait: true}";
+
+#[test]
+fn a_release_reaches_and_prunes_the_others_while_one_manifest_waits() {
+    let Some(site) = Site::in_namespace("unstuck") else { return };
+    let registry = Server::registry();
+    let never_ready = deployment("stuck", 1);
+    let stuck = ("stuck", STUCK, &[&*never_ready][..]);
+    let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| site.menu(name, 1));
+    let push = || site.sandbox.run(&format!("push oci://{}/shop", registry.host)).exits(0);
+    site.declare(&[stuck, ("web", "", &[&a, &b, &c]), ("old", "", &[&d])]);
+    push();
+    let arguments =
+        format!("reconcile oci://{}/shop:default -n NAME --prune --poll 300ms", registry.host);
+    let mut running = Running::start(site.applier(&arguments));
+    running.until("waiting for `stuck`");
+    registry.requests();
+    std::thread::sleep(Duration::from_secs(1));
+    assert!(registry.requests().iter().all(|it| it.is("HEAD", "/manifests/default")));
+
+    site.declare(&[stuck, ("web", "", &[&site.menu("a", 2), &b])]);
+    push();
+    let start = Instant::now();
+    running.until("destroyed ConfigMap");
+    running.until("destroyed ConfigMap");
+    eprintln!("the release was through after {:?}", start.elapsed());
+    assert_eq!((site.names("configmaps"), site.version("a")), ("a b".into(), Some(2)));
+}
+
+#[test]
+fn drift_is_repaired_beside_a_wait_and_beside_a_deletion_that_lacks_consent() {
+    let Some(site) = Site::in_namespace("busy-loop") else { return };
+    let (often, menu) = ("apply: {interval: 200ms}", site.menu("menu", 1));
+    let volume = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk},
+        spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
+    site.declare(&[("data", "", &[volume]), ("web", often, &[&menu])]);
+    site.run("apply").exits(0);
+    let never_ready = deployment("stuck", 1);
+    let stuck = ("stuck", STUCK, &[&*never_ready][..]);
+    site.declare(&[stuck, ("data", "", &[&site.menu("card", 1)]), ("web", often, &[&menu])]);
+    let mut running = site.start("reconcile --prune");
+    running.until("deleting PersistentVolumeClaim");
+    running.until("failing: `data`");
+    site.kubectl("delete configmap menu");
+    running.until("created ConfigMap busy-loop/menu");
+    assert_eq!(site.names("configmaps,persistentvolumeclaims"), "card menu disk");
+
+    let events =
+        "get events -n drench --field-selector involvedObject.name=LEASE -o jsonpath={..reason}";
+    let events = events.replace("LEASE", site.lease().rsplit('/').next().unwrap());
+    assert_eq!(site.cluster.kubectl(&events).exits(0).stdout, "ManifestFailed ReleaseFound");
+}
+
+#[test]
+fn a_source_of_another_environment_is_refused_and_no_round_succeeds_meanwhile() {
+    let Some(site) = Site::in_namespace("loyal") else { return };
+    site.declare(&[("app", "", &[&site.menu("a", 1)])]);
+    let mut running = site.start("reconcile --format json");
+    running.until(r#""outcome":"succeeded""#);
+    let index = "rendered/default/drench.index";
+    site.sandbox
+        .write(index, site.sandbox.read(index).replace("environment: default", "environment: dev"));
+    site.kubectl("delete configmap a");
+    running.signal("HUP");
+    running.until("the source is now that of `loyal.dev`");
+    assert!(running.until(r#""outcome""#).contains(r#""outcome":"failed""#));
+    assert_eq!(
+        site.get("configmap a").unwrap()["metadata"]["labels"]["drench/owner"],
+        "loyal.default"
+    );
+}

@@ -1,0 +1,60 @@
+//! Adopting what another tool deployed, to the end.
+
+use super::*;
+use crate::harness::has_real_tools;
+
+#[test]
+fn fields_that_go_do_not_count_against_the_new_ones() {
+    let Some(site) = Site::in_namespace("swapped") else { return };
+    let web = |volume: &str| {
+        deployment("web", 1)
+            .replace("containers:", &format!("volumes: [{{name: v, {volume}}}], containers:"))
+    };
+    site.send("create --field-manager helm-controller", &[&web("configMap: {name: a}")]);
+    site.declare(&[("app", "", &[&web("secret: {secretName: a}")])]);
+    site.run("plan").exits(2).says("belongs to Flux");
+    site.run("apply --adopt")
+        .exits(0)
+        .prints("- spec.template.spec.volumes[name=v].configMap.name");
+    assert_eq!(site.run("plan").exits(0).stdout, NOTHING);
+}
+
+#[test]
+fn a_takeover_that_would_drop_an_immutable_field_is_rejected_before_any_write() {
+    let Some(site) = Site::in_namespace("rigid") else { return };
+    let secret = |fields: &str| {
+        format!("{{apiVersion: v1, kind: Secret, metadata: {{name: till}}, {fields}}}")
+    };
+    site.send("apply --server-side", &[&secret("type: acme.example/pin")]);
+    site.declare(&[("app", "", &[&config_map("menu", ""), &secret("data: {}")])]);
+    site.run("apply --adopt").exits(2).prints("Secret rigid/till [REJECTED]").says("immutable");
+    assert_eq!(site.names("configmaps"), "");
+}
+
+#[test]
+fn helm_uninstalls_only_what_was_not_adopted_and_the_plan_names_that() {
+    let Some(site) = Site::in_namespace("charted").filter(|_| has_real_tools(&["helm"])) else {
+        return;
+    };
+    let helm = |arguments: &str| {
+        let mut command = site.sandbox.program("helm", &format!("{arguments} -n charted"));
+        Run::of(command.env("KUBECONFIG", site.cluster.kubeconfig())).exits(0)
+    };
+    let (menu, card) = (config_map("menu", ""), config_map("card", ""));
+    let secret =
+        "{apiVersion: v1, kind: Secret, metadata: {name: till}, stringData: {pin: hunter2}}";
+    site.sandbox.write("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
+    for (name, object) in [("a", &*menu), ("b", secret), ("c", &*card)] {
+        site.sandbox
+            .write(&format!("chart/templates/{name}.yaml"), format!("# An object\n{object}"));
+    }
+    helm("install shop ./chart");
+    helm("upgrade shop ./chart");
+    site.declare(&[("one", "", &[&menu]), ("two", "", &[&card])]);
+    let plan =
+        site.run("plan --adopt").exits(1).says("`charted/shop` has 1 object that the source lacks");
+    assert!(plan.stderr.contains("Secret `till`") && !plan.stderr.contains("hunter2"), "{plan}");
+    site.run("apply --adopt").exits(0);
+    helm("uninstall shop");
+    assert_eq!(site.names("configmaps,secrets"), "card menu");
+}
