@@ -187,6 +187,10 @@ impl Resource {
 
     /// Requires all that a server needs in order to find it.
     pub fn check_address(&self) -> Result<()> {
+        self.check_address_parts().map_err(|error| error.rule(Rule::INVALID_OBJECT))
+    }
+
+    fn check_address_parts(&self) -> Result<()> {
         let identity = [self.api_version(), self.kind(), self.namespace(), self.name()];
         if self.is_encrypted() && identity.iter().any(|part| part.contains("ENC[")) {
             return Err(Diagnostic::error(

@@ -7,13 +7,15 @@ use crate::harness::Sandbox;
 /// Each of its warnings is of another sort: about a var, a file, a kind and an object.
 const PROJECT: &str = "\
 -- shop/app/kustomization.yaml --
-resources: [all.yaml]
+resources: [all.yaml, more.yaml]
 images: [{name: kiln, newTag: '2'}]
 patches: [{path: ports.yaml}]
 -- shop/app/all.yaml --
 {apiVersion: mill.example/v1, kind: Stone, metadata: {name: granite, namespace: a}}
 ---
 {apiVersion: v1, kind: Service, metadata: {name: door, namespace: a}, spec: {ports: [{name: a, port: 1}]}}
+-- shop/app/more.yaml --
+{apiVersion: mill.example/v1, kind: Stone, metadata: {name: slate, namespace: a}}
 -- shop/app/ports.yaml --
 apiVersion: v1
 kind: Service

@@ -1,6 +1,8 @@
 //! Findings about Flux's objects.
 
 rules! {
+    PLACEHOLDER_IN_TREE = "placeholder-in-tree", Error,
+        "An object would hold a placeholder, and the project lacks `secrets.allowPlaceholders`.";
     DROPPED_FLUX_SETTING = "dropped-flux-setting", Warning,
         "The tree does not carry a setting of a Flux object.";
     UNSET_SUBSTITUTION = "unset-substitution", Warning,

@@ -33,6 +33,8 @@ rules! {
         "A patch or image rule of an overlay matches nothing, and is not `optional`.";
     EMPTY_MANIFEST = "empty-manifest", Error,
         "A manifest has no objects, and lacks `allowEmpty`.";
+    INVALID_OBJECT = "invalid-object", Error,
+        "An object lacks an API version or a name by which a server can find it.";
     DUPLICATE_OBJECT = "duplicate-object", Error,
         "Two objects of an environment have one identity or one path.";
     EMPTY_ENVIRONMENT = "empty-environment", Refusal,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::Acceptances;
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{Diagnostic, Origin, Rule};
 use crate::inputs::remote::VENDOR_DIR;
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{Entry, Node};
@@ -20,10 +20,11 @@ impl Acceptances {
         let filter = few(kinds).zip(few(names));
         let filter =
             filter.map(|(kinds, names)| map([("kind", Some(kinds)), ("name", Some(names))]));
+        // A kind is told of once, at the first of its objects, and others would take its place.
+        let needs_place = filter.is_none() && finding.broken_rule() != Rule::UNKNOWN_SCOPE;
         // The name of a vendored file changes with its version.
-        let file =
-            self.file_of(finding).filter(|it| filter.is_none() && !it.starts_with(VENDOR_DIR));
-        let manifests = few(parts.manifests).filter(|_| filter.is_none() && file.is_none());
+        let file = self.file_of(finding).filter(|it| needs_place && !it.starts_with(VENDOR_DIR));
+        let manifests = few(parts.manifests).filter(|_| needs_place && file.is_none());
         let environments = few(parts.environments);
         let entry = map([
             ("rule", Some(text(finding.broken_rule().name()))),

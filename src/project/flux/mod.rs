@@ -18,7 +18,7 @@ use super::manifests::Manifest;
 use super::overlay_file::FilterSpec;
 use super::secrets::Plaintext;
 use super::{FILE_NAMES, Project, filter};
-use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted, listing};
 use crate::flux::{Cluster, Distribution, Expansion, FeatureGates, Flux, Id, Part};
 use crate::helm::Target;
 use crate::inputs::paths;
@@ -206,6 +206,7 @@ pub fn refuse_placeholders(environments: &[Environment]) -> Option<Diagnostic> {
     let within: Vec<_> = within.map(|environment| &environment.index.environment).collect();
     let hint = "give the values in `flux.standIns`, or leave what reads them to Flux with `flux.keep`; \
                 or, for a tree that is only to be reviewed, put this under `spec:` in the project file";
-    let error = Diagnostic::error(origin, message).within(&within, &[]).hint(hint);
+    let error = Diagnostic::error(origin, message).rule(Rule::PLACEHOLDER_IN_TREE);
+    let error = error.within(&within, &[]).hint(hint);
     Some(error.paste("  secrets:\n    allowPlaceholders: true\n".into()))
 }
