@@ -89,7 +89,7 @@ fn every_link_leads_somewhere() {
     let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
     let pages = markdown_pages().into_iter().map(|(name, _)| format!("docs/{name}"));
     let mut broken = Vec::new();
-    for name in pages.chain(["README.md".to_owned()]) {
+    for name in pages.chain(["README.md", "CHANGELOG.md"].map(String::from)) {
         for found in link.captures_iter(&page(&name)) {
             let path = match &found[1] {
                 "" => repository(&name),
