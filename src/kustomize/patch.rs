@@ -18,7 +18,7 @@ const METADATA_MAPS: [&str; 2] = ["labels", "annotations"];
 
 pub enum Patch {
     Merge {
-        content: Resource,
+        content: Box<Resource>,
         /// Without one, the patch's own identity picks the object.
         target: Option<Box<Selector>>,
         options: PatchOptions,
@@ -39,7 +39,7 @@ impl Patch {
             let source =
                 if is_inline(entry) { reader.inline(entry) } else { reader.text(entry)? };
             patches.extend(read_objects(&source)?.into_iter().map(|content| Self::Merge {
-                content: with_string_metadata(content),
+                content: with_string_metadata(content).into(),
                 target: None,
                 options: PatchOptions::default(),
             }));
@@ -95,7 +95,11 @@ impl Patch {
             .hint("give each its own entry under `patches`, or remove `target`"));
         }
         let patch = |content| Self::Merge {
-            content: if target.is_some() { with_string_metadata(content) } else { content },
+            content: Box::new(if target.is_some() {
+                with_string_metadata(content)
+            } else {
+                content
+            }),
             target: target.clone(),
             options: spec.options,
         };
@@ -148,7 +152,11 @@ impl Patch {
                 Some(_) => with_string_metadata(content),
                 None => content,
             };
-            Ok(Self::Merge { content, target: target.clone(), options: entry.options })
+            Ok(Self::Merge {
+                content: content.into(),
+                target: target.clone(),
+                options: entry.options,
+            })
         };
         entry.documents.iter().map(patch).collect()
     }

@@ -191,7 +191,7 @@ impl Project<'_> {
         installed: &mut Installed,
         sights: &mut [Sight],
     ) -> bool {
-        let needs = |at: usize| self.manifests[at].depends_on.iter().copied().collect();
+        let needs = |at: usize| self.manifests[at].depends_on.to_vec();
         let mut has_hidden = false;
         for at in names::topological(before.len(), needs).unwrap_or_default() {
             for Inquiry { release, installs, .. } in &before[at].inquiries {
