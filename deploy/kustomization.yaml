@@ -1,4 +1,4 @@
-# Runs `drench-apply reconcile` in a cluster. docs/reconcile.md says what to set.
+# Runs `drench-apply reconcile` in a cluster. docs/reference/reconcile.md says what to set.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: drench

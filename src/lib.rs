@@ -55,7 +55,7 @@ pub use apply::main as __drench_apply;
 #[doc(hidden)]
 pub use cli::main as __drench;
 
-// `docs/architecture.md` maps the modules, and a test holds their imports to it.
+// `docs/internals/architecture.md` maps the modules, and a test holds their imports to it.
 
 #[cfg(feature = "apply")]
 mod apply;

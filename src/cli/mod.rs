@@ -153,6 +153,6 @@ mod tests {
 
     #[test]
     fn the_reference_is_its_own_golden() {
-        testing::assert_reference_is_current::<super::Cli>("docs/reference.md");
+        testing::assert_reference_is_current::<super::Cli>("docs/reference/drench.md");
     }
 }

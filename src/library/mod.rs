@@ -22,5 +22,5 @@ pub use project::{Environment, Project, Rendered};
 pub use resource::Resource;
 
 #[cfg(all(doctest, feature = "render", feature = "cluster"))]
-#[doc = include_str!("../../docs/library.md")]
+#[doc = include_str!("../../docs/reference/library.md")]
 struct Manual;

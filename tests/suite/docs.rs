@@ -44,7 +44,7 @@ fn assert_transcript_is_real(name: &str, sandbox: &Sandbox) {
 
 #[test]
 fn the_tutorial_is_its_own_golden_transcript() {
-    assert_transcript_is_real("docs/tutorial.md", &Sandbox::new());
+    assert_transcript_is_real("docs/start/tutorial.md", &Sandbox::new());
 }
 
 #[test]
@@ -52,19 +52,33 @@ fn the_readme_is_its_own_golden_transcript() {
     assert_transcript_is_real("README.md", &Case::named("projects", "shop").sandbox());
 }
 
-fn markdown_pages() -> Vec<(String, String)> {
-    let names = fs::read_dir(repository("docs")).unwrap();
-    let names = names.map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let pages = names.filter(|name| name.ends_with(".md"));
-    pages.map(|name| (name.clone(), page(&format!("docs/{name}")))).collect()
+/// The Markdown files in a folder of the repository and below it, as paths from the repository's root.
+fn pages_in(folder: &str) -> Vec<String> {
+    let mut pages = Vec::new();
+    for entry in fs::read_dir(repository(folder)).unwrap() {
+        let path = format!("{folder}/{}", entry.unwrap().file_name().to_str().unwrap());
+        if repository(&path).is_dir() {
+            pages.extend(pages_in(&path));
+        } else if path.ends_with(".md") {
+            pages.push(path);
+        }
+    }
+    pages
 }
 
 #[test]
-fn the_readme_links_every_page() {
-    let readme = page("README.md");
-    for (name, _) in markdown_pages() {
-        assert!(readme.contains(&format!("(docs/{name})")), "{name}");
-    }
+fn the_index_links_every_page() {
+    let index = page("docs/README.md");
+    let mut missing = pages_in("docs");
+    missing.retain(|name| !index.contains(&format!("({})", &name["docs/".len()..])));
+    assert_eq!(missing, ["docs/README.md"]);
+}
+
+#[test]
+fn few_pages_are_at_the_top() {
+    let mut top = pages_in("docs");
+    top.retain(|name| name.matches('/').count() == 1);
+    assert!(top.len() <= 6, "{top:#?}");
 }
 
 /// cargo refuses to choose between it and the package in `fuzz/`.
@@ -87,9 +101,9 @@ fn anchor(heading: &str) -> String {
 #[test]
 fn every_link_leads_somewhere() {
     let link = regex::Regex::new(r"\]\(([^):#]*)(?:#([^)]+))?\)").unwrap();
-    let pages = markdown_pages().into_iter().map(|(name, _)| format!("docs/{name}"));
+    let others = ["README.md", "CHANGELOG.md", "fuzz/README.md"].map(String::from);
     let mut broken = Vec::new();
-    for name in pages.chain(["README.md", "CHANGELOG.md"].map(String::from)) {
+    for name in pages_in("docs").into_iter().chain(others) {
         for found in link.captures_iter(&page(&name)) {
             let path = match &found[1] {
                 "" => repository(&name),
@@ -119,7 +133,7 @@ fn field_names(schema: &Value, names: &mut Vec<String>) {
 
 #[test]
 fn every_field_of_the_schemas_is_in_the_manual() {
-    let manual: String = markdown_pages().into_iter().map(|(_, text)| text).collect();
+    let manual: String = pages_in("docs").iter().map(|name| page(name)).collect();
     let mut names = Vec::new();
     for schema in ["schemas/drench.schema.json", "schemas/drench.hint.schema.json"] {
         field_names(&serde_json::from_str(&page(schema)).unwrap(), &mut names);

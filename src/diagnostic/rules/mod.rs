@@ -110,7 +110,7 @@ mod tests {
     /// The page's introduction is written by hand, and the rest from the rules.
     #[test]
     fn the_page_of_rules_is_golden() {
-        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/rules.md");
+        let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/reference/rules.md");
         let old = fs::read_to_string(&path).unwrap();
         let introduction = old.split("\n## ").next().unwrap();
         let areas = Rule::AREAS.into_iter().filter(|(_, rules)| !rules.is_empty());
@@ -118,7 +118,7 @@ mod tests {
         if std::env::var_os("UPDATE_GOLDENS").is_some() {
             return fs::write(path, new).unwrap();
         }
-        assert!(old == new, "docs/rules.md is stale; scripts/update-goldens rewrites it");
+        assert!(old == new, "docs/reference/rules.md is stale; scripts/update-goldens rewrites it");
     }
 
     #[test]

@@ -263,7 +263,7 @@ fn the_branch_gets_a_commit_for_each_change_of_the_tree() {
     if !has_git() {
         return;
     }
-    let manual = fs::read_to_string(repository("docs/ci.md")).unwrap();
+    let manual = fs::read_to_string(repository("docs/guides/ci.md")).unwrap();
     let start = manual.lines().find(|line| line.starts_with("git push origin")).unwrap();
     let checkout = Checkout::new(&format!(
         "printf '/rendered\\n/remote\\n' >.gitignore; git init -q --bare remote

@@ -1,4 +1,4 @@
-//! What `export` prints, and the steps of `docs/export.md`, on a real API server.
+//! What `export` prints, and the steps of `docs/guides/export.md`, on a real API server.
 //!
 //! The controllers do not run. Their CustomResourceDefinitions are not in this repository.
 

@@ -1,4 +1,4 @@
-//! Imports point down the table in `docs/architecture.md`.
+//! Imports point down the table in `docs/internals/architecture.md`.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::harness::repository;
 type Table = BTreeMap<String, [usize; 3]>;
 
 fn table() -> Table {
-    let page = std::fs::read_to_string(repository("docs/architecture.md")).unwrap();
+    let page = std::fs::read_to_string(repository("docs/internals/architecture.md")).unwrap();
     let rows = page.lines().skip_while(|line| !line.starts_with("| Layer |")).skip(2);
     let mut table = Table::new();
     for (row, line) in rows.take_while(|line| line.starts_with('|')).enumerate() {
@@ -104,7 +104,11 @@ fn imports_point_down() {
     let gone = table.keys().filter(is_gone).map(|name| format!("there is no module `{name}`"));
     let found = files.iter().flat_map(|(path, text)| violations(&table, path, text));
     let problems: Vec<_> = found.chain(gone).collect();
-    assert!(problems.is_empty(), "against docs/architecture.md:\n{}", problems.join("\n"));
+    assert!(
+        problems.is_empty(),
+        "against docs/internals/architecture.md:\n{}",
+        problems.join("\n")
+    );
 }
 
 #[test]
