@@ -10,6 +10,7 @@ spec:
   template:
     metadata:
       labels: {app.kubernetes.io/name: drench-apply}
+      annotations: {prometheus.io/scrape: "true", prometheus.io/port: "8080"}
     spec:
       serviceAccountName: drench-apply
       securityContext:
@@ -20,7 +21,17 @@ spec:
       containers:
       - name: reconcile
         image: drench-apply
-        args: [reconcile, $(SOURCE), --format=json]
+        args: [reconcile, $(SOURCE), --format=json, "--listen=:8080"]
+        ports:
+        - {name: http, containerPort: 8080}
+        # The process answers between its other work, and reading a large release takes a moment.
+        livenessProbe:
+          httpGet: {path: /healthz, port: http}
+          timeoutSeconds: 10
+          periodSeconds: 20
+        readinessProbe:
+          httpGet: {path: /readyz, port: http}
+          timeoutSeconds: 10
         envFrom:
         - configMapRef: {name: drench-apply}
         env:

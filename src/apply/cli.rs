@@ -170,7 +170,10 @@ impl Common {
                 command(&session, &out).await
             };
             match writer {
-                Some(name) => lock::hold(name, (&*client, &gate), &setting, work).await,
+                Some(name) => {
+                    lock::hold((name, lock::LEASE_DURATION), (&*client, &gate), &setting, work)
+                        .await
+                }
                 None => work.await,
             }
         };

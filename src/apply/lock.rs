@@ -12,22 +12,22 @@ use super::session::Setting;
 use crate::cluster::Client;
 
 /// How long the next run waits for one that was killed.
-const LEASE_DURATION: Duration = Duration::from_secs(15);
+pub const LEASE_DURATION: Duration = Duration::from_secs(15);
 
 /// Starts `work` once this process holds the environment's Lease. Unlike a reconciler's round, it
 /// goes on through an outage of the server, since nothing would finish it otherwise.
 pub async fn hold<T>(
-    command: &str,
+    (command, duration): (&str, Duration),
     (client, gate): (&dyn Client, &Gate),
     setting: &Setting<'_>,
     work: impl Future<Output = Result<T, Failure>>,
 ) -> Result<T, Failure> {
     let (Setting { source, scope, report, .. }, identity) = (setting, lease::identity(command));
-    let mut lease = Lease::new(client, &source.owner, &identity, LEASE_DURATION, gate);
+    let mut lease = Lease::new(client, &source.owner, &identity, duration, gate);
     let (name, patience) =
         (lease.target.to_string(), scope.timeout.unwrap_or(source.index.apply.timeout()));
     // `--timeout` may be shorter than it takes to outlast a run that was killed.
-    let patience = patience.max(LEASE_DURATION * 2);
+    let patience = patience.max(duration * 2);
     let outcome = match timeout(patience, lease.acquire(|it| report(Event::Progress(it)))).await {
         Ok(Ok(())) => tokio::select! {
             biased;

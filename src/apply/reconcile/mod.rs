@@ -1,7 +1,9 @@
 //! `drench-apply reconcile`: applies a source again and again, for as long as it holds the Lease.
 
 mod events;
+mod listener;
 mod log;
+mod metrics;
 mod release;
 mod schedule;
 mod signals;
@@ -14,6 +16,7 @@ use tokio::time::{sleep, timeout};
 
 use self::events::Events;
 use self::log::Log;
+use self::metrics::Metrics;
 use self::release::Release;
 use self::signals::Signals;
 use super::access::Gate;
@@ -43,6 +46,9 @@ pub struct Flags {
     /// How often to look at the source for a new release
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "30s")]
     poll: Duration,
+    /// Serve /healthz, /readyz and Prometheus /metrics here, such as `:8080`
+    #[arg(long, value_name = "ADDRESS")]
+    listen: Option<String>,
     /// How long a standby waits for a holder of the Lease that has gone silent
     #[arg(long, value_name = "DURATION", value_parser = parse_duration, default_value = "30s")]
     lease_duration: Duration,
@@ -65,6 +71,7 @@ struct Reconciler<'a> {
     scope: Scope,
     log: Log,
     events: Events,
+    metrics: Metrics,
     signals: Signals,
     /// In the Lease.
     identity: String,
@@ -91,11 +98,20 @@ impl Flags {
             scope: self.scope.scope(),
             log: Log(self.format),
             events: Events::default(),
+            metrics: Metrics::default(),
             signals: Signals::default(),
             identity: lease::identity("reconcile"),
         };
+        let answer = async {
+            let socket = listener::bind(self.listen.as_deref()?).await;
+            let Ok(socket) = socket else { return socket.err() };
+            socket.local_addr().iter().for_each(|it| this.log.info(&format!("listening on {it}")));
+            listener::serve(&socket, &this.metrics).await;
+            None
+        };
         tokio::select! {
             biased;
+            Some(error) = answer => Err(error),
             Err(error) = this.signals.listen(&this.log) => {
                 Err(refusal(format!("cannot handle signals: {error}")))
             }
@@ -126,7 +142,10 @@ impl Reconciler<'_> {
             let (owner, mut pause) = (first.source.owner.clone(), FIRST_PAUSE);
             drop(first);
             while !stop.is_cancelled() {
-                match self.term(&owner, &mut lookout).await {
+                let term = self.term(&owner, &mut lookout).await;
+                self.metrics.lead(false);
+                self.metrics.is_serving.set(false);
+                match term {
                     Ok(()) => pause = FIRST_PAUSE,
                     Err(error) => self.log.diagnostic(&error, &Sources::default()),
                 }
@@ -146,12 +165,16 @@ impl Reconciler<'_> {
         let mut lease =
             Lease::new(&client, owner, &self.identity, self.flags.lease_duration, &gate);
         let target = lease.target.clone();
+        let stand_by = |text: &str| {
+            self.metrics.is_serving.set(true);
+            self.log.info(text);
+        };
         // If told to stop meanwhile, the request that takes it may have been under way.
-        if let Some(taken) =
-            stop.run_until_cancelled(lease.acquire(|text| self.log.info(text))).await
-        {
+        if let Some(taken) = stop.run_until_cancelled(lease.acquire(stand_by)).await {
             taken.map_err(|error| error.diagnostic(format!("take {target}")))?;
             self.log.info(&format!("leading `{owner}` in context `{}`", client.context()));
+            self.metrics.lead(true);
+            self.metrics.is_serving.set(true);
             let events = self.events.deliver(&client, &target, &self.identity, |error| {
                 complain(error.diagnostic("write an Event").demoted());
             });
@@ -203,6 +226,7 @@ impl Reconciler<'_> {
         loop {
             let is_hurried = self.rest(pause).await;
             if !is_hurried && !is_stale.get() && lookout.is_unchanged().await {
+                self.metrics.source_is_current();
                 continue;
             }
             match self.load(lookout, Some(&old.owner)).await {
@@ -248,7 +272,7 @@ impl Reconciler<'_> {
             self.log.diagnostic(error, &sources);
             self.note(true, "SourceFailed", "", log::in_one_line(error, &sources));
         });
-        loaded.ok()
+        loaded.ok().inspect(|_| self.metrics.source_is_current())
     }
 
     /// Up to 5% shorter, so that clusters do not all call on a registry at once. True if hurried.

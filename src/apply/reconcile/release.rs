@@ -74,6 +74,7 @@ impl Reconciler<'_> {
     pub async fn keep_at(&self, release: &Release, gate: &Arc<Gate>) {
         let (stop, index) = (&self.signals.stop, &release.source.index);
         self.note(false, "ReleaseFound", "", format!("applying {}", release.name()));
+        self.metrics.release(&release.source);
         let mut rounds = FuturesUnordered::new();
         while !(stop.is_cancelled() && rounds.is_empty()) {
             let is_going = !stop.is_cancelled();
@@ -150,6 +151,7 @@ impl Reconciler<'_> {
         release.schedule.borrow_mut().finish(outcome, start, Instant::now());
         release.wake.notify_one();
         let Some(entry) = release.source.index.manifests.get(outcome.manifest) else { return };
+        self.metrics.manifest(&entry.name, outcome);
         self.complain(release, &entry.name, &outcome.errors);
         let mut pending = release.pending.borrow_mut();
         if outcome.has_succeeded() && pending.remove(&outcome.manifest) && pending.is_empty() {
@@ -183,8 +185,10 @@ impl Reconciler<'_> {
             .filter_map(|at| Some(&source.index.manifests.get(at)?.name))
             .collect();
         let has_succeeded = is_sound && failing.is_empty();
+        let outcome = if has_succeeded { "succeeded" } else { "failed" };
+        self.metrics.round(outcome);
         let fields = json!({
-            "outcome": if has_succeeded { "succeeded" } else { "failed" },
+            "outcome": outcome,
             "owner": source.owner,
             "digest": source.digest,
             "seconds": start.elapsed().as_secs_f64(),

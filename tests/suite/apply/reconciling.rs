@@ -75,3 +75,55 @@ fn a_source_of_another_environment_is_refused_and_no_round_succeeds_meanwhile() 
         "loyal.default"
     );
 }
+
+/// The status line and all that follows it.
+fn fetch(address: &str, path: &str) -> String {
+    let mut socket = std::net::TcpStream::connect(address).unwrap();
+    std::io::Write::write_all(
+        &mut socket,
+        format!("GET {path} HTTP/1.1\r\nHost: a\r\n\r\n").as_bytes(),
+    )
+    .unwrap();
+    std::io::read_to_string(socket).unwrap()
+}
+
+#[test]
+fn it_serves_its_health_and_the_metrics_that_the_alerts_use() {
+    let Some(site) = Site::in_namespace("watched") else { return };
+    let mut running = site.start("reconcile --listen 127.0.0.1:0");
+    let address = running.until("listening on").rsplit(' ').next().unwrap().to_owned();
+    let _idle = std::net::TcpStream::connect(&address).unwrap();
+    let codes =
+        || ["/healthz", "/readyz", "/other"].map(|path| fetch(&address, path)[9..12].to_owned());
+    assert_eq!(codes(), ["200", "503", "404"]);
+    site.run(&format!("reconcile --listen {address}")).exits(2).says("cannot listen on");
+
+    let (menu, bad) = (site.menu("menu", 1), site.menu("Not_A_Name", 1));
+    site.declare(&[("bad", "", &[&bad]), ("web", "", &[&menu])]);
+    running.signal("HUP");
+    running.until("cannot reconcile");
+    site.kubectl("delete configmap menu");
+    running.signal("HUP");
+    running.until("1 added");
+    assert_eq!(codes(), ["200", "200", "404"]);
+    let metrics = fetch(&address, "/metrics");
+    for line in [
+        r#"drench_manifest_ready{manifest="bad"} 0"#,
+        r#"drench_manifest_ready{manifest="web"} 1"#,
+        r#"drench_manifest_drift_repaired_total{manifest="web"} 1"#,
+        r#"drench_manifest_last_success_timestamp_seconds{manifest="web"} "#,
+        r#"drench_source_info{owner="watched.default",digest=""} 1"#,
+    ] {
+        assert!(metrics.contains(line), "{line} is not in {metrics}");
+    }
+    let alerts = std::fs::read_to_string(crate::harness::repository("deploy/alerts.yaml")).unwrap();
+    let words = alerts.split(|c: char| !c.is_ascii_lowercase() && c != '_');
+    for name in words.filter(|word| word.starts_with("drench_")) {
+        assert!(metrics.contains(&format!("\n{name}")), "{name} is not in {metrics}");
+    }
+
+    site.declare(&[("web", "", &[&menu])]);
+    running.signal("HUP");
+    running.until("reconciled");
+    assert!(!fetch(&address, "/metrics").contains("bad"));
+}

@@ -281,7 +281,8 @@ fn the_shipped_manifests_are_accepted_and_give_the_rights_that_it_needs() {
         deployment["spec"]["template"]["spec"]["containers"][0]["args"].as_array().unwrap();
     let arguments: Vec<_> = arguments.iter().map(|one| one.as_str().unwrap()).collect();
     site.release(1);
-    let mut command = site.applier(&arguments.join(" ").replace("$(SOURCE)", "rendered/default"));
+    let arguments = arguments.join(" ").replace(":8080", "127.0.0.1:0");
+    let mut command = site.applier(&arguments.replace("$(SOURCE)", "rendered/default"));
     command.args(["--default-service-account", "loop-deploy"]);
     command.env("KUBECONFIG", pods_kubeconfig(&site));
     let mut running = Running::start(command);
@@ -290,6 +291,7 @@ fn the_shipped_manifests_are_accepted_and_give_the_rights_that_it_needs() {
     running.signal("HUP");
     running.until("1 changed");
     site.run("state diff").exits(0);
+    assert!(!running.log.iter().any(|line| line.contains("Event")), "{:#?}", running.log);
 }
 
 #[test]
