@@ -42,6 +42,8 @@ mod scheduler;
 mod sealed;
 mod session;
 mod sharing;
+#[cfg(test)]
+mod simulation;
 mod source;
 mod state;
 mod status;
