@@ -18,6 +18,7 @@ kube-apiserver  kubernetes-server=1.34.3  --version
 kube-controller-manager  kubernetes-server=1.34.3  --version
 kubectl     kubernetes-client=1.34.3  version --client
 jq          jq=1.8.2
+flux        flux=2.8.8       --version
 actionlint  actionlint=1.7.12
 oras        oras=1.2.3       version
 crane       crane=0.21.6

@@ -8,24 +8,28 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 
 use super::objects;
-use crate::harness::{Case, Cluster, Run, has_real_tools};
+use crate::harness::{Case, Cluster, Run, Sandbox, has_real_tools, repository};
 
 const AS_FLUX: &str =
     "apply --server-side --force-conflicts --field-manager kustomize-controller -f -";
 
+/// No package holds Argo CD's definitions.
+const ARGO_CD: &str = "../shared/corpus/kustomize/real/argo-cd/manifests/crds/application-crd.yaml";
+
 fn with_controller_kinds() -> Option<&'static Cluster> {
     static INSTALLED: OnceLock<()> = OnceLock::new();
-    let Some(dir) = std::env::var_os("DRENCH_CONTROLLER_CRDS") else {
-        eprintln!(
-            "skipped: DRENCH_CONTROLLER_CRDS names no directory of Flux's and Argo CD's CRDs"
-        );
+    let Ok(of_argo_cd) = std::fs::read_to_string(repository(ARGO_CD)) else {
+        eprintln!("skipped: Argo CD's definitions are not at {ARGO_CD}");
         return None;
     };
-    let cluster = Cluster::shared()?;
+    let cluster = Cluster::shared().filter(|_| has_real_tools(&["flux"]))?;
     INSTALLED.get_or_init(|| {
-        let dir = dir.display();
-        cluster.kubectl(&format!("apply --server-side -f '{dir}'")).exits(0);
-        cluster.kubectl(&format!("wait --for condition=Established -f '{dir}'")).exits(0);
+        let of_flux = Run::of(&mut Sandbox::new().program("flux", "install --export")).exits(0);
+        let mut definitions = [objects(&of_flux.stdout), objects(&of_argo_cd)].concat();
+        definitions.retain(|object| object["kind"] == "CustomResourceDefinition");
+        for step in ["apply --server-side -f -", "wait --for condition=Established -f -"] {
+            cluster.kubectl_with(step, &list(&definitions)).exits(0);
+        }
         let namespace =
             |name| json!({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}});
         let namespaces = ["flux-system", "argocd", "gitops", "tenant"].map(namespace);

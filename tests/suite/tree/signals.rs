@@ -9,10 +9,18 @@ fn menus(value: &str) -> String {
     (0..300).map(|at| config_map(&format!("menu-{at}"), value)).collect()
 }
 
+/// A job that a shell starts in the background ignores SIGINT, and its children inherit that. No
+/// shell can undo it, and perl is wherever git is.
+fn with_default_signals(sandbox: &Sandbox) -> Command {
+    let mut command = sandbox.program("perl", "-e");
+    command.args(["$SIG{INT} = 'DEFAULT'; exec @ARGV", env!("CARGO_BIN_EXE_drench"), "render"]);
+    command
+}
+
 /// Sends the signal as soon as `mark` exists. False if the render got to its end first.
 fn interrupt(sandbox: &Sandbox, signal: &str, mark: &str) -> bool {
     // A shell that waits for its order, since starting `kill` would take longer than the write.
-    let mut render = sandbox.command("render").stdout(Stdio::null()).spawn().unwrap();
+    let mut render = with_default_signals(sandbox).stdout(Stdio::null()).spawn().unwrap();
     let script = format!("read go; kill -{signal} {}", render.id());
     let mut killer = Command::new("/bin/sh");
     let mut killer = killer.args(["-c", &script]).stdin(Stdio::piped()).spawn().unwrap();
