@@ -32,6 +32,8 @@ pub struct Pin {
     pub is_tree: bool,
     /// The signatures that `vendor` has verified, as `Signed::by` notes them. Sorted.
     pub signed: Vec<Text>,
+    /// With how many more credentials than one `vendor` has asked for it.
+    pub more_logins: usize,
 }
 
 #[derive(Deserialize)]
@@ -63,6 +65,7 @@ struct Fields {
     sha256: Text,
     tree: Text,
     signed: Vec<Text>,
+    logins: usize,
 }
 
 impl Lock {
@@ -117,6 +120,9 @@ impl Lock {
             let notes = pin.signed.iter().filter_map(|note| string(note));
             let signed =
                 (!pin.signed.is_empty()).then(|| Node::seq(notes.collect(), Origin::UNKNOWN));
+            let logins = (pin.more_logins > 0).then(|| {
+                Node::plain((pin.more_logins + 1).to_string(), yaml::Tag::Int, Origin::UNKNOWN)
+            });
             let fields = [
                 ("type", string(key.kind.word())),
                 ("url", string(&key.url)),
@@ -131,6 +137,7 @@ impl Lock {
                 ("revision", string(&pin.revision)),
                 (if pin.is_tree { "tree" } else { "sha256" }, string(&pin.sha256)),
                 ("signed", signed),
+                ("logins", logins),
             ];
             let entries =
                 fields.into_iter().filter_map(|(key, value)| Some(Entry::new(key, value?)));
@@ -157,6 +164,7 @@ impl Fields {
                 sha256,
                 is_tree,
                 signed: self.signed,
+                more_logins: self.logins.saturating_sub(1),
             },
         )
     }

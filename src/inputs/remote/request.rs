@@ -212,6 +212,11 @@ impl Kind {
 }
 
 impl Key {
+    /// A commit or an artifact is named by its content, whoever asks.
+    pub fn may_differ_by_login(&self) -> bool {
+        matches!(self.kind, Kind::File | Kind::Chart)
+    }
+
     /// What `vendor --update` calls it: the chart's name, or the last part of the URL.
     pub fn name(&self) -> &str {
         if self.kind == Kind::Chart {

@@ -130,7 +130,7 @@ impl Store {
                 .rule(Rule::NOT_VENDORED)
                 .hint(format!("run `{}`; rendering never uses the network", self.command)));
         };
-        self.note_use(key, remote, origin)?;
+        self.note_use((key, pin), remote, origin)?;
         let name = pin.entry_name(&remote.key);
         let mount = self.mounts.get_or_make(&name, || self.mount(&name, remote, pin, origin));
         let error = match mount {
@@ -153,8 +153,9 @@ impl Store {
         Err(error.or_at(origin))
     }
 
-    /// Refuses a pin that would stand for two URLs whose `?key=` differs.
-    fn note_use(&self, key: &Key, remote: &Remote, origin: Origin) -> Result<()> {
+    /// Refuses a pin that would stand for two URLs whose `?key=` differs, or for more logins than
+    /// `vendor` has compared.
+    fn note_use(&self, (key, pin): (&Key, &Pin), remote: &Remote, origin: Origin) -> Result<()> {
         let mut usage = self.usage();
         usage.used.insert(key.clone());
         if !remote.has_credentials() {
@@ -163,14 +164,17 @@ impl Store {
         let addresses = usage.addresses.entry(key.clone()).or_default();
         let miss = || Miss { choices: vec![remote.clone()], origin };
         addresses.entry(remote.address.clone()).or_insert_with(miss);
-        if *key == remote.key || addresses.values().all(|it| it.choices[0].key == remote.key) {
+        let is_sharp =
+            *key == remote.key || addresses.values().all(|it| it.choices[0].key == remote.key);
+        if is_sharp && (!key.may_differ_by_login() || addresses.len() - 1 <= pin.more_logins) {
             return Ok(());
         }
         Err(Diagnostic::error(
             origin,
             format!("`{LOCK_FILE}` has one pin for several URLs like {key}"),
         )
-        .hint(format!("run `{}`, which gives each its own", self.command)))
+        .rule(Rule::NOT_VENDORED)
+        .hint(format!("run `{}`, which fetches each of them", self.command)))
     }
 
     fn mount(&self, name: &str, remote: &Remote, pin: &Pin, origin: Origin) -> Result<Arc<Mount>> {
