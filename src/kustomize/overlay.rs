@@ -172,7 +172,7 @@ impl Overlay {
         let changes = images::set(set, &self.images, specs)?;
         let miss = |((name, is_required), changed): ((&At<Text>, &bool), Option<bool>)| {
             if changed.is_some() {
-                set.watch.note(name.origin, "image rule", changed, || None);
+                set.watch.note(name.origin, ("image rule", Some(name)), changed, || None);
             }
             let message = || format!("no image is named `{}`", name.value);
             (changed.is_none() && *is_required)

@@ -174,7 +174,9 @@ impl Patch {
             Self::Merge { target: Some(target), .. } | Self::Json { target, .. }
                 if slots.is_empty() =>
             {
-                set.watch.note(self.origin(entry), "patch", None, || near_target(set, target));
+                set.watch.note(self.origin(entry), ("patch", self.subject()), None, || {
+                    near_target(set, target)
+                });
                 Ok(())
             }
             _ => self.apply_to(set, slots, entry),
@@ -197,6 +199,16 @@ impl Patch {
                 near_target(set, target),
             ),
         }))
+    }
+
+    fn subject(&self) -> Option<&str> {
+        match self {
+            Self::Merge { content, target: None, .. } => Some(content.name()),
+            Self::Merge { target: Some(target), .. } | Self::Json { target, .. } => {
+                let patterns = [&target.name, &target.kind].into_iter();
+                patterns.filter_map(|pattern| pattern.literal()).find(|text| !text.is_empty())
+            }
+        }
     }
 
     fn slots(&self, set: &mut ResourceSet) -> Result<Vec<usize>> {
@@ -240,7 +252,7 @@ impl Patch {
             set.edit(at, edit)?;
             changed |= before.is_some_and(|before| watch::differs(&before, &set[at].root));
         }
-        set.watch.note(self.origin(entry), "patch", Some(changed), || None);
+        set.watch.note(self.origin(entry), ("patch", self.subject()), Some(changed), || None);
         Ok(())
     }
 }

@@ -193,8 +193,9 @@ impl Step {
                 let specs = fields(&config.images);
                 let changes = images::set(set, rules, specs)?;
                 let note = |(name, changed): (&At<Text>, _)| {
-                    set.watch
-                        .note(name.origin, "image rule", changed, || images::near(set, name, specs))
+                    set.watch.note(name.origin, ("image rule", Some(name)), changed, || {
+                        images::near(set, name, specs)
+                    })
                 };
                 rules.names().zip(changes).for_each(note);
                 Ok(())

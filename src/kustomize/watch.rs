@@ -17,16 +17,18 @@ pub enum Watch {
 
 impl Watch {
     /// `changed` is `None` if the rule at `origin` matched nothing. `near` is asked for a hint then.
+    /// `subject` is the name that it looks for, by which `spec.accept` tells it from its neighbours.
     pub fn note(
         &self,
         origin: Origin,
-        rule: &str,
+        (rule, subject): (&str, Option<&str>),
         changed: Option<bool>,
         near: impl FnOnce() -> Option<String>,
     ) {
         let Self::Effects(effects) = self else { return };
         let warning = |kind, problem| {
-            Diagnostic::warning(kind, origin, format!("this {rule} {problem} nothing"))
+            let subject = subject.map(|name| format!("; it is for `{name}`")).unwrap_or_default();
+            Diagnostic::warning(kind, origin, format!("this {rule} {problem} nothing{subject}"))
         };
         effects.note(
             origin,

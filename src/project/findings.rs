@@ -107,15 +107,19 @@ impl Findings {
     pub fn into_diagnostics(mut self) -> Vec<Diagnostic> {
         self.groups.sort_by_key(|group| group.diagnostic.is_error());
         let placed = |Group { diagnostic, environments, manifests, objects }| {
-            let placed = diagnostic.within(&environments, &manifests).about(objects);
-            let is_refused = placed.is_error() && placed.can_be_accepted();
-            let Some(accepted) = self.accepted.as_ref().filter(|_| is_refused) else {
-                return placed;
-            };
-            let (place, lines) = accepted.block(&accepted.entry_for(&placed));
-            placed.note(format!("to go on all the same, {place}")).paste(lines)
+            diagnostic.within(&environments, &manifests).about(objects)
         };
         self.groups.into_iter().map(placed).collect()
+    }
+}
+
+/// Gives the last refusal the lines that would accept them all.
+pub fn offer_acceptance(diagnostics: &mut [Diagnostic], accepted: &Acceptances) {
+    let is_refusal = |it: &Diagnostic| it.is_error() && it.can_be_accepted();
+    if let Some((place, lines)) = accepted.block(diagnostics.iter().filter(|it| is_refusal(it)))
+        && let Some(last) = diagnostics.iter_mut().rfind(|it| is_refusal(it))
+    {
+        *last = last.clone().note(format!("to go on all the same, {place}")).paste(lines);
     }
 }
 

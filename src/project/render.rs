@@ -3,7 +3,7 @@
 use rayon::prelude::*;
 
 use super::assemble::{Assembly, report_unknown_kinds};
-use super::findings::Findings;
+use super::findings::{Findings, offer_acceptance};
 use super::job::Rendered;
 use super::overlay::Matches;
 use super::secrets::Refusals;
@@ -68,7 +68,12 @@ impl Project<'_> {
                 Vec::new()
             });
         let diagnostics = findings.into_diagnostics().into_iter();
-        (environments, diagnostics.map(|diagnostic| self.redact(diagnostic)).collect())
+        let mut diagnostics: Vec<_> = diagnostics.map(|it| self.redact(it)).collect();
+        // `check` has more findings to add to the lines.
+        if purpose != Purpose::Check {
+            offer_acceptance(&mut diagnostics, &self.accepted);
+        }
+        (environments, diagnostics)
     }
 
     fn render_into(

@@ -128,10 +128,15 @@ impl<'a> Merger<'a> {
         let loses = |item: &&Node| match changes.get(name(item)) {
             None => holds_containers,
             Some(change) => {
-                let keys = || item.entries().iter().map(|entry| &entry.key.text);
-                // One that restates most of the item, or swaps a field for another, replaces it.
-                let lost = keys().filter(|key| change.get(key).is_none());
-                lost.clone().any(|key| key == "image") || lost.count() > 1
+                let only_in = |one: &Node, other: &Node| {
+                    one.entries().iter().filter(|it| other.get(&it.key.text).is_none()).count()
+                };
+                // One that swaps a field for another, as `valueFrom` for `value`, replaces it.
+                let swaps = only_in(item, change) == 1
+                    && only_in(change, item) > 0
+                    && !holds_containers
+                    && item.get("image").is_some() == change.get("image").is_some();
+                only_in(item, change) > 0 && !swaps
             }
         };
         let Some(lost) = old.iter().find(loses) else { return };

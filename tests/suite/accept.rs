@@ -63,6 +63,33 @@ fn the_lines_that_check_prints_make_it_pass_and_quiet_a_render() {
 }
 
 #[test]
+fn refusals_and_warnings_share_one_block() {
+    let emptied = "environments: {a: {filter: {kind: X}}, b: {filter: {kind: X}}, dev";
+    for command in ["check -f shop --strict", "render -f shop"] {
+        let sandbox = Sandbox::with(&PROJECT.replace("environments: {dev", emptied));
+        let run = sandbox.run(command).exits(2);
+        let [_, lines] = run.stderr.split("  accept:\n").collect::<Vec<_>>()[..] else {
+            panic!("{}", run.stderr)
+        };
+        assert_eq!(lines.matches("rule: empty-environment").count(), 2, "{lines}");
+        sandbox.write("shop/drench.yaml", sandbox.read("shop/drench.yaml") + "  accept:\n" + lines);
+        sandbox.run("render -f shop").exits(0);
+    }
+}
+
+#[test]
+fn a_pasted_entry_does_not_hide_the_next_slip_in_its_file() {
+    let sandbox = Sandbox::with(PROJECT);
+    let entries = findings(&sandbox, "");
+    let entries: String = entries.iter().map(|it| it["accept"].as_str().unwrap()).collect();
+    sandbox.write("shop/drench.yaml", sandbox.read("shop/drench.yaml") + "  accept:\n" + &entries);
+    let file = "shop/app/kustomization.yaml";
+    sandbox
+        .write(file, sandbox.read(file).replace("images: [", "images: [{name: ovn, newTag: a}, "));
+    assert_eq!(rules(&sandbox, ""), ["unmatched-rule"]);
+}
+
+#[test]
 fn each_printed_entry_silences_its_own_finding_and_no_other() {
     let all = findings(&Sandbox::with(PROJECT), "");
     assert_eq!(all.len(), 5);

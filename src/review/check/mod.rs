@@ -5,7 +5,7 @@ mod findings;
 pub mod formats;
 mod policies;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 
@@ -20,9 +20,6 @@ use definitions::Definitions;
 use findings::{Groups, Problem};
 use policies::Policies;
 
-/// JSON has the entries of the rest.
-const ENTRIES_SHOWN: usize = 20;
-
 #[derive(Default)]
 pub struct Report {
     /// Warnings, then errors.
@@ -31,7 +28,7 @@ pub struct Report {
     pub objects: usize,
     /// How many objects had no schema, by API version and kind.
     pub without_schema: BTreeMap<(Text, Text), usize>,
-    /// What to paste in order to accept the warnings, after a line that says where.
+    /// What to paste in order to accept the findings, after a line that says where.
     pub acceptance: Option<String>,
 }
 
@@ -174,15 +171,12 @@ impl Report {
         for finding in self.findings.iter_mut().filter(|it| it.diagnostic.can_be_accepted()) {
             finding.acceptance = Some(accepted.entry_for(&finding.diagnostic));
         }
-        // A refusal shows its own lines.
-        let warnings = self.findings.iter().filter(|finding| !finding.diagnostic.is_error());
-        let mut seen = BTreeSet::new();
-        let entries = warnings.filter_map(|finding| finding.acceptance.as_deref());
-        let entries: String = entries.filter(|it| seen.insert(*it)).take(ENTRIES_SHOWN).collect();
-        self.acceptance = (!entries.is_empty()).then(|| {
-            let (place, lines) = accepted.block(&entries);
-            format!("To accept a warning that is meant, {place}:\n\n{lines}")
-        });
+        let findings = self.findings.iter().map(|finding| &finding.diagnostic);
+        let (refusals, warnings): (Vec<_>, Vec<_>) = findings.partition(|it| it.is_error());
+        self.acceptance =
+            (accepted.block(refusals.into_iter().chain(warnings))).map(|(place, lines)| {
+                format!("To accept a finding that is meant, {place}:\n\n{lines}")
+            });
     }
 
     /// With every warning made an error.

@@ -271,6 +271,9 @@ fn an_overlay_merges_a_custom_list_by_its_definition_or_says_that_it_cannot() {
 
     let said = |patch| overlaid("kiln.yaml", patch, "", CRD).run("build").stderr;
     assert!(said(patch).contains("this replaces all of `containers`"));
+    let with_env = CRD.replace("image: fan}", "image: fan, env: [{name: A}]}");
+    let bump = "{containers: [{name: fire, image: a}, {name: fan, image: b}]}";
+    overlaid("kiln.yaml", bump, "", &with_env).run("build").says("this replaces all of");
     assert!(
         !said("{containers: [{name: fire, image: a}, {name: fan, image: b}]}").contains("replaces")
     );
