@@ -1,55 +1,137 @@
 //! What the manual says is true.
 
+use std::ffi::OsString;
 use std::fs;
+use std::path::Path;
 
 use serde_json::Value;
 
-use crate::harness::{Case, Run, Sandbox, repository};
+use crate::harness::{Case, Cluster, Run, Sandbox, has_git, has_real_tools, repository};
 
 fn page(name: &str) -> String {
     fs::read_to_string(repository(name)).unwrap()
 }
 
-/// The page as it would be with the real output under each `$` line. A block with a title is a file.
-fn replayed(text: &str, sandbox: &Sandbox) -> String {
-    let replay = |(at, block): (usize, &str)| {
-        let (info, body) = block.split_once('\n').filter(|_| at % 2 == 1).unwrap_or_default();
-        if let Some((_, path)) = info.split_once("title=") {
-            sandbox.write(path.trim_matches('"'), body);
-        }
-        if info != "console" {
-            return block.to_owned();
-        }
-        let commands = body.lines().filter_map(|line| line.strip_prefix("$ "));
-        commands.fold(format!("{info}\n"), |block, command| {
-            let Run { stdout, stderr, .. } = match command.split_once(' ').unwrap() {
-                ("drench", arguments) => sandbox.run(arguments),
-                (program, arguments) => Run::of(&mut sandbox.program(program, arguments)),
-            };
-            format!("{block}{}\n", format!("$ {command}\n{stderr}{stdout}").trim_end())
-        })
-    };
-    text.split("```").enumerate().map(replay).collect::<Vec<_>>().join("```")
+/// Where a reader types a page's commands.
+struct Shell {
+    sandbox: Sandbox,
+    cluster: Option<Cluster>,
 }
 
-fn assert_transcript_is_real(name: &str, sandbox: &Sandbox) {
-    let text = page(name);
-    let real = replayed(&text, sandbox);
-    if std::env::var_os("UPDATE_GOLDENS").is_some() {
-        return fs::write(repository(name), real).unwrap();
+impl Shell {
+    fn new(sandbox: Sandbox) -> Self {
+        Self { sandbox, cluster: None }
     }
-    assert!(text.contains("$ drench render"));
-    assert_eq!(real, text);
+
+    /// In a copy of the sample project, after `commands`.
+    fn in_shop(commands: &str) -> Self {
+        let shell = Self::new(Case::named("projects", "shop").sandbox());
+        shell.run(commands).exits(0);
+        shell
+    }
+
+    /// Standard error is joined to standard output, as on a terminal.
+    fn run(&self, commands: &str) -> Run {
+        let mut path = OsString::from(Path::new(env!("CARGO_BIN_EXE_drench")).parent().unwrap());
+        path.extend([":".into(), std::env::var_os("PATH").unwrap()]);
+        let mut shell = self.sandbox.program("sh", "-ec");
+        shell.arg(format!("exec 2>&1; {commands}")).env("PATH", path);
+        shell.envs(self.cluster.iter().map(|cluster| ("KUBECONFIG", cluster.kubeconfig())));
+        Run::of(&mut shell)
+    }
+
+    /// The page with the real output under each `$` line. A block with a title is a file.
+    fn replayed(&self, text: &str) -> String {
+        let replay = |(at, block): (usize, &str)| {
+            let (info, body) = block.split_once('\n').filter(|_| at % 2 == 1).unwrap_or_default();
+            if let Some((_, path)) = info.split_once("title=") {
+                self.sandbox.write(path.trim_matches('"'), body);
+            }
+            if info != "console" {
+                return block.to_owned();
+            }
+            let commands = body.lines().filter_map(|line| line.strip_prefix("$ "));
+            commands.fold(format!("{info}\n"), |block, command| {
+                let output = self.run(command).stdout;
+                format!("{block}{}\n", format!("$ {command}\n{output}").trim_end())
+            })
+        };
+        text.split("```").enumerate().map(replay).collect::<Vec<_>>().join("```")
+    }
+
+    fn assert_transcript_is_real(&self, name: &str) {
+        let text = page(name);
+        let real = self.replayed(&text);
+        if std::env::var_os("UPDATE_GOLDENS").is_some() {
+            return fs::write(repository(name), real).unwrap();
+        }
+        assert!(text.contains("```console\n$ "));
+        assert_eq!(real, text);
+    }
 }
 
 #[test]
 fn the_tutorial_is_its_own_golden_transcript() {
-    assert_transcript_is_real("docs/start/tutorial.md", &Sandbox::new());
+    Shell::new(Sandbox::new()).assert_transcript_is_real("docs/start/tutorial.md");
 }
 
 #[test]
 fn the_readme_is_its_own_golden_transcript() {
-    assert_transcript_is_real("README.md", &Case::named("projects", "shop").sandbox());
+    Shell::in_shop("drench render").assert_transcript_is_real("README.md");
+}
+
+#[test]
+fn the_readmes_first_command_renders_a_project_of_the_checkout() {
+    let readme = page("README.md");
+    let first = readme.split_once("```sh\n").unwrap().1.lines().next().unwrap();
+    let arguments = first.strip_prefix("cargo run -- ").unwrap();
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.command(arguments);
+    command.current_dir(repository("")).arg("-o").arg(sandbox.path("rendered"));
+    Run::of(&mut command).exits(0).prints("Rendered 17 objects in 3 environments");
+}
+
+#[test]
+fn the_guide_to_reviewing_is_its_own_golden_transcript() {
+    if !has_git() {
+        return;
+    }
+    // The transcript shows a commit's hash, so its date is fixed.
+    let branch = "export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000'
+        commit() { git add .; git -c user.name=a -c user.email=a@example.com commit -m a; }
+        git init -b main; drench render; commit
+        git checkout -b release; drench promote dev prod --var tag; drench render; commit";
+    Shell::in_shop(branch).assert_transcript_is_real("docs/guides/review.md");
+}
+
+#[test]
+fn the_guide_to_promoting_is_its_own_golden_transcript() {
+    Shell::in_shop("drench render").assert_transcript_is_real("docs/guides/promote.md");
+}
+
+#[test]
+fn the_guide_to_publishing_is_its_own_golden_transcript() {
+    Shell::in_shop("drench render").assert_transcript_is_real("docs/guides/publish.md");
+}
+
+#[test]
+fn the_guide_to_rolling_back_is_its_own_golden_transcript() {
+    let releases = "drench render; drench push oci-layout://registry --also-tag v1
+        drench promote dev prod --var tag
+        drench render; drench push oci-layout://registry --also-tag v2";
+    Shell::in_shop(releases).assert_transcript_is_real("docs/guides/roll-back.md");
+}
+
+/// The cluster is not the shared one, where a plan may warn of what other tests have broken.
+#[test]
+fn the_guide_to_leaving_helm_is_its_own_golden_transcript() {
+    let Some(cluster) = has_real_tools(&["helm"]).then(Cluster::private).flatten() else { return };
+    let shell =
+        Shell { sandbox: Case::named("docs", "from-helm").sandbox(), cluster: Some(cluster) };
+    shell
+        .run("helm install kiosk charts/kiosk -n kiosk --create-namespace --set replicas=3")
+        .exits(0);
+    shell.assert_transcript_is_real("docs/guides/from-helm.md");
 }
 
 /// The Markdown files in a folder of the repository and below it, as paths from the repository's root.
