@@ -145,6 +145,7 @@ impl Command {
         Ok(Options {
             watch: Default::default(),
             dialect: Default::default(),
+            builds_dependencies: false,
             extra_values: Vec::new(),
             quoted: Vec::new(),
             path: At::new(

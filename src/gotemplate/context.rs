@@ -25,6 +25,11 @@ const MAX_BYTES: usize = 2 << 30;
 /// Answers the functions made by `Function::hosted`: those that need files, a cluster or the like.
 pub trait Host {
     fn call(&self, context: &mut Context<'_>, name: &str, args: &[Value]) -> Result<Value>;
+
+    /// Hears of a text that a function parses as YAML, and may give another to take its place.
+    fn parsing(&self, _text: &[u8]) -> Option<Str> {
+        None
+    }
 }
 
 /// For templates whose functions need nothing from outside.
@@ -192,6 +197,16 @@ impl<'a> Context<'a> {
     /// Call it before parsing `text`, which it gives back.
     pub fn reserve_tree<'t>(&mut self, text: &'t [u8]) -> Result<&'t [u8]> {
         self.spend(text.len().saturating_mul(TREE_BYTES_PER_BYTE)).map(|()| text)
+    }
+
+    /// Like `reserve_tree` for YAML, of which the host may give another text.
+    pub fn reserve_yaml(&mut self, text: &Value) -> Result<Str> {
+        self.reserve_tree(text.bytes())?;
+        Ok(self.host.parsing(text.bytes()).or_else(|| text.as_str().cloned()).unwrap_or_default())
+    }
+
+    pub fn is_pure(&self) -> bool {
+        self.options.pure.is_some()
     }
 
     /// Sets an entry of a dict that templates can already reach, so `value` may hold it.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
+use super::audit::respelling::ParsedFiles;
 use super::chart::TemplateFile;
 use super::cluster::Cluster;
 use super::family::Member;
@@ -17,8 +18,8 @@ use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::gotemplate::Param::{Any, Str};
 use crate::gotemplate::reads::{Log, Reads};
 use crate::gotemplate::{
-    self, Context, Dict, Function, NO_VALUE, Namespace, Options, Output, Pure, Template, Trace,
-    Value, Vary, sprig,
+    self, Context, Dict, Function, Host, NO_VALUE, Namespace, Options, Output, Pure, Template,
+    Trace, Value, Vary, sprig,
 };
 
 /// The functions of a chart's templates.
@@ -64,6 +65,26 @@ pub struct Printed {
     pub reads: Reads,
 }
 
+struct Surroundings<'a, 'f> {
+    cluster: Cluster<'a>,
+    parsed_files: &'a ParsedFiles<'f>,
+}
+
+impl Host for Surroundings<'_, '_> {
+    fn call(
+        &self,
+        context: &mut Context<'_>,
+        name: &str,
+        args: &[Value],
+    ) -> gotemplate::Result<Value> {
+        self.cluster.call(context, name, args)
+    }
+
+    fn parsing(&self, text: &[u8]) -> Option<gotemplate::Str> {
+        self.parsed_files.parsing(text)
+    }
+}
+
 struct Job<'a> {
     path: String,
     file: &'a TemplateFile,
@@ -78,6 +99,7 @@ pub fn run(
     values: Dict,
     release: &Release,
     kube_version: &KubeVersion,
+    parsed_files: &ParsedFiles,
     vary: Vary,
 ) -> Result<Printed> {
     let mut plan = Plan {
@@ -118,11 +140,12 @@ pub fn run(
     }
 
     let cluster = Cluster { lookup: &release.lookup, discovery: release.discovery.as_deref() };
+    let host = Surroundings { cluster, parsed_files };
     let pure = release
         .pure
         .then(|| Pure { seed: format!("{}/{}", release.namespace, release.name), vary });
     let mut context =
-        Context::new(&namespace, &cluster, Options { functions, missing_key_fails: false, pure });
+        Context::new(&namespace, &host, Options { functions, missing_key_fails: false, pure });
     if let Some(log) = log {
         context.follow_reads(log);
     }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::chart::{Chart, Dependency};
+use super::chart::{Chart, Dependency, File};
 use super::values::{self, leaf, table};
 use super::{HelmVersion, Release};
 use crate::diagnostic::{Diagnostic, Result};
@@ -50,6 +50,12 @@ impl Filling {
 }
 
 impl<'a> Member<'a> {
+    /// The `.Files` of this chart and of its subcharts.
+    pub fn files(&self) -> Vec<&'a File> {
+        let own = self.chart.files.iter().map(|file| &**file);
+        own.chain(self.children.iter().flat_map(Self::files)).collect()
+    }
+
     /// Applies aliases, conditions, tags and `import-values`. Also gives all values: those given
     /// over the defaults, with each subchart's under its name.
     pub fn resolve(chart: &'a Chart, release: &Release, given: &Dict) -> Result<(Self, Dict)> {

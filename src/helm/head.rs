@@ -40,7 +40,10 @@ pub fn read(root: &Node) -> Result<(Text, Role)> {
                         Diagnostic::warning(
                             Rule::UNKNOWN_HOOK,
                             entry.value.origin,
-                            "this object is left out, because Helm does not know its hook",
+                            format!(
+                                "`{}` is left out, because Helm does not know its hook",
+                                label(root)
+                            ),
                         )
                         .hint(format!("use any of {}", listing(HOOK_EVENTS, HOOK_EVENTS.len())))
                     },
@@ -49,6 +52,13 @@ pub fn read(root: &Node) -> Result<(Text, Role)> {
         }
     }
     Ok((fields::text(root, "kind")?, role))
+}
+
+/// How a finding names a printed object: `Job/migrate`.
+pub fn label(root: &Node) -> String {
+    let own = |key| root.get("metadata").map(|it| it.text_of(key)).filter(|it| !it.is_empty());
+    let name = own("name").or_else(|| own("generateName")).unwrap_or_default();
+    format!("{}/{name}", root.text_of("kind"))
 }
 
 fn event(name: &str) -> Option<&'static str> {

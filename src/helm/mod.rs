@@ -35,7 +35,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use audit::{Auditing, ignored_documents, respelling};
-pub use chart::{Chart, is_in_range};
+pub use chart::{Chart, LocalArchives, is_in_range};
 pub use cluster::Lookup;
 pub use discovery::{Lacks, installed_by, split_api};
 pub use document::{Document, Role, stream};
@@ -61,14 +61,26 @@ use crate::yaml::Node;
 
 /// The charts of one run, shared by all threads.
 #[derive(Default)]
-pub struct Charts(Memo<PathBuf, Result<Arc<Chart>>>);
+pub struct Charts(Memo<(PathBuf, LocalArchives), Result<Arc<Chart>>>);
 
 impl Charts {
     /// A directory or a `.tgz`, named at `origin`. Threads that ask for a new chart at the same
     /// moment each load it, so ask for each once before rendering many releases in parallel.
     pub fn load(&self, files: &Files, found: &Found, origin: Origin) -> Result<Arc<Chart>> {
-        let load = || Chart::load(files, found, Origin::UNKNOWN).map(Arc::new);
-        self.0.get_or_make(&found.path, load).map_err(|error| error.or_at(origin))
+        self.load_with(files, found, origin, LocalArchives::Keep)
+    }
+
+    pub fn load_with(
+        &self,
+        files: &Files,
+        found: &Found,
+        origin: Origin,
+        archives: LocalArchives,
+    ) -> Result<Arc<Chart>> {
+        let load = || Chart::load_with(files, found, Origin::UNKNOWN, archives).map(Arc::new);
+        self.0
+            .get_or_make(&(found.path.clone(), archives), load)
+            .map_err(|error| error.or_at(origin))
     }
 }
 

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::audit::exponents;
+use super::head::label;
 use super::{
-    ApiView, Auditing, Chart, Document, HelmVersion, Lookup, Observer, Release, Rendered, Role,
-    Values,
+    ApiView, Auditing, Chart, Document, HelmVersion, Lookup, Observer, Release, Role, Values,
 };
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::inputs::Files;
 
 /// Which hooks become objects of the tree.
@@ -34,7 +35,7 @@ pub struct Target {
     pub api_versions: Vec<String>,
     pub apis: ApiView,
     pub lookup: Lookup,
-    /// Unless the user chose, dropped hooks are counted in a warning.
+    /// Unless the user chose, each dropped hook gives a warning.
     pub hooks: Option<Hooks>,
     /// Unless the user chose, a chart that asks is rendered both as an install and as an upgrade.
     pub is_upgrade: Option<bool>,
@@ -79,38 +80,27 @@ impl Target {
             Ok(rendered)
         };
         let rendered = self.audited(files, release, &render);
-        Ok(self.admit(rendered.map_err(Diagnostic::while_running_chart)?, origin, warnings))
+        let mut rendered = rendered.map_err(Diagnostic::while_running_chart)?;
+        warnings.append(&mut rendered.warnings);
+        warnings.extend(exponents::warnings(&rendered, chart, (values, release), &files.sources));
+        Ok(self.admit(rendered.documents, origin, warnings))
     }
 
     fn admit(
         &self,
-        rendered: Rendered,
+        documents: Vec<Document>,
         origin: Origin,
         warnings: &mut Vec<Diagnostic>,
     ) -> Vec<Document> {
-        let Rendered { documents, exponents, warnings: own, .. } = rendered;
-        warnings.extend(own);
-        warnings.extend(exponents.iter().map(|exponent| {
-            Diagnostic::warning(
-                Rule::NUMBER_EXPONENT,
-                exponent.origin,
-                "a large whole number is printed with an exponent, as in Helm",
-            )
-            .hint("put the value in quotes, or have the template pass it through `int64`")
-        }));
-
         let (kept, dropped): (Vec<_>, Vec<_>) =
             documents.into_iter().partition(|document| self.keeps(&document.role));
-        if self.hooks.is_none() && !dropped.is_empty() {
-            let message = format!(
-                "dropped {} for tests, deletes or rollbacks",
-                counted(dropped.len(), "hook")
-            );
-            warnings.push(
-                Diagnostic::warning(Rule::DROPPED_HOOK, origin, message)
-                    .hint("to accept that, set `helm: {hooks: install}` on the manifest"),
-            );
-        }
+        let dropped = dropped.iter().filter(|_| self.hooks.is_none());
+        warnings.extend(dropped.filter_map(Document::source_and_root).map(|(_, root)| {
+            let message =
+                format!("dropped `{}`, a hook for tests, deletes or rollbacks", label(&root));
+            Diagnostic::warning(Rule::DROPPED_HOOK, origin, message)
+                .hint("to drop all such hooks, set `helm: {hooks: install}` on the manifest")
+        }));
         kept
     }
 

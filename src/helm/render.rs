@@ -4,7 +4,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use super::audit::{Audit, Auditing};
+use super::audit::respelling::ParsedFiles;
+use super::audit::{Audit, Auditing, refuse_printed_pointers};
 use super::chart::is_in_range;
 use super::document::split;
 use super::engine::{self, Printed};
@@ -32,7 +33,8 @@ impl Chart {
         request_absent(&top, files)?;
         check_present(&top, release)?;
         let audit = Audit { files, release, top: &top, values, given: &given, all: &all };
-        let (doubts, suspects) = audit.run()?;
+        let (doubts, mut suspects) = audit.run()?;
+        let parsed = ParsedFiles::new(&top, &release.auditing, files);
 
         let mut checks = Vec::new();
         if !release.skip_schema {
@@ -45,15 +47,20 @@ impl Chart {
                     verdict = checks.iter().try_for_each(|check| check.run(self, values))
                 });
             }
-            engine::run(&top, all, release, &kube_version, Vary::Nothing)
+            engine::run(&top, all, release, &kube_version, &parsed, Vary::Nothing)
         });
         let printed = verdict.and(printed)?;
+        suspects.extend(parsed.take_suspects());
+        if release.pure {
+            refuse_printed_pointers(&top, &printed)?;
+        }
 
         let reached = match release.auditing {
             Auditing::Trial(_) => impurity::Reached::new(),
             _ => impurity::trace(&printed, |vary| {
                 let (top, _, all) = resolve()?;
-                engine::run(&top, all, release, &kube_version, vary)
+                let parsed = ParsedFiles::new(&top, &Auditing::Off, files);
+                engine::run(&top, all, release, &kube_version, &parsed, vary)
             }),
         };
         let mut rendered = Rendered { suspects, ..documents(printed, &reached, release, files)? };

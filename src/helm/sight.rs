@@ -8,11 +8,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::discovery::{Apis, Asked, Discovery, Lacks, installed_by};
 use super::{Chart, Document, Release, Target, Values, ignored_documents};
-use crate::diagnostic::{Diagnostic, Origin, Place, Result, Rule, listing};
+use crate::diagnostic::{Diagnostic, Origin, Place, Result, Rule};
 use crate::inputs::Files;
 use crate::yaml::Text;
-
-const APIS_SHOWN: usize = 6;
 
 /// By cluster. The environment's own is `""`, and any other goes by the Secret of its kubeconfig.
 pub type Installed = BTreeMap<Text, Arc<Apis>>;
@@ -164,7 +162,7 @@ impl Target {
         let inquiry = Inquiry { release: id.clone(), origin, asked, installs };
         self.apis.note(&inquiry);
         let documents = outcome?;
-        warnings.extend(inquiry.doubt());
+        warnings.extend(inquiry.doubts());
         if let Some(renders) = renders {
             let render = Render {
                 chart: chart.clone(),
@@ -229,18 +227,19 @@ impl Inquiry {
     }
 
     /// A chart that installs an API itself has asked only whether it must.
-    fn doubt(&self) -> Option<Diagnostic> {
-        let own = self.installs.as_ref()?;
-        let unknown = self.asked.unknown.iter().filter(|api| !own.contains(&api.value));
-        let origin = unknown.clone().next()?.origin;
-        let message = format!(
-            "the chart asks for {}, which the environment neither installs nor declares",
-            listing(unknown.map(|api| &api.value), APIS_SHOWN)
-        );
-        Some(Diagnostic::warning(Rule::UNDECLARED_API, origin, message).hint(
-            "list each under `apiVersions`, with a `!` before it if the cluster lacks it; or give \
-             the full list as `apiVersionsFile`",
-        ))
+    fn doubts(&self) -> impl Iterator<Item = Diagnostic> {
+        let unknown = self.asked.unknown.iter();
+        let lacks = |api: &str| self.installs.as_ref().is_some_and(|own| !own.contains(api));
+        unknown.filter(move |api| lacks(&api.value)).map(|api| {
+            let message = format!(
+                "the chart asks for `{}`, which the environment neither installs nor declares",
+                api.value
+            );
+            Diagnostic::warning(Rule::UNDECLARED_API, api.origin, message).hint(
+                "list it under `apiVersions`, with a `!` before it if the cluster lacks it; or give \
+                 the full list as `apiVersionsFile`",
+            )
+        })
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::session::Session;
 use super::{data, glob, outside};
 use crate::diagnostic::Origin;
 use crate::gotemplate::Param::{self, Any, Str};
@@ -88,13 +89,14 @@ fn get(args: &[Value]) -> Result<Value, Miss> {
 }
 
 /// Answers the functions that reach files, the environment and other programs.
-pub struct Surroundings<'a> {
+pub struct Surroundings<'a, 's> {
+    pub session: &'a Session<'s>,
     pub files: &'a Files,
     pub dir: &'a Path,
     pub is_pure: bool,
 }
 
-impl Host for Surroundings<'_> {
+impl Host for Surroundings<'_, '_> {
     fn call(&self, context: &mut Context<'_>, name: &str, args: &[Value]) -> Result<Value> {
         let (files, origin, first) = (self.files, context.origin(), text(&args[0]));
         let path = paths::clean(&self.dir.join(&first));
@@ -115,7 +117,14 @@ impl Host for Surroundings<'_> {
             "envExec" => self.exec(name, &args[0].dict(), &args[1..], origin)?,
             "isFile" => (glob::is_dir(files, &path, origin)? == Some(false)).into(),
             "isDir" => (glob::is_dir(files, &path, origin)? == Some(true)).into(),
-            "readFile" => files.bytes(&glob::resolve(files, &path, origin)?, origin)?.into(),
+            "readFile" => {
+                let path = glob::resolve(files, &path, origin)?;
+                let content = crate::gotemplate::Str::from(files.bytes(&path, origin)?);
+                let mut read = self.session.read_files.borrow_mut();
+                read.retain(|(known, _)| *known != path);
+                read.push((path, content.clone()));
+                content.into()
+            }
             "readDir" => {
                 let kept = self.entries(&path, origin)?.into_iter().filter(|entry| !entry.is_dir);
                 let joined = |entry: DirEntry| paths::clean(&Path::new(&first).join(entry.name));
@@ -126,10 +135,7 @@ impl Host for Surroundings<'_> {
                 self.entries(&path, origin)?.into_iter().map(Value::object).collect(),
             )
             .into(),
-            "fromYaml" => {
-                let source = files.sources.add_scalar(origin, &first);
-                data::to_value(&data::read(&source)?)
-            }
+            "fromYaml" => data::to_value(&self.session.parsed_by_template(&first, origin)?),
             _ => {
                 outside::refuse_reference(
                     &crate::gotemplate::fmt::to_text(&args[0])?.lossy(),
@@ -141,7 +147,7 @@ impl Host for Surroundings<'_> {
     }
 }
 
-impl Surroundings<'_> {
+impl Surroundings<'_, '_> {
     /// `args` are the program, its arguments, and perhaps its input.
     fn exec(
         &self,

@@ -39,7 +39,7 @@ pub use subset::Dialect;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, in_order};
 use crate::helm::respelling::Suspect;
-use crate::helm::{self, Charts, Document, SetForm, Typing};
+use crate::helm::{self, Chart, Charts, Document, LocalArchives, SetForm, Typing};
 use crate::inputs::{Files, Found};
 use crate::kustomize::Watch;
 use crate::yaml::{At, Node, Text};
@@ -70,6 +70,8 @@ pub struct Options {
     /// randomness are refused.
     pub helm: helm::Release,
     pub dialect: Dialect,
+    /// The opposite of `--skip-deps`.
+    pub builds_dependencies: bool,
     /// Paths from the helmfile's directory, which follow each release's `values`.
     pub extra_values: Vec<Node>,
     /// For the patches of releases.
@@ -103,6 +105,7 @@ pub struct Release {
     pub has_sibling_files: bool,
     pub helm: helm::Release,
     pub content: At<Content>,
+    archives: LocalArchives,
     /// Asked for by `helmDefaults.args`.
     skips_hooks: bool,
     skips_tests: bool,
@@ -137,11 +140,11 @@ impl Plan {
         render: impl Fn(&Release, &mut Vec<Diagnostic>) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
         let used = self.releases.iter().filter_map(|release| match &*release.content {
-            Content::Chart(found) => Some((&found.path, found)),
+            Content::Chart(found) => Some((&found.path, (release, found))),
             _ => None,
         });
         let used: BTreeMap<_, _> = used.collect();
-        used.par_iter().for_each(|(_, found)| drop(charts.load(files, found, Origin::UNKNOWN)));
+        used.par_iter().for_each(|(_, (release, found))| drop(release.chart(files, charts, found)));
         let one = |release: &Release| {
             let mut warnings = Vec::new();
             let rendered = render(release, &mut warnings).map_err(|error| {
@@ -157,6 +160,11 @@ impl Plan {
 }
 
 impl Release {
+    /// `found` is its content.
+    pub fn chart(&self, files: &Files, charts: &Charts, found: &Found) -> Result<Arc<Chart>> {
+        charts.load_with(files, found, self.content.origin, self.archives)
+    }
+
     pub fn namespace(&self) -> At<Text> {
         At::new(self.helm.namespace.as_str().into(), self.changes.namespace.origin.or(self.origin))
     }

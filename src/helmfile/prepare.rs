@@ -8,7 +8,7 @@ use super::release::{Declared, Scope};
 use super::spec::{ReleaseSpec, SetSpec};
 use super::{Content, Given, Release, data, outside};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
-use crate::helm::{self, SetForm};
+use crate::helm::{self, LocalArchives, SetForm};
 use crate::inputs::{Found, paths};
 use crate::yaml::{self, At, Node, Text};
 
@@ -42,7 +42,10 @@ impl Scope<'_> {
             merge_patches: given(&spec.strategic_merge_patches, "")?,
             transformers: given(&spec.transformers, "")?,
         };
+        let builds = self.session.options.builds_dependencies
+            && !spec.skip_deps.unwrap_or(self.state.defaults.skip_deps).0;
         let mut release = Release {
+            archives: if builds { LocalArchives::Rebuild } else { LocalArchives::Keep },
             origin: declared.origin,
             helmfile: self.state.path.clone(),
             has_sibling_files,
@@ -70,12 +73,17 @@ impl Scope<'_> {
             };
             release.values.splice(..0, defaults.map(Given::File));
             // And it forgets `setString`.
-            if let Some(lost) = spec.set_string.first() {
+            if !spec.set_string.is_empty() {
                 release.sets.retain(|(form, _)| *form != SetForm::String);
+            }
+            for lost in &spec.set_string {
                 let warning = Diagnostic::warning(
                     Rule::IGNORED_SET_STRING,
                     lost.name.origin,
-                    "helmfile ignores `setString` in a release that it patches",
+                    format!(
+                        "`{}` is lost: helmfile ignores `setString` in a release that it patches",
+                        lost.name.value
+                    ),
                 );
                 self.session.warn(warning.hint("move it to `values`"));
             }

@@ -92,7 +92,8 @@ impl Scope<'_> {
             self.session.warn(warning.hint(format!("{hint}; then accept this")));
         }
         if !repository.cert_file.is_empty() {
-            let message = "`drench vendor` does not use `certFile` for this chart";
+            let message =
+                format!("`{}` is vendored without the `certFile` of its repository", chart.value);
             let warning = Diagnostic::warning(Rule::IGNORED_FETCH_SETTING, chart.origin, message);
             self.session.warn(warning.hint(hint));
         }

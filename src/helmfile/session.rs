@@ -24,6 +24,8 @@ pub struct Session<'a> {
     pub is_declared: Cell<bool>,
     pub warnings: RefCell<Vec<Diagnostic>>,
     pub suspects: RefCell<Vec<Suspect>>,
+    /// What `readFile` has given.
+    pub read_files: RefCell<Vec<(PathBuf, gotemplate::Str)>>,
     /// The `_*.tpl` files of each directory.
     helpers: RefCell<FxHashMap<PathBuf, Rc<[Template]>>>,
 }
@@ -37,6 +39,7 @@ impl<'a> Session<'a> {
             is_declared: Cell::default(),
             warnings: RefCell::default(),
             suspects: RefCell::default(),
+            read_files: RefCell::default(),
             helpers: RefCell::default(),
         }
     }
@@ -118,7 +121,7 @@ impl<'a> Session<'a> {
         helpers.iter().for_each(|helper| namespace.add("", helper));
         namespace.add(NAME, &template);
         let is_pure = self.options.helm.pure;
-        let host = Surroundings { files: self.files, dir, is_pure };
+        let host = Surroundings { session: self, files: self.files, dir, is_pure };
         let pure = is_pure.then(|| Pure { seed: String::new(), vary: Vary::Nothing });
         let options = gotemplate::Options { functions, missing_key_fails: !is_subset, pure };
         let mut context = Context::new(&namespace, &host, options);

@@ -24,24 +24,25 @@ pub const STATE: Fields = Fields {
 };
 
 pub const DEFAULTS: Fields = Fields {
-    read: "args devel kubeContext postRenderer skipSchemaValidation verify",
+    read: "args devel kubeContext postRenderer skipDeps skipSchemaValidation verify",
     ignored: "atomic cascade cleanupOnFail createNamespace deleteTimeout deleteWait diffArgs \
         disableAutoDetectedKubeVersionForDiff disableOpenAPIValidation disableValidation enableDNS \
         force forceConflicts historyMax insecureSkipTLSVerify keyring plainHttp postRendererArgs \
-        recreatePods reuseValues skipCRDs skipDeps skipRefresh suppressOutputLineRegex syncArgs \
+        recreatePods reuseValues skipCRDs skipRefresh suppressOutputLineRegex syncArgs \
         syncReleaseLabels takeOwnership timeout trackMode wait waitForJobs waitRetries",
 };
 
 pub const RELEASE: Fields = Fields {
     read: "adopt apiVersions chart condition dependencies devel env forceNamespace hooks inherit \
         installed installedTemplate jsonPatches kubeContext kubeVersion labels missingFileHandler \
-        name namespace needs postRenderer secrets set setString setTemplate skipSchemaValidation \
-        strategicMergePatches transformers values valuesPathPrefix valuesTemplate verify version",
+        name namespace needs postRenderer secrets set setString setTemplate skipDeps \
+        skipSchemaValidation strategicMergePatches transformers values valuesPathPrefix \
+        valuesTemplate verify version",
     ignored: "atomic cascade chartPath cleanupOnFail createNamespace deleteTimeout deleteWait \
         description directory disableAutoDetectedKubeVersionForDiff disableOpenAPIValidation \
         disableValidation disableValidationOnInstall enableDNS force forceConflicts forceGoGetter \
         historyMax insecureSkipTLSVerify keyring kubedogBurst kubedogQPS missingFileHandlerConfig \
-        plainHttp postRendererArgs recreatePods reuseValues skipDeps skipKinds skipRefresh \
+        plainHttp postRendererArgs recreatePods reuseValues skipKinds skipRefresh \
         suppressDiff suppressOutputLineRegex syncReleaseLabels takeOwnership timeout \
         trackFailOnError trackKinds trackLogs trackMode trackResources trackTimeout unitTests \
         updateStrategy verifyTemplate wait waitForJobs waitRetries waitTemplate",
@@ -107,6 +108,7 @@ pub struct DefaultsSpec {
     pub args: Vec<At<Text>>,
     pub kube_context: At<Text>,
     pub post_renderer: At<Text>,
+    pub skip_deps: Flag,
     pub skip_schema_validation: Flag,
     pub devel: Flag,
     pub verify: Flag,
@@ -177,6 +179,7 @@ pub struct ReleaseSpec {
     pub chart: At<Text>,
     pub version: At<Text>,
     pub devel: Option<Flag>,
+    pub skip_deps: Option<Flag>,
     pub verify: Option<Flag>,
     pub labels: Labels,
     pub kube_context: At<Text>,

@@ -29,7 +29,7 @@ impl Release {
             |dir: &Path| dir.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let (name, rendered) = match &*self.content {
             Content::Chart(found) => {
-                let chart = charts.load(files, found, self.content.origin)?;
+                let chart = self.chart(files, charts, found)?;
                 let rendered = chart.render(files, &self.values()?, &self.helm)?;
                 warnings.extend(rendered.warnings);
                 if self.changes.is_empty() {

@@ -285,7 +285,7 @@ pub fn means_absence(error: &io::Error) -> bool {
 
 /// What git checks out in place of a file while LFS is not set up. Its specification bounds the
 /// size, and puts `version` first; the second address is that of pre-release versions.
-fn is_lfs_pointer(bytes: &[u8]) -> bool {
+pub fn is_lfs_pointer(bytes: &[u8]) -> bool {
     let versions =
         ["version https://git-lfs.github.com/spec/v1", "version https://hawser.github.com/spec/v1"];
     bytes.len() < 1024

@@ -331,13 +331,16 @@ impl<'a> Engines<'a> {
         let list = self.template_lists.get_or_make(listing, || self.list_templates(listing))?;
         warnings.extend(list.warnings.iter().cloned());
         let render = |path: &PathBuf| {
-            let mut resources = Vec::new();
-            for document in self.templates.render(path, scope)? {
+            let (mut resources, mut said) = (Vec::new(), Vec::new());
+            for document in self.templates.render(path, scope, &mut said)? {
                 plain::add_objects(&document, &mut resources)?;
             }
-            Ok(resources)
+            Ok((resources, said))
         };
-        Ok(in_order(list.paths.par_iter().map(render).collect())?.into_iter().flatten().collect())
+        let (resources, said): (Vec<_>, Vec<_>) =
+            in_order(list.paths.par_iter().map(render).collect())?.into_iter().unzip();
+        warnings.extend(said.into_iter().flatten());
+        Ok(resources.into_iter().flatten().collect())
     }
 
     /// A directory or a glob never leads to drench's own files, or into `vendor/` or an environment's

@@ -107,6 +107,8 @@ impl HelmfileInput {
             falls_back_to_default: spec.environment.is_none(),
             selectors: spec.selectors.clone(),
             includes_needs: spec.include_needs,
+            // Tazuna renders a chart as it finds it.
+            builds_dependencies: self.tazuna.is_none(),
             state_values: vec![scope.vars.clone()],
             namespace: spec.namespace.clone().unwrap_or_default(),
             helm: helm::Release {
@@ -131,7 +133,7 @@ fn objects(
     let namespace = release.namespace();
     let mut resources = match &*release.content {
         Content::Chart(found) => {
-            let chart = charts.load(files, found, release.content.origin)?;
+            let chart = release.chart(files, charts, found)?;
             let keeps = |document: &_| release.keeps(document);
             let mut documents = target.render(
                 files,

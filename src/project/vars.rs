@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources};
+use crate::diagnostic::{Diagnostic, Origin, Result, Sources};
 use crate::inputs::Files;
 use crate::sensitive::suggests_credential;
 use crate::template::mark_templates;
 use crate::transform::field_path::split_escaped;
-use crate::yaml::{self, Entry, Kind, Node, Scalar, Style, Tag, Text, typing};
+use crate::yaml::{self, Entry, Kind, Node, Tag, Text, Trail, typing};
 
 /// The name of the source that each `--set` has.
 pub const OVERRIDES: &str = "--set";
@@ -97,7 +97,8 @@ impl Reader<'_, '_> {
             }
             let origin = source.origin(setting.len() - text.len());
             let value = if text.starts_with(['[', '{', '"', '\'']) && !text.starts_with("{{") {
-                self.typed(&yaml::parse_one(&self.files.sources.add_scalar(origin, text))?)?
+                let value = yaml::parse_one(&self.files.sources.add_scalar(origin, text))?;
+                self.typed(&value, &Trail::Key(&Trail::Top, &name(&keys)))?
             } else {
                 let tag = match typing::resolve(text) {
                     tag @ (Tag::Int | Tag::Float) if yaml::is_plain_number(text) => tag,
@@ -119,7 +120,7 @@ impl Reader<'_, '_> {
 
     fn map(&mut self, vars: &Node) -> Result<Node> {
         match vars.kind() {
-            Kind::Map => self.typed(vars),
+            Kind::Map => self.typed(vars, &Trail::Top),
             _ if vars.is_null() => Ok(none()),
             _ => Err(Diagnostic::error(
                 vars.origin,
@@ -129,40 +130,10 @@ impl Reader<'_, '_> {
         }
     }
 
-    /// Vars are YAML 1.2, except that no value is respelled behind the user's back.
-    pub fn typed(&mut self, node: &Node) -> Result<Node> {
+    /// `trail` leads to `node` among the vars.
+    pub fn typed(&mut self, node: &Node, trail: &Trail) -> Result<Node> {
         node.refuse_repeats()?;
         yaml::refuse_misreadings(node)?;
-        let typed = node.with_scalars(&mut |Scalar { text, tag, style, .. }, origin| {
-            let as_string = Some(Scalar::new(text.clone(), Tag::Str, *style).at(origin));
-            let doubt = |message: &str, hint: &str| {
-                mask_credential("", origin, &self.files.sources);
-                Diagnostic::warning(Rule::AMBIGUOUS_VAR, origin, message).hint(hint)
-            };
-            Ok::<_, Diagnostic>(match tag {
-                Tag::Timestamp => as_string,
-                Tag::Int | Tag::Float if !yaml::is_plain_number(text) => {
-                    self.warnings.push(doubt(
-                        "this is read as a string, because as a number it would be spelled \
-                         differently",
-                        "put it in quotes, or write the number plainly",
-                    ));
-                    as_string
-                }
-                Tag::Str
-                    if *style == Style::Plain
-                        && text.len() > 1
-                        && typing::old_bool(text).is_some() =>
-                {
-                    self.warnings.push(doubt(
-                        "this is read as a string, not as a boolean",
-                        "write `true` or `false`, or put it in quotes",
-                    ));
-                    None
-                }
-                _ => None,
-            })
-        })?;
-        Ok(typed.unwrap_or_else(|| node.clone()))
+        Ok(yaml::as_spelled(node, trail, self.warnings))
     }
 }

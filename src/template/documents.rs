@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use minijinja::{OutputSpan, OutputSpanKind, Template};
+use minijinja::{OutputSpan, OutputSpanKind, Template, Value};
 
+use super::ambiguous::AmbiguousTexts;
 use super::value::TooEarly;
 use super::{Scope, guard, jinja, tags};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, Span};
@@ -15,6 +16,7 @@ pub struct Run<'a> {
     pub source_of: &'a dyn Fn(&str) -> Option<Arc<Source>>,
     /// Whether any template read so far can hold on to its own output. Asked after rendering.
     pub captures: &'a dyn Fn() -> bool,
+    pub ambiguous: Arc<AmbiguousTexts>,
 }
 
 /// Whether the template has a block whose output becomes a value.
@@ -40,7 +42,9 @@ impl Run<'_> {
     /// The documents are parsed and not yet typed, but each value is the string that it was.
     pub fn documents(&self, template: &Template, scope: &Scope) -> Result<Vec<Node>> {
         let render = |guarded| {
-            guard::with(guarded, || template.render_with_spans(scope.context(&TooEarly::default())))
+            let ambiguous = (AmbiguousTexts::NAME, Value::from_dyn_object(self.ambiguous.clone()));
+            let context = scope.names(&TooEarly::default()).into_iter().chain([ambiguous]);
+            guard::with(guarded, || template.render_with_spans(Value::from_pairs(context)))
                 .map_err(|error| self.diagnose(&error, scope))
         };
         let (text, spans) = render(true)?;

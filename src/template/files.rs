@@ -9,9 +9,9 @@ use minijinja::{Environment, Error, State, Value};
 use super::documents::{self, Run};
 use super::filters::carried;
 use super::{Scope, guard, jinja, namespaces};
-use crate::diagnostic::{Origin, Result, Source};
+use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span};
 use crate::inputs::{Files, Memo};
-use crate::yaml::Node;
+use crate::yaml::{self, Node, Trail};
 
 /// A template's name is a directory and a path from it, around a character that neither can hold.
 const SEPARATOR: char = '\0';
@@ -27,6 +27,8 @@ struct Shelf {
     templates: Memo<String, (Arc<Source>, Arc<Path>)>,
     /// What templates have read, as text or not.
     data: Memo<(PathBuf, bool), Result<Value>>,
+    /// Those of them that are texts, by name.
+    texts: Memo<String, Arc<Source>>,
     captures: AtomicBool,
 }
 
@@ -36,6 +38,7 @@ impl Templates {
             files: files.clone(),
             templates: Memo::default(),
             data: Memo::default(),
+            texts: Memo::default(),
             captures: AtomicBool::new(false),
         });
         let mut jinja = jinja::environment();
@@ -53,15 +56,29 @@ impl Templates {
     }
 
     /// The YAML documents that the template at `path` writes.
-    pub fn render(&self, path: &Path, scope: &Scope) -> Result<Vec<Node>> {
+    pub fn render(
+        &self,
+        path: &Path,
+        scope: &Scope,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Node>> {
         let run = Run {
             sources: &self.shelf.files.sources,
             source_of: &|name| Some(self.shelf.templates.get(name)?.0),
             captures: &|| self.shelf.captures.load(Ordering::Relaxed),
+            ambiguous: Arc::default(),
         };
         let file = path.file_name().unwrap_or_default().to_string_lossy();
-        let template = self.jinja.get_template(&name(path.parent().unwrap_or(path), &file));
-        run.documents(&template.map_err(|error| run.diagnose(&error, scope))?, scope)
+        let name = name(path.parent().unwrap_or(path), &file);
+        let template = self.jinja.get_template(&name);
+        let documents =
+            run.documents(&template.map_err(|error| run.diagnose(&error, scope))?, scope);
+        for text in run.ambiguous.take() {
+            if let Ok(root) = yaml::parse_one(&self.shelf.source_of_text(text, &name)) {
+                yaml::as_spelled(&root, &Trail::Top, warnings);
+            }
+        }
+        documents
     }
 }
 
@@ -72,6 +89,15 @@ fn name(dir: &Path, path: &str) -> String {
 impl Shelf {
     fn dir_of(&self, template: &str) -> Arc<Path> {
         self.templates.get(template).map_or_else(|| self.files.working_dir().into(), |(_, dir)| dir)
+    }
+
+    /// The file that holds `text`. Any other text is blamed on the `template` that made it.
+    fn source_of_text(&self, text: String, template: &str) -> Arc<Source> {
+        let files = self.texts.values().into_iter().filter(|file| file.text == text);
+        files.min_by(|a, b| a.name().cmp(b.name())).unwrap_or_else(|| {
+            let origin = self.templates.get(template).map_or(Origin::UNKNOWN, |it| it.0.origin(0));
+            self.files.sources.add_mapped(text, vec![Span { start: 0, origin, verbatim: false }])
+        })
     }
 
     /// `None` for a missing file, which `ignore missing` may allow.
@@ -97,7 +123,9 @@ impl Shelf {
             let found = self.files.find(&dir, &*path, Origin::UNKNOWN)?;
             Ok(match as_text {
                 true => {
-                    Value::from(guard::admit(&self.files.text(&found.path, Origin::UNKNOWN)?.text))
+                    let source = self.files.text(&found.path, Origin::UNKNOWN)?;
+                    self.texts.get_or_make(source.name(), || source.clone());
+                    Value::from(guard::admit(&source.text))
                 }
                 false => Value::from_bytes(self.files.bytes(&found.path, Origin::UNKNOWN)?),
             })

@@ -7,11 +7,12 @@ use base64::prelude::BASE64_STANDARD;
 use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs, from_args};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 
+use super::ambiguous::AmbiguousTexts;
 use super::value::{self, TooEarly};
 use super::{documents, guard, namespaces};
 use crate::diagnostic::{Diagnostic, Origin, Sources};
 use crate::yaml::print::{self, Layout};
-use crate::yaml::{self, Node, Scalar, Tag, json, typing};
+use crate::yaml::{self, Node, Scalar, Tag, Trail, json, typing};
 
 pub fn add_to(jinja: &mut Environment) {
     jinja.add_filter("toyaml", to_yaml);
@@ -183,18 +184,24 @@ fn to_yaml(state: &State, value: &Value) -> Result<Value, Error> {
     Ok(Value::from_safe_string(guard::admit(text.trim_end_matches('\n')).into()))
 }
 
-/// The values in what a macro wrote stay guarded until the text is parsed.
+/// It reads as vars are read. The values in what a macro wrote stay guarded until the text is parsed.
 fn from_yaml(state: &State, value: &Value) -> Result<Value, Error> {
     let written = value.as_str().filter(|_| value.is_safe());
     let text = written.map_or_else(|| value::to_text(value), |text| Ok(text.to_owned()))?;
     charge(state, text.len() * 4)?;
-    let node = yaml::parse_one(&Sources::default().add_file(String::new(), text))
+    let source = Sources::default().add_file(String::new(), text);
+    let node = yaml::parse_one(&source)
         .and_then(|node| match written {
             Some(_) => Ok(documents::restored(&node)?.unwrap_or(node)),
             None => Ok(node),
         })
-        .and_then(|node| node.refuse_repeats().and_then(|()| typing::as_kubernetes(&node)))
+        .and_then(|node| node.refuse_repeats().map(|()| node))
         .map_err(|error| refusal(error.message(), "check the text that goes into `fromyaml`"))?;
+    let mut warnings = Vec::new();
+    let node = yaml::as_spelled(&node, &Trail::Top, &mut warnings);
+    if !warnings.is_empty() {
+        AmbiguousTexts::note(state, &source.text);
+    }
     Ok(value::from_node(&node, &TooEarly::default()))
 }
 

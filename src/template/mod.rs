@@ -1,5 +1,6 @@
 //! minijinja, with strict undefined values and no clock, randomness or environment.
 
+mod ambiguous;
 mod documents;
 mod files;
 mod filters;

@@ -4,7 +4,7 @@ use std::error::Error as _;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, LazyLock};
 
-use minijinja::{Environment, Value, context};
+use minijinja::{Environment, Value};
 
 use super::documents::{self, Run};
 use super::value::{self, TooEarly};
@@ -114,6 +114,7 @@ impl Scope {
         documents::check_text(source)?;
         let source = &namespaces::guard_source(source, sources);
         let run = Run {
+            ambiguous: Arc::default(),
             sources,
             source_of: &|_| Some(source.clone()),
             captures: &|| documents::captures(&source.text),
@@ -143,8 +144,12 @@ impl Scope {
         }
     }
 
-    pub(super) fn context(&self, too_early: &TooEarly) -> Value {
-        context! { env => self.env.as_str(), vars => value::from_vars(&self.vars, too_early, &self.reads) }
+    /// What a template can read.
+    pub(super) fn names(&self, too_early: &TooEarly) -> [(&'static str, Value); 2] {
+        [
+            ("env", self.env.as_str().into()),
+            ("vars", value::from_vars(&self.vars, too_early, &self.reads)),
+        ]
     }
 
     /// A string that is one expression and nothing else takes the expression's type.
@@ -155,7 +160,7 @@ impl Scope {
     }
 
     fn evaluate_unguarded(&self, text: &str, origin: Origin, too_early: &TooEarly) -> Result<Node> {
-        let context = self.context(too_early);
+        let context = Value::from_pairs(self.names(too_early));
         let inner = text
             .strip_prefix("{{")
             .and_then(|rest| rest.strip_suffix("}}"))

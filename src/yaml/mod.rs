@@ -15,6 +15,7 @@ mod sensitive;
 mod spelling;
 mod strict;
 mod timestamp;
+mod trail;
 pub mod typing;
 
 pub use decode::{At, Decoder, Kept, Rules};
@@ -28,5 +29,6 @@ pub use parse::{
     Document, MAX_DEPTH, only, parse_documents, parse_first, parse_one, parse_saved,
     parse_unmerged, parse_verbatim, scalar_spans,
 };
-pub use spelling::{Meaning, is_plain_number};
+pub use spelling::{Meaning, as_spelled, is_plain_number};
 pub use strict::{refuse_misreadings, refuse_printed_ciphertext};
+pub use trail::Trail;

@@ -1,8 +1,8 @@
 //! Bare scalars that would come out spelled another way than they were typed.
 
 use super::typing::old_bool;
-use super::{Number, Text, timestamp};
-use crate::diagnostic::{Origin, Sources};
+use super::{Node, Number, Scalar, Style, Tag, Text, Trail, timestamp};
+use crate::diagnostic::{Diagnostic, Origin, Rule, Sources};
 
 /// What a reader of YAML 1.1 keeps of a bare scalar that it does not take for a string.
 #[derive(Clone, Debug, PartialEq)]
@@ -43,6 +43,40 @@ pub fn is_plain_number(text: &str) -> bool {
         Some(Number::Float(number)) => number.to_string() == text,
         None => false,
     }
+}
+
+/// Types a tree at `trail` as YAML 1.2 does, except that no value is respelled. Each value that
+/// another reader would take for something else gives a warning.
+pub fn as_spelled(node: &Node, trail: &Trail, warnings: &mut Vec<Diagnostic>) -> Node {
+    let typed =
+        node.map_scalars_on(trail, &mut |Scalar { text, tag, style, .. }, origin, trail| {
+            let as_string = || Some(Scalar::new(text.clone(), Tag::Str, *style).at(origin));
+            let mut doubt = |why: &str, hint: &str| {
+                let name = trail.to_string();
+                let subject = if name.is_empty() { "this".to_owned() } else { format!("`{name}`") };
+                let message = format!("{subject} is read as a string, {why}");
+                let warning = Diagnostic::warning(Rule::AMBIGUOUS_VAR, origin, message);
+                warnings.push(warning.masked_if_credential(&name).hint(hint));
+            };
+            match tag {
+                Tag::Timestamp => as_string(),
+                Tag::Int | Tag::Float if !is_plain_number(text) => {
+                    doubt(
+                        "because as a number it would be spelled differently",
+                        "put it in quotes, or write the number plainly",
+                    );
+                    as_string()
+                }
+                Tag::Str
+                    if *style == Style::Plain && text.len() > 1 && old_bool(text).is_some() =>
+                {
+                    doubt("not as a boolean", "write `true` or `false`, or put it in quotes");
+                    None
+                }
+                _ => None,
+            }
+        });
+    typed.unwrap_or_else(|| node.clone())
 }
 
 #[cfg(test)]

@@ -1,8 +1,11 @@
 //! Findings about values, vars, charts and helmfiles.
+//!
+//! `spec.accept` knows a finding by the first name that its message quotes. So each is about one
+//! thing, such as a value's path or an object, and names that first.
 
 rules! {
     AMBIGUOUS_VAR = "ambiguous-var", Warning,
-        "YAML readers disagree on the type of a bare var.";
+        "YAML readers disagree on the type of a bare var, or of a value that `fromyaml` reads.";
     ENCRYPTED_VALUE = "encrypted-value", Error,
         "A value or a var is SOPS ciphertext.";
     REPEATED_VALUE = "repeated-value", Refusal,
@@ -18,7 +21,7 @@ rules! {
     IDLE_IMPORT = "idle-import", Warning,
         "An entry of `import-values` names no map.";
     STALE_SUBCHART = "stale-subchart", Refusal,
-        "A chart's `charts/` holds an archive of another version than it asks for.";
+        "A chart's `charts/` holds an archive of another version than it asks for, or older than its source.";
     UNDECLARED_SUBCHART = "undeclared-subchart", Warning,
         "A chart's `charts/` holds a subchart that none of its dependencies asks for.";
     OBJECTS_RUN_TOGETHER = "objects-run-together", Refusal,

@@ -57,6 +57,10 @@ impl Audit<'_> {
         let is_packed = file_name(subchart.metadata.origin_of("name"), self.files)
             .is_some_and(|file| is_in_archive(&file));
         let (rule, origin, problem) = match (named.clone().find(fits), named.next()) {
+            (Some(wanted), _) if subchart.is_outdated => {
+                let problem = "its source has changed since it was packed".to_owned();
+                (Rule::STALE_SUBCHART, wanted.origin, problem)
+            }
             (Some(wanted), _) if is_packed => {
                 let locked =
                     parent.locked_version(wanted, self.files).filter(|it| it != version)?;

@@ -5,6 +5,8 @@
 
 mod dependencies;
 mod description;
+pub(super) mod exponents;
+mod lfs;
 mod output;
 mod reading;
 mod release;
@@ -14,6 +16,7 @@ mod upgrade;
 
 use std::path::Path;
 
+pub(super) use lfs::{refuse_pointer, refuse_printed_pointers};
 pub use reading::{Defaults, ignored_documents};
 
 use super::family::Member;

@@ -9,7 +9,7 @@ use crate::helm::Chart;
 use crate::helm::values::{Typing, entries};
 use crate::inputs::Files;
 use crate::yaml::typing::old_bool;
-use crate::yaml::{Entry, Key, Node, parse_documents, refuse_misreadings};
+use crate::yaml::{Entry, Key, Node, Trail, parse_documents, refuse_misreadings};
 
 /// What the audit finds in a chart's own `values.yaml` and `Chart.yaml`, once for all its releases.
 pub struct Defaults {
@@ -24,7 +24,7 @@ impl Defaults {
             let is_own = chart.values_file().is_some_and(|it| is_editable(it.origin(0), files));
             let roots = if is_own { &chart.values[..] } else { &[] };
             let mut lost = Vec::new();
-            roots.iter().for_each(|root| lost_keys(root, Typing::File, &mut lost));
+            roots.iter().for_each(|root| lost_keys(root, &Trail::Top, Typing::File, &mut lost));
             let warnings = lost.into_iter().map(|it| it.into_warning(Rule::REPEATED_DEFAULT));
             let warnings = warnings.chain(description::check(&chart.metadata, files));
             Self {
@@ -53,7 +53,7 @@ impl Audit<'_> {
         for (root, typing) in self.given_trees() {
             refuse_misreadings(root)?;
             let mut lost = Vec::new();
-            lost_keys(root, typing, &mut lost);
+            lost_keys(root, &Trail::Top, typing, &mut lost);
             let own = lost.into_iter().filter(|it| is_editable(it.origin(), self.files));
             warnings.extend(own.map(|it| it.into_warning(Rule::REPEATED_VALUE)));
         }
@@ -72,7 +72,7 @@ pub fn ignored_documents(source: &Source, reader: &str, files: &Files) -> Option
 }
 
 /// Finds each key whose value gives way to another one in the same map.
-pub(super) fn lost_keys(node: &Node, typing: Typing, lost: &mut Vec<Diagnostic>) {
+pub(super) fn lost_keys(node: &Node, trail: &Trail, typing: Typing, lost: &mut Vec<Diagnostic>) {
     let may_be_renamed = |Entry { key, .. }: &Entry| {
         !key.is_string || key.text == "<<" || old_bool(&key.text).is_some()
     };
@@ -86,28 +86,31 @@ pub(super) fn lost_keys(node: &Node, typing: Typing, lost: &mut Vec<Diagnostic>)
         for (key, entry) in all.iter().filter(|(_, entry)| is_own(entry)) {
             let winner = winners[key];
             if !std::ptr::eq(winner, *entry) && winner.value != entry.value {
+                let path = Trail::Key(trail, &winner.key.text);
                 lost.push(match merge.filter(|_| !is_own(winner)) {
-                    Some(merge) => merged_over(&entry.key, &merge.key),
-                    None => repeated(&entry.key, &winner.key),
+                    Some(merge) => merged_over(&path, &entry.key, &merge.key),
+                    None => repeated(&path, &entry.key, &winner.key),
                 });
             }
         }
     }
-    node.children().for_each(|child| lost_keys(child, typing, lost));
+    for (at, child) in node.children().enumerate() {
+        lost_keys(child, &trail.to_child(node, at), typing, lost);
+    }
 }
 
-fn repeated(first: &Key, last: &Key) -> Diagnostic {
-    let error =
-        Diagnostic::error(last.origin, "this key is set twice, and the first value is lost")
-            .related(first.origin, "first set here");
+fn repeated(path: &Trail, first: &Key, last: &Key) -> Diagnostic {
+    let message = format!("`{path}` is set twice, and the first value is lost");
+    let error = Diagnostic::error(last.origin, message).related(first.origin, "first set here");
     match first.text == last.text {
         true => error.hint("remove one of them, or merge their values"),
         false => error.note("Helm reads both keys as the same one").hint("put them in quotes"),
     }
 }
 
-fn merged_over(own: &Key, merge: &Key) -> Diagnostic {
-    Diagnostic::error(own.origin, "in Helm the `<<` after this key sets it again, so it is lost")
+fn merged_over(path: &Trail, own: &Key, merge: &Key) -> Diagnostic {
+    let message = format!("`{path}` is lost, since in Helm the `<<` after it sets it again");
+    Diagnostic::error(own.origin, message)
         .related(merge.origin, "set again here")
         .hint("move the `<<` to the top of its map")
 }

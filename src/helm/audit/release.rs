@@ -43,8 +43,8 @@ impl Target {
             let other = render(&release.clone().upgraded());
             let is_kept = |document: &Document| self.keeps(&document.role);
             let other = other.map(|other| other.documents);
-            let warning = upgrade::join(&mut rendered.documents, other, is_kept);
-            rendered.warnings.extend(warning);
+            let warnings = upgrade::join(&mut rendered.documents, other, is_kept);
+            rendered.warnings.extend(warnings);
         }
         Ok(rendered)
     }

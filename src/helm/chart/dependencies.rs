@@ -16,13 +16,31 @@ pub struct Absent {
     pub origin: Origin,
 }
 
+/// What becomes of an archive in `charts/` that was packed from a `file://` dependency.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum LocalArchives {
+    /// Helm, kustomize and Flux render it.
+    Keep,
+    /// helmfile packs the source again.
+    Rebuild,
+}
+
 /// `chain` holds the charts that depend on this one.
-pub fn load(files: &Files, found: &Found, origin: Origin, chain: &[PathBuf]) -> Result<Chart> {
+pub fn load(
+    files: &Files,
+    found: &Found,
+    origin: Origin,
+    archives: LocalArchives,
+    chain: &[PathBuf],
+) -> Result<Chart> {
     if chain.contains(&found.path) || chain.len() > MAX_DEPTH {
         let message = format!("the chart `{}` depends on itself", files.display(&found.path));
         return Err(Diagnostic::error(origin, message).hint("remove this dependency"));
     }
     let mut chart = Chart::load_alone(files, found, origin)?;
+    if found.is_dir && files.is_projects_own(&found.path) {
+        settle_archives(&mut chart, files, found, archives)?;
+    }
     if !files.has_lock() {
         return Ok(chart);
     }
@@ -47,7 +65,7 @@ pub fn load(files: &Files, found: &Found, origin: Origin, chain: &[PathBuf]) -> 
             }
         };
         let Some(place) = place else { return Ok(()) };
-        let subchart = load(files, &place, *origin, &chain)?;
+        let subchart = load(files, &place, *origin, LocalArchives::Keep, &chain)?;
         if !dependency.version.is_empty() && !dependency.is_met_by(&subchart.metadata) {
             let (name, version) = (subchart.name(), subchart.version());
             let message = format!("this dependency leads to the chart `{name}` `{version}`");
@@ -66,6 +84,42 @@ pub fn load(files: &Files, found: &Found, origin: Origin, chain: &[PathBuf]) -> 
     chart.subcharts.append(&mut added);
     chart.absent = absent;
     Ok(chart)
+}
+
+/// Drops the archives that are to be packed again, and marks the others if their source has changed.
+fn settle_archives(
+    chart: &mut Chart,
+    files: &Files,
+    found: &Found,
+    archives: LocalArchives,
+) -> Result<()> {
+    let (mut sourced, mut current) = (Vec::new(), Vec::new());
+    for Dependency { repository, name, origin, .. } in chart.metadata.dependencies.iter().flatten()
+    {
+        let Some(path) = repository.strip_prefix("file://") else { continue };
+        let is_its_archive = |it: &Chart| it.is_packed && it.name() == *name;
+        if !chart.subcharts.iter().any(is_its_archive) {
+            continue;
+        }
+        let place = files.find_if_there(&found.path, path, *origin);
+        if archives == LocalArchives::Rebuild {
+            if place?.is_some() {
+                chart.subcharts.retain(|it| !is_its_archive(it));
+            }
+            continue;
+        }
+        // The archive is all that the render needs, so a source that cannot be read is no error.
+        if let Ok(Some(place)) = place
+            && let Ok(source) = Chart::load_alone(files, &place, *origin)
+        {
+            let packed = chart.subcharts.iter().enumerate().filter(|it| is_its_archive(it.1));
+            sourced.extend(packed.clone().map(|it| it.0));
+            current.extend(packed.filter(|it| it.1.is_packed_from(&source)).map(|it| it.0));
+        }
+    }
+    // Two dependencies may have one name, and each its own source.
+    sourced.into_iter().for_each(|at| chart.subcharts[at].is_outdated = !current.contains(&at));
+    Ok(())
 }
 
 /// The version in `Chart.lock` or, if there is no such file, the dependency's range.

@@ -1,5 +1,6 @@
 //! The files of a chart that is a directory.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
@@ -8,6 +9,7 @@ use rayon::prelude::*;
 use super::ignore::Ignore;
 use super::{Entry, MAX_ENTRIES, too_many};
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::index;
 use crate::inputs::Files;
 
 /// In Helm's order: by name, each directory's content in its place. Links are followed.
@@ -56,8 +58,14 @@ impl Walk<'_> {
             return Err(Diagnostic::error(self.origin, message)
                 .hint("remove it, or list it in `.helmignore`"));
         }
+        let names = self.files.list(&dir, self.origin)?;
+        // An environment's tree is no input, or each render would change the next.
+        let marks_tree = |name: &OsString| name == index::FILE_NAME || name == index::JOURNAL_NAME;
+        if !prefix.is_empty() && names.iter().any(marks_tree) && self.files.is_projects_own(&dir) {
+            return Ok(());
+        }
         self.open.push(dir.clone());
-        for name in self.files.list(&dir, self.origin)? {
+        for name in names {
             self.seen += 1;
             if self.seen > MAX_ENTRIES {
                 return Err(too_many(&self.files.display(&self.open[0])));

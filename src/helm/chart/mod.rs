@@ -4,6 +4,7 @@ mod archive;
 mod dependencies;
 mod directory;
 mod ignore;
+mod likeness;
 mod metadata;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+pub use dependencies::LocalArchives;
 pub use metadata::{Dependency, Metadata, is_in_range};
 
 use super::audit::Defaults;
@@ -43,7 +45,11 @@ pub struct Chart {
     pub(super) subcharts: Vec<Chart>,
     /// Dependencies that are in a repository and not in the lock, which matters if they are enabled.
     pub(super) absent: Vec<dependencies::Absent>,
+    /// It was packed from a `file://` dependency, which has changed since.
+    pub(super) is_outdated: bool,
     pub(super) audited_defaults: OnceLock<Defaults>,
+    /// It is an archive in its parent's `charts/`.
+    is_packed: bool,
     values_file: Option<Arc<Source>>,
     lock: Option<dependencies::Lock>,
 }
@@ -77,7 +83,16 @@ struct Entry {
 impl Chart {
     /// A directory or a `.tgz`, named at `origin`.
     pub fn load(files: &Files, found: &Found, origin: Origin) -> Result<Self> {
-        dependencies::load(files, found, origin, &[])
+        Self::load_with(files, found, origin, LocalArchives::Keep)
+    }
+
+    pub(super) fn load_with(
+        files: &Files,
+        found: &Found,
+        origin: Origin,
+        archives: LocalArchives,
+    ) -> Result<Self> {
+        dependencies::load(files, found, origin, archives, &[])
     }
 
     /// With no subcharts but those in its `charts/`.
@@ -164,13 +179,13 @@ impl Loader<'_> {
         }
         let subchart = |(name, entries): (String, Vec<Entry>)| {
             let shown = format!("{shown}/charts/{name}");
-            let entries = match &entries[..] {
+            let (entries, is_packed) = match &entries[..] {
                 [file] if file.name.is_empty() && name.ends_with(".tgz") => {
-                    archive::read(&file.content, &shown, &self.unpacked)?
+                    (archive::read(&file.content, &shown, &self.unpacked)?, true)
                 }
-                _ => entries,
+                _ => (entries, false),
             };
-            self.chart(entries, &shown, depth + 1)
+            Ok(Chart { is_packed, ..self.chart(entries, &shown, depth + 1)? })
         };
         let (chart, subcharts) = rayon::join(
             || self.without_subcharts(own, shown),
@@ -231,7 +246,9 @@ impl Loader<'_> {
             files,
             subcharts,
             absent,
+            is_outdated: false,
             audited_defaults: OnceLock::new(),
+            is_packed: false,
             values_file,
             lock,
         })

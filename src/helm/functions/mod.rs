@@ -26,10 +26,10 @@ pub fn lookup(name: &str) -> Option<Function> {
             Ok(text.strip_suffix('\n').unwrap_or(&text).into())
         }),
         "fromYaml" => Function::new(&[Str], |cx, args| {
-            Ok(as_dict(yaml::parse(cx.reserve_tree(args[0].bytes())?), THROUGH_JSON, Dict::default))
+            Ok(as_dict(yaml::parse(&cx.reserve_yaml(&args[0])?), THROUGH_JSON, Dict::default))
         }),
         "fromYamlArray" => Function::new(&[Str], |cx, args| {
-            Ok(as_list(yaml::parse(cx.reserve_tree(args[0].bytes())?), THROUGH_JSON, || {
+            Ok(as_list(yaml::parse(&cx.reserve_yaml(&args[0])?), THROUGH_JSON, || {
                 List::from_iter([])
             }))
         }),

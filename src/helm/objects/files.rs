@@ -2,7 +2,8 @@
 
 use base64::Engine;
 
-use crate::gotemplate::{Dict, Function, Kind, List, Param, Result, Str, Type, Value};
+use crate::gotemplate::{Context, Dict, Function, Kind, List, Param, Result, Str, Type, Value};
+use crate::helm::audit::refuse_pointer;
 use crate::helm::glob::{Dialect, Glob};
 use crate::helm::{Chart, functions};
 
@@ -21,13 +22,13 @@ pub fn of(chart: &Chart) -> Value {
 
 fn method(name: &str) -> Option<Function> {
     Some(match name {
-        "Get" => {
-            Function::new(&[Param::Str], |_, args| Ok(content(args).unwrap_or_default().into()))
-        }
-        "GetBytes" => Function::new(&[Param::Str], |_, args| {
-            Ok(Value::Bytes(content(args).unwrap_or_default()))
+        "Get" => Function::new(&[Param::Str], |cx, args| {
+            Ok(content(cx, args)?.unwrap_or_default().into())
         }),
-        "Lines" => Function::new(&[Param::Str], |_, args| match content(args) {
+        "GetBytes" => Function::new(&[Param::Str], |cx, args| {
+            Ok(Value::Bytes(content(cx, args)?.unwrap_or_default()))
+        }),
+        "Lines" => Function::new(&[Param::Str], |cx, args| match content(cx, args)? {
             None => Ok(List::new(&Type::STRINGS, Vec::new()).into()),
             Some(text) if text.is_empty() => Err("an empty file has no lines".into()),
             Some(text) => Ok(List::strings(
@@ -35,11 +36,15 @@ fn method(name: &str) -> Option<Function> {
             )
             .into()),
         }),
-        "Glob" => Function::new(&[Param::Str], |_, args| {
+        "Glob" => Function::new(&[Param::Str], |cx, args| {
             // In Helm a malformed pattern matches every file.
             let glob = Glob::new(&String::from_utf8_lossy(args[1].bytes()), Dialect::Files);
             let mut files = args[0].dict().snapshot();
             files.retain(|(name, _)| glob.as_ref().is_none_or(|glob| glob.matches(&name.lossy())));
+            // A `range` over the result reads each file.
+            for (name, content) in &files {
+                admit(cx, name, content.bytes())?;
+            }
             Ok(Dict::from_iter(files).typed(&FILES).into())
         }),
         "AsConfig" => {
@@ -54,12 +59,17 @@ fn method(name: &str) -> Option<Function> {
     })
 }
 
-fn content(args: &[Value]) -> Option<Str> {
-    if let Value::Bytes(content) = args[0].dict().get(args[1].bytes())? {
-        Some(content)
-    } else {
-        None
+fn content(context: &Context<'_>, args: &[Value]) -> Result<Option<Str>> {
+    let Some(Value::Bytes(content)) = args[0].dict().get(args[1].bytes()) else { return Ok(None) };
+    admit(context, args[1].bytes(), &content).map(|()| Some(content))
+}
+
+/// The stand-in reads whatever Helm reads.
+fn admit(context: &Context<'_>, name: &[u8], content: &[u8]) -> Result<()> {
+    if context.is_pure() {
+        refuse_pointer(&String::from_utf8_lossy(name), content)?;
     }
+    Ok(())
 }
 
 fn by_base_name(files: &Value, encode: fn(&[u8]) -> Value) -> Result<Value> {

@@ -15,7 +15,7 @@ use super::{Demand, Hints, Var, formats};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, choices};
 use crate::project::file::{decode, decode_file};
 use crate::project::vars::{self, to_json};
-use crate::yaml::{At, Entry, Map, Node, Number, Tag, Text};
+use crate::yaml::{At, Entry, Map, Node, Number, Tag, Text, Trail};
 
 pub fn compile(root: &Node, reader: &mut vars::Reader) -> Result<Hints, Vec<Diagnostic>> {
     root.refuse_repeats().map_err(|error| vec![error])?;
@@ -71,7 +71,7 @@ impl Var {
         }
         let mut hint: VarHint = decode(value)?;
         for value in hint.default.iter_mut().chain(hint.allowed.iter_mut().flatten()) {
-            *value = reader.typed(value)?;
+            *value = reader.typed(value, &Trail::Key(&Trail::Top, &key.text))?;
         }
         let name = At::new(key.text.clone(), key.origin);
         let var = Self { name, hint, fields: value.clone() };

@@ -1,5 +1,6 @@
 //! What drench makes of the files that it is given: where they may be, how large, and in what form.
 
+mod charts;
 mod confinement;
 mod forms;
 mod limits;

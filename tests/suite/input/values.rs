@@ -3,13 +3,14 @@
 use rayon::prelude::*;
 use serde_json::Value;
 
+use super::charts::{archive, subjects};
 use super::{CHART, MAP, PROJECT};
 use crate::harness::Sandbox;
 
-const RELEASE: &str = "-- helmfile.yaml --\nreleases:\n- name: app\n  chart: ./chart\n";
+pub(super) const RELEASE: &str = "-- helmfile.yaml --\nreleases:\n- name: app\n  chart: ./chart\n";
 const INFLATION: &str = "-- kustomization.yaml --\nhelmGlobals: {chartHome: .}\n\
     helmCharts:\n- name: chart\n  releaseName: app\n";
-const HELM_RELEASE: &str = "-- cluster/release.yaml --\napiVersion: helm.toolkit.fluxcd.io/v2\n\
+pub(super) const HELM_RELEASE: &str = "-- cluster/release.yaml --\napiVersion: helm.toolkit.fluxcd.io/v2\n\
     kind: HelmRelease\nmetadata: {name: app, namespace: shop}\nspec:\n  interval: 1m\n  \
     chart:\n    spec:\n      chart: ./chart\n      \
     sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}\n";
@@ -77,7 +78,7 @@ fn shop((fields, files): &(&str, String), values: &str) -> Sandbox {
 }
 
 /// The rule of each finding, with the line that it points at.
-fn findings(sandbox: &Sandbox) -> Vec<(String, String)> {
+pub(super) fn findings(sandbox: &Sandbox) -> Vec<(String, String)> {
     let run = sandbox.run("check --format json");
     let report: Value = serde_json::from_str(&run.stdout).expect(&run.stderr);
     let told = |finding: &Value| {
@@ -113,6 +114,16 @@ fn a_bare_value_arrives_as_typed_or_is_reported_at_its_line() {
             }
         }
     });
+}
+
+#[test]
+fn a_finding_about_a_value_names_its_path_first() {
+    doors().par_iter().for_each(|door| {
+        let found = subjects(&shop(door, "tea: 2.50"));
+        assert!(!found.is_empty() && found.iter().all(|it| it.1 == "tea"), "{door:?}: {found:?}");
+    });
+    let sandbox = shop(&doors()[0], "pots:\n- {}\n- {lid: tin, lid: clay}");
+    assert_eq!(subjects(&sandbox), [("repeated-value".into(), "pots[1].lid".into())]);
 }
 
 #[test]
@@ -196,11 +207,8 @@ fn a_slip_in_a_file_of_objects_is_named() {
 #[test]
 fn an_archive_that_a_bump_left_behind_is_refused() {
     let sandbox = shop(&doors()[0], "");
-    let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), <_>::default()));
-    let (description, mut header) = (CHART.replace("chart", "kettle"), tar::Header::new_gnu());
-    header.set_size(description.len() as u64);
-    archive.append_data(&mut header, "kettle/Chart.yaml", description.as_bytes()).unwrap();
-    sandbox.write("chart/charts/kettle-1.0.0.tgz", archive.into_inner().unwrap().finish().unwrap());
+    let description = CHART.replace("chart", "kettle");
+    sandbox.write("chart/charts/kettle-1.0.0.tgz", archive(&[("Chart.yaml", &description)]));
     for (range, locked, rules) in [
         ("^1", "1.0.0", &[][..]),
         ("^1", "1.1.0", &["stale-subchart"]),

@@ -102,7 +102,7 @@ fn warnings_come_with_the_result_and_errors_without_them() {
     let rendered = shop(WEB).render().unwrap();
     let [warning] = rendered.warnings() else { panic!("{:?}", rendered.warnings()) };
     assert_eq!((warning.file(), warning.line()), (Some("drench.yaml"), Some(6)));
-    assert!(warning.to_string().starts_with("warning: this is read as a string"));
+    assert!(warning.to_string().contains("` is read as a string"));
     assert!(
         problem(shop(&WEB.replace("menu.cake", "menu.pie")).render())
             .starts_with("web.yaml.j2:6: ")

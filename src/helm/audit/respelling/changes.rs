@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::diagnostic::Origin;
 use crate::manifest::Resource;
-use crate::yaml::{Meaning, Node, Tag, Text, is_plain_number};
+use crate::yaml::{Meaning, Node, Tag, Text};
 
 pub struct Change {
     pub usual: Text,
@@ -69,8 +69,9 @@ impl Comparison<'_> {
     /// A text of several lines is most often a file of settings, which has numbers of its own.
     fn texts(&mut self, [usual, quoted]: [&str; 2], is_text: bool, origin: Origin) {
         let has_lines = usual.trim_end().contains('\n');
+        let quoted = with_fractions_as_usual(usual, quoted);
         let lines = quoted.split_inclusive('\n');
-        let rest: String = lines.filter(|line| !(has_lines && sets_whole_number(line))).collect();
+        let rest: String = lines.filter(|line| !(has_lines && sets_quantity(line))).collect();
         self.add([usual, &rest], is_text, origin);
     }
 
@@ -87,15 +88,43 @@ impl Comparison<'_> {
 }
 
 fn names_a_version(key: &str) -> bool {
-    let key = key.to_ascii_lowercase();
-    ["tag", "version"].iter().any(|ending| key.ends_with(ending))
+    let key = key.trim_end_matches([' ', '"']).to_ascii_lowercase();
+    ["tag", "tags", "version", "versions"].iter().any(|ending| key.ends_with(ending))
 }
 
-/// Whether the line is like `timeout: 2.0`, which means the same with a `2`.
-fn sets_whole_number(line: &str) -> bool {
+/// A fraction such as `0.50` or `2.0`, without the zeros at its end.
+fn shortened(text: &str) -> Option<&str> {
+    let short = text.trim_end_matches('0').trim_end_matches('.');
+    let is_same = text.contains('.') && text.parse::<f64>().ok()?.to_string() == short;
+    is_same.then_some(short)
+}
+
+/// `toYaml`, `toJson` and `toToml` print a string in quotes and a number without. So where the
+/// quotes show in `quoted` only, the fraction stays a number in `usual`, and has lost nothing.
+fn with_fractions_as_usual(usual: &str, quoted: &str) -> String {
+    let (mut text, mut parts) = (String::new(), quoted.split('"'));
+    text.extend(parts.next());
+    while let Some(part) = parts.next() {
+        let stays_number = |short: &&str| {
+            let lead = &text[text.rfind(['\n', ',', '{']).unwrap_or(0)..];
+            let key = text.rsplit_once([':', '=']).unwrap_or_default().0;
+            !names_a_version(key.rsplit('\n').next().unwrap_or_default())
+                && usual.contains(&format!("{lead}{short}"))
+        };
+        match shortened(part).filter(stays_number) {
+            Some(short) => text.extend([short, parts.next().unwrap_or_default()]),
+            None => text.extend(["\"", part]),
+        }
+    }
+    text
+}
+
+/// Whether the line is like `timeout: 2.0` or `ratio = 0.50`, which mean the same without the zero.
+/// A `3.10` that a template spells out is more likely a version.
+fn sets_quantity(line: &str) -> bool {
     line.split_once([':', '=']).is_some_and(|(key, value)| {
-        let whole = value.trim_matches([' ', '"', ',', '\r', '\n']).strip_suffix(".0");
-        whole.is_some_and(is_plain_number) && !names_a_version(key.trim_end_matches([' ', '"']))
+        let short = shortened(value.trim_matches([' ', '"', ',', '\r', '\n']));
+        short.is_some_and(|it| !it.contains('.') || it.starts_with("0.")) && !names_a_version(key)
     })
 }
 

@@ -10,7 +10,7 @@ use crate::gotemplate::{Dict, List, Value};
 use crate::helm::audit::{Audit, Defaults};
 use crate::helm::family::Member;
 use crate::helm::values::{Typing, entries, table};
-use crate::yaml::{Entry, Node, Tag, Text};
+use crate::yaml::{Entry, Node, Tag, Text, Trail};
 
 impl Audit<'_> {
     /// Those that no stronger value overrides, and that the user can edit.
@@ -44,7 +44,13 @@ impl Audit<'_> {
     fn walk(&self, quotes: &mut dyn FnMut(&Suspect) -> bool) {
         let given = self.values.trees().map(|(root, _)| root);
         let layers: Vec<_> = given.chain(self.top_defaults().iter().rev()).collect();
-        Walk { sources: &self.files.sources, quotes }.chart(self.top, self.all, &layers, &[]);
+        Walk { sources: &self.files.sources, quotes }.chart(
+            self.top,
+            self.all,
+            &Trail::Top,
+            &layers,
+            &[],
+        );
     }
 }
 
@@ -61,29 +67,31 @@ impl Walk<'_> {
         &mut self,
         member: &Member<'n>,
         values: &Dict,
+        trail: &Trail,
         layers: &[&'n Node],
         globals: &[&'n Entry],
     ) {
         let mut by_key = by_key(values, layers);
         let own = by_key.remove("global").unwrap_or_default();
         let globals = [globals, &own].concat();
-        self.entry(values, "global", &globals);
+        self.entry(values, trail, "global", &globals);
         for child in &member.children {
             let above = by_key.remove(child.name).unwrap_or_default();
             let above = above.into_iter().map(|entry| &entry.value);
             let layers: Vec<_> = above.chain(child.chart.values.iter().rev()).collect();
-            self.chart(child, &table(values, child.name).unwrap_or_default(), &layers, &globals);
+            let own = table(values, child.name).unwrap_or_default();
+            self.chart(child, &own, &Trail::Key(trail, child.name), &layers, &globals);
         }
-        by_key.iter().for_each(|(key, layers)| self.entry(values, key, layers));
+        by_key.iter().for_each(|(key, layers)| self.entry(values, trail, key, layers));
     }
 
-    fn entry(&mut self, values: &Dict, key: &str, layers: &[&Entry]) {
+    fn entry(&mut self, values: &Dict, trail: &Trail, key: &str, layers: &[&Entry]) {
         let (Some(value), Some(strongest)) = (values.get(key), layers.first()) else { return };
         let nodes: Vec<_> = layers.iter().map(|entry| &entry.value).collect();
-        if let Some(quoted) = self.value(&value, &nodes) {
+        if let Some(quoted) = self.value(&value, &Trail::Key(trail, &strongest.key.text), &nodes) {
             values.insert(key, quoted);
         }
-        if let Some(suspect) = Suspect::of_key(&strongest.key).filter(|it| it.typed != key)
+        if let Some(suspect) = Suspect::of_key(&strongest.key, trail).filter(|it| it.typed != key)
             && (self.quotes)(&suspect)
             && let Some(value) = values.remove(key)
         {
@@ -92,22 +100,26 @@ impl Walk<'_> {
     }
 
     /// What takes the place of `value`, if anything. A map is changed in place.
-    fn value(&mut self, value: &Value, layers: &[&Node]) -> Option<Value> {
+    fn value(&mut self, value: &Value, trail: &Trail, layers: &[&Node]) -> Option<Value> {
         let (strongest, weaker) = layers.split_first()?;
         match value {
             Value::Dict(dict) => {
-                by_key(dict, layers).iter().for_each(|(key, layers)| self.entry(dict, key, layers));
+                for (key, layers) in &by_key(dict, layers) {
+                    self.entry(dict, trail, key, layers);
+                }
                 None
             }
             Value::List(list) if list.len() == strongest.items().len() => {
-                let item = |(item, node): (&Value, &Node)| {
-                    self.value(item, &[node]).unwrap_or_else(|| item.clone())
+                let item = |(at, (item, node)): (usize, (&Value, &Node))| {
+                    self.value(item, &Trail::Item(trail, at), &[node])
+                        .unwrap_or_else(|| item.clone())
                 };
-                Some(list.iter().zip(strongest.items()).map(item).collect::<List>().into())
+                let items = list.iter().zip(strongest.items()).enumerate();
+                Some(items.map(item).collect::<List>().into())
             }
             // Where the chart has `false`, a `yes` means true.
             Value::Bool(_) if weaker.iter().any(|node| node.tag() == Some(Tag::Bool)) => None,
-            _ => Suspect::of(strongest, self.sources)
+            _ => Suspect::of(strongest, trail, self.sources)
                 .filter(|suspect| suspect.became(value) && (self.quotes)(suspect))
                 .map(|suspect| suspect.typed.as_str().into()),
         }

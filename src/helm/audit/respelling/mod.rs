@@ -6,10 +6,12 @@
 
 mod changes;
 mod layers;
+mod parsed;
 mod suspect;
 
 use rustc_hash::FxHashSet;
 
+pub(in crate::helm) use parsed::ParsedFiles;
 pub use suspect::{Suspect, holds_suspects};
 
 use crate::diagnostic::{Diagnostic, Origin, Sources};

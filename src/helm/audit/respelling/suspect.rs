@@ -7,7 +7,7 @@ use crate::helm::audit::is_editable;
 use crate::helm::fields::scalar_text;
 use crate::inputs::Files;
 use crate::yaml::typing::{old_bool, resolve};
-use crate::yaml::{Key, Meaning, Node, Number, Scalar, Style, Tag, Text};
+use crate::yaml::{Key, Meaning, Node, Number, Scalar, Style, Tag, Text, Trail};
 
 /// From here on, a float64 does not hold every whole number.
 const EXACT_LIMIT: f64 = (1_u64 << 53) as f64;
@@ -16,18 +16,20 @@ const EXACT_LIMIT: f64 = (1_u64 << 53) as f64;
 pub struct Suspect {
     pub origin: Origin,
     pub typed: Text,
+    /// Its place among the values.
+    path: String,
     meaning: Meaning,
 }
 
 /// Whether the tree has a suspect, be it overridden or not.
 pub fn holds_suspects(node: &Node, sources: &Sources) -> bool {
-    Suspect::of(node, sources).is_some()
-        || node.entries().iter().any(|entry| Suspect::of_key(&entry.key).is_some())
+    Suspect::of(node, &Trail::Top, sources).is_some()
+        || node.entries().iter().any(|entry| Suspect::of_key(&entry.key, &Trail::Top).is_some())
         || node.children().any(|child| holds_suspects(child, sources))
 }
 
 impl Suspect {
-    pub fn of(node: &Node, sources: &Sources) -> Option<Self> {
+    pub fn of(node: &Node, trail: &Trail, sources: &Sources) -> Option<Self> {
         let Scalar { text, tag, style, .. } = node.as_scalar()?;
         let may_be_one = match tag {
             // kustomize has made `false` of a `NO` before Helm sees it.
@@ -38,20 +40,23 @@ impl Suspect {
         };
         let meaning = may_be_one.then(|| Meaning::of(text))??;
         let typed = meaning.as_typed_at(node.origin, sources).unwrap_or_else(|| text.clone());
-        let suspect = Self { origin: node.origin, typed, meaning };
+        let suspect = Self { origin: node.origin, typed, path: String::new(), meaning };
         // A whole number that is printed with an exponent has a warning of its own.
         let gains_exponent = matches!(suspect.meaning, Meaning::Number(number)
             if number.fract() != 0.0 && Number::Float(number).yaml_text() != suspect.typed);
-        (gains_exponent || suspect.respelled() != suspect.typed).then_some(suspect)
+        (gains_exponent || suspect.respelled() != suspect.typed)
+            .then(|| Self { path: trail.to_string(), ..suspect })
     }
 
-    pub(super) fn of_key(key: &Key) -> Option<Self> {
+    /// `trail` leads to the map that has the key.
+    pub(super) fn of_key(key: &Key, trail: &Trail) -> Option<Self> {
         if key.style != Style::Plain || (key.is_string && old_bool(&key.text).is_none()) {
             return None;
         }
         let read = scalar_text(&Scalar::new(key.text.clone(), resolve(&key.text), Style::Plain));
         let meaning = Meaning::of(&key.text).filter(|_| read != key.text)?;
-        Some(Self { origin: key.origin, typed: key.text.clone(), meaning })
+        let path = Trail::Key(trail, &key.text).to_string();
+        Some(Self { origin: key.origin, typed: key.text.clone(), path, meaning })
     }
 
     /// Whether both are one value, though its file may have been read twice.
@@ -128,7 +133,11 @@ impl Suspect {
         };
         let outcome = if self.is_rounded() { "rounded" } else { "spelled another way" };
         let object = change.object.describe();
-        let message = format!("this is read as {kind}, and reaches {object} {outcome}");
+        let subject = match self.path.as_str() {
+            "" => "this".to_owned(),
+            path => format!("`{path}`"),
+        };
+        let message = format!("{subject} is read as {kind}, and reaches {object} {outcome}");
         let is_quoted = sources.locate(self.origin).is_some_and(|at| {
             at.file.text[at.offset..].trim_start_matches(['"', '\'']).starts_with(&*self.typed)
                 && at.file.text[at.offset..].starts_with(['"', '\''])
@@ -136,6 +145,7 @@ impl Suspect {
         Diagnostic::warning(Rule::RESPELLED_VALUE, self.origin, message)
             .related(change.origin, "printed here")
             .masked_if(change.object.is_secret())
+            .masked_if_credential(&self.path)
             .hint(match is_quoted {
                 true => "move it from `set` to `setString`".to_owned(),
                 false => format!("put it in quotes{fix}"),
