@@ -146,7 +146,7 @@ fn check_stand_in(object: &Resource) -> Result<()> {
     let error = |problem| {
         Diagnostic::error(
             object.name_origin(),
-            format!("the stand-in {} {problem}", object.describe()),
+            format!("{} in `flux.standIns` {problem}", object.describe()),
         )
         .masked_if(object.is_secret())
     };

@@ -77,7 +77,8 @@ fn templates_are_limited_in_steps_and_in_what_they_make() {
     let cases = [
         (&*grown("'x'", "n.v + n.v", "length"), steps),
         (&grown("'xx'", "n.v | replace('x', n.v)", "length"), steps),
-        (&grown("'x' * 10000", "[n.v, n.v]", "tojson"), "more than 16 MiB"),
+        (&grown("'x'", "[n.v, n.v]", "tojson"), steps),
+        (&grown("'x' * 10000", "[n.v, n.v]", "tojson").replace("60", "12"), "more than 16 MiB"),
         ("{{ 'x' * 9999999999 }}", steps),
         ("{{ 'x' | indent(9999999999) }}", steps),
         ("{{ (['x' * 1000000] * 90000) | join }}", steps),
