@@ -9,9 +9,11 @@ use super::session::Session;
 use super::wanted::Object;
 use crate::cluster::{Client, ListOptions, Target, text_at};
 
+const KINDS: [&str; 2] = ["HorizontalPodAutoscaler", "ScaledObject"];
+
 /// Sets `is_autoscaled` wherever the source and the cluster may disagree on `replicas`.
 pub async fn find(session: &Session<'_>, objects: &mut [Object<'_>], sightings: &[Sighting]) {
-    let mut listed = BTreeMap::new();
+    let (declared, mut listed) = (session.source.of_kinds(&KINDS), BTreeMap::new());
     for (object, sighting) in objects.iter_mut().zip(sightings) {
         let Ok(Some(live)) = sighting else { continue };
         if live.is_proven_equal() || !live.has_replicas {
@@ -23,8 +25,7 @@ pub async fn find(session: &Session<'_>, objects: &mut [Object<'_>], sightings: 
             let usual = session.client_of(object.manifest).default_namespace();
             target.namespace() == if namespace.is_empty() { usual } else { namespace }
         };
-        let mut declared = session.source.objects.iter().map(|declared| &declared.body);
-        if declared.any(|body| scales(body, target) && is_beside(body)) {
+        if declared.iter().any(|body| scales(body, target) && is_beside(body)) {
             object.is_autoscaled = Some(true);
             continue;
         }
@@ -56,9 +57,6 @@ async fn in_namespace(
 }
 
 fn scales(autoscaler: &Value, target: &Target) -> bool {
-    if !matches!(autoscaler["kind"].as_str(), Some("HorizontalPodAutoscaler" | "ScaledObject")) {
-        return false;
-    }
     let reference = &autoscaler["spec"]["scaleTargetRef"];
     reference["name"] == target.name()
         && reference["kind"].as_str().unwrap_or("Deployment") == target.resource().kind()

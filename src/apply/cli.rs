@@ -17,7 +17,7 @@ use super::prune::{self, Ownership};
 use super::report::{Counts, Event, Failure};
 use super::session::{Session, Setting, guard};
 use super::source::SourceFlags;
-use super::state::State;
+use super::state::{State, Unread};
 use super::{lock, reconcile, refusal, scheduler, state, status};
 use crate::cluster::KubeClient;
 use crate::diagnostic::{Sources, counted};
@@ -214,7 +214,12 @@ pub async fn carry_out(plan: Plan<'_, '_>, out: &Printer) -> Result<u8, Failure>
 }
 
 async fn destroy(session: &Session<'_>, has_consent: bool, out: &Printer) -> Result<u8, Failure> {
-    let state = State::read_or_warn(session).await;
+    let state = match State::read_or_warn(session).await {
+        Err(Unread::Failed) => {
+            return Err(refusal("nothing is destroyed while State cannot be read").into());
+        }
+        state => state.ok(),
+    };
     let ownership = Ownership::for_destroying(session, state.as_ref()).await?;
     let lines: Vec<_> = ownership.lines().collect();
     session.report(Event::Steps(&lines));

@@ -51,7 +51,7 @@ impl Live {
             ignored_by: Switch::ignoring(live),
             was_found: marks::was_found(live),
             has_replicas: live["spec"]["replicas"].is_number(),
-            text: (wanted.hook.is_some() || !fields::proves_equal(&wanted.body, live))
+            text: (wanted.hook.is_some() || !fields::proves_equal(&wanted.body.peek(), live))
                 .then(|| live.to_string()),
         }
     }

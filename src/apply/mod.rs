@@ -12,6 +12,7 @@ mod access;
 mod ask;
 mod autoscalers;
 mod board;
+mod body;
 mod causes;
 mod changes;
 mod checks;

@@ -22,6 +22,7 @@ const TEMPLATES: [(&str, &str); 4] = [
 pub fn expect_kinds(session: &Session, wanted: &mut [Wanted]) {
     let writes: Vec<bool> =
         wanted.iter().map(|one| one.steps.iter().any(|it| it.writes())).collect();
+    let templates = session.source.of_kinds(&TEMPLATES.map(|it| it.0));
     for one in wanted {
         let mut unknown =
             one.steps.iter_mut().filter(|it| it.object.support == Support::Absent).peekable();
@@ -44,7 +45,7 @@ pub fn expect_kinds(session: &Session, wanted: &mut [Wanted]) {
             let is_custom = kind.group().contains('.')
                 && Scopes::default().get(kind.group(), kind.kind()).is_none()
                 && discovery.versions(kind.group(), kind.kind()).is_empty();
-            let has_a_template = session.source.objects.iter().any(|it| makes(&it.body, &kind));
+            let has_a_template = templates.iter().any(|it| makes(it, &kind));
             if is_custom && (has_a_template || ancestors.iter().any(may_bring)) {
                 step.object.support = Support::Expected;
                 if has_a_template && step.event.is_none() {

@@ -117,7 +117,8 @@ impl<'s, 'a> Plan<'s, 'a> {
         for (manifest, error) in std::mem::take(&mut observed.faults) {
             wanted[manifest].faults.push(error);
         }
-        let ownership = Ownership::for_pruning(session, observed, &declared, state.as_ref()).await;
+        let ownership = Ownership::for_pruning(session, observed, &declared, &state).await;
+        let state = state.ok();
         let redactor = Redactor::joined(objects.iter().map(|object| &object.redactor));
         distribute(session, objects, sightings, state.as_ref(), &mut wanted).await;
         for one in &mut wanted {

@@ -27,7 +27,7 @@ pub async fn open(session: &Session<'_>, objects: &mut [Object<'_>]) -> Vec<(usi
                 continue;
             }
             Provenance::File(file) => {
-                Ok(file.entry.sensitive.then(|| Revealed::whole(file.body.clone())))
+                Ok(file.entry.sensitive.then(|| Revealed::whole(file.body().peek().into_owned())))
             }
         };
         let outcome = revealed.and_then(|revealed| finish(session, object, revealed));
@@ -70,7 +70,7 @@ fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) ->
                  `kustomize.toolkit.fluxcd.io/substitute: disabled`",
             ));
         }
-        (object.body, object.redactor) = (Cow::Owned(body), redactor);
+        (object.body, object.redactor) = (body.into(), redactor);
         object.secrecy = Secrecy::Decrypted;
     }
     object.prepare(session)?;
@@ -80,8 +80,9 @@ fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) ->
     if session.scope.show_secrets {
         (object.secrecy, object.redactor) = (Secrecy::Waived, Redactor::default());
     } else {
-        object.redactor.add_credentials(&object.body);
+        object.redactor.add_credentials(&*object.body);
     }
+    object.rest(session);
     Ok(())
 }
 

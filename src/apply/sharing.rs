@@ -64,7 +64,7 @@ pub fn fit(object: &Object, live: &Value, takes_over: bool, yields: bool) -> Val
             fields::unite(&mut of_programs, &entry["fieldsV1"]);
         }
     }
-    let mut body = object.body.clone().into_owned();
+    let mut body = Value::clone(&object.body);
     let here = Place { live, ours: &ours, theirs: &theirs, is_atomic: false };
     for path in &object.ignored {
         here.leave(&mut body, path);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::Value;
 
+use super::body::Body;
 use super::place::Place;
 use super::{marks, refusal};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing};
@@ -49,7 +50,7 @@ pub struct Source {
 /// An object as it was rendered.
 pub struct Declared {
     pub entry: ObjectEntry,
-    pub body: Value,
+    pub json: String,
     pub origin: Origin,
     /// The text of a SOPS object, whose MAC covers the order of its keys.
     pub sealed: Option<Text>,
@@ -270,17 +271,32 @@ fn plain_yaml(files: &Files, path: &str, name: &str) -> Result<Source> {
 fn declare(resource: &Resource, entry: ObjectEntry) -> Result<Declared> {
     resource.check_address()?;
     let text = json::in_given_order(&resource.root, json::Options::default());
-    let body = serde_json::from_str(&text).map_err(|error| {
+    serde_json::from_str::<Value>(&text).map_err(|error| {
         resource.blame(refusal(format!("this object cannot be sent as JSON: {error}")))
     })?;
     let sealed = resource.is_encrypted().then(|| match &resource.sealed {
         Some(sealed) => sealed.text.clone(),
-        None => text.into(),
+        None => text.as_str().into(),
     });
-    Ok(Declared { entry, body, origin: resource.name_origin(), sealed })
+    Ok(Declared { entry, json: text, origin: resource.name_origin(), sealed })
+}
+
+impl Declared {
+    pub fn body(&self) -> Body<'_> {
+        Body::of_text(&self.json)
+    }
 }
 
 impl Source {
+    /// The bodies of the objects that have one of these kinds, in any API group.
+    pub fn of_kinds(&self, kinds: &[&str]) -> Vec<Body<'_>> {
+        self.objects
+            .iter()
+            .filter(|it| kinds.contains(&&*it.entry.kind))
+            .map(Declared::body)
+            .collect()
+    }
+
     /// State has no hash of such a manifest's objects, and so cannot tell whether it has changed.
     pub fn has_secret_vars(&self, manifest: &str) -> bool {
         let mut own = self.index.objects.iter().filter(|entry| entry.manifest == manifest);

@@ -140,7 +140,7 @@ impl<'a> Step<'a> {
             return Ok(());
         }
         let is_renewed = self.is_renewed();
-        if Switch::IF_NOT_PRESENT.is_on(&object.body) || (live.is_proven_equal() && !is_renewed) {
+        if (live.is_proven_equal() && !is_renewed) || Switch::IF_NOT_PRESENT.is_on(&object.body) {
             (self.action, self.answer) = (None, Answer::Needless);
             return Ok(());
         }

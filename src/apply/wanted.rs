@@ -1,13 +1,13 @@
 //! The source's objects, bound to the kinds of a cluster and made ready to send.
 
-use std::borrow::Cow;
-
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
+use super::body::Body;
 use super::changes::Secrecy;
 use super::hooks::Hook;
 use super::marks::{self, Retention, Switch};
+use super::options::Mode;
 use super::report::{Failure, Subject, blame};
 use super::session::Session;
 use super::source::Declared;
@@ -28,7 +28,7 @@ pub struct Object<'a> {
     manifest_name: &'a str,
     pub target: Target,
     pub support: Support,
-    pub body: Cow<'a, Value>,
+    pub body: Body<'a>,
     pub from: Provenance<'a>,
     pub hook: Option<Hook>,
     pub secrecy: Secrecy,
@@ -39,6 +39,7 @@ pub struct Object<'a> {
     /// `None` if that is not known.
     pub is_autoscaled: Option<bool>,
     names_a_namespace: bool,
+    ignored_by: Option<Switch>,
 }
 
 /// Where a declared object goes.
@@ -90,7 +91,8 @@ pub fn defined_by(crd: &Value) -> (&str, &str) {
 /// Every object of the source, selected or not. No secret is read.
 pub fn bind<'a>(session: &Session<'a>) -> Result<Vec<Object<'a>>, Failure> {
     let source = session.source;
-    let definitions = Definitions::of(&source.objects);
+    let defining = source.of_kinds(&["CustomResourceDefinition", "APIService"]);
+    let definitions = Definitions::of(&defining);
     let manifests = source.index.manifests.iter().enumerate();
     let positions: FxHashMap<_, _> = manifests.clone().map(|(at, one)| (&one.name, at)).collect();
     let mut objects = Vec::with_capacity(source.objects.len());
@@ -100,7 +102,7 @@ pub fn bind<'a>(session: &Session<'a>) -> Result<Vec<Object<'a>>, Failure> {
             refusal(format!("the index has objects of `{name}`, but no such manifest"))
                 .hint("render the environment again")
         })?;
-        let (body, from) = (Cow::Borrowed(&declared.body), Provenance::File(declared));
+        let (body, from) = (declared.body(), Provenance::File(declared));
         let ignored = declared
             .entry
             .ignore
@@ -111,7 +113,7 @@ pub fn bind<'a>(session: &Session<'a>) -> Result<Vec<Object<'a>>, Failure> {
     }
     for (manifest, entry) in manifests {
         objects.extend(entry.secrets.iter().map(|secret| {
-            let body = Cow::Owned(secrets::blank(secret));
+            let body = secrets::blank(secret).into();
             definitions.bind(session, manifest, body, Provenance::Provider(secret))
         }));
     }
@@ -141,10 +143,11 @@ struct Definitions<'a> {
 }
 
 impl<'a> Definitions<'a> {
-    fn of(objects: &'a [Declared]) -> Self {
+    fn of(objects: &'a [Body]) -> Self {
         let of_kind = |group: &'static str, kind: &'static str| {
-            let found = objects.iter().filter(move |it| it.entry.identity()[..2] == [group, kind]);
-            found.map(|declared| &declared.body)
+            objects.iter().map(|body| &**body).filter(move |it| {
+                it["kind"] == kind && split_api_version(text_at(it, "/apiVersion")).0 == group
+            })
         };
         let crds = of_kind("apiextensions.k8s.io", "CustomResourceDefinition");
         let services = of_kind("apiregistration.k8s.io", "APIService");
@@ -156,13 +159,13 @@ impl<'a> Definitions<'a> {
         }
     }
 
-    fn bind(
+    fn bind<'s>(
         &self,
-        session: &Session<'a>,
+        session: &Session<'s>,
         manifest: usize,
-        body: Cow<'a, Value>,
-        from: Provenance<'a>,
-    ) -> Object<'a> {
+        body: Body<'s>,
+        from: Provenance<'s>,
+    ) -> Object<'s> {
         let discovery = &session.clusters[session.manifests[manifest].cluster].discovery;
         let (resource, support) = self.find(discovery, &body);
         let [namespace, name] =
@@ -174,7 +177,8 @@ impl<'a> Definitions<'a> {
         let hook = Hook::of(&body).filter(|hook| !(is_foundation && hook.is_ever_due()));
         let is_secret = (resource.group(), resource.kind()) == ("", "Secret");
         let secrecy = if is_secret { Secrecy::Secret } else { Secrecy::Open };
-        Object {
+        let mut object = Object {
+            ignored_by: Switch::ignoring(&body),
             manifest,
             manifest_name: &session.manifests[manifest].entry.name,
             target,
@@ -187,7 +191,9 @@ impl<'a> Definitions<'a> {
             ignored: Vec::new(),
             is_autoscaled: None,
             names_a_namespace,
-        }
+        };
+        object.rest(session);
+        object
     }
 
     fn find(&self, discovery: &Discovery, object: &Value) -> (ApiResource, Support) {
@@ -245,6 +251,13 @@ impl Object<'_> {
         blame(error, self.manifest_name)
     }
 
+    /// A reconciler has more time than memory.
+    pub fn rest(&mut self, session: &Session) {
+        if session.mode == Mode::Continuous {
+            self.body.pack();
+        }
+    }
+
     pub fn uses_the_default_namespace(&self) -> bool {
         !self.names_a_namespace && self.target.resource().is_namespaced()
     }
@@ -262,7 +275,7 @@ impl Object<'_> {
         if self.hook.as_ref().is_some_and(|hook| !hook.is_ever_due()) {
             return Some("a hook, but not for an install or an upgrade".into());
         }
-        Switch::ignoring(&self.body).map(|switch| switch.to_string())
+        self.ignored_by.map(|switch| switch.to_string())
     }
 
     /// Once the server has its kind, and so can tell its scope.

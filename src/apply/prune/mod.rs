@@ -18,7 +18,7 @@ use super::live::{self, Depth, Observed};
 use super::refusal;
 use super::report::{Failure, Line};
 use super::session::Session;
-use super::state::State;
+use super::state::{State, Unread};
 use super::wanted::{self, Address, identity};
 use crate::cluster::{Target, text_at};
 use crate::diagnostic::Diagnostic;
@@ -38,8 +38,9 @@ impl Ownership {
         session: &Session<'_>,
         observed: Observed,
         declared: &[Address],
-        state: Option<&State>,
+        state: &Result<State, Unread>,
     ) -> Self {
+        let (has_failed, state) = (matches!(state, Err(Unread::Failed)), state.as_ref().ok());
         let Observed { owned, bound, is_blind, .. } = observed;
         let owned: Vec<Owned> = owned.into_values().collect();
         let count = owned.iter().filter(|owned| !owned.is_terminating).count();
@@ -51,6 +52,9 @@ impl Ownership {
         let (targets, purpose) =
             (declared.iter().map(|it| &it.target), Purpose::Prune { asked: session.policy.prune });
         let mut removals = orphans::removals(session, unbound, targets, state, purpose);
+        for removal in removals.iter_mut().filter(|it| has_failed && it.fate == Fate::Deleted) {
+            removal.fate = Fate::Kept("State cannot be read".into());
+        }
         look_inside(session, &mut removals).await;
         if !session.policy.allow_destructive {
             consent::withhold(&mut removals, declared, count);

@@ -3,6 +3,7 @@
 
 use super::consent::Succession;
 use super::orphans::Owned;
+use crate::apply::options::Mode;
 use crate::apply::order;
 use crate::apply::refusal;
 use crate::apply::session::Session;
@@ -82,19 +83,27 @@ impl Case<'_, '_> {
             |stray: &&&Owned| place_of(stray).zip(ours).is_some_and(|(a, b)| a != b);
         let foreign: Vec<_> = self.strays.iter().filter(from_elsewhere).collect();
         let existing = Succession::of(self.telling.iter().map(|it| &it.target));
-        let mut news =
-            self.declared.iter().filter(|it| !order::is_foundation(it.target.resource()));
-        let shares_little = foreign.len() * 2 >= self.telling.len()
-            && news.any(|it| !existing.continues(&it.target));
+        let mut own = self.declared.iter().filter(|it| !order::is_foundation(it.target.resource()));
+        let brings_news = own.any(|it| !existing.continues(&it.target));
+        let shares_little = brings_news && foreign.len() * 2 >= self.telling.len();
         let is_proven = |stray: &&&&Owned| {
             is_unnamed
                 || shares_little
                 || place_of(stray).zip(ours).is_some_and(|(a, b)| a.rules_out(b))
         };
+        // Where the places cannot be compared, this is the only sign. It is too weak to stop a reconciler.
+        let replaces_all = brings_news
+            && self.strays.len() == self.telling.len()
+            && !source.is_plain
+            && self.session.mode == Mode::Once
+            && !self.session.policy.allow_destructive;
         let shares_nothing = |stray: &&&Owned| {
             let count =
                 |all: &[&Owned]| all.iter().filter(|it| it.manifest == stray.manifest).count();
-            is_unnamed && count(&self.strays) == count(&self.telling)
+            match is_unnamed {
+                true => count(&self.strays) == count(&self.telling),
+                false => replaces_all && place_of(stray).zip(ours).is_none(),
+            }
         };
         let (stray, why) = match foreign.iter().find(is_proven) {
             Some(stray) => (*stray, "it was applied from another repository or directory"),

@@ -139,7 +139,7 @@ impl Release {
                 content_hash: sha256(body.to_string()),
                 ..ObjectEntry::default()
             };
-            Declared { entry, body, origin: Origin::UNKNOWN, sealed: None }
+            Declared { entry, json: body.to_string(), origin: Origin::UNKNOWN, sealed: None }
         };
         let objects: Vec<Declared> = self.declared().map(declare).collect();
         let index = Index {

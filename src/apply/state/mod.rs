@@ -45,22 +45,44 @@ pub struct State {
     rewritten: RefCell<BTreeMap<String, Record>>,
 }
 
+/// Why a run has no State.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unread {
+    /// Tenants often have no rights to it, and must still be able to prune what they declare.
+    Forbidden,
+    Failed,
+}
+
 fn now() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }
 
 impl State {
     /// For a run that goes on without State.
-    pub async fn read_or_warn(session: &Session<'_>) -> Option<Self> {
-        let note = "the objects of manifests that have left the source stay";
-        let read = Self::read(&session.home, &session.source.owner).await;
-        read.map_err(|error| session.warn(error.note(note))).ok()
+    pub async fn read_or_warn(session: &Session<'_>) -> Result<Self, Unread> {
+        let listed = Self::list(&session.home, &session.source.owner).await;
+        let (unread, note) = match &listed {
+            Err(error) if error.is_forbidden() => {
+                (Unread::Forbidden, "the objects of manifests that have left the source stay")
+            }
+            _ => (Unread::Failed, "nothing is pruned meanwhile"),
+        };
+        Self::of(&session.source.owner, listed)
+            .map_err(|error| session.warn(error.note(note)))
+            .or(Err(unread))
     }
 
     pub async fn read(client: &dyn Client, owner: &str) -> Result<Self> {
+        Self::of(owner, Self::list(client, owner).await)
+    }
+
+    async fn list(client: &dyn Client, owner: &str) -> Result<Vec<Value>, ApiError> {
         let (namespace, labels) = (Some(NAMESPACE.into()), format!("{LABEL}={owner}"));
         let options = ListOptions { namespace, labels, ..ListOptions::default() };
-        let listed = list_all(client, &ApiResource::config_maps(), &options).await;
+        list_all(client, &ApiResource::config_maps(), &options).await
+    }
+
+    fn of(owner: &str, listed: Result<Vec<Value>, ApiError>) -> Result<Self> {
         let mut by_manifest = BTreeMap::<String, Vec<_>>::new();
         for config_map in listed.map_err(|error| error.diagnostic("read State"))? {
             if shards::is_later(&config_map) {

@@ -11,7 +11,7 @@ use serde_json::Value;
 
 pub use self::expiry::is_job;
 pub use self::wait::{Present, wait_gone, wait_healthy, wait_ready, wait_served};
-use super::{ApiResource, text_at};
+use super::{ApiResource, items_at, text_at};
 use crate::cel::{Condition, Names};
 use crate::diagnostic::Result;
 use crate::index::HealthCheckExpr;
@@ -22,7 +22,7 @@ use crate::yaml::Text;
 /// Kinds with a `status` that is as a rule never written: the end of the group, and of the kind.
 const SILENT: [(&str, &str); 10] = [
     ("istio.io", ""),
-    ("cilium.io", "Policy"),
+    ("cilium.io", ""),
     ("monitoring.coreos.com", "Monitor"),
     ("monitoring.coreos.com", "Probe"),
     ("monitoring.coreos.com", "Rule"),
@@ -99,7 +99,7 @@ impl Health {
     pub fn judge_as(&self, resource: &ApiResource, object: &Value) -> Readiness {
         let (group, kind) = (resource.group(), resource.kind());
         let is_unseen = resource.has_status()
-            && object["status"].as_object().is_none_or(|status| status.is_empty())
+            && !has_written_status(object)
             && Scopes::default().get(group, kind).is_none()
             && !SILENT.iter().any(|end| group.ends_with(end.0) && kind.ends_with(end.1))
             && self.rule_for(group, kind).is_none();
@@ -125,6 +125,14 @@ impl Health {
             None => kstatus::judge(group, kind, object, self.must_finish),
         }
     }
+}
+
+/// A definition may give the status a default, which no manager holds.
+fn has_written_status(object: &Value) -> bool {
+    let managers = items_at(object, "/metadata/managedFields");
+    let holds_it = |entry: &Value| entry["fieldsV1"]["f:status"].is_object();
+    object["status"].as_object().is_some_and(|status| !status.is_empty())
+        && (managers.is_empty() || managers.iter().any(holds_it))
 }
 
 impl Custom {

@@ -103,3 +103,19 @@ fn expressions_take_the_place_of_kstatus_in_their_order() {
     let bare = health.judge(&json!({"apiVersion": "x.test/v1", "kind": "Tray"}));
     assert_eq!(bare.to_string(), "not ready: `healthCheckExprs`: there is no `data`");
 }
+
+#[test]
+fn a_status_that_is_only_a_default_shows_no_operator() {
+    let kind = |group: &str| {
+        ApiResource::new(&format!("{group}/v1"), "Oven", "ovens", true).with_status(true)
+    };
+    let is_ready = |kind: &ApiResource, held: Value| {
+        let metadata = json!({"managedFields": [{"fieldsV1": held}]});
+        let object = json!({"metadata": metadata, "status": {"phase": "New"}});
+        Health::default().judge_as(kind, &object) == Readiness::Ready
+    };
+    assert!(!is_ready(&kind("x.test"), json!({"f:spec": {}})));
+    assert!(is_ready(&kind("x.test"), json!({"f:status": {}})));
+    assert!(is_ready(&kind("x.test").with_status(false), json!({})));
+    assert!(is_ready(&kind("networking.istio.io"), json!({})));
+}

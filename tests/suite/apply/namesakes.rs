@@ -57,3 +57,23 @@ fn another_environment_of_the_project_suggests_the_wrong_cluster() {
         site.run_exactly("apply rendered/dev").exits(2).says("is this the wrong cluster?");
     assert!(!refused.stderr.contains("--adopt"), "{refused}");
 }
+
+#[test]
+fn without_state_a_stranger_is_known_by_sharing_nothing_and_a_failed_read_prunes_nothing() {
+    let Some(site) = Site::in_namespace("amnesia") else { return };
+    let [a, b, c] = ["a", "b", "c"].map(|name| config_map(name, ""));
+    site.declare(&[("app", "", &[&a, &b])]);
+    site.run("apply").exits(0);
+    site.delete_state();
+    site.declare(&[("other", "", &[&c])]);
+    site.run("apply").exits(2).says("another project may be called `amnesia`");
+
+    site.declare(&[("app", "", &[&a])]);
+    let proxy = Server::proxy(&site.cluster.plain_host, |request| {
+        if request.is("GET", "/drench/configmaps") { Fault::Status(500) } else { Fault::None }
+    });
+    let run = |command| site.run(&format!("{command} {}", site.via(&proxy)));
+    run("apply --prune").exits(0).prints("keep    ConfigMap amnesia/b (State cannot be read)");
+    run("destroy --yes").exits(2);
+    assert_eq!(site.names("configmaps"), "a b");
+}
