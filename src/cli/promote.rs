@@ -62,7 +62,8 @@ impl Promote {
             promotion.drafts.save(files)?;
         }
         if !files.sources.shows_secrets() {
-            effects.iter_mut().for_each(hide_secrets);
+            let known = before.credentials_of_vars(std::iter::empty());
+            effects.iter_mut().for_each(|effect| hide_secrets(effect, &known));
         }
         terminal::report(&promotion.warnings, &files.sources);
         let paths: Vec<String> = promotion.drafts.paths().map(|path| files.display(path)).collect();
@@ -99,6 +100,7 @@ impl Promote {
 }
 
 /// The masks of two values differ if the values do, so that none is said to stay.
-fn hide_secrets(Effect { var, old, new, .. }: &mut Effect) {
+fn hide_secrets(Effect { var, old, new, .. }: &mut Effect, known: &[String]) {
     sensitive::mask_both([old.as_mut(), Some(new)], Subject::Named(var), Marks::IN_TEXT);
+    sensitive::mask_known([old.as_mut(), Some(new)], known, Marks::IN_TEXT);
 }

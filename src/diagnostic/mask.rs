@@ -11,7 +11,7 @@ use super::{Diagnostic, Sources};
 use crate::sensitive::{self, MASK};
 
 static SECRET_MARK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i)kind[\\"']*\s*:\s*[\\"']*(Secret)\b|secretGenerator|stringData"#)
+    Regex::new(r#"(?i)kind[\\"']*\s*:\s*[\\"']*(Secret\b|Opaque\b|kubernetes\.io/)|secretGenerator|string[-_]?Data"#)
         .expect("valid pattern")
 });
 
@@ -30,6 +30,8 @@ const STRUCTURE: &str = "apiVersion kind metadata name namespace labels annotati
 
 /// A shorter credential would also be found in words that have nothing to do with it.
 const TELLING_LENGTH: usize = 5;
+/// Where YAML or a template may break a value.
+const BREAKS: &str = " ,:;=|{}[]()%#!&*+-\"'";
 
 impl Diagnostic {
     /// As it may be printed. A chart's `fail` or a server can put anything into a message.
@@ -40,15 +42,29 @@ impl Diagnostic {
         // Finding them reads every file, which a run that succeeds has no time for.
         let known = if self.is_error() { sources.credentials() } else { Default::default() };
         self.clone().reworded(|text| {
-            let quoted =
-                known.iter().rev().filter(|it| it.len() >= TELLING_LENGTH && text.contains(*it));
+            let whole = known.iter().rev().map(String::as_str);
+            let whole = whole.filter(|it| it.len() >= TELLING_LENGTH && text.contains(it));
+            // A parser may have taken a credential apart, and quote a piece of it.
+            let pieces = known.iter().flat_map(|it| it.split(|c| BREAKS.contains(c)));
+            let pieces = pieces.filter(|it| it.len() >= TELLING_LENGTH && is_quoted_in(text, it));
             // `password: postgres` does not make a secret of the manifest `postgres`.
-            let quoted =
-                quoted.filter(|it| sensitive::is_opaque(it) || !sources.has_in_the_open(it));
+            let quoted = (whole.chain(pieces))
+                .filter(|it| sensitive::is_opaque(it) || !sources.has_in_the_open(it));
             let text = quoted.fold(text.to_owned(), |text, secret| text.replace(secret, MASK));
             sensitive::masked_prose(&text).into_owned()
         })
     }
+}
+
+/// Whether a message quotes `piece`, alone or at the end of a path. A var's name is no secret.
+fn is_quoted_in(message: &str, piece: &str) -> bool {
+    let is_enclosed = |(at, _): (usize, &str)| {
+        message[..at].ends_with(['`', '/', '"'])
+            && message[at + piece.len()..].starts_with(['`', '"'])
+    };
+    !piece.starts_with("vars.")
+        && !piece.starts_with('.')
+        && message.match_indices(piece).any(is_enclosed)
 }
 
 /// What is known of a text's documents, since one text can have thousands of errors.

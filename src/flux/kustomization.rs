@@ -183,6 +183,9 @@ pub fn finish(
     decrypts: Option<bool>,
     watch: &Watch,
 ) -> Vec<Diagnostic> {
+    if decrypts != Some(false) {
+        placeholder::replace_copies(resources);
+    }
     let finish = |resource: &mut Resource| {
         let refusal = decrypt(resource, decrypts).err();
         let found = variables.map(|variables| variables.apply(resource, watch));

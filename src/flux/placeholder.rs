@@ -6,8 +6,9 @@ use base64::prelude::BASE64_STANDARD;
 use crate::index::placeholder::PREFIX;
 pub(super) use crate::index::placeholder::is_in;
 use crate::manifest::Resource;
+use crate::secrets::may_hold_ciphertext;
 use crate::transform::substitute::holder;
-use crate::yaml::{At, Entry, Key, Node, Text, Value};
+use crate::yaml::{At, Entry, Key, Map, Node, Text, Value};
 
 const MAX_LENGTH: usize = 63;
 
@@ -88,10 +89,7 @@ pub(super) fn replace_sops_files(secret: &mut Resource) {
         let is_affected = |data: &&mut Node| data.children().any(|it| holds_ciphertext(field, it));
         let data = root.get_mut(field).filter(is_affected).and_then(Node::as_map_mut);
         let Some(data) = data else { continue };
-        // An env file keeps SOPS's own fields among its lines.
-        if data.get("sops_mac").is_some() {
-            data.retain(|entry| !entry.key.text.starts_with("sops_"));
-        }
+        drop_dotenv_metadata(data);
         for entry in data.make_mut().iter_mut().filter(|it| holds_ciphertext(field, &it.value)) {
             entry.value = value(&entry.key, field == "data");
             names.push(At::new(entry.key.text.clone(), entry.key.origin));
@@ -100,6 +98,66 @@ pub(super) fn replace_sops_files(secret: &mut Resource) {
     if !names.is_empty() {
         secret.root = root;
         mark(secret, &names);
+    }
+}
+
+/// Flux decrypts the files of a `secretGenerator` before it builds. So a replacement copies their
+/// plain values, and a `configMapGenerator` that names the same file reads them.
+pub(super) fn replace_copies(resources: &mut [Resource]) {
+    let mut opened = Vec::new();
+    for secret in resources.iter().filter(|it| it.lineage.generated && it.is_secret()) {
+        for value in secret.root.get("data").into_iter().flat_map(Node::children) {
+            let text = holder::text(secret, "data", value).ok();
+            if let Some(text) = text.filter(|text| may_hold_ciphertext(text)) {
+                opened.extend([text.to_string(), value.text().to_owned()]);
+            }
+        }
+    }
+    if opened.is_empty() {
+        return;
+    }
+    let is_copy = |node: &Node| opened.iter().any(|text| text == node.text());
+    for resource in resources.iter_mut().filter(|it| !it.is_secret() && !it.is_encrypted()) {
+        let mut names = Vec::new();
+        let top = Key::new("", resource.root.origin);
+        fill_copies(&mut resource.root, &top, &is_copy, &mut names);
+        mark(resource, &names);
+    }
+}
+
+fn fill_copies(
+    node: &mut Node,
+    key: &Key,
+    is_copy: &impl Fn(&Node) -> bool,
+    names: &mut Vec<At<Text>>,
+) {
+    fn holds(node: &Node, is_copy: &impl Fn(&Node) -> bool) -> bool {
+        is_copy(node) || node.children().any(|child| holds(child, is_copy))
+    }
+    if !holds(node, is_copy) {
+        return;
+    }
+    match &mut node.value {
+        Value::Scalar(_) => {
+            *node = value(key, false);
+            names.push(At::new(key.text.clone(), key.origin));
+        }
+        Value::Seq { items, .. } => {
+            items.make_mut().iter_mut().for_each(|item| fill_copies(item, key, is_copy, names))
+        }
+        Value::Map { entries, .. } => {
+            drop_dotenv_metadata(entries);
+            for Entry { key, value } in entries.make_mut() {
+                fill_copies(value, key, is_copy, names);
+            }
+        }
+    }
+}
+
+/// An env file keeps SOPS's own fields among its lines.
+fn drop_dotenv_metadata(data: &mut Map) {
+    if data.get("sops_mac").is_some() {
+        data.retain(|entry| !entry.key.text.starts_with("sops_"));
     }
 }
 

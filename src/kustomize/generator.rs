@@ -276,6 +276,7 @@ fn values(
         let (key, value) =
             literal.split_once('=').filter(|(key, _)| !key.is_empty()).ok_or_else(|| {
                 Diagnostic::error(literal.origin, "a literal needs a key and a value")
+                    .masked_if_credential(literal.split([':', ' ']).next().unwrap_or_default())
                     .hint("write it as `KEY=value`")
             })?;
         let unquoted = ['"', '\'']

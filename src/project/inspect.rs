@@ -40,13 +40,15 @@ impl Project<'_> {
         let selected = self.select_manifests(selection)?;
         let mut lines = Lines::default();
         let mut all = Vec::new();
-        for (Stage { environment, scope, manifests }, _) in
-            self.examine(selection, &mut findings)?
-        {
+        let stages = self.examine(selection, &mut findings)?;
+        let known = self.credentials_of_vars(stages.iter().flat_map(|(stage, _)| stage.scopes()));
+        for (Stage { environment, scope, manifests }, _) in stages {
             let mut add = |manifest: Option<&Manifest>, values: &Node| {
                 let mut vars = Vec::new();
                 let is_shown = self.files.sources.shows_secrets();
-                let masked = (!is_shown).then(|| sensitive::masked(values, Subject::Object));
+                let masked = (!is_shown).then(|| {
+                    sensitive::without(&sensitive::masked(values, Subject::Object), &known)
+                });
                 self.flatten(
                     masked.as_ref().unwrap_or(values),
                     &mut Vec::new(),

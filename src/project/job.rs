@@ -18,7 +18,7 @@ use super::secrets::Plaintext;
 use super::settings::Ignored;
 use super::slips::note_misspelt;
 use super::stage::Stage;
-use super::{Project, filter};
+use super::{Project, ciphertext, filter};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, in_order};
 use crate::flux::is_flux_group;
 use crate::helm::Target;
@@ -81,6 +81,14 @@ pub struct Report {
 }
 
 impl Report {
+    /// For what was found in an object that belongs to `part`.
+    fn add(&mut self, part: &Option<Text>, found: impl IntoIterator<Item = Diagnostic>) {
+        match part {
+            Some(part) => self.of_parts.extend(found.into_iter().map(|it| (part.clone(), it))),
+            None => self.diagnostics.extend(found),
+        }
+    }
+
     pub fn has_failed_parts(&self) -> bool {
         self.of_parts.iter().any(|(_, found)| found.is_error())
     }
@@ -262,11 +270,7 @@ impl<'a> Job<'a> {
             }
         }
         for resource @ Resource { lineage: Lineage { doubts, part, .. }, .. } in &resources {
-            let doubts = doubts.iter().cloned().chain(Seeded::findings(resource));
-            match part {
-                Some(part) => report.of_parts.extend(doubts.map(|doubt| (part.clone(), doubt))),
-                None => report.diagnostics.extend(doubts),
-            }
+            report.add(part, doubts.iter().cloned().chain(Seeded::findings(resource)));
         }
         let mut scopes = Scopes::of(&resources);
         self.assume_target_namespace(&mut resources, &scopes);
@@ -321,7 +325,12 @@ impl<'a> Job<'a> {
             _ => Vec::new(),
         };
         let has_findings = !report.diagnostics.is_empty() || !report.of_parts.is_empty();
+        // Ciphertext that was refused among the values is also in the objects that gave them.
+        let has_failed = report.has_failed_parts();
         let print = |resource: &Resource| {
+            let Lineage { part, placeholders, .. } = &resource.lineage;
+            let mut file = engines.print(resource, part.as_ref().unwrap_or(&self.manifest.name))?;
+            let stray = ciphertext::finding(resource, &file.text).filter(|_| !has_failed);
             // Another manifest may yet show that such an object can have no namespace.
             let is_unsettled = resource.lineage.release_namespace.is_some()
                 && scopes.get(resource.group(), resource.kind()).is_none();
@@ -330,17 +339,22 @@ impl<'a> Job<'a> {
                 && (has_findings
                     || resource.is_encrypted()
                     || scopes.get(resource.group(), resource.kind()).is_none());
-            let is_kept = purpose != Purpose::Write || is_unsettled || may_be_asked;
+            let is_kept =
+                purpose != Purpose::Write || is_unsettled || may_be_asked || stray.is_some();
             let object = is_kept.then(|| resource.clone());
-            let Lineage { part, placeholders, .. } = &resource.lineage;
-            let mut file = engines.print(resource, part.as_ref().unwrap_or(&self.manifest.name))?;
             file.entry.placeholders = placeholders.iter().map(|name| name.value.clone()).collect();
             file.entry.placeholders.sort_unstable();
             file.entry.ignore = self.ignored.paths(resource);
-            Ok(File { object, ..file })
+            let plain = Plaintext::within(resource, &file.text).map(Box::new);
+            Ok((File { object, ..file }, stray, plain))
         };
-        let mut files = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
-        plaintext.extend(resources.iter().filter_map(Plaintext::of));
+        let printed = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
+        let mut files = Vec::with_capacity(printed.len());
+        for ((file, stray, plain), resource) in printed.into_iter().zip(&resources) {
+            files.push(file);
+            plaintext.extend(plain.map(|plain| *plain));
+            report.add(&resource.lineage.part, stray);
+        }
         if self.manifest.tazuna.as_ref().is_some_and(|extras| extras.has_secret_vars()) {
             // Such a manifest can only ever reach a pipe.
             files.iter_mut().for_each(|file| file.entry.sensitive = true);

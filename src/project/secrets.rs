@@ -1,30 +1,35 @@
 //! Keeps Secrets with plain data out of the tree, unless the project names them.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use memchr::memmem::Finder;
 
-use super::Project;
-use super::stage::Stage;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, counted, listing};
 use crate::flux::placeholder;
 use crate::manifest::Resource;
 use crate::secrets::are_encrypted_files;
-use crate::sensitive::{self, Subject};
+use crate::sensitive;
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{At, Node, Text};
 
 /// The length of `-` and a generator's hash.
 const HASH_SUFFIX: usize = 11;
 
-/// A Secret with a value that is not encrypted.
+/// An object that carries a Secret has one of these in its printed text.
+static MARKS: LazyLock<[Finder; 2]> =
+    LazyLock::new(|| ["kind: Secret", "stringData"].map(Finder::new));
+
+/// A Secret with a value that is not encrypted, or another object that holds such data.
 #[derive(Clone)]
 pub struct Plaintext {
     /// `namespace/name`, with `_default` for no namespace.
     name: String,
     /// The same without a generator's hash, which changes with the data.
     stable_name: String,
+    /// Unless it is a Secret itself.
+    kind: Option<Text>,
     origin: Origin,
     /// As in its `Lineage`.
     pub part: Option<Text>,
@@ -32,6 +37,21 @@ pub struct Plaintext {
 
 impl Plaintext {
     pub fn of(resource: &Resource) -> Option<Self> {
+        Self::among(sensitive::data_of(&resource.root), resource)
+    }
+
+    /// Like `of`, with the Secrets inside it. Its printed `text` spares most objects the search.
+    pub fn within(resource: &Resource, text: &str) -> Option<Self> {
+        Self::of(resource).or_else(|| {
+            // A schema describes the fields of a Secret, and may give examples.
+            let may_carry_one = resource.kind() != "CustomResourceDefinition"
+                && MARKS.iter().any(|mark| mark.find(text.as_bytes()).is_some())
+                && !resource.is_secret();
+            Self::among(may_carry_one.then(|| sensitive::nested_data(&resource.root))?, resource)
+        })
+    }
+
+    fn among(data: Vec<&Node>, resource: &Resource) -> Option<Self> {
         let is_safe = |value: &Node| {
             let is_blank =
                 value.is_void() || (value.as_scalar().is_some() && value.text().is_empty());
@@ -51,9 +71,7 @@ impl Plaintext {
             }
             None => !is_safe(data),
         };
-        let exposed =
-            resource.is_secret() && sensitive::data_of(&resource.root).into_iter().any(is_exposed);
-        exposed.then(|| {
+        data.into_iter().any(is_exposed).then(|| {
             let namespace = Some(resource.namespace())
                 .filter(|namespace| !namespace.is_empty())
                 .unwrap_or("_default");
@@ -63,7 +81,8 @@ impl Plaintext {
                 .filter(|_| resource.lineage.hashed)
                 .unwrap_or(&name);
             let (origin, part) = (resource.root.origin, resource.lineage.part.clone());
-            Self { stable_name: stable.to_owned(), name, origin, part }
+            let kind = (!resource.is_secret()).then(|| resource.kind().into());
+            Self { stable_name: stable.to_owned(), name, kind, origin, part }
         })
     }
 }
@@ -99,19 +118,6 @@ impl Allowlist {
     }
 }
 
-impl Project<'_> {
-    /// Those of an environment's vars that can be told from ordinary words, longest first.
-    pub(super) fn credentials(&self, Stage { scope, manifests, .. }: &Stage) -> Vec<String> {
-        let own = manifests.iter().flatten().flatten().filter(|own| own.vars != scope.vars);
-        let of_vars =
-            own.chain([scope]).flat_map(|it| sensitive::credentials(&it.vars, Subject::Values));
-        let all: BTreeSet<String> = of_vars.chain(self.secrets_read()).collect();
-        let mut all = Vec::from_iter(all.into_iter().filter(|value| sensitive::is_opaque(value)));
-        all.sort_by_key(|value| Reverse(value.len()));
-        all
-    }
-}
-
 /// Every refused Secret of a run, for one error.
 #[derive(Default)]
 pub struct Refusals(BTreeMap<String, (Plaintext, Vec<Text>)>);
@@ -136,8 +142,9 @@ impl Refusals {
         for (secret, environments) in self.0.values() {
             let place =
                 sources.locate(secret.origin).map(|at| format!(" from {at}")).unwrap_or_default();
-            error =
-                error.note(format!("`{}`{place}, in {}", secret.name, listing(environments, 3)));
+            let holder = secret.kind.as_ref().map(|kind| format!("within the {kind} "));
+            let (holder, environments) = (holder.unwrap_or_default(), listing(environments, 3));
+            error = error.note(format!("{holder}`{}`{place}, in {environments}", secret.name));
         }
         let new: BTreeSet<String> =
             self.0.values().map(|(secret, _)| globset::escape(&secret.stable_name)).collect();

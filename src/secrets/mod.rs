@@ -15,6 +15,8 @@ pub use revealed::{Redactor, Revealed};
 pub use sops::{
     Enclosed, Keys, Mac, are_encrypted_files, decrypt, enclosed, holds_ciphertext, is_encrypted,
 };
+#[cfg(feature = "render")]
+pub use sops::{may_hold_ciphertext, stray_ciphertext};
 
 // Files of values are never sources, so that no excerpt can show them.
 use crate::diagnostic::{Result, error};

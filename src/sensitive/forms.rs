@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use super::value::{decoded, is_inert, is_opaque, is_random};
+use super::command::{self, SHORT_FLAGS};
+use super::name::is_credential_name;
+use super::value::{decoded, default_in, is_inert, is_opaque, is_random};
 use super::{range_in, runs};
 
 /// How the tokens of well-known services start.
@@ -30,15 +32,6 @@ const WEBHOOKS: [&str; 7] = [
     ".office.com/webhook",
     "api.telegram.org/bot",
 ];
-/// A program, and the flag by which it takes a password.
-const SHORT_FLAGS: [(&str, &str); 6] = [
-    ("mysql", " -p"),
-    ("mariadb", " -p"),
-    ("redis-cli", " -a "),
-    ("sshpass", " -p "),
-    (" login ", " -p "),
-    ("IDENTIFIED", " BY "),
-];
 /// No more than this is read from one place, so that a long line takes linear time.
 const REACH: usize = 1024;
 
@@ -52,11 +45,13 @@ pub fn find(text: &str, spans: &mut Vec<Range<usize>>) {
         private_keys(text).for_each(&mut add);
         arguments(text).for_each(&mut add);
     }
+    command::passwords_in_lists(text).for_each(&mut add);
     for (at, _) in text.match_indices(['$', '{']) {
         let rest = &text[at..];
         if HASHES.iter().any(|it| rest.starts_with(it)) && word(rest).len() >= SHORTEST_TOKEN {
             add(word(rest));
         }
+        default_credential(rest).into_iter().for_each(&mut add);
     }
     find_in_word(text, spans);
 }
@@ -76,6 +71,12 @@ pub fn find_in_word(text: &str, spans: &mut Vec<Range<usize>>) {
     };
     long_runs(b"_-.").filter(|run| is_token(run)).for_each(&mut add);
     long_runs(b"+/").filter(|run| encodes_credential(run)).for_each(&mut add);
+}
+
+/// As in `${DB_PASSWORD:x}`, at the start of `text`.
+fn default_credential(text: &str) -> Option<&str> {
+    let (variable, _) = near(text.strip_prefix("${")?).split_once('}')?;
+    default_in(variable).filter(|_| variable.split(':').next().is_some_and(is_credential_name))
 }
 
 fn encodes_credential(base64: &str) -> bool {
@@ -182,12 +183,9 @@ pub fn login(rest: &str) -> Option<&str> {
 /// Those of HTTP's schemes, and of programs whose flag does not say what it takes.
 fn arguments(text: &str) -> impl Iterator<Item = &str> {
     let schemes = ["Bearer ", "Basic "].into_iter().flat_map(|scheme| after(text, scheme));
-    let flags = SHORT_FLAGS.into_iter().flat_map(|(program, flag)| {
-        after(text, program).filter_map(move |rest| Some(argument(rest.split_once(flag)?.1)))
+    let flags = SHORT_FLAGS.iter().flat_map(|flag| {
+        let given = after(text, flag.program).filter_map(|rest| rest.split_once(flag.text));
+        given.filter_map(|(_, rest)| flag.password(argument(rest)))
     });
-    let users = after(text, "curl ").filter_map(|rest| {
-        let (_, user) = rest.split_once("-u ").or(rest.split_once("--user "))?;
-        Some(argument(user).split_once(':')?.1)
-    });
-    schemes.map(word).filter(|token| is_opaque(token)).chain(flags).chain(users)
+    schemes.map(word).filter(|token| is_opaque(token)).chain(flags)
 }

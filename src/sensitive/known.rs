@@ -2,8 +2,12 @@
 
 use std::borrow::Cow;
 
+use super::MASK;
 use super::pair::Marks;
 use super::tree::Tree;
+
+/// A shorter credential would also be found in words that have nothing to do with it.
+const TELLING_LENGTH: usize = 4;
 
 /// Masks the `known` values, which are those of the new side. What stood in their place before was
 /// their forerunner, and is masked too. Returns whether anything was.
@@ -23,15 +27,8 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn is_in(&self, node: &impl Tree) -> bool {
-        match node.scalar() {
-            Some(text) => self.known.iter().any(|value| text.contains(value)),
-            None => node.children().any(|(_, child)| self.is_in(child)),
-        }
-    }
-
     fn mask<T: Tree>(&self, mut old: Option<&mut T>, new: &mut T) -> bool {
-        if self.known.is_empty() || !self.is_in(new) {
+        if self.known.is_empty() || !holds_any(new, self.known) {
             return false;
         }
         let Some(text) = new.scalar().map(|text| text.into_owned()) else {
@@ -67,4 +64,32 @@ fn counterpart<T: Tree>(old: &T, new: &T, at: usize) -> Option<usize> {
         None if name.is_empty() => own_at == at,
         None => own.text_at("name") == name,
     })
+}
+
+/// The tree with `***` for each of the `known` values.
+pub fn without<T: Tree>(root: &T, known: &[String]) -> T {
+    let mut masked = root.clone();
+    hide(&mut masked, known);
+    masked
+}
+
+fn hide(node: &mut impl Tree, known: &[String]) {
+    if !holds_any(node, known) {
+        return;
+    }
+    let Some(text) = node.scalar() else {
+        return (0..node.children().count()).for_each(|at| hide(node.child_mut(at), known));
+    };
+    let found = known.iter().filter(|it| it.len() >= TELLING_LENGTH || **it == text);
+    let masked = found.fold(text.to_string(), |text, secret| text.replace(secret, MASK));
+    if masked != text {
+        node.set_text(masked);
+    }
+}
+
+fn holds_any(node: &impl Tree, known: &[String]) -> bool {
+    match node.scalar() {
+        Some(text) => known.iter().any(|value| text.contains(value)),
+        None => node.children().any(|(_, child)| holds_any(child, known)),
+    }
 }

@@ -1,13 +1,16 @@
 //! The one rule for what is secret, which every command asks before it shows a value.
 //!
 //! A value is secret if it is a Secret's data, or if it looks like a credential. `name` judges what
-//! a value is called, `value` how it reads, and `forms` knows the credentials that need no name.
-//! `text` applies all three to a file of any syntax, `tree` to an object, and `pair` to the two
-//! sides of a change. `known` follows a credential under other names. `secret` knows Kubernetes' own kind.
+//! a value is called, `value` how it reads, and `forms` and `command` know the credentials that need
+//! no name. `text` applies these to a file of any syntax, `tree` to an object, and `pair` to the two
+//! sides of a change. `known` follows a credential under other names. `secret` knows Kubernetes' own
+//! kind, and `nested` finds its data in other kinds.
 
+mod command;
 mod forms;
 mod known;
 mod name;
+mod nested;
 mod pair;
 mod secret;
 #[cfg(test)]
@@ -19,7 +22,8 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 
-pub use known::mask_known;
+pub use known::{mask_known, without};
+pub use nested::nested_data;
 pub use pair::{Marks, mask_both};
 pub use secret::{LAST_APPLIED, data_of, is_secret};
 pub use tree::{Subject, Tree, credentials, masked};

@@ -6,6 +6,7 @@ use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
 use super::is_among;
+use super::secret::is_string_data;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Suspicion {
@@ -13,6 +14,8 @@ pub enum Suspicion {
     None,
     /// As for `key`, which is as often the name of something. The value decides.
     Possible,
+    /// As for `adminSecret`: a credential, unless it reads as the name of a Secret.
+    Likely,
     /// As for `password`.
     Certain,
     /// As for `passwords`: the values of a map below it are credentials too.
@@ -46,6 +49,19 @@ const LOCKS: &str = "api access secret private priv encryption encrypt crypto ci
 /// Words before `secret` that make it the name of a Secret, in most charts.
 const SECRET_OBJECTS: &str = "pull tls ssl cert certs certificate ca external sealed kubernetes \
     k s config env from extra target source storage registry";
+
+/// Words before `secret` that make it a credential, however its value reads.
+const SHARED_SECRETS: &str = "client consumer jwt api app application session cookie csrf shared \
+    hmac signing encryption webhook oauth oidc";
+
+/// Attributes that may as well say whose the credential is, as in `DB_PASSWORD_USER`.
+const OWNERS: &str = "user username account email role";
+
+/// Attributes that may as well say what a password opens, as in `PASSWORD_REGISTRY`.
+const SYSTEMS: &str = "server host domain store backend engine manager provider source registry \
+    repository cert certificate ca";
+
+const BOUNDS: &str = "max min num";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Cue {
@@ -97,7 +113,7 @@ fn lower(word: &str) -> EcoString {
 }
 
 pub fn is_credential_name(name: &str) -> bool {
-    suspicion(name) >= Suspicion::Certain
+    suspicion(name) >= Suspicion::Likely
 }
 
 /// A diff asks about each key of each object, and a few hundred keys are nearly all of them.
@@ -115,7 +131,7 @@ pub fn suspicion(name: &str) -> Suspicion {
 
 /// The last cue counts, and then the words on either side of it.
 fn judge(name: &str) -> Suspicion {
-    if name == "stringData" {
+    if is_string_data(name) {
         return Suspicion::Throughout;
     }
     if name.starts_with("checksum/") {
@@ -131,14 +147,34 @@ fn judge(name: &str) -> Suspicion {
     let all: Vec<EcoString> = words(own).map(lower).collect();
     let before = |back: usize| at.checked_sub(back).map_or("", |at| all[at].as_str());
     let last = all[at + 1..].iter().rfind(|word| !is_among(word, SPELLINGS));
-    if all[..at].iter().any(|word| is_among(word, "existing public max min num")) {
+    let follows = |list| all[..at].iter().any(|word| is_among(word, list));
+    // Such a word may be about something else, as in `PUBLIC_API_DB_PASSWORD`.
+    let is_qualified = follows("existing public") || follows(BOUNDS);
+    let is_harmless = match found {
+        Cue::Password => false,
+        Cue::Passwords | Cue::Weak => is_qualified,
+        Cue::Key if follows("public") => !is_among(before(1), "secret private"),
+        _ => follows("existing") || before(1) == "public" || is_among(before(1), BOUNDS),
+    };
+    if is_harmless {
         return Suspicion::None;
     }
     let certain_if = |is_so| if is_so { Suspicion::Certain } else { Suspicion::Possible };
     match (found, last) {
         // Vault's `secret_id` is a credential, and a cloud's is not.
         (Cue::Secret, Some(last)) if last == "id" => Suspicion::Possible,
+        (_, Some(last)) if is_among(last, OWNERS) => certain_if(
+            found == Cue::Password && all.len() == at + 2 && !follows("reset forgot existing"),
+        ),
+        (Cue::Password, Some(last)) if is_among(last, SYSTEMS) => Suspicion::Possible,
         (_, Some(last)) if is_among(last, ATTRIBUTES) => Suspicion::None,
+        (Cue::Key, Some(last)) if is_among(last, "vault ring") && !is_among(before(1), LOCKS) => {
+            Suspicion::None
+        }
+        (Cue::Password, _) if is_qualified && (last.is_some() || before(1) == "secret") => {
+            Suspicion::Possible
+        }
+        (Cue::Token, None) if is_qualified => Suspicion::Possible,
         (Cue::Password, _) if all[at] == "pass" => {
             certain_if(last.is_none() && !is_among(before(1), "proxy fastcgi uwsgi grpc scgi"))
         }
@@ -148,7 +184,13 @@ fn judge(name: &str) -> Suspicion {
         (Cue::Token, None) => Suspicion::Certain,
         (Cue::Secret, None) => {
             let is_of_credential = cue(before(1)).is_some_and(|cue| cue != Cue::Weak);
-            certain_if(own == name && !is_of_credential && !is_among(before(1), SECRET_OBJECTS))
+            if own != name || is_of_credential || is_among(before(1), SECRET_OBJECTS) {
+                Suspicion::Possible
+            } else if all[at] != "secret" || is_among(before(1), SHARED_SECRETS) {
+                Suspicion::Certain
+            } else {
+                Suspicion::Likely
+            }
         }
         (Cue::Key, None) => {
             // `passwordSecretKey` is the key of a password in a Secret.

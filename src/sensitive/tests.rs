@@ -22,7 +22,8 @@ fn a_name_says_that_its_value_is_a_credential() {
     for name in "password rootPassword DB_PASS PGPASSWORD db.password2 admin-pw --bind-password \
         DB_PASSWORD_PROD passwordHash token GITHUB_TOKEN authtoken tokenBase64 clientSecret secret \
         JWT_SECRET apiKey APIKey X-Api-Key apikey AWS_SECRET_ACCESS_KEY SECRET_KEY_BASE tls.key \
-        privateKey credentials.json Authorization .htpasswd example.com/api-token pin"
+        privateKey credentials.json Authorization .htpasswd example.com/api-token pin \
+        LDAP_PASSWORD_ACCOUNT mailPasswordEmail NEXT_PUBLIC_DB_PASSWORD MIN_IO_SECRET_KEY adminSecret"
         .split(' ')
     {
         assert!(holds_credential(name, "swordfish"), "{name}");
@@ -39,6 +40,17 @@ fn what_is_plainly_no_credential_is_shown() {
         ("existingSecret", "postgres14"),
         ("imagePullSecrets", "registry"),
         ("tlsSecret", "web"),
+        ("rootSecret", "minio-root-v2"),
+        ("backup_secret", "s3-credentials"),
+        ("keyVault", "kv-bakery-test02"),
+        ("PWD", "/builds/bakery2031/till"),
+        ("RESET_PASSWORD_EMAIL", "help@shop.example"),
+        ("MIN_PASSWORD_CHARS", "12"),
+        ("existingSecretPassword", "admin"),
+        ("NEXT_PUBLIC_API_KEY", "a1b2c3d4e5f6"),
+        ("password", "${DB_PASSWORD:}"),
+        ("password", "${env:DB_PASSWORD}"),
+        ("password", "${DB_PASSWORD:${FALLBACK}}"),
         ("tokenTTL", "1h"),
         ("token_url", "https://id.example/oauth2/token"),
         ("maxTokens", "4096"),
@@ -101,6 +113,13 @@ fn settings_are_found_in_any_syntax() {
         "password: {{ .Values.password | quote }}\ntoken: \"{{ include \"t\" . }}\"",
         "password: «{{ .Values.password | default \"a\" }}»",
         "The token: it is read at the start.",
+        "putenv(\"API_TOKEN\", \"«a»\"); define( 'DB_PASSWORD', '«a»' ); define('DB_HOST', 'db');",
+        "machine git.example login me password «a» machine b login you password «b»",
+        "Then login with password and code.",
+        "location / { proxy_set_header X-Auth-Token «a»; proxy_set_header Host web; }",
+        "RequestHeader set X-Api-Key \"«a»\"\nproxy_set_header Authorization $http_authorization;",
+        "db.password=«${PASS:a}»\nlogin=${DB_PASSWORD:«a»}\nhost=${DB_HOST:db}",
+        "literals: [a=b, \"token:«a»\"]",
         "The file to write the\ntoken into.",
     ]);
 }
@@ -118,6 +137,37 @@ fn arguments_are_found() {
         "curl -u me:«a» -H \"Authorization: «Token b»\" https://x.example",
         "mysql -p\"$ROOT_PASSWORD\" --token \"$(cat /t)\"; kubectl get secret db -o yaml",
     ]);
+}
+
+#[test]
+fn a_command_may_be_a_list() {
+    assert_found(&[
+        "command: [/bin/redis-cli, -a, «a», ping]\nother: [ls, -a, b]",
+        "command:\n- mariadb-admin\nargs:\n- -p«a»\nports:\n- -p80",
+        r#"["curl", "--user", "me:«a b»", "mysql:80"]"#,
+    ]);
+    let pod = |x: &str| {
+        json!([
+            {"command": ["valkey-cli"], "args": ["-h", "cache", "-a", x, "ping"]},
+            {"command": ["/usr/bin/mysqldump", "-uroot", format!("-p{x}"), "shop"]},
+            {"command": ["mysql", "-p", "shop", "-p$(PASSWORD)"]},
+            {"command": ["curl", "-u", format!("me:{x}"), "web"]},
+            {"command": ["ls", "-a", "web"], "args": ["-p80"]},
+        ])
+    };
+    assert_eq!(masked(&pod("a b"), Subject::Object), pod(MASK));
+}
+
+#[test]
+fn a_password_of_words_is_not_taken_for_the_name_of_a_secret() {
+    for (name, value) in [
+        ("adminSecret", "correct-horse-battery"),
+        ("adminSecret", "my-admin-secret"),
+        ("dbSecret", "db-x7k2m9q4"),
+        ("clientSecret", "shop-db-credentials"),
+    ] {
+        assert!(holds_credential(name, value), "{name}: {value}");
+    }
 }
 
 #[test]

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::name::{self, Suspicion};
-use super::value::{is_inert, is_opaque, is_random};
+use super::value::{is_inert, is_opaque, is_random, is_secret_name};
 use super::{forms, range_in, runs};
 
 /// In a longer text, only a word of this length is hidden for being random.
@@ -53,6 +53,7 @@ fn is_credential(value: &str, suspicion: Suspicion) -> bool {
     match suspicion {
         Suspicion::None => false,
         Suspicion::Possible => is_word() && is_opaque(value) && !is_inert(value),
+        Suspicion::Likely => !is_inert(value) && !is_secret_name(value),
         _ => !is_inert(value),
     }
 }
@@ -179,7 +180,7 @@ impl<'t> Scanner<'t> {
         let flag = std::mem::take(&mut self.flag);
         // As an item, the argument of a flag is one value, even if it reads as a setting.
         let is_item = line.trim_start().starts_with("- ");
-        if is_item && !body.starts_with('-') && flag >= Suspicion::Certain {
+        if is_item && !body.starts_with('-') && flag >= Suspicion::Likely {
             self.judge(quoted(body).unwrap_or(body), flag);
             return;
         }
@@ -212,7 +213,7 @@ impl<'t> Scanner<'t> {
                 self.suspicion(&setting, if is_inside_value { Suspicion::None } else { inline });
             let is_half = name::is_naming(setting.name) || is_value(setting.name);
             let mut is_hidden = false;
-            if suspicion >= Suspicion::Certain
+            if suspicion >= Suspicion::Likely
                 || (!is_inside_value && (is_half || suspicion != Suspicion::None))
             {
                 if let Some(value) = setting.value() {
@@ -224,7 +225,7 @@ impl<'t> Scanner<'t> {
                     self.flag = suspicion;
                 } else {
                     suspicion = suspicion.max(self.pair(setting.name, &setting.rest[..0]));
-                    is_hidden = setting.opens_text() && suspicion >= Suspicion::Certain;
+                    is_hidden = setting.opens_text() && suspicion >= Suspicion::Likely;
                     inline = suspicion;
                 }
             }
@@ -293,8 +294,16 @@ impl<'t> Setting<'t> {
             (!rest.starts_with("= ")).then_some((Separator::Equals, rest))?
         } else if let Some(rest) = next.strip_prefix(':') {
             // Without a space it may be a port, a tag or a scheme, or else a slip.
-            let is_slip =
-                || leads && !name.contains('/') && !rest.starts_with('/') && is_credential();
+            let is_item = || {
+                let above = before.trim_end_matches(QUOTES).trim_end();
+                style == Style::Settings && above.ends_with(['[', ','])
+            };
+            let is_slip = || {
+                (leads || is_item())
+                    && !name.contains('/')
+                    && !rest.starts_with('/')
+                    && is_credential()
+            };
             let is_spaced = rest.chars().next().is_none_or(char::is_whitespace);
             (is_spaced || is_quoted || is_slip()).then_some((Separator::Colon, rest))?
         } else if let Some(rest) = after.strip_prefix('>').filter(|_| before.ends_with('<')) {
@@ -304,6 +313,11 @@ impl<'t> Setting<'t> {
                 Separator::Space,
                 unquoted.strip_prefix([' ', ',']).or(unquoted.is_empty().then_some(unquoted))?,
             )
+        } else if let Some(rest) = next.strip_prefix(',').filter(|_| is_quoted) {
+            // As in `define('PASSWORD', 'x')`.
+            let is_call = before.trim_end_matches(['\\', '"', '\'', ' ']).ends_with('(');
+            let is_literal = quoted(rest.trim_start()).is_some();
+            (is_call && is_literal && is_credential()).then_some((Separator::Colon, rest))?
         } else {
             // As in `requirepass x`, and in SQL's `PASSWORD 'x'`.
             let rest = after.strip_prefix([' ', '\t'])?.trim_start();
@@ -312,7 +326,8 @@ impl<'t> Setting<'t> {
             let is_word = !rest.contains(' ') && !ends_sentence;
             let is_directive = leads && before.is_empty() && (quoted(rest).is_some() || is_word);
             let is_sql = rest.starts_with('\'') && name.eq_ignore_ascii_case("password");
-            (is_sql || (is_directive && is_credential())).then_some((Separator::Space, rest))?
+            let is_set = is_directive || follows_setter(before, rest);
+            (is_sql || (is_set && is_credential())).then_some((Separator::Space, rest))?
         };
         Some(Self { before, name, separator, rest: rest.trim_start(), is_quoted, leads })
     }
@@ -370,9 +385,38 @@ impl<'t> Setting<'t> {
             Separator::Colon if self.is_in_brackets() => until(&|c| matches!(c, ',' | '}' | ']')),
             _ if self.before.ends_with(['?', '&']) => until(&|c| " &\"'`".contains(c)),
             _ if self.before.ends_with(';') => until(&|c| ";\"'`".contains(c)),
-            _ => until(&|c| c.is_whitespace() || "\"`".contains(c)),
+            _ => {
+                let word = until(&|c| c.is_whitespace() || "\"`".contains(c));
+                word.strip_suffix(';')
+                    .filter(|_| self.separator == Separator::Space)
+                    .unwrap_or(word)
+            }
         }))
     }
+}
+
+/// Whether the words `before` a name give it the value in `rest`, as a .netrc's `login me` does,
+/// or a web server's `proxy_set_header`.
+fn follows_setter(before: &str, rest: &str) -> bool {
+    let Some(before) = before.strip_suffix([' ', '\t']) else { return false };
+    let mut words = before.split_ascii_whitespace().rev();
+    let [last, second] = [(); 2].map(|()| words.next().unwrap_or_default());
+    let is_setter = ["_header", "-header", "header_up", "_param", "SetEnv"]
+        .iter()
+        .any(|ending| last.ends_with(ending))
+        || (second.ends_with("Header") && last == "set");
+    // nginx's variables are in lower case, and HAProxy's start with `%[`.
+    let is_variable = || {
+        let value = quoted(rest).unwrap_or(rest);
+        value.strip_prefix("Bearer ").unwrap_or(value).starts_with(['$', '%'])
+    };
+    (second == "login" && rest.split(' ').nth(1).is_none_or(is_netrc_keyword))
+        || (is_setter && !is_variable())
+}
+
+/// Whether a word may come after a password in a .netrc, or in the command that writes one.
+fn is_netrc_keyword(word: &str) -> bool {
+    matches!(word, "machine" | "default" | "account" | "macdef") || word.starts_with(['>', '|'])
 }
 
 /// Whether more follows the first word than a password with spaces in it would.

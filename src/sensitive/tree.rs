@@ -7,10 +7,11 @@ use std::ops::Range;
 use rustc_hash::FxBuildHasher;
 use serde_json::Value;
 
+use super::command::Command;
 use super::name::{self, Suspicion};
-use super::secret::{Part, is_secret};
+use super::secret::{Part, has_data, is_secret, is_string_data};
 use super::value::{decoded, is_digest};
-use super::{MASK, is_among, replace, text};
+use super::{MASK, is_among, range_in, replace, text};
 
 const CIPHERTEXT: &str = "ENC[";
 const KEYED: &str = "items matchExpressions matchFields tolerations taints";
@@ -138,7 +139,7 @@ pub fn find(root: &impl Tree, subject: Subject) -> Vec<Finding> {
         Subject::Named(name) => name::of_dotted(name),
         _ => Suspicion::None,
     };
-    walk.node(root, Position { key: "", place: 0, suspicion });
+    walk.node(root, Position { key: "", place: 0, suspicion, command: Command::default() });
     walk.found
 }
 
@@ -148,6 +149,8 @@ struct Position<'t> {
     key: &'t str,
     place: u64,
     suspicion: Suspicion,
+    /// For a container's `args`, its `command`.
+    command: Command,
 }
 
 struct Walk {
@@ -169,23 +172,33 @@ impl Walk {
             if !spans.is_empty() {
                 self.add(value.into_owned(), spans, at);
             }
-        } else if is_secret(node) && is_object(node, self.steps.is_empty()) {
+        } else if self.steps.len() == 1 && is_string_data(at.key) {
+            self.secret(node, Part::Data, Position { suspicion: Suspicion::Possible, ..at });
+        } else if is_secret(node) && (self.steps.is_empty() || has_data(node)) {
+            // Inside an object, `kind: Secret` without data is a reference to one.
             let name = node.field("metadata").map(|it| it.text_at("name")).unwrap_or_default();
             let suspicion = name::suspicion(&name).max(Suspicion::Possible);
             self.secret(node, Part::Root, Position { suspicion, ..at });
-        } else if at.suspicion >= Suspicion::Certain && is_misread(node) {
+        } else if at.suspicion >= Suspicion::Likely && is_misread(node) {
             self.whole(node, at);
         } else {
-            let mut flag = Suspicion::None;
+            let (mut flag, mut command) = (Suspicion::None, at.command);
             self.children(node, at, |walk, key, child, below| {
                 let suspicion = match key {
                     Some(key) if is_checksum(at.key, key, child) && walk.shows_checksums => return,
                     Some(key) => of_field(node, key, child, at),
                     None => at.suspicion.max(flag),
                 };
-                flag =
-                    name::after_flag(&child.scalar().filter(|_| key.is_none()).unwrap_or_default());
-                walk.node(child, Position { suspicion, ..below });
+                let item = child.scalar().filter(|_| key.is_none());
+                flag = name::after_flag(item.as_deref().unwrap_or_default());
+                if let Some(item) = item
+                    && let Some(password) = command.read(&item).map(|it| range_in(&item, it))
+                {
+                    return walk.add(item.into_owned(), vec![password], below);
+                }
+                let command =
+                    if key == Some("args") { command_of(node) } else { Command::default() };
+                walk.node(child, Position { suspicion, command, ..below });
             });
         }
     }
@@ -239,7 +252,7 @@ impl Walk {
     fn datum(&mut self, value: &str, at: Position) {
         let is_word = !value.trim().contains(char::is_whitespace);
         let suspicion = match name::suspicion(at.key) {
-            Suspicion::Possible if is_word => Suspicion::Certain,
+            Suspicion::Possible | Suspicion::Likely if is_word => Suspicion::Certain,
             _ if value.contains(CIPHERTEXT) => Suspicion::Certain,
             _ if is_word => at.suspicion.below(at.key).max(Suspicion::Possible),
             own => own.max(Suspicion::Possible),
@@ -260,9 +273,12 @@ impl Walk {
     }
 }
 
-/// Inside an object, `kind: Secret` is mostly a reference to one.
-fn is_object(node: &impl Tree, is_root: bool) -> bool {
-    is_root || ["data", "stringData"].iter().any(|field| node.field(field).is_some())
+/// The program that a container's `args` are for.
+fn command_of(container: &impl Tree) -> Command {
+    let mut command = Command::default();
+    let items = container.field("command").into_iter().flat_map(Tree::children);
+    items.filter_map(|(_, item)| item.scalar()).for_each(|item| _ = command.read(&item));
+    command
 }
 
 /// A password in braces is read as a map with no values.

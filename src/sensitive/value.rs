@@ -12,6 +12,14 @@ const REFERENCES: [&str; 9] =
     ["op://", "ref+", "vault:", "file:/", "env:", "arn:", "os.environ", "process.env.", "<path:"];
 /// Terms that end in a number, such as `sha256`.
 const TERMS: &str = "sha base oauth route argon pbkdf pkcs ed ecdsa rsa aes chacha poly secp v";
+/// What stands before the colon in `${env:PASSWORD}`, where no default follows.
+const LOOKUPS: &str = "env sys file dir directory vault secret secrets configmap configmaps sm ssm";
+const TOP_DIRECTORIES: &str = "home users root var etc run tmp opt usr mnt srv app data work \
+    workspace builds github";
+/// Words that the names of Secrets have, and those that passwords made of words have.
+const IN_NAMES: &str = "credentials credential creds admin root user users login auth account db \
+    database postgres postgresql mysql redis tls cert certs config";
+const IN_PASSWORDS: &str = "my super very top change changeme password";
 /// The length from which a word with digits in it is taken for a password.
 const SHORTEST_PASSWORD: usize = 6;
 const SHORTEST_RANDOM: usize = 8;
@@ -40,19 +48,35 @@ fn is_variable(value: &str) -> bool {
         return !is_literal(action) && !action.split("default").skip(1).any(is_literal);
     }
     let name = within("${", "}").or(within("$__env{", "}")).or(within("$__file{", "}"));
-    // What follows `:-` or `:=` is a default, and so a value.
-    let has_default = |name: &str| {
-        [":-", ":="].iter().any(|sign| name.split_once(sign).is_some_and(|(_, it)| !it.is_empty()))
-    };
-    name.is_some_and(|name| !has_default(name))
+    name.is_some_and(|name| default_in(name).is_none())
         || within("$(", ")").is_some()
         || value.strip_prefix('$').is_some_and(is_upper)
 }
 
+/// The default in what `${` and `}` enclose: after the shell's `:-` or `:=`, or Spring's `:`.
+pub fn default_in(variable: &str) -> Option<&str> {
+    // The default may be another variable.
+    let innermost = variable.rsplit("${").next()?.trim_end_matches('}');
+    let (name, rest) = innermost.split_once(':')?;
+    let is_spring = !is_among(name, LOOKUPS) && !rest.starts_with(['?', '+']);
+    rest.strip_prefix(['-', '=']).or(is_spring.then_some(rest)).filter(|it| !it.is_empty())
+}
+
 fn is_path(value: &str) -> bool {
     let is_part = |b: u8| b.is_ascii_alphanumeric() || b"/._-".contains(&b);
-    let rest = value.strip_prefix('/').or(value.strip_prefix("./"));
-    rest.is_some_and(|rest| rest.contains('/') && rest.bytes().all(is_part) && !is_opaque(rest))
+    let Some(rest) = value.strip_prefix('/').or(value.strip_prefix("./")) else { return false };
+    let is_sound = |(top, _)| is_among(top, TOP_DIRECTORIES) || !is_opaque(rest);
+    rest.bytes().all(is_part) && rest.split_once('/').is_some_and(is_sound)
+}
+
+/// Whether it reads as the name of a Secret, such as `shop-db-credentials`.
+pub fn is_secret_name(value: &str) -> bool {
+    let is_word = |part: &str| {
+        let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        part.len() - letters.len() <= 2 && letters.bytes().all(|b| b.is_ascii_lowercase())
+    };
+    let has = |list| value.split('-').any(|part| is_among(part, list));
+    value.contains('-') && value.split('-').all(is_word) && has(IN_NAMES) && !has(IN_PASSWORDS)
 }
 
 /// Whether it reads as a password, and not as a name, a number or a path.

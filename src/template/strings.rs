@@ -37,6 +37,8 @@ fn weighed(node: Node, total: &mut usize) -> Result<Node> {
 pub struct Scope {
     pub env: Text,
     pub vars: Node,
+    /// The same before their templates were expanded.
+    pub written: Node,
     reads: Arc<Reads>,
 }
 
@@ -48,7 +50,8 @@ impl Scope {
 
     /// Like `new`, noting in `reads` each var that is read.
     pub fn watched(env: &Text, vars: Node, reads: &Arc<Reads>) -> Result<Self> {
-        let mut scope = Self { env: env.clone(), vars, reads: reads.clone() };
+        let mut scope =
+            Self { env: env.clone(), written: vars.clone(), vars, reads: reads.clone() };
         let mut weight = 0;
         loop {
             let mut waiting = None;

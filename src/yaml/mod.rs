@@ -30,5 +30,5 @@ pub use parse::{
     parse_unmerged, parse_verbatim, scalar_spans,
 };
 pub use spelling::{Meaning, as_spelled, is_plain_number};
-pub use strict::{refuse_misreadings, refuse_printed_ciphertext};
+pub use strict::{encrypted_value, refuse_misreadings};
 pub use trail::Trail;

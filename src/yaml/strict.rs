@@ -2,7 +2,7 @@
 
 use super::Node;
 use super::advice::refuse_no_break_indentation;
-use crate::diagnostic::{Diagnostic, Result, Rule};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 
 const CIPHERTEXT: &str = "ENC[AES256_GCM,";
 const CIPHERTEXT_IN_BASE64: &str = "RU5DW0FFUzI1Nl9HQ00s";
@@ -15,26 +15,23 @@ pub fn refuse_misreadings(root: &Node) -> Result<()> {
     data.try_for_each(|entry| refuse_ciphertext(&entry.value))
 }
 
-/// For an object that a template has printed as `text`, perhaps from a file that it read itself.
-pub fn refuse_printed_ciphertext(text: &str, root: &Node) -> Result<()> {
-    let may_hold_some = text.contains(CIPHERTEXT) || text.contains(CIPHERTEXT_IN_BASE64);
-    if may_hold_some { refuse_ciphertext(root) } else { Ok(()) }
-}
-
 /// A whole SOPS document among the data passes, since an operator in the cluster can open it.
 fn refuse_ciphertext(node: &Node) -> Result<()> {
     if [CIPHERTEXT, CIPHERTEXT_IN_BASE64].iter().any(|start| node.text().starts_with(start)) {
-        let message = "SOPS has encrypted this value, and its ciphertext would be deployed";
-        return Err(Diagnostic::error(node.origin, message)
-            .rule(Rule::ENCRYPTED_VALUE)
-            .note("rendering never decrypts")
-            .masked_if(true)
-            .hint("put the value in an encrypted Secret, and have the workload read that Secret"));
+        return Err(encrypted_value(node.origin));
     }
     if node.get("sops").is_some_and(has_mac) {
         return Ok(());
     }
     node.children().try_for_each(refuse_ciphertext)
+}
+
+pub fn encrypted_value(origin: Origin) -> Diagnostic {
+    Diagnostic::error(origin, "SOPS has encrypted this value, and its ciphertext would be deployed")
+        .rule(Rule::ENCRYPTED_VALUE)
+        .note("rendering never decrypts")
+        .masked_if(true)
+        .hint("put the value in an encrypted Secret, and have the workload read that Secret")
 }
 
 fn has_mac(metadata: &Node) -> bool {

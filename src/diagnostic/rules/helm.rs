@@ -7,7 +7,7 @@ rules! {
     AMBIGUOUS_VAR = "ambiguous-var", Warning,
         "YAML readers disagree on the type of a bare var, or of a value that `fromyaml` reads.";
     ENCRYPTED_VALUE = "encrypted-value", Error,
-        "A value or a var is SOPS ciphertext.";
+        "A value, a var or a field that nothing will decrypt is SOPS ciphertext.";
     REPEATED_VALUE = "repeated-value", Refusal,
         "A key stands twice in a map of values, so a value is lost.";
     REPEATED_DEFAULT = "repeated-default", Warning,

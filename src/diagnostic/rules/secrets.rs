@@ -7,6 +7,8 @@ rules! {
         "A chart's random value or key, which anyone can work out, reaches a Secret's data.";
     SEEDED_CREDENTIAL = "seeded-credential", Refusal,
         "Such a value serves as a credential or a certificate in another kind of object.";
+    ENCRYPTED_FILE = "encrypted-file", Refusal,
+        "An object holds a file or a text with SOPS ciphertext, which nothing will decrypt.";
     OVER_ENCRYPTED = "over-encrypted", Error,
         "SOPS has encrypted an object's kind or name, or a whole list.";
     INVALID_GENESIS_SECRET = "invalid-genesis-secret", Error,

@@ -8,7 +8,6 @@ use crate::inputs::Files;
 use crate::yaml::{self, Node, Trail};
 
 /// Finds the objects that have run together, and any other value that a repeated key drops.
-/// Ciphertext is an error.
 pub fn check(document: &Document, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<()> {
     let path = &document.path;
     let Some((source, root)) = document.source_and_root() else {
@@ -17,7 +16,6 @@ pub fn check(document: &Document, files: &Files, warnings: &mut Vec<Diagnostic>)
         );
         return Ok(());
     };
-    yaml::refuse_printed_ciphertext(&source.text, &root)?;
     warnings.extend(unread_rest(path, &source, &root));
     if !document.has_repeats() {
         return Ok(());

@@ -79,7 +79,10 @@ impl Outside {
         })?;
         lock(&self.variables).insert(name.value.clone());
         let is_long = value.len() >= SHORTEST_CREDENTIAL;
-        if holds_credential(name, &value) || (is_long && holds_credential(var, &value)) {
+        // The shell keeps its directory in `PWD`.
+        let own =
+            if name.value == "PWD" && Path::new(&value).is_absolute() { "" } else { name.as_str() };
+        if holds_credential(own, &value) || (is_long && holds_credential(var, &value)) {
             lock(&self.redactor).add_with_words(&value);
             warnings.extend(self.refusal(name, "looks like a credential"));
         }

@@ -2,11 +2,8 @@
 
 use super::path::FieldPath;
 use super::{Input, Write};
-use crate::sensitive::{self, MASK, Subject};
+use crate::sensitive::{self, MASK, Subject, without};
 use crate::yaml::Node;
-
-/// A shorter credential would also be found in words that have nothing to do with it.
-const TELLING_LENGTH: usize = 4;
 
 pub fn hide(writes: &mut [Write], path: &FieldPath, of_vars: &[String]) {
     let inputs = writes.iter().flat_map(|write| &write.behind);
@@ -47,14 +44,4 @@ pub fn object(root: &Node, known: &[String]) -> Node {
 
 pub fn hidden(node: &Node) -> Node {
     node.map_scalars(|_, origin| Some(Node::string(MASK, origin)))
-}
-
-/// A credential stays one when a template puts it under another name.
-fn without(node: &Node, known: &[String]) -> Node {
-    node.map_scalars(|scalar, origin| {
-        let text = scalar.text.as_str();
-        let found = known.iter().filter(|it| it.len() >= TELLING_LENGTH || *it == text);
-        let masked = found.fold(text.to_owned(), |text, secret| text.replace(secret, MASK));
-        (masked != text).then(|| Node::string(masked, origin))
-    })
 }

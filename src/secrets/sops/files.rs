@@ -10,8 +10,8 @@ use crate::diagnostic::Result;
 use crate::secrets::error;
 use crate::sensitive::Tree;
 
-const FIELDS: [&str; 2] = ["data", "stringData"];
-const DOTENV_MAC: &str = "sops_mac";
+pub(super) const FIELDS: [&str; 2] = ["data", "stringData"];
+pub(super) const DOTENV_MAC: &str = "sops_mac";
 
 /// Whether these keys and values of a Secret, in base64 or not, are all parts of encrypted files.
 pub fn are_encrypted_files<'a>(
@@ -46,7 +46,7 @@ pub fn enclosed(secret: &impl Tree) -> Option<Enclosed> {
 }
 
 /// `None` unless `bytes` are a whole file as SOPS writes it.
-fn format_of(bytes: &[u8]) -> Option<&'static str> {
+pub(super) fn format_of(bytes: &[u8]) -> Option<&'static str> {
     let text = str::from_utf8(bytes).ok().filter(|text| text.contains(CIPHERTEXT))?;
     let sets = |line: &str, name: &str| {
         let (key, value) = line.split_once('=').unwrap_or_default();
@@ -86,7 +86,7 @@ fn bytes_of(field: &str, value: &Value) -> Vec<u8> {
 }
 
 /// kustomize breaks long base64 into lines. What SOPS writes is never base64, and stays as it is.
-fn decoded(text: &str) -> Vec<u8> {
+pub(super) fn decoded(text: &str) -> Vec<u8> {
     BASE64_STANDARD.decode(text.replace(['\n', '\r'], "")).unwrap_or_else(|_| text.into())
 }
 

@@ -4,12 +4,16 @@ mod files;
 mod keyring;
 mod keys;
 mod leftovers;
+#[cfg(feature = "render")]
+mod stray;
 
 use serde_json::Value;
 use tokio::process::Command;
 
 pub use files::{Enclosed, are_encrypted_files, enclosed, holds_ciphertext};
 pub use keys::Keys;
+#[cfg(feature = "render")]
+pub use stray::{may_hold_ciphertext, stray_ciphertext};
 
 use super::{Revealed, error, program};
 use crate::diagnostic::{Result, Sources};

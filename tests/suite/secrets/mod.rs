@@ -1,5 +1,7 @@
 //! Secrets: references at render time, and values at apply time.
 
+mod ciphertext;
+mod masks;
 mod planted;
 mod providers;
 mod references;

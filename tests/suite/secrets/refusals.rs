@@ -20,10 +20,60 @@ fn a_slip_in_a_secret_keeps_its_values_out_of_the_tree_and_the_diff() {
         "{apiVersion: v1, kind: Secret, metadata: {name: a}, stringdata: {crumb: hunter}}",
         "{apiVersion: batch/v1, kind: Secret, metadata: {name: a}, data: {crumb: hunter}}",
         "{apiVersion: v1, kind: Secrets, metadata: {name: a}, stringData: {crumb: hunter}}",
+        "{apiVersion: v1, kind: secrets, metadata: {name: a}, string_data: {crumb: hunter}}",
+        "{apiVersion: v1, kind: kubernetes.io/tls, metadata: {name: a}, data: {crumb: hunter}}",
+        "{apiVersion: v1, kind: Service, metadata: {name: a}, stringData: {user: hunter}}",
+        "{apiVersion: v1, kind: Secret, metadata: {name: a, labels: {data: , crumb: hunter}}}",
     ] {
         sandbox.write("app.yaml", text);
         assert_refused(&sandbox, "plaintext-secret");
         discreetly(&mut sandbox.command("diff")).exits(2);
+    }
+}
+
+fn carrier(spec: &str) -> String {
+    format!(
+        "{{apiVersion: a.example/v1, kind: Crate, metadata: {{name: a, namespace: shop}}, spec: {spec}}}"
+    )
+}
+
+#[test]
+fn a_secret_inside_another_object_is_refused_and_masked() {
+    let manifest = "    - {name: app, type: yaml, path: app.yaml}";
+    let [strict, lenient] =
+        ["", "secrets: {allowPlaintext: [shop/a]}"].map(|it| project("shop", it, manifest));
+    for spec in [
+        "[{\"kind\": \"Secret\", metadata: {name: b}, data: {host: aHVudGVy}}]",
+        "{templates: [{name: b, stringData: {crumb: hunter}}]}",
+        "{kind: Secret, metadata: {name: b}, stringData: {user: '${USER}', password: hunter}}",
+        "{generate: {kind: Secret, name: b, data: {type: Opaque, data: {token: aHVudGVy}}}}",
+    ] {
+        strict.write("app.yaml", carrier(spec));
+        assert_refused(&strict, "plaintext-secret");
+        strict.run("render").exits(2).says("within the Crate `shop/a`");
+        lenient
+            .write("app.yaml", carrier(&spec.replace("hunter", "baker").replace("aHVu", "YmFr")));
+        lenient.run("render").exits(0);
+        lenient.write("app.yaml", carrier(spec));
+        discreetly(&mut lenient.command("diff --all")).exits(1).prints("hidden");
+    }
+}
+
+#[test]
+fn a_template_of_a_secret_is_no_secret() {
+    let sandbox = project("shop", "", "    - {name: app, type: yaml, path: app.yaml}");
+    for spec in [
+        "{target: {template: {type: Opaque, data: {password: '{{ .password }}'}}}}",
+        "[{kind: Secret, metadata: {name: b}, stringData: {db: shop, token: << inputs.token >>}}]",
+        "[{kind: Secret, metadata: {name: b}, stringData: {url: 'amqp://me:${PASSWORD}@queue'}}]",
+        "{generate: {kind: Secret, name: b, data: {type: Opaque, data: {pin: '{{ request.pin }}'}}}}",
+        "{pattern: {kind: Secret, stringData: {password: '?*'}}}",
+        "{base: {kind: Secret, metadata: {name: b}, stringData: {project: shop}}, patches: []}",
+        "{properties: {stringData: {type: object, description: The keys and their values.}}}",
+        "{sources: [{kind: Secret, name: b}]}",
+    ] {
+        sandbox.write("app.yaml", carrier(spec));
+        sandbox.run("build").exits(0);
     }
 }
 

@@ -138,10 +138,6 @@ fn a_secret_that_does_not_open_cleanly_is_never_applied() {
     for (text, message) in [
         (sound.replace("Opaque", "example.com/other"), "its MAC does not verify"),
         (sound.replace("    b: ENC", "    c: ENC"), "damaged, was moved"),
-        (
-            sound[..sound.find("sops:\n").unwrap()].to_owned(),
-            "`stringData.a` would still be encrypted",
-        ),
         (number, "`stringData.pin` is not a string"),
     ] {
         shop.sandbox.write("app/till.yaml", text);
@@ -150,6 +146,11 @@ fn a_secret_that_does_not_open_cleanly_is_never_applied() {
         assert!(!said.contains("computed") && !said.contains("1234"), "{said}");
     }
     discreetly(shop.command("apply").env("PATH", "")).exits(2).says("`sops` is not on PATH");
+    shop.sandbox.write("app/till.yaml", &sound[..sound.find("sops:\n").unwrap()]);
+    shop.sandbox.run("render").exits(2).says("its ciphertext would be deployed");
+    discreetly(&mut applier(shop.cluster, &shop.sandbox, "apply --name till app/till.yaml"))
+        .exits(2)
+        .says("`stringData.a` would still be encrypted");
     assert_eq!(shop.cluster.get("namespace sops-refused"), None);
 }
 
