@@ -80,7 +80,7 @@ fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) ->
     if session.scope.show_secrets {
         (object.secrecy, object.redactor) = (Secrecy::Waived, Redactor::default());
     } else {
-        object.redactor.add_credentials(&*object.body);
+        object.redactor.add_credentials(&object.body);
     }
     object.rest(session);
     Ok(())

@@ -93,7 +93,7 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
                 false => {
                     let mut redactor = Redactor::default();
                     let declared = objects.iter().filter(|it| it.target == target);
-                    declared.for_each(|object| redactor.add_credentials(&*object.body));
+                    declared.for_each(|object| redactor.add_credentials(&object.body));
                     masked_prose(&redactor.redact(&why)).into_owned()
                 }
             };

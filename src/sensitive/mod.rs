@@ -22,6 +22,7 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use forms::login;
 pub use known::{mask_known, without};
 pub use nested::nested_data;
 pub use pair::{Marks, mask_both};

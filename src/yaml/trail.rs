@@ -26,7 +26,7 @@ impl fmt::Display for Trail<'_> {
 
 impl<'a> Trail<'a> {
     /// The way to the child at position `at` of `node`, to which this leads.
-    pub fn to_child(&'a self, node: &'a Node, at: usize) -> Self {
+    pub fn child(&'a self, node: &'a Node, at: usize) -> Self {
         node.entries().get(at).map_or(Self::Item(self, at), |it| Self::Key(self, &it.key.text))
     }
 }
@@ -44,7 +44,7 @@ impl Node {
         let mut at = 0;
         let Ok(changed) = self.with_children(|child| {
             at += 1;
-            let changed = child.map_scalars_on(&trail.to_child(self, at - 1), rewrite);
+            let changed = child.map_scalars_on(&trail.child(self, at - 1), rewrite);
             Ok::<_, std::convert::Infallible>(changed)
         });
         changed

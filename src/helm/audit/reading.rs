@@ -95,7 +95,7 @@ pub(super) fn lost_keys(node: &Node, trail: &Trail, typing: Typing, lost: &mut V
         }
     }
     for (at, child) in node.children().enumerate() {
-        lost_keys(child, &trail.to_child(node, at), typing, lost);
+        lost_keys(child, &trail.child(node, at), typing, lost);
     }
 }
 

@@ -6,6 +6,7 @@ use super::{Expect, GitRef, Remote};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::index::sha256;
 use crate::inputs::paths;
+use crate::sensitive::login;
 use crate::yaml::{At, Text};
 
 const FILE_ENDINGS: [&str; 5] = [".yaml", ".yml", ".json", ".tgz", ".j2"];
@@ -202,18 +203,6 @@ fn masked(url: &str, marks_keys: bool) -> Text {
         }
     }
     format!("{scheme}://{shown}").into()
-}
-
-/// What comes before the host's `@`, in a URL without its scheme.
-fn login(rest: &str) -> Option<&str> {
-    let authority = rest.split(['/', '?']).next().unwrap_or_default();
-    // What cannot be a port is the start of a password with a `/` or `?` that was not escaped.
-    let is_cut = || {
-        let port = authority.rsplit_once(':').filter(|_| !authority.starts_with('['));
-        port.is_some_and(|(_, port)| port.parse::<u16>().is_err())
-    };
-    let end = authority.rfind('@').or_else(|| rest.rfind('@').filter(|_| is_cut()))?;
-    Some(&rest[..end])
 }
 
 /// URLs that differ only in such a parameter share a pin, so `author` and `design` must not count.
