@@ -118,6 +118,7 @@ fn may_replace(session: &Session, step: &Step) -> bool {
 
 async fn replace(session: &Session<'_>, step: &mut Step<'_>) -> Answer {
     step.action = Some(Action::Replace);
+    step.start_anew();
     let object = &step.object;
     let Some(live) = step.live.as_ref().filter(|_| step.may_delete()) else {
         return Answer::Rejected(step.not_ours_to_delete(), None);

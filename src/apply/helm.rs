@@ -20,9 +20,9 @@ use super::{at_once, refusal};
 use crate::cluster::{
     ApiError, ApiResource, ApplyOptions, Client, ListOptions, Patch, Target, list_all, text_at,
 };
-use crate::diagnostic::{Sources, counted};
+use crate::diagnostic::{Result, Sources, counted};
 use crate::manifest::Resource;
-use crate::plain;
+use crate::yaml::{self, Node};
 
 /// A Secret of 1 MiB could unpack to a thousand times that.
 const LARGEST_RECORD: u64 = 64 << 20;
@@ -87,7 +87,9 @@ impl Release {
 
     /// Takes the objects out of the record, so that Helm no longer counts them as the release's.
     pub async fn disown(&self, session: &Session<'_>, manifest: usize, targets: &[&Target]) {
-        let identities = targets.iter().map(|target| identity(target)).collect();
+        // A Namespace of the release's would take the objects along.
+        let holder = |target: &Target| format!("/Namespace//{}", target.namespace());
+        let identities = targets.iter().flat_map(|it| [identity(it), holder(it)]).collect();
         let mut outcome = Ok(false);
         for _ in 0..ATTEMPTS {
             outcome = self.rewrite(session.client_of(manifest), &identities).await;
@@ -99,7 +101,7 @@ impl Release {
             Ok(true) => {
                 return session.progress_once(&format!("{self} no longer lists what is adopted"));
             }
-            Ok(false) => "no Secret holds its record".into(),
+            Ok(false) => "no Secret holds a record of it that can be read whole".into(),
             Err(error) => format!("cannot edit its record: {error}"),
         };
         let message = format!("`helm uninstall` of {self} may still delete the adopted objects");
@@ -108,17 +110,20 @@ impl Release {
         session.warn(refusal(message).note(why).hint(hint));
     }
 
-    /// False if there is no record.
+    /// False if there is no record, or a part of it cannot be read.
     async fn rewrite(
         &self,
         client: &dyn Client,
         gone: &FxHashSet<String>,
     ) -> Result<bool, ApiError> {
         let revisions = self.revisions(client).await?;
-        let is_found = !revisions.is_empty();
+        let mut is_found = !revisions.is_empty();
         for Revision { secret, mut record } in revisions {
             let old = text_at(&record, "/manifest");
-            let stays = |document: &&str| !objects(document).iter().any(|it| self.is(it, gone));
+            let stays = |document: &&str| {
+                let listed = objects(document).inspect_err(|_| is_found = false);
+                !listed.iter().flatten().any(|it| self.is(it, gone))
+            };
             let new = old.split(BOUNDARY).filter(stays).collect::<Vec<_>>().join(BOUNDARY);
             if new != old {
                 record["manifest"] = new.into();
@@ -136,9 +141,16 @@ impl Release {
 
 const BOUNDARY: &str = "\n---\n";
 
-fn objects(document: &str) -> Vec<Resource> {
-    plain::read(&Sources::default().add_file(String::new(), document.to_owned()))
-        .unwrap_or_default()
+/// Read as leniently as Helm does, which lets a chart repeat a key.
+fn objects(document: &str) -> Result<Vec<Resource>> {
+    let source = Sources::default().add_file(String::new(), document.to_owned());
+    let documents = yaml::parse_documents(&source)?;
+    let items =
+        |root: &Node| match root.get("items").filter(|_| root.text_of("kind").ends_with("List")) {
+            Some(items) => items.items().to_vec(),
+            None => vec![root.clone()],
+        };
+    Ok(documents.iter().flat_map(|document| items(&document.root)).map(Resource::new).collect())
 }
 
 /// Helm puts gzipped JSON in base64, and the Secret does that once more.
@@ -166,8 +178,11 @@ pub async fn warn_of_leftovers(session: &Session<'_>, wanted: &[Wanted<'_>], dec
     let declared = &declared.iter().map(|it| identity(&it.target)).collect();
     let warn = async |(release, manifest): (&Release, usize)| {
         let latest = release.revisions(session.client_of(manifest)).await.ok()?.pop()?;
-        let mut left: Vec<_> =
-            text_at(&latest.record, "/manifest").split(BOUNDARY).flat_map(objects).collect();
+        let mut left: Vec<_> = text_at(&latest.record, "/manifest")
+            .split(BOUNDARY)
+            .flat_map(objects)
+            .flatten()
+            .collect();
         left.retain(|listed| !release.is(listed, declared));
         left.sort_by_key(|listed| !listed.is_secret());
         let message =

@@ -40,13 +40,19 @@ impl Place {
         let Some(checkout) = project.ancestors().find(|it| it.join(".git").exists()) else {
             return Some(Self::Directory(whole));
         };
-        // A linked worktree has a file there, and may be anywhere.
-        let Ok(config) = std::fs::read_to_string(checkout.join(".git/config")) else {
-            return Some(Self::Directory(whole));
+        // A linked worktree has a file there, which leads to the repository. It may be anywhere.
+        let link = std::fs::read_to_string(checkout.join(".git")).ok();
+        let repository = match link.as_deref().and_then(|it| it.trim().strip_prefix("gitdir: ")) {
+            Some(own) if checkout.join(own).join("commondir").exists() => {
+                checkout.join(own).join("../..")
+            }
+            own => checkout.join(own.unwrap_or(".git")),
         };
+        let config = std::fs::read_to_string(repository.join("config")).unwrap_or_default();
         let within = project.strip_prefix(checkout).ok()?.to_string_lossy().replace('\\', "/");
         Some(match origin(&config) {
             Some(remote) => Self::Git(sha256(format!("{remote}\n{within}"))),
+            None if link.is_some() => Self::Directory(whole),
             None => Self::Checkout(whole),
         })
     }
@@ -58,13 +64,18 @@ impl Place {
     }
 }
 
-/// The last two parts of its URL, which are the same over HTTPS and SSH.
+/// The path of its URL, less the parts that Bitbucket and Azure add for only one of HTTPS and SSH.
 fn origin(config: &str) -> Option<String> {
     let lines = config.lines().map(str::trim).skip_while(|line| *line != r#"[remote "origin"]"#);
     let mut settings = lines.skip(1).take_while(|line| !line.starts_with('['));
     let url = settings.find_map(|line| line.split_once('=').filter(|it| it.0.trim() == "url"))?.1;
     let url = url.trim().trim_end_matches('/').trim_end_matches(".git").to_lowercase();
-    Some(url.rsplit(['/', ':']).take(2).collect::<Vec<_>>().join(" "))
+    let path = match url.split_once("://") {
+        Some((_, rest)) => rest.split_once('/')?.1,
+        None => url.split_once(':').map_or(&*url, |(_, path)| path),
+    };
+    let parts = path.split('/').filter(|part| !["", "scm", "_git", "v3"].contains(part));
+    Some(parts.collect::<Vec<_>>().join("/"))
 }
 
 #[cfg(test)]
@@ -78,6 +89,9 @@ mod tests {
             of("https://ci:token@git.example/Acme/shop/"),
             of("git@git.example:acme/shop.git")
         );
+        assert_eq!(of("https://g.example/scm/a/shop"), of("ssh://git@g.example:7999/a/shop.git"));
+        assert_eq!(of("https://g.example/a/p/_git/shop"), of("git@ssh.g.example:v3/a/p/shop"));
+        assert_ne!(of("git@g.example:pay/infra/deploy"), of("git@g.example:find/infra/deploy"));
         assert_ne!(of("https://git.example/acme/shop"), of("https://git.example/acme/billing"));
         assert_eq!(origin("[remote \"origin\"]\n[remote \"fork\"]\nurl = a/b"), None);
     }

@@ -117,7 +117,13 @@ impl<'s, 'a> Plan<'s, 'a> {
         for (manifest, error) in std::mem::take(&mut observed.faults) {
             wanted[manifest].faults.push(error);
         }
-        let ownership = Ownership::for_pruning(session, observed, &declared, &state).await;
+        // Any project may find its Namespace there.
+        let takes_over = objects.iter().zip(&sightings).any(|(object, sighting)| {
+            matches!(sighting, Ok(Some(live)) if live.standing != Standing::Ours)
+                && !super::order::is_foundation(object.target.resource())
+        });
+        let ownership =
+            Ownership::for_pruning(session, observed, &declared, &state, takes_over).await;
         let state = state.ok();
         let redactor = Redactor::joined(objects.iter().map(|object| &object.redactor));
         distribute(session, objects, sightings, state.as_ref(), &mut wanted).await;

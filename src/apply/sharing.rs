@@ -40,6 +40,12 @@ pub fn replicas(object: &Object, live: &Value) -> Replicas {
         (None, _) => Replicas::Usual,
         (Some(0), _) if scaler.is_some() => Replicas::Retaken,
         (Some(_), Some(false)) if is_built_in => Replicas::Retaken,
+        // A count that was carried over, from another tool or a replaced object, is not lowered.
+        (Some(declared @ 1..), Some(true))
+            if live["spec"]["replicas"].as_u64() > Some(declared) =>
+        {
+            Replicas::Autoscaler
+        }
         // At none, which an autoscaler leaves alone, the workload would stay stopped.
         _ if is_ours || (scaler.is_none() && live["spec"]["replicas"] == 0) => Replicas::Usual,
         (Some(1..), Some(true)) => Replicas::Autoscaler,

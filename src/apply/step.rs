@@ -174,7 +174,35 @@ impl<'a> Step<'a> {
             self.changes = changes::declared(&stored, &fitted, object.secrecy);
         }
         self.fitted = Some(fitted).filter(|fitted| *fitted != *object.body);
+        self.refuse_to_shrink(session, &stored)?;
         self.refuse_to_blank(session, &stored)
+    }
+
+    /// A successor has no other actors' fields yet. It starts as declared, at the autoscaler's count.
+    pub fn start_anew(&mut self) {
+        let live = self.live.as_ref().map(Live::object);
+        let scaled = live.filter(|it| sharing::replicas(&self.object, it) == Replicas::Autoscaler);
+        self.fitted = scaled.map(|live| {
+            let mut body = Value::clone(&self.object.body);
+            body["spec"]["replicas"] = live["spec"]["replicas"].clone();
+            body
+        });
+    }
+
+    /// A StatefulSet whose count leaves the source falls back to 1, and may delete the others' claims.
+    fn refuse_to_shrink(&self, session: &Session, live: &Value) -> Result<(), Diagnostic> {
+        let spec = &self.body()["spec"];
+        let is_ours = |entry: &Value| !entry["fieldsV1"]["f:spec"]["f:replicas"].is_null();
+        let deletes_claims = spec["persistentVolumeClaimRetentionPolicy"]["whenScaled"] == "Delete"
+            && spec["replicas"].is_null()
+            && live["spec"]["replicas"].as_u64() > Some(1)
+            && fields::our_entry(live).is_some_and(is_ours);
+        if !deletes_claims || session.policy.allow_destructive {
+            return Ok(());
+        }
+        let message =
+            format!("without `replicas`, {} scales to 1 and loses claims", self.object.target);
+        Err(self.object.error(message).hint("write the count that is meant"))
     }
 
     fn conflict(&self, session: &Session, whose: &str) -> Diagnostic {

@@ -32,13 +32,15 @@ pub enum Reach {
 
 pub struct Cascade<'s, 'a> {
     session: &'s Session<'a>,
-    /// By cluster and namespace.
-    claims: FxHashMap<(usize, String), Result<Vec<Value>, ApiError>>,
+    /// Volume claims and Namespaces, by cluster, plural and namespace.
+    lists: FxHashMap<(usize, String, String), Result<Vec<Value>, ApiError>>,
+    /// The `ownerReferences` of each owner that has been read, by its uid.
+    lineage: FxHashMap<String, Vec<Value>>,
 }
 
 impl<'s, 'a> Cascade<'s, 'a> {
     pub fn new(session: &'s Session<'a>) -> Self {
-        Self { session, claims: FxHashMap::default() }
+        Self { session, lists: FxHashMap::default(), lineage: FxHashMap::default() }
     }
 
     /// `goes` says of an object whether the run deletes it anyway.
@@ -50,11 +52,10 @@ impl<'s, 'a> Cascade<'s, 'a> {
         goes: &dyn Fn(&Value) -> bool,
     ) -> Reach {
         let kind = target.resource();
-        let is_a_set = (kind.group(), kind.kind()) == ("apps", "StatefulSet");
         let outcome = match order::stage(kind) {
             Stage::Foundations => self.contents(cluster, target, goes).await.map(|()| true),
-            stage if is_a_set || stage == Stage::CustomResources => {
-                self.claims(cluster, target, uid, is_a_set).await
+            Stage::Workloads | Stage::CustomResources => {
+                self.descendants(cluster, target, uid, goes).await
             }
             _ => Ok(order::holds_data(kind)),
         };
@@ -86,44 +87,125 @@ impl<'s, 'a> Cascade<'s, 'a> {
         }
     }
 
-    /// Whether volume claims go with the object, as they do with a database operator's.
-    async fn claims(
+    async fn get(&self, cluster: usize, target: &Target) -> Result<Option<Value>, ApiError> {
+        let mut outcome = Ok(None);
+        for user in &self.session.clusters[cluster].users {
+            outcome = user.get(target).await;
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        outcome
+    }
+
+    /// Whether volume claims or Namespaces go with the object, as they do with an operator's.
+    async fn descendants(
         &mut self,
         cluster: usize,
         owner: &Target,
         uid: &str,
-        is_a_set: bool,
+        goes: &dyn Fn(&Value) -> bool,
     ) -> Result<bool, String> {
-        let mut is_bound_to = false;
-        if is_a_set {
-            let mut set = Ok(None);
-            for user in &self.session.clusters[cluster].users {
-                set = user.get(owner).await;
-                if set.is_ok() {
-                    break;
+        let mut has_data = false;
+        if (owner.resource().group(), owner.resource().kind()) == ("apps", "StatefulSet") {
+            let set = self.get(cluster, owner).await;
+            let set = set.map_err(|error| format!("it cannot be read: {error}"))?;
+            let policy = "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted";
+            has_data = text_at(&set.unwrap_or_default(), policy) == "Delete";
+        }
+        let kind = ApiResource::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true);
+        let claims = self.below(cluster, (owner, uid), &kind, has_data).await?;
+        if let Some(claim) = claims.iter().find(|claim| self.is_spoken_for(claim)) {
+            return Err(stays(&kind.target_of(claim)));
+        }
+        has_data |= !claims.is_empty();
+        if owner.namespace().is_empty() {
+            let kind = ApiResource::new("v1", "Namespace", "namespaces", false);
+            for namespace in self.below(cluster, (owner, uid), &kind, false).await? {
+                let target = kind.target_of(&namespace);
+                if self.is_spoken_for(&namespace) {
+                    return Err(stays(&target));
+                }
+                self.contents(cluster, &target, goes).await?;
+                has_data = true;
+            }
+        }
+        Ok(has_data)
+    }
+
+    /// The objects of a kind that `owner` owns, through any number of others. Few objects own any,
+    /// and many users have no business with them, so a refusal counts only if some are `expected`.
+    async fn below(
+        &mut self,
+        cluster: usize,
+        (owner, uid): (&Target, &str),
+        kind: &ApiResource,
+        is_expected: bool,
+    ) -> Result<Vec<Value>, String> {
+        let key = (cluster, kind.plural().to_owned(), owner.namespace().to_owned());
+        if !self.lists.contains_key(&key) {
+            let mut listed = self.list(cluster, kind, owner.namespace()).await;
+            listed.iter_mut().for_each(|all| all.retain(|it| owners(it).next().is_some()));
+            self.lists.insert(key.clone(), listed);
+        }
+        let mut below = Vec::new();
+        match self.lists[&key].clone() {
+            Err(error) if error.is_forbidden() && !is_expected => {}
+            Err(error) => return Err(unseen(kind, &error)),
+            Ok(all) => {
+                for live in all {
+                    let descends = self.descends(cluster, &live, uid).await;
+                    below.extend(descends.map_err(|error| unseen(kind, &error))?.then_some(live));
                 }
             }
-            let set =
-                set.map_err(|error| format!("it cannot be read: {error}"))?.unwrap_or_default();
-            is_bound_to =
-                text_at(&set, "/spec/persistentVolumeClaimRetentionPolicy/whenDeleted") == "Delete";
         }
-        let place = (cluster, owner.namespace().to_owned());
-        let kind = ApiResource::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true);
-        if !self.claims.contains_key(&place) {
-            let listed = self.list(cluster, &kind, owner.namespace()).await;
-            self.claims.insert(place.clone(), listed);
+        Ok(below)
+    }
+
+    async fn descends(
+        &mut self,
+        cluster: usize,
+        live: &Value,
+        uid: &str,
+    ) -> Result<bool, ApiError> {
+        let (mut pending, mut seen) = (Vec::from_iter(owners(live).cloned()), FxHashSet::default());
+        // A Pod's claim is an ephemeral volume, which is made to go with it.
+        pending.retain(|owner| owner["kind"] != "Pod");
+        while let Some(owner) = pending.pop() {
+            let own = text_at(&owner, "/uid").to_owned();
+            if own == uid {
+                return Ok(true);
+            }
+            if !seen.insert(own.clone()) {
+                continue;
+            }
+            if !self.lineage.contains_key(&own) {
+                let above = self.owners_of(cluster, &owner, live).await?;
+                self.lineage.insert(own.clone(), above);
+            }
+            pending.extend(self.lineage[&own].iter().cloned());
         }
-        let claims = match &self.claims[&place] {
-            // Few objects have claims, and many users have no business with them.
-            Err(error) if error.is_forbidden() && !is_bound_to => return Ok(false),
-            Err(error) => return Err(unseen(&kind, error)),
-            Ok(claims) => claims,
+        Ok(false)
+    }
+
+    /// An owner is in the namespace of its `descendant`, or in none.
+    async fn owners_of(
+        &self,
+        cluster: usize,
+        owner: &Value,
+        descendant: &Value,
+    ) -> Result<Vec<Value>, ApiError> {
+        let discovery = &self.session.clusters[cluster].discovery;
+        let Some(kind) = discovery.get(text_at(owner, "/apiVersion"), text_at(owner, "/kind"))
+        else {
+            return Ok(Vec::new());
         };
-        let mut own = claims.iter().filter(|claim| owners(claim).any(|it| it["uid"] == uid));
-        match own.clone().find(|claim| self.is_spoken_for(claim)) {
-            Some(claim) => Err(stays(&kind.target_of(claim))),
-            None => Ok(is_bound_to || own.next().is_some()),
+        let namespace = &descendant["metadata"]["namespace"];
+        let place =
+            serde_json::json!({"metadata": {"name": owner["name"], "namespace": namespace}});
+        match self.get(cluster, &kind.target_of(&place)).await {
+            Err(error) if error.is_forbidden() => Ok(Vec::new()),
+            outcome => Ok(outcome?.iter().flat_map(owners).cloned().collect()),
         }
     }
 

@@ -34,20 +34,29 @@ pub struct Ownership {
 }
 
 impl Ownership {
+    /// `takes_over` says that some declared object is there, and is not this owner's.
     pub async fn for_pruning(
         session: &Session<'_>,
         observed: Observed,
         declared: &[Address],
         state: &Result<State, Unread>,
+        takes_over: bool,
     ) -> Self {
         let (has_failed, state) = (matches!(state, Err(Unread::Failed)), state.as_ref().ok());
         let Observed { owned, bound, is_blind, .. } = observed;
         let owned: Vec<Owned> = owned.into_values().collect();
         let count = owned.iter().filter(|owned| !owned.is_terminating).count();
-        let rivalry = match session.policy.adopt {
+        // `--adopt` also says that a project has moved, but every takeover has that flag.
+        let (adopts, consents) = (session.policy.adopt, session.policy.allow_destructive);
+        let mut rivalry = match adopts && (consents || !takes_over) {
             true => Vec::new(),
             false => namesakes::find(session, &owned, declared, state),
         };
+        for sign in rivalry.iter_mut().filter(|_| adopts) {
+            let note =
+                "this run takes objects over, so for a move it needs `--allow-destructive` too";
+            *sign = sign.clone().note(note);
+        }
         let unbound = owned.into_iter().filter(|owned| !bound.contains(&owned.uid));
         let (targets, purpose) =
             (declared.iter().map(|it| &it.target), Purpose::Prune { asked: session.policy.prune });

@@ -114,3 +114,32 @@ fn force_replaces_no_definition_under_the_objects_of_others() {
     site.declare(&[("app", "apply: {force: true}", &[&crd.replace("Namespaced", "Cluster")])]);
     site.run("apply --allow-destructive").exits(2).says("cannot be replaced: it holds Oven");
 }
+
+#[test]
+fn claims_and_namespaces_are_seen_through_any_number_of_owners() {
+    let Some(site) = Site::in_namespace("dynasty") else { return };
+    let _apis = Cluster::keep_apis_up();
+    let tenants = definition("Tenant", &["v1"], 1).replace("Namespaced", "Cluster");
+    let rest = [tenants, config_map("a", ""), config_map("b", ""), config_map("c", "")];
+    let rest = ("rest", "", &rest.each_ref().map(String::as_str)[..]);
+    let owners = [&*custom("Tenant", "v1", "big", 1), &custom("Tenant", "v1", "small", 1)];
+    site.declare(&[rest, ("data", "", &[owners[0], owners[1], &deployment("web", 1)])]);
+    site.run("apply").exits(0);
+    let kept = "annotations: {helm.sh/resource-policy: keep}";
+    let home = child_of(&site, "dynasty-big", "tenants.NAME.example big");
+    site.send("create", &[&NAMESPACE.replace("NAME", &home)]);
+    site.cluster.kubectl("create secret generic by-hand -n dynasty-big").exits(0);
+    site.send("create", &[&config_map(&child_of(&site, "link", "tenants.NAME.example small"), "")]);
+    site.send("create", &[&claim(&child_of(&site, "trays", "configmap link"))]);
+    site.send(
+        "create",
+        &[&claim(&format!("{}, {kept}", child_of(&site, "tins", "deployment web")))],
+    );
+
+    site.declare(&[rest]);
+    site.run("apply --prune")
+        .exits(2)
+        .says("deleting Tenant `small` destroys")
+        .prints("Tenant big (it holds Secret `dynasty-big/by-hand`, which stays)")
+        .prints("Deployment dynasty/web (it holds PersistentVolumeClaim `dynasty/tins`");
+}

@@ -77,3 +77,16 @@ fn without_state_a_stranger_is_known_by_sharing_nothing_and_a_failed_read_prunes
     run("destroy --yes").exits(2);
     assert_eq!(site.names("configmaps"), "a b");
 }
+
+#[test]
+fn a_takeover_in_another_namespace_is_no_move() {
+    let Some(site) = Site::in_namespace("twice") else { return };
+    site.kubectl("create namespace twice-more");
+    let menu = config_map("menu", "");
+    site.declare(&[("app", "", &[&menu])]);
+    site.run("apply").exits(0);
+    site.cluster.kubectl_with("apply -n twice-more -f -", &menu).exits(0);
+    let takeover = "apply rendered/default -n twice-more --adopt";
+    site.run_exactly(takeover).exits(2).says("is in the namespace `twice`");
+    site.run_exactly(&format!("{takeover} --allow-destructive")).exits(0);
+}

@@ -115,3 +115,35 @@ fn a_default_that_the_new_spec_forbids_is_removed() {
     assert_eq!(site.get("sts db").unwrap()["spec"]["updateStrategy"], json!({"type": "OnDelete"}));
     assert_eq!(site.run("plan").exits(0).stdout, NOTHING);
 }
+
+#[test]
+fn a_replaced_workload_keeps_its_autoscalers_count() {
+    let Some(site) = Site::in_namespace("rebuilt") else { return };
+    let declare = |web: &str| site.declare(&[("app", "apply: {force: true}", &[web, AUTOSCALER])]);
+    declare(&deployment("web", 2));
+    site.run("apply").exits(0);
+    let patch = r#"--type merge -p {"spec":{"replicas":12}}"#;
+    site.kubectl(&format!(
+        "patch deployment web --subresource scale --field-manager kube-controller-manager {patch}"
+    ));
+    let old = uid(site.get("deployment web"));
+    for image in ["i:2", "i:3"] {
+        declare(&deployment("web", 2).replace("app: a", "app: b").replace("i:1", image));
+        site.run("apply").exits(0);
+        assert_eq!(site.get("deployment web").unwrap()["spec"]["replicas"], 12);
+    }
+    assert_ne!(uid(site.get("deployment web")), old);
+}
+
+#[test]
+fn a_count_that_leaves_the_source_deletes_no_claims() {
+    let Some(site) = Site::in_namespace("shrunk") else { return };
+    let policy = "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, selector";
+    let set = deployment("db", 3).replace("Deployment", "StatefulSet").replace("selector", policy);
+    site.declare(&[("app", "", &[&set])]);
+    site.run("apply").exits(0);
+    site.declare(&[("app", "", &[&set.replace("replicas: 3,", "")])]);
+    site.run("apply").exits(2).says("scales to 1 and loses claims");
+    site.declare(&[("app", "", &[&set.replace("replicas: 3", "replicas: 1")])]);
+    site.run("apply").exits(0);
+}

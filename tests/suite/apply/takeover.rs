@@ -44,11 +44,12 @@ fn helm_uninstalls_only_what_was_not_adopted_and_the_plan_names_that() {
     let secret =
         "{apiVersion: v1, kind: Secret, metadata: {name: till}, stringData: {pin: hunter2}}";
     site.sandbox.write("chart/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n");
-    for (name, object) in [("a", &*menu), ("b", secret), ("c", &*card)] {
+    let repeating = config_map("card, labels: {a: b, a: b}", "");
+    for (name, object) in [("a", &*menu), ("b", secret), ("c", &*repeating)] {
         site.sandbox
             .write(&format!("chart/templates/{name}.yaml"), format!("# An object\n{object}"));
     }
-    helm("install shop ./chart");
+    helm("install shop ./chart --server-side=false");
     helm("upgrade shop ./chart");
     site.declare(&[("one", "", &[&menu]), ("two", "", &[&card])]);
     let plan =
