@@ -175,15 +175,19 @@ fn an_escape_in_json_changes_nothing_else() {
 }
 
 #[test]
-fn ciphertext_that_a_chart_reads_itself_is_refused_unless_its_document_is_whole() {
+fn ciphertext_that_a_chart_reads_itself_is_refused() {
     let sandbox = shop(&doors()[0], "");
-    let sealed = "tea: ENC[AES256_GCM,data:dGVh]\nsops:\n  mac: ENC[AES256_GCM,data:bWFj]\n";
-    sandbox.write("chart/sealed.yaml", sealed);
-    for (pipe, code) in [("| fromYaml).tea", 2), ("| fromYaml).tea | b64enc", 2), (")", 0)] {
+    let value = "ENC[AES256_GCM,data:dGVh,iv:aXY=,tag:dGFn,type:str]";
+    sandbox.write("chart/sealed.yaml", format!("tea: {value}\nsops:\n  mac: {value}\n"));
+    let lone = "SOPS has encrypted";
+    for (pipe, message) in [
+        ("| fromYaml).tea", lone),
+        ("| fromYaml).tea | b64enc", lone),
+        (")", "rule: encrypted-file"),
+    ] {
         let template = format!("{MAP}{{{{ (.Files.Get \"sealed.yaml\" {pipe} | quote }}}}\n");
         sandbox.write("chart/templates/menu.yaml", template);
-        let run = sandbox.run("build").exits(code);
-        assert_eq!(run.stderr.contains("SOPS has encrypted"), code == 2, "{run}");
+        sandbox.run("build").exits(2).says(message);
     }
 }
 
