@@ -113,10 +113,10 @@ impl Map {
 
     pub fn refuse_repeats(&self) -> Result<()> {
         let Some([first, second]) = self.first_repeat() else { return Ok(()) };
-        let kinds = self.iter().filter(|entry| entry.key.text == "kind").count();
+        let is_repeated = |key| self.iter().filter(|entry| entry.key.text == key).count() > 1;
         Err(Diagnostic::error(second.origin, "this key is set twice")
             .related(first.origin, "first set here")
-            .hint(match kinds > 1 && self.get("apiVersion").is_some() {
+            .hint(match is_repeated("kind") && is_repeated("apiVersion") {
                 true => BETWEEN_OBJECTS,
                 false => "remove one of them, or merge their values",
             }))
