@@ -21,8 +21,14 @@ fn a_release_reaches_and_prunes_the_others_while_one_manifest_waits() {
     let mut running = Running::start(site.applier(&arguments));
     running.until("waiting for `stuck`");
     registry.requests();
-    std::thread::sleep(Duration::from_secs(1));
-    assert!(registry.requests().iter().all(|it| it.is("HEAD", "/manifests/default")));
+    // The first poll opens the connection, and each later one is a single request.
+    let (mut asked, start) = (Vec::new(), Instant::now());
+    while asked.len() < 5 {
+        assert!(start.elapsed() < Duration::from_secs(60), "it does not poll: {asked:?}");
+        std::thread::sleep(Duration::from_millis(100));
+        asked.extend(registry.requests().iter().map(|it| format!("{} {}", it.method, it.path)));
+    }
+    assert_eq!(asked[1..5], ["HEAD /v2/shop/manifests/default"; 4]);
 
     site.declare(&[stuck, ("web", "", &[&site.menu("a", 2), &b])]);
     push();
