@@ -55,66 +55,42 @@ pub use apply::main as __drench_apply;
 #[doc(hidden)]
 pub use cli::main as __drench;
 
+#[cfg(feature = "cluster")]
+pub mod cluster;
+#[cfg(all(feature = "render", any(test, fuzzing)))]
+#[doc(hidden)]
+pub use library::fuzz;
+
 // `docs/internals/architecture.md` maps the modules, and a test holds their imports to it.
+
+#[cfg(feature = "render")]
+mod cli;
+mod help;
+mod library;
+mod terminal;
 
 #[cfg(feature = "apply")]
 mod apply;
 #[cfg(feature = "render")]
-mod cli;
-#[cfg(all(feature = "render", any(test, fuzzing)))]
-#[doc(hidden)]
-pub mod fuzz;
-mod help;
-mod terminal;
-
+mod edit;
 #[cfg(feature = "render")]
-mod adopt;
-#[cfg(feature = "render")]
-mod export;
-mod library;
+mod publish;
 #[cfg(feature = "render")]
 mod review;
-#[cfg(feature = "render")]
-mod vendor;
 
 #[cfg(feature = "render")]
-mod project;
+mod render;
 
-#[cfg(feature = "render")]
-mod flux;
-#[cfg(feature = "render")]
-mod helm;
-#[cfg(feature = "render")]
-mod helmfile;
-#[cfg(feature = "render")]
-mod kustomize;
-mod plain;
-#[cfg(feature = "render")]
-mod template;
+mod engines;
 
-mod registry;
-mod secrets;
-#[cfg(feature = "render")]
-mod tree;
+mod store;
 
-#[cfg(feature = "cluster")]
-pub mod cluster;
+mod kube;
 
-mod cel;
-#[cfg(feature = "render")]
-mod git;
-#[cfg(feature = "render")]
-mod gotemplate;
 mod inputs;
-mod schema;
-mod transform;
-
-mod index;
-mod manifest;
 
 mod diagnostic;
 mod parallel;
-mod re2;
 mod retry;
 mod sensitive;
 mod yaml;

@@ -13,7 +13,7 @@ use crate::cluster::{
     KubeClient, ListOptions, Page, Patch, Reply, Target,
 };
 use crate::diagnostic::Result;
-use crate::index::SecretKey;
+use crate::store::index::SecretKey;
 
 /// Enough that a few manifests with slow webhooks leave room for the others.
 const MOST_IN_FLIGHT: usize = 4 * CONCURRENCY;

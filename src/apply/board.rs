@@ -136,7 +136,7 @@ impl Board {
 mod tests {
     use super::*;
     use crate::apply::options::Mode;
-    use crate::index::Index;
+    use crate::store::index::Index;
 
     #[test]
     fn a_failure_passes_through_what_is_in_order_and_a_wait_holds_up_no_stranger() {

@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use super::refusal;
-use crate::cel::{Condition, Names};
 use crate::cluster::readiness::Health;
 use crate::cluster::{Client, Lookup, Target};
 use crate::diagnostic::{Result, counted};
-use crate::index::{Index, ObjectType, Phase, Test, TestType};
+use crate::kube::cel::{Condition, Names};
+use crate::store::index::{Index, ObjectType, Phase, Test, TestType};
 
 const DEFAULT_PAUSE: Duration = Duration::from_secs(2);
 

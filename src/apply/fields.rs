@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::marks::{self, FIELD_MANAGER};
 use crate::cluster::{ApiError, items_at, text_at};
-use crate::manifest::split_api_version;
+use crate::kube::manifest::split_api_version;
 
 /// The field managers of tools that deploy whole objects: name, operation (or any), and tool.
 const DEPLOYERS: [(&str, Option<&str>, &str); 9] = [

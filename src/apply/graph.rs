@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::options::Mode;
 use super::refusal;
 use crate::diagnostic::{Result, listing};
-use crate::index::ManifestEntry;
+use crate::store::index::ManifestEntry;
 use crate::yaml::Text;
 
 /// How far another manifest must have come.

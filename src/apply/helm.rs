@@ -21,7 +21,7 @@ use crate::cluster::{
     ApiError, ApiResource, ApplyOptions, Client, ListOptions, Patch, Target, list_all, text_at,
 };
 use crate::diagnostic::{Result, Sources, counted};
-use crate::manifest::Resource;
+use crate::kube::manifest::Resource;
 use crate::yaml::{self, Node};
 
 /// A Secret of 1 MiB could unpack to a thousand times that.

@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::order;
 use super::session::Manifest;
 use crate::cluster::ApiResource;
-use crate::index::{ApplySettings, DeletionPolicy, sha256};
+use crate::inputs::sha256;
+use crate::store::index::{ApplySettings, DeletionPolicy};
 
 pub const FIELD_MANAGER: &str = "drench";
 pub const OWNER: &str = "drench/owner";

@@ -7,7 +7,7 @@ use super::plan::Wanted;
 use super::session::Session;
 use super::wanted::Support;
 use crate::cluster::{ApiResource, text_at};
-use crate::schema::Scopes;
+use crate::kube::schema::Scopes;
 
 /// Objects that an operator turns into a CustomResourceDefinition, and where each names the kind.
 const TEMPLATES: [(&str, &str); 4] = [

@@ -1,7 +1,7 @@
 //! What is written before what.
 
 use crate::cluster::ApiResource;
-use crate::schema::Scopes;
+use crate::kube::schema::Scopes;
 
 /// The depth of a manifest, and a stage.
 pub type Slot = (usize, Stage);

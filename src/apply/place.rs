@@ -4,8 +4,8 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::index::sha256;
-use crate::registry::Reference;
+use crate::inputs::sha256;
+use crate::store::registry::Reference;
 use crate::yaml::Text;
 
 const PROJECT_FILES: [&str; 4] = ["drench.yaml", "drench.yml", "tazuna.yaml", "tazuna.yml"];

@@ -16,7 +16,7 @@ use super::wanted::{self, Object, Support};
 use super::{ask, at_once, autoscalers, checks, helm, hooks, operators, refusal, sealed};
 use crate::cluster::Target;
 use crate::diagnostic::Diagnostic;
-use crate::secrets::Redactor;
+use crate::store::secrets::Redactor;
 
 /// One manifest's part of a round.
 #[derive(Default)]

@@ -21,7 +21,7 @@ use super::write::{self, Written};
 use super::{at_once, causes, checks};
 use crate::cluster::readiness::{Health, Present, wait_healthy, wait_ready};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::index;
+use crate::store::index;
 
 /// How long in all a reconciler lets a manifest wait for its turn behind those it does not depend on.
 const COURTESY: Duration = Duration::from_secs(1);

@@ -11,7 +11,7 @@ use super::run::apply_manifest;
 use super::session::Session;
 use super::{checks, refusal};
 use crate::diagnostic::Diagnostic;
-use crate::index::Phase;
+use crate::store::index::Phase;
 
 /// How a round has ended.
 #[derive(Default)]

@@ -11,7 +11,7 @@ use super::wanted::{Object, Provenance, identity};
 use super::{at_once, marks, refusal};
 use crate::cluster::{ApiResource, Client};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::secrets::{self, Keys, Mac, Providers, Redactor, Revealed};
+use crate::store::secrets::{self, Keys, Mac, Providers, Redactor, Revealed};
 
 /// Afterwards each object is ready to send. Manifests go in their order, so that an earlier one can
 /// bring the keys of a later one. Each error comes with its manifest.

@@ -13,8 +13,8 @@ use super::source::Source;
 use super::{graph, refusal};
 use crate::cluster::{Client, Discovery};
 use crate::diagnostic::{Diagnostic, Origin, Result, listing};
-use crate::index::{ApplySettings, Index, ManifestEntry, SecretKey, select_manifests};
-use crate::manifest::Pattern;
+use crate::kube::manifest::Pattern;
+use crate::store::index::{ApplySettings, Index, ManifestEntry, SecretKey, select_manifests};
 use crate::yaml::Text;
 
 /// How long a reconciler lets all manifests wait for what only some of them need.

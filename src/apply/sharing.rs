@@ -6,7 +6,7 @@ use super::fields::{self, children, is_item};
 use super::marks;
 use super::wanted::Object;
 use crate::cluster::{items_at, text_at};
-use crate::index::Segment;
+use crate::store::index::Segment;
 
 /// What charts put where a certificate is to be injected: a line break, in base64.
 const BLANK_BUNDLE: &str = "Cg==";

@@ -10,12 +10,14 @@ use super::body::Body;
 use super::place::Place;
 use super::{marks, refusal};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, listing};
-use crate::index::{self, Index, ManifestEntry, ObjectEntry, content_hash, sha256};
+use crate::engines::plain;
+use crate::inputs::sha256;
 use crate::inputs::{Files, Memory};
-use crate::manifest::Resource;
-use crate::registry::{self, Contents, Reference, Repository, VerifyKey};
+use crate::kube::manifest::Resource;
+use crate::parallel;
+use crate::store::index::{self, Index, ManifestEntry, ObjectEntry, content_hash};
+use crate::store::registry::{self, Contents, Reference, Repository, VerifyKey};
 use crate::yaml::{Text, json};
-use crate::{parallel, plain};
 
 const STDIN: &str = "<stdin>";
 

@@ -13,8 +13,8 @@ use super::wanted::{self, Object, Provenance, Support};
 use super::{at_once, live, marks};
 use crate::cluster::readiness::{Health, Readiness};
 use crate::cluster::{ApiError, ApiResource, Client, ListOptions, Target};
-use crate::secrets::Redactor;
 use crate::sensitive::masked_prose;
+use crate::store::secrets::Redactor;
 
 const WITHHELD: &str = "it holds secret values; `kubectl describe` shows why";
 

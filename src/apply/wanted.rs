@@ -18,9 +18,9 @@ use crate::cluster::{
     text_at,
 };
 use crate::diagnostic::{Diagnostic, Origin, Result, closest, listing};
-use crate::index::{SERVER_FIELDS, SecretRef, Segment, parse_field_path};
-use crate::manifest::split_api_version;
-use crate::secrets::{self, Redactor};
+use crate::kube::manifest::split_api_version;
+use crate::store::index::{SERVER_FIELDS, SecretRef, Segment, parse_field_path};
+use crate::store::secrets::{self, Redactor};
 
 #[derive(Clone)]
 pub struct Object<'a> {

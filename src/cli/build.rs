@@ -8,7 +8,7 @@ use super::project::{Failure, ProjectFlags, SAME, SelectionFlags, variables_line
 use super::{terminal, with_secrets};
 use crate::diagnostic::{Result, Sources, counted, in_order};
 use crate::inputs::Files;
-use crate::tree::Environment;
+use crate::store::tree::Environment;
 use crate::yaml::{self, Entry, Node, json, typing};
 
 #[derive(Args)]

@@ -6,7 +6,7 @@ use super::progress::Bar;
 use super::project::{FAILED, Failure, ProjectFlags, SAME, SelectionFlags, ShardFlag};
 use super::terminal;
 use crate::inputs::Files;
-use crate::project::{Project, SecretVars, Selection};
+use crate::render::{Project, SecretVars, Selection};
 use crate::review::check::{Report, check, formats};
 
 #[derive(Args)]

@@ -8,10 +8,10 @@ use super::project::{DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags};
 use super::terminal;
 use crate::diagnostic::Diagnostic;
 use crate::inputs::Files;
-use crate::project::Purpose;
-use crate::registry::{self, Reference};
+use crate::render::Purpose;
 use crate::review::diff::{self, Base, Render, print};
-use crate::tree::Tree;
+use crate::store::registry::{self, Reference};
+use crate::store::tree::Tree;
 
 #[derive(Args)]
 pub struct Diff {

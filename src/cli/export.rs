@@ -7,8 +7,8 @@ use super::build::{self, Format};
 use super::progress::Bar;
 use super::project::{Failure, ProjectFlags, SAME, SelectionFlags};
 use super::terminal;
-use crate::export::{self, Controller, Request, Source, SourceSpec};
 use crate::inputs::Files;
+use crate::publish::export::{self, Controller, Request, Source, SourceSpec};
 use crate::yaml::print::{self, Layout};
 
 #[derive(Subcommand)]

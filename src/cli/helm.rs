@@ -9,7 +9,7 @@ use clap::{Arg, ArgAction, Args, Subcommand};
 
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::helm::{self, Chart, Document, HELM_VERSION, Release, SetForm, Values};
+use crate::engines::helm::{self, Chart, Document, HELM_VERSION, Release, SetForm, Values};
 use crate::inputs::{Files, MAX_FILE_BYTES};
 
 #[derive(Args)]

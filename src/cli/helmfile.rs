@@ -9,8 +9,10 @@ use sha1::{Digest, Sha1};
 use super::helm::{go_switch, write_files};
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::helm::{self, Charts, Document};
-use crate::helmfile::{self, Content, DEFAULT_ENVIRONMENT, Options, Plan, Release, VERSION};
+use crate::engines::helm::{self, Charts, Document};
+use crate::engines::helmfile::{
+    self, Content, DEFAULT_ENVIRONMENT, Options, Plan, Release, VERSION,
+};
 use crate::inputs::{Files, paths};
 use crate::yaml::{At, Node, Text};
 

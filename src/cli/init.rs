@@ -8,11 +8,11 @@ use clap::Args;
 use super::progress::Bar;
 use super::project::{Failure, Permission, SAME};
 use super::terminal;
-use crate::adopt::{Plan, Row, write_source_ignore};
 use crate::diagnostic::{Diagnostic, counted, in_source_order, listing};
+use crate::edit::init::{Plan, Row, write_source_ignore};
 use crate::inputs::remote::is_unlocked;
 use crate::inputs::{Files, Found, paths};
-use crate::project::{self, Project, Selection};
+use crate::render::{self, Project, Selection};
 
 const NAMES_SHOWN: usize = 12;
 const PROBLEMS_SHOWN: usize = 10;
@@ -35,7 +35,7 @@ impl Init {
         let dir = files.destination(&paths::clean(&files.working_dir().join(&self.dir)));
         files.confine_to(&dir);
         let is_tazuna = |found: &Found| found.path.file_stem().is_some_and(|stem| stem == "tazuna");
-        if let Some(found) = project::locate(files, Some(&dir)).ok().filter(is_tazuna) {
+        if let Some(found) = render::locate(files, Some(&dir)).ok().filter(is_tazuna) {
             let path = printable(&files.display(&found.path));
             terminal::print([format!("Wrote nothing: drench reads `{path}` as it is\n")])?;
             return next_step(files, &dir, first_render(files, &dir));

@@ -12,7 +12,7 @@ use super::render::Format;
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::inputs::Files;
-use crate::project::{Listed, Settings};
+use crate::render::{Listed, Settings};
 use crate::yaml::{self, print};
 
 /// One long value does not push every line's place to the right.

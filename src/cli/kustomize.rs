@@ -8,10 +8,10 @@ use rayon::prelude::*;
 
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_source_order};
-use crate::helm::Release;
+use crate::engines::helm::Release;
+use crate::engines::kustomize::{Finish, Kustomizations, LoadRestrictor, Options, VERSION};
 use crate::inputs::Files;
 use crate::inputs::remote::Expect;
-use crate::kustomize::{Finish, Kustomizations, LoadRestrictor, Options, VERSION};
 use crate::yaml::At;
 use crate::yaml::print::{self, Layout};
 

@@ -8,8 +8,8 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
 use crate::diagnostic::Result;
-use crate::project::Progress;
-use crate::registry::{Client, Options};
+use crate::render::Progress;
+use crate::store::registry::{Client, Options};
 
 const PATIENCE: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);

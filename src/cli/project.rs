@@ -9,7 +9,7 @@ use super::terminal;
 pub use crate::diagnostic::Failure;
 use crate::diagnostic::{in_source_order, listing};
 use crate::inputs::Files;
-use crate::project::{Project, Selection, Shard};
+use crate::render::{Project, Selection, Shard};
 pub use crate::terminal::{DIFFERENT, FAILED, SAME};
 use crate::yaml::Text;
 

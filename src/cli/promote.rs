@@ -11,8 +11,8 @@ use super::render::Format;
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, in_source_order};
 use crate::inputs::Files;
-use crate::project::promote::{self, Effect};
-use crate::project::{self, Project};
+use crate::render::promote::{self, Effect};
+use crate::render::{self, Project};
 use crate::sensitive::{self, Marks, Subject};
 
 #[derive(Args)]
@@ -40,7 +40,7 @@ pub struct Promote {
 impl Promote {
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
         self.permission.grant(files);
-        let path = project::locate(files, self.file.as_deref())?.path;
+        let path = render::locate(files, self.file.as_deref())?.path;
         let _lock = promote::lock(files, path.parent().unwrap_or(&path))?;
         let before = Project::load(files, Some(&path), &[])
             .map_err(|errors| Failure(in_source_order(errors, &files.sources)))?;

@@ -9,8 +9,8 @@ use super::progress::Bar;
 use super::project::{Failure, SAME};
 use super::render::Format;
 use super::terminal;
-use crate::project::Progress;
-use crate::registry::{self, Reference, VerifyKey};
+use crate::render::Progress;
+use crate::store::registry::{self, Reference, VerifyKey};
 
 #[derive(Args)]
 pub struct Pull {

@@ -13,9 +13,9 @@ use super::render::Format;
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, in_source_order, listing};
 use crate::inputs::{Files, paths};
-use crate::project::{Progress, Project, Selection};
-use crate::registry::{self, Contents, Provenance, Reference, Shipment, SignKey, TagState};
-use crate::tree::Tree;
+use crate::render::{Progress, Project, Selection};
+use crate::store::registry::{self, Contents, Provenance, Reference, Shipment, SignKey, TagState};
+use crate::store::tree::Tree;
 use crate::yaml::Text;
 
 #[derive(Args)]

@@ -1,9 +1,9 @@
 //! `drench build --with-secrets`: an artifact with secret values in it, which only a pipe may get.
 
 use crate::diagnostic::{Diagnostic, Origin, Result, listing};
-use crate::project::{Project, Selection};
-use crate::registry::Artifact;
-use crate::tree::Environment;
+use crate::render::{Project, Selection};
+use crate::store::registry::Artifact;
+use crate::store::tree::Environment;
 
 const NAMES_SHOWN: usize = 12;
 

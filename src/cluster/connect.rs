@@ -9,7 +9,6 @@ use kube::config::{Config, Kubeconfig, KubeconfigError};
 
 use super::http::causes;
 use crate::diagnostic::{Diagnostic, Result, closest, error, listing};
-use crate::index;
 
 /// The name of the context in a Pod with no kubeconfig.
 const IN_CLUSTER: &str = "in-cluster";
@@ -32,7 +31,7 @@ pub struct Connection {
 
 /// For flags, which take what the project file takes, except zero.
 pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
-    let length = index::Duration::try_from(crate::yaml::Text::from(text))?.length();
+    let length = crate::kube::Duration::try_from(crate::yaml::Text::from(text))?.length();
     if length.is_zero() { Err("it must be more than zero") } else { Ok(length) }
 }
 

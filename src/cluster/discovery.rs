@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::address::root_of;
 use super::http::{Http, Request};
 use super::{ApiError, ApiResource, CONCURRENCY, items_at, text_at};
-use crate::manifest::split_api_version;
+use crate::kube::manifest::split_api_version;
 
 /// Aggregated discovery, its beta of 1.27 to 1.29, and the list of groups that came before.
 const ACCEPT: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\

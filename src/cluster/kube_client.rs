@@ -17,7 +17,7 @@ use super::{
     Page, Patch, Propagation, Reply, Target, text_at,
 };
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::secrets::Revealed;
+use crate::store::secrets::Revealed;
 
 /// The body is JSON all the same, in which a bare `on` cannot turn into a boolean.
 const APPLY: &str = "application/apply-patch+yaml";

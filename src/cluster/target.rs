@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::manifest::split_api_version;
+use crate::kube::manifest::split_api_version;
 
 /// A kind as a server serves it, at one version. A clone is cheap.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

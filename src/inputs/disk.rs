@@ -15,7 +15,7 @@ impl Disk {
         if !cfg!(windows) {
             return std::fs::File::open(dir);
         }
-        let name = crate::index::sha256(dir.canonicalize()?.as_os_str().as_encoded_bytes());
+        let name = crate::inputs::sha256(dir.canonicalize()?.as_os_str().as_encoded_bytes());
         let path = std::env::temp_dir().join(format!("drench-{name}.lock"));
         std::fs::File::options().write(true).create(true).truncate(false).open(path)
     }

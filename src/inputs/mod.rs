@@ -1,5 +1,7 @@
 //! The one door to files. Rendering sees no other disk, and no clock or network.
 
+mod conflict;
+mod digest;
 mod disk;
 pub mod durable;
 mod fence;
@@ -16,6 +18,8 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub use conflict::{has_conflict_markers, sides};
+pub use digest::sha256;
 pub use disk::Disk;
 pub use fence::is_gits;
 pub use memo::Memo;

@@ -5,9 +5,9 @@ use serde_json::json;
 
 use super::{Error, Manifest, Resource};
 use crate::diagnostic::{self, Diagnostic, Origin};
-use crate::manifest::{Gvk, split_api_version};
-use crate::schema::Syntax;
-use crate::transform::{FieldSpec, write};
+use crate::kube::manifest::{Gvk, split_api_version};
+use crate::kube::schema::Syntax;
+use crate::kube::transform::{FieldSpec, write};
 use crate::yaml::{Kind, Node, json};
 
 const MAX_NAMESPACE: usize = 63;

@@ -8,10 +8,10 @@ use url::Url;
 
 use super::{Error, Manifest, Resource, workers};
 use crate::diagnostic::{self, Diagnostic, Origin, Sources};
+use crate::engines::plain;
 use crate::inputs::remote::{is_url, without_credentials};
 use crate::inputs::{self, Files, MAX_FILE_BYTES, Memory};
-use crate::plain;
-use crate::registry::{self, Client, Download, Options};
+use crate::store::registry::{self, Client, Download, Options};
 
 /// What errors call text that came from no file.
 const UNNAMED: &str = "<input>";

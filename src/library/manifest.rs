@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Error, Predicate, Resource};
 use crate::diagnostic::{Diagnostic, Origin};
-use crate::manifest::{Gvk, compare_types, split_api_version};
-use crate::schema::{Scope, Scopes};
+use crate::kube::manifest::{Gvk, compare_types, split_api_version};
+use crate::kube::schema::{Scope, Scopes};
 
 /// An immutable list of Kubernetes objects. Each operation gives a new one, and a clone is cheap.
 ///

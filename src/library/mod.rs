@@ -5,6 +5,8 @@ mod cluster;
 mod decode;
 mod encode;
 mod error;
+#[cfg(all(feature = "render", any(test, fuzzing)))]
+pub mod fuzz;
 mod inject;
 mod load;
 mod manifest;

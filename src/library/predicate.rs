@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::{Manifest, Resource};
-use crate::manifest;
+use crate::kube::manifest;
 
 /// A test that picks resources, for [`Manifest::filter`]. `!predicate` is its opposite.
 ///

@@ -10,12 +10,13 @@ use serde::Serialize;
 use super::encode::to_node;
 use super::{Diagnostic, Error, Manifest, Resource, load, workers};
 use crate::diagnostic::{self, Origin, Sources, in_source_order};
-use crate::index;
+use crate::engines::plain;
 use crate::inputs::{Files, Memory};
-use crate::project::{self, Selection};
-use crate::schema::{Scope, Scopes};
+use crate::kube::schema::{Scope, Scopes};
+use crate::render::{self, Selection};
+use crate::store::index;
+use crate::store::tree;
 use crate::yaml::Node;
-use crate::{plain, tree};
 
 /// A `drench.yaml` and the files that it names. Nothing is read before [`render`](Self::render).
 ///
@@ -128,7 +129,7 @@ impl Project {
             let start = files.find_project(files.working_dir(), path);
             let found = start.and_then(|_| {
                 // The usual fix is a flag of the command.
-                project::locate(&files, Some(path)).map_err(|error| {
+                render::locate(&files, Some(path)).map_err(|error| {
                     error.hint(match self.source {
                         Source::Memory(_) => {
                             "pass exactly one `drench.yaml`, with no directory in its path"
@@ -138,9 +139,9 @@ impl Project {
                 })
             });
             let found = found.map_err(|error| Error::new(error, sources))?;
-            let project = project::Project::load(&files, Some(&found.path), &[])
+            let project = render::Project::load(&files, Some(&found.path), &[])
                 .map_err(|errors| Error::several(&in_source_order(errors, sources), sources))?;
-            let project = self.vars.iter().fold(project, project::Project::with_overrides);
+            let project = self.vars.iter().fold(project, render::Project::with_overrides);
             let outcome = project.render(&self.selection, &());
             let Some(trees) = outcome.environments else {
                 return Err(Error::several(&outcome.diagnostics, sources));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use super::encode::{Data, to_node};
 use super::{Error, decode};
 use crate::diagnostic::{self, Diagnostic, Origin, Sources, counted};
-use crate::manifest;
+use crate::kube::manifest;
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{Kind, Node, Tag, Value};
 

@@ -7,7 +7,7 @@ use crate::apply::wanted::{Address, identity};
 use crate::apply::{causes, refusal};
 use crate::cluster::Target;
 use crate::diagnostic::{Diagnostic, counted};
-use crate::manifest::without_hash;
+use crate::kube::manifest::without_hash;
 
 const HINT: &str = "pass `--allow-destructive` if that is meant";
 

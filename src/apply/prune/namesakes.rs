@@ -10,7 +10,7 @@ use crate::apply::session::Session;
 use crate::apply::state::State;
 use crate::apply::wanted::{Address, identity};
 use crate::diagnostic::Diagnostic;
-use crate::index::UNNAMED_PROJECT;
+use crate::store::index::UNNAMED_PROJECT;
 
 pub fn find(
     session: &Session,

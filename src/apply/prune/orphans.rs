@@ -14,7 +14,7 @@ use crate::apply::state::State;
 use crate::apply::wanted::identity;
 use crate::cluster::{ApiResource, Target, items_at, text_at};
 use crate::diagnostic::Diagnostic;
-use crate::index::DeletionPolicy;
+use crate::store::index::DeletionPolicy;
 
 /// The server refuses to delete the first three, and makes the last again.
 const PERMANENT_NAMESPACES: [&str; 4] =

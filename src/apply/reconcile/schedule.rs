@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::apply::report::Outcome;
-use crate::index::{ApplySettings, Index};
+use crate::store::index::{ApplySettings, Index};
 
 /// A setting of `0s` must not make a busy loop.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(100);

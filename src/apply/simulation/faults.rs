@@ -15,7 +15,7 @@ use crate::cluster::{
     Page, Patch, Reply, Target,
 };
 use crate::diagnostic::Result;
-use crate::index::SecretKey;
+use crate::store::index::SecretKey;
 
 const CODES: [u16; 4] = [403, 409, 429, 500];
 /// The built-in kinds that a history uses. Each other would only cost a list in every round.

@@ -6,7 +6,8 @@ use super::Dice;
 use crate::apply::source::{Declared, Source};
 use crate::cluster::{ApiResource, Target};
 use crate::diagnostic::Origin;
-use crate::index::{Index, ManifestEntry, ObjectEntry, sha256};
+use crate::inputs::sha256;
+use crate::store::index::{Index, ManifestEntry, ObjectEntry};
 
 /// Every secret value starts with this.
 pub const CANARY: &str = "canary-pin";

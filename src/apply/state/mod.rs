@@ -22,7 +22,7 @@ use crate::cluster::{
     Target, list_all, text_at,
 };
 use crate::diagnostic::Result;
-use crate::index::sha256;
+use crate::inputs::sha256;
 
 /// Of State, and of the Lease.
 pub const NAMESPACE: &str = "drench";

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::apply::place::Place;
 use crate::apply::source::Source;
-use crate::index::{ApplySettings, DeletionPolicy, KubeConfig, sha256};
-use crate::manifest::split_api_version;
+use crate::inputs::sha256;
+use crate::kube::manifest::split_api_version;
+use crate::store::index::{ApplySettings, DeletionPolicy, KubeConfig};
 use crate::yaml::Text;
 
 /// By key, the ContentHash. An object that holds a secret value has none.

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::record::{Context, Entries, Record, Settings, Unfinished, decode, encode};
-use crate::index::sha256;
+use crate::inputs::sha256;
 use crate::yaml::Text;
 
 const FORMAT: u32 = 1;

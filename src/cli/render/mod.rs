@@ -15,10 +15,10 @@ use super::project::{
 };
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted};
-use crate::index;
 use crate::inputs::{Files, paths};
-use crate::project::{Progress, Project, Selection};
-use crate::tree::{Change, Environment, Plan, Safeguards, Tree};
+use crate::render::{Progress, Project, Selection};
+use crate::store::index;
+use crate::store::tree::{Change, Environment, Plan, Safeguards, Tree};
 use crate::yaml::Text;
 
 #[derive(Args)]

@@ -7,8 +7,8 @@ use super::file_events::FileEvents;
 use crate::cli::progress::Bar;
 use crate::diagnostic::{Diagnostic, Failure, Result, Sources, counted};
 use crate::inputs::{Disk, Files, Snapshot};
-use crate::project::watch::{Host, Round, watch};
-use crate::project::{Progress, Project, Selection};
+use crate::render::watch::{Host, Round, watch};
+use crate::render::{Progress, Project, Selection};
 use crate::terminal::{self, SAME};
 
 /// Some editors move a file away before they write it, so an error waits this long for the next edit.

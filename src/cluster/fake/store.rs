@@ -10,8 +10,8 @@ use crate::cluster::{
     Patch, Target, items_at, likely_plural, text_at,
 };
 use crate::diagnostic::Origin;
-use crate::manifest::{LabelSelector, split_api_version};
-use crate::schema::{Scope, Scopes};
+use crate::kube::manifest::{LabelSelector, split_api_version};
+use crate::kube::schema::{Scope, Scopes};
 
 const CRD: &str = "CustomResourceDefinition";
 const BUILT_IN: [(&str, &str); 14] = [

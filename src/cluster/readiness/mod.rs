@@ -12,11 +12,11 @@ use serde_json::Value;
 pub use self::expiry::is_job;
 pub use self::wait::{Present, wait_gone, wait_healthy, wait_ready, wait_served};
 use super::{ApiResource, items_at, text_at};
-use crate::cel::{Condition, Names};
 use crate::diagnostic::Result;
-use crate::index::HealthCheckExpr;
-use crate::manifest::split_api_version;
-use crate::schema::Scopes;
+use crate::kube::cel::{Condition, Names};
+use crate::kube::manifest::split_api_version;
+use crate::kube::schema::Scopes;
+use crate::store::index::HealthCheckExpr;
 use crate::yaml::Text;
 
 /// Kinds with a `status` that is as a rule never written: the end of the group, and of the kind.

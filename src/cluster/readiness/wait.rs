@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use super::{Health, Readiness, expiry};
 use crate::cluster::{ApiError, CONCURRENCY, Client, Discovery, Target, items_at, text_at};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
-use crate::index::ApplySettings;
+use crate::store::index::ApplySettings;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(25);
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use super::{Expect, GitRef, Remote};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::index::sha256;
 use crate::inputs::paths;
+use crate::inputs::sha256;
 use crate::sensitive::login;
 use crate::yaml::{At, Text};
 

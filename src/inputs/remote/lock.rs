@@ -71,7 +71,7 @@ struct Fields {
 impl Lock {
     pub fn parse(source: &Source) -> Result<Self> {
         let restore = "restore the file from git; or delete it, and run `drench vendor`";
-        if crate::index::has_conflict_markers(&source.text) {
+        if crate::inputs::has_conflict_markers(&source.text) {
             let at = source.origin(source.text.find("<<<<<<<").unwrap_or(0));
             return Err(Diagnostic::error(at, "the lock has a merge conflict")
                 .hint("run `drench vendor`, which resolves it"));

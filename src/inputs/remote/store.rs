@@ -11,8 +11,8 @@ use bytes::Bytes;
 use super::{Item, Key, LISTING_ENDING, LOCK_FILE, Listing, Lock, Pin, Remote, Snapshot};
 use super::{Trust, VENDOR_DIR, Vendored};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
-use crate::index::sha256;
 use crate::inputs::paths::slashed;
+use crate::inputs::sha256;
 use crate::inputs::{FileType, Files, Found, Inputs, MAX_FILE_BYTES, Memo};
 use crate::yaml::Text;
 

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
-use crate::index::sha256;
 use crate::inputs::FileType;
 use crate::inputs::memory::{below, names_in};
 use crate::inputs::paths::slashed;
+use crate::inputs::sha256;
 
 /// Added to a tree's name in `vendor/`.
 pub const LISTING_ENDING: &str = ".files";

@@ -3,7 +3,7 @@
 //! A signature needs the server, so `vendor` verifies it, and notes in the pin which key it was by.
 //! A render then looks for a note that names one of the keys that it trusts now.
 
-use crate::index::sha256;
+use crate::inputs::sha256;
 use crate::yaml::Text;
 
 const KEY_DIGITS: usize = 32;

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::index::ObjectEntry;
-use crate::project::{Cluster, Progress, Project, Purpose, Selection};
-use crate::schema::{CustomKind, Scopes};
-use crate::tree::{Environment, File};
+use crate::kube::schema::{CustomKind, Scopes};
+use crate::render::{Cluster, Progress, Project, Purpose, Selection};
+use crate::store::index::ObjectEntry;
+use crate::store::tree::{Environment, File};
 use crate::yaml::Text;
 
 /// By group and kind.

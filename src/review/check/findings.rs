@@ -6,7 +6,7 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 
 use crate::diagnostic::{Diagnostic, Rule, Sources};
-use crate::index::ObjectEntry;
+use crate::store::index::ObjectEntry;
 use crate::yaml::Text;
 
 const OBJECTS_SHOWN: usize = 3;

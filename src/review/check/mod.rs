@@ -12,9 +12,9 @@ use rayon::prelude::*;
 pub use findings::Finding;
 
 use crate::diagnostic::{Diagnostic, Rule, Sources};
-use crate::project::{Acceptances, Cluster, Demands, Progress, Project, Purpose, Selection, Site};
-use crate::schema::{Verdict, judge};
-use crate::tree::{Environment, File};
+use crate::kube::schema::{Verdict, judge};
+use crate::render::{Acceptances, Cluster, Demands, Progress, Project, Purpose, Selection, Site};
+use crate::store::tree::{Environment, File};
 use crate::yaml::Text;
 use definitions::Definitions;
 use findings::{Groups, Problem};

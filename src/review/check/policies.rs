@@ -3,10 +3,10 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::findings::{Finding, Problem};
-use crate::cel::{self, Names, Outcome, Program};
 use crate::diagnostic::{Diagnostic, Result, Rule, Sources};
-use crate::manifest::Resource;
-use crate::project::{Demands, PolicySpec};
+use crate::kube::cel::{self, Names, Outcome, Program};
+use crate::kube::manifest::Resource;
+use crate::render::{Demands, PolicySpec};
 
 pub struct Policies<'a>(Vec<Policy<'a>>);
 

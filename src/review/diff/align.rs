@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use super::fingerprint;
-use crate::schema::Shape;
+use crate::kube::schema::Shape;
 use crate::yaml::{Node, Text};
 
 /// Fields that name an item, for lists with no merge key: custom resources, alerts, dashboards.

@@ -4,7 +4,7 @@ use super::align::Alignment;
 use super::path::{Path, Step};
 use super::{Action, Edit, embedded};
 use crate::diagnostic::{Origin, Sources};
-use crate::schema::{MergeSchema, Shape};
+use crate::kube::schema::{MergeSchema, Shape};
 use crate::yaml::{Entry, Map, Node, Scalar, Tag, Text, Value};
 
 #[derive(Default)]

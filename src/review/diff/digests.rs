@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::{Diff, Render};
 use crate::diagnostic::{Diagnostic, Origin, Rule, listing};
-use crate::registry::Artifact;
-use crate::tree;
+use crate::store::registry::Artifact;
+use crate::store::tree;
 use crate::yaml::Text;
 
 impl Diff {

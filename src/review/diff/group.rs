@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::impact::Danger;
 use super::{Action, Edit, Environment, Object, Render, Status, fingerprint};
 use crate::diagnostic::{Origin, Sources};
-use crate::manifest::without_hash;
+use crate::kube::manifest::without_hash;
 use crate::yaml::Text;
 
 /// Stands for the name of each environment.

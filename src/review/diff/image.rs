@@ -1,7 +1,7 @@
 //! Edits that change a container image.
 
 use super::{Action, Edit};
-use crate::tree;
+use crate::store::tree;
 use crate::yaml::Text;
 
 #[derive(Clone, PartialEq, Eq, Hash)]

@@ -3,7 +3,7 @@
 use super::image::Image;
 use super::path::Step;
 use super::{Action, Edit, Object, field, rbac};
-use crate::schema::quantity;
+use crate::kube::schema::quantity;
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]

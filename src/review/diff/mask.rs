@@ -9,10 +9,10 @@ use rustc_hash::FxHashMap;
 
 use super::pair::Pair;
 use super::{Id, fingerprint};
-use crate::manifest::{HASH_LENGTH, without_hash};
-use crate::secrets::holds_ciphertext;
+use crate::kube::manifest::{HASH_LENGTH, without_hash};
 use crate::sensitive::{self, Marks, Subject};
-use crate::tree::File;
+use crate::store::secrets::holds_ciphertext;
+use crate::store::tree::File;
 use crate::yaml::{Node, Text};
 
 pub const WHOLE: Marks = Marks { same: "(hidden)", differing: ["(hidden, old)", "(hidden, new)"] };

@@ -25,8 +25,8 @@ pub use base::Base;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources};
 use crate::inputs::Files;
-use crate::manifest::split_api_version;
-use crate::tree;
+use crate::kube::manifest::split_api_version;
+use crate::store::tree;
 use crate::yaml::{Node, Text, json};
 use base::Stored;
 use delta::{Delta, Operation};

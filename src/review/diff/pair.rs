@@ -6,8 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Action, Edit, Side};
 use crate::diagnostic::Origin;
-use crate::manifest::without_hash;
-use crate::tree::File;
+use crate::kube::manifest::without_hash;
+use crate::store::tree::File;
 use crate::yaml::Text;
 
 /// The old side and the new.

@@ -4,8 +4,9 @@
 use super::base::Stored;
 use super::{Id, Side, fingerprint};
 use crate::diagnostic::{Origin, Sources};
-use crate::index::{self, sha256};
-use crate::tree;
+use crate::inputs::sha256;
+use crate::store::index::{self};
+use crate::store::tree;
 use crate::yaml::{self, Node, Text, json};
 
 /// Of the `Id` that stands for an index.

@@ -9,11 +9,11 @@ mod subject;
 pub use subject::Subject;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, listing};
-use crate::helm::Traces;
-use crate::index::ObjectEntry;
-use crate::manifest::{Cause, Resource, Substituted};
-use crate::project::{Probe, Progress, Project, Purpose, Selection};
-use crate::tree::File;
+use crate::engines::helm::Traces;
+use crate::kube::manifest::{Cause, Resource, Substituted};
+use crate::render::{Probe, Progress, Project, Purpose, Selection};
+use crate::store::index::ObjectEntry;
+use crate::store::tree::File;
 use crate::yaml::{Node, Scalar, Text, typing};
 use path::FieldPath;
 

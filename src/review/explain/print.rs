@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Answer, Explanation, Input, Write};
 use crate::diagnostic::{Origin, Sources};
-use crate::transform::round_trip;
+use crate::kube::transform::round_trip;
 use crate::yaml::{Node, json};
 
 /// Where a longer value is cut in text.

@@ -1,9 +1,9 @@
 //! The object that a question is about.
 
 use crate::diagnostic::{Diagnostic, Origin, Result, choices, listing};
-use crate::index::ObjectEntry;
-use crate::manifest::HASH_LENGTH;
-use crate::tree::File;
+use crate::kube::manifest::HASH_LENGTH;
+use crate::store::index::ObjectEntry;
+use crate::store::tree::File;
 
 const SHOWN: usize = 8;
 

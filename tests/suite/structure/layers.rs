@@ -115,15 +115,15 @@ fn imports_point_down() {
 fn a_bad_import_is_found_however_it_is_spelled() {
     let table = table();
     let bad = [
-        ("yaml/node.rs", "use crate::project::Project;", "project"),
-        ("yaml/node.rs", "use crate::{diagnostic::{Origin, Result}, helm::{self, Chart}};", "helm"),
+        ("yaml/node.rs", "use crate::render::Project;", "render"),
+        ("yaml/node.rs", "use crate::{diagnostic::{Origin, Result}, kube::{self, cel}};", "kube"),
         ("yaml/node.rs", "fn f() { format!(\"{}\", crate::cli::main()); }", "cli"),
-        ("yaml/node.rs", "use super::super::tree;", "tree"),
-        ("yaml/node.rs", "use super::{Map, super::tree};", "tree"),
-        ("yaml/mod.rs", "use super::tree;", "tree"),
-        ("git.rs", "mod inner { use super::super::vendor; }", "vendor"),
-        ("helm/mod.rs", "use crate::kustomize::Options;", "kustomize"),
-        ("flux/mod.rs", "use crate::helmfile;", "helmfile"),
+        ("yaml/node.rs", "use super::super::store;", "store"),
+        ("yaml/node.rs", "use super::{Map, super::store};", "store"),
+        ("yaml/mod.rs", "use super::store;", "store"),
+        ("retry.rs", "mod inner { use super::super::edit; }", "edit"),
+        ("publish/mod.rs", "use crate::edit::init;", "edit"),
+        ("review/mod.rs", "use crate::publish;", "publish"),
         ("library/load.rs", "use crate::terminal;", "terminal"),
         ("cluster/mod.rs", "use crate::Manifest;", "Manifest"),
         ("cluster/mod.rs", "use crate::*;", "*"),

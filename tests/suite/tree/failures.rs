@@ -1,6 +1,6 @@
 //! Destinations that cannot be written, runs that die, and runs that meet.
 //!
-//! A crash at each single step of a write is tested in `src/tree/tests.rs`.
+//! A crash at each single step of a write is tested in `src/store/tree/tests.rs`.
 
 use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader};

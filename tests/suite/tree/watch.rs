@@ -1,4 +1,4 @@
-//! `render --watch` on a real file system. `src/project/watch/tests.rs` has random series of edits.
+//! `render --watch` on a real file system. `src/render/watch/tests.rs` has random series of edits.
 
 use std::fs;
 use std::io::{BufRead, BufReader};

@@ -7,8 +7,8 @@ use walkdir::WalkDir;
 
 use super::Store;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
-use crate::index;
 use crate::inputs::Files;
+use crate::store::index;
 use crate::yaml::Text;
 
 pub struct Dir {

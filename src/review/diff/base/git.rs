@@ -7,8 +7,8 @@ use sha2::Digest;
 
 use super::Store;
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::git::Git;
 use crate::inputs::paths;
+use crate::store::git::Git;
 use crate::yaml::Text;
 
 const SYMLINK_MODE: &str = "120000";
@@ -86,7 +86,7 @@ impl Commit {
         }
         let is_in_tree = |path: &&str| {
             let top = path.split('/').next().unwrap_or_default();
-            blobs.contains_key(format!("{top}/{}", crate::index::FILE_NAME).as_str())
+            blobs.contains_key(format!("{top}/{}", crate::store::index::FILE_NAME).as_str())
         };
         match links.into_iter().find(is_in_tree) {
             Some(link) => Err(super::symlink(&self.name(link))),

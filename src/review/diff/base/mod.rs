@@ -15,10 +15,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Render, Side, Status, settings};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, counted, in_order, listing};
-use crate::index::{self, Index, has_conflict_markers, is_object_path, sha256};
+use crate::inputs::has_conflict_markers;
+use crate::inputs::sha256;
 use crate::inputs::{Files, Memo, paths};
-use crate::manifest::Resource;
-use crate::tree::{self, layout};
+use crate::kube::manifest::Resource;
+use crate::store::index::{self, Index, is_object_path};
+use crate::store::tree::{self, layout};
 use crate::yaml::{self, Node, Text, typing};
 
 pub struct Base {
@@ -234,7 +236,8 @@ impl Reader<'_> {
         move |path| {
             let dir = path.split('/').next()?;
             names.get(dir).cloned().or_else(|| {
-                let is_part = crate::flux::PREFIXES.iter().any(|prefix| dir.starts_with(prefix));
+                let is_part =
+                    crate::engines::flux::PREFIXES.iter().any(|prefix| dir.starts_with(prefix));
                 (has_all || (has_lost_parts && is_part)).then(|| dir.into())
             })
         }

@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::{Base, Store};
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::project::{Progress, Project, Selection};
-use crate::registry::{self, Client, Contents, Reference};
+use crate::render::{Progress, Project, Selection};
+use crate::store::registry::{self, Client, Contents, Reference};
 use crate::yaml::Text;
 
 const AT_ONCE: usize = 8;

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::excerpt::{self, Row};
 use super::phrase::{Phrase, Role, many, number};
-use crate::manifest::without_hash;
+use crate::kube::manifest::without_hash;
 use crate::review::diff::group::{Cause, Change, Class, in_general};
 use crate::review::diff::{Action, Diff, Object, Status, mask, settings};
 use crate::yaml::Node;

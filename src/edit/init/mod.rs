@@ -1,0 +1,250 @@
+//! `drench init`: a project for the sources in a directory, or a starter where there are none.
+//!
+//! Paths here are text, from that directory, with `/` between their parts. It is itself `""`.
+
+mod append;
+mod argocd;
+mod charts;
+mod flux;
+mod helmfiles;
+mod kustomizations;
+mod names;
+mod overlays;
+mod project_file;
+mod scan;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
+use crate::inputs::{Files, durable};
+use crate::render::Project;
+use crate::yaml::Node;
+use crate::yaml::print::{self, Layout};
+use append::append;
+pub use project_file::Row;
+use scan::Scan;
+
+const PROJECT_FILE: &str = Project::FILE_NAMES[0];
+
+/// What to write, and what to tell the user of it.
+pub struct Plan {
+    /// The project file comes last, so that it never exists without the others.
+    pub files: Vec<(String, String)>,
+    /// The tree's directory.
+    pub output: String,
+    /// Empty for a starter.
+    pub manifests: Vec<Row>,
+    pub environments: Vec<String>,
+    /// What was seen and not adopted, and why.
+    pub left_out: Vec<(String, &'static str)>,
+    /// Sentences on what was guessed, or is worth a look.
+    pub notes: Vec<String>,
+}
+
+/// What becomes one manifest.
+struct App {
+    source: Source,
+    path: Pattern,
+    /// The environments that it has files for, as those files spell them.
+    environments: BTreeSet<String>,
+}
+
+enum Source {
+    Kustomize { may_be_empty: bool, repeats_another: bool },
+    Chart { values: Vec<Pattern> },
+    Helmfile,
+    Flux(flux::Settings),
+    Described(Described),
+}
+
+/// A manifest for which a file has stated everything.
+struct Described {
+    name: String,
+    kind: &'static str,
+    /// All but `name`, `type` and `when`.
+    fields: Node,
+}
+
+/// A path that may have an environment's name in it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Pattern {
+    before: String,
+    /// What follows the name; `None` for a path that is the same everywhere.
+    after: Option<String>,
+}
+
+impl Pattern {
+    fn fixed(path: &str) -> Self {
+        Self { before: path.into(), after: None }
+    }
+
+    /// With `*` for the environment.
+    fn shown(&self) -> String {
+        match &self.after {
+            Some(after) => format!("{}*{after}", self.before),
+            None => project_file::or_dot(&self.before).to_owned(),
+        }
+    }
+
+    fn is_among(&self, paths: &BTreeSet<String>, environments: &BTreeSet<String>) -> bool {
+        match &self.after {
+            Some(after) => (environments.iter())
+                .any(|name| paths.contains(&format!("{}{name}{after}", self.before))),
+            None => paths.contains(&self.before),
+        }
+    }
+
+    /// `span` are the parts that name the environment.
+    fn around(parts: &[&str], span: Range<usize>) -> Self {
+        Self {
+            before: parts[..span.start].iter().flat_map(|part| [part, "/"]).collect(),
+            after: Some(parts[span.end..].iter().flat_map(|part| ["/", part]).collect()),
+        }
+    }
+}
+
+/// Makes one app of the charts or helmfiles that each environment has a copy of, as in
+/// `envs/prod/web`. One that has other environments of its own stays as it is.
+fn gather_copies(apps: Vec<App>) -> Vec<App> {
+    let mut gathered: BTreeMap<Pattern, App> = BTreeMap::new();
+    for mut app in apps {
+        let whole = app.path.before.clone();
+        let parts: Vec<&str> = whole.split('/').collect();
+        let (dir, is_alike) = match &app.source {
+            Source::Chart { values } => (&parts[..], values.is_empty()),
+            _ => (&parts[..parts.len() - 1], true),
+        };
+        if let Some(at) = names::environment_in(dir).filter(|_| is_alike)
+            && (app.environments.is_empty() || app.environments.contains(parts[at]))
+        {
+            app.path = Pattern::around(&parts, at..at + 1);
+            app.environments = BTreeSet::from([parts[at].to_owned()]);
+        }
+        match gathered.get_mut(&app.path) {
+            Some(first) => first.environments.append(&mut app.environments),
+            None => drop(gathered.insert(app.path.clone(), app)),
+        }
+    }
+    gathered.into_values().collect()
+}
+
+impl Plan {
+    /// `dir` is absolute, and need not exist. Without a `name`, the project takes that of `dir`.
+    pub fn new(files: &Files, dir: &Path, name: Option<&str>) -> Result<Self> {
+        Project::FILE_NAMES.iter().try_for_each(|file| refuse_existing(files, &dir.join(file)))?;
+        let name = match name {
+            Some(name) => Project::check_name(name, "project").map(|()| name.to_owned())?,
+            None => names::valid(&dir.file_name().unwrap_or_default().to_string_lossy(), "project"),
+        };
+        let mut scan = Scan::new(files, dir)?;
+        // Each step marks what its sources use, so that no later step adopts that a second time.
+        let clusters = flux::find(&mut scan);
+        let helmfiles = gather_copies(helmfiles::find(&mut scan));
+        let mut leaves = kustomizations::leaves(&mut scan);
+        let described = argocd::find(&mut scan, &leaves);
+        leaves.retain(|leaf| !scan.used.contains(&leaf.dir));
+        let overlays = overlays::arrange(&leaves);
+        let charts = gather_copies(charts::find(&mut scan));
+        let mut apps: Vec<App> =
+            [described, overlays, charts, helmfiles].into_iter().flatten().collect();
+        if !clusters.is_empty() {
+            for app in std::mem::replace(&mut apps, clusters) {
+                scan.left_out.insert(app.path.shown(), "it is outside Flux's source");
+            }
+        }
+
+        let mut plan = match apps.is_empty() {
+            true => starter(&name),
+            false => project_file::adopting(&name, &apps, &scan),
+        };
+        plan.files.splice(..0, scan.generated);
+        plan.notes = scan.notes;
+        plan.left_out = scan.left_out.into_iter().collect();
+        plan.files.iter().try_for_each(|(path, _)| refuse_existing(files, &dir.join(path)))?;
+        Ok(plan)
+    }
+
+    /// Writes every file or none.
+    pub fn write(&self, files: &Files, dir: &Path) -> Result<()> {
+        let mut created = Vec::new();
+        for (path, text) in &self.files {
+            let path = dir.join(path);
+            let mut create = || {
+                durable::create_dirs(path.parent().unwrap_or(dir))?;
+                // The name is taken first, so that no file is replaced.
+                fs::File::create_new(&path)?;
+                created.push(path.clone());
+                durable::replace(&path, text.as_bytes())
+            };
+            if let Err::<(), io::Error>(error) = create() {
+                created.iter().for_each(|path| drop(fs::remove_file(path)));
+                let message = format!("cannot write `{}`: {error}", files.display(&path));
+                return Err(Diagnostic::error(Origin::UNKNOWN, message)
+                    .hint("remove what is in the way, or name a directory that you can write to"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Keeps git from converting the tree. Gives the file, if that took an edit.
+    pub fn write_attributes(&self, files: &Files, dir: &Path) -> Result<Option<PathBuf>> {
+        let (path, line) = (dir.join(".gitattributes"), format!("/{}/** -text", self.output));
+        let reason =
+            "drench's index holds the hash of each file, so git must not convert line endings.";
+        let is_edited = append(&path, reason, &[&line]).map_err(|error| {
+            let message = format!("cannot add to `{}`: {error}", files.display(&path));
+            Diagnostic::warning(Rule::GIT_ATTRIBUTES, Origin::UNKNOWN, message).hint(format!(
+                "mend it and add `{line}`, or git may convert the tree's line endings"
+            ))
+        })?;
+        Ok(is_edited.then_some(path))
+    }
+}
+
+/// Keeps Flux off drench's files, if the `findings` of a render in `dir` say that it would read
+/// them. Gives the file, if that took an edit.
+pub fn write_source_ignore(
+    files: &Files,
+    dir: &Path,
+    findings: &[Diagnostic],
+) -> Result<Option<PathBuf>> {
+    let finding = findings.iter().find(|it| it.broken_rule() == Rule::FLUX_READS_OWN_FILES);
+    let Some(finding) = finding else { return Ok(None) };
+    let path = dir.join(crate::engines::flux::IGNORE_FILE);
+    let lines: Vec<&str> = finding.lines_to_paste().collect();
+    let is_edited = append(&path, "Flux must not apply drench's own files.", &lines);
+    let note = |error| format!("cannot add to `{}`: {error}", files.display(&path));
+    Ok(is_edited.map_err(|error| finding.clone().note(note(error)))?.then_some(path))
+}
+
+fn refuse_existing(files: &Files, path: &Path) -> Result<()> {
+    files.permit(path.parent().unwrap_or(path), Origin::UNKNOWN)?;
+    if path.symlink_metadata().is_err() {
+        return Ok(());
+    }
+    Err(Diagnostic::error(Origin::UNKNOWN, format!("`{}` exists already", files.display(path)))
+        .hint("`init` overwrites nothing: move the file away, or name another directory"))
+}
+
+fn starter(name: &str) -> Plan {
+    let name = print::to_string(&Node::string(name, Origin::UNKNOWN), Layout::Review);
+    Plan {
+        files: vec![
+            ("web/web.yaml.j2".into(), include_str!("starter/web.yaml.j2").into()),
+            ("drench.hint.yaml".into(), include_str!("starter/hint.yaml").into()),
+            (
+                PROJECT_FILE.into(),
+                include_str!("starter/project.yaml").replace("NAME", name.trim_end()),
+            ),
+        ],
+        output: "rendered".into(),
+        manifests: Vec::new(),
+        environments: vec!["dev".into(), "prod".into()],
+        left_out: Vec::new(),
+        notes: Vec::new(),
+    }
+}

@@ -1,0 +1,179 @@
+//! The files below the directory, listed once.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::paths::slashed;
+use crate::inputs::{Files, Found};
+use crate::render::Project;
+use crate::yaml::{self, Node};
+
+pub const CHART_FILE: &str = "Chart.yaml";
+/// These hold other people's sources, or sources that are wrong on purpose.
+const FOREIGN: [&str; 3] = ["node_modules", "testdata", "vendor"];
+const CHART_PARTS: [&str; 3] = ["charts", "crds", "templates"];
+
+pub struct Scan<'a> {
+    pub files: &'a Files,
+    pub root: &'a Path,
+    pub paths: BTreeSet<String>,
+    /// Files and directories that another source renders.
+    pub used: BTreeSet<String>,
+    /// Directories whose charts a kustomization renders.
+    pub chart_homes: BTreeSet<String>,
+    /// Kustomizations and charts that render Argo CD's Applications among other objects.
+    pub with_applications: BTreeSet<String>,
+    pub left_out: BTreeMap<String, &'static str>,
+    pub notes: Vec<String>,
+    /// Files to write beside the project file, each with its text.
+    pub generated: Vec<(String, String)>,
+}
+
+impl<'a> Scan<'a> {
+    /// Links to directories are not followed, so that nothing is found twice.
+    pub fn new(files: &'a Files, root: &'a Path) -> Result<Self> {
+        let (paths, used, chart_homes, left_out, notes, generated) = Default::default();
+        let with_applications = BTreeSet::new();
+        let mut scan = Self {
+            files,
+            root,
+            paths,
+            used,
+            chart_homes,
+            with_applications,
+            left_out,
+            notes,
+            generated,
+        };
+        if root.is_file() {
+            return Err(Diagnostic::error(
+                Origin::UNKNOWN,
+                format!("`{}` is a file", files.display(root)),
+            )
+            .hint("name a directory"));
+        }
+        if !root.exists() {
+            return Ok(scan);
+        }
+        let mut entries = WalkDir::new(root).min_depth(1).into_iter();
+        while let Some(entry) = entries.next() {
+            match entry {
+                Ok(link)
+                    if link.path_is_symlink()
+                        && files.permit(link.path(), Origin::UNKNOWN).is_err() =>
+                {
+                    scan.skip(link.path(), "it is a link that leads outside the project");
+                }
+                Ok(entry) if !entry.file_type().is_dir() => {
+                    scan.paths.extend(scan.relative(entry.path()));
+                }
+                Ok(dir) if scan.enters(&dir) => {}
+                Ok(_) => entries.skip_current_dir(),
+                Err(error) => scan.skip(error.path().unwrap_or(root), "it cannot be read"),
+            }
+        }
+        Ok(scan)
+    }
+
+    fn enters(&mut self, dir: &DirEntry) -> bool {
+        let Some(name) = dir.file_name().to_str() else {
+            self.skip(dir.path(), "its name is not UTF-8");
+            return false;
+        };
+        let is_there = |path: PathBuf| self.files.door().file_type(&path).is_ok();
+        let is_in_chart = || is_there(dir.path().with_file_name(CHART_FILE));
+        if name.starts_with('.')
+            || FOREIGN.contains(&name)
+            || (CHART_PARTS.contains(&name) && is_in_chart())
+        {
+            return false;
+        }
+        let is_project = Project::FILE_NAMES.iter().any(|file| is_there(dir.path().join(file)));
+        if is_project {
+            self.skip(dir.path(), "it is a drench project of its own");
+        }
+        !is_project
+    }
+
+    fn skip(&mut self, path: &Path, reason: &'static str) {
+        let path = path.strip_prefix(self.root).unwrap_or(path);
+        self.left_out.insert(slashed(path.into()).to_string_lossy().into_owned(), reason);
+    }
+
+    /// Marks a directory as rendered by a source, whatever was thought of it before.
+    pub fn claim(&mut self, dir: String) {
+        self.left_out.remove(&dir);
+        self.used.insert(dir);
+    }
+
+    /// The files that have one of these names.
+    pub fn named(&self, names: &[&str]) -> Vec<String> {
+        self.paths.iter().filter(|path| names.contains(&split(path).1)).cloned().collect()
+    }
+
+    /// The files at any depth below `dir`, each as its path from there.
+    pub fn below(&self, dir: &str) -> impl Iterator<Item = &str> {
+        let prefix = join(dir, "");
+        let from = self.paths.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+        from.map_while(move |path| path.strip_prefix(&prefix))
+    }
+
+    pub fn absolute(&self, path: &str) -> PathBuf {
+        self.root.components().chain(Path::new(path).components()).collect()
+    }
+
+    pub fn relative(&self, path: &Path) -> Option<String> {
+        let parts = path.strip_prefix(self.root).ok()?.iter().map(|part| part.to_str());
+        Some(parts.collect::<Option<Vec<_>>>()?.join("/"))
+    }
+
+    pub fn find(&self, path: &str) -> Option<Found> {
+        self.files.try_find(self.root, Path::new(path)).ok()
+    }
+
+    pub fn is_file(&self, path: &str) -> bool {
+        self.find(path).is_some_and(|found| !found.is_dir)
+    }
+
+    /// Where a path that is written in `dir` leads, through any links, if that is in the root.
+    pub fn resolve(&self, dir: &str, path: &str) -> Option<String> {
+        self.relative(&self.files.try_find(&self.absolute(dir), Path::new(path)).ok()?.path)
+    }
+
+    /// A file that cannot be read says nothing here. The first render reports it.
+    pub fn text(&self, path: &str) -> String {
+        let source =
+            self.find(path).and_then(|found| self.files.text(&found.path, Origin::UNKNOWN).ok());
+        source.map(|source| source.text.clone()).unwrap_or_default()
+    }
+
+    /// The first document of `text`; null if there is none, or it does not parse.
+    pub fn parse(&self, text: String) -> Node {
+        let documents = yaml::parse_documents(&self.files.sources.add_file(String::new(), text));
+        let first = documents.unwrap_or_default().into_iter().next();
+        first.map_or(Node::null(Origin::UNKNOWN), |document| document.root)
+    }
+}
+
+/// The directory and the name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+pub fn join(dir: &str, name: &str) -> String {
+    if dir.is_empty() { name.to_owned() } else { format!("{dir}/{name}") }
+}
+
+/// `path`, and each directory above it up to the root.
+pub fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| split(path).0))
+}
+
+/// The items of the list under `key`.
+pub fn listed<'a>(map: &'a Node, key: &str) -> &'a [Node] {
+    map.get(key).map_or(&[], Node::items)
+}

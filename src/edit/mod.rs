@@ -1,0 +1,4 @@
+//! The commands that change a project's sources.
+
+pub mod init;
+pub mod vendor;

@@ -1,0 +1,81 @@
+//! The names of Flux's objects, and of the manifests that they become.
+
+use std::fmt;
+
+use crate::inputs::sha256;
+use crate::kube::manifest::Resource;
+use crate::yaml::Text;
+
+pub const KUSTOMIZE: &str = "kustomize.toolkit.fluxcd.io";
+pub const HELM: &str = "helm.toolkit.fluxcd.io";
+/// How the manifests of Kustomizations and of HelmReleases start.
+pub const PREFIXES: [&str; 2] = ["ks.", "hr."];
+/// That of a label's value, so that a manifest's name can name a Flux object in its turn.
+const MAX_LENGTH: usize = 63;
+const HASH_DIGITS: usize = 10;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Id {
+    pub kind: Text,
+    pub namespace: Text,
+    pub name: Text,
+}
+
+pub fn is_flux_group(group: &str) -> bool {
+    group.ends_with(".toolkit.fluxcd.io") || group == "source.extensions.fluxcd.io"
+}
+
+impl Id {
+    /// `None` for an object that no Flux controller would read.
+    pub fn of(resource: &Resource) -> Option<Self> {
+        let is_read = match resource.kind() {
+            "ConfigMap" | "Secret" => resource.group().is_empty(),
+            _ => is_flux_group(resource.group()),
+        };
+        let namespace = Some(resource.namespace()).filter(|namespace| !namespace.is_empty());
+        is_read.then(|| Self {
+            kind: resource.kind().into(),
+            namespace: namespace.unwrap_or("default").into(),
+            name: resource.name().into(),
+        })
+    }
+
+    /// What this object refers to; in its own namespace, unless `namespace` names another.
+    pub(super) fn refer(&self, kind: &str, namespace: &str, name: &str) -> Self {
+        let namespace = if namespace.is_empty() { &self.namespace } else { namespace };
+        Self { kind: kind.into(), namespace: namespace.into(), name: name.into() }
+    }
+
+    pub(super) fn is_kustomization(&self) -> bool {
+        self.kind == "Kustomization"
+    }
+
+    pub(super) fn is_release(&self) -> bool {
+        self.kind == "HelmRelease"
+    }
+
+    /// It depends on nothing but this object, so it stays the same whatever else changes.
+    pub(super) fn manifest(&self) -> Text {
+        let prefix = PREFIXES[usize::from(self.is_release())];
+        let whole = format!("{prefix}{}.{}", self.namespace, self.name);
+        let is_plain = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.');
+        let looks_like_file = [".yaml", ".yml", ".json"].iter().any(|end| whole.ends_with(end));
+        if whole.len() <= MAX_LENGTH
+            && whole.chars().all(is_plain)
+            && !whole.ends_with(['-', '.'])
+            && !looks_like_file
+        {
+            return whole.into();
+        }
+        let tidy = whole.chars().map(|c| if is_plain(c) { c } else { '-' });
+        let stem: String = tidy.take(MAX_LENGTH - HASH_DIGITS - 1).collect();
+        format!("{}-{}", stem.trim_end_matches(['-', '.']), &sha256(&whole)[..HASH_DIGITS]).into()
+    }
+}
+
+/// "Kustomization `flux-system/apps`".
+impl fmt::Display for Id {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} `{}/{}`", self.kind, self.namespace, self.name)
+    }
+}

@@ -1,0 +1,317 @@
+//! Follows Kustomizations and HelmReleases in rounds. A round renders, in parallel, all those whose
+//! sources and variables are known, and what they emit is known in the next.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::catalog::{self, Catalog, Objects, Stall};
+use super::controllers::Controllers;
+use super::gates::Gates;
+use super::id::Id;
+use super::kustomization::{self, Variables};
+use super::release::{Installed, Ready};
+use super::sources::Sources;
+use super::spec::{KustomizationSpec, PostRenderStrategy};
+use super::unit::{Spec, Unit};
+use super::view::View;
+use super::{Cluster, Expansion, Flux, apply, cluster_of, own_files, parts, placeholder, values};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engines::helm::Target;
+use crate::engines::kustomize::{Amended, build_amended};
+use crate::inputs::paths;
+use crate::kube::manifest::Resource;
+use crate::yaml::At;
+
+/// A wrong guess costs a pass. No repository that Flux can bring up needs many.
+const MAX_PASSES: usize = 5;
+/// So does each controller that turns up late, and no cluster has more than two.
+const MAX_RESTARTS: usize = 4;
+/// A prefix or a variable can make a Kustomization emit new ones for ever.
+const MAX_DEPTH: usize = 32;
+const MAX_UNITS: usize = 20_000;
+
+pub fn expand(flux: &Flux, cluster: &Cluster, target: &Target) -> Expansion {
+    let (mut likely, mut expected) = (Objects::new(), Controllers::default());
+    let (mut count, mut restarts) = (0, 0);
+    loop {
+        let catalog = Catalog::new(likely, &cluster.stand_ins);
+        let (seen, gates, units, positions) = Default::default();
+        let mut pass =
+            Pass { flux, cluster, target, catalog, expected, seen, gates, units, positions };
+        let is_done = pass.run(restarts < MAX_RESTARTS);
+        expected = pass.seen.or(&pass.expected);
+        if !is_done {
+            (likely, restarts) = (Objects::new(), restarts + 1);
+            continue;
+        }
+        count += 1;
+        match pass.catalog.surprise() {
+            Some(_) if count < MAX_PASSES => {
+                likely = pass.catalog.rendered;
+                continue;
+            }
+            Some(object) => {
+                let message =
+                    format!("{} changes each time that Flux applies it", object.describe());
+                let error = Diagnostic::error(object.name_origin(), message)
+                    .hint("do not have it depend on its own content");
+                pass.units[0].diagnostics.push(error);
+            }
+            None => {}
+        }
+        return parts::assemble(pass.units, pass.catalog, cluster, &flux.watch);
+    }
+}
+
+struct Pass<'a> {
+    flux: &'a Flux<'a>,
+    cluster: &'a Cluster,
+    target: &'a Target,
+    catalog: Catalog,
+    /// The controllers that `gates` follow, and those that this pass has rendered.
+    expected: Controllers,
+    seen: Controllers,
+    gates: Gates,
+    /// The entry is the first.
+    units: Vec<Unit>,
+    positions: BTreeMap<Id, usize>,
+}
+
+/// What a round made of a unit.
+type Outcome = (usize, Result<Installed, Stall>, Vec<Diagnostic>);
+
+impl Pass<'_> {
+    /// Gives false if it stops early, on finding controllers that would render otherwise.
+    fn run(&mut self, may_stop: bool) -> bool {
+        self.bootstrap();
+        // Charts seldom emit what others read, so they wait until many can render together.
+        loop {
+            if may_stop && Gates::of(self.cluster, &self.seen.or(&self.expected)) != self.gates {
+                return false;
+            }
+            self.catalog.is_patient = true;
+            if self.kustomizations() || self.releases() {
+                continue;
+            }
+            self.catalog.is_patient = false;
+            let built = self.units.iter().filter(|unit| unit.is_local());
+            catalog::add(&mut self.catalog.likely, built.flat_map(|unit| &unit.built).flatten());
+            if !self.kustomizations() && !self.releases() {
+                return true;
+            }
+        }
+    }
+
+    /// Builds the entry as it is. If it holds the Kustomization that applies it, as `flux bootstrap`
+    /// writes one, then that takes its place.
+    fn bootstrap(&mut self) {
+        let Cluster { entry, checkout, .. } = self.cluster;
+        let way = paths::relative(entry, checkout);
+        let path = At::new(way.to_string_lossy().into(), entry.origin);
+        let spec = KustomizationSpec { path, ..KustomizationSpec::default() };
+        self.units.push(Unit::entry(spec, self.cluster));
+        self.build();
+        let built = self.units[0].built.clone().unwrap_or_default();
+        self.expected.learn(&built);
+        self.gates = Gates::of(self.cluster, &self.expected);
+        let sources = Sources::new(self.flux, self.cluster, &self.catalog);
+        let applies_entry = |resource: &Resource| {
+            let id = Id::of(resource).filter(Id::is_kustomization)?;
+            let spec = KustomizationSpec::of(resource).ok()?;
+            let source = &spec.source_ref;
+            (sources.is_checkout(&id.refer(&source.kind, &source.namespace, &source.name))
+                && super::view::inside(&spec.path)? == paths::clean(&way)
+                && !self.cluster.keep.matches(resource))
+            .then(|| (id, resource.clone()))
+        };
+        let Some((id, resource)) = built.iter().find_map(applies_entry) else { return };
+        let resource = self.catalog.likely.get(&id).cloned().unwrap_or(resource);
+        self.catalog.assume(&id, Some(&resource));
+        catalog::add(&mut self.catalog.likely, &built);
+        self.positions.insert(id.clone(), 0);
+        self.units[0] = Unit::new(id, resource, None);
+    }
+
+    fn pending(&self) -> impl ParallelIterator<Item = (usize, &Unit)> {
+        self.units.par_iter().enumerate().filter(|(_, unit)| unit.is_pending())
+    }
+
+    /// Builds each Kustomization whose source is known, those of one source together.
+    fn build(&mut self) {
+        let sources = Sources::new(self.flux, self.cluster, &self.catalog);
+        let prepare = |(at, unit): (usize, &Unit)| {
+            let Spec::Kustomization(spec) = &unit.spec else { return None };
+            let prepared = || {
+                let view = match &unit.id {
+                    Some(id) => sources.of_kustomization(id, &spec.source_ref)?,
+                    None => sources.checkout(),
+                };
+                let root = kustomization::root(spec, &view, self.gates, unit.origin)?;
+                let warning = own_files::exposed(self.cluster, &view, &root)?;
+                Ok((root, view, warning))
+            };
+            unit.built.is_none().then(|| (at, prepared()))
+        };
+        let prepared: Vec<(usize, Result<_, Stall>)> = self.pending().filter_map(prepare).collect();
+
+        type Group = (Arc<View>, Vec<usize>, Vec<Amended>);
+        let mut groups: BTreeMap<usize, Group> = BTreeMap::new();
+        for (at, prepared) in prepared {
+            match prepared {
+                Ok((root, view, warning)) => {
+                    self.units[at].diagnostics.extend(warning);
+                    let group = groups.entry(Arc::as_ptr(&view).addr());
+                    let (_, positions, roots) = group.or_insert((view, Vec::new(), Vec::new()));
+                    positions.push(at);
+                    roots.push(root);
+                }
+                Err(stall) => self.units[at].stall = Some(stall),
+            }
+        }
+        let watch = &self.flux.watch;
+        let build = |(_, (view, positions, roots)): (usize, Group)| {
+            positions.into_iter().zip(build_amended(&view.files, &view.shelf, watch, roots))
+        };
+        for (at, built) in groups.into_par_iter().flat_map_iter(build).collect::<Vec<_>>() {
+            match built {
+                Ok(resources) => self.units[at].built = Some(resources),
+                Err(error) => self.units[at].stall = Some(error.into()),
+            }
+        }
+    }
+
+    /// Whether any has rendered.
+    fn kustomizations(&mut self) -> bool {
+        self.build();
+        let finish = |(at, unit): (usize, &Unit)| {
+            let (Spec::Kustomization(spec), Some(built)) = (&unit.spec, &unit.built) else {
+                return None;
+            };
+            let unset = self.gates.unset;
+            let variables = |id| Variables::of(id, &spec.post_build, &self.catalog, unset);
+            let mut found = Vec::new();
+            let finished = unit.id.as_ref().map_or(Ok(None), variables).map(|variables| {
+                let mut objects = built.clone();
+                let decrypts = unit.id.as_ref().map(|_| unit.apply.decryption.is_some());
+                let watch = &self.flux.watch;
+                found = kustomization::finish(&mut objects, variables.as_ref(), decrypts, watch);
+                Installed { objects, if_absent: Vec::new() }
+            });
+            Some((at, finished, found))
+        };
+        let outcomes = self.pending().filter_map(finish).collect();
+        self.record(outcomes)
+    }
+
+    fn releases(&mut self) -> bool {
+        let sources = Sources::new(self.flux, self.cluster, &self.catalog);
+        let prepare = |(at, _): (usize, &Unit)| {
+            let unit = &self.units[at];
+            let (Spec::Release(spec), Some(id)) = (&unit.spec, &unit.id) else { return None };
+            let ready = || {
+                let chart = sources.of_release(id, spec, self.gates)?;
+                let given = values::gather(id, spec, &self.catalog, self.flux.files)?;
+                Ok(Ready { id, origin: unit.origin, spec, chart, given, gates: self.gates })
+            };
+            Some((at, ready()))
+        };
+        let prepared: Vec<(usize, Result<Ready, Stall>)> =
+            self.pending().filter_map(prepare).collect();
+        let charts = prepared.iter().flat_map(|(_, ready)| ready).map(|ready| &ready.chart);
+        let distinct: BTreeMap<_, _> = charts.map(|chart| (&chart.found.path, chart)).collect();
+        distinct.par_iter().for_each(|(_, chart)| drop(chart.load(self.flux)));
+
+        let render = |(at, ready): (usize, Result<Ready, Stall>)| {
+            let mut warnings = Vec::new();
+            let unit = &self.units[at];
+            let has_placeholders = !unit.placeholders.is_empty();
+            let installed = ready.and_then(|ready| {
+                let mut target = self.target.clone();
+                (target.apis.part, target.apis.cluster) =
+                    (unit.name.clone(), cluster_of(&unit.apply));
+                target.helm_version = self.gates.helm.unwrap_or(target.helm_version);
+                let mut installed =
+                    ready.render(self.flux, &target, has_placeholders, &mut warnings)?;
+                let names = &ready.given.placeholders;
+                installed.objects.iter_mut().for_each(|object| placeholder::mark(object, names));
+                Ok(installed)
+            });
+            (at, installed, warnings)
+        };
+        let outcomes = prepared.into_par_iter().with_max_len(1).map(render).collect();
+        self.record(outcomes)
+    }
+
+    fn record(&mut self, outcomes: Vec<Outcome>) -> bool {
+        let mut has_rendered = false;
+        for (at, outcome, diagnostics) in outcomes {
+            let unit = &mut self.units[at];
+            let has_failed = diagnostics.iter().any(Diagnostic::is_error);
+            unit.diagnostics.extend(diagnostics);
+            let mut installed = match outcome {
+                Ok(installed) => installed,
+                Err(stall) => {
+                    unit.stall = Some(stall);
+                    continue;
+                }
+            };
+            (unit.built, unit.stall, has_rendered) = (None, None, true);
+            for object in &mut installed.objects {
+                placeholder::mark(object, &unit.placeholders);
+                object.lineage.variables.extend(unit.variables.iter().cloned());
+            }
+            // What goes to another cluster is for the Flux there.
+            if unit.is_local() {
+                self.seen.learn(&installed.objects);
+                catalog::add(&mut self.catalog.rendered, &installed.objects);
+                installed.objects.retain(|object| !self.adopt(object, at, has_failed));
+            }
+            self.units[at].output = Some(installed);
+        }
+        has_rendered
+    }
+
+    /// Whether the object is one to expand. It is not followed if its parent is in error.
+    fn adopt(&mut self, object: &Resource, parent: usize, has_failed: bool) -> bool {
+        let id = Id::of(object).filter(|id| id.is_kustomization() || id.is_release());
+        let Some(id) = id.filter(|_| !self.cluster.keep.matches(object)) else { return false };
+        let (origin, depth) = (object.name_origin(), self.units[parent].depth + 1);
+        let error = match self.positions.get(&id) {
+            _ if has_failed => return true,
+            Some(_) if self.catalog.rendered[&id].root.get("spec") == object.root.get("spec") => {
+                return true;
+            }
+            Some(first) => Diagnostic::error(origin, format!("{id} is emitted twice, and differs"))
+                .related(self.units[*first].origin, "the other one")
+                .hint("remove one, or give it another name or namespace"),
+            None if depth > MAX_DEPTH => {
+                Diagnostic::error(origin, format!("Kustomizations nest more than {MAX_DEPTH} deep"))
+                    .hint("see whether one emits itself under ever new names")
+            }
+            None if self.units.len() >= MAX_UNITS => {
+                let message = format!("there are over {MAX_UNITS} Kustomizations and HelmReleases");
+                let error = Diagnostic::error(self.cluster.entry.origin, message)
+                    .hint("see whether one emits itself under ever new names");
+                if !self.units[0].diagnostics.contains(&error) {
+                    self.units.iter_mut().for_each(Unit::abandon);
+                    self.units[0].diagnostics.push(error);
+                }
+                return true;
+            }
+            None => {
+                self.positions.insert(id.clone(), self.units.len());
+                let mut unit = Unit { depth, ..Unit::new(id, object.clone(), Some(parent)) };
+                apply::inherit(&mut unit.apply, object, &self.units[parent].apply);
+                if let (Spec::Release(spec), true) = (&mut unit.spec, self.gates.spares_hooks) {
+                    spec.post_render_strategy.get_or_insert(PostRenderStrategy::NoHooks);
+                }
+                self.units.push(unit);
+                return true;
+            }
+        };
+        self.units[parent].diagnostics.push(error);
+        true
+    }
+}

@@ -1,0 +1,68 @@
+//! The part of the audit that needs a release's documents, and may render it again.
+
+use super::respelling::{self, Quoted, Suspect};
+use super::{Auditing, output, upgrade};
+use crate::diagnostic::Result;
+use crate::engines::helm::{Document, Release, Rendered, Target};
+use crate::inputs::Files;
+use crate::yaml::Node;
+
+impl Target {
+    /// What the tree keeps of a release, whose chart `render` runs.
+    pub(in crate::engines::helm) fn audited(
+        &self,
+        files: &Files,
+        release: &Release,
+        render: &dyn Fn(&Release) -> Result<Rendered>,
+    ) -> Result<Rendered> {
+        let mut rendered = self.for_both_actions(release, render)?;
+        if !matches!(release.auditing, Auditing::On) {
+            return Ok(rendered);
+        }
+        let Rendered { documents, warnings, suspects, .. } = &mut rendered;
+        let kept = || documents.iter().filter(|document| self.keeps(&document.role));
+        kept().try_for_each(|document| output::check(document, files, warnings))?;
+        if !suspects.is_empty() {
+            let try_quoted = |some: &[&Suspect]| {
+                let trial = release.trial(Quoted::only(some));
+                Some(self.roots(&self.for_both_actions(&trial, render).ok()?.documents))
+            };
+            let usual = self.roots(documents);
+            warnings.extend(respelling::warnings(suspects, &usual, &files.sources, try_quoted));
+        }
+        Ok(rendered)
+    }
+
+    fn for_both_actions(
+        &self,
+        release: &Release,
+        render: &dyn Fn(&Release) -> Result<Rendered>,
+    ) -> Result<Rendered> {
+        let mut rendered = render(release)?;
+        if rendered.asks_action && self.is_upgrade.is_none() {
+            let other = render(&release.clone().upgraded());
+            let is_kept = |document: &Document| self.keeps(&document.role);
+            let other = other.map(|other| other.documents);
+            let warnings = upgrade::join(&mut rendered.documents, other, is_kept);
+            rendered.warnings.extend(warnings);
+        }
+        Ok(rendered)
+    }
+
+    fn roots(&self, documents: &[Document]) -> Vec<Node> {
+        let kept = documents.iter().filter(|document| self.keeps(&document.role));
+        kept.filter_map(|document| Some(document.source_and_root()?.1)).collect()
+    }
+}
+
+impl Release {
+    pub(in crate::engines::helm) fn upgraded(self) -> Self {
+        Self { is_upgrade: true, revision: 2, ..self }
+    }
+
+    /// The same release with some values in quotes, which no schema need allow.
+    pub fn trial(&self, quoted: Quoted) -> Self {
+        let auditing = Auditing::Trial(quoted);
+        Self { auditing, skip_schema: true, traces_values: false, ..self.clone() }
+    }
+}

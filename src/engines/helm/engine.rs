@@ -1,0 +1,218 @@
+//! Runs the templates of a chart and its subcharts.
+
+use std::cmp::Reverse;
+
+use bstr::ByteSlice;
+use rayon::prelude::*;
+
+use super::audit::respelling::ParsedFiles;
+use super::chart::TemplateFile;
+use super::cluster::Cluster;
+use super::family::Member;
+use super::functions::older;
+use super::objects::{self, KubeVersion, values_type};
+use super::value_trace::{Leaf, watch, watch_action};
+use super::values::table;
+use super::{Release, functions};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::engines::gotemplate::Param::{Any, Str};
+use crate::engines::gotemplate::reads::{Log, Reads};
+use crate::engines::gotemplate::{
+    self, Context, Dict, Function, Host, NO_VALUE, Namespace, Options, Output, Pure, Template,
+    Trace, Value, Vary, sprig,
+};
+
+/// The functions of a chart's templates.
+pub fn function(name: &str) -> Option<Function> {
+    Some(match name {
+        "include" => Function::new(&[Str, Any], |context, args| {
+            Ok(context.include(args[0].bytes(), &args[1])?.into())
+        }),
+        "tpl" => Function::new(&[Str, Any], |context, args| {
+            let text = context.tpl(&args[0].as_str().cloned().unwrap_or_default(), &args[1])?;
+            Ok(match memchr::memmem::find(&text, NO_VALUE.as_bytes()) {
+                Some(_) => ByteSlice::replace(&*text, NO_VALUE, "").into(),
+                None => text.into(),
+            })
+        }),
+        "required" => Function::new(&[Str, Any], |_, args| match &args[1] {
+            Value::Nil => Err(complaint(&args[0])),
+            Value::Str(text) if text.is_empty() => Err(complaint(&args[0])),
+            value => Ok(value.clone()),
+        }),
+        "fail" => Function::new(&[Str], |_, args| Err(complaint(&args[0]))),
+        "lookup" => Function::hosted(&[Str, Str, Str, Str], None),
+        "getHostByName" => Function::new(&[Str], |_, _| Ok("".into())),
+        "env" | "expandenv" => return None,
+        _ => return functions::lookup(name).or_else(|| sprig::lookup(name)),
+    })
+}
+
+/// The chart's own words.
+fn complaint(message: &Value) -> gotemplate::Error {
+    Diagnostic::error(Origin::UNKNOWN, String::from_utf8_lossy(message.bytes()).trim()).into()
+}
+
+/// What the templates printed.
+pub struct Printed {
+    /// By path, such as `shop/charts/db/templates/service.yaml`. No file is blank.
+    pub files: Vec<(String, Output)>,
+    pub trace: Trace,
+    /// Whether a template other than the notes asked if this is an install or an upgrade.
+    pub asks_action: bool,
+    /// Both are empty unless the release traces values.
+    pub leaves: Vec<Leaf>,
+    pub reads: Reads,
+}
+
+struct Surroundings<'a, 'f> {
+    cluster: Cluster<'a>,
+    parsed_files: &'a ParsedFiles<'f>,
+}
+
+impl Host for Surroundings<'_, '_> {
+    fn call(
+        &self,
+        context: &mut Context<'_>,
+        name: &str,
+        args: &[Value],
+    ) -> gotemplate::Result<Value> {
+        self.cluster.call(context, name, args)
+    }
+
+    fn parsing(&self, text: &[u8]) -> Option<gotemplate::Str> {
+        self.parsed_files.parsing(text)
+    }
+}
+
+struct Job<'a> {
+    path: String,
+    file: &'a TemplateFile,
+    /// The chart's path, as in `shop/charts/db`.
+    chart: String,
+    dot: Dict,
+}
+
+/// Templates change `values` as they run.
+pub fn run(
+    top: &Member,
+    values: Dict,
+    release: &Release,
+    kube_version: &KubeVersion,
+    parsed_files: &ParsedFiles,
+    vary: Vary,
+) -> Result<Printed> {
+    let mut plan = Plan {
+        release,
+        release_object: objects::release(release),
+        capabilities: objects::capabilities(kube_version, release),
+        jobs: Vec::new(),
+    };
+    let action_reads = watch_action(&plan.release_object.dict());
+    plan.add(top, top.name, values.clone());
+    let log = (release.traces_values && vary == Vary::Nothing).then(Log::default);
+    let leaves = log.as_ref().map(|log| watch(&values, log)).unwrap_or_default();
+    let mut jobs = plan.jobs;
+    // A later define wins, so this order gives the win to the shallowest path, then the first.
+    jobs.sort_by_cached_key(|job| Reverse((job.path.matches('/').count(), job.path.clone())));
+    jobs.reverse();
+    jobs.dedup_by(|a, b| a.path == b.path);
+    jobs.reverse();
+
+    let unparsed: Vec<_> =
+        jobs.iter().map(|job| job.file).filter(|file| !file.is_parsed()).collect();
+    unparsed.par_iter().for_each(|file| drop(file.parsed()));
+    let version = release.helm_version;
+    let functions = older::functions_of(version);
+    let reparse = |job: &Job| {
+        let source = &job.file.source;
+        older::may_differ(&source.text, version).then(|| Template::parse(source.clone(), functions))
+    };
+    let reparsed: Vec<_> = jobs.iter().map(reparse).collect();
+    let mut namespace = Namespace::default();
+    for (job, reparsed) in jobs.iter().zip(&reparsed) {
+        let reparsed = reparsed.as_ref().map(|parsed| parsed.as_ref().map_err(Clone::clone));
+        let parsed = job.file.parsed().and_then(|parsed| {
+            let note = || format!("the chart is rendered as Helm {version} would render it");
+            reparsed.unwrap_or(Ok(parsed)).map_err(|error| error.note(note()))
+        });
+        namespace.add(&job.path, parsed.map_err(|error| job.blame(error))?);
+    }
+
+    let cluster = Cluster { lookup: &release.lookup, discovery: release.discovery.as_deref() };
+    let host = Surroundings { cluster, parsed_files };
+    let pure = release
+        .pure
+        .then(|| Pure { seed: format!("{}/{}", release.namespace, release.name), vary });
+    let mut context =
+        Context::new(&namespace, &host, Options { functions, missing_key_fails: false, pure });
+    if let Some(log) = log {
+        context.follow_reads(log);
+    }
+    let (mut files, mut asks_action) = (Vec::new(), false);
+    for job in jobs.iter().filter(|job| !is_partial(job.file)) {
+        let template = [
+            ("Name", job.path.as_str().into()),
+            ("BasePath", format!("{}/templates", job.chart).into()),
+        ];
+        job.dot.insert("Template", Dict::from_iter(template).typed(values_type(version)).into());
+        let mut output =
+            context.render(&job.path, &job.dot.clone().into()).map_err(|error| job.blame(error))?;
+        output.delete(NO_VALUE);
+        if version.trims_templates() {
+            output.text.truncate(output.text.trim_end_with(char::is_whitespace).len());
+        }
+        let is_notes = job.path.ends_with("NOTES.txt");
+        asks_action |= action_reads.take_any() && !is_notes;
+        if !is_notes && !output.text.trim_ascii().is_empty() {
+            files.push((job.path.clone(), output));
+        }
+    }
+    files.sort_by(|a, b| a.0.cmp(&b.0));
+    let (reads, trace) = (context.take_reads(), context.into_trace());
+    Ok(Printed { files, trace, asks_action, leaves, reads })
+}
+
+impl Job<'_> {
+    fn blame(&self, error: Diagnostic) -> Diagnostic {
+        error.note(format!("in `{}` of chart `{}`", self.file.name, self.chart))
+    }
+}
+
+struct Plan<'a> {
+    release: &'a Release,
+    release_object: Value,
+    capabilities: Value,
+    jobs: Vec<Job<'a>>,
+}
+
+impl<'a> Plan<'a> {
+    /// Gives the chart's `.`.
+    fn add(&mut self, member: &Member<'a>, path: &str, values: Dict) -> Dict {
+        let subcharts = member.children.iter().map(|child| {
+            let own = table(&values, child.name).unwrap_or_default();
+            (child.name, self.add(child, &format!("{path}/charts/{}", child.name), own).into())
+        });
+        let subcharts = Value::Dict(subcharts.collect());
+        let dot = objects::scope(member, values, !path.contains('/'), self.release);
+        dot.insert("Subcharts", subcharts);
+        dot.insert("Release", self.release_object.clone());
+        dot.insert("Capabilities", self.capabilities.clone());
+        let is_library = member.chart.metadata.is_library();
+        let runs = |file: &&TemplateFile| !(is_library || member.is_shadowed) || is_partial(file);
+        for file in member.chart.templates.iter().filter(runs) {
+            let dot = dot.clone().typed(values_type(self.release.helm_version));
+            self.jobs.push(Job {
+                path: format!("{path}/{}", file.name),
+                file,
+                chart: path.to_owned(),
+                dot,
+            });
+        }
+        dot
+    }
+}
+
+fn is_partial(file: &TemplateFile) -> bool {
+    file.name.rsplit('/').next().is_some_and(|name| name.starts_with('_'))
+}

@@ -1,0 +1,55 @@
+//! A release's documents as objects, and the namespace that they get.
+
+use std::sync::Arc;
+
+use super::Document;
+use crate::diagnostic::Result;
+use crate::inputs::Files;
+use crate::kube::manifest::Resource;
+use crate::kube::schema::{Scope, Scopes};
+use crate::yaml::{At, Node, Text};
+
+/// Typed, and with only the namespaces that they name.
+pub fn resources<'d>(
+    documents: impl IntoIterator<Item = &'d Document>,
+    files: &Files,
+) -> Result<Vec<Resource>> {
+    let mut resources = Vec::new();
+    for document in documents {
+        let first = resources.len();
+        resources.extend(document.objects(&files.sources)?);
+        resources[first..].iter_mut().for_each(|resource| document.mark(resource));
+    }
+    Ok(resources)
+}
+
+/// Notes the release's namespace on the objects that name none, for `settle_namespaces`.
+pub fn assume_namespace(resources: &mut [Resource], namespace: &Arc<At<Text>>) {
+    for resource in resources.iter_mut().filter(|resource| resource.namespace().is_empty()) {
+        resource.lineage.release_namespace = Some(namespace.clone());
+    }
+}
+
+/// Gives the objects that a chart left without a namespace the release's, as Helm does when it
+/// installs them. One that turns out to be cluster-scoped loses it again.
+pub fn settle_namespaces(resources: &mut [Resource], scopes: &Scopes) {
+    for resource in resources {
+        let Some(namespace) = resource.lineage.release_namespace.clone() else { continue };
+        let is_cluster_scoped =
+            scopes.get(resource.group(), resource.kind()) == Some(Scope::Cluster);
+        if is_cluster_scoped == resource.namespace().is_empty() {
+            continue;
+        }
+        let Some(metadata) = resource.root.get_mut("metadata").and_then(Node::as_map_mut) else {
+            continue;
+        };
+        if is_cluster_scoped {
+            metadata.remove("namespace");
+        } else {
+            metadata.insert(
+                "namespace",
+                crate::kube::transform::write::string(namespace.value.clone(), namespace.origin),
+            );
+        }
+    }
+}

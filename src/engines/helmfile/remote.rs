@@ -1,0 +1,156 @@
+//! What helmfile would download: charts from its `repositories`, and go-getter's URLs.
+
+use std::path::{Path, PathBuf};
+
+use super::release::Scope;
+use super::spec::{self, ReleaseSpec, RepositorySpec};
+use crate::diagnostic::{Diagnostic, Result, Rule, choices};
+use crate::engines::helm::is_in_range;
+use crate::inputs::remote::{Access, Expect, GitRef, Remote, is_url, without_credentials};
+use crate::inputs::{Files, Found, paths};
+use crate::yaml::{self, At, Node, Text};
+
+/// Like `Files::place`, for `git::URL@PATH?ref=REF` and for the URL of a file.
+pub fn place(files: &Files, dir: &Path, path: &At<Text>) -> Result<(PathBuf, Text)> {
+    let (dir, inside) = match path.strip_prefix("git::") {
+        Some(address) => {
+            let (remote, inside) = git(address);
+            files.refuse_local_url(dir, &remote, path.origin)?;
+            (files.remote(&remote, path.origin)?.found.path, inside.into())
+        }
+        None if path.starts_with("https://") || path.starts_with("http://") => {
+            return files.place(dir, path, Expect::File);
+        }
+        None if is_url(path) || path.contains("::") => {
+            return Err(Diagnostic::error(path.origin, "this kind of URL is not supported")
+                .masked_if(without_credentials(path) != path.value)
+                .hint(
+                    "use `git::URL@PATH?ref=REF` or `https://…`, or copy it into the repository",
+                ));
+        }
+        None => (dir.to_owned(), path.value.clone()),
+    };
+    files.keep_in_remote(&dir, &paths::clean(&dir.join(inside.as_str())), path.origin)?;
+    Ok((dir, inside))
+}
+
+/// The repository, and the path in it.
+fn git(address: &str) -> (Remote, &str) {
+    let (place, query) = address.split_once('?').unwrap_or((address, ""));
+    // An `@` before the repository's path ends a user's name.
+    let host = place.find("://").map_or(0, |at| at + "://".len());
+    let start = place[host..].find('/').map_or(place.len(), |at| host + at);
+    let (url, inside) = match place[start..].split_once('@').or(place[start..].split_once("//")) {
+        Some((repository, inside)) => (&place[..start + repository.len()], inside),
+        None => (place, "."),
+    };
+    let reference = url::form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == "ref");
+    let reference = reference.map(|(_, value)| value).unwrap_or_default();
+    (Remote::git(url, GitRef::Name(&reference), true), inside.trim_start_matches('/'))
+}
+
+impl Scope<'_> {
+    /// A release's chart, kustomization or manifests.
+    pub fn find_chart(&self, release: &ReleaseSpec, chart: &At<Text>) -> Result<Found> {
+        let files = self.session.files;
+        let mut repository = RepositorySpec::default();
+        let remote = if chart.starts_with("oci://") {
+            Remote::chart_at(chart, &release.version)
+        } else {
+            let (dir, path) = place(files, self.dir, chart)?;
+            if let Some(found) = files.find_if_there(&dir, path.as_str(), chart.origin)? {
+                return Ok(found);
+            }
+            let missing = || files.find(&dir, path.as_str(), chart.origin);
+            let Some((alias, name)) = chart.split_once('/').filter(|_| dir == self.dir) else {
+                return missing();
+            };
+            let declared = &self.state.spec.repositories;
+            let Some(node) = declared.iter().rfind(|known| known.text_of("name") == alias) else {
+                if chart.starts_with(['.', '/'])
+                    || files.find_if_there(&dir, alias, chart.origin)?.is_some()
+                {
+                    return missing();
+                }
+                let known = declared.iter().map(|known| known.text_of("name"));
+                let hint = match declared.is_empty() {
+                    true => "add it under `repositories`".to_owned(),
+                    false => choices(alias, known),
+                };
+                let message = format!("the helmfile has no repository `{alias}`");
+                return Err(Diagnostic::error(chart.origin, message).hint(hint));
+            };
+            repository = spec::REPOSITORY.decode(node)?;
+            self.in_repository(&repository, name, release)?
+        };
+        let defaults = &self.state.defaults;
+        let verifies = release.verify.unwrap_or(defaults.verify).0 || repository.verify.0;
+        let hint = "fetch it with Helm, and map its repository to that directory in `spec.mirrors`";
+        if verifies {
+            let message = "the provenance of this chart is not verified, though `verify` is set";
+            let warning = Diagnostic::warning(Rule::UNVERIFIED_SOURCE, chart.origin, message);
+            self.session.warn(warning.hint(format!("{hint}; then accept this")));
+        }
+        if !repository.cert_file.is_empty() {
+            let message =
+                format!("`{}` is vendored without the `certFile` of its repository", chart.value);
+            let warning = Diagnostic::warning(Rule::IGNORED_FETCH_SETTING, chart.origin, message);
+            self.session.warn(warning.hint(hint));
+        }
+        let remote = remote.with_prereleases(release.devel.unwrap_or(defaults.devel).0);
+        Ok(files.remote(&remote, chart.origin)?.found)
+    }
+
+    fn in_repository(
+        &self,
+        repository: &RepositorySpec,
+        name: &str,
+        release: &ReleaseSpec,
+    ) -> Result<Remote> {
+        let RepositorySpec { url, username, password, ca_file, .. } = repository;
+        let version = self.locked_version(url, name, &release.version)?;
+        let remote = match url.strip_prefix("oci://").or(repository.oci.0.then_some(url.as_str())) {
+            Some(place) => {
+                Remote::chart_at(&format!("oci://{}/{name}", place.trim_end_matches('/')), &version)
+            }
+            None => Remote::chart(url, name, &version),
+        };
+        // A helmfile that was itself fetched must not send this machine's variables to its server.
+        let is_own = !self.session.files.is_vendored(self.dir);
+        Ok(remote.with_access(Access {
+            login: (!username.is_empty() && !password.is_empty())
+                .then(|| (username.clone(), password.clone())),
+            expands_login: false,
+            login_prefix: is_own.then(|| repository.name.to_uppercase().replace("-", "_")),
+            passes_login: repository.pass_credentials.0,
+            plain_http: repository.plain_http.0,
+            skips_tls_verify: repository.skip_tls_verify.0,
+            ca_file: (!ca_file.is_empty()).then(|| self.dir.join(ca_file.as_str())),
+        }))
+    }
+
+    /// The version that `helmfile deps` has chosen for `range`, or else `range`.
+    fn locked_version(&self, url: &str, name: &str, range: &Text) -> Result<Text> {
+        let (files, given) = (self.session.files, &self.state.spec.lock_file_path);
+        let own = self.state.path.file_name().unwrap_or_default().to_string_lossy();
+        let stem = [".gotmpl", ".yaml", ".yml"]
+            .into_iter()
+            .fold(&*own, |name, ending| name.strip_suffix(ending).unwrap_or(name));
+        let path = if given.is_empty() { format!("{stem}.lock") } else { given.to_string() };
+        let Some(found) = files.find_if_there(self.dir, &path, given.origin)? else {
+            return Ok(range.clone());
+        };
+        let lock = yaml::parse_first(&*files.text(&found.path, given.origin)?)?;
+        let entries = lock.as_ref().and_then(|root| root.get("dependencies"));
+        let fits = |entry: &&Node| {
+            entry.text_of("name") == name
+                && entry
+                    .text_of("repository")
+                    .trim_end_matches('/')
+                    .ends_with(url.trim_end_matches('/'))
+                && (range.is_empty() || is_in_range(entry.text_of("version"), range))
+        };
+        let entry = entries.map_or(&[][..], Node::items).iter().find(fits);
+        Ok(entry.map_or(range.clone(), |entry| entry.text_of("version").into()))
+    }
+}

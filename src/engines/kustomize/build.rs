@@ -1,0 +1,360 @@
+//! Turns layers into objects.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use super::charts::{Inflation, Mode, Setting};
+use super::config::Config;
+use super::generator::Generator;
+use super::graph::{Graph, Vertex};
+use super::layer::{Entry, Layer, Link, SchemaChoice};
+use super::plugin::{Plugins, Producer};
+use super::provenance::{Author, Trail};
+use super::reader::{Context, Reader};
+use super::set::ResourceSet;
+use super::step::Step;
+use super::vars::{self, Var};
+use crate::diagnostic::{Diagnostic, Result, in_order};
+use crate::engines::helm::Notebook;
+use crate::kube::manifest::Resource;
+use crate::kube::schema::MergeSchema;
+use crate::kube::transform::metadata;
+use crate::yaml::Text;
+
+/// What a kustomization hands to the one that mentions it.
+#[derive(Clone, Default)]
+pub struct Bundle {
+    pub set: ResourceSet,
+    pub config: Option<Arc<Config>>,
+    pub vars: Vec<Var>,
+    /// kustomize has one schema for a whole build: that of the first layer to choose one.
+    schema_is_chosen: bool,
+    /// If the built-in schema was needed before that choice, it stays beside the chosen one.
+    pub used_builtin_schema: bool,
+    pub charts: Setting,
+}
+
+impl Bundle {
+    /// An empty bundle for a base of this one.
+    fn for_base(&self) -> Self {
+        let set = ResourceSet::new(self.set.schema.clone(), self.set.watch.clone());
+        Self {
+            set,
+            schema_is_chosen: self.schema_is_chosen,
+            used_builtin_schema: self.used_builtin_schema,
+            charts: self.charts.clone(),
+            ..Self::default()
+        }
+    }
+
+    fn absorb(&mut self, base: Bundle) -> Result<()> {
+        if base.schema_is_chosen && !self.schema_is_chosen {
+            self.schema_is_chosen = true;
+            self.set.schema = base.set.schema.clone();
+        }
+        self.used_builtin_schema |= base.used_builtin_schema;
+        base.config.iter().try_for_each(|config| self.extend_config(config))?;
+        vars::extend(&mut self.vars, base.vars)?;
+        self.set.extend(base.set.into_resources());
+        Ok(())
+    }
+
+    fn extend_config(&mut self, more: &Arc<Config>) -> Result<()> {
+        self.config = Some(Config::merge(self.config.as_ref(), more)?);
+        Ok(())
+    }
+
+    fn choose_schema(&mut self, layer: &Layer) {
+        let Some(choice) = layer.schema.as_ref().filter(|_| !self.schema_is_chosen) else { return };
+        self.schema_is_chosen = true;
+        if let SchemaChoice::Custom(document) = choice {
+            self.note_unknown_kinds();
+            self.set.schema = MergeSchema {
+                own: None,
+                custom: Some(document.clone()),
+                replaces_builtin: !self.used_builtin_schema,
+            };
+        }
+    }
+
+    /// Asking for the scope of an unknown kind is one of the things that need the built-in schema.
+    fn note_unknown_kinds(&mut self) {
+        self.used_builtin_schema |= self
+            .set
+            .iter()
+            .any(|resource| !MergeSchema::is_builtin_kind(resource.api_version(), resource.kind()));
+    }
+}
+
+/// Everything that can change what a base builds to.
+#[derive(PartialEq, Eq, Hash)]
+struct BaseKey {
+    layer: usize,
+    trail: Option<Trail>,
+    /// The address of the custom document, whether it stands alone, and whether one is chosen.
+    schema: (Option<usize>, bool, bool),
+    used_builtin_schema: bool,
+    charts: Option<(Text, String)>,
+}
+
+/// With what its charts have to report, which each job that uses it must hear.
+type SharedBase = (Result<Bundle>, Option<Notebook>);
+
+pub struct Builder<'a> {
+    pub context: Context<'a>,
+    /// For the builds that name no other.
+    pub mode: Mode,
+    graph: Graph,
+    /// Never waited on: a base that is missing here is built by whoever needs it.
+    built: Mutex<FxHashMap<BaseKey, Arc<SharedBase>>>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(context: Context<'a>, roots: &[std::path::PathBuf]) -> Self {
+        let graph = Graph::load(&context, roots);
+        let builder = Self { context, mode: Mode::Off, graph, built: Mutex::default() };
+        for round in builder.graph.shared_bases() {
+            round.par_iter().for_each(|vertex| {
+                drop(builder.base(vertex, builder.bundle(Setting::default()), None))
+            });
+        }
+        builder
+    }
+
+    pub fn bundle(&self, charts: Setting) -> Bundle {
+        let set = ResourceSet::new(MergeSchema::default(), self.context.options.watch.clone());
+        Bundle { set, charts, ..Bundle::default() }
+    }
+
+    /// The objects of a root before hashes and references are resolved.
+    pub fn unfinished(&self, dir: &Path) -> Result<(Bundle, &Layer)> {
+        self.unfinished_in(dir, Setting { namespace: None, mode: self.mode.clone() })
+    }
+
+    pub fn unfinished_in(&self, dir: &Path, charts: Setting) -> Result<(Bundle, &Layer)> {
+        let vertex = self.graph.get(dir)?;
+        let layer: &Layer = vertex.layer.as_ref().map_err(Clone::clone)?;
+        let trail = (!layer.build_metadata.is_empty()).then(Trail::default);
+        Ok((self.base(vertex, self.bundle(charts), trail)?, layer))
+    }
+
+    pub fn apply_component(
+        &self,
+        link: &Link,
+        bundle: &mut Bundle,
+        trail: Option<&Trail>,
+    ) -> Result<()> {
+        let trail = trail.map(|trail| trail.join(&link.path));
+        self.apply(self.follow(link, true)?, bundle, trail.as_ref())
+    }
+
+    fn base(&self, vertex: &Vertex, mut bundle: Bundle, trail: Option<Trail>) -> Result<Bundle> {
+        bundle.used_builtin_schema &= vertex.facts.chooses_schema && !bundle.schema_is_chosen;
+        if !vertex.is_shared() {
+            return self.apply(vertex, &mut bundle, trail.as_ref()).map(|()| bundle);
+        }
+        let MergeSchema { custom, replaces_builtin, .. } = &bundle.set.schema;
+        let key = BaseKey {
+            layer: std::ptr::from_ref(vertex).addr(),
+            trail: trail.clone(),
+            schema: (
+                custom.as_ref().map(|document| Arc::as_ptr(document).addr()),
+                *replaces_builtin,
+                bundle.schema_is_chosen,
+            ),
+            used_builtin_schema: bundle.used_builtin_schema,
+            charts: vertex.facts.has_charts.then(|| bundle.charts.key()),
+        };
+        let built = || self.built.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = built().get(&key).cloned();
+        let charts = bundle.charts.clone();
+        let shared = known.unwrap_or_else(|| {
+            let notebook = vertex.facts.has_charts.then(|| bundle.charts.note_apart());
+            let result = self.apply(vertex, &mut bundle, trail.as_ref()).map(|()| bundle);
+            let shared = Arc::new((result, notebook));
+            built().insert(key, shared.clone());
+            shared
+        });
+        shared.1.iter().for_each(|notebook| charts.note(notebook));
+        shared.0.clone().map(|bundle| Bundle { charts, ..bundle })
+    }
+
+    /// A component starts from its parent's bundle; any other layer from an empty one.
+    fn apply(&self, vertex: &Vertex, bundle: &mut Bundle, trail: Option<&Trail>) -> Result<()> {
+        let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
+        bundle.choose_schema(layer);
+        let inherited = bundle.charts.namespace.clone();
+        bundle.charts.namespace = layer.namespace.clone().or(inherited.clone());
+        self.gather(&layer.resources, bundle, trail, vertex.facts.chooses_schema)?;
+        layer.configs.iter().try_for_each(|config| bundle.extend_config(config))?;
+
+        let plugins = self.plugins(layer, trail)?;
+        self.generate(layer, plugins.as_deref(), bundle, trail)?;
+        layer.components.iter().try_for_each(|link| self.apply_component(link, bundle, trail))?;
+        bundle.charts.namespace = inherited;
+        for step in
+            layer.steps.iter().chain(plugins.iter().flat_map(|plugins| &plugins.transformers))
+        {
+            step.apply(bundle, &self.context)?;
+            if let Some(trail) = trail {
+                trail
+                    .cause(layer, &step.author)
+                    .record_transformation(&mut bundle.set, step.runs())?;
+            }
+        }
+        for validator in plugins.iter().flat_map(|plugins| &plugins.validators) {
+            self.validate(validator, bundle)?;
+        }
+        vars::declare(bundle, &layer.vars)
+    }
+
+    fn generate(
+        &self,
+        layer: &Layer,
+        plugins: Option<&Plugins>,
+        bundle: &mut Bundle,
+        trail: Option<&Trail>,
+    ) -> Result<()> {
+        let inflate = |chart: &Inflation| chart.inflate(&bundle.charts, &self.context);
+        let mut add = |generators: &[Generator], author: &Author| {
+            let cause = || trail.map(|trail| trail.cause(layer, author));
+            generators.iter().try_for_each(|generator| generator.apply(&mut bundle.set, cause()))
+        };
+        layer
+            .generators
+            .iter()
+            .try_for_each(|generator| add(std::slice::from_ref(generator), &generator.author))?;
+        let inflated = in_order(layer.charts.par_iter().map(inflate).collect())?;
+        layer
+            .charts
+            .iter()
+            .zip(inflated)
+            .try_for_each(|(chart, objects)| add(&objects, &chart.author))?;
+        plugins.iter().flat_map(|plugins| &plugins.generators).try_for_each(|producer| {
+            match producer {
+                Producer::Object(generator) => {
+                    add(std::slice::from_ref(generator), &generator.author)
+                }
+                Producer::Chart(chart) => add(&inflate(chart)?, &chart.author),
+            }
+        })
+    }
+
+    fn gather(
+        &self,
+        entries: &[Entry],
+        bundle: &mut Bundle,
+        trail: Option<&Trail>,
+        may_choose_schema: bool,
+    ) -> Result<()> {
+        let part = |entry: &Entry, mut part: Bundle| match entry {
+            Entry::Base(link) => self.base(
+                self.follow(link, false)?,
+                part,
+                trail.map(|trail| trail.join(&link.path)),
+            ),
+            Entry::Objects { path, resources } => {
+                part.set.extend(resources.clone());
+                trail.iter().try_for_each(|trail| trail.join(path).record_file(&mut part.set))?;
+                Ok(part)
+            }
+        };
+        // A base that chooses the schema does so for the entries after it.
+        let in_turn = may_choose_schema && !bundle.schema_is_chosen;
+        let ready = if in_turn {
+            Vec::new()
+        } else {
+            in_order(entries.par_iter().map(|entry| part(entry, bundle.for_base())).collect())?
+        };
+        let mut ready = ready.into_iter();
+        let mut starts = Vec::with_capacity(entries.len());
+        for entry in entries {
+            let part = ready.next().map_or_else(
+                || {
+                    bundle.note_unknown_kinds();
+                    part(entry, bundle.for_base())
+                },
+                Ok,
+            )?;
+            starts.push(bundle.set.slots());
+            bundle.absorb(part)?;
+            bundle.set.check_size().map_err(|error| error.or_at(entry.origin()))?;
+        }
+        match bundle.set.find_repeat().filter(|_| !entries.is_empty()) {
+            Some(pair) => {
+                let origins = pair.map(|at| {
+                    starts
+                        .partition_point(|start| *start <= at)
+                        .checked_sub(1)
+                        .map(|entry| entries[entry].origin())
+                });
+                Err(bundle.set.repeat_error(pair, origins))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn follow(&self, link: &Link, wants_component: bool) -> Result<&Vertex> {
+        let vertex = self.graph.get(&link.dir)?;
+        let layer = vertex.layer.as_ref().map_err(|error| error.clone().or_at(link.path.origin))?;
+        let (problem, hint) = match (wants_component, layer.is_component) {
+            (true, false) => {
+                ("is not a Component", "list it under `resources`, or give it `kind: Component`")
+            }
+            (false, true) => ("is a Component", "list it under `components`"),
+            _ => return Ok(vertex),
+        };
+        Err(Diagnostic::error(link.path.origin, format!("`{}` {problem}", link.path.value))
+            .related(layer.origin, "defined here")
+            .hint(hint))
+    }
+
+    /// Plugin configurations are objects that may themselves be kustomized, so they wait until now.
+    fn plugins(&self, layer: &Layer, trail: Option<&Trail>) -> Result<Option<Arc<Plugins>>> {
+        if layer.plugin_entries.iter().all(Vec::is_empty) {
+            return Ok(None);
+        }
+        if let Some(known) = layer.plugins.get().filter(|_| trail.is_none()) {
+            return Ok(Some(known.clone()));
+        }
+        let configurations = |entries: &Vec<Entry>| {
+            let mut bundle = Bundle::default();
+            self.gather(entries, &mut bundle, trail, false).map(|()| bundle.set.into_resources())
+        };
+        let [generators, transformers, validators] =
+            layer.plugin_entries.each_ref().map(configurations);
+        let reader = Reader { context: &self.context, dir: &layer.dir };
+        let plugins =
+            Arc::new(Plugins::configure(reader, &generators?, &transformers?, &validators?)?);
+        Ok(Some(if trail.is_none() {
+            layer.plugins.get_or_init(|| plugins).clone()
+        } else {
+            plugins
+        }))
+    }
+
+    /// A validator may add the label `validated-by`, and change nothing else.
+    fn validate(&self, validator: &Step, bundle: &mut Bundle) -> Result<()> {
+        let before: Vec<Resource> = bundle.set.iter().cloned().collect();
+        validator.apply(bundle, &self.context)?;
+        let is_unchanged = |(old, new): (&Resource, &Resource)| {
+            let mut root = new.root.clone();
+            if new.metadata("labels").is_some_and(|labels| labels.get("validated-by").is_some()) {
+                metadata::edit(&mut root, "labels", validator.origin, |labels| {
+                    drop(labels.remove("validated-by"))
+                });
+            }
+            root == old.root && new.lineage.former == old.lineage.former
+        };
+        if before.len() == bundle.set.iter().count()
+            && before.iter().zip(bundle.set.iter()).all(is_unchanged)
+        {
+            return Ok(());
+        }
+        Err(Diagnostic::error(validator.origin, "a validator must not change objects")
+            .hint("list it under `transformers`"))
+    }
+}

@@ -1,0 +1,298 @@
+//! kustomize's built-in plugins, configured by objects with `apiVersion: builtin`.
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use super::charts::Inflation;
+use super::file::{GeneratorOptions, GeneratorSpec, Pairs, PatchSpec, ReplicaSpec, Texts};
+use super::generator::Generator;
+use super::ksops;
+use super::namespace::{NamespaceRule, Subjects};
+use super::patch::Patch;
+use super::provenance::Author;
+use super::reader::{Checking, Reader};
+use super::replacement::{self, ReplacementSpec};
+use super::step::{Action, Step};
+use super::value_add::ValueAdd;
+use crate::diagnostic::{Diagnostic, Result, Rule, choices};
+use crate::kube::manifest::Resource;
+use crate::kube::transform::image::{ImageRule, ImageRules};
+use crate::kube::transform::{FieldSpec, round_trip};
+use crate::yaml::{At, Entry, Kind, Node, Text};
+
+const GENERATORS: &str =
+    "ConfigMapGenerator SecretGenerator IAMPolicyGenerator HelmChartInflationGenerator";
+const TRANSFORMERS: &str = "AnnotationsTransformer HashTransformer ImageTagTransformer LabelTransformer NamespaceTransformer \
+    PatchJson6902Transformer PatchStrategicMergeTransformer PatchTransformer PrefixSuffixTransformer PrefixTransformer \
+    SuffixTransformer ReplacementTransformer ReplicaCountTransformer ValueAddTransformer";
+
+pub struct Plugins {
+    pub generators: Vec<Producer>,
+    pub transformers: Vec<Step>,
+    pub validators: Vec<Step>,
+}
+
+pub enum Producer {
+    Object(Box<Generator>),
+    Chart(Box<Inflation>),
+}
+
+impl Plugins {
+    pub fn configure(
+        reader: Reader,
+        generators: &[Resource],
+        transformers: &[Resource],
+        validators: &[Resource],
+    ) -> Result<Self> {
+        let steps = |objects: &[Resource]| {
+            objects
+                .iter()
+                .map(|object| Plugin::new(reader, object)?.transformer())
+                .collect::<Result<_>>()
+        };
+        let mut producers = Vec::new();
+        for object in generators {
+            // The stand-in must print what KSOPS decrypts, and so it refuses.
+            if reader.context.options.strict && ksops::configures(object) {
+                let each = ksops::generators(reader, object)?.into_iter();
+                producers.extend(each.map(|generator| Producer::Object(Box::new(generator))));
+            } else {
+                producers.push(Plugin::new(reader, object)?.producer()?);
+            }
+        }
+        Ok(Self {
+            generators: producers,
+            transformers: steps(transformers)?,
+            validators: steps(validators)?,
+        })
+    }
+}
+
+struct Plugin<'a> {
+    reader: Reader<'a>,
+    object: &'a Resource,
+    /// The fields that have not been taken yet.
+    settings: Node,
+}
+
+impl<'a> Plugin<'a> {
+    fn new(reader: Reader<'a>, object: &'a Resource) -> Result<Self> {
+        if object.api_version() != "builtin" {
+            return Err(external(object));
+        }
+        let mut settings = round_trip::to_output(&object.root)?;
+        for field in ["apiVersion", "kind", "metadata"] {
+            settings.remove(field);
+        }
+        Ok(Self { reader, object, settings })
+    }
+
+    fn take<T: DeserializeOwned + Default>(&mut self, field: &str) -> Result<T> {
+        let key = self
+            .settings
+            .entries()
+            .iter()
+            .rfind(|entry| entry.key.text.eq_ignore_ascii_case(field))
+            .map(|entry| entry.key.text.clone());
+        let value = key.and_then(|key| self.settings.remove(&key)).filter(|value| !value.is_null());
+        value.map_or_else(|| Ok(T::default()), |value| self.reader.decode(&value, Checking::Plugin))
+    }
+
+    /// Decodes all that is left.
+    fn rest<T: DeserializeOwned>(&mut self) -> Result<T> {
+        let nothing = Node::empty(Kind::Map, self.settings.origin);
+        self.reader.decode(&std::mem::replace(&mut self.settings, nothing), Checking::Plugin)
+    }
+
+    fn metadata(&self, field: &str) -> At<Text> {
+        let value = self.object.metadata(field).filter(|value| !value.is_null());
+        value.map(|value| At::new(value.text().into(), value.origin)).unwrap_or_default()
+    }
+
+    fn producer(mut self) -> Result<Producer> {
+        if self.object.kind() != "HelmChartInflationGenerator" {
+            return self.generator().map(|generator| Producer::Object(Box::new(generator)));
+        }
+        let (home, _): (Text, Text) = (self.take("chartHome")?, self.take("configHome")?);
+        let chart = Inflation::new(self.reader, self.rest()?, &home, Author::plugin(self.object));
+        Ok(Producer::Chart(Box::new(chart)))
+    }
+
+    fn generator(mut self) -> Result<Generator> {
+        let author = Author::plugin(self.object);
+        match self.object.kind() {
+            kind @ ("ConfigMapGenerator" | "SecretGenerator") => {
+                let mut spec: At<GeneratorSpec> = self.rest()?;
+                for (own, field) in
+                    [(&mut spec.value.name, "name"), (&mut spec.value.namespace, "namespace")]
+                {
+                    if own.is_empty() {
+                        *own = self.metadata(field);
+                    }
+                }
+                let generator = Generator::new(
+                    self.reader,
+                    kind.trim_end_matches("Generator"),
+                    &spec,
+                    &GeneratorOptions::default(),
+                )?;
+                Ok(generator.by(author))
+            }
+            "IAMPolicyGenerator" => {
+                Ok(Generator::of_object(self.rest::<At<IamPolicy>>()?.service_account()?, author))
+            }
+            _ => Err(unknown(self.object, "generator", GENERATORS)),
+        }
+    }
+
+    fn transformer(mut self) -> Result<Step> {
+        let origin = self.object.root.origin;
+        let fields: Option<Vec<FieldSpec>> = self.take("fieldSpecs")?;
+        let action = match self.object.kind() {
+            "AnnotationsTransformer" => Action::Annotations(self.take::<Pairs>("annotations")?),
+            "LabelTransformer" => Action::CommonLabels(self.take("labels")?),
+            "HashTransformer" => Action::Hash,
+            "ImageTagTransformer" => {
+                Action::Images(Box::new(ImageRules::new(vec![self.take::<ImageRule>("imageTag")?])))
+            }
+            "NamespaceTransformer" => Action::Namespace(NamespaceRule {
+                namespace: self.metadata("namespace"),
+                unset_only: self.take("unsetOnly")?,
+                moves_charts: false,
+                subjects: self.take::<Subjects>("setRoleBindingSubjects")?,
+            }),
+            "PatchTransformer" => Action::Patches(Patch::either(self.reader, &self.rest()?)?),
+            "PatchJson6902Transformer" => {
+                let spec = PatchSpec {
+                    path: self.take("path")?,
+                    patch: self.take("jsonOp")?,
+                    target: self.take("target")?,
+                    ..PatchSpec::default()
+                };
+                Action::Patches(vec![Patch::json(self.reader, &At::new(spec, origin))?])
+            }
+            "PatchStrategicMergeTransformer" => {
+                let mut entries: Texts = self.take("paths")?;
+                let inline: At<Text> = self.take("patches")?;
+                entries.push(At::new(inline.value, inline.origin.or(origin)));
+                Action::Patches(Patch::merges(self.reader, &entries)?)
+            }
+            "PrefixSuffixTransformer" | "PrefixTransformer" | "SuffixTransformer"
+                if fields.is_none() =>
+            {
+                return Err(Diagnostic::error(origin, "this transformer needs `fieldSpecs`")
+                    .hint("add `fieldSpecs: [{path: metadata/name}]`"));
+            }
+            "PrefixSuffixTransformer" => Action::Affixes {
+                prefix: Some(self.take("prefix")?),
+                suffix: Some(self.take("suffix")?),
+            },
+            "PrefixTransformer" => {
+                Action::Affixes { prefix: Some(self.take("prefix")?), suffix: None }
+            }
+            "SuffixTransformer" => {
+                Action::Affixes { prefix: None, suffix: Some(self.take("suffix")?) }
+            }
+            "ReplacementTransformer" => Action::Replacements(replacement::load(
+                self.reader,
+                &self.take::<Vec<At<ReplacementSpec>>>("replacements")?,
+            )?),
+            "ReplicaCountTransformer" => Action::Replicas(self.take::<ReplicaSpec>("replica")?),
+            "ValueAddTransformer" => Action::ValueAdd(ValueAdd::new(self.reader, self.rest()?)?),
+            _ => return Err(unknown(self.object, "transformer", TRANSFORMERS)),
+        };
+        for Entry { key, .. } in self.settings.entries() {
+            let ignored = Diagnostic::warning(
+                Rule::UNKNOWN_FIELD,
+                key.origin,
+                format!("{} has no field `{}`, and ignores it", self.object.kind(), key.text),
+            );
+            self.reader.context.warn(ignored.hint("correct it or remove it"));
+        }
+        Ok(Step {
+            action,
+            fields: Some(fields.unwrap_or_default()),
+            origin,
+            author: Author::plugin(self.object),
+        })
+    }
+}
+
+fn external(object: &Resource) -> Diagnostic {
+    if ksops::configures(object) {
+        return Diagnostic::error(object.root.origin, "KSOPS decrypts, and drench never does here")
+            .hint("in a project, a KSOPS generator gives its files still encrypted");
+    }
+    let function = ["config.kubernetes.io/function", "config.k8s.io/function"]
+        .iter()
+        .find_map(|key| object.annotation(key));
+    let sort = match function {
+        Some(function) if function.text().contains("container") => "a container",
+        _ => "an exec",
+    };
+    Diagnostic::error(object.root.origin, format!("`{}` is {sort} plugin, and drench runs no other program", object.kind()))
+        .hint("use a plugin with `apiVersion: builtin`, or save this one's output and list it under `resources`")
+}
+
+fn unknown(object: &Resource, role: &str, known: &str) -> Diagnostic {
+    let hint = choices(object.kind(), known.split_whitespace());
+    let origin = object.root.get("kind").unwrap_or(&object.root).origin;
+    Diagnostic::error(origin, format!("`{}` is not a built-in {role}", object.kind())).hint(hint)
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct IamPolicy {
+    cloud: At<Text>,
+    kubernetes_service: KubernetesAccount,
+    service_account: CloudAccount,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct KubernetesAccount {
+    name: At<Text>,
+    namespace: At<Text>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct CloudAccount {
+    name: At<Text>,
+    project_id: Text,
+}
+
+impl At<IamPolicy> {
+    fn service_account(&self) -> Result<Resource> {
+        if *self.cloud != "gke" {
+            return Err(Diagnostic::error(
+                self.cloud.origin.or(self.origin),
+                "this cloud is not supported",
+            )
+            .hint("use `cloud: gke`"));
+        }
+        let (CloudAccount { name, project_id }, account) =
+            (&self.service_account, &self.kubernetes_service);
+        let map = |entries: Vec<Entry>| Node::map(entries.into_iter().collect(), self.origin);
+        let address = Node::string(
+            format!("{}@{project_id}.iam.gserviceaccount.com", name.value),
+            name.origin,
+        );
+        let mut metadata = vec![Entry::new(
+            "annotations",
+            map(vec![Entry::new("iam.gke.io/gcp-service-account", address)]),
+        )];
+        for (key, value) in [("name", &account.name), ("namespace", &account.namespace)] {
+            metadata.extend(
+                (!value.is_empty())
+                    .then(|| Entry::new(key, Node::string(value.value.clone(), value.origin))),
+            );
+        }
+        let text = |key, value| Entry::new(key, Node::string(value, self.origin));
+        Ok(Resource::new(map(vec![
+            text("apiVersion", "v1"),
+            text("kind", "ServiceAccount"),
+            Entry::new("metadata", map(metadata)),
+        ])))
+    }
+}

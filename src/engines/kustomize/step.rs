@@ -1,0 +1,322 @@
+//! The transformers of a kustomization, in the order in which they run.
+
+use super::build::Bundle;
+use super::config::{self, Config};
+use super::file::{Kustomization, LabelSpec, Pairs, ReplicaSpec};
+use super::images;
+use super::namespace::NamespaceRule;
+use super::patch::Patch;
+
+use super::provenance::Author;
+use super::reader::{Context, Reader};
+use super::replacement::{self, Replacement};
+use super::set::{Clues, Id, ResourceSet, remember_identity};
+use super::value_add::ValueAdd;
+use crate::diagnostic::{Diagnostic, Origin, Result, closest};
+
+use crate::kube::manifest::{Gvk, Resource};
+use crate::kube::transform::image::ImageRules;
+use crate::kube::transform::{FieldSpec, write};
+use crate::yaml::{At, Kind, Node, Tag, Text};
+
+pub struct Step {
+    pub action: Action,
+    /// A plugin names its own fields; a kustomization's field takes them from the configuration.
+    pub fields: Option<Vec<FieldSpec>>,
+    pub origin: Origin,
+    pub author: Author,
+}
+
+pub enum Action {
+    Patches(Vec<Patch>),
+    Namespace(NamespaceRule),
+    Affixes { prefix: Option<At<Text>>, suffix: Option<At<Text>> },
+    Labels(LabelSpec),
+    CommonLabels(Pairs),
+    Annotations(Pairs),
+    Replicas(ReplicaSpec),
+    Images(Box<ImageRules>),
+    Replacements(Vec<Replacement>),
+    ValueAdd(ValueAdd),
+    Hash,
+}
+
+pub fn from_kustomization(reader: Reader, mut file: Kustomization) -> Result<Vec<Step>> {
+    let mut steps = Vec::new();
+    let mut add = |plugin, origin, action| steps.push(Step::of_field(plugin, origin, action));
+
+    if let Some(first) = file.patches_strategic_merge.first() {
+        add(
+            "PatchStrategicMergeTransformer",
+            first.origin,
+            Action::Patches(Patch::merges(reader, &file.patches_strategic_merge)?),
+        );
+    }
+    for spec in &file.patches {
+        add("PatchTransformer", spec.origin, Action::Patches(Patch::either(reader, spec)?));
+    }
+    steps.extend(renaming(file.namespace, file.name_prefix, file.name_suffix));
+    let mut add = |plugin, origin, action| steps.push(Step::of_field(plugin, origin, action));
+    if !file.labels.is_empty() || !file.common_labels.is_empty() {
+        file.labels
+            .into_iter()
+            .for_each(|spec| add("LabelTransformer", spec.origin, Action::Labels(spec.value)));
+        add(
+            "LabelTransformer",
+            file.common_labels.origin,
+            Action::CommonLabels(file.common_labels.value),
+        );
+    }
+    if !file.common_annotations.is_empty() {
+        add(
+            "AnnotationsTransformer",
+            file.common_annotations.origin,
+            Action::Annotations(file.common_annotations.value),
+        );
+    }
+    for spec in &file.patches_json6902 {
+        add(
+            "PatchJson6902Transformer",
+            spec.origin,
+            Action::Patches(vec![Patch::json(reader, spec)?]),
+        );
+    }
+    file.replicas
+        .into_iter()
+        .for_each(|spec| add("ReplicaCountTransformer", spec.name.origin, Action::Replicas(spec)));
+    file.images.append(&mut file.image_tags);
+    if let Some(origin) = file.images.first().map(|rule| rule.name.origin) {
+        add("ImageTagTransformer", origin, Action::Images(Box::new(ImageRules::new(file.images))));
+    }
+    if let Some(first) = file.replacements.first() {
+        add(
+            "ReplacementTransformer",
+            first.origin,
+            Action::Replacements(replacement::load(reader, &file.replacements)?),
+        );
+    }
+    Ok(steps)
+}
+
+/// The steps for those of the three that are not empty.
+pub fn renaming(namespace: At<Text>, prefix: At<Text>, suffix: At<Text>) -> Vec<Step> {
+    let step = |plugin, text: At<Text>, action: fn(At<Text>) -> Action| {
+        (!text.is_empty()).then(|| Step::of_field(plugin, text.origin, action(text)))
+    };
+    let steps = [
+        step("NamespaceTransformer", namespace, |text| Action::Namespace(NamespaceRule::new(text))),
+        step("PrefixTransformer", prefix, |text| Action::Affixes {
+            prefix: Some(text),
+            suffix: None,
+        }),
+        step("SuffixTransformer", suffix, |text| Action::Affixes {
+            prefix: None,
+            suffix: Some(text),
+        }),
+    ];
+    steps.into_iter().flatten().collect()
+}
+
+impl Action {
+    fn describe(&self) -> &'static str {
+        match self {
+            Self::Patches(_) => "a patch",
+            Self::Namespace(_) => "a namespace",
+            Self::Affixes { .. } => "a prefix or suffix",
+            Self::Labels(_) | Self::CommonLabels(_) | Self::Annotations(_) => "common metadata",
+            Self::Replicas(_) => "`replicas`",
+            Self::Images(_) => "an image rule",
+            Self::Replacements(_) => "a replacement",
+            Self::ValueAdd(_) | Self::Hash => "a transformer",
+        }
+    }
+}
+
+impl Step {
+    pub fn of_field(plugin: &'static str, origin: Origin, action: Action) -> Self {
+        Self { action, fields: None, origin, author: Author::Field(plugin) }
+    }
+
+    /// How many of kustomize's transformers this stands for.
+    pub fn runs(&self) -> usize {
+        if let Action::Images(rules) = &self.action { rules.count() } else { 1 }
+    }
+
+    pub fn apply(&self, bundle: &mut Bundle, context: &Context) -> Result<()> {
+        self.run(bundle, context).map_err(|error| {
+            error.or_at(self.origin).related_unless_in_file(self.origin, "while applying this")
+        })
+    }
+
+    fn run(&self, bundle: &mut Bundle, context: &Context) -> Result<()> {
+        let config: &Config = bundle.config.as_ref().unwrap_or(Config::builtin());
+        let fields = |configured| self.fields.as_ref().unwrap_or(configured);
+        let set = &mut bundle.set;
+        set.begin(self.action.describe(), self.origin);
+        match &self.action {
+            Action::Patches(patches) => patches.iter().try_for_each(|patch| {
+                bundle.used_builtin_schema |= patch.is_merge();
+                patch.apply(set, self.origin)
+            }),
+            Action::Namespace(rule) => rule.apply(set, fields(&config.namespace)),
+            Action::Affixes { prefix, suffix } => {
+                prefix.iter().try_for_each(|prefix| {
+                    add_affix(set, prefix, true, fields(&config.name_prefix))
+                })?;
+                suffix.iter().try_for_each(|suffix| {
+                    add_affix(set, suffix, false, fields(&config.name_suffix))
+                })
+            }
+            Action::Labels(spec) => {
+                let own_labels = [FieldSpec::new(Gvk::default(), "metadata/labels", true)];
+                let mut specs: Vec<&FieldSpec> = spec.fields.iter().collect();
+                config::extend(&mut specs, &config.labels)?;
+                if spec.include_selectors {
+                    config::extend(&mut specs, &config.common_labels)?;
+                } else {
+                    config::extend(
+                        &mut specs,
+                        config.template_labels.iter().filter(|_| spec.include_templates),
+                    )?;
+                    config::extend(&mut specs, &own_labels)?;
+                }
+                add_pairs(set, &spec.pairs, specs)
+            }
+            Action::CommonLabels(pairs) => {
+                add_pairs(set, pairs, fields(&config.common_labels).iter().collect())
+            }
+            Action::Annotations(pairs) => {
+                add_pairs(set, pairs, fields(&config.common_annotations).iter().collect())
+            }
+            Action::Replicas(spec) => scale(set, spec, fields(&config.replicas)),
+            Action::Images(rules) => {
+                let specs = fields(&config.images);
+                let changes = images::set(set, rules, specs)?;
+                let note = |(name, changed): (&At<Text>, _)| {
+                    set.watch.note(name.origin, ("image rule", Some(name)), changed, || {
+                        images::near(set, name, specs)
+                    })
+                };
+                rules.names().zip(changes).for_each(note);
+                Ok(())
+            }
+            Action::Replacements(replacements) => {
+                replacements.iter().try_for_each(|replacement| replacement.apply(set, context))
+            }
+            Action::ValueAdd(value_add) => value_add.apply(set),
+            Action::Hash => super::hash::add_suffixes(set),
+        }
+    }
+}
+
+fn add_affix(
+    set: &mut ResourceSet,
+    affix: &At<Text>,
+    is_prefix: bool,
+    specs: &[FieldSpec],
+) -> Result<()> {
+    set.edit_all(|resource, schema| {
+        let kind = Text::from(resource.original_kind());
+        // The names of these mean something to Kubernetes.
+        if matches!(
+            (resource.group(), kind.as_str()),
+            (_, "CustomResourceDefinition" | "Namespace")
+                | ("apiregistration.k8s.io", "APIService")
+        ) {
+            return Ok(());
+        }
+        for spec in specs {
+            if !spec.gvk.selects(resource.api_version(), &kind) {
+                continue;
+            }
+            if spec.path == "metadata/name" && !affix.is_empty() {
+                remember_identity(resource, schema);
+                let lineage = &mut resource.lineage;
+                if is_prefix { &mut lineage.prefixes } else { &mut lineage.suffixes }
+                    .push(affix.value.clone());
+            }
+            spec.visit(&mut resource.root, Some((Kind::Scalar, affix.origin)), &mut |slot| {
+                let parts = if is_prefix {
+                    [affix.as_str(), slot.text()]
+                } else {
+                    [slot.text(), affix.as_str()]
+                };
+                let by = if affix.is_empty() { slot.origin } else { affix.origin };
+                write::overwrite_scalar(slot, parts.concat(), Tag::Open, by)
+            })?;
+        }
+        Ok(())
+    })
+}
+
+fn add_pairs(set: &mut ResourceSet, pairs: &Pairs, specs: Vec<&FieldSpec>) -> Result<()> {
+    if pairs.is_empty() {
+        return Ok(());
+    }
+    set.edit_all(|resource, _| {
+        let Resource { root, lineage, .. } = resource;
+        let (api_version, kind) = (root.text_of("apiVersion"), root.text_of("kind"));
+        let specs: Vec<_> =
+            specs.iter().filter(|spec| spec.gvk.selects(api_version, kind)).collect();
+        // One spec reaches several maps only through a list.
+        let may_repeat =
+            specs.len() > 1 || specs.iter().any(|spec| !spec.path.starts_with("metadata/"));
+        for (key, value) in pairs {
+            let mut node = Node::string(value.value.clone(), value.origin);
+            if let Some(scalar) =
+                node.as_scalar_mut().filter(|_| may_repeat && lineage.twins < u16::MAX)
+            {
+                lineage.twins += 1;
+                scalar.twin = lineage.twins;
+            }
+            for spec in &specs {
+                spec.visit_any_type(root, Some((Kind::Map, value.origin)), &mut |map| {
+                    // What kustomize adds to a null is lost, unless it reads it as annotations.
+                    if map.is_null() && spec.path == "metadata/annotations" {
+                        *map = Node::empty(Kind::Map, value.origin);
+                    }
+                    write::set_entry(map, key, node.clone())
+                })?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn scale(
+    set: &mut ResourceSet,
+    ReplicaSpec { name, count }: &ReplicaSpec,
+    specs: &[FieldSpec],
+) -> Result<()> {
+    let by = count.origin.or(name.origin);
+    let mut found = false;
+    for spec in specs {
+        let is_it = |id: Id| id.name == name.value && spec.gvk.selects(id.api_version, id.kind);
+        let clues = Clues { name: Some(name), ..Clues::default() };
+        for at in
+            set.find(clues, |resource, schema| Ok(Id::history(resource, schema).any(is_it)))?
+        {
+            found = true;
+            let write = &mut |slot: &mut Node| {
+                write::overwrite_scalar(slot, count.to_string(), Tag::Int, by)
+            };
+            set.edit(at, |resource, _| {
+                spec.visit(&mut resource.root, Some((Kind::Scalar, by)), write)
+            })?;
+        }
+    }
+    if found {
+        return Ok(());
+    }
+    let scalable = set.iter().filter(|resource| {
+        specs.iter().any(|spec| spec.gvk.selects(resource.api_version(), resource.kind()))
+    });
+    let names = scalable.flat_map(|resource| Id::history(resource, &set.schema).map(|id| id.name));
+    let hint = match closest(name, names) {
+        Some(near) => format!("did you mean `{near}`?"),
+        None => "name a Deployment, StatefulSet, ReplicaSet or ReplicationController, or add \
+                 the kind under `configurations`"
+            .into(),
+    };
+    Err(Diagnostic::error(name.origin, format!("there is no `{}` to scale", name.value)).hint(hint))
+}

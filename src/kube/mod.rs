@@ -1,0 +1,10 @@
+//! Kubernetes objects: their identities, their schemas, and edits and rules over them.
+
+pub mod cel;
+mod duration;
+pub mod manifest;
+pub mod re2;
+pub mod schema;
+pub mod transform;
+
+pub use duration::Duration;

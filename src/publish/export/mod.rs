@@ -1,0 +1,163 @@
+//! `drench export`: the objects that make Flux or Argo CD deliver a rendered tree.
+
+mod argocd;
+mod flux;
+mod handover;
+mod losses;
+mod object;
+mod patches;
+mod source;
+mod unit;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use argocd::{FINALIZER, IN_CLUSTER, SKIP_MARKER};
+pub use source::{Source, SourceSpec};
+
+use crate::diagnostic::{Diagnostic, Result, Rule, counted, listing};
+use crate::kube::manifest::Resource;
+use crate::render::{Progress, Project, Purpose, Selection};
+use crate::store::tree::Environment;
+use crate::yaml::{Node, Text};
+use losses::Losses;
+use unit::Unit;
+
+const NAMES_SHOWN: usize = 6;
+
+pub enum Controller {
+    Flux,
+    /// With the plugin that decrypts SOPS objects.
+    ArgoCd(Option<String>),
+}
+
+pub struct Request {
+    pub controller: Controller,
+    pub source: Source,
+    /// Give the first step of a cut-over, which can delete nothing.
+    pub handover: bool,
+}
+
+pub struct Export {
+    pub objects: Vec<Node>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// An object that delivers some of an environment.
+struct Deliverer<'a> {
+    object: Node,
+    units: Vec<&'a Unit<'a>>,
+    /// Equal for two objects that deliver to the same cluster.
+    cluster: String,
+}
+
+pub fn export(
+    project: &Project,
+    selection: &Selection,
+    request: &Request,
+    progress: &dyn Progress,
+) -> Result<Export, Vec<Diagnostic>> {
+    // What a manifest waits for depends on which of the others have objects.
+    let whole = Selection { environments: selection.environments.clone(), ..Selection::default() };
+    let chosen: Option<FxHashSet<Text>> = match selection.has_all_manifests() {
+        true => None,
+        false => {
+            let listed = project.list_with_parts(selection, progress)?;
+            Some(listed.into_iter().map(|one| one.name).collect())
+        }
+    };
+    let (environments, diagnostics) = project.render_for(Purpose::Review, &whole, progress);
+    if diagnostics.iter().any(Diagnostic::is_error) {
+        return Err(diagnostics);
+    }
+    let assemble = || {
+        request.source.check_count(environments.len())?;
+        environments.iter().try_for_each(refuse_placeholders)?;
+        let deliveries = project.deliveries(&whole)?;
+        let units: Vec<Vec<Unit>> = (environments.iter())
+            .map(|one| Unit::all(one, &deliveries[&one.index.environment], chosen.as_ref()))
+            .collect();
+        let (mut objects, mut deliverers, mut losses) = (Vec::new(), Vec::new(), Losses::default());
+        for (environment, units) in environments.iter().zip(&units) {
+            losses.note_common(&environment.index, units, request);
+            let (source, own) = match &request.controller {
+                Controller::Flux => {
+                    let shared = &deliveries[&environment.index.environment].shared;
+                    flux::objects(&environment.index, shared, units, request, &mut losses)?
+                }
+                Controller::ArgoCd(plugin) => {
+                    (None, argocd::applications(units, request, plugin.as_deref(), &mut losses)?)
+                }
+            };
+            if request.handover {
+                objects.extend(handover::retired(environment, units, &own)?);
+            }
+            objects.extend(source.into_iter().chain(own.iter().map(|one| one.object.clone())));
+            deliverers.extend(own);
+        }
+        if objects.is_empty() {
+            let message = "no selected manifest has objects, so there is nothing to deliver";
+            return Err(Diagnostic::error(Default::default(), message)
+                .hint("select others; `drench graph` lists them"));
+        }
+        refuse_namesakes(&objects)?;
+        let warnings = losses.into_warnings().chain(rivalry(&deliverers)).collect();
+        Ok(Export { objects, warnings })
+    };
+    assemble().map_err(|error| vec![error])
+}
+
+fn refuse_placeholders(environment: &Environment) -> Result<()> {
+    let unfit: Vec<_> =
+        environment.files.iter().filter(|file| !file.entry.placeholders.is_empty()).collect();
+    let Some(first) = unfit.first() else { return Ok(()) };
+    let message = format!(
+        "the tree of `{}` is for review only: it has placeholders in {}",
+        environment.index.environment,
+        counted(unfit.len(), "object")
+    );
+    let variables = listing(&first.entry.placeholders, NAMES_SHOWN);
+    Err(Diagnostic::error(first.origin, message)
+        .note(format!("{} stands in for {variables}", first.entry.describe()))
+        .hint("give those variables plain values, or keep that part as it is with `flux.keep`"))
+}
+
+fn refuse_namesakes(objects: &[Node]) -> Result<()> {
+    let mut seen = FxHashMap::default();
+    for object in objects.iter().cloned().map(Resource::new) {
+        if let Some(first) = seen.insert(object.describe(), object.name_origin()) {
+            let message = format!("{} would be printed twice", object.describe());
+            return Err(Diagnostic::error(object.name_origin(), message)
+                .related(first, "the other one")
+                .hint(
+                    "export one environment with `-e`, or give each its own `metadata.name` \
+                     under `delivery`",
+                ));
+        }
+    }
+    Ok(())
+}
+
+/// Two environments in one cluster would overwrite, and might prune, an object that both have.
+fn rivalry(deliverers: &[Deliverer]) -> Option<Diagnostic> {
+    let mut holders = FxHashMap::default();
+    for (cluster, unit) in
+        deliverers.iter().flat_map(|one| one.units.iter().map(|unit| (&one.cluster, unit)))
+    {
+        for file in &unit.files {
+            let own = &unit.index.environment;
+            if let Some(first) = holders.insert((cluster, file.entry.identity()), own) {
+                let message = format!(
+                    "`{first}` and `{own}` both hold {}, and would be delivered to one cluster",
+                    file.entry.describe()
+                );
+                return Some(
+                    Diagnostic::warning(Rule::EXPORT_RIVALS, Default::default(), message).hint(
+                        "export each cluster's environment with `-e`, or give each its own \
+                     `apply.kubeConfig` or `destination`",
+                    ),
+                );
+            }
+        }
+    }
+    None
+}

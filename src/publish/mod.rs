@@ -1,0 +1,3 @@
+//! The commands that hand a rendered tree to whatever delivers it.
+
+pub mod export;

@@ -1,0 +1,134 @@
+//! `delivery`: what `export` merges into the objects that it prints.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::file::decode;
+use super::findings::Findings;
+use super::stage::Stage;
+use super::{Project, Selection, vars};
+use crate::diagnostic::{Diagnostic, Result};
+use crate::engines::template::Scope;
+use crate::kube::schema::controllers::{self, Extent};
+use crate::yaml::{Kept, Node, Text};
+
+/// What `drench export` merges into the objects that it prints. A null removes a field.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct DeliverySpec {
+    /// For Flux's Kustomizations, and their source.
+    #[schemars(with = "Option<FluxParts>")]
+    flux: Option<Kept<FluxParts>>,
+    /// For Argo CD's Applications.
+    #[schemars(with = "Option<Parts>")]
+    argocd: Option<Kept<Parts>>,
+}
+
+/// Fields of an object.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Parts {
+    /// Merged into its `metadata`.
+    #[serde(rename = "metadata")]
+    #[schemars(with = "Option<BTreeMap<String, Node>>")]
+    _metadata: Option<Node>,
+    /// Merged into its `spec`.
+    #[serde(rename = "spec")]
+    #[schemars(with = "Option<BTreeMap<String, Node>>")]
+    _spec: Option<Node>,
+}
+
+/// Fields of a Kustomization, and of its source.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct FluxParts {
+    /// Merged into its `metadata`.
+    #[serde(rename = "metadata")]
+    #[schemars(with = "Option<BTreeMap<String, Node>>")]
+    _metadata: Option<Node>,
+    /// Merged into its `spec`.
+    #[serde(rename = "spec")]
+    #[schemars(with = "Option<BTreeMap<String, Node>>")]
+    _spec: Option<Node>,
+    /// For the OCIRepository, GitRepository or Bucket. Not on a manifest.
+    #[schemars(with = "Option<Parts>")]
+    source: Option<Kept<Parts>>,
+}
+
+/// Maps with `metadata` and `spec`, in which nulls still stand.
+#[derive(Clone)]
+pub struct Delivery {
+    pub flux: Node,
+    pub flux_source: Node,
+    pub argocd: Node,
+}
+
+/// Those of one environment.
+pub struct Deliveries {
+    pub shared: Delivery,
+    /// Only for the manifests that have their own.
+    manifests: FxHashMap<Text, Delivery>,
+}
+
+impl Deliveries {
+    /// `manifest` is one that the project declares.
+    pub fn of(&self, manifest: &str) -> &Delivery {
+        self.manifests.get(manifest).unwrap_or(&self.shared)
+    }
+}
+
+impl Delivery {
+    fn add(&mut self, block: &Node, scope: &Scope, is_of_manifest: bool) -> Result<()> {
+        let block = scope.expand(block)?.unwrap_or_else(|| block.clone());
+        block.refuse_repeats()?;
+        let DeliverySpec { flux, argocd } = decode(&block)?;
+        if let Some(Kept { value, mut node }) = flux {
+            if let Some(source) = value.source {
+                if is_of_manifest {
+                    let message = "a manifest takes no `delivery.flux.source`";
+                    return Err(Diagnostic::error(source.node.origin, message).hint(
+                        "move it to `spec` or an environment: its manifests share a source",
+                    ));
+                }
+                self.flux_source = vars::merge(&self.flux_source, &source.node);
+            }
+            node.remove("source");
+            controllers::check("Kustomization", &node, Extent::Part)?;
+            self.flux = vars::merge(&self.flux, &node);
+        }
+        if let Some(Kept { node, .. }) = argocd {
+            controllers::check("Application", &node, Extent::Part)?;
+            self.argocd = vars::merge(&self.argocd, &node);
+        }
+        Ok(())
+    }
+}
+
+impl Project<'_> {
+    /// By the name of each selected environment. A render reports what is wrong with the others.
+    pub fn deliveries(&self, selection: &Selection) -> Result<FxHashMap<Text, Deliveries>> {
+        let of = |stage: &Stage| Ok((stage.environment.name.value.clone(), self.delivery(stage)?));
+        self.stages(selection, &mut Findings::default())?.iter().map(of).collect()
+    }
+
+    pub(super) fn delivery(&self, stage: &Stage) -> Result<Deliveries> {
+        let [flux, flux_source, argocd] = std::array::from_fn(|_| vars::none());
+        let mut shared = Delivery { flux, flux_source, argocd };
+        let inherited = stage.environment.lineage.iter().flat_map(|one| &one.spec.delivery);
+        for block in self.delivery.iter().chain(inherited) {
+            shared.add(block, &stage.scope, false)?;
+        }
+        let mut manifests = FxHashMap::default();
+        for (manifest, scope) in self.manifests.iter().zip(&stage.manifests) {
+            let Ok(Some(scope)) = scope else { continue };
+            for block in manifest.levels.iter().flat_map(|level| &level.spec.delivery) {
+                let own = manifests.entry(manifest.name.value.clone());
+                own.or_insert_with(|| shared.clone()).add(block, scope, true)?;
+            }
+        }
+        Ok(Deliveries { shared, manifests })
+    }
+}
