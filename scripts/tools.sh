@@ -19,6 +19,8 @@ kube-controller-manager  kubernetes-server=1.34.3  --version
 kubectl     kubernetes-client=1.34.3  version --client
 jq          jq=1.8.2
 flux        flux=2.8.8       --version
+argocd      argocd-cli=3.4.3  version --client --short
+redis-server  redis-server=8.8.0  --version
 actionlint  actionlint=1.7.12
 oras        oras=1.2.3       version
 crane       crane=0.21.6
@@ -28,6 +30,8 @@ gpg         apt:gnupg
 docker-registry  apt:docker-registry
 openssl     apt:openssl
 script      apt:bsdutils
+unshare     apt:util-linux
+ip          apt:iproute2
 '
 
 TOOLS_DIR=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)/target/tools
