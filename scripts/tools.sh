@@ -26,6 +26,7 @@ oras        oras=1.2.3       version
 crane       crane=0.21.6
 cosign      cosign=3.0.4
 chromium    apt:chromium
+git         apt:git
 gpg         apt:gnupg
 docker-registry  apt:docker-registry
 openssl     apt:openssl
@@ -76,12 +77,12 @@ install_with_apt() {
 }
 
 # ensure_tools [PROGRAM...]: put these programs, or all of the table, on PATH,
-# installing what is missing. Exports DRENCH_REAL_TOOLS, the available programs,
-# and sets MISSING_TOOLS to the others; both are comma-separated.
+# installing what is missing. Sets READY_TOOLS to the available programs, and
+# MISSING_TOOLS to the others; both are comma-separated.
 ensure_tools() {
   local programs program package prefix
   programs=${*:-$(awk 'NF { print $1 }' <<<"$TOOL_TABLE")}
-  export DRENCH_REAL_TOOLS=''
+  READY_TOOLS=''
   MISSING_TOOLS=''
   for program in $programs; do
     if ! tool_is_ready "$program"; then
@@ -102,7 +103,7 @@ ensure_tools() {
       fi
     fi
     if tool_is_ready "$program"; then
-      DRENCH_REAL_TOOLS+=${DRENCH_REAL_TOOLS:+,}$program
+      READY_TOOLS+=${READY_TOOLS:+,}$program
     else
       MISSING_TOOLS+=${MISSING_TOOLS:+,}$program
     fi

@@ -2,7 +2,7 @@
 
 use drench::Manifest;
 
-use crate::harness::{Case, Goldens, Run, Sandbox, has_real_tools};
+use crate::harness::{Case, Goldens, Run, Sandbox};
 
 fn adopted(case: &str) -> Sandbox {
     let sandbox = Case::named("init-argocd", case).sandbox();
@@ -28,10 +28,8 @@ fn every_case_gives_its_golden_transcript() {
 
 /// The flags are those that Argo CD's repo server passes.
 #[test]
+#[ignore = "needs helm"]
 fn a_helm_source_renders_as_helm_does_for_argo_cd() {
-    if !has_real_tools(&["helm"]) {
-        return;
-    }
     let sandbox = adopted("helm");
     sandbox.write("inline.yaml", "alert: \"{{ $labels.pod }} is down\"\nlit: yes\n");
     let flags = r"template charts/web --name-template storefront --namespace shop --set ports[1].number=8443 --set 'notes.a\.b=web in shop\, for $5' --set gone=null --set-string tag=110 --set-file motd=charts/web/motd.txt -f charts/web/own.yaml -f values/b.yaml -f values/a.yaml -f inline.yaml";
@@ -41,10 +39,8 @@ fn a_helm_source_renders_as_helm_does_for_argo_cd() {
 
 /// The edits are those that Argo CD's repo server makes.
 #[test]
+#[ignore = "needs kustomize"]
 fn a_kustomize_source_renders_as_kustomize_does_for_argo_cd() {
-    if !has_real_tools(&["kustomize"]) {
-        return;
-    }
     let sandbox = adopted("kustomize");
     let ours = objects(sandbox.run("build -m web"));
     let kustomize = |arguments: &str| {

@@ -88,11 +88,9 @@ fn built_in_apis_follow_the_version_and_what_the_project_lists() {
 }
 
 #[test]
+#[ignore = "needs cluster, helm"]
 fn the_built_in_apis_are_those_that_a_real_server_gives_helm() {
-    let Some(cluster) = Cluster::shared() else { return };
-    if !crate::harness::has_real_tools(&["helm"]) {
-        return;
-    }
+    let cluster = Cluster::shared();
     let sandbox = Sandbox::new();
     let listing = "{{- range .Capabilities.APIVersions }}\n    app sees {{ . }}\n{{- end }}\n";
     chart(&sandbox, "app", &(probe(&[]) + listing));

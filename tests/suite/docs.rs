@@ -6,7 +6,7 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::harness::{Case, Cluster, Run, Sandbox, has_git, has_real_tools, repository};
+use crate::harness::{Case, Cluster, Run, Sandbox, repository};
 
 fn page(name: &str) -> String {
     fs::read_to_string(repository(name)).unwrap()
@@ -93,9 +93,6 @@ fn the_readmes_first_command_renders_a_project_of_the_checkout() {
 
 #[test]
 fn the_guide_to_reviewing_is_its_own_golden_transcript() {
-    if !has_git() {
-        return;
-    }
     // The transcript shows a commit's hash, so its date is fixed.
     let branch = "export GIT_AUTHOR_DATE='1700000000 +0000' GIT_COMMITTER_DATE='1700000000 +0000'
         commit() { git add .; git -c user.name=a -c user.email=a@example.com commit -m a; }
@@ -124,8 +121,9 @@ fn the_guide_to_rolling_back_is_its_own_golden_transcript() {
 
 /// The cluster is not the shared one, where a plan may warn of what other tests have broken.
 #[test]
+#[ignore = "needs cluster, helm"]
 fn the_guide_to_leaving_helm_is_its_own_golden_transcript() {
-    let Some(cluster) = has_real_tools(&["helm"]).then(Cluster::private).flatten() else { return };
+    let cluster = Cluster::private();
     let shell =
         Shell { sandbox: Case::named("docs", "from-helm").sandbox(), cluster: Some(cluster) };
     shell

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use drench::{Manifest, Project};
 
-use crate::harness::{Case, Goldens, Run, Sandbox, has_real_tools};
+use crate::harness::{Case, Goldens, Run, Sandbox};
 
 #[test]
 fn every_case_gives_its_golden_transcript() {
@@ -121,10 +121,8 @@ fn an_archive_is_extracted_into_an_artifact() {
 /// Flux's steps, done with the real programs: the fields merged into the file, then the chart, then
 /// the post-renderers.
 #[test]
+#[ignore = "needs kustomize, helm"]
 fn the_real_kustomize_and_helm_give_the_same_objects() {
-    if !has_real_tools(&["kustomize", "helm"]) {
-        return;
-    }
     let labelled = |group: &str, namespace: &str, name: &str| {
         let prefix = format!("{group}.toolkit.fluxcd.io");
         format!("labels: [{{pairs: {{{prefix}/name: {name}, {prefix}/namespace: {namespace}}}}}]\n")

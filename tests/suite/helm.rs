@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use crate::harness::{Case, Goldens, Run, Sandbox, has_real_tools};
+use crate::harness::{Case, Goldens, Run, Sandbox};
 
 fn cases(failing: bool) -> Vec<Case> {
     let all = Case::all("helm").into_iter();
@@ -147,6 +147,7 @@ fn the_stand_in_uses_real_randomness() {
 }
 
 #[test]
+#[ignore = "needs helm"]
 fn an_output_directory_is_that_of_the_real_helm_however_often_it_is_written() {
     let sandbox = Case::named("helm", "flag-output-dir").sandbox();
     let arguments = "template chart --include-crds --output-dir";
@@ -154,8 +155,6 @@ fn an_output_directory_is_that_of_the_real_helm_however_often_it_is_written() {
     let first = sandbox.snapshot("ours");
     sandbox.run(&format!("helm {arguments} ours")).exits(0);
     assert_eq!(sandbox.snapshot("ours"), first);
-    if has_real_tools(&["helm"]) {
-        Run::of(&mut sandbox.program("helm", &format!("{arguments} theirs"))).exits(0);
-        assert_eq!(first, sandbox.snapshot("theirs"));
-    }
+    Run::of(&mut sandbox.program("helm", &format!("{arguments} theirs"))).exits(0);
+    assert_eq!(first, sandbox.snapshot("theirs"));
 }

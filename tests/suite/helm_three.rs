@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use drench::Manifest;
 
-use crate::harness::{Case, Run, Sandbox, has_real_tools};
+use crate::harness::{Case, Run, Sandbox};
 
 fn objects(run: &Run) -> Option<BTreeSet<String>> {
     let manifest: Manifest = Some(&run.stdout).filter(|_| run.code == 0)?.parse().unwrap();
@@ -22,22 +22,15 @@ fn build(sandbox: &Sandbox, version: &str) -> Run {
 }
 
 #[test]
+#[ignore = "needs helm3, helm"]
 fn each_case_differs_between_the_versions_as_the_real_programs_do() {
-    let compares = has_real_tools(&["helm3", "helm"]);
     for case in Case::all("helm-3") {
         let sandbox = case.sandbox();
         let [three, four] = [("3", "helm3"), ("4", "helm")].map(|(version, program)| {
             let own = build(&sandbox, version);
-            if compares {
-                let mut real = sandbox.program(program, "template rel chart -f mine.yaml");
-                let real = Run::of(real.env("HOME", sandbox.path("")));
-                assert_eq!(
-                    objects(&own),
-                    objects(&real),
-                    "{}, {program}:\n{own}\n{real}",
-                    case.name
-                );
-            }
+            let mut real = sandbox.program(program, "template rel chart -f mine.yaml");
+            let real = Run::of(real.env("HOME", sandbox.path("")));
+            assert_eq!(objects(&own), objects(&real), "{}, {program}:\n{own}\n{real}", case.name);
             objects(&own)
         });
         assert_ne!(three, four, "{}", case.name);

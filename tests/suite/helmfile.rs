@@ -1,6 +1,6 @@
 //! `drench helmfile` against what the real program does.
 
-use crate::harness::{Case, Goldens, Run, Sandbox, has_real_tools};
+use crate::harness::{Case, Goldens, Run, Sandbox};
 
 /// What helmfile exits with in the case.
 fn code(case: &Case) -> i32 {
@@ -130,6 +130,7 @@ fn no_match_can_be_allowed() {
 }
 
 #[test]
+#[ignore = "needs helmfile, helm"]
 fn an_output_directory_is_that_of_the_real_helmfile() {
     let sandbox = Case::named("helmfile", "flags").sandbox();
     let arguments = "template --skip-deps --include-crds --output-dir";
@@ -140,9 +141,7 @@ fn an_output_directory_is_that_of_the_real_helmfile() {
             .keys()
             .any(|path| path.starts_with("helmfile-") && path.ends_with("-web/app/crds/oven.yaml"))
     );
-    if has_real_tools(&["helmfile", "helm"]) {
-        let mut helmfile = sandbox.program("helmfile", &format!("{arguments} theirs"));
-        Run::of(helmfile.env("HOME", sandbox.path("home"))).exits(0);
-        assert_eq!(written, sandbox.snapshot("theirs"));
-    }
+    let mut helmfile = sandbox.program("helmfile", &format!("{arguments} theirs"));
+    Run::of(helmfile.env("HOME", sandbox.path("home"))).exits(0);
+    assert_eq!(written, sandbox.snapshot("theirs"));
 }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::harness::{Case, Reply, Run, Sandbox, Server, has_real_tools};
+use crate::harness::{Case, Reply, Run, Sandbox, Server};
 
 const PROGRAMS: [(&str, &str, &str); 2] = [
     ("drench", env!("CARGO_BIN_EXE_drench"), "render"),
@@ -55,10 +55,8 @@ fn is_styled(text: &str) -> bool {
 }
 
 #[test]
+#[ignore = "needs script"]
 fn no_color_leaves_a_terminal_plain() {
-    if !has_real_tools(&["script"]) {
-        return;
-    }
     let sandbox = Case::named("projects", "shop").sandbox();
     sandbox.run("render").exits(0);
     let cases = [

@@ -1,6 +1,6 @@
 //! `drench kustomize` against what the real program does.
 
-use crate::harness::{Case, Goldens, Run, Sandbox, has_real_tools};
+use crate::harness::{Case, Goldens, Run, Sandbox};
 
 fn cases(failing: bool) -> Vec<Case> {
     let all = Case::all("kustomize").into_iter();
@@ -48,10 +48,8 @@ fn a_failed_build_leaves_the_output_file() {
 }
 
 #[test]
+#[ignore = "needs kustomize"]
 fn output_files_and_directories_are_those_of_the_real_kustomize() {
-    if !has_real_tools(&["kustomize"]) {
-        return;
-    }
     let sandbox = bakery();
     sandbox.unpack(
         "-- both/kustomization.yaml --

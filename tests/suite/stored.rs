@@ -139,8 +139,9 @@ fn a_later_artifact_is_refused() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn state_is_read_and_the_objects_are_still_ours() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let sandbox = stored();
     let namespace = r#"{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "drench"}}"#;
     cluster.kubectl_with("apply --server-side -f -", namespace).exits(0);

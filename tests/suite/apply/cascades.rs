@@ -17,8 +17,9 @@ fn child_of(site: &Site, name: &str, parent: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn an_object_that_was_there_before_is_deleted_only_once_adopted() {
-    let Some(site) = Site::in_namespace("found") else { return };
+    let site = Site::in_namespace("found");
     site.kubectl("create configmap theirs");
     site.declare(&[("app", "", &[NAMESPACE, &config_map("theirs", ""), &config_map("ours", "")])]);
     site.run("apply").exits(0);
@@ -35,8 +36,9 @@ fn an_object_that_was_there_before_is_deleted_only_once_adopted() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_namespace_or_definition_stays_for_what_nobody_declared_and_for_what_cannot_be_seen() {
-    let Some(site) = Site::new("holder") else { return };
+    let site = Site::new("holder");
     let _apis = Cluster::keep_apis_up();
     site.declare(&[(
         "app",
@@ -63,8 +65,9 @@ fn a_namespace_or_definition_stays_for_what_nobody_declared_and_for_what_cannot_
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn what_arrives_in_a_namespace_during_the_run_keeps_it() {
-    let Some(site) = Site::new("latecomer") else { return };
+    let site = Site::new("latecomer");
     let _apis = Cluster::keep_apis_up();
     site.declare(&[("app", "", &[NAMESPACE, &config_map("ours", "")])]);
     site.run("apply").exits(0);
@@ -80,8 +83,9 @@ fn what_arrives_in_a_namespace_during_the_run_keeps_it() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn whatever_owns_a_claim_needs_consent_and_stays_if_the_claim_must() {
-    let Some(site) = Site::in_namespace("stateful") else { return };
+    let site = Site::in_namespace("stateful");
     let rest = [definition("Oven", &["v1"], 1), config_map("a", ""), config_map("b", "")];
     let rest = ("rest", "", &rest.each_ref().map(String::as_str)[..]);
     let set = deployment("db", 1).replace("Deployment", "StatefulSet");
@@ -104,8 +108,9 @@ fn whatever_owns_a_claim_needs_consent_and_stays_if_the_claim_must() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn force_replaces_no_definition_under_the_objects_of_others() {
-    let Some(site) = Site::in_namespace("rescoped") else { return };
+    let site = Site::in_namespace("rescoped");
     let crd = definition("Oven", &["v1"], 1);
     site.declare(&[("app", "", &[&crd])]);
     site.run("apply").exits(0);
@@ -116,8 +121,9 @@ fn force_replaces_no_definition_under_the_objects_of_others() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn claims_and_namespaces_are_seen_through_any_number_of_owners() {
-    let Some(site) = Site::in_namespace("dynasty") else { return };
+    let site = Site::in_namespace("dynasty");
     let _apis = Cluster::keep_apis_up();
     let tenants = definition("Tenant", &["v1"], 1).replace("Namespaced", "Cluster");
     let rest = [tenants, config_map("a", ""), config_map("b", ""), config_map("c", "")];

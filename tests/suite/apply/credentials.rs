@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use super::*;
-use crate::harness::{Reply, has_real_tools};
+use crate::harness::Reply;
 
 fn script(site: &Site, name: &str, text: &str) {
     site.sandbox.write(name, format!("#!/bin/sh\n{text}\n"));
@@ -12,8 +12,9 @@ fn script(site: &Site, name: &str, text: &str) {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_plugin_runs_once_and_again_after_a_401() {
-    let Some(site) = Site::in_namespace("plugged") else { return };
+    let site = Site::in_namespace("plugged");
     let soon = jiff::Timestamp::now() + jiff::SignedDuration::from_secs(55);
     let status =
         format!(r#"{{\"token\": \"t$(wc -l <runs)\", \"expirationTimestamp\": \"{soon}\"}}"#);
@@ -39,8 +40,9 @@ fn a_plugin_runs_once_and_again_after_a_401() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_provider_erases_no_live_value_by_accident() {
-    let Some(site) = Site::in_namespace("erased") else { return };
+    let site = Site::in_namespace("erased");
     let spec = "manifests: [{name: creds, type: genesissecret, path: creds.yaml}]";
     let creds = "spec: {secrets: [{uri: 'op://acme/shop/till', items: {pin: {mapTo: pin}}}],
       outputs: [{kubernetesSecret: {namespace: NAME, name: till}}]}";
@@ -61,12 +63,9 @@ fn a_provider_erases_no_live_value_by_accident() {
 }
 
 #[test]
+#[ignore = "needs cluster, sops, age-keygen"]
 fn no_variable_or_ciphertext_is_left_in_a_decrypted_object() {
-    let Some(site) =
-        Site::in_namespace("opened").filter(|_| has_real_tools(&["sops", "age-keygen"]))
-    else {
-        return;
-    };
+    let site = Site::in_namespace("opened");
     let tool =
         |name, arguments: &str| Run::of(&mut site.sandbox.program(name, arguments)).exits(0).stdout;
     tool("age-keygen", "-o key");

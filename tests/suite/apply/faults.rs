@@ -3,8 +3,9 @@
 use super::*;
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_killed_run_converges_and_paged_lists_prove_the_rest_equal() {
-    let Some(site) = Site::in_namespace("killed") else { return };
+    let site = Site::in_namespace("killed");
     let all: Vec<String> = (0..260).map(|at| config_map(&format!("c{at:03}"), "a: b")).collect();
     let mut all: Vec<&str> = all.iter().map(String::as_str).collect();
     site.declare(&[("app", "", &all)]);
@@ -51,8 +52,9 @@ fn a_killed_run_converges_and_paged_lists_prove_the_rest_equal() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn too_many_requests_are_waited_out() {
-    let Some(site) = Site::in_namespace("busy") else { return };
+    let site = Site::in_namespace("busy");
     site.declare(&[("app", "", &[&config_map("menu", "")])]);
     let seen = std::sync::Mutex::new(std::collections::HashSet::new());
     let proxy = Server::proxy(&site.cluster.plain_host, move |request| {
@@ -68,8 +70,9 @@ fn too_many_requests_are_waited_out() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_failed_write_prunes_nothing_and_no_dry_run_is_only_a_warning() {
-    let Some(site) = Site::in_namespace("broken") else { return };
+    let site = Site::in_namespace("broken");
     let [old, same, new] = ["old", "same", "new"].map(|name| config_map(name, ""));
     site.declare(&[("app", "", &[&old, &same])]);
     site.run("apply").exits(0);
@@ -91,8 +94,9 @@ fn a_failed_write_prunes_nothing_and_no_dry_run_is_only_a_warning() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn an_object_that_is_made_anew_during_the_run_is_not_deleted() {
-    let Some(site) = Site::in_namespace("reborn") else { return };
+    let site = Site::in_namespace("reborn");
     let [old, same] = ["old", "same"].map(|name| config_map(name, ""));
     site.declare(&[("app", "", &[&old, &same])]);
     site.run("apply").exits(0);
@@ -111,8 +115,9 @@ fn an_object_that_is_made_anew_during_the_run_is_not_deleted() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_dead_api_service_is_a_warning() {
-    let Some(site) = Site::in_namespace("dead") else { return };
+    let site = Site::in_namespace("dead");
     let service = "{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.NAME.example},
         spec: {group: NAME.example, version: v1, groupPriorityMinimum: 10, versionPriority: 10,
           service: {namespace: NAME, name: absent}}}";
@@ -136,8 +141,9 @@ fn a_dead_api_service_is_a_warning() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_user_of_one_namespace_applies_and_prunes_there() {
-    let Some(site) = Site::in_namespace("tenant") else { return };
+    let site = Site::in_namespace("tenant");
     site.kubectl("create serviceaccount baker");
     site.kubectl("create role menus --verb=get,list,create,patch,delete --resource=configmaps");
     site.kubectl("create rolebinding menus --role=menus --serviceaccount=NAME:baker");
@@ -152,8 +158,9 @@ fn a_user_of_one_namespace_applies_and_prunes_there() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_reader_that_has_gone_stops_no_run() {
-    let Some(site) = Site::in_namespace("unread") else { return };
+    let site = Site::in_namespace("unread");
     let [old, same, new] = ["old", "same", "new"].map(|name| config_map(name, ""));
     site.declare(&[("app", "", &[&old, &same])]);
     let unread = |arguments| Run::unread(&mut site.command(arguments));
@@ -164,8 +171,9 @@ fn a_reader_that_has_gone_stops_no_run() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_kind_that_is_throttled_for_long_costs_a_warning_and_no_wait() {
-    let Some(site) = Site::in_namespace("throttle") else { return };
+    let site = Site::in_namespace("throttle");
     site.declare(&[("app", "", &[&config_map("menu", "")])]);
     let upstream = &site.cluster.plain_host;
     let front = Server::start(move |request| match request.path.contains("/limitranges") {
@@ -181,8 +189,9 @@ fn a_kind_that_is_throttled_for_long_costs_a_warning_and_no_wait() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_kind_that_cannot_be_read_waits_for_the_manifest_that_mends_it() {
-    let Some(site) = Site::in_namespace("unreadable") else { return };
+    let site = Site::in_namespace("unreadable");
     let (operator, secret) =
         (config_map("operator", ""), "{apiVersion: v1, kind: Secret, metadata: {name: a}}");
     site.declare(&[("operator", "", &[&operator]), ("app", "dependsOn: [operator]", &[secret])]);
@@ -199,8 +208,9 @@ fn a_kind_that_cannot_be_read_waits_for_the_manifest_that_mends_it() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_large_plan_names_each_cause_once_and_status_lists() {
-    let Some(site) = Site::in_namespace("crowd") else { return };
+    let site = Site::in_namespace("crowd");
     let all: Vec<String> = (0..30).map(|at| config_map(&format!("c{at:02}"), "a: b")).collect();
     let all: Vec<&str> = all.iter().map(String::as_str).collect();
     site.send("apply", &all);

@@ -37,8 +37,9 @@ spec:
 ";
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_kustomization_is_awaited_after_its_releases_and_before_what_depends_on_it() {
-    let Some(site) = Site::in_namespace("emitting") else { return };
+    let site = Site::in_namespace("emitting");
     site.sandbox.unpack(&site.own(PROJECT));
     site.sandbox.run("render").exits(0);
     let mut running = site.start("apply");
@@ -73,8 +74,9 @@ spec:
 ";
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_release_treats_its_definitions_and_jobs_as_helm_controller_does() {
-    let Some(site) = Site::in_namespace("released") else { return };
+    let site = Site::in_namespace("released");
     let sandbox = &site.sandbox;
     sandbox.unpack(&site.own(RELEASE));
     sandbox.write("chart/templates/job.yaml", job("endless", "i"));

@@ -29,8 +29,9 @@ fn set_ending(site: &Site, name: &str, succeeds: bool) {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn hooks_run_by_event_and_weight_when_their_manifest_changes() {
-    let Some(site) = Site::in_namespace("hooks") else { return };
+    let site = Site::in_namespace("hooks");
     let declare = |version: &str| {
         let objects = [
             config_map("app", &format!("version: {version}")),
@@ -76,7 +77,7 @@ fn hooks_run_by_event_and_weight_when_their_manifest_changes() {
 
 /// The Job ends and expires just before the look with this number, from 0.
 fn apply_while_a_job_expires(site: &Site, look: usize, succeeds: bool, may_watch: bool) -> Run {
-    let other = Site::new(site.name).unwrap();
+    let other = Site::new(site.name);
     let (is_made, looks) = (AtomicBool::new(false), AtomicUsize::new(0));
     let proxy = Server::proxy(&site.cluster.plain_host, move |request| {
         is_made.fetch_or(is_write(request) && request.path.contains("/jobs/"), SeqCst);
@@ -92,8 +93,9 @@ fn apply_while_a_job_expires(site: &Site, look: usize, succeeds: bool, may_watch
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_job_that_expires_unseen_is_judged_by_how_it_ended() {
-    let Some(site) = Site::in_namespace("expiry") else { return };
+    let site = Site::in_namespace("expiry");
     let brief = |job: String| job.replacen("spec: {", "spec: {ttlSecondsAfterFinished: 0, ", 1);
     site.declare(&[("app", "", &[&brief(job("migrate", "i"))])]);
     apply_while_a_job_expires(&site, 0, false, true).exits(2).says("migrate`: Failed is True");
@@ -111,8 +113,9 @@ fn a_job_that_expires_unseen_is_judged_by_how_it_ended() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_hook_that_still_runs_is_awaited_and_keeps_what_it_uses() {
-    let Some(site) = Site::in_namespace("patient") else { return };
+    let site = Site::in_namespace("patient");
     let account = format!(
         "{{apiVersion: v1, kind: ServiceAccount, metadata: {{name: {}}}}}",
         hooked("migrator", "pre-install", 0, "hook-succeeded")
@@ -138,8 +141,9 @@ fn a_hook_that_still_runs_is_awaited_and_keeps_what_it_uses() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn without_state_the_cluster_says_whether_hooks_are_due() {
-    let Some(site) = Site::in_namespace("stateless") else { return };
+    let site = Site::in_namespace("stateless");
     let proxy = Server::proxy(&site.cluster.plain_host, |request| {
         if request.path.contains("/namespaces/drench/") { Fault::Status(403) } else { Fault::None }
     });
@@ -157,8 +161,9 @@ fn without_state_the_cluster_says_whether_hooks_are_due() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_manifest_is_on_record_whatever_becomes_of_its_neighbour_and_a_failed_one_is_not() {
-    let Some(site) = Site::in_namespace("recorded") else { return };
+    let site = Site::in_namespace("recorded");
     let hook = config_map(&hooked("seed", "post-install", 0, "before-hook-creation"), "");
     let declare = |replicas| {
         site.declare(&[

@@ -5,8 +5,9 @@ use super::*;
 const GATED: &str = "apply: {healthChecks: [{apiVersion: v1, kind: Secret, name: gate}]}";
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_second_run_waits_for_the_first_and_plans_from_what_that_left() {
-    let Some(site) = Site::in_namespace("queue") else { return };
+    let site = Site::in_namespace("queue");
     let [old, same, new] = ["old", "same", "new"].map(|name| config_map(name, ""));
     site.declare(&[("app", GATED, &[&same]), ("late", "", &[&old])]);
     let mut first = site.start("apply --prune");
@@ -28,8 +29,9 @@ fn a_second_run_waits_for_the_first_and_plans_from_what_that_left() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_run_stops_when_its_lease_is_taken_and_the_next_outlasts_a_silent_holder() {
-    let Some(site) = Site::in_namespace("ousted") else { return };
+    let site = Site::in_namespace("ousted");
     site.declare(&[("app", GATED, &[&config_map("a", "")]), ("late", "", &[&config_map("b", "")])]);
     let mut first = site.start("apply");
     first.until("waiting for `app`");
@@ -44,8 +46,9 @@ fn a_run_stops_when_its_lease_is_taken_and_the_next_outlasts_a_silent_holder() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_run_that_wakes_after_another_has_come_and_gone_writes_no_more() {
-    let Some(site) = Site::in_namespace("sleeper") else { return };
+    let site = Site::in_namespace("sleeper");
     site.declare(&[("app", GATED, &[&config_map("a", "")]), ("late", "", &[&config_map("b", "")])]);
     let mut first = site.start("apply");
     first.until("waiting for `app`");

@@ -3,12 +3,9 @@
 use super::*;
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_project_of_the_same_name_in_another_repository_is_refused() {
-    let Some([shop, clone, other]) = Site::in_namespace("twin")
-        .map(|it| [it, Site::new("twin").unwrap(), Site::new("twin").unwrap()])
-    else {
-        return;
-    };
+    let (shop, clone, other) = (Site::in_namespace("twin"), Site::new("twin"), Site::new("twin"));
     let [a, b, c, d] = ["a", "b", "c", "d"].map(|name| config_map(name, ""));
     let remotes = [
         (&shop, "git@git.example:acme/shop.git"),
@@ -28,8 +25,9 @@ fn a_project_of_the_same_name_in_another_repository_is_refused() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_second_copy_in_another_namespace_is_refused_until_it_is_a_move() {
-    let Some(site) = Site::in_namespace("copied") else { return };
+    let site = Site::in_namespace("copied");
     site.kubectl("create namespace copied-too");
     let in_other =
         |command: &str| site.run_exactly(&format!("{command} rendered/default -n copied-too"));
@@ -47,8 +45,9 @@ fn a_second_copy_in_another_namespace_is_refused_until_it_is_a_move() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn another_environment_of_the_project_suggests_the_wrong_cluster() {
-    let Some(site) = Site::in_namespace("sibling") else { return };
+    let site = Site::in_namespace("sibling");
     let spec =
         "environments: {prod: {}, dev: {}}\n  manifests: [{name: a, type: yaml, path: a.yaml}]";
     site.render(spec, &[("a", &site.menu("a", 1))]);
@@ -59,8 +58,9 @@ fn another_environment_of_the_project_suggests_the_wrong_cluster() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn without_state_a_stranger_is_known_by_sharing_nothing_and_a_failed_read_prunes_nothing() {
-    let Some(site) = Site::in_namespace("amnesia") else { return };
+    let site = Site::in_namespace("amnesia");
     let [a, b, c] = ["a", "b", "c"].map(|name| config_map(name, ""));
     site.declare(&[("app", "", &[&a, &b])]);
     site.run("apply").exits(0);
@@ -79,8 +79,9 @@ fn without_state_a_stranger_is_known_by_sharing_nothing_and_a_failed_read_prunes
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_takeover_in_another_namespace_is_no_move() {
-    let Some(site) = Site::in_namespace("twice") else { return };
+    let site = Site::in_namespace("twice");
     site.kubectl("create namespace twice-more");
     let menu = config_map("menu", "");
     site.declare(&[("app", "", &[&menu])]);

@@ -3,8 +3,9 @@
 use super::*;
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_namespace_a_large_crd_and_its_resource_go_together() {
-    let Some(site) = Site::new("together") else { return };
+    let site = Site::new("together");
     let described = format!(r#"{{"description":"{}","minimum""#, "oven ".repeat(160_000));
     let crd = definition("Oven", &["v1"], 1).replace(r#"{"minimum""#, &described);
     assert!(crd.len() > 800_000);
@@ -30,8 +31,9 @@ fn a_namespace_a_large_crd_and_its_resource_go_together() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_late_rejection_stops_every_further_write() {
-    let Some(site) = Site::new("late") else { return };
+    let site = Site::new("late");
     let elsewhere = config_map("late, namespace: default", "");
     site.declare(&[
         ("a", "", &[NAMESPACE, &elsewhere]),
@@ -45,8 +47,9 @@ fn a_late_rejection_stops_every_further_write() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_pod_waits_for_what_admission_looks_up() {
-    let Some(site) = Site::in_namespace("lookups") else { return };
+    let site = Site::in_namespace("lookups");
     let pod = |name: &str, field: &str| {
         format!(
             "{{apiVersion: v1, kind: Pod, metadata: {{name: {name}}}, spec: {{{field},
@@ -69,8 +72,9 @@ fn a_pod_waits_for_what_admission_looks_up() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_webhook_is_given_time_to_start() {
-    let Some(site) = Site::in_namespace("webhook") else { return };
+    let site = Site::in_namespace("webhook");
     let webhook = "{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingWebhookConfiguration,
         metadata: {name: NAME}, webhooks: [{name: check.NAME.example, sideEffects: None,
           admissionReviewVersions: [v1], clientConfig: {service: {namespace: NAME, name: absent}},
@@ -94,8 +98,9 @@ fn a_webhook_is_given_time_to_start() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_dependent_waits_for_health_and_a_failure_holds_up_no_other() {
-    let Some(site) = Site::in_namespace("layers") else { return };
+    let site = Site::in_namespace("layers");
     let [old, menu, side] = ["old", "menu", "side"].map(|name| config_map(name, ""));
     let last = config_map("last", "");
     site.declare(&[("side", "", &[&old, &side, &menu]), ("db", "", &[&last])]);
@@ -134,8 +139,9 @@ fn a_dependent_waits_for_health_and_a_failure_holds_up_no_other() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_misspelt_field_is_rejected_and_not_dropped() {
-    let Some(site) = Site::in_namespace("misspelt") else { return };
+    let site = Site::in_namespace("misspelt");
     let crd = definition("Oven", &["v1"], 1);
     site.declare(&[("app", "", &[&crd])]);
     site.run("apply").exits(0);
@@ -153,8 +159,9 @@ fn a_misspelt_field_is_rejected_and_not_dropped() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_kind_that_an_operator_makes_is_awaited_and_any_other_is_refused() {
-    let Some(site) = Site::in_namespace("operated") else { return };
+    let site = Site::in_namespace("operated");
     let (operator, oven) = (deployment("operator", 1), custom("Oven", "v1", "big", 1));
     site.declare(&[("operator", "", &[&operator]), ("ovens", "", &[&oven])]);
     site.run("apply").exits(2).says("name that manifest in `dependsOn`");
@@ -173,8 +180,9 @@ fn a_kind_that_an_operator_makes_is_awaited_and_any_other_is_refused() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_crash_loop_of_the_present_revision_ends_a_wait() {
-    let Some(site) = Site::in_namespace("crashing") else { return };
+    let site = Site::in_namespace("crashing");
     site.declare(&[("app", "", &[&deployment("db", 1).replace("Deployment", "StatefulSet")])]);
     site.run("apply").exits(0);
     let owner = json!({"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "db", "uid": uid(site.get("sts db"))});

@@ -3,8 +3,9 @@
 use super::*;
 
 #[test]
+#[ignore = "needs cluster"]
 fn an_autoscaler_is_a_conflict_and_kubectl_is_drift() {
-    let Some(site) = Site::in_namespace("rivals") else { return };
+    let site = Site::in_namespace("rivals");
     site.declare(&[("app", "", &[&deployment("web", 2)])]);
     site.run("apply").exits(0);
     let replicas = || site.get("deployment web").unwrap()["spec"]["replicas"].take();
@@ -42,8 +43,9 @@ fn an_autoscaler_is_a_conflict_and_kubectl_is_drift() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn another_owner_is_a_conflict_until_adopted() {
-    let Some(site) = Site::in_namespace("owners") else { return };
+    let site = Site::in_namespace("owners");
     site.sandbox.write("first.yaml", config_map("menu", "a: x, b: x"));
     site.cluster.run(&site.sandbox, "apply first.yaml --name first -n owners").exits(0);
     let before = uid(site.get("configmap menu"));
@@ -63,8 +65,9 @@ fn another_owner_is_a_conflict_until_adopted() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn adoption_from_kubectl_drops_what_only_kubectl_set() {
-    let Some(site) = Site::in_namespace("adoption") else { return };
+    let site = Site::in_namespace("adoption");
     let merged = "merged, annotations: {kustomize.toolkit.fluxcd.io/ssa: merge}";
     site.send("apply", &[&config_map("menu", "a: old, b: old"), &config_map("merged", "b: old")]);
     site.declare(&[("app", "", &[&config_map("menu", "a: new"), &config_map(merged, "a: new")])]);
@@ -82,8 +85,9 @@ fn adoption_from_kubectl_drops_what_only_kubectl_set() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn an_object_with_no_owner_is_claimed_but_not_overwritten() {
-    let Some(site) = Site::in_namespace("unclaimed") else { return };
+    let site = Site::in_namespace("unclaimed");
     site.kubectl("create configmap menu --from-literal=a=theirs --from-literal=b=theirs");
     site.declare(&[("app", "", &[NAMESPACE, &config_map("menu", "a: ours")])]);
     site.run("apply")
@@ -95,8 +99,9 @@ fn an_object_with_no_owner_is_claimed_but_not_overwritten() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_secret_is_masked_and_loses_the_keys_that_leave() {
-    let Some(site) = Site::in_namespace("masks") else { return };
+    let site = Site::in_namespace("masks");
     let declare = |fields: &str| {
         let secret =
             format!("{{apiVersion: v1, kind: Secret, metadata: {{name: till}}, {fields}}}");
@@ -129,8 +134,9 @@ fn a_secret_is_masked_and_loses_the_keys_that_leave() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_value_that_the_server_respells_is_no_change() {
-    let Some(site) = Site::in_namespace("respelled") else { return };
+    let site = Site::in_namespace("respelled");
     let web = deployment("web", 1).replace(
         "resources: {}",
         "resources: {limits: {cpu: 0.5}}, args: [], stdin: false,
@@ -152,8 +158,9 @@ fn a_value_that_the_server_respells_is_no_change() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn the_plan_of_an_adoption_shows_what_goes_and_no_defaults() {
-    let Some(site) = Site::in_namespace("forecast") else { return };
+    let site = Site::in_namespace("forecast");
     let richer = |name| deployment(name, 1).replace("resources: {}", "env: [{name: A, value: a}]");
     let poorer = |name| deployment(name, 1).replace("resources: {}", "env: [{name: B}]");
     site.send("create --field-manager=helm", &[&richer("created")]);
@@ -169,8 +176,9 @@ fn the_plan_of_an_adoption_shows_what_goes_and_no_defaults() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn neither_a_hook_nor_force_deletes_what_somebody_else_made() {
-    let Some(site) = Site::in_namespace("strangers") else { return };
+    let site = Site::in_namespace("strangers");
     site.send("create", &[&config_map("menu", "a: theirs"), &job("migrate", "i:1")]);
     let uids = || [uid(site.get("configmap menu")), uid(site.get("job migrate"))];
     let before = uids();

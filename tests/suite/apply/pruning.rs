@@ -3,8 +3,9 @@
 use super::*;
 
 #[test]
+#[ignore = "needs cluster"]
 fn children_that_inherit_the_label_are_never_pruned() {
-    let Some(site) = Site::in_namespace("heirs") else { return };
+    let site = Site::in_namespace("heirs");
     site.declare(&[("app", "", &[&config_map("parent", "")])]);
     site.run("apply").exits(0);
     let parent = site.get("configmap parent").unwrap()["metadata"].take();
@@ -25,8 +26,9 @@ fn children_that_inherit_the_label_are_never_pruned() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn an_object_that_moves_between_manifests_and_versions_is_kept() {
-    let Some(site) = Site::in_namespace("moves") else { return };
+    let site = Site::in_namespace("moves");
     let (old, new) = (definition("Oven", &["v1"], 1), definition("Oven", &["v1", "v2"], 1));
     site.declare(&[("crds", "", &[&old]), ("a", "", &[&custom("Oven", "v1", "big", 1)])]);
     site.run("apply").exits(0);
@@ -46,8 +48,9 @@ fn an_object_that_moves_between_manifests_and_versions_is_kept() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_narrowed_run_prunes_only_its_selection() {
-    let Some(site) = Site::in_namespace("narrow") else { return };
+    let site = Site::in_namespace("narrow");
     let [a, b, c, d, e] = ["a", "b", "c", "d", "e"].map(|name| config_map(name, ""));
     site.declare(&[
         ("one", "tags: [x]", &[&a, &b]),
@@ -70,8 +73,9 @@ fn a_narrowed_run_prunes_only_its_selection() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn what_holds_data_goes_only_with_consent() {
-    let Some(site) = Site::new("consent") else { return };
+    let site = Site::new("consent");
     let _apis = Cluster::keep_apis_up();
     let claim = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk},
         spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
@@ -102,8 +106,9 @@ fn what_holds_data_goes_only_with_consent() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn prune_and_deletion_policy_outlive_their_manifest() {
-    let Some(site) = Site::in_namespace("policies") else { return };
+    let site = Site::in_namespace("policies");
     let [auto, never, left, firm, rest] =
         ["auto", "never", "left", "firm", "rest"].map(|name| config_map(name, ""));
     let pinned = config_map("pinned, labels: {kustomize.toolkit.fluxcd.io/prune: Disabled}", "");
@@ -127,8 +132,9 @@ fn prune_and_deletion_policy_outlive_their_manifest() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn an_object_that_is_being_deleted_is_made_again_once_it_has_gone() {
-    let Some(site) = Site::in_namespace("lingers") else { return };
+    let site = Site::in_namespace("lingers");
     site.declare(&[("app", "", &[&config_map("menu, finalizers: [NAME.example/hold]", "")])]);
     site.run("apply").exits(0);
     let before = uid(site.get("configmap menu"));
@@ -142,8 +148,9 @@ fn an_object_that_is_being_deleted_is_made_again_once_it_has_gone() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_tree_that_lacks_some_manifests_does_not_prune_them() {
-    let Some(site) = Site::in_namespace("partial") else { return };
+    let site = Site::in_namespace("partial");
     let [a, b, c] = ["a", "b", "c"].map(|name| config_map(name, ""));
     let prunes = "apply: {prune: true}";
     site.declare(&[("one", prunes, &[&a, &b]), ("two", prunes, &[&c])]);
@@ -167,8 +174,9 @@ fn a_tree_that_lacks_some_manifests_does_not_prune_them() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_namespace_or_crd_stays_while_another_owner_has_something_in_it() {
-    let Some(site) = Site::new("landlord") else { return };
+    let site = Site::new("landlord");
     let _apis = Cluster::keep_apis_up();
     site.declare(&[("base", "", &[NAMESPACE, &definition("Oven", &["v1"], 1)])]);
     site.run("apply").exits(0);
@@ -195,8 +203,9 @@ fn a_namespace_or_crd_stays_while_another_owner_has_something_in_it() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn the_marks_of_helm_and_argo_cd_and_a_label_set_by_hand_keep_an_object() {
-    let Some(site) = Site::in_namespace("marked") else { return };
+    let site = Site::in_namespace("marked");
     let objects = [
         "argo, annotations: {argocd.argoproj.io/sync-options: 'Replace=true, Prune=false'}",
         "helm, annotations: {helm.sh/resource-policy: keep}",
@@ -214,8 +223,9 @@ fn the_marks_of_helm_and_argo_cd_and_a_label_set_by_hand_keep_an_object() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn an_object_that_is_served_as_two_kinds_is_no_orphan_of_the_second() {
-    let Some(site) = Site::in_namespace("aliased") else { return };
+    let site = Site::in_namespace("aliased");
     let event = "{apiVersion: v1, kind: Event, metadata: {name: opened},
         involvedObject: {kind: ConfigMap, name: menu, namespace: NAME}}";
     let menu = config_map("menu", "");
@@ -226,8 +236,9 @@ fn an_object_that_is_served_as_two_kinds_is_no_orphan_of_the_second() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn an_operator_stays_until_its_resource_is_finalized_however_often_the_run_is_repeated() {
-    let Some(site) = Site::in_namespace("finalized") else { return };
+    let site = Site::in_namespace("finalized");
     let oven = custom("Oven", "v1", "big, finalizers: [NAME.example/cool]", 1);
     let crd = definition("Oven", &["v1"], 1);
     site.declare(&[("app", "", &[&crd, &deployment("operator", 1), &oven])]);
@@ -243,8 +254,9 @@ fn an_operator_stays_until_its_resource_is_finalized_however_often_the_run_is_re
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn the_environment_can_forbid_pruning_in_the_release_that_a_manifest_leaves() {
-    let Some(site) = Site::in_namespace("forbidden") else { return };
+    let site = Site::in_namespace("forbidden");
     let render = |apply: &str, more: &str| {
         let manifests = format!("manifests: [{{name: a, type: yaml, path: a.yaml}}, {more}]");
         let files = ["a", "b", "c"].map(|name| (name, site.menu(name, 1)));
@@ -265,8 +277,9 @@ fn the_environment_can_forbid_pruning_in_the_release_that_a_manifest_leaves() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_manifest_that_leaves_runs_until_its_replacement_does() {
-    let Some(site) = Site::in_namespace("renamed") else { return };
+    let site = Site::in_namespace("renamed");
     let [a, b] = ["a", "b"].map(|name| config_map(name, ""));
     let rest = ("rest", "", &[&*a, &*b][..]);
     site.declare(&[rest, ("old", "", &[&deployment("old", 1)])]);

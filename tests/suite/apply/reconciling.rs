@@ -7,8 +7,9 @@ use super::*;
 const STUCK: &str = "apply: {wait: true}";
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_release_reaches_and_prunes_the_others_while_one_manifest_waits() {
-    let Some(site) = Site::in_namespace("unstuck") else { return };
+    let site = Site::in_namespace("unstuck");
     let registry = Server::registry();
     let never_ready = deployment("stuck", 1);
     let stuck = ("stuck", STUCK, &[&*never_ready][..]);
@@ -40,8 +41,9 @@ fn a_release_reaches_and_prunes_the_others_while_one_manifest_waits() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn drift_is_repaired_beside_a_wait_and_beside_a_deletion_that_lacks_consent() {
-    let Some(site) = Site::in_namespace("busy-loop") else { return };
+    let site = Site::in_namespace("busy-loop");
     let (often, menu) = ("apply: {interval: 200ms}", site.menu("menu", 1));
     let volume = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: disk},
         spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}";
@@ -64,8 +66,9 @@ fn drift_is_repaired_beside_a_wait_and_beside_a_deletion_that_lacks_consent() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_source_of_another_environment_is_refused_and_no_round_succeeds_meanwhile() {
-    let Some(site) = Site::in_namespace("loyal") else { return };
+    let site = Site::in_namespace("loyal");
     site.declare(&[("app", "", &[&site.menu("a", 1)])]);
     let mut running = site.start("reconcile --format json");
     running.until(r#""outcome":"succeeded""#);
@@ -94,8 +97,9 @@ fn fetch(address: &str, path: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn it_serves_its_health_and_the_metrics_that_the_alerts_use() {
-    let Some(site) = Site::in_namespace("watched") else { return };
+    let site = Site::in_namespace("watched");
     let mut running = site.start("reconcile --listen 127.0.0.1:0");
     let address = running.until("listening on").rsplit(' ').next().unwrap().to_owned();
     let _idle = std::net::TcpStream::connect(&address).unwrap();

@@ -7,8 +7,9 @@ fn switched(name: &str, switch: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn force_replaces_for_immutable_fields_only() {
-    let Some(site) = Site::in_namespace("force") else { return };
+    let site = Site::in_namespace("force");
     let forced = "apply: {force: true}";
     site.declare(&[("app", "", &[&job("migrate", "i:1")])]);
     site.run("apply").exits(0);
@@ -35,8 +36,9 @@ fn force_replaces_for_immutable_fields_only() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn force_needs_consent_where_claims_go_with_the_object() {
-    let Some(site) = Site::in_namespace("claims") else { return };
+    let site = Site::in_namespace("claims");
     let declare = |app: &str| {
         let set = deployment("db", 1).replace("Deployment", "StatefulSet").replace("app: a", app);
         let retention = "persistentVolumeClaimRetentionPolicy: {whenDeleted: Delete}";
@@ -50,8 +52,9 @@ fn force_needs_consent_where_claims_go_with_the_object() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn switches_leave_single_objects_alone() {
-    let Some(site) = Site::in_namespace("switches") else { return };
+    let site = Site::in_namespace("switches");
     let declare = |data: &str| {
         let names = [
             "paused".into(),
@@ -75,8 +78,9 @@ fn switches_leave_single_objects_alone() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn health_checks_and_their_rules_hold_up_the_next_manifest() {
-    let Some(site) = Site::in_namespace("health") else { return };
+    let site = Site::in_namespace("health");
     let checks = "apply: {healthChecks: [{apiVersion: NAME.example/v1, kind: Oven, name: big}],
         healthCheckExprs: [{apiVersion: NAME.example/v1, kind: Oven,
           current: 'status.heat > 200', failed: 'status.heat < 0'}]}";
@@ -92,8 +96,9 @@ fn health_checks_and_their_rules_hold_up_the_next_manifest() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_manifest_acts_as_its_service_account() {
-    let Some(site) = Site::in_namespace("acting") else { return };
+    let site = Site::in_namespace("acting");
     let rights = [
         "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: menus},
           rules: [{apiGroups: [''], resources: [configmaps], verbs: [get, create, patch]}]}",
@@ -117,8 +122,9 @@ fn a_manifest_acts_as_its_service_account() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_manifest_goes_to_the_cluster_of_its_kubeconfig() {
-    let Some(site) = Site::in_namespace("remote") else { return };
+    let site = Site::in_namespace("remote");
     let far = "apply: {kubeConfig: {secretRef: {name: far}}, namespace: NAME}";
     let [here, there, gone] = ["here", "there", "gone"].map(|name| config_map(name, ""));
     site.declare(&[("near", "", &[&here]), ("far", far, &[&there, &gone])]);
@@ -136,8 +142,9 @@ fn a_manifest_goes_to_the_cluster_of_its_kubeconfig() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn an_object_that_moves_within_a_far_cluster_survives_a_narrowed_run() {
-    let Some(site) = Site::in_namespace("afar") else { return };
+    let site = Site::in_namespace("afar");
     // Objects that name no namespace go to another one there than here.
     let kubeconfig = Cluster::kubeconfig_via(&site.sandbox, &site.cluster.plain_host);
     let mut config: Value = serde_json::from_slice(&std::fs::read(&kubeconfig).unwrap()).unwrap();
@@ -154,8 +161,9 @@ fn an_object_that_moves_within_a_far_cluster_survives_a_narrowed_run() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_manifest_that_leaves_keeps_its_objects_while_state_cannot_be_read() {
-    let Some(site) = Site::in_namespace("later-state") else { return };
+    let site = Site::in_namespace("later-state");
     let [same, other, kept] = ["same", "other", "kept"].map(|name| config_map(name, ""));
     let rest = ("rest", "", &[&*same, &*other][..]);
     site.declare(&[rest, ("leaving", "apply: {prune: true}", &[&kept])]);
@@ -172,8 +180,9 @@ fn a_manifest_that_leaves_keeps_its_objects_while_state_cannot_be_read() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_manifest_that_leaves_while_suspended_keeps_its_objects() {
-    let Some(site) = Site::in_namespace("handed") else { return };
+    let site = Site::in_namespace("handed");
     let [same, other, kept] = ["same", "other", "kept"].map(|name| config_map(name, ""));
     let rest = ("rest", "", &[&*same, &*other][..]);
     let apply_with = |fields| {
@@ -194,8 +203,9 @@ fn a_manifest_that_leaves_while_suspended_keeps_its_objects() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn force_knows_each_way_of_saying_immutable() {
-    let Some(site) = Site::in_namespace("phrases") else { return };
+    let site = Site::in_namespace("phrases");
     for version in 1..3 {
         let objects = [
             format!(

@@ -7,8 +7,9 @@ const AUTOSCALER: &str =
     spec: {maxReplicas: 20, scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}}}";
 
 #[test]
+#[ignore = "needs cluster"]
 fn replicas_pass_to_an_autoscaler_and_come_back_once_it_has_gone() {
-    let Some(site) = Site::in_namespace("scaled") else { return };
+    let site = Site::in_namespace("scaled");
     let replicas_after = |web: &str| {
         site.declare(&[("app", "", &[web])]);
         site.run("apply").exits(0);
@@ -30,8 +31,9 @@ fn replicas_pass_to_an_autoscaler_and_come_back_once_it_has_gone() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_blank_that_another_fills_in_stays_filled() {
-    let Some(site) = Site::in_namespace("injected") else { return };
+    let site = Site::in_namespace("injected");
     let webhook = "{apiVersion: admissionregistration.k8s.io/v1, kind: MutatingWebhookConfiguration,
         metadata: {name: NAME}, webhooks: [{name: a.NAME.example, sideEffects: None,
           admissionReviewVersions: [v1], clientConfig: {caBundle: Cg==, url: 'https://127.0.0.1:1'}}]}";
@@ -54,8 +56,9 @@ fn a_blank_that_another_fills_in_stays_filled() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn ignored_fields_are_set_on_creation_and_then_left_alone() {
-    let Some(site) = Site::in_namespace("ignoring") else { return };
+    let site = Site::in_namespace("ignoring");
     let rules = "apply: {ignore: [{match: {kind: ConfigMap}, paths: [/data/seed, data.kept]},
         {paths: ['spec.template.spec.containers[name=c].image']}]}";
     let declare = |rules, version: u32| {
@@ -88,8 +91,9 @@ fn ignored_fields_are_set_on_creation_and_then_left_alone() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_value_set_by_hand_and_then_declared_goes_when_the_source_drops_it() {
-    let Some(site) = Site::in_namespace("hotfixed") else { return };
+    let site = Site::in_namespace("hotfixed");
     let apply = |data| {
         site.declare(&[("app", "", &[&config_map("menu", data)])]);
         site.run("apply").exits(0)
@@ -102,8 +106,9 @@ fn a_value_set_by_hand_and_then_declared_goes_when_the_source_drops_it() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_default_that_the_new_spec_forbids_is_removed() {
-    let Some(site) = Site::in_namespace("defaulted") else { return };
+    let site = Site::in_namespace("defaulted");
     let (web, db) =
         (deployment("web", 1), deployment("db", 1).replace("Deployment", "StatefulSet"));
     site.declare(&[("app", "", &[&web, &db])]);
@@ -117,8 +122,9 @@ fn a_default_that_the_new_spec_forbids_is_removed() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_replaced_workload_keeps_its_autoscalers_count() {
-    let Some(site) = Site::in_namespace("rebuilt") else { return };
+    let site = Site::in_namespace("rebuilt");
     let declare = |web: &str| site.declare(&[("app", "apply: {force: true}", &[web, AUTOSCALER])]);
     declare(&deployment("web", 2));
     site.run("apply").exits(0);
@@ -136,8 +142,9 @@ fn a_replaced_workload_keeps_its_autoscalers_count() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_count_that_leaves_the_source_deletes_no_claims() {
-    let Some(site) = Site::in_namespace("shrunk") else { return };
+    let site = Site::in_namespace("shrunk");
     let policy = "persistentVolumeClaimRetentionPolicy: {whenScaled: Delete}, selector";
     let set = deployment("db", 3).replace("Deployment", "StatefulSet").replace("selector", policy);
     site.declare(&[("app", "", &[&set])]);

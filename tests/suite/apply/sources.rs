@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::*;
-use crate::harness::{Registry, Reply, Sandbox, has_real_tools};
+use crate::harness::{Registry, Reply, Sandbox};
 
 const PROJECT: &str = "\
 -- drench.yaml --
@@ -151,8 +151,9 @@ fn a_secret_that_is_still_encrypted_is_never_applied() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_tar_and_plain_yaml_come_on_standard_input() {
-    let Some(site) = Site::in_namespace("piped") else { return };
+    let site = Site::in_namespace("piped");
     site.declare(&[("app", "", &[&config_map("menu", "a: one")])]);
     let mut tar = tar::Builder::new(Vec::new());
     for (path, text) in site.sandbox.snapshot("rendered/default") {
@@ -193,9 +194,10 @@ fn a_tar_and_plain_yaml_come_on_standard_input() {
 }
 
 #[test]
+#[ignore = "needs cluster, docker-registry, cosign"]
 fn the_whole_way_from_render_to_prune() {
-    let Some(site) = Site::new("journey").filter(|_| has_real_tools(&["cosign"])) else { return };
-    let Some(registry) = Registry::open() else { return };
+    let site = Site::new("journey");
+    let registry = Registry::open();
     let sandbox = &site.sandbox;
     let signing = |mut command: Command| Run::of(command.env("COSIGN_PASSWORD", "pw")).exits(0);
     signing(sandbox.program("cosign", "generate-key-pair"));

@@ -1,11 +1,11 @@
 //! Adopting what another tool deployed, to the end.
 
 use super::*;
-use crate::harness::has_real_tools;
 
 #[test]
+#[ignore = "needs cluster"]
 fn fields_that_go_do_not_count_against_the_new_ones() {
-    let Some(site) = Site::in_namespace("swapped") else { return };
+    let site = Site::in_namespace("swapped");
     let web = |volume: &str| {
         deployment("web", 1)
             .replace("containers:", &format!("volumes: [{{name: v, {volume}}}], containers:"))
@@ -20,8 +20,9 @@ fn fields_that_go_do_not_count_against_the_new_ones() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_takeover_that_would_drop_an_immutable_field_is_rejected_before_any_write() {
-    let Some(site) = Site::in_namespace("rigid") else { return };
+    let site = Site::in_namespace("rigid");
     let secret = |fields: &str| {
         format!("{{apiVersion: v1, kind: Secret, metadata: {{name: till}}, {fields}}}")
     };
@@ -32,10 +33,9 @@ fn a_takeover_that_would_drop_an_immutable_field_is_rejected_before_any_write() 
 }
 
 #[test]
+#[ignore = "needs cluster, helm"]
 fn helm_uninstalls_only_what_was_not_adopted_and_the_plan_names_that() {
-    let Some(site) = Site::in_namespace("charted").filter(|_| has_real_tools(&["helm"])) else {
-        return;
-    };
+    let site = Site::in_namespace("charted");
     let helm = |arguments: &str| {
         let mut command = site.sandbox.program("helm", &format!("{arguments} -n charted"));
         Run::of(command.env("KUBECONFIG", site.cluster.kubeconfig())).exits(0)

@@ -19,8 +19,9 @@ fn install(site: &Site) {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn ten_steps_from_no_crd_to_destroy() {
-    let Some(site) = Site::new("ten") else { return };
+    let site = Site::new("ten");
     let _apis = Cluster::keep_apis_up();
     declare(&site, Some(2));
 
@@ -74,8 +75,9 @@ fn ten_steps_from_no_crd_to_destroy() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn four_controls() {
-    let Some(site) = Site::new("four") else { return };
+    let site = Site::new("four");
     install(&site);
     declare(&site, Some(2));
     let applied = site.run("apply").exits(0);
@@ -112,13 +114,10 @@ fn four_controls() {
 }
 
 #[test]
+#[ignore = "needs cluster, corpus"]
 fn argo_cd_applies_and_its_second_plan_is_empty() {
-    let path = "../shared/corpus/kustomize/real/argo-cd/manifests/cluster-install";
-    let corpus = crate::harness::repository(path);
-    if !corpus.exists() {
-        return eprintln!("skipped: Argo CD's manifests are not at {path}");
-    }
-    let Some(site) = Site::in_namespace("argocd") else { return };
+    let corpus = crate::harness::corpus("kustomize/real/argo-cd/manifests/cluster-install");
+    let site = Site::in_namespace("argocd");
     let built = site.sandbox.run(&format!("kustomize build {}", corpus.display())).exits(0).stdout;
     site.sandbox.write("argocd.yaml", &built);
     let run = |command| {

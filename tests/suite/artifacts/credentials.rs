@@ -30,8 +30,9 @@ fn write_helper(sandbox: &Sandbox, name: &str, script: &str) {
 }
 
 #[test]
+#[ignore = "needs docker-registry, openssl"]
 fn a_registry_with_tls_and_a_password() {
-    let Some(registry) = Registry::secure() else { return };
+    let registry = Registry::secure();
     let (sandbox, host) = (shop(), &registry.host);
     registry.trust(&sandbox);
     let push = |flags: &str| run(&sandbox, &format!("push oci://{host}/secure {flags}"));

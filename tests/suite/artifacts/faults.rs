@@ -42,8 +42,9 @@ fn for_each_fault(test: impl Fn(usize, Fault) + Sync) {
 }
 
 #[test]
+#[ignore = "needs docker-registry"]
 fn a_fault_in_every_kind_of_request_is_outlasted() {
-    let Some(registry) = Registry::open() else { return };
+    let registry = Registry::open();
     for_each_fault(|at, fault| {
         let sandbox = shop();
         write_keys(&sandbox, "ours");
@@ -79,8 +80,9 @@ fn a_fault_in_every_kind_of_request_is_outlasted() {
 }
 
 #[test]
+#[ignore = "needs docker-registry"]
 fn a_lasting_fault_leaves_tags_and_directories_as_they_were() {
-    let Some(registry) = Registry::open() else { return };
+    let registry = Registry::open();
     let (sandbox, host) = (shop(), &registry.host);
     let old = sandbox.run(&format!("push oci://{host}/lasting")).exits(0);
     sandbox.run(&format!("pull oci://{host}/lasting:dev -o out")).exits(0);
@@ -114,8 +116,9 @@ fn a_lasting_fault_leaves_tags_and_directories_as_they_were() {
 }
 
 #[test]
+#[ignore = "needs docker-registry"]
 fn a_failure_among_the_tags_says_which_moved() {
-    let Some(registry) = Registry::open() else { return };
+    let registry = Registry::open();
     let (sandbox, host) = (shop(), &registry.host);
     let old = digest_in(&sandbox.run(&format!("push oci://{host}/partly")).exits(0), "prod");
     let push = |proxy: &Server, flags: &str| {

@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::time::{Duration, SystemTime};
 
 use super::*;
-use crate::harness::{Registry, has_real_tools};
+use crate::harness::Registry;
 
 fn digest_of(sandbox: &Sandbox, dir: &str) -> String {
     digest_in(
@@ -85,10 +85,9 @@ fn the_manifest_meets_the_rules_of_flux_and_argo_cd() {
 }
 
 #[test]
+#[ignore = "needs docker-registry, oras, crane"]
 fn oras_and_crane_read_the_artifact_and_drench_reads_their_copies() {
-    let Some(registry) = Registry::open().filter(|_| has_real_tools(&["oras", "crane"])) else {
-        return;
-    };
+    let registry = Registry::open();
     let (sandbox, host) = (shop(), &registry.host);
     let pushed = sandbox.run(&format!("push oci://{host}/format --revision 1")).exits(0);
     let tree = sandbox.snapshot("rendered/dev");

@@ -48,8 +48,9 @@ fn a_proxy_is_used_unless_the_host_is_exempt() {
 }
 
 #[test]
+#[ignore = "needs docker-registry, openssl"]
 fn tls_goes_through_a_proxys_tunnel() {
-    let Some(registry) = Registry::secure() else { return };
+    let registry = Registry::secure();
     let (sandbox, far) = (shop(), not_loopback(&registry.host));
     registry.trust(&sandbox);
     sandbox.write(
@@ -169,10 +170,8 @@ fn a_write_that_is_redirected_to_a_page_is_no_success() {
 }
 
 #[test]
+#[ignore = "needs script"]
 fn progress_is_shown_on_a_terminal_only() {
-    if !crate::harness::has_real_tools(&["script"]) {
-        return;
-    }
     let sandbox = shop();
     let push = |on_terminal: bool| {
         let (registry, count) = (Server::registry(), AtomicUsize::new(0));

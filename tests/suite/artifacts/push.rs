@@ -3,15 +3,16 @@
 use serde_json::json;
 
 use super::*;
-use crate::harness::{Fault, Registry, has_git};
+use crate::harness::{Fault, Registry};
 
 fn writes(server: &Server) -> Vec<Request> {
     server.requests().into_iter().filter(|one| !["GET", "HEAD"].contains(&&*one.method)).collect()
 }
 
 #[test]
+#[ignore = "needs docker-registry"]
 fn only_what_changed_is_sent_and_the_tags_move_last() {
-    let Some(registry) = Registry::open() else { return };
+    let registry = Registry::open();
     let (sandbox, proxy) = (shop(), Server::proxy(&registry.host, |_| Fault::None));
     let push =
         |flags: &str| sandbox.run(&format!("push oci://{}/sparing {flags}", proxy.host)).exits(0);
@@ -46,9 +47,6 @@ fn only_what_changed_is_sent_and_the_tags_move_last() {
 
 #[test]
 fn a_new_commit_is_attached_and_uploads_no_content() {
-    if !has_git() {
-        return;
-    }
     let (sandbox, registry) = (shop(), Server::registry());
     tool(&sandbox, "git init -q");
     tool(&sandbox, "git remote add origin https://ci:hunter2@code.example/bakery/shop.git");

@@ -8,7 +8,7 @@ use p256::pkcs8::{EncodePrivateKey, EncodePublicKey};
 use serde_json::json;
 
 use super::*;
-use crate::harness::{Registry, has_real_tools};
+use crate::harness::Registry;
 
 pub const KEY_PASSWORD: &str = "rye bread";
 
@@ -47,8 +47,9 @@ pub fn signing(sandbox: &Sandbox, arguments: &str) -> Run {
 }
 
 #[test]
+#[ignore = "needs docker-registry, cosign"]
 fn cosign_and_drench_accept_each_others_signatures_in_both_formats() {
-    let Some(registry) = Registry::open().filter(|_| has_real_tools(&["cosign"])) else { return };
+    let registry = Registry::open();
     let (sandbox, host) = (shop(), &registry.host);
     // Anything but loopback would have to go through this.
     let outside = Server::start(|_| Reply::status(403));
@@ -112,8 +113,9 @@ fn cosign_and_drench_accept_each_others_signatures_in_both_formats() {
 }
 
 #[test]
+#[ignore = "needs docker-registry, oras"]
 fn a_signature_crosses_an_air_gap_with_oras() {
-    let Some(registry) = Registry::open().filter(|_| has_real_tools(&["oras"])) else { return };
+    let registry = Registry::open();
     let (sandbox, host) = (shop(), &registry.host);
     write_keys(&sandbox, "ours");
     signing(&sandbox, "push oci-layout://store --sign-key ours.key --revision 1").exits(0);

@@ -10,7 +10,7 @@ use std::process::{Child, Command, Stdio};
 use serde_json::{Value, json};
 
 use super::findings;
-use crate::harness::{Sandbox, has_real_tools, repository};
+use crate::harness::{Sandbox, repository};
 
 const VERDICTS: &str = "golden/api-server/verdicts.txt";
 
@@ -104,10 +104,8 @@ fn check_agrees_with_the_recorded_verdicts() {
 
 /// `RECORD_VERDICTS=1 scripts/test api_server` rewrites the record.
 #[test]
+#[ignore = "needs cluster"]
 fn the_server_still_gives_the_recorded_verdicts() {
-    if !has_real_tools(&["etcd", "kube-apiserver", "kubectl"]) {
-        return;
-    }
     let server = Server::start();
     server.create(
         "/api/v1/namespaces/default/serviceaccounts",

@@ -9,7 +9,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::artifacts::signatures::{KEY_PASSWORD, write_keys};
-use crate::harness::{Run, Sandbox, has_git, has_real_tools, repository};
+use crate::harness::{Run, Sandbox, repository};
 
 const MENU: &str = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: menu}\ndata: {soup: leek}\n";
 
@@ -80,19 +80,15 @@ fn step(file: &str, job: &str, name: &str) -> String {
 }
 
 #[test]
+#[ignore = "needs actionlint"]
 fn actionlint_accepts_the_github_workflows() {
-    if has_real_tools(&["actionlint"]) {
-        let files = GITHUB.map(|name| repository("docs/ci").join(name));
-        let release = repository(".github/workflows/release.yaml");
-        Run::of(Command::new("actionlint").args(files).arg(release)).exits(0);
-    }
+    let files = GITHUB.map(|name| repository("docs/ci").join(name));
+    let release = repository(".github/workflows/release.yaml");
+    Run::of(Command::new("actionlint").args(files).arg(release)).exits(0);
 }
 
 #[test]
 fn a_fork_installs_drench_with_what_the_file_alone_gives() {
-    if !has_git() {
-        return;
-    }
     let checkout = Checkout::new("true");
     for file in GITHUB {
         let whole = workflow(file);
@@ -110,9 +106,6 @@ fn a_fork_installs_drench_with_what_the_file_alone_gives() {
 
 #[test]
 fn a_failed_check_leaves_findings_for_code_scanning() {
-    if !has_git() {
-        return;
-    }
     let whole = workflow("github-scanning.yaml");
     assert_eq!(whole["permissions"]["security-events"], "write");
     let upload = whole["jobs"]["scan"]["steps"].as_array().unwrap().last().unwrap();
@@ -129,9 +122,6 @@ fn a_failed_check_leaves_findings_for_code_scanning() {
 
 #[test]
 fn the_jobs_of_the_matrix_together_cover_every_environment() {
-    if !has_git() {
-        return;
-    }
     let environments =
         r"sed -i 's/^spec:$/&\n  environments: {a: {}, b: {}, c: {}, d: {}, e: {}}/'";
     let checkout = Checkout::new(&format!("{environments} drench.yaml; drench render"));
@@ -165,9 +155,6 @@ fn the_jobs_of_the_matrix_together_cover_every_environment() {
 
 #[test]
 fn the_hook_judges_what_is_staged() {
-    if !has_git() {
-        return;
-    }
     let checkout = Checkout::new("drench render");
     fs::copy(repository("docs/ci/pre-commit"), checkout.0.path(".git/hooks/pre-commit")).unwrap();
     checkout.0.write("objects.yaml", MENU.replace("leek", "kale"));
@@ -180,10 +167,8 @@ fn the_hook_judges_what_is_staged() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn the_github_workflows_keep_one_comment() {
-    if !has_git() || !has_real_tools(&["jq"]) {
-        return;
-    }
     for file in ["github.yaml", "github-branch.yaml"] {
         let checkout = Checkout::new("drench render");
         let run = |name: &str| {
@@ -221,10 +206,8 @@ fn the_github_workflows_keep_one_comment() {
 }
 
 #[test]
+#[ignore = "needs jq"]
 fn the_gitlab_pipeline_keeps_one_comment() {
-    if !has_git() || !has_real_tools(&["jq"]) {
-        return;
-    }
     let checkout = Checkout::new("drench render");
     let run = |job: &str| {
         let lines: Vec<String> =
@@ -260,9 +243,6 @@ fn the_gitlab_pipeline_keeps_one_comment() {
 
 #[test]
 fn the_branch_gets_a_commit_for_each_change_of_the_tree() {
-    if !has_git() {
-        return;
-    }
     let manual = fs::read_to_string(repository("docs/guides/ci.md")).unwrap();
     let start = manual.lines().find(|line| line.starts_with("git push origin")).unwrap();
     let checkout = Checkout::new(&format!(
@@ -283,9 +263,6 @@ fn the_branch_gets_a_commit_for_each_change_of_the_tree() {
 
 #[test]
 fn main_is_published_with_the_digests_of_the_comment() {
-    if !has_git() {
-        return;
-    }
     let gitlab: Vec<String> =
         serde_json::from_value(workflow("gitlab.yaml")["publish"]["script"].take()).unwrap();
     let github = |file| step(file, "publish", "Push the artifacts");
@@ -326,9 +303,6 @@ fn main_is_published_with_the_digests_of_the_comment() {
 
 #[test]
 fn the_bots_branch_gets_one_commit_by_an_author_that_renovate_ignores() {
-    if !has_git() {
-        return;
-    }
     let checkout = Checkout::new(
         "printf '/remote\\n/calls\\n' >.gitignore; git init -q --bare remote
         git remote add origin remote; drench render",

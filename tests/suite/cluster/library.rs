@@ -103,20 +103,24 @@ async fn bake(client: &dyn Client) {
 }
 
 #[test]
-fn the_fake_does_as_the_server_does() {
+fn the_fake_records_the_calls_of_a_whole_life_cycle() {
     let fake = FakeClient::new();
     block_on(bake(&fake));
     let calls = fake.calls();
     let last: Vec<_> = calls[calls.len() - 4..].iter().map(|call| call.target.name()).collect();
     assert_eq!(last, ["till", "deck", "ovens.library.test", "library"]);
-    if let Some(cluster) = Cluster::shared() {
-        block_on(async { bake(&connect(cluster.kubeconfig())).await });
-    }
 }
 
 #[test]
+#[ignore = "needs cluster"]
+fn the_server_does_as_the_fake_does() {
+    block_on(async { bake(&connect(Cluster::shared().kubeconfig())).await });
+}
+
+#[test]
+#[ignore = "needs cluster"]
 fn kubectl_accepts_the_patches_of_a_dry_run() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let web = |rest: &str| {
         manifest(&format!(
             "{{apiVersion: apps/v1, kind: Deployment, metadata: {{name: library-web}}, spec: {{
@@ -139,8 +143,9 @@ fn kubectl_accepts_the_patches_of_a_dry_run() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_grace_period_reaches_the_server_with_its_warnings_coming_back() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let space = manifest(
         "{apiVersion: v1, kind: Namespace,
           metadata: {name: library-pods, labels: {pod-security.kubernetes.io/warn: baseline}}}",
@@ -166,8 +171,9 @@ fn a_grace_period_reaches_the_server_with_its_warnings_coming_back() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_refusal_is_in_the_servers_words_without_the_secret() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let refusal = |text: &str| {
         let applying = async {
             manifest(text).apply(&connect(cluster.kubeconfig()), &ApplyOptions::new("baker")).await

@@ -18,8 +18,9 @@ const STUCK: &str = r#"{"status": {"conditions": [{"type": "Progressing", "statu
     "reason": "ProgressDeadlineExceeded", "message": "web-1 has timed out"}]}}"#;
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_wait_ends_with_readiness_failure_or_the_time() {
-    let Some(site) = Site::in_namespace("ready-wait") else { return };
+    let site = Site::in_namespace("ready-wait");
     site.render("manifests: [{name: web, type: yaml, path: web.yaml}]", &[("web", WEB)]);
     let set_status = |status| {
         site.kubectl(&format!("patch deploy web --subresource status --type merge -p '{status}'"))
@@ -39,8 +40,9 @@ fn a_wait_ends_with_readiness_failure_or_the_time() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn health_checks_wait_for_others_objects_by_the_projects_rules() {
-    let Some(site) = Site::in_namespace("ready-checks") else { return };
+    let site = Site::in_namespace("ready-checks");
     let spec = "manifests:
   - name: web
     type: yaml
@@ -64,8 +66,9 @@ fn health_checks_wait_for_others_objects_by_the_projects_rules() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn tests_run_in_their_phase_and_stop_the_run() {
-    let Some(site) = Site::in_namespace("ready-tests") else { return };
+    let site = Site::in_namespace("ready-tests");
     let spec = "manifests:
   - name: a
     type: yaml
@@ -105,8 +108,9 @@ fn tests_run_in_their_phase_and_stop_the_run() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_misspelt_kind_does_not_pass_for_absent() {
-    let Some(site) = Site::in_namespace("ready-typo") else { return };
+    let site = Site::in_namespace("ready-typo");
     let spec = "manifests: [{name: a, type: yaml, path: a.yaml}]
   tests:
   - {type: ExistNonExist, minConsecutiveFailureCount: 1,
@@ -116,11 +120,12 @@ fn a_misspelt_kind_does_not_pass_for_absent() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn successes_must_come_in_a_row() {
     use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
     use crate::harness::{Reply, Server};
-    let Some(site) = Site::in_namespace("ready-row") else { return };
+    let site = Site::in_namespace("ready-row");
     let spec = "manifests: [{name: a, type: yaml, path: a.yaml}]
   tests:
   - {type: ExistNonExist, minConsecutiveSuccessCount: 2, minConsecutiveFailureCount: 2, intervalSeconds: 1,

@@ -39,8 +39,9 @@ fn breakable(upstream: &str, fault: Fault) -> (Server, Arc<AtomicBool>) {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn it_follows_a_directory_at_its_interval_and_repairs_drift() {
-    let Some(site) = Site::in_namespace("loop-dir") else { return };
+    let site = Site::in_namespace("loop-dir");
     let spec = "manifests:
   - {name: a, type: yaml, path: a.yaml, apply: {interval: 200ms, prune: true}}
   - {name: b, type: yaml, path: b.yaml}";
@@ -70,8 +71,9 @@ fn it_follows_a_directory_at_its_interval_and_repairs_drift() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn it_follows_a_tag_through_an_outage_of_the_registry_and_logs_json() {
-    let Some(site) = Site::in_namespace("loop-tag") else { return };
+    let site = Site::in_namespace("loop-tag");
     let registry = Server::registry();
     let (front, is_down) = breakable(&registry.host, Fault::Status(503));
     let push = |version| {
@@ -114,8 +116,9 @@ fn it_follows_a_tag_through_an_outage_of_the_registry_and_logs_json() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_standby_acts_only_once_the_leader_cannot() {
-    let Some(site) = Site::in_namespace("loop-lease") else { return };
+    let site = Site::in_namespace("loop-lease");
     site.release(1);
     let (front, is_down) = breakable(&site.cluster.plain_host, Fault::Cut);
     let mut first = site.reconcile(&format!("SOURCE --lease-duration 8s {}", site.via(&front)));
@@ -141,8 +144,9 @@ fn a_standby_acts_only_once_the_leader_cannot() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_failed_round_is_tried_again_and_a_second_signal_abandons_one() {
-    let Some(site) = Site::in_namespace("loop-retry") else { return };
+    let site = Site::in_namespace("loop-retry");
     let spec = "manifests:
   - name: a
     type: yaml
@@ -163,8 +167,9 @@ fn a_failed_round_is_tried_again_and_a_second_signal_abandons_one() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn it_stays_with_the_context_that_it_began_with() {
-    let Some(site) = Site::in_namespace("loop-context") else { return };
+    let site = Site::in_namespace("loop-context");
     site.release(1);
     let other = Server::start(|_| Reply::status(500));
     let config = |current: &str| {
@@ -187,8 +192,9 @@ fn it_stays_with_the_context_that_it_began_with() {
 
 /// The runbook's way around a broken manifest, here one whose test has no limit of its own.
 #[test]
+#[ignore = "needs cluster"]
 fn a_test_that_never_passes_ends_and_suspending_its_manifest_ships_the_rest() {
-    let Some(site) = Site::in_namespace("loop-broken") else { return };
+    let site = Site::in_namespace("loop-broken");
     let spec = "manifests:
   - name: a
     type: yaml
@@ -209,8 +215,9 @@ fn a_test_that_never_passes_ends_and_suspending_its_manifest_ships_the_rest() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn the_wrong_cluster_or_source_ends_it_before_any_request() {
-    let Some(site) = Site::in_namespace("loop-guard") else { return };
+    let site = Site::in_namespace("loop-guard");
     site.render(&format!("{ONE}\n  context_matches: [prod]"), &[("a", &site.menu("a", 1))]);
     let server = Server::start(|_| Reply::status(500));
     for command in ["reconcile", "state list", "state diff", "state drift", "state sync"] {
@@ -235,8 +242,9 @@ fn the_wrong_cluster_or_source_ends_it_before_any_request() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_silent_server_meets_the_request_timeout() {
-    let Some(site) = Site::in_namespace("loop-silent") else { return };
+    let site = Site::in_namespace("loop-silent");
     site.release(1);
     let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let config = crate::harness::Cluster::kubeconfig_via(
@@ -265,8 +273,9 @@ fn pods_kubeconfig(site: &Site) -> PathBuf {
 
 /// No Pod can run here, so its command runs outside, as its ServiceAccount.
 #[test]
+#[ignore = "needs cluster"]
 fn the_shipped_manifests_are_accepted_and_give_the_rights_that_it_needs() {
-    let Some(site) = Site::in_namespace("loop-deploy") else { return };
+    let site = Site::in_namespace("loop-deploy");
     let built =
         Run::of(site.sandbox.command("kustomize build").arg(repository("deploy"))).exits(0).stdout;
     // The namespace makes a Pod template that is not `restricted` a warning.
@@ -295,8 +304,9 @@ fn the_shipped_manifests_are_accepted_and_give_the_rights_that_it_needs() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_rejected_object_holds_back_only_its_manifest_and_new_releases_of_what_follows() {
-    let Some(site) = Site::in_namespace("loop-rejected") else { return };
+    let site = Site::in_namespace("loop-rejected");
     let release = |bad: &str, version, own: &[&str]| {
         let own: String = own.iter().map(|name| site.menu(name, version)).collect();
         site.declare(&[

@@ -21,8 +21,9 @@ impl Site {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn state_records_what_was_applied_and_sync_applies_what_differs() {
-    let Some(site) = Site::in_namespace("state-sync") else { return };
+    let site = Site::in_namespace("state-sync");
     let (a, b) = (site.menu("a", 1), site.menu("b", 1));
     site.render(TWO, &[("a", &(a + &site.menu("old", 1))), ("b", &b)]);
     site.run("state list").exits(0).prints("a: no State");
@@ -66,8 +67,9 @@ fn state_records_what_was_applied_and_sync_applies_what_differs() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_second_sync_gets_past_no_test_or_wait_that_the_first_failed() {
-    let Some(site) = Site::in_namespace("state-gates") else { return };
+    let site = Site::in_namespace("state-gates");
     let spec = "manifests:
   - name: a
     type: yaml
@@ -92,8 +94,9 @@ fn a_second_sync_gets_past_no_test_or_wait_that_the_first_failed() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn sync_marks_the_objects_of_a_manifest_that_is_to_be_kept() {
-    let Some(site) = Site::in_namespace("state-keep") else { return };
+    let site = Site::in_namespace("state-keep");
     site.render(TWO, &[("a", &site.menu("a", 1)), ("b", &site.menu("b", 1))]);
     site.run("state sync").exits(0);
     site.render(&TWO.replace("b.yaml", "b.yaml, apply: {prune: false}"), &[]);
@@ -106,8 +109,9 @@ fn sync_marks_the_objects_of_a_manifest_that_is_to_be_kept() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn drift_is_in_declared_fields_whoever_changed_them() {
-    let Some(site) = Site::in_namespace("state-drift") else { return };
+    let site = Site::in_namespace("state-drift");
     let rest = "
 {apiVersion: v1, kind: Secret, metadata: {name: till, namespace: NAME}, stringData: {pin: 'hunter2'}}
 ---
@@ -139,8 +143,9 @@ fn drift_is_in_declared_fields_whoever_changed_them() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_generated_secret_is_always_synced_and_leaves_no_hash() {
-    let Some(site) = Site::in_namespace("state-secret") else { return };
+    let site = Site::in_namespace("state-secret");
     let spec = "providers: [{name: file, type: envfile, envfile: {path: .env}}]
   manifests: [{name: creds, type: genesissecret, path: creds.yaml}]";
     let creds = "spec: {provider: file, secrets: [{items: {PIN: {mapTo: pin}}}],
@@ -157,8 +162,9 @@ fn a_generated_secret_is_always_synced_and_leaves_no_hash() {
 
 /// Applying thousands of objects would be slow, so the proxy only pretends to.
 #[test]
+#[ignore = "needs cluster"]
 fn a_large_record_is_sharded_and_a_damaged_one_is_noticed() {
-    let Some(site) = Site::in_namespace("state-shards") else { return };
+    let site = Site::in_namespace("state-shards");
     let upstream = &site.cluster.plain_host;
     let proxy =
         Server::start(move |request| match request.is("PATCH", "/namespaces/state-shards/") {
@@ -190,8 +196,9 @@ fn a_large_record_is_sharded_and_a_damaged_one_is_noticed() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn tazunas_objects_are_adopted_in_place_and_its_records_stay() {
-    let Some(site) = Site::in_namespace("state-tazuna") else { return };
+    let site = Site::in_namespace("state-tazuna");
     let role = "{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: 'state-tazuna:read'}}\n";
     let job = "---\n{apiVersion: batch/v1, kind: Job, metadata: {name: j, namespace: state-tazuna}, spec: {template:
         {spec: {restartPolicy: Never, containers: [{name: c, image: i}]}}}}\n";

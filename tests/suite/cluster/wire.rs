@@ -58,8 +58,9 @@ fn only_what_is_safe_and_hopeful_is_tried_again() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_create_whose_answer_is_lost_is_not_repeated() {
-    let Some(site) = Site::in_namespace("wire-create") else { return };
+    let site = Site::in_namespace("wire-create");
     site.sandbox.write("a.yaml", site.menu("a", 1));
     let is_create = |request: &Request| request.method == "POST";
     let proxy = Server::proxy(&site.cluster.plain_host, move |request| match is_create(request) {
@@ -72,8 +73,9 @@ fn a_create_whose_answer_is_lost_is_not_repeated() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_server_without_aggregated_discovery_is_asked_group_by_group() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let server = Server::start(|request| {
         let mut request = Request::clone(request);
         request.headers.remove("accept");
@@ -100,8 +102,9 @@ fn a_server_without_aggregated_discovery_is_asked_group_by_group() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_list_of_kubeconfigs_is_merged_as_kubectl_merges_it() {
-    let Some(site) = Site::in_namespace("wire-merge") else { return };
+    let site = Site::in_namespace("wire-merge");
     site.sandbox.write("a.yaml", site.menu("a", 1));
     site.sandbox.write("blank", "{apiVersion: v1, kind: Config, current-context: '', users: null}");
     let list = format!("missing:blank:{}", site.cluster.kubeconfig().display());

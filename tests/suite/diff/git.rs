@@ -1,7 +1,7 @@
 //! A git ref as the base.
 
 use super::*;
-use crate::harness::{Run, has_git};
+use crate::harness::Run;
 
 fn git(sandbox: &Sandbox, arguments: &str) {
     let arguments = format!("-c user.name=test -c user.email=test@example.com {arguments}");
@@ -39,9 +39,6 @@ const PROJECT: &str = "-f 'repo/k8s [eu]'";
 
 #[test]
 fn the_base_is_the_merge_base_untracked_files_count_and_nothing_is_touched() {
-    if !has_git() {
-        return;
-    }
     for init in ["", "--object-format=sha256"] {
         let sandbox = repository(init);
         diff(&sandbox, &format!("{PROJECT} --base HEAD")).exits(0).prints("against HEAD (");
@@ -56,9 +53,6 @@ fn the_base_is_the_merge_base_untracked_files_count_and_nothing_is_touched() {
 
 #[test]
 fn a_ref_that_cannot_be_used_gets_a_clear_answer() {
-    if !has_git() {
-        return;
-    }
     let sandbox = repository("");
     let base = |name: &str| diff(&sandbox, &format!("{PROJECT} '--base={name}'"));
     for name in ["mian", "--output=written", "--all", "-h", "^main", "main..work", "HEAD:x", ""] {
@@ -76,9 +70,6 @@ fn a_ref_that_cannot_be_used_gets_a_clear_answer() {
 
 #[test]
 fn a_shallow_clone_is_told_how_to_get_the_history() {
-    if !has_git() {
-        return;
-    }
     let sandbox = repository("");
     let source = sandbox.path("repo");
     git(
@@ -94,9 +85,6 @@ fn a_shallow_clone_is_told_how_to_get_the_history() {
 
 #[test]
 fn the_variables_that_git_gives_a_hook_change_nothing() {
-    if !has_git() {
-        return;
-    }
     let sandbox = repository("");
     git(&sandbox, "-C repo worktree add ../linked main");
     let absolute = sandbox.path("repo/.git/worktrees/linked").display().to_string();

@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::browser::Browser;
 use super::*;
-use crate::harness::has_real_tools;
 
 fn open(sandbox: &Sandbox, flags: &str) -> Browser {
     sandbox.write("diff.html", sandbox.run(&format!("diff --format html {flags}")).exits(1).stdout);
@@ -22,10 +21,8 @@ fn assert_quiet(browser: &Browser) {
 }
 
 #[test]
+#[ignore = "needs chromium"]
 fn the_page_filters_searches_and_compares() {
-    if !has_real_tools(&["chromium"]) {
-        return;
-    }
     let sandbox = fixture("release");
     let mut page = open(&sandbox, "--source-url https://git.example/x");
     assert_eq!(page.texts("#matrix thead th"), ["", "dev", "staging", "prod-eu", "prod-us"]);
@@ -76,10 +73,8 @@ fn the_page_filters_searches_and_compares() {
 }
 
 #[test]
+#[ignore = "needs chromium"]
 fn markup_in_an_object_stays_text_in_the_page() {
-    if !has_real_tools(&["chromium"]) {
-        return;
-    }
     let sandbox = fixture("odd-text");
     let mut page = open(&sandbox, "");
     page.click(".open");

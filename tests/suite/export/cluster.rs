@@ -8,22 +8,19 @@ use std::sync::OnceLock;
 use serde_json::{Value, json};
 
 use super::objects;
-use crate::harness::{Case, Cluster, Run, Sandbox, has_real_tools, repository};
+use crate::harness::{Case, Cluster, Run, Sandbox, corpus};
 
 const AS_FLUX: &str =
     "apply --server-side --force-conflicts --field-manager kustomize-controller -f -";
 
 /// No package holds Argo CD's definitions.
-const ARGO_CD: &str = "../shared/corpus/kustomize/real/argo-cd/manifests/crds/application-crd.yaml";
+const ARGO_CD: &str = "kustomize/real/argo-cd/manifests/crds/application-crd.yaml";
 
-fn with_controller_kinds() -> Option<&'static Cluster> {
+fn with_controller_kinds() -> &'static Cluster {
     static INSTALLED: OnceLock<()> = OnceLock::new();
-    let Ok(of_argo_cd) = std::fs::read_to_string(repository(ARGO_CD)) else {
-        eprintln!("skipped: Argo CD's definitions are not at {ARGO_CD}");
-        return None;
-    };
-    let cluster = Cluster::shared().filter(|_| has_real_tools(&["flux"]))?;
+    let cluster = Cluster::shared();
     INSTALLED.get_or_init(|| {
+        let of_argo_cd = std::fs::read_to_string(corpus(ARGO_CD)).unwrap();
         let of_flux = Run::of(&mut Sandbox::new().program("flux", "install --export")).exits(0);
         let mut definitions = [objects(&of_flux.stdout), objects(&of_argo_cd)].concat();
         definitions.retain(|object| object["kind"] == "CustomResourceDefinition");
@@ -35,7 +32,7 @@ fn with_controller_kinds() -> Option<&'static Cluster> {
         let namespaces = ["flux-system", "argocd", "gitops", "tenant"].map(namespace);
         cluster.kubectl_with("apply --server-side -f -", &list(&namespaces)).exits(0);
     });
-    Some(cluster)
+    cluster
 }
 
 fn list(items: &[Value]) -> String {
@@ -43,8 +40,9 @@ fn list(items: &[Value]) -> String {
 }
 
 #[test]
+#[ignore = "needs cluster, flux, corpus"]
 fn the_server_accepts_every_object_that_the_cases_print() {
-    let Some(cluster) = with_controller_kinds() else { return };
+    let cluster = with_controller_kinds();
     let mut printed = Vec::new();
     for case in Case::all("export") {
         let sandbox = case.sandbox();
@@ -67,8 +65,9 @@ fn the_server_accepts_every_object_that_the_cases_print() {
 }
 
 #[test]
+#[ignore = "needs cluster, flux, corpus"]
 fn a_handover_from_flux_leaves_no_field_that_would_render_or_delete_again() {
-    let Some(cluster) = with_controller_kinds() else { return };
+    let cluster = with_controller_kinds();
     let sandbox = Case::named("export", "handover-flux").sandbox();
     // Under another manager than Flux's, as for an object that a chart or a person made.
     cluster.kubectl_with("apply -f -", &sandbox.read("cluster/sync.yaml")).exits(0);
@@ -121,8 +120,9 @@ fn a_handover_from_flux_leaves_no_field_that_would_render_or_delete_again() {
 }
 
 #[test]
+#[ignore = "needs cluster, flux, corpus"]
 fn a_handover_from_argo_cd_leaves_no_finalizer_and_no_old_source() {
-    let Some(cluster) = with_controller_kinds() else { return };
+    let cluster = with_controller_kinds();
     let sandbox = Case::named("init-argocd", "helm").sandbox();
     cluster.kubectl_with("create -f -", &sandbox.read("argocd/web.yaml")).exits(0);
     sandbox.run("init --name shop").exits(0);
@@ -137,8 +137,9 @@ fn a_handover_from_argo_cd_leaves_no_finalizer_and_no_old_source() {
 }
 
 #[test]
+#[ignore = "needs cluster, helm"]
 fn helm_forgets_a_release_whose_secrets_are_deleted_and_its_objects_stay() {
-    let Some(cluster) = Cluster::shared().filter(|_| has_real_tools(&["helm"])) else { return };
+    let cluster = Cluster::shared();
     let sandbox = Case::named("export", "handover-flux").sandbox();
     let helm = |arguments: &str| {
         let mut helm = sandbox.program("helm", &format!("{arguments} -n cut-over"));

@@ -5,7 +5,7 @@ mod cluster;
 use drench::Manifest;
 use serde_json::{Value, json};
 
-use crate::harness::{Case, Goldens, Run, Sandbox, has_real_tools};
+use crate::harness::{Case, Goldens, Run, Sandbox};
 
 fn objects(text: &str) -> Vec<Value> {
     let manifest: Manifest = text.parse().unwrap();
@@ -60,10 +60,8 @@ fn as_flux_builds(case: &str, manifest: &str) -> Vec<Value> {
 }
 
 #[test]
+#[ignore = "needs kustomize"]
 fn the_patches_keep_flux_from_pruning_what_helm_would_not_delete() {
-    if !has_real_tools(&["kustomize"]) {
-        return;
-    }
     let built = as_flux_builds("releases", "hr.flux-system.operator");
     let verdict = |object: &Value| {
         let metadata = &object["metadata"];
@@ -82,10 +80,8 @@ fn the_patches_keep_flux_from_pruning_what_helm_would_not_delete() {
 }
 
 #[test]
+#[ignore = "needs kustomize"]
 fn the_patches_change_hook_jobs_and_missing_namespaces_and_nothing_else() {
-    if !has_real_tools(&["kustomize"]) {
-        return;
-    }
     let job = |metadata, spec| json!({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec});
     let marks =
         json!({"helm.sh/hook": "pre-upgrade", "kustomize.toolkit.fluxcd.io/force": "enabled"});

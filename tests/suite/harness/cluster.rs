@@ -10,9 +10,8 @@ use std::sync::{OnceLock, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard
 
 use serde_json::{Value, json};
 
-use super::{Run, Sandbox, has_real_tools, repository};
+use super::{Run, Sandbox, repository};
 
-const PROGRAMS: [&str; 4] = ["etcd", "kube-apiserver", "kube-controller-manager", "kubectl"];
 /// No controller writes a workload's status, so a test can.
 const CONTROLLERS: &str = "namespace-controller,garbage-collector-controller";
 /// Says where the cluster is, and lasts until this process, and so its standard input, ends.
@@ -29,16 +28,14 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// `None` if the real programs are not to be used.
-    pub fn shared() -> Option<&'static Self> {
+    pub fn shared() -> &'static Self {
         static SHARED: OnceLock<Option<Cluster>> = OnceLock::new();
-        has_real_tools(&PROGRAMS)
-            .then(|| SHARED.get_or_init(Self::start).as_ref().expect("the cluster did not start"))
+        SHARED.get_or_init(Self::start).as_ref().expect("the cluster did not start")
     }
 
     /// A cluster for one test, which stops when it is dropped.
-    pub fn private() -> Option<Self> {
-        has_real_tools(&PROGRAMS).then(|| Self::start().expect("the cluster did not start"))
+    pub fn private() -> Self {
+        Self::start().expect("the cluster did not start")
     }
 
     #[expect(clippy::zombie_processes, reason = "it serves until this process ends")]

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::{Reply, Request, Run, Sandbox, Server, has_real_tools};
+use super::{Reply, Request, Run, Sandbox, Server};
 
 /// One for all tests, so each uses a repository of its own.
 pub struct Registry {
@@ -26,15 +26,14 @@ impl Registry {
     pub const USER: &str = "baker";
     pub const PASSWORD: &str = "open:sesame";
 
-    /// Plain HTTP, for anyone. `None` if the test is to be skipped.
-    pub fn open() -> Option<&'static Self> {
+    /// Plain HTTP, for anyone.
+    pub fn open() -> &'static Self {
         static SHARED: OnceLock<Registry> = OnceLock::new();
-        let start = || Self::start(Sandbox::new(), "http: {addr: '127.0.0.1:0'}");
-        has_real_tools(&["docker-registry"]).then(|| SHARED.get_or_init(start))
+        SHARED.get_or_init(|| Self::start(Sandbox::new(), "http: {addr: '127.0.0.1:0'}"))
     }
 
     /// TLS from an authority of its own, and a password.
-    pub fn secure() -> Option<&'static Self> {
+    pub fn secure() -> &'static Self {
         static SHARED: OnceLock<Registry> = OnceLock::new();
         let start = || {
             let files = Sandbox::new();
@@ -52,10 +51,11 @@ impl Registry {
                 auth: {htpasswd: {realm: bakery, path: htpasswd}}";
             Self::start(files, settings)
         };
-        has_real_tools(&["docker-registry", "openssl"]).then(|| SHARED.get_or_init(start))
+        SHARED.get_or_init(start)
     }
 
     fn start(files: Sandbox, settings: &str) -> Self {
+        Run::of(&mut files.program("docker-registry", "--version")).exits(0);
         let storage = format!("{{filesystem: {{rootdirectory: {:?}}}}}", files.path("data"));
         files.write("config.yaml", format!("version: 0.1\nstorage: {storage}\n{settings}\n"));
         files.write("log", "");

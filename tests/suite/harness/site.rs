@@ -16,13 +16,15 @@ pub struct Site {
 }
 
 impl Site {
-    pub fn new(name: &'static str) -> Option<Self> {
-        Some(Self { cluster: Cluster::shared()?, sandbox: Sandbox::new(), name })
+    pub fn new(name: &'static str) -> Self {
+        Self { cluster: Cluster::shared(), sandbox: Sandbox::new(), name }
     }
 
     /// With a namespace that is not the project's own.
-    pub fn in_namespace(name: &'static str) -> Option<Self> {
-        Self::new(name).inspect(|site| drop(site.kubectl("create namespace NAME")))
+    pub fn in_namespace(name: &'static str) -> Self {
+        let site = Self::new(name);
+        site.kubectl("create namespace NAME");
+        site
     }
 
     pub fn own(&self, text: &str) -> String {

@@ -5,7 +5,7 @@ use std::fs;
 use rayon::prelude::*;
 
 use super::{CHART, MAP, PROJECT};
-use crate::harness::{Run, Sandbox, has_git};
+use crate::harness::{Run, Sandbox};
 
 /// A word that only `away/` holds.
 const HIDDEN: &str = "oolong";
@@ -317,9 +317,6 @@ fn vendor_copies_nothing_from_outside() {
 
 #[test]
 fn vendor_fetches_from_no_repository_outside_nor_from_one_that_could_have_been_committed() {
-    if !has_git() {
-        return;
-    }
     for (url, problem, allowed) in [
         ("away", REFUSED, "away"),
         ("shop/%2e%2e/away", REFUSED, "away"),

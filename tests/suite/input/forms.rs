@@ -5,7 +5,7 @@ use std::fs;
 use rayon::prelude::*;
 
 use super::{MAP, PROJECT};
-use crate::harness::{Case, Run, Sandbox, has_git};
+use crate::harness::{Case, Run, Sandbox};
 
 type Form = (&'static str, fn(&str) -> Vec<u8>);
 
@@ -167,9 +167,6 @@ fn check_out_on_windows(sandbox: &Sandbox) {
 
 #[test]
 fn every_command_that_reads_a_converted_tree_says_so() {
-    if !has_git() {
-        return;
-    }
     let sandbox = Sandbox::new();
     shop()
         .snapshot("")
@@ -194,9 +191,6 @@ fn every_command_that_reads_a_converted_tree_says_so() {
 
 #[test]
 fn init_keeps_git_from_converting_the_tree() {
-    if !has_git() {
-        return;
-    }
     for old in ["", "* text=auto", "* text eol=crlf\r\n"] {
         let sandbox = Sandbox::with("-- shop/ --");
         if !old.is_empty() {

@@ -2,13 +2,11 @@
 
 use super::grammar::Grammar;
 use super::{Outcome, check};
-use crate::harness::{Run, Sandbox, has_real_tools};
+use crate::harness::{Run, Sandbox};
 
 #[test]
+#[ignore = "needs helm"]
 fn random_values_reach_subcharts_as_in_helm() {
-    if !has_real_tools(&["helm"]) {
-        return;
-    }
     let grammar = Grammar::load("charts");
     check("charts", 12, |seed| {
         let mut writer = grammar.seeded(seed);

@@ -2,13 +2,11 @@
 
 use super::grammar::{Grammar, Writer};
 use super::{Outcome, check};
-use crate::harness::{Run, Sandbox, has_real_tools};
+use crate::harness::{Run, Sandbox};
 
 #[test]
+#[ignore = "needs kustomize"]
 fn random_kustomizations_print_the_bytes_that_kustomize_does() {
-    if !has_real_tools(&["kustomize"]) {
-        return;
-    }
     let grammar = Grammar::load("kustomizations");
     check("kustomizations", 12, |seed| {
         let sandbox = Sandbox::new();

@@ -2,16 +2,14 @@
 
 use super::grammar::Grammar;
 use super::{Outcome, check};
-use crate::harness::{Run, Sandbox, has_real_tools};
+use crate::harness::{Run, Sandbox};
 
 const IN_A_CHART: usize = 150;
 const ARGUMENTS: &str = "template rel chart";
 
 #[test]
+#[ignore = "needs helm"]
 fn random_templates_print_the_bytes_that_helm_does() {
-    if !has_real_tools(&["helm"]) {
-        return;
-    }
     let grammar = Grammar::load("templates");
     check("templates", 2, |seed| {
         let mut writer = grammar.seeded(seed);

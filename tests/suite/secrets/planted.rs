@@ -170,8 +170,9 @@ fn no_error_on_the_line_of_a_planted_secret_shows_it() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn the_applier_shows_no_planted_secret() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let mut garden = Garden::new(SEEDS[1]);
     let run = |garden: &Garden, command: &str| {
         let run = cluster.run(&garden.sandbox, &format!("{command} rendered/next"));

@@ -51,8 +51,9 @@ SPARE=\r
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn values_are_fetched_on_every_run_and_kept_nowhere_else() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let (name, sandbox) = ("genesis", with_providers("genesis"));
     let run = |command: &str| {
         discreetly(&mut applier(cluster, &sandbox, &format!("{command} rendered/default")))
@@ -106,8 +107,9 @@ fn values_are_fetched_on_every_run_and_kept_nowhere_else() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn a_value_that_cannot_be_had_stops_the_run_before_any_write() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let sandbox = with_providers("genesis-refused");
     let item = "vaults/infra/shop db";
     for (path, text, message) in [
@@ -153,8 +155,9 @@ fn a_value_that_cannot_be_had_stops_the_run_before_any_write() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn state_has_no_hash_of_a_secret_in_plain_yaml() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let sandbox = Sandbox::with(
         "-- till.yaml --
 {apiVersion: v1, kind: Secret, metadata: {name: unhashed}, stringData: {pin: hunter1}}

@@ -1,7 +1,6 @@
 //! What must not reach a tree or a controller: slips, seeded values, and half-encrypted files.
 
 use super::*;
-use crate::harness::has_real_tools;
 
 const ALLOWED: &str = "secrets: {allowPlaintext: ['*/*']}";
 const APP: &str = "    - {name: app, type: kustomize, path: app}";
@@ -144,8 +143,8 @@ fn a_seeded_value_is_followed_out_of_an_object_that_is_left_out() {
 }
 
 /// A Secret that is made of one file, which the real `sops` has encrypted.
-fn with_encrypted(field: &str, name: &str, text: &str, flags: &str) -> Option<Sandbox> {
-    let sandbox = has_real_tools(&["sops", "age-keygen"]).then(|| project("shop", "", APP))?;
+fn with_encrypted(field: &str, name: &str, text: &str, flags: &str) -> Sandbox {
+    let sandbox = project("shop", "", APP);
     let generator = format!("secretGenerator: [{{name: a, namespace: shop, {field}: [{name}]}}]");
     sandbox.write("app/kustomization.yaml", generator);
     sandbox.write(&format!("app/{name}"), text);
@@ -153,10 +152,11 @@ fn with_encrypted(field: &str, name: &str, text: &str, flags: &str) -> Option<Sa
     run("age-keygen", "-o key");
     let public = run("age-keygen", "-y key").stdout;
     run("sops", &format!("encrypt -i --age {} {flags} app/{name}", public.trim()));
-    Some(sandbox)
+    sandbox
 }
 
 #[test]
+#[ignore = "needs sops, age-keygen"]
 fn an_encrypted_file_passes_only_while_all_its_values_are_encrypted() {
     for (name, text, added) in [
         ("a.yaml", "# why\na: [1, true, '', null]\n---\nb: {c: x}\n", "crumb: hunter\n"),
@@ -165,26 +165,27 @@ fn an_encrypted_file_passes_only_while_all_its_values_are_encrypted() {
         ("a.env", "# why\nA=1\nB=\n", "sops_crumb=hunter\n"),
         ("a.ini", "; why\n[db]\na = 1\n", "crumb = hunter\n"),
     ] {
-        let Some(sandbox) = with_encrypted("files", name, text, "") else { return };
+        let sandbox = with_encrypted("files", name, text, "");
         sandbox.run("build").exits(0);
         let path = format!("app/{name}");
         sandbox.write(&path, sandbox.read(&path) + added);
         assert_refused(&sandbox, "plaintext-secret");
     }
     let text = r#"{"a": "x", "b": [{"c": "hunter"}]}"#;
-    let sandbox = with_encrypted("files", "a.json", text, "--encrypted-regex ^a$").unwrap();
+    let sandbox = with_encrypted("files", "a.json", text, "--encrypted-regex ^a$");
     assert_refused(&sandbox, "plaintext-secret");
-    with_encrypted("files", "a.bin", "hunter", "").unwrap().run("build").exits(0);
+    with_encrypted("files", "a.bin", "hunter", "").run("build").exits(0);
 }
 
 #[test]
+#[ignore = "needs sops, age-keygen"]
 fn export_lets_no_controller_store_a_generated_secret_as_ciphertext() {
     let export = |sandbox: &Sandbox, how: &str| {
         sandbox.run(&format!("export {how} --source oci://registry.example/shop"))
     };
-    let Some(whole) = with_encrypted("files", "a.env", "A=1\n", "") else { return };
+    let whole = with_encrypted("files", "a.env", "A=1\n", "");
     export(&whole, "flux").exits(0).prints("provider: sops");
-    let spread = with_encrypted("envs", "a.env", "A=1\n", "").unwrap();
+    let spread = with_encrypted("envs", "a.env", "A=1\n", "");
     export(&spread, "flux").exits(2).says("Flux would store ciphertext in Secret `shop/a-");
     for sandbox in [&whole, &spread] {
         export(sandbox, "argocd").exits(2).says("Argo CD cannot decrypt");

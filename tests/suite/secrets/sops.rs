@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use super::*;
-use crate::harness::has_real_tools;
 
 const MANIFEST: &str = "    - {name: app, type: kustomize, path: app}";
 const FROM_SECRET: &str = "environments:
@@ -19,12 +18,12 @@ struct Shop {
 }
 
 impl Shop {
-    fn new(name: &'static str, spec: &str) -> Option<Self> {
-        let cluster = Cluster::shared().filter(|_| has_real_tools(&["sops", "age-keygen"]))?;
+    fn new(name: &'static str, spec: &str) -> Self {
+        let cluster = Cluster::shared();
         let sandbox = project(name, &spec.replace("NAME", name), MANIFEST);
         Run::of(&mut sandbox.program("age-keygen", "-o key")).exits(0);
         let public = Run::of(&mut sandbox.program("age-keygen", "-y key")).exits(0).stdout;
-        Some(Self { cluster, name, sandbox, recipient: format!("--age {}", public.trim()) })
+        Self { cluster, name, sandbox, recipient: format!("--age {}", public.trim()) }
     }
 
     fn encrypt(&self, file: &str, text: &str, flags: &str) {
@@ -62,8 +61,9 @@ impl Shop {
 }
 
 #[test]
+#[ignore = "needs cluster, sops, age-keygen"]
 fn objects_are_decrypted_with_the_keys_of_the_environment() {
-    let Some(shop) = Shop::new("sops-age", "") else { return };
+    let shop = Shop::new("sops-age", "");
     let age = &shop.recipient;
     shop.object(
         "Secret",
@@ -95,8 +95,9 @@ fn objects_are_decrypted_with_the_keys_of_the_environment() {
 }
 
 #[test]
+#[ignore = "needs cluster, sops, age-keygen"]
 fn a_value_that_a_controller_quotes_in_a_status_is_hidden() {
-    let Some(shop) = Shop::new("sops-status", "") else { return };
+    let shop = Shop::new("sops-status", "");
     let service = "kind: Service
 apiVersion: v1
 metadata: {name: till, namespace: sops-status}
@@ -120,8 +121,9 @@ spec: {type: ExternalName, externalName: hunter1.example}
 }
 
 #[test]
+#[ignore = "needs cluster, sops, age-keygen"]
 fn a_secret_that_does_not_open_cleanly_is_never_applied() {
-    let Some(shop) = Shop::new("sops-refused", "") else { return };
+    let shop = Shop::new("sops-refused", "");
     shop.object(
         "Secret",
         "till",
@@ -155,8 +157,9 @@ fn a_secret_that_does_not_open_cleanly_is_never_applied() {
 }
 
 #[test]
+#[ignore = "needs cluster, sops, age-keygen"]
 fn encrypted_files_in_a_generated_secret_are_decrypted_unless_it_opts_out() {
-    let Some(shop) = Shop::new("sops-files", "") else { return };
+    let shop = Shop::new("sops-files", "");
     for (file, text) in [
         ("a.yaml", "pin: hunter1\n"),
         ("b.json", r#"{"pin": "hunter2"}"#),
@@ -198,11 +201,9 @@ secretGenerator:
 }
 
 #[test]
+#[ignore = "needs cluster, sops, age-keygen, gpg"]
 fn age_and_openpgp_keys_come_from_the_secret_that_the_manifest_names() {
-    let Some(shop) = Shop::new("sops-keys", FROM_SECRET).filter(|_| has_real_tools(&["gpg"]))
-    else {
-        return;
-    };
+    let shop = Shop::new("sops-keys", FROM_SECRET);
     let Shop { cluster, sandbox, .. } = &shop;
     let gpg = |arguments: &str| {
         let mut gpg = sandbox.program("gpg", &format!("--batch {arguments}"));
@@ -261,8 +262,9 @@ fn age_and_openpgp_keys_come_from_the_secret_that_the_manifest_names() {
 }
 
 #[test]
+#[ignore = "needs cluster, sops, age-keygen"]
 fn a_refusal_quotes_no_decrypted_value() {
-    let Some(shop) = Shop::new("sops-quoted", "") else { return };
+    let shop = Shop::new("sops-quoted", "");
     let Shop { cluster, recipient, .. } = &shop;
     cluster.kubectl("create namespace sops-quoted").exits(0);
     let service = r#"{apiVersion: v1, kind: Service, metadata: {name: web, namespace: sops-quoted},

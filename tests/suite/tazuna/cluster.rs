@@ -1,6 +1,6 @@
 //! Tazuna projects on a real server.
 
-use crate::harness::{Cluster, Registry, Run, Sandbox, has_real_tools};
+use crate::harness::{Cluster, Registry, Run, Sandbox};
 use crate::secrets::{applier, discreetly, live_data, store_item};
 
 const FIVE_TYPES: &str = "-- tazuna.yaml --
@@ -57,11 +57,9 @@ releases: [{name: {{ .Values.size }}, chart: ./chart}]
 ";
 
 #[test]
+#[ignore = "needs cluster, docker-registry, oras"]
 fn a_project_of_all_five_types_goes_from_render_to_destroy() {
-    let (Some(cluster), Some(registry)) = (Cluster::shared(), Registry::open()) else { return };
-    if !has_real_tools(&["oras"]) {
-        return;
-    }
+    let (cluster, registry) = (Cluster::shared(), Registry::open());
     let sandbox = Sandbox::with(&FIVE_TYPES.replace("REGISTRY", &registry.host));
     store_item(&sandbox, "infra/db", &[["password", "", "hunter1"]]);
     Run::of(&mut sandbox.program("tar", "-czf five.tar.gz deploy")).exits(0);
@@ -123,8 +121,9 @@ fn unnamed(manifest: &str, names: &[&str]) -> Sandbox {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn projects_without_a_name_leave_each_other_alone() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let run = |sandbox: &Sandbox, command: &str| {
         cluster.run(sandbox, &format!("{command} rendered/default"))
     };
@@ -156,8 +155,9 @@ fn projects_without_a_name_leave_each_other_alone() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn what_tazuna_applied_is_adopted_and_its_records_are_left_alone() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let sandbox = unnamed("handed", &["handed-over"]);
     let hash = sandbox.read("rendered/default/drench.index");
     let hash = hash.lines().find_map(|line| line.strip_prefix("  contentHash: ")).unwrap();

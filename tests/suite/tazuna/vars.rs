@@ -187,8 +187,9 @@ fn a_build_with_secrets_takes_one_environment() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn the_applier_takes_such_a_build_and_shows_and_stores_no_value() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let sandbox = project();
     let piped = |build, command| piped(cluster, &sandbox, build, command);
     piped("", "apply").exits(0);
@@ -217,8 +218,9 @@ fn the_applier_takes_such_a_build_and_shows_and_stores_no_value() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
 fn upgrade_hooks_run_though_state_cannot_tell_that_such_a_manifest_has_changed() {
-    let Some(cluster) = Cluster::shared() else { return };
+    let cluster = Cluster::shared();
     let sandbox = project();
     let hook = "{apiVersion: v1, kind: ConfigMap, data: {pin: {{ .Values.pin }}},
   metadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}}}";

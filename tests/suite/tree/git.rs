@@ -1,7 +1,6 @@
 //! The tree under version control.
 
 use super::*;
-use crate::harness::has_git;
 
 fn git(sandbox: &Sandbox, arguments: &str) -> Run {
     let identity = "-c user.name=test -c user.email=test@example.com";
@@ -43,9 +42,6 @@ fn three_files() -> Sandbox {
 
 #[test]
 fn an_edit_merges_cleanly_with_any_change_to_a_neighbour() {
-    if !has_git() {
-        return;
-    }
     let with = |name, added| config_map(name, "old") + &config_map(added, "new");
     for (edited, theirs) in [
         ("d", ("web/b.yaml", config_map("b", "new"))),
@@ -66,9 +62,6 @@ fn an_edit_merges_cleanly_with_any_change_to_a_neighbour() {
 
 #[test]
 fn render_rebuilds_an_index_in_which_two_branches_added_at_one_place() {
-    if !has_git() {
-        return;
-    }
     for style in ["merge", "diff3"] {
         let sandbox = three_files();
         let ours = [("web/b.yaml", config_map("b", "old") + &config_map("c1", "new"))];
@@ -85,9 +78,6 @@ fn render_rebuilds_an_index_in_which_two_branches_added_at_one_place() {
 
 #[test]
 fn render_rebuilds_a_generated_object_that_both_branches_changed() {
-    if !has_git() {
-        return;
-    }
     let sandbox = holding("");
     let generator =
         "configMapGenerator: [{name: menu, envs: [a.env, z.env], literals: [M=1, N=2]}]\n";
@@ -144,9 +134,6 @@ fn a_tree_with_crlf_is_explained_and_restored_without_force() {
 
 #[test]
 fn the_suggested_attributes_keep_a_converting_checkout_current() {
-    if !has_git() {
-        return;
-    }
     let sandbox = shop();
     sandbox.write("rendered/.gitattributes", "* -text\n");
     git(&sandbox, "init").exits(0);

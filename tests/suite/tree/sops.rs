@@ -1,7 +1,7 @@
 //! Objects that SOPS has encrypted. The key to `fixtures/sops` no longer exists.
 
 use super::*;
-use crate::harness::{has_real_tools, repository};
+use crate::harness::repository;
 
 const TILL: &str = "rendered/dev/web/shop/secret_till.yaml";
 const LABEL: &str = "labels: [{pairs: {team: bakers}}]\n";
@@ -104,10 +104,8 @@ fn a_file_with_its_kind_encrypted_is_refused() {
 }
 
 #[test]
+#[ignore = "needs sops, age-keygen"]
 fn sops_decrypts_a_rendered_file_unless_the_index_marks_it() {
-    if !has_real_tools(&["sops", "age-keygen"]) {
-        return;
-    }
     let keys = Sandbox::new();
     Run::of(&mut keys.program("age-keygen", "-o key")).exits(0);
     let recipient = Run::of(&mut keys.program("age-keygen", "-y key")).exits(0).stdout;
