@@ -1,11 +1,17 @@
-//! Imports point down the table in `docs/internals/architecture.md`.
+//! Imports point down the table in `docs/internals/architecture.md`, and down the engines.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
-
+use super::imports::{Imports, Path};
 use super::sources;
 use crate::harness::repository;
+
+/// The engines that others build on, highest first. Each may import only those after it. Any other
+/// engine may import these, and is imported by none.
+const SHARED_ENGINES: [&str; 5] = ["kustomize", "helm", "plain", "gotemplate", "template"];
+
+/// A listing of `src/` should read as the pipeline.
+const MAX_FOLDERS: usize = 16;
 
 /// A module's row, its part of the row (`;` parts them), and how many `over`s come before it there.
 type Table = BTreeMap<String, [usize; 3]>;
@@ -30,53 +36,11 @@ fn may_import([row, part, tier]: [usize; 3], other: [usize; 3]) -> bool {
     other[0] > row || (other[..2] == [row, part] && other[2] > tier)
 }
 
-/// Gathers the first name of each path that starts at the crate's root. It reads tokens, so it sees
-/// into macros, and not into comments or strings. `depth` is how many `super`s lead to the root.
-fn imports(tokens: TokenStream, depth: usize, found: &mut Vec<String>) {
-    let tokens: Vec<_> = tokens.into_iter().collect();
-    let mut at = 0;
-    while at < tokens.len() {
-        let is_module = at >= 2 && is(&tokens[at - 2], "mod");
-        match &tokens[at] {
-            TokenTree::Group(group) => imports(group.stream(), depth + is_module as usize, found),
-            // Alone, either word is a visibility.
-            first if (is(first, "crate") || is(first, "super")) && tokens.len() > 1 => {
-                at += follow(&tokens[at..], depth, found) - 1
-            }
-            _ => {}
-        }
-        at += 1;
-    }
-}
-
-/// Reads a path that starts `depth` modules below the root, and gives the number of tokens read.
-fn follow(path: &[TokenTree], depth: usize, found: &mut Vec<String>) -> usize {
-    match path {
-        [step, colon, _, rest @ ..] if is(colon, ":") && is(step, "crate") => {
-            3 + follow(rest, 0, found)
-        }
-        [step, colon, _, rest @ ..] if is(colon, ":") && is(step, "super") => {
-            3 + follow(rest, depth.saturating_sub(1), found)
-        }
-        [TokenTree::Group(group), ..] if group.delimiter() == Delimiter::Brace => {
-            let items: Vec<_> = group.stream().into_iter().collect();
-            items.split(|token| is(token, ",")).for_each(|item| _ = follow(item, depth, found));
-            1
-        }
-        [name, ..] => {
-            found.extend((depth == 0).then(|| name.to_string()));
-            1
-        }
-        [] => 0,
-    }
-}
-
-fn is(token: &TokenTree, text: &str) -> bool {
-    match token {
-        TokenTree::Ident(name) => name == text,
-        TokenTree::Punct(mark) => text.chars().eq([mark.as_char()]),
-        _ => false,
-    }
+/// Each path that the file spells from `crate`, `super` or `self`, in its tests too.
+fn imports(file: &str, text: &str) -> Vec<Path> {
+    let imports = Imports::of(file, text);
+    let paths = [&imports.used, &imports.reexported, &imports.in_tests].into_iter().flatten();
+    paths.filter_map(|path| imports.absolute(path)).filter(|path| !path.is_empty()).collect()
 }
 
 fn module_of(path: &str) -> &str {
@@ -88,8 +52,7 @@ fn violations(table: &Table, path: &str, text: &str) -> Vec<String> {
     let Some(&place) = table.get(module) else {
         return vec![format!("{path}: `{module}` is in no layer")];
     };
-    let mut found = Vec::new();
-    imports(text.parse().unwrap(), path.trim_end_matches("/mod.rs").split('/').count(), &mut found);
+    let found = BTreeSet::from_iter(imports(path, text).into_iter().map(|mut it| it.remove(0)));
     let is_allowed =
         |name: &str| name == module || table.get(name).is_some_and(|it| may_import(place, *it));
     let refused = found.iter().filter(|name| !is_allowed(name));
@@ -140,4 +103,51 @@ fn a_bad_import_is_found_however_it_is_spelled() {
         pub(super) const A: &str = \"crate::cli\";
         mod tests { use super::super::*; }";
     assert_eq!(violations(&table, "yaml/print/order.rs", good), [""; 0]);
+}
+
+/// The folders directly in `src/{parent}`.
+fn folders(parent: &str) -> BTreeSet<String> {
+    let folder = |file: &str| Some(file.strip_prefix(parent)?.split_once('/')?.0.to_owned());
+    sources(parent).iter().filter_map(|(file, _)| folder(file)).collect()
+}
+
+fn engine_violations(engines: &BTreeSet<String>, file: &str, text: &str) -> Vec<String> {
+    let rank = |name: &str| SHARED_ENGINES.iter().position(|shared| *shared == name);
+    let engine = module_of(file.strip_prefix("engines/").unwrap());
+    let paths = imports(file, text).into_iter().filter(|path| path[0] == "engines");
+    let others = BTreeSet::from_iter(paths.filter_map(|path| path.get(1).cloned()));
+    let is_refused = |other: &&String| {
+        engines.contains(engine)
+            && engines.contains(*other)
+            && *other != engine
+            && rank(other) <= rank(engine)
+    };
+    let refused = others.iter().filter(is_refused);
+    refused.map(|other| format!("{file}: `{other}` is not below `{engine}`")).collect()
+}
+
+#[test]
+fn engines_import_only_the_engines_below_them() {
+    let (engines, files) = (folders("engines/"), sources("engines"));
+    assert!(SHARED_ENGINES.iter().all(|name| engines.contains(*name)), "{engines:?}");
+    let found = files.iter().flat_map(|(file, text)| engine_violations(&engines, file, text));
+    assert_eq!(Vec::from_iter(found), [""; 0]);
+
+    for (engine, text, is_allowed) in [
+        ("helm", "use crate::engines::kustomize::Overlay;", false),
+        ("kustomize", "fn f() { super::super::flux::build() }", false),
+        ("flux", "use crate::engines::{helm, helmfile};", false),
+        ("gotemplate", "use crate::engines::plain;", false),
+        ("flux", "use crate::engines::{flux, helm, kustomize};", true),
+    ] {
+        let found = engine_violations(&engines, &format!("engines/{engine}/a.rs"), text);
+        assert_eq!(found.len(), usize::from(!is_allowed), "{engine}: {text}");
+    }
+}
+
+#[test]
+#[ignore = "`cluster` and `help` have yet to move"]
+fn src_has_few_folders() {
+    let folders = folders("");
+    assert!(folders.contains("engines") && folders.len() <= MAX_FOLDERS, "{folders:?}");
 }

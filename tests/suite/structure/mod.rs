@@ -1,5 +1,7 @@
 //! The shape of the crate, read from its source.
 
+mod cycles;
+mod imports;
 mod layers;
 mod surface;
 
