@@ -40,7 +40,7 @@
 
 // The shared layers hold much that only one of the two programs calls.
 #![cfg_attr(not(all(feature = "render", feature = "apply")), allow(dead_code, unused_imports))]
-// These macros panic on a closed pipe. Output goes through `terminal`.
+// These macros panic on a closed pipe. Output goes through `cli::terminal`.
 #![cfg_attr(not(test), warn(clippy::print_stdout, clippy::print_stderr))]
 
 pub use library::{Diagnostic, Error, Manifest, Predicate, Resource};
@@ -50,26 +50,24 @@ pub use library::{Environment, Project, Rendered};
 // For the two programs alone.
 #[cfg(feature = "apply")]
 #[doc(hidden)]
-pub use apply::main as __drench_apply;
+pub use cli::apply::main as __drench_apply;
 #[cfg(feature = "render")]
 #[doc(hidden)]
-pub use cli::main as __drench;
+pub use cli::drench::main as __drench;
 
 #[cfg(feature = "cluster")]
-pub mod cluster;
+pub use apply::cluster;
 #[cfg(all(feature = "render", any(test, fuzzing)))]
 #[doc(hidden)]
 pub use library::fuzz;
 
 // `docs/internals/architecture.md` maps the modules, and a test holds their imports to it.
 
-#[cfg(feature = "render")]
+#[cfg(any(feature = "render", feature = "apply"))]
 mod cli;
-mod help;
 mod library;
-mod terminal;
 
-#[cfg(feature = "apply")]
+#[cfg(feature = "cluster")]
 mod apply;
 #[cfg(feature = "render")]
 mod edit;

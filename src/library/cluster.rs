@@ -6,8 +6,8 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 
 use super::{Error, Manifest, Resource};
-use crate::cluster::readiness::wait_served;
-use crate::cluster::{
+use crate::apply::cluster::readiness::wait_served;
+use crate::apply::cluster::{
     ApiError, Applied, ApplyOptions, Client, Connection, DeleteOptions, Discovery, KubeClient,
     Lookup, Target, fold_string_data,
 };

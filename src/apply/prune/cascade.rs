@@ -3,14 +3,18 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
-use super::orphans::definition_of;
-use crate::apply::order::{self, Stage};
+use super::orphans::{definition_of, stays};
+use crate::apply::cluster::{
+    ApiError, ApiResource, Client, ListOptions, Target, items_at, text_at,
+};
+use crate::apply::concurrently;
+use crate::apply::inventory::live;
+use crate::apply::object::order::{self, Stage};
+use crate::apply::object::{fields, marks};
 use crate::apply::session::Session;
-use crate::apply::{at_once, fields, live, marks};
-use crate::cluster::{ApiError, ApiResource, Client, ListOptions, Target, items_at, text_at};
 
-/// What controllers put into any Namespace, and make again at will: the kind, and the name or any.
-const FURNITURE: [(&str, Option<&str>); 9] = [
+/// Controllers put these into any Namespace, and make them again at will: a kind, and a name or any.
+const AUTO_CREATED: [(&str, Option<&str>); 9] = [
     ("Event", None),
     ("Lease", None),
     ("ServiceAccount", Some("default")),
@@ -22,12 +26,12 @@ const FURNITURE: [(&str, Option<&str>); 9] = [
     ("ConfigMap", Some("istio-ca-crl")),
 ];
 
-pub enum Reach {
+pub enum Impact {
     Harmless,
-    /// It destroys data, though none of another's.
+    /// The deletion destroys data, though none of another's.
     Data,
-    /// Why it must stay.
-    Barred(String),
+    /// The object must stay, for this reason.
+    Blocked(String),
 }
 
 pub struct Cascade<'s, 'a> {
@@ -44,13 +48,13 @@ impl<'s, 'a> Cascade<'s, 'a> {
     }
 
     /// `goes` says of an object whether the run deletes it anyway.
-    pub async fn reach(
+    pub async fn impact(
         &mut self,
         cluster: usize,
         target: &Target,
         uid: &str,
         goes: &dyn Fn(&Value) -> bool,
-    ) -> Reach {
+    ) -> Impact {
         let kind = target.resource();
         let outcome = match order::stage(kind) {
             Stage::Foundations => self.contents(cluster, target, goes).await.map(|()| true),
@@ -60,8 +64,8 @@ impl<'s, 'a> Cascade<'s, 'a> {
             _ => Ok(order::holds_data(kind)),
         };
         outcome.map_or_else(
-            Reach::Barred,
-            |has_data| if has_data { Reach::Data } else { Reach::Harmless },
+            Impact::Blocked,
+            |has_data| if has_data { Impact::Data } else { Impact::Harmless },
         )
     }
 
@@ -115,7 +119,7 @@ impl<'s, 'a> Cascade<'s, 'a> {
         }
         let kind = ApiResource::new("v1", "PersistentVolumeClaim", "persistentvolumeclaims", true);
         let claims = self.below(cluster, (owner, uid), &kind, has_data).await?;
-        if let Some(claim) = claims.iter().find(|claim| self.is_spoken_for(claim)) {
+        if let Some(claim) = claims.iter().find(|claim| self.is_protected(claim)) {
             return Err(stays(&kind.target_of(claim)));
         }
         has_data |= !claims.is_empty();
@@ -123,7 +127,7 @@ impl<'s, 'a> Cascade<'s, 'a> {
             let kind = ApiResource::new("v1", "Namespace", "namespaces", false);
             for namespace in self.below(cluster, (owner, uid), &kind, false).await? {
                 let target = kind.target_of(&namespace);
-                if self.is_spoken_for(&namespace) {
+                if self.is_protected(&namespace) {
                     return Err(stays(&target));
                 }
                 self.contents(cluster, &target, goes).await?;
@@ -209,8 +213,8 @@ impl<'s, 'a> Cascade<'s, 'a> {
         }
     }
 
-    /// Whether it has a mark that keeps it, or another environment has applied it.
-    fn is_spoken_for(&self, live: &Value) -> bool {
+    /// Whether the object has a mark that keeps it, or another environment has applied it.
+    fn is_protected(&self, live: &Value) -> bool {
         let rival = marks::label(live, marks::OWNER).filter(|it| *it != self.session.source.owner);
         marks::protection(live).is_some()
             || rival.is_some_and(|it| fields::is_provably_ours(live, it))
@@ -240,7 +244,8 @@ impl<'s, 'a> Cascade<'s, 'a> {
             _ => {}
         }
         let namespace = if is_namespace { holder.name() } else { "" };
-        let lists = at_once(kinds.iter().map(|kind| self.list(cluster, kind, namespace))).await;
+        let lists =
+            concurrently(kinds.iter().map(|kind| self.list(cluster, kind, namespace))).await;
         let mut left = Vec::new();
         for (kind, list) in kinds.iter().zip(&lists) {
             left.extend(
@@ -249,7 +254,7 @@ impl<'s, 'a> Cascade<'s, 'a> {
         }
         left.retain(|(kind, live)| {
             let is_leaving = goes(live) || !text_at(live, "/metadata/deletionTimestamp").is_empty();
-            !is_leaving && (self.is_spoken_for(live) || !is_furniture(kind, live))
+            !is_leaving && (self.is_protected(live) || !is_auto_created(kind, live))
         });
         // A child goes with its owners. One of those that is in the Namespace, and is not left, goes.
         loop {
@@ -264,7 +269,7 @@ impl<'s, 'a> Cascade<'s, 'a> {
             };
             let count = left.len();
             left.retain(|(_, live)| {
-                self.is_spoken_for(live)
+                self.is_protected(live)
                     || owners(live).next().is_none()
                     || !owners(live).all(owner_goes)
             });
@@ -281,7 +286,7 @@ fn owners(live: &Value) -> impl Iterator<Item = &Value> {
     items_at(live, "/metadata/ownerReferences").iter()
 }
 
-fn is_furniture(kind: &ApiResource, live: &Value) -> bool {
+fn is_auto_created(kind: &ApiResource, live: &Value) -> bool {
     let name = text_at(live, "/metadata/name");
     // The Endpoints of a Service do not name it as their owner.
     let is_derived = kind.kind() == "Endpoints"
@@ -289,12 +294,8 @@ fn is_furniture(kind: &ApiResource, live: &Value) -> bool {
             !fields::is_by_hand(text_at(entry, "/manager")) && entry["operation"] == "Update"
         });
     let is_listed =
-        FURNITURE.iter().any(|it| it.0 == kind.kind() && it.1.is_none_or(|it| it == name));
+        AUTO_CREATED.iter().any(|it| it.0 == kind.kind() && it.1.is_none_or(|it| it == name));
     order::stage(kind) != Stage::CustomResources && (is_derived || is_listed)
-}
-
-pub fn stays(inside: &Target) -> String {
-    format!("it holds {inside}, which stays")
 }
 
 fn unseen(kind: &ApiResource, error: &ApiError) -> String {

@@ -3,33 +3,33 @@
 use rustc_hash::FxHashSet;
 
 use super::orphans::{Fate, Removal};
-use crate::apply::wanted::{Address, identity};
-use crate::apply::{causes, refusal};
-use crate::cluster::Target;
-use crate::diagnostic::{Diagnostic, counted};
+use crate::apply::cluster::Target;
+use crate::apply::inventory::wanted::{Address, identity};
+use crate::apply::session::causes::grouped_by_cause;
+use crate::diagnostic::{Diagnostic, counted, error as refusal};
 use crate::kube::manifest::without_hash;
 
 const HINT: &str = "pass `--allow-destructive` if that is meant";
 
-/// Gives each such removal its objections. `owned` counts what the owner has now.
+/// Marks each removal that lacks consent. `owned` counts the objects that the owner has now.
 pub fn withhold(removals: &mut [Removal], declared: &[Address], owned: usize) {
     let is_doomed =
         |removal: &Removal| removal.fate == Fate::Deleted && !removal.owned.is_terminating;
     if !removals.iter().any(is_doomed) {
         return;
     }
-    let declared = Succession::of(declared.iter().map(|it| &it.target));
+    let declared = ObjectSet::of(declared.iter().map(|it| &it.target));
     let doomed = removals.iter().filter(|it| is_doomed(it)).map(|it| &it.owned.target);
-    let wholesale = wholesale(doomed, &declared, owned);
+    let mass_deletion = mass_deletion(doomed, &declared, owned);
     for removal in removals.iter_mut().filter(|it| is_doomed(it)) {
         removal.lacks_consent = removal.holds_data;
-        removal.wholesale.clone_from(&wholesale);
+        removal.mass_deletion.clone_from(&mass_deletion);
     }
 }
 
-fn wholesale<'t>(
+fn mass_deletion<'t>(
     doomed: impl Iterator<Item = &'t Target>,
-    declared: &Succession,
+    declared: &ObjectSet,
     owned: usize,
 ) -> Option<Diagnostic> {
     let lost = doomed.filter(|target| !declared.continues(target)).count();
@@ -46,15 +46,15 @@ pub fn objections<'r>(removals: impl Iterator<Item = &'r Removal> + Clone) -> Ve
     let precious = removals.clone().filter(|it| it.lacks_consent).map(|it| &it.owned.target);
     let objection =
         |it| (it, refusal(format!("deleting {it} destroys all that it holds")).hint(HINT));
-    let mut all = causes::grouped(precious.map(objection));
-    all.extend(removals.filter_map(|it| it.wholesale.clone()).next());
+    let mut all = grouped_by_cause(precious.map(objection));
+    all.extend(removals.filter_map(|it| it.mass_deletion.clone()).next());
     all
 }
 
-/// Some objects. A generated one that only gets a new hash is the same object here.
-pub struct Succession(FxHashSet<String>);
+/// A set of objects, in which a generated one that only gets a new hash counts as the same.
+pub struct ObjectSet(FxHashSet<String>);
 
-impl Succession {
+impl ObjectSet {
     pub fn of<'t>(objects: impl Iterator<Item = &'t Target>) -> Self {
         Self(objects.map(Self::key).collect())
     }
@@ -72,21 +72,21 @@ impl Succession {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::cluster::ApiResource;
+    use crate::apply::cluster::ApiResource;
 
-    fn is_wholesale(doomed: &[&str], declared: &[&str], owned: usize) -> bool {
+    fn is_mass_deletion(doomed: &[&str], declared: &[&str], owned: usize) -> bool {
         let [doomed, declared] = [doomed, declared].map(|names| {
             Vec::from_iter(names.iter().map(|name| ApiResource::config_maps().target("shop", name)))
         });
-        wholesale(doomed.iter(), &Succession::of(declared.iter()), owned).is_some()
+        mass_deletion(doomed.iter(), &ObjectSet::of(declared.iter()), owned).is_some()
     }
 
     #[test]
     fn new_hashes_are_not_most_of_an_environment() {
         let old = ["a-2222222222", "b-2222222222"];
-        assert!(!is_wholesale(&old, &["a-4444444444", "b-4444444444"], 3));
-        assert!(!is_wholesale(&old, &[], 4));
-        assert!(is_wholesale(&old, &[], 3));
-        assert!(is_wholesale(&["web-production"], &["web-experiment"], 1));
+        assert!(!is_mass_deletion(&old, &["a-4444444444", "b-4444444444"], 3));
+        assert!(!is_mass_deletion(&old, &[], 4));
+        assert!(is_mass_deletion(&old, &[], 3));
+        assert!(is_mass_deletion(&["web-production"], &["web-experiment"], 1));
     }
 }

@@ -1,15 +1,14 @@
 //! Signs that the objects under an owner's name are those of another project, or of another copy.
 //! Each would take the other's objects for its orphans.
 
-use super::consent::Succession;
-use super::orphans::Owned;
-use crate::apply::options::Mode;
-use crate::apply::order;
-use crate::apply::refusal;
+use super::consent::ObjectSet;
+use crate::apply::inventory::live::Owned;
+use crate::apply::inventory::wanted::{Address, identity};
+use crate::apply::object::order;
 use crate::apply::session::Session;
+use crate::apply::session::options::Mode;
 use crate::apply::state::State;
-use crate::apply::wanted::{Address, identity};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, error as refusal};
 use crate::store::index::UNNAMED_PROJECT;
 
 pub fn find(
@@ -18,36 +17,36 @@ pub fn find(
     declared: &[Address],
     state: Option<&State>,
 ) -> Vec<Diagnostic> {
-    let is_within = |owned: &&Owned| {
+    let is_in_scope = |owned: &&Owned| {
         let manifest = session.manifests.iter().find(|it| it.name() == owned.manifest);
-        manifest.map_or(!session.is_narrowed(), |it| it.is_within())
+        manifest.map_or(!session.is_narrowed(), |it| it.is_in_scope())
     };
     // Any project may declare the same Namespace or definition.
-    let is_telling =
+    let is_evidence =
         |it: &&Owned| !it.is_terminating && !order::is_foundation(it.target.resource());
-    let telling: Vec<&Owned> = owned.iter().filter(is_telling).collect();
-    let succession = Succession::of(declared.iter().map(|it| &it.target));
-    let strays = telling.iter().copied().filter(|it| !succession.continues(&it.target));
-    let mut strays: Vec<&Owned> = strays.filter(is_within).collect();
+    let evidence: Vec<&Owned> = owned.iter().filter(is_evidence).collect();
+    let declared_set = ObjectSet::of(declared.iter().map(|it| &it.target));
+    let strays = evidence.iter().copied().filter(|it| !declared_set.continues(&it.target));
+    let mut strays: Vec<&Owned> = strays.filter(is_in_scope).collect();
     strays.sort_by_cached_key(|stray| identity(&stray.target));
     if strays.is_empty() {
         return Vec::new();
     }
-    let case = Case { session, telling, strays, declared, state };
-    case.other_copy().or_else(|| case.other_project()).into_iter().collect()
+    let suspects = Suspects { session, evidence, strays, declared, state };
+    suspects.other_copy().or_else(|| suspects.other_project()).into_iter().collect()
 }
 
-struct Case<'c, 'a> {
+struct Suspects<'c, 'a> {
     session: &'c Session<'a>,
-    telling: Vec<&'c Owned>,
-    /// Those that the source does not declare.
+    evidence: Vec<&'c Owned>,
+    /// The owned objects that the source does not declare.
     strays: Vec<&'c Owned>,
     declared: &'c [Address],
     state: Option<&'c State>,
 }
 
-impl Case<'_, '_> {
-    /// The same source, applied with another `-n`.
+impl Suspects<'_, '_> {
+    /// Detects the same source, applied with another `-n`.
     fn other_copy(&self) -> Option<Diagnostic> {
         let homeless: Vec<_> =
             self.declared.iter().filter(|it| it.uses_the_default_namespace).collect();
@@ -78,22 +77,22 @@ impl Case<'_, '_> {
         let source = self.session.source;
         let is_unnamed = source.index.is_partial && source.index.project == UNNAMED_PROJECT;
         let place_of = |stray: &Owned| self.state?.get(&stray.manifest)?.context.place.as_ref();
-        let ours = source.place.as_ref();
+        let ours = source.fingerprint.as_ref();
         let from_elsewhere =
             |stray: &&&Owned| place_of(stray).zip(ours).is_some_and(|(a, b)| a != b);
         let foreign: Vec<_> = self.strays.iter().filter(from_elsewhere).collect();
-        let existing = Succession::of(self.telling.iter().map(|it| &it.target));
+        let existing = ObjectSet::of(self.evidence.iter().map(|it| &it.target));
         let mut own = self.declared.iter().filter(|it| !order::is_foundation(it.target.resource()));
-        let brings_news = own.any(|it| !existing.continues(&it.target));
-        let shares_little = brings_news && foreign.len() * 2 >= self.telling.len();
+        let adds_objects = own.any(|it| !existing.continues(&it.target));
+        let shares_little = adds_objects && foreign.len() * 2 >= self.evidence.len();
         let is_proven = |stray: &&&&Owned| {
             is_unnamed
                 || shares_little
                 || place_of(stray).zip(ours).is_some_and(|(a, b)| a.rules_out(b))
         };
         // Where the places cannot be compared, this is the only sign. It is too weak to stop a reconciler.
-        let replaces_all = brings_news
-            && self.strays.len() == self.telling.len()
+        let replaces_all = adds_objects
+            && self.strays.len() == self.evidence.len()
             && !source.is_plain
             && self.session.mode == Mode::Once
             && !self.session.policy.allow_destructive;
@@ -101,7 +100,7 @@ impl Case<'_, '_> {
             let count =
                 |all: &[&Owned]| all.iter().filter(|it| it.manifest == stray.manifest).count();
             match is_unnamed {
-                true => count(&self.strays) == count(&self.telling),
+                true => count(&self.strays) == count(&self.evidence),
                 false => replaces_all && place_of(stray).zip(ours).is_none(),
             }
         };

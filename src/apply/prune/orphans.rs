@@ -3,16 +3,15 @@
 use std::cmp::Reverse;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value;
 
-use super::cascade::stays;
-use crate::apply::marks::{self, Retention};
-use crate::apply::order::{self, Stage};
-use crate::apply::report::{Action, Line, Subject};
+use crate::apply::cluster::{ApiResource, Target};
+use crate::apply::inventory::live::Owned;
+use crate::apply::inventory::wanted::identity;
+use crate::apply::object::marks::Retention;
+use crate::apply::object::order::{self, Stage};
 use crate::apply::session::Session;
+use crate::apply::session::report::{Action, Line, Subject};
 use crate::apply::state::State;
-use crate::apply::wanted::identity;
-use crate::cluster::{ApiResource, Target, items_at, text_at};
 use crate::diagnostic::Diagnostic;
 use crate::store::index::DeletionPolicy;
 
@@ -20,62 +19,29 @@ use crate::store::index::DeletionPolicy;
 const PERMANENT_NAMESPACES: [&str; 4] =
     ["default", "kube-system", "kube-public", "kube-node-lease"];
 
-/// A live object that is provably this owner's.
-pub struct Owned {
-    pub cluster: usize,
-    pub target: Target,
-    pub uid: String,
-    pub version: String,
-    pub manifest: String,
-    /// It has a finalizer that is not one of Kubernetes' own.
-    pub needs_an_operator: bool,
-    pub is_terminating: bool,
-    retention: Retention,
-    protected_by: Option<String>,
-}
-
-impl Owned {
-    pub fn new(cluster: usize, target: Target, live: &Value) -> Self {
-        let is_custom = order::stage(target.resource()) == Stage::CustomResources;
-        let mut finalizers =
-            items_at(live, "/metadata/finalizers").iter().filter_map(Value::as_str);
-        Self {
-            cluster,
-            target,
-            uid: text_at(live, "/metadata/uid").into(),
-            version: text_at(live, "/metadata/resourceVersion").into(),
-            manifest: marks::manifest(live).into(),
-            needs_an_operator: finalizers.any(|name| is_custom || !name.contains("kubernetes.io/")),
-            is_terminating: !text_at(live, "/metadata/deletionTimestamp").is_empty(),
-            retention: Retention::on(live),
-            protected_by: marks::protection(live),
-        }
-    }
-}
-
-/// From the least careful to the most.
+/// The variants go from the least careful to the most.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fate {
     Deleted,
-    /// It would be with `--prune`.
-    Unasked,
+    /// The object would be deleted with `--prune`.
+    NeedsPruneFlag,
     Kept(String),
 }
 
 pub struct Removal {
     pub owned: Owned,
-    /// `None` if the manifest is no longer declared.
+    /// The manifest's position, or `None` if it is no longer declared.
     pub manifest: Option<usize>,
     pub fate: Fate,
     pub awaits_termination: bool,
     /// Removals of one rank go together, the highest first.
     pub rank: (bool, usize, Stage),
-    /// Deleting it destroys what no source can bring back.
+    /// Deleting the object destroys what no source can bring back.
     pub holds_data: bool,
-    /// It holds data, and the run is not allowed to destroy that.
+    /// The object holds data, and the run is not allowed to destroy that.
     pub lacks_consent: bool,
     /// The objection to a run that deletes most of the environment.
-    pub wholesale: Option<Diagnostic>,
+    pub mass_deletion: Option<Diagnostic>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -95,11 +61,11 @@ fn fate(retention: Retention, is_whole: bool, asked: bool) -> Fate {
         Some(false) if !insists => Fate::Kept("`prune: false`".into()),
         Some(prunes) if prunes || is_whole => Fate::Deleted,
         _ if asked => Fate::Deleted,
-        _ => Fate::Unasked,
+        _ => Fate::NeedsPruneFlag,
     }
 }
 
-/// Those of `owned` that are within the run and not among `declared`, in the order of deletion.
+/// The objects of `owned` that are in the run's scope and not `declared`, in the order of deletion.
 pub fn removals<'a>(
     session: &Session,
     owned: impl IntoIterator<Item = Owned>,
@@ -116,14 +82,14 @@ pub fn removals<'a>(
     for owned in owned.into_iter().filter(|it| !declared.contains(&identity(&it.target))) {
         let at = positions.get(owned.manifest.as_str()).copied();
         let manifest = at.map(|at| &session.manifests[at]);
-        let is_within = manifest.map_or(!session.is_narrowed(), |it| {
-            it.is_within() && session.is_same_server(it.cluster, owned.cluster)
+        let is_in_scope = manifest.map_or(!session.is_narrowed(), |it| {
+            it.is_in_scope() && session.is_same_server(it.cluster, owned.cluster)
         });
-        if !is_within {
+        if !is_in_scope {
             staying.push(owned.target);
         } else {
-            let retention = manifest
-                .map_or(owned.retention, |it| Retention::within(it, owned.target.resource()));
+            let retention =
+                manifest.map_or(owned.retention, |it| it.retention(owned.target.resource()));
             let is_whole = manifest.is_none() || purpose == Purpose::Destroy;
             let stage = order::stage(owned.target.resource());
             let is_permanent = order::is_namespace(owned.target.resource())
@@ -140,7 +106,7 @@ pub fn removals<'a>(
                 (Some(mark), _) => Fate::Kept(mark.clone()),
                 _ if let Some(why) = suspension => Fate::Kept(format!("its manifest {why}")),
                 _ if is_permanent => Fate::Kept("every cluster has it".into()),
-                (_, Fate::Deleted) if session.source.is_plain && !asked => Fate::Unasked,
+                (_, Fate::Deleted) if session.source.is_plain && !asked => Fate::NeedsPruneFlag,
                 (_, fate) => fate,
             };
             if owned.is_terminating && fate != Fate::Deleted {
@@ -152,12 +118,14 @@ pub fn removals<'a>(
                     && retention.deletion_policy == DeletionPolicy::WaitForTermination,
                 rank: match stage {
                     Stage::Foundations => (false, 0, stage),
-                    _ => (true, at.map_or(usize::MAX, |at| session.board.graph.depths[at]), stage),
+                    _ => {
+                        (true, at.map_or(usize::MAX, |at| session.tracker.graph.depths[at]), stage)
+                    }
                 },
                 manifest: at,
                 holds_data: false,
                 lacks_consent: false,
-                wholesale: None,
+                mass_deletion: None,
                 owned,
             });
         }
@@ -167,7 +135,7 @@ pub fn removals<'a>(
     removals
 }
 
-/// What a manifest that has left would have now: the environment may have changed as it left.
+/// The retention of a manifest that has left, under the environment's settings of today.
 fn inherited(session: &Session, state: Option<&State>, owned: &Owned) -> Retention {
     let environment = &session.source.index.apply;
     match state.and_then(|state| state.get(&owned.manifest)?.context.own) {
@@ -188,11 +156,11 @@ fn inherited(session: &Session, state: Option<&State>, owned: &Owned) -> Retenti
     }
 }
 
-/// Deleting a Namespace or a CustomResourceDefinition takes along all that it holds.
+/// Keeps each Namespace or CRD that holds an object which stays.
 pub fn spare_holders(removals: &mut [Removal], staying: &[Target]) {
     let mut held: FxHashMap<(bool, String), (Target, bool)> = FxHashMap::default();
     let left = removals.iter().filter(|it| it.fate != Fate::Deleted);
-    let left = left.map(|it| (&it.owned.target, it.fate != Fate::Unasked));
+    let left = left.map(|it| (&it.owned.target, it.fate != Fate::NeedsPruneFlag));
     for (target, for_good) in staying.iter().map(|target| (target, true)).chain(left) {
         let definition = definition_of(target.resource());
         for holder in [(true, target.namespace().to_owned()), (false, definition)] {
@@ -207,25 +175,25 @@ pub fn spare_holders(removals: &mut [Removal], staying: &[Target]) {
         match held.get(&(order::is_namespace(target.resource()), target.name().to_owned())) {
             _ if matches!(removal.fate, Fate::Kept(_)) => {}
             Some((inside, true)) => removal.fate = Fate::Kept(stays(inside)),
-            Some((_, false)) => removal.fate = Fate::Unasked,
+            Some((_, false)) => removal.fate = Fate::NeedsPruneFlag,
             None => {}
         }
     }
 }
 
-/// The name that its CustomResourceDefinition has, if it has one.
+/// The name of the kind's CustomResourceDefinition, if it has one.
 pub fn definition_of(kind: &ApiResource) -> String {
     format!("{}.{}", kind.plural(), kind.group())
 }
 
-/// Without those that are on their way out already: a run only waits for them.
-pub fn news(removals: &[Removal]) -> impl Iterator<Item = &Removal> {
+/// Leaves out the objects that are being deleted already: a run only waits for those.
+pub fn not_terminating(removals: &[Removal]) -> impl Iterator<Item = &Removal> {
     removals.iter().filter(|removal| !removal.owned.is_terminating)
 }
 
 impl Removal {
     pub fn is_allowed(&self) -> bool {
-        !self.lacks_consent && self.wholesale.is_none()
+        !self.lacks_consent && self.mass_deletion.is_none()
     }
 
     pub fn line(&self) -> Line {
@@ -233,10 +201,14 @@ impl Removal {
             |action| Line::new(action, Subject::new(&self.owned.manifest, &self.owned.target));
         match &self.fate {
             Fate::Deleted => line(Action::Destroy),
-            Fate::Unasked => line(Action::Orphan).noting("`--prune` destroys it"),
+            Fate::NeedsPruneFlag => line(Action::Orphan).noting("`--prune` destroys it"),
             Fate::Kept(why) => line(Action::Keep).noting(why),
         }
     }
+}
+
+pub fn stays(inside: &Target) -> String {
+    format!("it holds {inside}, which stays")
 }
 
 #[cfg(test)]
@@ -248,14 +220,14 @@ mod tests {
         use DeletionPolicy::*;
         // An object removed, then with `--prune`; its manifest removed, then with `--prune`.
         let table = [
-            (None, MirrorPrune, "UDUD"),
+            (None, MirrorPrune, "NDND"),
             (Some(true), MirrorPrune, "DDDD"),
             (Some(false), MirrorPrune, "KKKK"),
-            (None, Delete, "UDUD"),
-            (Some(false), Delete, "UDDD"),
-            (Some(false), WaitForTermination, "UDDD"),
+            (None, Delete, "NDND"),
+            (Some(false), Delete, "NDDD"),
+            (Some(false), WaitForTermination, "NDDD"),
             (Some(true), Orphan, "DDKK"),
-            (None, Orphan, "UDKK"),
+            (None, Orphan, "NDKK"),
         ];
         for (prune, deletion_policy, expected) in table {
             let retention = Retention { prune, deletion_policy };

@@ -1,4 +1,4 @@
-//! Deletes: what has left the source, or with `destroy` all of an environment.
+//! Deletes what has left the source, or with `destroy` all of an environment.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -8,18 +8,22 @@ use futures::future::join_all;
 use rustc_hash::FxHashSet;
 use tokio::sync::watch;
 
-use super::cascade::{Cascade, Reach};
-use super::orphans::{Fate, Owned, Removal, definition_of};
-use super::{Ownership, consent};
-use crate::apply::options::Mode;
-use crate::apply::order::{self, Stage};
-use crate::apply::report::{Event, Failure};
+use super::cascade::{Cascade, Impact};
+use super::consent;
+use super::orphans::{Fate, Removal, definition_of};
+use super::ownership::Ownership;
+use crate::apply::cluster::readiness::wait_gone;
+use crate::apply::cluster::{Client, DeleteOptions, text_at};
+use crate::apply::concurrently;
+use crate::apply::inventory::live::Owned;
+use crate::apply::object::order::{self, Stage};
+use crate::apply::object::{fields, marks};
 use crate::apply::session::Session;
+use crate::apply::session::causes::grouped_by_cause;
+use crate::apply::session::options::Mode;
+use crate::apply::session::report::Event;
 use crate::apply::state::State;
-use crate::apply::{at_once, causes, fields, marks, refusal};
-use crate::cluster::readiness::wait_gone;
-use crate::cluster::{Client, DeleteOptions, text_at};
-use crate::diagnostic::{Diagnostic, Result};
+use crate::diagnostic::{Diagnostic, Failure, Result, error as refusal};
 
 /// How long an operator gets to finalize its resources before it is deleted itself.
 const TIME_TO_FINALIZE: Duration = Duration::from_secs(60);
@@ -43,7 +47,7 @@ impl Batch<'_> {
         self.removals[0].rank.2 == Stage::Workloads || self.removals.iter().any(is_namespace)
     }
 
-    /// Whether it must not go while `earlier` is there.
+    /// Whether this batch must stay while `earlier` is there.
     fn needs(&self, earlier: &Self) -> bool {
         let holds = |inside: &Owned| {
             let holders = [inside.target.namespace(), &definition_of(inside.target.resource())];
@@ -59,13 +63,13 @@ impl Batch<'_> {
 pub struct Pruner<'s, 'a> {
     session: &'s Session<'a>,
     ownership: &'s Ownership,
-    /// In the order of deletion.
+    /// The batches are in the order of deletion.
     batches: Vec<Batch<'s>>,
     /// The uids of what has been deleted.
     gone: RefCell<FxHashSet<&'s str>>,
 }
 
-/// Gives the number deleted.
+/// Returns the number of objects deleted.
 pub async fn destroy(
     session: &Session<'_>,
     ownership: &Ownership,
@@ -127,10 +131,11 @@ impl<'s, 'a> Pruner<'s, 'a> {
                 .iter()
                 .any(|it| it.removals[0].rank < rank && it.may_hold_an_operator());
             let allowed = batch.removals.iter().filter(|it| it.is_allowed());
-            let outcomes = at_once(allowed.clone().map(|it| self.remove(it, is_hurried))).await;
+            let outcomes =
+                concurrently(allowed.clone().map(|it| self.remove(it, is_hurried))).await;
             count += outcomes.iter().filter(|outcome| **outcome == Ok(true)).count();
             let is_whole = outcomes.len() == batch.removals.len();
-            errors = causes::grouped(
+            errors = grouped_by_cause(
                 allowed
                     .zip(outcomes)
                     .filter_map(|(it, outcome)| Some((&it.owned.target, outcome.err()?))),
@@ -165,8 +170,8 @@ impl<'s, 'a> Pruner<'s, 'a> {
         None
     }
 
-    /// False if it is no longer this owner's to delete, or was deleted before. `is_hurried` says that
-    /// its operator may go later in the run.
+    /// Returns false if the object is no longer this owner's, or was deleted before. `is_hurried`
+    /// says that its operator may go later in the run.
     async fn remove(&self, removal: &'s Removal, is_hurried: bool) -> Result<bool> {
         let (session, owned, target) = (self.session, &removal.owned, &removal.owned.target);
         let client = match removal.manifest {
@@ -194,13 +199,14 @@ impl<'s, 'a> Pruner<'s, 'a> {
         Ok(!owned.is_terminating)
     }
 
-    /// Minutes may have passed since the sweep, so all is looked at again. Gives a reason to keep it.
+    /// Deletes the object, or returns a reason to keep it. Minutes may have passed since the
+    /// inventory, so every check is made again.
     async fn delete(&self, client: &dyn Client, owned: &Owned) -> Result<Option<String>> {
         let (target, owner) = (&owned.target, &self.session.source.owner);
         let goes = |live: &_| self.gone.borrow().contains(text_at(live, "/metadata/uid"));
         if order::is_foundation(target.resource())
-            && let Reach::Barred(why) =
-                Cascade::new(self.session).reach(owned.cluster, target, &owned.uid, &goes).await
+            && let Impact::Blocked(why) =
+                Cascade::new(self.session).impact(owned.cluster, target, &owned.uid, &goes).await
         {
             return Ok(Some(why));
         }
@@ -245,18 +251,19 @@ impl<'s, 'a> Pruner<'s, 'a> {
             state.manifests().filter(|name| session.manifests.iter().all(|it| it.name() != *name))
         {
             let is_suspended = state.is_suspended(name);
-            let lingers = (is_suspended && self.ownership.is_blind)
+            let lingers = (is_suspended && self.ownership.has_unlisted_kinds)
                 || self.ownership.removals.iter().filter(|it| it.owned.manifest == name).any(
                     |it| match it.fate {
                         Fate::Kept(_) => is_suspended,
-                        Fate::Unasked => true,
+                        Fate::NeedsPruneFlag => true,
                         Fate::Deleted => !self.gone.borrow().contains(&*it.owned.uid),
                     },
                 );
             if !lingers {
                 forget(session, Some(state), name).await;
             } else if session.policy.adopt {
-                let moved = state.move_to(&session.home, name, session.source.place.as_ref()).await;
+                let moved =
+                    state.move_to(&session.home, name, session.source.fingerprint.as_ref()).await;
                 moved.unwrap_or_else(|error| session.warn(error));
             }
         }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use serde_json::json;
 use tokio::sync::{Mutex, mpsc};
 
+use crate::apply::cluster::{ApiError, ApiResource, ApplyOptions, Client, Target, text_at};
 use crate::apply::state::{NAMESPACE, object_name};
-use crate::cluster::{ApiError, ApiResource, ApplyOptions, Client, Target, text_at};
 
 /// The server's limit.
 const LONGEST_MESSAGE: usize = 1024;
@@ -16,7 +16,7 @@ const MOST_QUEUED: usize = 256;
 pub struct Note {
     pub is_a_warning: bool,
     pub reason: &'static str,
-    /// The manifest, or nothing.
+    /// The name of the manifest, or empty for the whole environment.
     pub subject: String,
     pub message: String,
 }
@@ -35,7 +35,7 @@ impl Events {
         _ = self.0.try_send(note);
     }
 
-    /// Writes them as they come, and never ends. One that repeats only has its count raised.
+    /// Writes Events as they come, and never ends. One that repeats only has its count raised.
     pub async fn deliver(
         &self,
         client: &dyn Client,

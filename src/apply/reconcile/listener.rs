@@ -1,4 +1,4 @@
-//! `--listen`. It answers on the thread that reconciles, so any answer shows that this is alive.
+//! The server of `--listen`. It runs on the reconciler's thread, so any answer shows that to be alive.
 
 use std::convert::Infallible;
 use std::time::Duration;
@@ -13,11 +13,10 @@ use tokio::net::TcpListener;
 use tokio::time::{sleep, timeout};
 
 use super::metrics::Metrics;
-use crate::apply::refusal;
-use crate::diagnostic::Result;
+use crate::diagnostic::{Result, error as refusal};
 
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
-/// These two keep idle clients from using up the process's files, or the kubelet's turn.
+/// These two limits keep idle clients from using up the process's files, or the kubelet's turn.
 const MOST_CONNECTIONS: usize = 256;
 const TIME_TO_ASK: Duration = Duration::from_secs(5);
 
@@ -38,7 +37,7 @@ pub async fn bind(address: &str) -> Result<TcpListener> {
     })
 }
 
-/// It never ends.
+/// Serves requests, and never ends.
 pub async fn serve(listener: &TcpListener, metrics: &Metrics) {
     let connections = stream::repeat(()).then(|()| listener.accept());
     let attend = connections.for_each_concurrent(MOST_CONNECTIONS, |accepted| async move {

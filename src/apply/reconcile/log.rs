@@ -1,47 +1,23 @@
-//! The reconciler's log on standard error: one line an event, as text or JSON.
+//! What a reconciler tells its operator.
 
 use serde_json::{Value, json};
 
-use crate::apply::printer::{Format, diagnostic_as_json};
-use crate::apply::report::{Action, Event};
+use crate::apply::session::report::{Action, Event};
 use crate::diagnostic::{Diagnostic, Sources};
-use crate::terminal;
 
-pub struct Log(pub Format);
+pub trait Log {
+    /// `message` says all that people need, and `fields` add what programs do.
+    fn write(&self, level: &str, message: &str, fields: Value);
 
-impl Log {
-    pub fn info(&self, message: &str) {
+    fn diagnostic(&self, diagnostic: &Diagnostic, sources: &Sources);
+
+    fn info(&self, message: &str) {
         self.write("info", message, json!({}));
     }
 
-    /// `fields` are for JSON only; `message` says what people need.
-    pub fn write(&self, level: &str, message: &str, mut fields: Value) {
-        let time = jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%S%.3fZ").to_string();
-        let line = match self.0 {
-            // A server's words or an object's name must not pass for another line.
-            Format::Text => format!("{time} {level:<7} {}", message.replace(char::is_control, " ")),
-            Format::Json => {
-                fields["time"] = time.into();
-                fields["level"] = level.into();
-                fields.as_object_mut().map(|all| all.entry("message").or_insert(message.into()));
-                fields.to_string()
-            }
-        };
-        terminal::say(&line);
-    }
-
-    pub fn diagnostic(&self, diagnostic: &Diagnostic, sources: &Sources) {
-        let level = if diagnostic.is_error() { "error" } else { "warning" };
-        self.write(
-            level,
-            &in_one_line(diagnostic, sources),
-            diagnostic_as_json(diagnostic, sources),
-        );
-    }
-
-    pub fn event(&self, event: Event, sources: &Sources) {
+    fn event(&self, event: Event, sources: &Sources) {
         match event {
-            Event::Steps(lines) => {
+            Event::Planned(lines) => {
                 for line in lines.iter().filter(|line| line.action == Action::Orphan) {
                     self.write("warning", &line.to_string(), json!({"step": line}));
                 }

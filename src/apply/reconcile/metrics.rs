@@ -10,7 +10,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::registry::Registry;
 use tokio::time::Instant;
 
-use crate::apply::report::Outcome;
+use crate::apply::session::report::Outcome;
 use crate::apply::source::Source;
 
 type Labels = Vec<(&'static str, String)>;
@@ -29,11 +29,11 @@ pub struct Metrics {
     /// When the source was last known to be current, and when its release was first seen.
     times: Cell<Option<[Instant; 2]>>,
     manifests: Cell<Vec<String>>,
-    /// It has read its source, and holds the Lease or has seen another hold it.
+    /// The process has read its source, and holds the Lease or has seen another hold it.
     pub is_serving: Cell<bool>,
 }
 
-/// The crate writes a label's value as it is given.
+/// The crate does not escape a label's value, so this replaces what would need it.
 fn label(key: &'static str, value: &str) -> (&'static str, String) {
     (key, value.replace(|c: char| c.is_control() || "\"\\".contains(c), "_"))
 }
@@ -104,7 +104,7 @@ impl Metrics {
         self.rounds.get_or_create(&vec![label("outcome", outcome)]).inc();
     }
 
-    /// In the OpenMetrics text format.
+    /// Returns the metrics in the OpenMetrics text format.
     pub fn encode(&self) -> String {
         let mut registry = Registry::with_prefix("drench");
         registry.register("leader", "Whether this process holds the Lease", self.leader.clone());

@@ -12,23 +12,24 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Reconciler;
 use super::events::Note;
+use super::log::in_one_line;
 use super::schedule::Schedule;
-use crate::apply::access::{Gate, User};
-use crate::apply::board::Board;
-use crate::apply::graph::Graph;
-use crate::apply::options::Mode;
-use crate::apply::report::{Counts, Event, Failure, Outcome};
-use crate::apply::scheduler::{self, Summary};
-use crate::apply::session::{Session, Setting, guard, way_to};
+use crate::apply::cluster::KubeClient;
+use crate::apply::run::{self, Summary};
+use crate::apply::session::access::{Gate, User};
+use crate::apply::session::graph::Graph;
+use crate::apply::session::options::Mode;
+use crate::apply::session::report::{Counts, Event, Outcome};
+use crate::apply::session::tracker::Tracker;
+use crate::apply::session::{RoundConfig, Session, check_context, kubeconfig_secret};
 use crate::apply::source::Source;
-use crate::cluster::KubeClient;
-use crate::diagnostic::{Diagnostic, Result, Sources, listing};
+use crate::diagnostic::{Diagnostic, Failure, Result, Sources, listing};
 
 pub struct Release {
     pub source: Source,
-    /// The files that its errors point into.
+    /// The files that the source's errors point into.
     pub sources: Sources,
-    board: Board,
+    tracker: Tracker,
     pub schedule: RefCell<Schedule>,
     /// The schedule has changed.
     wake: Notify,
@@ -44,13 +45,13 @@ impl Release {
         sources: Sources,
         interval: Option<std::time::Duration>,
     ) -> Result<Self> {
-        let board = Board::new(Graph::new(&source.index.manifests, Mode::Continuous)?);
+        let tracker = Tracker::new(Graph::new(&source.index.manifests, Mode::Continuous)?);
         let schedule = Schedule::new(&source.index, interval, Instant::now()).into();
         let pending = RefCell::new((0..source.index.manifests.len()).collect());
         Ok(Self {
             source,
             sources,
-            board,
+            tracker,
             schedule,
             wake: Notify::new(),
             is_stale: false.into(),
@@ -70,8 +71,8 @@ impl Release {
 }
 
 impl Reconciler<'_> {
-    /// Ends once told to stop, and its rounds have ended.
-    pub async fn keep_at(&self, release: &Release, gate: &Arc<Gate>) {
+    /// Starts rounds as manifests fall due. It ends once told to stop, and its rounds have ended.
+    pub async fn maintain(&self, release: &Release, gate: &Arc<Gate>) {
         let (stop, index) = (&self.signals.stop, &release.source.index);
         self.note(false, "ReleaseFound", "", format!("applying {}", release.name()));
         self.metrics.release(&release.source);
@@ -85,7 +86,7 @@ impl Reconciler<'_> {
             };
             // A cluster that does not answer holds up only the manifests that go there.
             let way = |at: &usize| {
-                index.manifests.get(*at).and_then(|it| way_to(&index.apply_settings(it)))
+                index.manifests.get(*at).and_then(|it| kubeconfig_secret(&index.apply_settings(it)))
             };
             while let Some(first) = due.first().map(way) {
                 let together: Vec<usize> = due.extract_if(.., |at| way(at) == first).collect();
@@ -102,7 +103,7 @@ impl Reconciler<'_> {
     }
 
     async fn round(&self, release: &Release, gate: &Arc<Gate>, due: Vec<usize>) {
-        let (Release { source, sources, board, .. }, start) = (release, Instant::now());
+        let (Release { source, sources, tracker, .. }, start) = (release, Instant::now());
         let is_stale = release.is_stale.get();
         if is_stale {
             self.log.write("warning", "going on with the source as it was last read", json!({}));
@@ -110,22 +111,28 @@ impl Reconciler<'_> {
         let open = RefCell::new(BTreeSet::from_iter(due.iter().copied()));
         let ended = |outcome: Outcome| {
             open.borrow_mut().remove(&outcome.manifest);
-            self.conclude(release, &outcome, start);
+            self.record_outcome(release, &outcome, start);
         };
         let manifests: Vec<usize> =
             due.iter().copied().filter(|at| *at < source.index.manifests.len()).collect();
-        scheduler::requeue(board, &manifests);
+        run::requeue(tracker, &manifests);
         let run = async {
             // It connects anew, since credentials expire and a kubeconfig in a Secret can change.
-            let client = KubeClient::open(&self.connection)?;
-            guard(&source.index, client.context())?;
-            let home = User::new(Arc::new(client), self.scope.namespace.clone(), gate.clone());
+            let client = KubeClient::open(&self.options.connection)?;
+            check_context(&source.index, client.context())?;
+            let home =
+                User::new(Arc::new(client), self.options.scope.namespace.clone(), gate.clone());
             let report = |event: Event| self.log.event(event, sources);
-            let (scope, policy) = (&self.scope, self.flags.policy.policy());
-            let setting =
-                Setting { source, scope, policy, mode: Mode::Continuous, board, report: &report };
-            scheduler::reconcile(&Session::open(setting, home, Some(&manifests)).await?, &ended)
-                .await
+            let (scope, policy) = (&self.options.scope, self.options.policy);
+            let config = RoundConfig {
+                source,
+                scope,
+                policy,
+                mode: Mode::Continuous,
+                tracker,
+                report: &report,
+            };
+            run::reconcile(&Session::open(config, home, Some(&manifests)).await?, &ended).await
         };
         let (Summary { counts, errors }, has_begun) = match run.await {
             Ok(summary) => (summary, true),
@@ -135,19 +142,19 @@ impl Reconciler<'_> {
         for at in open.take() {
             let outcome = Outcome { is_held: !has_begun, ..Outcome::new(at) };
             if manifests.contains(&at) && !has_begun {
-                board.end(at, false);
+                tracker.end(at, false);
             }
-            self.conclude(release, &outcome, start);
+            self.record_outcome(release, &outcome, start);
         }
         self.complain(release, "", &errors);
         if !errors.is_empty() {
             release.schedule.borrow_mut().retry(&due, Instant::now());
         }
-        self.sum_up(release, counts, errors.is_empty() && !is_stale, start);
+        self.log_round(release, counts, errors.is_empty() && !is_stale, start);
     }
 
-    /// Takes note of one manifest, as soon as it has ended.
-    fn conclude(&self, release: &Release, outcome: &Outcome, start: Instant) {
+    /// Logs and reschedules one manifest, as soon as it has ended.
+    fn record_outcome(&self, release: &Release, outcome: &Outcome, start: Instant) {
         release.schedule.borrow_mut().finish(outcome, start, Instant::now());
         release.wake.notify_one();
         let Some(entry) = release.source.index.manifests.get(outcome.manifest) else { return };
@@ -168,7 +175,7 @@ impl Reconciler<'_> {
         errors.iter().for_each(|error| self.log.diagnostic(error, &release.sources));
         if let Some(first) = errors.first() {
             let reason = if manifest.is_empty() { "RoundFailed" } else { "ManifestFailed" };
-            self.note(true, reason, manifest, super::log::in_one_line(first, &release.sources));
+            self.note(true, reason, manifest, in_one_line(first, &release.sources));
         }
     }
 
@@ -177,7 +184,7 @@ impl Reconciler<'_> {
     }
 
     /// A round succeeds only while every manifest does, whether it was due or not.
-    fn sum_up(&self, release: &Release, counts: Counts, is_sound: bool, start: Instant) {
+    fn log_round(&self, release: &Release, counts: Counts, is_sound: bool, start: Instant) {
         let (source, Counts { add, change, destroy }) = (&release.source, counts);
         let schedule = release.schedule.borrow();
         let failing: Vec<_> = schedule

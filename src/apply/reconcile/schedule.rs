@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::apply::report::Outcome;
+use crate::apply::session::report::Outcome;
 use crate::store::index::{ApplySettings, Index};
 
 /// A setting of `0s` must not make a busy loop.
@@ -13,9 +13,9 @@ const SHORTEST_PAUSE: Duration = Duration::from_millis(100);
 struct Entry {
     interval: Duration,
     retry_interval: Duration,
-    /// `None` while it is in a round.
+    /// The manifest has no time while it is in a round.
     due: Option<Instant>,
-    /// It is due again as soon as its round ends.
+    /// The manifest is due again as soon as its round ends.
     is_hurried: bool,
     is_held: bool,
     has_failed: bool,
@@ -24,8 +24,8 @@ struct Entry {
 pub struct Schedule(Vec<Entry>);
 
 impl Schedule {
-    /// All are due at first. `interval` takes the place of each manifest's. A source with no
-    /// manifests gets one entry all the same, so that what it had is pruned.
+    /// All manifests are due at first. `interval` takes the place of each one's own. A source with
+    /// no manifests gets one entry all the same, so that what it had is pruned.
     pub fn new(index: &Index, interval: Option<Duration>, now: Instant) -> Self {
         let entry = |settings: ApplySettings| {
             let interval = interval.unwrap_or(settings.interval()).max(SHORTEST_PAUSE);
@@ -51,7 +51,7 @@ impl Schedule {
         self.0.iter().filter_map(|entry| entry.due).min()
     }
 
-    /// Those that are due, if any is, and with them those that nearly are: a round has a cost of its own.
+    /// Takes the manifests that are due, and with them those that nearly are: a round has its own cost.
     pub fn take_due(&mut self, now: Instant) -> Vec<usize> {
         if self.next().is_none_or(|next| next > now) {
             return Vec::new();
@@ -70,7 +70,7 @@ impl Schedule {
         }
     }
 
-    /// `start` is that of its round, so that those which began together stay together.
+    /// `start` is that of the manifest's round, so that manifests which began together stay together.
     pub fn finish(&mut self, outcome: &Outcome, start: Instant, now: Instant) {
         let entry = &mut self.0[outcome.manifest];
         let has_recovered = entry.has_failed && outcome.has_succeeded();
@@ -85,7 +85,7 @@ impl Schedule {
         }
     }
 
-    /// For a round that has failed after its manifests had ended.
+    /// Brings the manifests forward after their round has failed, though they had ended.
     pub fn retry(&mut self, manifests: &[usize], now: Instant) {
         for at in manifests {
             let entry = &mut self.0[*at];
@@ -93,7 +93,7 @@ impl Schedule {
         }
     }
 
-    /// Those whose last attempt did not succeed.
+    /// The manifests whose last attempt did not succeed.
     pub fn failing(&self) -> impl Iterator<Item = usize> {
         (0..self.0.len()).filter(|at| self.0[*at].has_failed)
     }

@@ -22,7 +22,7 @@ pub struct Signals {
 
 impl Signals {
     /// Never ends, unless it cannot begin.
-    pub async fn listen(&self, log: &Log) -> std::io::Result<std::convert::Infallible> {
+    pub async fn listen(&self, log: &dyn Log) -> std::io::Result<std::convert::Infallible> {
         #[cfg(unix)]
         let (mut terminate, mut interrupt, mut hangup) = {
             use tokio::signal::unix::{SignalKind as Kind, signal};

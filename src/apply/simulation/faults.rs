@@ -9,11 +9,11 @@ use serde_json::Value;
 use tokio::sync::Notify;
 
 use super::Dice;
-use crate::apply::access::Access;
-use crate::cluster::{
+use crate::apply::cluster::{
     ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, ListOptions,
     Page, Patch, Reply, Target,
 };
+use crate::apply::session::access::Access;
 use crate::diagnostic::Result;
 use crate::store::index::SecretKey;
 
@@ -39,7 +39,7 @@ pub enum Trouble {
 
 pub struct Faulty {
     inner: Arc<dyn Client>,
-    /// Of the history's own kinds. Others may share the cluster.
+    /// The API group of the history's own kinds. Other histories may share the cluster.
     group: String,
     trouble: Trouble,
     refused: Vec<Target>,

@@ -11,7 +11,7 @@ use std::sync::Arc;
 use futures::{StreamExt, stream};
 
 use self::world::World;
-use crate::cluster::{Client, Connection, FakeClient, KubeClient};
+use super::cluster::{Client, Connection, FakeClient, KubeClient};
 
 /// SplitMix64.
 #[derive(Clone)]
@@ -36,10 +36,14 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-async fn assert_all_hold(seeds: Range<u64>, at_once: usize, cluster: impl Fn() -> Arc<dyn Client>) {
+async fn assert_all_hold(
+    seeds: Range<u64>,
+    together: usize,
+    cluster: impl Fn() -> Arc<dyn Client>,
+) {
     let count = seeds.end - seeds.start;
     let histories = stream::iter(seeds).map(|seed| World::new(seed, cluster()).live_through());
-    let broken = histories.buffer_unordered(at_once).filter_map(async |outcome| outcome.err());
+    let broken = histories.buffer_unordered(together).filter_map(async |outcome| outcome.err());
     let broken: Vec<String> = broken.collect().await;
     let headlines: Vec<_> =
         broken.iter().take(20).filter_map(|story| story.lines().next()).collect();

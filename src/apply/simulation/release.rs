@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::Dice;
+use crate::apply::cluster::{ApiResource, Target};
 use crate::apply::source::{Declared, Source};
-use crate::cluster::{ApiResource, Target};
 use crate::diagnostic::Origin;
 use crate::inputs::sha256;
 use crate::store::index::{Index, ManifestEntry, ObjectEntry};
@@ -35,7 +35,7 @@ pub struct Thing {
 
 #[derive(Clone)]
 pub struct Release {
-    /// Of the project, its API group, and a namespace that it does not own.
+    /// The name of the project, of its API group, and of a namespace that it does not own.
     pub name: String,
     pub manifests: [Option<Manifest>; MANIFESTS],
     pub pool: Vec<Thing>,

@@ -13,16 +13,22 @@ use tokio::time::{sleep, timeout};
 use super::Dice;
 use super::faults::{Faulty, Trouble, is_same};
 use super::release::{CANARY, MANIFESTS, Release, blank, name_of};
-use crate::apply::access::{Gate, User};
-use crate::apply::board::Board;
-use crate::apply::graph::Graph;
-use crate::apply::lease::Lease;
-use crate::apply::options::{Mode, Policy, Scope};
+use crate::apply::cluster::{
+    ApiResource, ApplyOptions, Client, DeleteOptions, Patch, Target, text_at,
+};
+use crate::apply::object::marks;
 use crate::apply::plan::Plan;
-use crate::apply::report::{Counts, Event, Failure, Outcome};
-use crate::apply::session::{Session, Setting};
-use crate::apply::{lock, marks, scheduler};
-use crate::cluster::{ApiResource, ApplyOptions, Client, DeleteOptions, Patch, Target, text_at};
+use crate::apply::run;
+use crate::apply::session::access::{Gate, User};
+use crate::apply::session::graph::Graph;
+use crate::apply::session::options::{Mode, Policy, Scope};
+use crate::apply::session::report::{Counts, Event, Outcome};
+use crate::apply::session::tracker::Tracker;
+use crate::apply::session::{RoundConfig, Session};
+use crate::apply::source::Source;
+use crate::apply::state::lease::Lease;
+use crate::apply::state::lock;
+use crate::diagnostic::Failure;
 
 const STEPS: usize = 6;
 /// Far longer than anything takes that is not stuck.
@@ -284,14 +290,14 @@ impl World {
 
     async fn run(
         &self,
-        source: &crate::apply::source::Source,
+        source: &Source,
         (mode, policy): (Mode, Policy),
         faulty: &Arc<Faulty>,
         gate: &Arc<Gate>,
         trouble: Trouble,
     ) -> bool {
         let report = |event: Event| match event {
-            Event::Steps(lines) => {
+            Event::Planned(lines) => {
                 lines.iter().for_each(|it| self.tell(format!("    {it} {:?}", it.changes)))
             }
             Event::Done(line) => self.tell(format!("    done: {line}")),
@@ -300,22 +306,21 @@ impl World {
                 self.tell(format!("    {warning}: {:?}", warning.parts().notes))
             }
         };
-        let board = &Board::new(Graph::new(&source.index.manifests, mode).unwrap());
+        let tracker = &Tracker::new(Graph::new(&source.index.manifests, mode).unwrap());
         let scope = &Scope { timeout: Some(PATIENCE), ..Scope::default() };
-        let setting = Setting { source, scope, policy, mode, board, report: &report };
+        let config = RoundConfig { source, scope, policy, mode, tracker, report: &report };
         let errors = RefCell::new(Vec::new());
         let work = async {
             let session =
-                Session::open(setting, User::new(faulty.clone(), None, gate.clone()), None).await?;
+                Session::open(config, User::new(faulty.clone(), None, gate.clone()), None).await?;
             if mode == Mode::Continuous {
                 let ended = |outcome: Outcome| errors.borrow_mut().extend(outcome.errors);
-                return Failure::unless_empty(scheduler::reconcile(&session, &ended).await?.errors);
+                return Failure::unless_empty(run::reconcile(&session, &ended).await?.errors);
             }
-            scheduler::apply_once(Plan::make(&session).await?).await.map(drop)
+            run::apply_once(Plan::make(&session).await?).await.map(drop)
         };
         let length = if matches!(trouble, Trouble::Paused(_)) { BRIEF_LEASE } else { PATIENCE };
-        let last =
-            lock::hold(("simulation", length), (&**faulty, gate), &setting, work).await.err();
+        let last = lock::hold(("simulation", length), (&**faulty, gate), &config, work).await.err();
         let errors: Vec<_> =
             errors.take().into_iter().chain(last.into_iter().flat_map(|it| it.0)).collect();
         errors.iter().for_each(|it| self.tell(format!("    error: {it}: {:?}", it.parts().notes)));
@@ -458,9 +463,15 @@ impl World {
         require(has_succeeded, || "the last round failed".into())?;
 
         let (source, mode) = (&self.release.source(None), Mode::Once);
-        let board = &Board::new(Graph::new(&source.index.manifests, mode).unwrap());
-        let setting =
-            Setting { source, scope: &Scope::default(), policy, mode, board, report: &|_| {} };
+        let tracker = &Tracker::new(Graph::new(&source.index.manifests, mode).unwrap());
+        let config = RoundConfig {
+            source,
+            scope: &Scope::default(),
+            policy,
+            mode,
+            tracker,
+            report: &|_| {},
+        };
         let client = Faulty::new(
             self.cluster.clone(),
             &self.release.name,
@@ -469,7 +480,7 @@ impl World {
             Dice(0),
         );
         let session =
-            Session::open(setting, User::new(Arc::new(client), None, Arc::default()), None)
+            Session::open(config, User::new(Arc::new(client), None, Arc::default()), None)
                 .await
                 .unwrap();
         let plan = Plan::make(&session).await.unwrap();

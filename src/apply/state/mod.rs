@@ -1,34 +1,33 @@
 //! State: ConfigMaps that record what was last applied. It is never the authority on what exists.
 
-pub mod cli;
-mod record;
+pub mod lease;
+pub mod lock;
+pub mod record;
 mod shards;
-mod tazuna;
+pub mod tazuna;
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-pub use self::record::Record;
-use self::record::Unfinished;
-pub use self::tazuna::Tazuna;
-use super::place::Place;
-use super::session::Session;
-use super::source::Source;
-use super::{marks, refusal};
-use crate::cluster::{
+use self::record::{Difference, Record, Unfinished};
+use super::cluster::{
     ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, ListOptions, Patch,
     Target, list_all, text_at,
 };
-use crate::diagnostic::Result;
+use super::object::marks;
+use super::session::Session;
+use super::source::Source;
+use super::source::fingerprint::Fingerprint;
+use crate::diagnostic::{Result, error as refusal};
 use crate::inputs::sha256;
 
-/// Of State, and of the Lease.
+/// The namespace of State, and of the Lease.
 pub const NAMESPACE: &str = "drench";
-/// Not the owner label, so that no sweep finds State.
+/// State has this label and not the owner's, so that no inventory lists it.
 const LABEL: &str = "drench/state-of";
-/// On the State of a manifest that was suspended when it was last seen. A save removes it.
+/// This label marks the State of a manifest that was suspended when last seen. A save removes it.
 const SUSPENDED: &str = "drench/suspended";
 const FIELD_MANAGER: &str = "drench-state";
 const LONGEST_STEM: usize = 200;
@@ -47,8 +46,8 @@ pub struct State {
 
 /// Why a run has no State.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Unread {
-    /// Tenants often have no rights to it, and must still be able to prune what they declare.
+pub enum StateError {
+    /// Tenants often have no rights to State, and must still be able to prune what they declare.
     Forbidden,
     Failed,
 }
@@ -58,14 +57,14 @@ fn now() -> String {
 }
 
 impl State {
-    /// For a run that goes on without State.
-    pub async fn read_or_warn(session: &Session<'_>) -> Result<Self, Unread> {
+    /// Reads State for a run that can go on without it.
+    pub async fn read_or_warn(session: &Session<'_>) -> Result<Self, StateError> {
         let listed = Self::list(&session.home, &session.source.owner).await;
         let (unread, note) = match &listed {
             Err(error) if error.is_forbidden() => {
-                (Unread::Forbidden, "the objects of manifests that have left the source stay")
+                (StateError::Forbidden, "the objects of manifests that have left the source stay")
             }
-            _ => (Unread::Failed, "nothing is pruned meanwhile"),
+            _ => (StateError::Failed, "nothing is pruned meanwhile"),
         };
         Self::of(&session.source.owner, listed)
             .map_err(|error| session.warn(error.note(note)))
@@ -117,6 +116,10 @@ impl State {
         self.get(manifest).is_none_or(|old| {
             old.is_torn || old.unfinished.is_some() || old.entries != record.entries
         })
+    }
+
+    pub fn differences(&self, source: &Source, manifest: &str) -> Vec<(Difference, String)> {
+        self.get(manifest).unwrap_or(&Record::default()).differences(&Record::of(source, manifest))
     }
 
     /// Whether an earlier run began this release, and did not finish it.
@@ -172,12 +175,13 @@ impl State {
         self.store(client, manifest, Record { synced_at, ..record.clone() }).await
     }
 
-    /// Notes that the objects of a manifest which has left are those of the project at `place`.
+    /// Notes that the objects of a manifest which has left are those of the project with this
+    /// fingerprint.
     pub async fn move_to(
         &self,
         client: &dyn Client,
         manifest: &str,
-        place: Option<&Place>,
+        place: Option<&Fingerprint>,
     ) -> Result<()> {
         let Some(mut record) = self.get(manifest).cloned().filter(|_| !self.is_suspended(manifest))
         else {

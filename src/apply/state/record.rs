@@ -5,26 +5,26 @@ use std::fmt::Write;
 
 use serde::{Deserialize, Serialize};
 
-use crate::apply::place::Place;
 use crate::apply::source::Source;
+use crate::apply::source::fingerprint::Fingerprint;
 use crate::inputs::sha256;
 use crate::kube::manifest::split_api_version;
 use crate::store::index::{ApplySettings, DeletionPolicy, KubeConfig};
 use crate::yaml::Text;
 
-/// By key, the ContentHash. An object that holds a secret value has none.
+/// Each object's content hash, by key. An object that holds a secret value has none.
 pub type Entries = BTreeMap<String, Option<Text>>;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Record {
     pub entries: Entries,
-    /// Tazuna's records have none.
+    /// Tazuna's records have no settings.
     pub settings: Option<Settings>,
-    /// Of the artifact, if the source was one.
+    /// The artifact's digest, if the source was one.
     pub digest: Option<String>,
-    /// RFC 3339. Empty until it has been saved.
+    /// The time of the save, in RFC 3339. It is empty before that.
     pub synced_at: String,
-    /// A save was cut short, or somebody edited it.
+    /// A save was cut short, or somebody edited the record.
     pub is_torn: bool,
     /// Since these entries were applied, another release has begun and has not ended well.
     pub unfinished: Option<Unfinished>,
@@ -34,9 +34,9 @@ pub struct Record {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Unfinished {
-    /// Its `public_hash`.
+    /// The release's `public_hash`.
     pub release: String,
-    /// Its hooks are those of an install.
+    /// The release's hooks are those of an install.
     pub installs: bool,
     /// The manifests that left the source as this one gained objects.
     pub replaces: Vec<String>,
@@ -46,8 +46,8 @@ pub struct Unfinished {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Context {
-    pub place: Option<Place>,
-    /// Where its objects went that name no namespace.
+    pub place: Option<Fingerprint>,
+    /// The namespace that the manifest's objects went to if they name none.
     pub namespace: Option<String>,
     pub own: Option<Own>,
 }
@@ -61,7 +61,7 @@ pub struct Own {
 }
 
 impl Context {
-    /// The records of version 0.1 have none.
+    /// The records of version 0.1 have no context.
     pub fn is_known(&self) -> bool {
         self.own.is_some()
     }
@@ -96,7 +96,7 @@ impl Difference {
 }
 
 impl Record {
-    /// Empty for a manifest that the source does not have.
+    /// The record is empty for a manifest that the source does not have.
     pub fn of(source: &Source, manifest: &str) -> Self {
         let declared = source.objects.iter().map(|object| &object.entry);
         let rendered = declared.filter(|entry| entry.manifest == manifest).map(|entry| {
@@ -113,7 +113,7 @@ impl Record {
         let settings = Some(Settings { prune, deletion_policy, kube_config });
         let own = entry
             .map(|it| Own { prune: it.apply.prune, deletion_policy: it.apply.deletion_policy });
-        let context = Context { place: source.place.clone(), namespace: None, own };
+        let context = Context { place: source.fingerprint.clone(), namespace: None, own };
         Self { entries, settings, digest: source.digest.clone(), context, ..Self::default() }
     }
 
@@ -122,7 +122,7 @@ impl Record {
         self.unfinished.as_ref().map_or(self.entries.is_empty(), |it| it.installs)
     }
 
-    /// Stands for the release. Secrets are left out, so anyone may see it.
+    /// A hash that identifies the release. Secrets are left out, so anyone may see it.
     pub fn public_hash(&self) -> String {
         let public = self
             .entries

@@ -18,7 +18,7 @@ const LONGEST_KEY: usize = 253;
 
 pub type Data = BTreeMap<String, String>;
 
-/// In every shard.
+/// Every shard has this under the key `_metadata`.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Metadata {
@@ -31,10 +31,10 @@ pub struct Metadata {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unfinished: Option<Unfinished>,
     pub context: Context,
-    /// From 0.
+    /// The shard's position, from 0.
     pub shard: usize,
     pub shards: usize,
-    /// Of the entries of all shards, to tell a whole record from a mix of two.
+    /// The hash of all shards' entries tells a whole record from a mix of two.
     pub checksum: Text,
 }
 
@@ -43,7 +43,7 @@ pub struct Metadata {
 struct Stored {
     #[serde(skip_serializing_if = "Option::is_none")]
     content_hash: Option<Text>,
-    /// Where it is too long to be a ConfigMap's key.
+    /// The entry's key, if that is too long to be a ConfigMap's.
     #[serde(skip_serializing_if = "Option::is_none")]
     key: Option<String>,
 }
@@ -52,7 +52,7 @@ fn checksum(entries: &Entries) -> Text {
     sha256(json!(entries).to_string())
 }
 
-/// Never none, so that an empty record can be told from no record.
+/// There is always one shard at least, so that an empty record can be told from no record.
 pub fn split(manifest: &str, record: &Record) -> Vec<Data> {
     let (mut shards, mut current, mut size) = (Vec::new(), Data::new(), 0);
     for (key, hash) in &record.entries {
@@ -99,7 +99,7 @@ pub fn metadata(config_map: &Value) -> Option<Metadata> {
     serde_json::from_str(config_map["data"][METADATA].as_str()?).ok()
 }
 
-/// Of one of our ConfigMaps, or one of Tazuna's.
+/// The entries of one of our ConfigMaps, or of one of Tazuna's.
 pub fn entries(config_map: &Value) -> impl Iterator<Item = (String, Option<Text>)> {
     let data = config_map["data"].as_object().into_iter().flatten();
     data.filter(|(name, _)| *name != METADATA).map(|(name, value)| {

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::record::{Record, identity};
 use super::shards;
+use crate::apply::cluster::{ApiResource, Client, ListOptions, Target, list_all, text_at};
 use crate::apply::source::Source;
-use crate::cluster::{ApiResource, Client, ListOptions, Target, list_all, text_at};
 use crate::diagnostic::Result;
 use crate::yaml::Text;
 
@@ -16,7 +16,7 @@ const PREFIX: &str = "tazuna-state-";
 #[derive(Default)]
 pub struct Tazuna {
     records: BTreeMap<String, Record>,
-    /// Group, kind and name, and then the namespaces.
+    /// The namespaces that have an object, by its group, kind and name.
     objects: BTreeMap<[String; 3], BTreeSet<String>>,
     default_namespace: String,
 }
@@ -50,8 +50,8 @@ impl Tazuna {
         Ok(found)
     }
 
-    /// Its record, as it compares with the source's. Tazuna also keeps unsalted hashes of secret
-    /// values, and those are left out.
+    /// Tazuna's record, as it compares with the source's. Tazuna also keeps unsalted hashes of
+    /// secret values, and those are left out.
     pub fn record(&self, source: &Source, manifest: &str) -> Option<Record> {
         let (theirs, wanted) = (self.records.get(manifest)?, Record::of(source, manifest));
         // Tazuna gives `defaultNamespace` to objects at cluster scope too.

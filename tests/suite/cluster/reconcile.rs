@@ -223,7 +223,7 @@ fn the_wrong_cluster_or_source_ends_it_before_any_request() {
     for command in ["reconcile", "state list", "state diff", "state drift", "state sync"] {
         site.run(&format!("{command} {}", site.via(&server)))
             .exits(2)
-            .says("`throwaway` is not one for");
+            .says("`throwaway` is not allowed for");
     }
     let artifact = format!("oci://{}/shop:prod", server.host);
     let mistakes = [

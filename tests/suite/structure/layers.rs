@@ -87,9 +87,9 @@ fn a_bad_import_is_found_however_it_is_spelled() {
         ("retry.rs", "mod inner { use super::super::edit; }", "edit"),
         ("publish/mod.rs", "use crate::edit::init;", "edit"),
         ("review/mod.rs", "use crate::publish;", "publish"),
-        ("library/load.rs", "use crate::terminal;", "terminal"),
-        ("cluster/mod.rs", "use crate::Manifest;", "Manifest"),
-        ("cluster/mod.rs", "use crate::*;", "*"),
+        ("library/load.rs", "use crate::cli::terminal;", "cli"),
+        ("apply/mod.rs", "use crate::Manifest;", "Manifest"),
+        ("apply/mod.rs", "use crate::*;", "*"),
     ];
     for (path, text, name) in bad {
         let module = module_of(path);

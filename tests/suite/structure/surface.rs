@@ -109,13 +109,13 @@ fn promises(item: &Item) -> Option<(String, Vec<String>)> {
 #[test]
 fn the_public_surface_is_the_listed_one() {
     let (mut lines, mut public) = (BTreeSet::new(), BTreeSet::new());
-    for (module, path) in [("drench", "lib.rs"), ("drench::cluster", "cluster/mod.rs")] {
+    for (module, path) in [("drench", "lib.rs"), ("drench::cluster", "apply/cluster/mod.rs")] {
         for (name, attributes) in exports(path) {
             lines.insert(format!("{name}: {attributes}in {module}\n"));
             public.insert(name);
         }
     }
-    let all = [items("library"), items("cluster")].concat();
+    let all = [items("library"), items("apply/cluster")].concat();
     for (name, promises) in all.iter().filter_map(promises).filter(|it| public.contains(&it.0)) {
         lines.extend(promises.iter().map(|promise| format!("{name}: {promise}\n")));
     }

@@ -1,0 +1,174 @@
+//! What a round would do, as data. Making it writes nothing.
+
+mod compare;
+pub mod drift;
+pub mod dry_run;
+pub mod helm;
+mod hooks;
+pub mod manifest;
+pub mod operation;
+mod operators;
+pub mod prerequisites;
+mod sharing;
+
+use self::compare::{add_operations, applicable};
+use self::dry_run::{dry_run_all, warn_if_no_verdict};
+use self::manifest::{ManifestPlan, Round};
+use self::operation::DryRun;
+use self::prerequisites::{Prerequisites, WriteState};
+use super::concurrently;
+use super::inventory::checks;
+use super::inventory::sweep::{self, Coverage};
+use super::inventory::wanted::{self, Support};
+use super::object::fields::Owner;
+use super::object::order::{self, Stage};
+use super::prune::ownership::Ownership;
+use super::session::Session;
+use super::session::causes::grouped_by_cause;
+use super::session::report::{Counts, Line};
+use super::state::State;
+use crate::diagnostic::{Failure, error as refusal};
+use crate::store::secrets::Redactor;
+
+pub struct Plan<'s, 'a> {
+    pub round: Round<'s, 'a>,
+    /// There is one plan for each manifest that is due, in their order.
+    pub manifests: Vec<ManifestPlan<'a>>,
+}
+
+impl<'s, 'a> Plan<'s, 'a> {
+    /// Reads the secrets and the clusters once for all the manifests that are due. It fails only for
+    /// what concerns them all.
+    pub async fn prepare(session: &'s Session<'a>) -> Result<Self, Failure> {
+        checks::validate(&session.source.index)?;
+        for manifest in session.manifests.iter().filter(|it| it.is_due && it.is_suspended()) {
+            session.progress(&format!("`{}` is suspended: it is left alone", manifest.name()));
+        }
+        let objects = wanted::bind(session)?;
+        if objects.is_empty() && !session.policy.allow_destructive {
+            let hint = "check the source; to remove all that it had, use `destroy`";
+            return Err(refusal("the source has no objects").hint(hint).into());
+        }
+        let declared = wanted::addresses(&objects);
+        let (objects, mut manifests) = applicable(session, objects).await;
+        let (inventory, state) = futures::join!(
+            sweep::take_inventory(session, &objects, Coverage::Everything),
+            State::read_or_warn(session)
+        );
+        let mut inventory = inventory?;
+        let reads = std::mem::take(&mut inventory.reads);
+        for (manifest, error) in std::mem::take(&mut inventory.faults) {
+            manifests[manifest].faults.push(error);
+        }
+        // Any project may find its Namespace there.
+        let takes_over = objects.iter().zip(&reads).any(|(object, found)| {
+            matches!(found, Ok(Some(live)) if live.owner != Owner::Ours)
+                && !order::is_foundation(object.target.resource())
+        });
+        let ownership =
+            Ownership::for_pruning(session, inventory, &declared, &state, takes_over).await;
+        let state = state.ok();
+        let redactor = Redactor::joined(objects.iter().map(|object| &object.redactor));
+        add_operations(session, objects, reads, state.as_ref(), &mut manifests).await;
+        for one in &mut manifests {
+            hooks::schedule(session, state.as_ref(), one).await;
+        }
+        let prerequisites = schedule(session, &mut manifests).await;
+        let ops = manifests.iter().flat_map(|one| &one.ops);
+        let adopted = ops.filter_map(|op| Some((op.release.as_ref()?, op.object.manifest)));
+        helm::warn_of_leftovers(session, adopted.collect(), &declared).await;
+        manifests.retain(|one| session.manifests[one.manifest].is_due);
+        manifests.sort_by_key(|one| session.tracker.graph.depths[one.manifest]);
+        Ok(Self { round: Round { session, ownership, prerequisites, state, redactor }, manifests })
+    }
+
+    /// Prepares the plan, and makes every dry run that can be made before the first write.
+    pub async fn make(session: &'s Session<'a>) -> Result<Self, Failure> {
+        let Self { round, mut manifests } = Self::prepare(session).await?;
+        Failure::unless_empty(manifests.iter().flat_map(|one| one.faults.clone()))?;
+        concurrently(manifests.iter_mut().map(|one| one.run_dry_runs(&round))).await;
+        for one in &mut manifests {
+            one.defer_if_affected(&round);
+            one.ops.iter().for_each(|op| warn_if_no_verdict(session, op));
+        }
+        Ok(Self { round, manifests })
+    }
+
+    /// Drops every write of the manifests that match State. Their tests and waits still run in their
+    /// place: a manifest is on record before they pass, and what depends on it needs them.
+    pub fn skip_recorded(&mut self) {
+        let Round { session, state: Some(state), .. } = &self.round else { return };
+        for one in &mut self.manifests {
+            let name = session.manifests[one.manifest].name();
+            if state.differences(session.source, name).is_empty() {
+                for op in one.ops.iter_mut().filter(|op| op.writes()) {
+                    (op.action, op.dry_run) = (None, DryRun::Needless);
+                }
+                self.round
+                    .settle(one.ops.iter().filter_map(|op| op.prerequisite), WriteState::Made);
+            }
+        }
+    }
+
+    pub fn lines(&self) -> Vec<Line> {
+        let mut ops: Vec<_> = self.manifests.iter().flat_map(|one| &one.ops).collect();
+        ops.retain(|op| op.action.is_some());
+        ops.sort_by_cached_key(|op| (op.slot, wanted::identity(&op.object.target)));
+        let ops = ops.into_iter().filter_map(|op| self.round.line(op));
+        let skipped = self.manifests.iter().flat_map(|one| one.skipped.iter().cloned());
+        ops.chain(skipped).chain(self.round.ownership.lines()).collect()
+    }
+
+    pub fn counts(&self) -> Counts {
+        let ops = self.manifests.iter().flat_map(|one| &one.ops).filter_map(|op| op.action);
+        Counts::of(ops.chain(self.round.ownership.lines().map(|line| line.action)))
+    }
+
+    pub fn rejections(&self) -> Result<(), Failure> {
+        Failure::unless_empty(grouped_by_cause(
+            self.manifests.iter().flat_map(ManifestPlan::rejections),
+        ))
+    }
+}
+
+/// Sorts the operations, and finds what each may have to wait for.
+async fn schedule(session: &Session<'_>, manifests: &mut [ManifestPlan<'_>]) -> Prerequisites {
+    // What waits for a Namespace or a definition depends on whether that one changes.
+    let ops = manifests.iter_mut().flat_map(|one| &mut one.ops);
+    let unsure = ops.filter(|it| it.slot.1 == Stage::Foundations && it.live.is_some());
+    session.unless_slow(dry_run_all(session, unsure)).await;
+    operators::expect_kinds(session, manifests);
+    let mut prerequisites = Prerequisites::default();
+    manifests
+        .iter_mut()
+        .flat_map(|one| &mut one.ops)
+        .for_each(|op| prerequisites.enter(session, op));
+    for one in manifests.iter_mut() {
+        let mut unserved = Vec::new();
+        for op in &mut one.ops {
+            let [namespace, definition] = prerequisites.holders_of(session, op);
+            let object = &op.object;
+            if object.support == Support::Absent {
+                unserved.push((object.target.clone(), object.unserved(session)));
+            } else if object.support == Support::Defined && definition.is_none() {
+                let note = "the source has its definition, but this run leaves that out";
+                unserved.push((object.target.clone(), object.unserved(session).note(note)));
+            }
+            prerequisites.hoist(session, op);
+            // What is in one that is being deleted goes with it.
+            let is_new = |at: usize| prerequisites.all[at].is_new;
+            if op.live.is_some() && [namespace, definition].into_iter().flatten().any(is_new) {
+                op.compare_with(session, None);
+            }
+        }
+        one.faults.extend(grouped_by_cause(unserved.iter().map(|it| (&it.0, it.1.clone()))));
+    }
+    for one in manifests {
+        for op in one.ops.iter_mut().filter(|it| order::is_foundation(it.object.target.resource()))
+        {
+            op.slot = op.prerequisite.map_or(op.slot, |at| prerequisites.all[at].slot);
+        }
+        one.ops.sort_by_cached_key(|op| (op.slot, wanted::identity(&op.object.target)));
+    }
+    prerequisites
+}
