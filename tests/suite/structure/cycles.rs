@@ -8,13 +8,10 @@ use super::sources;
 
 /// The folders that may have a cycle, and why. Their subfolders are still checked.
 const EXCUSED: &[(&str, &str)] = &[
-    ("apply", TANGLED),
-    ("apply/prune", TANGLED),
-    ("apply/reconcile", TANGLED),
+    ("apply/cluster/readiness", TANGLED),
     ("apply/simulation", TANGLED),
-    ("cli/render", TANGLED),
-    ("cluster", TANGLED),
-    ("cluster/readiness", TANGLED),
+    ("cli/drench/render", TANGLED),
+    ("cli/help", TANGLED),
     ("diagnostic", TANGLED),
     ("edit/init", TANGLED),
     ("edit/init/argocd", TANGLED),
@@ -30,7 +27,6 @@ const EXCUSED: &[(&str, &str)] = &[
     ("engines/helmfile", TANGLED),
     ("engines/kustomize", TANGLED),
     ("engines/template", TANGLED),
-    ("help", TANGLED),
     ("inputs", TANGLED),
     ("inputs/remote", TANGLED),
     ("kube/cel", TANGLED),
