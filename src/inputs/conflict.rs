@@ -7,7 +7,7 @@ pub fn has_conflict_markers(text: &str) -> bool {
 }
 
 /// The text as it would be with every conflict resolved for our side, and for theirs.
-pub fn sides(text: &str) -> [String; 2] {
+pub fn conflict_sides(text: &str) -> [String; 2] {
     let mut sides = [String::new(), String::new()];
     let mut wanted = [true, true];
     for line in text.split_inclusive('\n') {

@@ -24,7 +24,7 @@ impl<K: Hash + Eq, V: Clone> Memo<K, V> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).get(key).cloned()
     }
 
-    /// In no fixed order.
+    /// The values, in no fixed order.
     pub fn values(&self) -> Vec<V> {
         self.0.read().unwrap_or_else(PoisonError::into_inner).values().cloned().collect()
     }

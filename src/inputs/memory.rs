@@ -26,7 +26,7 @@ pub(super) fn below<'a, V>(
     files.range(dir.to_owned()..).map_while(move |(path, _)| path.strip_prefix(dir).ok())
 }
 
-/// Sorted.
+/// The names in `dir`, sorted.
 pub(super) fn names_in<V>(files: &BTreeMap<PathBuf, V>, dir: &Path) -> Vec<OsString> {
     let names: BTreeSet<_> = below(files, dir).filter_map(|rest| rest.iter().next()).collect();
     names.into_iter().map(OsString::from).collect()

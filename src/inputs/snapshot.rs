@@ -1,4 +1,4 @@
-//! Remembers each answer that the files gave, and who asked, to tell whose work an edit spoils.
+//! Caches what the file system said, and who read it, to tell which jobs an edit makes stale.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{OsStr, OsString};
@@ -49,7 +49,7 @@ impl Freshness {
     }
 }
 
-struct Reader {
+struct TrackedReader {
     snapshot: Snapshot,
     freshness: Weak<AtomicBool>,
 }
@@ -61,7 +61,10 @@ impl Snapshot {
 
     pub fn reader(&self) -> (impl Inputs + 'static, Freshness) {
         let freshness = Freshness(Arc::new(AtomicBool::new(true)));
-        (Reader { snapshot: self.clone(), freshness: Arc::downgrade(&freshness.0) }, freshness)
+        (
+            TrackedReader { snapshot: self.clone(), freshness: Arc::downgrade(&freshness.0) },
+            freshness,
+        )
     }
 
     /// The directories whose entries were first asked about since the last call.
@@ -70,10 +73,10 @@ impl Snapshot {
     }
 
     /// Asks again about `paths`, all below them, and the directories that list them. Says whether
-    /// that has spoiled any reader's work.
+    /// that has made any reader stale.
     pub fn refresh(&self, paths: &BTreeSet<PathBuf>) -> bool {
         let (inner, mut state) = (&*self.inner, self.state());
-        let mut has_spoiled = false;
+        let mut is_any_stale = false;
         let mut covered: Option<&Path> = None;
         let mut parents = BTreeSet::new();
         for path in paths {
@@ -83,7 +86,7 @@ impl Snapshot {
             covered = Some(path);
             parents.extend(path.parent());
             if let Some(questions) = state.paths.get_mut(path.as_os_str()) {
-                has_spoiled |= questions.repeat(inner, path);
+                is_any_stale |= questions.repeat(inner, path);
             }
             let mut start = path.as_os_str().to_owned();
             start.push(path.parent().map_or("", |_| MAIN_SEPARATOR_STR));
@@ -92,15 +95,15 @@ impl Snapshot {
                 |key: &OsStr| key.as_encoded_bytes().starts_with(start.as_encoded_bytes());
             let after = state.paths.range_mut::<OsStr, _>(after);
             for (path, questions) in after.take_while(|(key, _)| is_below(key)) {
-                has_spoiled |= questions.repeat(inner, Path::new(path));
+                is_any_stale |= questions.repeat(inner, Path::new(path));
             }
         }
         for dir in parents {
             if let Some(questions) = state.paths.get_mut(dir.as_os_str()) {
-                has_spoiled |= repeat(&mut questions.names, || inner.list(dir).map(Arc::new));
+                is_any_stale |= repeat(&mut questions.names, || inner.list(dir).map(Arc::new));
             }
         }
-        has_spoiled
+        is_any_stale
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -134,7 +137,7 @@ fn kept<T>(result: io::Result<T>) -> Answer<T> {
     result.map_err(|error| (error.kind(), error.to_string()))
 }
 
-impl Reader {
+impl TrackedReader {
     /// `dir` is the directory in which a change to the answer would show.
     fn ask<T: Clone>(
         &self,
@@ -162,7 +165,7 @@ impl Reader {
     }
 }
 
-impl Inputs for Reader {
+impl Inputs for TrackedReader {
     fn file_type(&self, path: &Path) -> io::Result<FileType> {
         self.ask((path, path.parent()), |all| &mut all.file_type, |inner| inner.file_type(path))
     }

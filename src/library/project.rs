@@ -123,13 +123,13 @@ impl Project {
             Source::Memory(memory) => (Files::new(memory.clone(), "/".into()), Path::new("")),
             Source::Disk(path) => (load::disk()?, path.as_path()),
         };
-        files.allow(&self.allowed);
+        let files = files.allowing(&self.allowed);
         let sources = &files.sources;
         workers::on_every_core(|| {
             let start = files.find_project(files.working_dir(), path);
             let found = start.and_then(|_| {
                 // The usual fix is a flag of the command.
-                render::locate(&files, Some(path)).map_err(|error| {
+                render::open(&files, Some(path)).map_err(|error| {
                     error.hint(match self.source {
                         Source::Memory(_) => {
                             "pass exactly one `drench.yaml`, with no directory in its path"
@@ -139,7 +139,7 @@ impl Project {
                 })
             });
             let found = found.map_err(|error| Error::new(error, sources))?;
-            let project = render::Project::load(&files, Some(&found.path), &[])
+            let project = render::Project::load(&found, &[])
                 .map_err(|errors| Error::several(&in_source_order(errors, sources), sources))?;
             let project = self.vars.iter().fold(project, render::Project::with_overrides);
             let outcome = project.render(&self.selection, &());

@@ -64,7 +64,7 @@ pub use vars::merge;
 use crate::diagnostic::{Diagnostic, Effects, Origin, Result, Rule, Sources};
 use crate::engines::helm::Traces;
 use crate::engines::template::{Reads, is_template};
-use crate::inputs::{FileType, Files, Found, Memo, paths};
+use crate::inputs::{FileType, Files, Found, Memo, ProjectFiles, paths};
 use crate::store::index::{self, Index, ObjectEntry};
 use crate::yaml::{At, Node, Text};
 use environments::Environment;
@@ -114,25 +114,15 @@ pub struct Project<'a> {
 }
 
 impl<'a> Project<'a> {
-    /// `path` is a project file or its directory. Without one, the working directory and then its
-    /// parents are searched. `overrides` are `name=value` settings.
-    pub fn load(
-        files: &'a Files,
-        path: Option<&Path>,
-        overrides: &[String],
-    ) -> Result<Self, Vec<Diagnostic>> {
+    /// `overrides` are `name=value` settings.
+    pub fn load(found: &'a ProjectFiles, overrides: &[String]) -> Result<Self, Vec<Diagnostic>> {
         let named = |error: Diagnostic| error.or_rule(Rule::INVALID_PROJECT);
-        Self::read(files, path, overrides).map_err(|all| all.into_iter().map(named).collect())
+        Self::read(found, overrides).map_err(|all| all.into_iter().map(named).collect())
     }
 
-    fn read(
-        files: &'a Files,
-        path: Option<&Path>,
-        overrides: &[String],
-    ) -> Result<Self, Vec<Diagnostic>> {
-        let found = locate(files, path).map_err(|error| vec![error])?;
+    fn read(found: &'a ProjectFiles, overrides: &[String]) -> Result<Self, Vec<Diagnostic>> {
+        let files = &found.files;
         let dir = found.path.parent().unwrap_or(&found.path).to_owned();
-        files.use_lock(&found.path);
         let mut warnings = Vec::new();
         let source = files.text(&found.path, Origin::UNKNOWN).map_err(|error| vec![error])?;
         let (file, manifests, tazuna) = if tazuna::is_project(&found.path, &source) {
@@ -159,7 +149,7 @@ impl<'a> Project<'a> {
                 let stores = stores::Stores::new(&spec.providers, &spec.tfstates);
                 Ok(Self {
                     files,
-                    path: found.path,
+                    path: found.path.clone(),
                     dir,
                     name,
                     output,
@@ -223,7 +213,7 @@ impl<'a> Project<'a> {
         }
         let root = paths::clean(&self.dir.join(self.output.as_str()));
         // A link that came with the repository could point anywhere.
-        let is_link = |dir: &&Path| matches!(files.door().file_type(dir), Ok(FileType::Link(_)));
+        let is_link = |dir: &&Path| matches!(files.inputs().file_type(dir), Ok(FileType::Link(_)));
         let mut own = root.ancestors().take_while(|dir| !self.dir.starts_with(dir));
         match own.find(is_link).filter(|_| !files.is_allowed_by_name(&root)) {
             Some(link) => Err(crate::store::tree::Tree { root: root.clone(), files }
@@ -246,11 +236,15 @@ impl<'a> Project<'a> {
     }
 }
 
-/// The project file that `Project::load` would read. Afterwards `files` keeps to its project.
+/// Finds the project file, and makes the reader of its project.
+pub fn open(files: &Files, path: Option<&Path>) -> Result<ProjectFiles> {
+    Ok(files.for_project(&locate(files, path)?.path))
+}
+
+/// `path` is a project file or its directory. Without one, the working directory and then its
+/// parents are searched.
 pub fn locate(files: &Files, path: Option<&Path>) -> Result<Found> {
-    let found = search(&files.unconfined(), path)?;
-    files.confine_to(found.path.parent().unwrap_or(&found.path));
-    Ok(found)
+    search(&files.unconfined(), path).map_err(|error| error.or_rule(Rule::INVALID_PROJECT))
 }
 
 fn search(files: &Files, path: Option<&Path>) -> Result<Found> {
@@ -260,7 +254,7 @@ fn search(files: &Files, path: Option<&Path>) -> Result<Found> {
     }
     for dir in start.path.ancestors().take(if path.is_some() { 1 } else { usize::MAX }) {
         for names @ [long, short] in [FILE_NAMES, tazuna::FILE_NAMES] {
-            let is_there = |name: &&Path| files.door().file_type(&dir.join(name)).is_ok();
+            let is_there = |name: &&Path| files.inputs().file_type(&dir.join(name)).is_ok();
             match names.map(|name| Some(Path::new(name)).filter(is_there)) {
                 [Some(only), None] | [None, Some(only)] => return files.find_project(dir, only),
                 [Some(_), Some(_)] => {

@@ -58,6 +58,7 @@ fn web_address(text: &str) -> Result<String, &'static str> {
 impl Diff {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
         let project = self.project.load(files)?;
+        let files = project.files;
         let tree = Tree { root: project.tree_root()?, files };
         let (mut selection, bar) = (self.selection.selection(), Bar::new());
         let base = match &self.base {

@@ -58,7 +58,7 @@ impl Export {
         let project = flags.project.load(files)?;
         let (revision, path) = (flags.revision.as_deref(), flags.path.as_deref());
         let spec = SourceSpec { source: &flags.source, revision, path };
-        let source = Source::new(&spec, files, &project)?;
+        let source = Source::new(&spec, project.files, &project)?;
         let request = Request { controller, source, handover: flags.handover };
         let export = export::export(&project, &flags.selection.selection(), &request, &Bar::new())
             .map_err(Failure)?;

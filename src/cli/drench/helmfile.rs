@@ -108,7 +108,7 @@ impl Command {
         files: &Files,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Result<ExitCode> {
-        files.use_nearest_lock();
+        let files = &files.with_nearest_lock();
         let options = self.options(template, files)?;
         let mut plan = helmfile::plan(files, &options)?;
         diagnostics.append(&mut plan.warnings);

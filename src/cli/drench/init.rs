@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::progress::Bar;
-use super::project::{Failure, Permission, SAME};
+use super::project::{Failure, Permission, SAME, load};
 use super::terminal;
-use crate::diagnostic::{Diagnostic, counted, in_source_order, listing};
+use crate::diagnostic::{Diagnostic, counted, listing};
 use crate::edit::init::{Plan, Row, write_source_ignore};
-use crate::inputs::remote::is_unlocked;
+use crate::inputs::remote::{Usage, is_unlocked};
 use crate::inputs::{Files, Found, paths};
-use crate::render::{self, Project, Selection};
+use crate::render::{self, Selection};
 
 const NAMES_SHOWN: usize = 12;
 const PROBLEMS_SHOWN: usize = 10;
@@ -31,18 +31,19 @@ pub struct Init {
 
 impl Init {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
-        self.permission.grant(files);
+        let files = self.permission.grant(files);
         let dir = files.destination(&paths::clean(&files.working_dir().join(&self.dir)));
-        files.confine_to(&dir);
+        let files = &files.confined_to(&dir);
         let is_tazuna = |found: &Found| found.path.file_stem().is_some_and(|stem| stem == "tazuna");
         if let Some(found) = render::locate(files, Some(&dir)).ok().filter(is_tazuna) {
             let path = printable(&files.display(&found.path));
             terminal::print([format!("Wrote nothing: drench reads `{path}` as it is\n")])?;
-            return next_step(files, &dir, first_render(files, &dir));
+            let (findings, usage) = first_render(files, &dir);
+            return next_step(files, &dir, findings, &usage);
         }
         let plan = Plan::new(files, &dir, self.name.as_deref())?;
         plan.write(files, &dir)?;
-        let findings = first_render(files, &dir);
+        let (findings, usage) = first_render(files, &dir);
         let edits =
             [plan.write_attributes(files, &dir), write_source_ignore(files, &dir, &findings)];
         let edited = edits.into_iter().filter_map(|edit| {
@@ -52,12 +53,17 @@ impl Init {
         let written = written.map(|path| files.display(&path));
         let written = written.map(|path| format!("Wrote {}\n", printable(&path)));
         terminal::print([summary(&plan).as_str(), &written.collect::<String>()])?;
-        next_step(files, &dir, findings)
+        next_step(files, &dir, findings, &usage)
     }
 }
 
 /// Warnings can wait for the real render.
-fn next_step(files: &Files, dir: &Path, mut problems: Vec<Diagnostic>) -> Result<u8, Failure> {
+fn next_step(
+    files: &Files,
+    dir: &Path,
+    mut problems: Vec<Diagnostic>,
+    usage: &Usage,
+) -> Result<u8, Failure> {
     problems.retain(|problem| problem.is_error() && !is_unlocked(problem));
     let shown = problems.iter().take(PROBLEMS_SHOWN).cloned().map(Diagnostic::demoted);
     terminal::report(&shown.collect::<Vec<_>>(), &files.sources);
@@ -74,7 +80,7 @@ fn next_step(files: &Files, dir: &Path, mut problems: Vec<Diagnostic>) -> Result
         "." => String::new(),
         dir => format!(" --file={}", shell_word(dir)),
     };
-    let usage = files.store().map(|store| std::mem::take(&mut *store.usage())).unwrap_or_default();
+
     let remote = BTreeSet::from_iter(
         usage.misses.values().map(|miss| printable(miss.choices[0].key.name())),
     );
@@ -86,12 +92,18 @@ fn next_step(files: &Files, dir: &Path, mut problems: Vec<Diagnostic>) -> Result
     Ok(SAME)
 }
 
-/// Renders without writing.
-fn first_render(files: &Files, dir: &Path) -> Vec<Diagnostic> {
-    match Project::load(files, Some(dir), &[]) {
+/// Renders without writing. Gives the findings, and the remote inputs that were asked for.
+fn first_render(files: &Files, dir: &Path) -> (Vec<Diagnostic>, Usage) {
+    let found = match render::open(files, Some(dir)) {
+        Ok(found) => found,
+        Err(error) => return (vec![error], Usage::default()),
+    };
+    let findings = match load(&found, &[]) {
         Ok(project) => project.render(&Selection::default(), &Bar::new()).diagnostics,
-        Err(errors) => in_source_order(errors, &files.sources),
-    }
+        Err(Failure(errors)) => errors,
+    };
+    let usage = found.files.store().map(|store| std::mem::take(&mut *store.usage()));
+    (findings, usage.unwrap_or_default())
 }
 
 fn summary(plan: &Plan) -> String {

@@ -96,7 +96,7 @@ impl Command {
 
 impl Build {
     fn run(&self, files: &Files, warnings: &mut Vec<Diagnostic>) -> Result<()> {
-        files.use_nearest_lock();
+        let files = &files.with_nearest_lock();
         let root = match self.dir.to_str() {
             Some(dir) => files.find_anywhere(
                 files.working_dir(),

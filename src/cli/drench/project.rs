@@ -9,8 +9,8 @@ use super::terminal;
 pub use crate::cli::terminal::{DIFFERENT, FAILED, SAME};
 pub use crate::diagnostic::Failure;
 use crate::diagnostic::{in_source_order, listing};
-use crate::inputs::Files;
-use crate::render::{Project, Selection, Shard};
+use crate::inputs::{Files, ProjectFiles};
+use crate::render::{self, Project, Selection, Shard};
 use crate::yaml::Text;
 
 #[derive(Args)]
@@ -36,11 +36,12 @@ pub struct Permission {
 }
 
 impl Permission {
-    pub fn grant(&self, files: &Files) {
-        files.allow(&self.allow_path);
+    /// A reader with these permissions.
+    pub fn grant(&self, files: &Files) -> Files {
         if self.show_secrets {
             files.sources.show_secrets();
         }
+        files.allowing(&self.allow_path)
     }
 }
 
@@ -77,11 +78,16 @@ impl SelectionFlags {
 }
 
 impl ProjectFlags {
-    pub fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {
-        self.permission.grant(files);
-        Project::load(files, self.file.as_deref(), &self.set)
-            .map_err(|errors| Failure(in_source_order(errors, &files.sources)))
+    /// The project's files are never freed, which would only slow the exit down.
+    pub fn load(&self, files: &Files) -> Result<Project<'static>, Failure> {
+        let found = render::open(&self.permission.grant(files), self.file.as_deref())?;
+        load(Box::leak(Box::new(found)), &self.set)
     }
+}
+
+pub fn load<'a>(found: &'a ProjectFiles, overrides: &[String]) -> Result<Project<'a>, Failure> {
+    Project::load(found, overrides)
+        .map_err(|errors| Failure(in_source_order(errors, &found.files.sources)))
 }
 
 /// The line of a summary that says which environment variables shaped the render, if any did.

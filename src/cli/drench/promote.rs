@@ -6,10 +6,10 @@ use clap::Args;
 use serde_json::{Value as Json, json};
 
 use super::inspect::printable;
-use super::project::{Failure, Permission, SAME};
+use super::project::{Failure, Permission, SAME, load};
 use super::render::Format;
 use super::terminal;
-use crate::diagnostic::{Diagnostic, Origin, in_source_order};
+use crate::diagnostic::{Diagnostic, Origin};
 use crate::inputs::Files;
 use crate::render::promote::{self, Effect};
 use crate::render::{self, Project};
@@ -39,22 +39,22 @@ pub struct Promote {
 
 impl Promote {
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
-        self.permission.grant(files);
+        let files = &self.permission.grant(files);
         let path = render::locate(files, self.file.as_deref())?.path;
         let _lock = promote::lock(files, path.parent().unwrap_or(&path))?;
-        let before = Project::load(files, Some(&path), &[])
-            .map_err(|errors| Failure(in_source_order(errors, &files.sources)))?;
+        let found = files.for_project(&path);
+        let before = load(&found, &[])?;
         if before.is_tazuna() {
             let message = "the environments of a Tazuna project have no vars to promote";
             return Err(Diagnostic::error(Origin::UNKNOWN, message).hint("edit the file").into());
         }
         let mut promotion = before.promote(&self.from, &self.to, &self.vars)?;
 
-        let edited = files.anew(promotion.drafts.clone());
-        let mut effects = Project::load(&edited, Some(&path), &[])
+        let edited = files.with_inputs(promotion.drafts.clone()).for_project(&path);
+        let mut effects = Project::load(&edited, &[])
             .and_then(|after| promotion.verify(&before, &after))
             .map_err(|errors| {
-                terminal::report(&errors, &edited.sources);
+                terminal::report(&errors, &edited.files.sources);
                 Diagnostic::error(Origin::UNKNOWN, "nothing was promoted")
                     .note("the lines above are as they would have been written")
             })?;

@@ -11,9 +11,9 @@ use super::progress::Bar;
 use super::project::{Failure, Permission, SAME, ShardFlag};
 use super::render::Format;
 use super::terminal;
-use crate::diagnostic::{Diagnostic, Origin, Result, counted, in_source_order, listing};
+use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
 use crate::inputs::{Files, paths};
-use crate::render::{Progress, Project, Selection};
+use crate::render::{Progress, Selection};
 use crate::store::registry::{self, Contents, Provenance, Reference, Shipment, SignKey, TagState};
 use crate::store::tree::Tree;
 use crate::yaml::Text;
@@ -127,9 +127,8 @@ impl Push {
             let known = artifacts.iter().map(|(name, _)| name.clone()).collect();
             return Ok(Batch { artifacts, known, project_dir: None });
         }
-        self.permission.grant(files);
-        let project = Project::load(files, self.file.as_deref(), &[])
-            .map_err(|errors| Failure(in_source_order(errors, &files.sources)))?;
+        let found = crate::render::open(&self.permission.grant(files), self.file.as_deref())?;
+        let (files, project) = (&found.files, super::project::load(&found, &[])?);
         let (environments, shard) = (self.environments.clone(), self.part.shard);
         let selection = Selection { environments, shard, ..Selection::default() };
         let names = project.environment_names(&selection)?;

@@ -36,7 +36,7 @@ pub struct Vendor {
 
 impl Vendor {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
-        self.project.permission.grant(files);
+        let files = &self.project.permission.grant(files);
         let project_file = render::locate(files, self.project.file.as_deref())?.path;
         let _lock = promote::lock(files, project_file.parent().unwrap_or(&project_file))?;
         let bar = Arc::new(Bar::new());

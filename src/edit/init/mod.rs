@@ -223,7 +223,7 @@ pub fn write_source_ignore(
 
 fn refuse_existing(files: &Files, path: &Path) -> Result<()> {
     files.permit(path.parent().unwrap_or(path), Origin::UNKNOWN)?;
-    if path.symlink_metadata().is_err() {
+    if !files.exists(path) {
         return Ok(());
     }
     Err(Diagnostic::error(Origin::UNKNOWN, format!("`{}` exists already", files.display(path)))

@@ -95,7 +95,7 @@ pub fn adopting(project: &str, apps: &[App], scan: &Scan) -> Plan {
     let manifests =
         apps.iter().zip(&rows).map(|(app, row)| manifest(app, row, &environments, scan));
 
-    let is_free = |name: &String| scan.root.join(name).symlink_metadata().is_err();
+    let is_free = |name: &String| !scan.files.exists(&scan.root.join(name));
     let output = (!is_free(&"rendered".into()))
         .then(|| (2..).map(|count| format!("rendered-{count}")).find(is_free))
         .flatten();

@@ -4,11 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 
-use walkdir::{DirEntry, WalkDir};
-
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::paths::slashed;
-use crate::inputs::{Files, Found};
+use crate::inputs::{FileType, Files, Found};
 use crate::render::Project;
 use crate::yaml::{self, Node};
 
@@ -16,6 +14,7 @@ pub const CHART_FILE: &str = "Chart.yaml";
 /// These hold other people's sources, or sources that are wrong on purpose.
 const FOREIGN: [&str; 3] = ["node_modules", "testdata", "vendor"];
 const CHART_PARTS: [&str; 3] = ["charts", "crds", "templates"];
+const UNREADABLE: &str = "it cannot be read";
 
 pub struct Scan<'a> {
     pub files: &'a Files,
@@ -49,52 +48,49 @@ impl<'a> Scan<'a> {
             notes,
             generated,
         };
-        if root.is_file() {
-            return Err(Diagnostic::error(
-                Origin::UNKNOWN,
-                format!("`{}` is a file", files.display(root)),
-            )
-            .hint("name a directory"));
-        }
-        if !root.exists() {
-            return Ok(scan);
-        }
-        let mut entries = WalkDir::new(root).min_depth(1).into_iter();
-        while let Some(entry) = entries.next() {
-            match entry {
-                Ok(link)
-                    if link.path_is_symlink()
-                        && files.permit(link.path(), Origin::UNKNOWN).is_err() =>
-                {
-                    scan.skip(link.path(), "it is a link that leads outside the project");
-                }
-                Ok(entry) if !entry.file_type().is_dir() => {
-                    scan.paths.extend(scan.relative(entry.path()));
-                }
-                Ok(dir) if scan.enters(&dir) => {}
-                Ok(_) => entries.skip_current_dir(),
-                Err(error) => scan.skip(error.path().unwrap_or(root), "it cannot be read"),
+        match files.inputs().file_type(root) {
+            Ok(FileType::File) => {
+                let message = format!("`{}` is a file", files.display(root));
+                return Err(Diagnostic::error(Origin::UNKNOWN, message).hint("name a directory"));
             }
+            Ok(_) => scan.walk(root),
+            Err(_) => {}
         }
         Ok(scan)
     }
 
-    fn enters(&mut self, dir: &DirEntry) -> bool {
-        let Some(name) = dir.file_name().to_str() else {
-            self.skip(dir.path(), "its name is not UTF-8");
+    fn walk(&mut self, dir: &Path) {
+        let files = self.files;
+        let Ok(names) = files.inputs().list(dir) else { return self.skip(dir, UNREADABLE) };
+        for path in names.iter().map(|name| dir.join(name)) {
+            match files.inputs().file_type(&path) {
+                Ok(FileType::Link(_)) if files.permit(&path, Origin::UNKNOWN).is_err() => {
+                    self.skip(&path, "it is a link that leads outside the project");
+                }
+                Ok(FileType::Dir) if self.enters(&path) => self.walk(&path),
+                Ok(FileType::Dir) => {}
+                Ok(_) => self.paths.extend(self.relative(&path)),
+                Err(_) => self.skip(dir, UNREADABLE),
+            }
+        }
+    }
+
+    fn enters(&mut self, dir: &Path) -> bool {
+        let Some(name) = dir.file_name().and_then(|name| name.to_str()) else {
+            self.skip(dir, "its name is not UTF-8");
             return false;
         };
-        let is_there = |path: PathBuf| self.files.door().file_type(&path).is_ok();
-        let is_in_chart = || is_there(dir.path().with_file_name(CHART_FILE));
+        let is_there = |path: PathBuf| self.files.exists(&path);
+        let is_in_chart = || is_there(dir.with_file_name(CHART_FILE));
         if name.starts_with('.')
             || FOREIGN.contains(&name)
             || (CHART_PARTS.contains(&name) && is_in_chart())
         {
             return false;
         }
-        let is_project = Project::FILE_NAMES.iter().any(|file| is_there(dir.path().join(file)));
+        let is_project = Project::FILE_NAMES.iter().any(|file| is_there(dir.join(file)));
         if is_project {
-            self.skip(dir.path(), "it is a drench project of its own");
+            self.skip(dir, "it is a drench project of its own");
         }
         !is_project
     }

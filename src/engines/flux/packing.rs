@@ -113,7 +113,7 @@ impl Packed {
                 if name == ".git" || self.rules.packing.hidden.contains(&path) {
                     continue;
                 }
-                match self.files.door().file_type(&path) {
+                match self.files.inputs().file_type(&path) {
                     Ok(FileType::Dir) if self.is_checked_out(&way, true) => pending.push(way),
                     Ok(_) => {}
                     Err(_) => {
@@ -143,7 +143,7 @@ impl Packed {
 impl Inputs for Packed {
     fn file_type(&self, path: &Path) -> io::Result<FileType> {
         if self.root.starts_with(path) || self.is_fetched(path) {
-            return self.files.door().file_type(path);
+            return self.files.inputs().file_type(path);
         }
         let way = path.strip_prefix(&self.root);
         let refuse = |problem: &str, hint: &str| {
@@ -155,7 +155,7 @@ impl Inputs for Packed {
                 "move the file into the source, or correct `flux.root`",
             )
         })?;
-        match self.files.door().file_type(path)? {
+        match self.files.inputs().file_type(path)? {
             FileType::Link(_) => Err(refuse(
                 "this path leads through a symlink, which Flux leaves out of a source",
                 "name what it points to",
@@ -171,12 +171,12 @@ impl Inputs for Packed {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.files.door().read(path)
+        self.files.inputs().read(path)
     }
 
     /// A name that cannot be looked at stays, so that whoever looks at it next reports that.
     fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {
-        let mut names = self.files.door().list(dir)?;
+        let mut names = self.files.inputs().list(dir)?;
         names.retain(|name| {
             let path = dir.join(name);
             name != ".git"

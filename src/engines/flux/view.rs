@@ -129,7 +129,7 @@ struct Mount {
 
 impl Mount {
     fn holder(&self, path: &Path) -> &dyn Inputs {
-        if self.files.is_vendored(path) { self.files.door() } else { &self.memory }
+        if self.files.is_vendored(path) { self.files.inputs() } else { &self.memory }
     }
 }
 
@@ -142,7 +142,7 @@ impl Inputs for Mount {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.originals.get(path).map_or(self.holder(path), |view| view.files.door()).read(path)
+        self.originals.get(path).map_or(self.holder(path), |view| view.files.inputs()).read(path)
     }
 
     fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {

@@ -1,33 +1,23 @@
-//! URLs as kustomize writes them, and without what must stay secret.
+//! URLs of files and git repositories, as kustomize writes them.
 
 use std::path::Path;
 
-use super::{Expect, GitRef, Remote};
+use super::{GitRef, Remote, without_credentials};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::inputs::paths;
-use crate::inputs::sha256;
-use crate::sensitive::login;
 use crate::yaml::{At, Text};
 
 const FILE_ENDINGS: [&str; 5] = [".yaml", ".yml", ".json", ".tgz", ".j2"];
-/// How the names of a query's secret parameters end: in a whole word, or in these letters.
-const SECRET_WORDS: [&str; 6] = ["auth", "authorization", "jwt", "pass", "pwd", "sig"];
-const SECRET_ENDINGS: [&str; 9] = [
-    "credential",
-    "credentials",
-    "key",
-    "passphrase",
-    "passwd",
-    "password",
-    "secret",
-    "signature",
-    "token",
-];
-/// With one of these in its name, a `key` opens something. Any other may as well choose a file.
-const KINDS_OF_SECRET_KEY: [&str; 6] =
-    ["access", "api", "auth", "private", "secret", "subscription"];
-/// Enough to tell a fleet's URLs apart, and too few to find a generated key from.
-const MARK_DIGITS: usize = 6;
+
+/// What a field that holds a path can name, which settles what a URL means.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Expect {
+    /// A URL is a file's, unless it is plainly that of a git repository.
+    File,
+    Dir,
+    /// As in a kustomization's `resources`.
+    Either,
+}
 
 /// A place in a git repository.
 #[derive(Debug, PartialEq)]
@@ -122,7 +112,7 @@ fn server(text: &str) -> Option<(String, &str)> {
 }
 
 /// What `text` may mean, in the order to try, and the path inside a repository. `None` if it is local.
-pub(super) fn readings(text: &At<Text>, expect: Expect) -> Result<Option<(Vec<Remote>, Text)>> {
+pub fn readings(text: &At<Text>, expect: Expect) -> Result<Option<(Vec<Remote>, Text)>> {
     let refuse = |message: &str, hint: &str| {
         let is_secret = without_credentials(text) != text.value;
         Err(Diagnostic::error(text.origin, message).masked_if(is_secret).hint(hint))
@@ -169,46 +159,6 @@ pub(super) fn readings(text: &At<Text>, expect: Expect) -> Result<Option<(Vec<Re
 pub fn has_file_ending(path: &str) -> bool {
     let path = path.to_ascii_lowercase();
     FILE_ENDINGS.iter().any(|ending| path.ends_with(ending))
-}
-
-/// A URL fit for messages. An SSH user name stays, since it is no secret.
-pub fn without_credentials(url: &str) -> Text {
-    masked(url, false)
-}
-
-/// The same, for the lock. A `key` that may choose the file, and may be a secret, leaves a mark.
-pub(super) fn pinned_url(url: &str) -> Text {
-    masked(url, true)
-}
-
-fn masked(url: &str, marks_keys: bool) -> Text {
-    let Some((scheme, rest)) = url.split_once("://") else { return url.into() };
-    let rest = match login(rest) {
-        Some(login) if scheme.ends_with("ssh") && !login.contains(':') => rest,
-        Some(login) => &rest[login.len() + 1..],
-        None => rest,
-    };
-    let (place, query) = rest.split_once('?').map_or((rest, None), |(a, b)| (a, Some(b)));
-    let mut shown = place.to_owned();
-    for (at, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
-        let name = pair.split('=').next().unwrap_or_default();
-        let lower = name.to_ascii_lowercase();
-        let is_secret = names_secret(&lower);
-        shown.push(if at == 0 { '?' } else { '&' });
-        shown.extend(if is_secret { [name, "=***"] } else { [pair, ""] });
-        let may_choose =
-            lower.ends_with("key") && !KINDS_OF_SECRET_KEY.iter().any(|kind| lower.contains(kind));
-        if marks_keys && may_choose {
-            shown += &sha256(format!("{place}?{pair}"))[..MARK_DIGITS];
-        }
-    }
-    format!("{scheme}://{shown}").into()
-}
-
-/// URLs that differ only in such a parameter share a pin, so `author` and `design` must not count.
-fn names_secret(parameter: &str) -> bool {
-    let last_word = parameter.rsplit(['_', '-', '.']).next().unwrap_or_default();
-    SECRET_WORDS.contains(&last_word) || SECRET_ENDINGS.iter().any(|it| last_word.ends_with(it))
 }
 
 #[cfg(test)]
@@ -261,30 +211,5 @@ mod tests {
         assert_eq!(kinds("https://h.example/o/r/config"), "file git");
         assert_eq!(kinds("https://h.example/o/r.git/-/raw/main/all.yaml"), "file git");
         assert_eq!(kinds("https://h.example/o/r//config"), "git file");
-    }
-
-    #[test]
-    fn credentials_are_taken_out() {
-        for (url, shown) in [
-            ("https://u:p@ss@h.example/a@b", "https://h.example/a@b"),
-            ("https://t0ken@h.example", "https://h.example"),
-            (
-                "https://h.example/a?v=1&private_token=x&sig=y",
-                "https://h.example/a?v=1&private_token=***&sig=***",
-            ),
-            ("https://u:p/a?s#s@h.example/a", "https://h.example/a"),
-            ("https://h.example:81/a@b", "https://h.example:81/a@b"),
-            ("https://[::1]/a@b", "https://[::1]/a@b"),
-            ("https://h.example?design=a&author=b", "https://h.example?design=a&author=b"),
-            (
-                "https://h.example?X-Amz-Signature=a&apiKey=b",
-                "https://h.example?X-Amz-Signature=***&apiKey=***",
-            ),
-            ("ssh://git@h.example/r", "ssh://git@h.example/r"),
-            ("ssh://git:p@h.example/r", "ssh://h.example/r"),
-            ("git@h.example:r", "git@h.example:r"),
-        ] {
-            assert_eq!(without_credentials(url), shown);
-        }
     }
 }

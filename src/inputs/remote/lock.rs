@@ -27,7 +27,7 @@ pub struct Pin {
     pub resolved: Text,
     /// The commit, or the digest of the manifest.
     pub revision: Text,
-    /// Of the file or, for a tree, of its listing.
+    /// The hash of the file or, for a tree, of its listing.
     pub sha256: Text,
     pub is_tree: bool,
     /// The signatures that `vendor` has verified, as `Signed::by` notes them. Sorted.
@@ -104,9 +104,9 @@ impl Lock {
         Ok(Self(pins))
     }
 
-    /// With the key that it is under.
+    /// The pin of `remote`, with the key that it is under.
     pub fn pin_of(&self, remote: &Remote) -> Option<(&Key, &Pin)> {
-        self.0.get_key_value(&remote.key).or_else(|| self.0.get_key_value(&remote.blurred_key()?))
+        self.0.get_key_value(&remote.key).or_else(|| self.0.get_key_value(&remote.legacy_key()?))
     }
 
     pub fn to_text(&self) -> String {
@@ -171,7 +171,7 @@ impl Fields {
 }
 
 impl Pin {
-    /// Its name in `vendor/`. The hash in it lets old and new lie side by side until the lock moves.
+    /// The input's name in `vendor/`. The hash in it lets old and new lie side by side until the lock moves.
     pub fn entry_name(&self, key: &Key) -> String {
         let portable = |text: &str| -> String {
             let kept = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };

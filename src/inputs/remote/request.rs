@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use serde::Deserialize;
 
 use super::Trust;
-use super::address::{pinned_url, without_credentials};
+use super::redact::{pinned_url, without_credentials};
 use crate::yaml::Text;
 
-/// It has no `Debug`, since it may hold a password.
+/// A request for a remote input. It has no `Debug`, since it may hold a password.
 #[derive(Clone)]
 pub struct Remote {
     pub key: Key,
@@ -187,8 +187,8 @@ impl Remote {
         Self { trust, is_for_flux: true, ..self }
     }
 
-    /// Its key in a lock that does not tell it from other URLs with a `?key=`, if that is another.
-    pub fn blurred_key(&self) -> Option<Key> {
+    /// The key that older locks have for a URL with a `?key=`, which they do not tell from others.
+    pub fn legacy_key(&self) -> Option<Key> {
         let url = self.key.url.contains("=***").then(|| without_credentials(&self.address))?;
         (url != self.key.url).then(|| Key { url, ..self.key.clone() })
     }

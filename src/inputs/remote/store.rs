@@ -8,12 +8,12 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use bytes::Bytes;
 
-use super::{Item, Key, LISTING_ENDING, LOCK_FILE, Listing, Lock, Pin, Remote, Snapshot};
-use super::{Trust, VENDOR_DIR, Vendored};
+use super::{FetchedTree, Item, Key, LISTING_ENDING, LOCK_FILE, Listing, Lock, Pin, Remote};
+use super::{Trust, VENDOR_DIR};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
-use crate::inputs::paths::slashed;
+use crate::inputs::paths::{relative, slashed};
 use crate::inputs::sha256;
-use crate::inputs::{FileType, Files, Found, Inputs, MAX_FILE_BYTES, Memo};
+use crate::inputs::{FileType, Found, Inputs, MAX_FILE_BYTES, Memo};
 use crate::yaml::Text;
 
 const UNLOCKED: &str = "is not in `drench.lock`";
@@ -26,10 +26,33 @@ pub struct Store {
     command: String,
     lock: Result<Lock>,
     disk: Arc<dyn Inputs>,
-    /// What `vendor` has fetched and not yet written, by entry name.
-    fetched: BTreeMap<String, Arc<Content>>,
+    fetched: Unwritten,
     mounts: Memo<String, Result<Arc<Mount>>>,
     usage: Mutex<Usage>,
+}
+
+/// What `vendor` has fetched and not yet written, by entry name.
+pub type Unwritten = BTreeMap<String, Arc<Content>>;
+
+/// A remote input, as local files. No path or link leads out of a directory.
+#[derive(Clone, Debug)]
+pub struct Vendored {
+    pub found: Found,
+    /// The commit, or the manifest's `sha256:…`. Empty if it has none, as from a plain directory.
+    pub revision: Text,
+    /// The input was asked for with keys, and the pin notes no signature by them.
+    pub lacks_signature: bool,
+}
+
+impl Vendored {
+    /// A directory and a path from there: to the file, or to `inside` in the tree.
+    pub fn place(self, inside: Text) -> (PathBuf, Text) {
+        let Found { path, is_dir } = self.found;
+        match (is_dir, path.parent().zip(path.file_name())) {
+            (false, Some((dir, name))) => (dir.to_owned(), name.to_string_lossy().into()),
+            _ => (path, inside),
+        }
+    }
 }
 
 /// An input as it was fetched.
@@ -37,7 +60,7 @@ pub struct Store {
 pub struct Content {
     /// The file, or the tree's listing.
     pub bytes: Bytes,
-    pub tree: Option<Snapshot>,
+    pub tree: Option<FetchedTree>,
 }
 
 #[derive(Default)]
@@ -46,11 +69,12 @@ pub struct Usage {
     /// The files read in each tree, by its entry name.
     pub read: BTreeMap<String, BTreeSet<PathBuf>>,
     /// Inputs that are not locked, or not in `vendor/` as they are locked.
-    pub misses: BTreeMap<Question, Miss>,
+    pub misses: BTreeMap<MissId, Miss>,
     /// For each pin that a URL with credentials has led to, each such URL.
     pub addresses: BTreeMap<Key, BTreeMap<Text, Miss>>,
 }
 
+/// A request that `vendor` has yet to satisfy.
 #[derive(Clone)]
 pub struct Miss {
     /// More than one if a URL may be a file's or a repository's.
@@ -58,11 +82,11 @@ pub struct Miss {
     pub origin: Origin,
 }
 
-/// All that makes one miss another than the next.
-pub type Question = Vec<(Key, Option<Trust>)>;
+/// What tells one miss from another.
+pub type MissId = Vec<(Key, Option<Trust>)>;
 
 impl Miss {
-    pub fn question(&self) -> Question {
+    pub fn id(&self) -> MissId {
         self.choices.iter().map(|remote| (remote.key.clone(), remote.trust.clone())).collect()
     }
 }
@@ -77,50 +101,32 @@ struct Mount {
 }
 
 impl Store {
-    pub(super) fn open(files: &Files, project_file: &Path) -> Self {
-        let dir = project_file.parent().unwrap_or(project_file);
-        let lock = match files.try_find(dir, Path::new(LOCK_FILE)) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(Lock::default()),
-            _ => files
-                .find(dir, LOCK_FILE, Origin::UNKNOWN)
-                .and_then(|found| Lock::parse(&*files.text(&found.path, Origin::UNKNOWN)?)),
-        };
-        Self::new(files, project_file, lock, BTreeMap::new())
-    }
-
-    pub fn new(
-        files: &Files,
+    pub(in crate::inputs) fn new(
+        disk: Arc<dyn Inputs>,
+        working_dir: &Path,
         project_file: &Path,
         lock: Result<Lock>,
-        fetched: BTreeMap<String, Arc<Content>>,
+        fetched: Unwritten,
     ) -> Self {
+        let shown = |path: &Path| relative(path, working_dir).to_string_lossy().into_owned();
         let project_dir = project_file.parent().unwrap_or(project_file);
-        let command = match files.working_dir().starts_with(project_dir) {
+        let command = match working_dir.starts_with(project_dir) {
             true => "drench vendor".to_owned(),
-            false => format!("drench vendor -f {}", files.display(project_file)),
+            false => format!("drench vendor -f {}", shown(project_file)),
         };
-        let dir = project_dir.join(VENDOR_DIR);
-        Self {
-            shown_dir: files.display(&dir),
-            dir,
-            command,
-            lock,
-            disk: files.fence.clone(),
-            fetched,
-            mounts: Memo::default(),
-            usage: Mutex::default(),
-        }
+        let (dir, (mounts, usage)) = (project_dir.join(VENDOR_DIR), Default::default());
+        Self { shown_dir: shown(&dir), dir, command, lock, disk, fetched, mounts, usage }
     }
 
     pub fn usage(&self) -> MutexGuard<'_, Usage> {
         self.usage.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(super) fn has(&self, remote: &Remote) -> bool {
+    pub(in crate::inputs) fn has(&self, remote: &Remote) -> bool {
         self.lock.as_ref().is_ok_and(|lock| lock.pin_of(remote).is_some())
     }
 
-    pub(super) fn get(&self, choices: &[Remote], origin: Origin) -> Result<Vendored> {
+    pub(in crate::inputs) fn get(&self, choices: &[Remote], origin: Origin) -> Result<Vendored> {
         let lock = self.lock.as_ref().map_err(Clone::clone)?;
         let pinned = choices.iter().find_map(|remote| Some((remote, lock.pin_of(remote)?)));
         let Some((remote, (key, pin))) = pinned else {
@@ -164,9 +170,9 @@ impl Store {
         let addresses = usage.addresses.entry(key.clone()).or_default();
         let miss = || Miss { choices: vec![remote.clone()], origin };
         addresses.entry(remote.address.clone()).or_insert_with(miss);
-        let is_sharp =
+        let is_exact =
             *key == remote.key || addresses.values().all(|it| it.choices[0].key == remote.key);
-        if is_sharp && (!key.may_differ_by_login() || addresses.len() - 1 <= pin.more_logins) {
+        if is_exact && (!key.may_differ_by_login() || addresses.len() - 1 <= pin.more_logins) {
             return Ok(());
         }
         Err(Diagnostic::error(
@@ -190,7 +196,7 @@ impl Store {
         Ok(Arc::new(Mount { remote, origin, sha256, bytes, listing }))
     }
 
-    /// `path` is from `vendor/`.
+    /// Reads `path`, which is from `vendor/`, and requires that it has this hash.
     fn verified(&self, path: &Path, hash: &str) -> Result<Vec<u8>> {
         let whole = self.dir.join(path);
         let read = self.disk.file_type(&whole).and_then(|kind| match kind {
@@ -223,17 +229,17 @@ impl Store {
 
     fn miss(&self, choices: &[Remote], origin: Origin) {
         let miss = Miss { choices: choices.to_vec(), origin };
-        self.usage().misses.entry(miss.question()).or_insert(miss);
+        self.usage().misses.entry(miss.id()).or_insert(miss);
     }
 
-    /// `Files` finds the diagnostic inside.
+    /// Notes a miss, and wraps `error` so that `Files` reports it as it is.
     fn failure(&self, mount: &Mount, error: Diagnostic) -> io::Error {
         self.miss(std::slice::from_ref(&mount.remote), mount.origin);
         io::Error::other(error)
     }
 
     /// The name of an entry of `vendor/`, and the path from there.
-    pub(super) fn split<'p>(&self, path: &'p Path) -> Option<(&'p str, &'p Path)> {
+    pub(in crate::inputs) fn split<'p>(&self, path: &'p Path) -> Option<(&'p str, &'p Path)> {
         // Most paths are elsewhere, and comparing bytes is much quicker than comparing parts.
         path.as_os_str()
             .as_encoded_bytes()
@@ -247,7 +253,7 @@ impl Store {
         Some((self.mounts.get(name)?.ok()?, name, inside))
     }
 
-    pub(super) fn key_at(&self, path: &Path) -> Option<Key> {
+    pub(in crate::inputs) fn key_at(&self, path: &Path) -> Option<Key> {
         self.mounted(path).map(|(mount, ..)| mount.remote.key.clone())
     }
 

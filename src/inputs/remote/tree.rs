@@ -25,14 +25,14 @@ pub enum Item {
     Link(String),
 }
 
-/// By relative paths with no `.` or `..` in them.
-pub type Snapshot = BTreeMap<PathBuf, Item>;
+/// The files of a directory, by relative paths with no `.` or `..` in them.
+pub type FetchedTree = BTreeMap<PathBuf, Item>;
 
 /// Each file's SHA-256, and each link's target after `LINK_MARK`.
 pub struct Listing(BTreeMap<PathBuf, String>);
 
 impl Listing {
-    pub fn of(snapshot: &Snapshot) -> Self {
+    pub fn of(snapshot: &FetchedTree) -> Self {
         let describe = |item: &Item| match item {
             Item::File(bytes) => sha256(bytes).to_string(),
             Item::Link(target) => format!("{LINK_MARK}{target}"),

@@ -2,14 +2,14 @@
 
 use super::accepted;
 use crate::diagnostic::Sources;
+use crate::inputs::conflict_sides;
 use crate::inputs::has_conflict_markers;
-use crate::inputs::sides;
 use crate::store::index::{Index, is_object_path};
 
 /// `text` is an index, perhaps with git's conflict markers.
 pub fn index(text: &str) {
     if has_conflict_markers(text) {
-        sides(text).iter().for_each(|side| round_trip(side));
+        conflict_sides(text).iter().for_each(|side| round_trip(side));
     }
     round_trip(text);
 }

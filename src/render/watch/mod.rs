@@ -6,6 +6,7 @@ mod recall;
 mod tests;
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Arc;
 
 pub(super) use recall::Recall;
@@ -14,7 +15,7 @@ use super::flux::may_name_part;
 use super::render::Outcome;
 use super::{Progress, Project, Selection};
 use crate::diagnostic::{Failure, Sources};
-use crate::inputs::{Files, Snapshot};
+use crate::inputs::{Files, ProjectFiles, Snapshot};
 use crate::yaml::Text;
 
 /// Every text that was read or printed is kept for messages, outdated ones too. Once they have
@@ -23,7 +24,10 @@ const SPARE_BYTES: usize = 256 << 20;
 
 /// The program around a watch.
 pub trait Host {
-    fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure>;
+    /// The project file or its directory, if the user has named one.
+    fn project_path(&self) -> Option<&Path>;
+
+    fn load<'a>(&self, files: &'a ProjectFiles) -> Result<Project<'a>, Failure>;
 
     fn progress(&self) -> &dyn Progress;
 
@@ -63,7 +67,9 @@ fn watch_afresh(
     let mut most_bytes = None;
     loop {
         let (files, freshness) = recall.reader();
-        let loaded = host.load(&files).and_then(|project| {
+        let found = super::open(&files, host.project_path());
+        let loaded = found.as_ref().map_err(|error| error.clone().into()).and_then(|found| {
+            let project = host.load(found)?;
             let names = project.environment_names(selection)?;
             Ok((project.recalling(&recall), names))
         });
@@ -88,7 +94,7 @@ fn watch_afresh(
                 let outcome = project.render(&part, host.progress());
                 let built = recall.take_built();
                 // What the host reads is the tree, which is no input.
-                let live = model.unconfined();
+                let live = model.for_project(&project.path).files;
                 let project = &project.reading(&live);
                 let round = Round { project, outcome, built, is_first_of_project };
                 if host.finish(Ok(round), &files) {

@@ -51,8 +51,6 @@ impl Project<'_> {
 
     /// The same project over new `files`, with none of what jobs have read through the old ones.
     pub(super) fn reading<'a>(&'a self, files: &'a Files) -> Project<'a> {
-        files.confine_to(&self.dir);
-        files.use_lock(&self.path);
         Project { files, chart_files: Arc::default(), ..self.clone() }
     }
 }
@@ -65,7 +63,7 @@ impl Recall {
 
     pub(super) fn reader(&self) -> (Files, Freshness) {
         let (inputs, freshness) = self.snapshot.reader();
-        let mut files = self.model.anew(inputs);
+        let mut files = self.model.with_inputs(inputs);
         files.sources = self.model.sources.clone();
         (files, freshness)
     }
@@ -179,7 +177,11 @@ impl Recall {
         let build_if_alone = |manifest: usize| {
             let scope = stage.manifests[manifest].as_ref().ok()?.as_ref()?;
             let (files, freshness) = self.reader();
-            match project.reading(&files).run_alone(stage, manifest, (scope, sight)) {
+            match project.reading(&files.for_project(&project.path).files).run_alone(
+                stage,
+                manifest,
+                (scope, sight),
+            ) {
                 Alone::Ran(result, warnings, survey) => {
                     progress.advance(1);
                     let basis = Basis::of(project, stage, manifest);
@@ -201,8 +203,9 @@ impl Recall {
         let (files, freshness) = self.reader();
         let is_entangled = |_, manifest| entangled.binary_search(&manifest).is_ok();
         let stages = std::slice::from_ref(stage);
-        let Ran { results, warnings } =
-            project.reading(&files).run_together(Purpose::Write, stages, &is_entangled, &());
+        let Ran { results, warnings } = project
+            .reading(&files.for_project(&project.path).files)
+            .run_together(Purpose::Write, stages, &is_entangled, &());
         progress.advance(entangled.len());
         for (manifest, result) in results.into_iter().flatten().enumerate() {
             if let Some(result) = result.filter(|_| is_entangled(0, manifest)) {

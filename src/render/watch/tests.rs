@@ -132,10 +132,6 @@ fn verdict(outcome: Result<Outcome, Failure>, files: &Files) -> Verdict {
     }
 }
 
-fn load(files: &Files) -> Result<Project<'_>, Failure> {
-    Project::load(files, None, &[]).map_err(Failure)
-}
-
 /// Makes each burst of edits in turn, and holds the watch to a cold render after every one.
 struct Editor {
     texts: BTreeMap<&'static str, String>,
@@ -192,9 +188,13 @@ impl Editor {
         edited.iter().map(reported).collect()
     }
 
+    fn render(&self, files: &Files) -> Result<Outcome, Failure> {
+        Ok(self.load(&crate::render::open(files, None)?)?.render(&self.selection, &()))
+    }
+
     fn compare(&self) {
         let files = self.files();
-        match verdict(load(&files).map(|it| it.render(&self.selection, &())), &files) {
+        match verdict(self.render(&files), &files) {
             Ok(cold) => {
                 assert_eq!(self.errors, None);
                 cold.iter().for_each(|(name, text)| assert_eq!(self.tree.get(name), Some(text)));
@@ -205,8 +205,12 @@ impl Editor {
 }
 
 impl Host for Editor {
-    fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {
-        load(files)
+    fn project_path(&self) -> Option<&Path> {
+        None
+    }
+
+    fn load<'a>(&self, files: &'a crate::inputs::ProjectFiles) -> Result<Project<'a>, Failure> {
+        Project::load(files, &[]).map_err(Failure)
     }
 
     fn progress(&self) -> &dyn Progress {

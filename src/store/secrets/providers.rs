@@ -131,8 +131,7 @@ impl Place {
             return Err(failure(std::io::Error::other("the top of the file system is no project")));
         }
         let files = Files::new(Disk, std::env::current_dir().map_err(failure)?);
-        files.allow(&self.allowed);
-        files.confine_to(&dir);
+        let files = files.allowing(&self.allowed).confined_to(&dir);
         files.find_if_there(&dir, path, Origin::UNKNOWN)?;
         let found = files.try_find(&dir, Path::new(path)).map_err(failure)?;
         super::text_of(path, &files.bytes(&found.path, Origin::UNKNOWN)?)

@@ -9,8 +9,8 @@ use walkdir::WalkDir;
 use super::Tree;
 use super::journal::{self, Journal};
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::conflict_sides;
 use crate::inputs::has_conflict_markers;
-use crate::inputs::sides;
 use crate::store::index::{self, Index};
 use crate::yaml::Text;
 
@@ -121,7 +121,7 @@ impl Tree<'_> {
         if !has_conflict_markers(text) {
             return Ok(Listed { index: parse(text)?, ..Listed::default() });
         }
-        let [ours, theirs] = sides(text).map(|side| parse(&side));
+        let [ours, theirs] = conflict_sides(text).map(|side| parse(&side));
         let (mut index, theirs) = (ours?, theirs?);
         let pairs = |index: &Index| {
             index

@@ -27,8 +27,6 @@ const EXCUSED: &[(&str, &str)] = &[
     ("engines/helmfile", TANGLED),
     ("engines/kustomize", TANGLED),
     ("engines/template", TANGLED),
-    ("inputs", TANGLED),
-    ("inputs/remote", TANGLED),
     ("kube/cel", TANGLED),
     ("kube/manifest", TANGLED),
     ("kube/schema/openapi", TANGLED),

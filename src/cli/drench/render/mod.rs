@@ -75,7 +75,7 @@ impl Render {
         if self.watch {
             return watch::run(self, &selection, files);
         }
-        let project = self.load(files)?;
+        let project = self.with_output(self.project.load(files)?);
         // A wrong `output` need not wait for the render.
         self.tree(&project)?;
         let mut bar = Bar::new();
@@ -145,12 +145,12 @@ impl Render {
         })
     }
 
-    fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {
-        let mut project = self.project.load(files)?;
+    fn with_output<'a>(&self, mut project: Project<'a>) -> Project<'a> {
+        let files = project.files;
         project.other_tree = self.output.as_ref().map(|output| {
             files.unconfined().destination(&paths::clean(&files.working_dir().join(output)))
         });
-        Ok(project)
+        project
     }
 
     fn tree<'a>(&self, project: &Project<'a>) -> Result<Tree<'a>> {

@@ -1,13 +1,15 @@
 //! `drench render --watch`.
 
+use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::Render;
 use super::file_events::FileEvents;
 use crate::cli::drench::progress::Bar;
+use crate::cli::drench::project::load;
 use crate::cli::terminal::{self, SAME};
 use crate::diagnostic::{Diagnostic, Failure, Result, Sources, counted};
-use crate::inputs::{Disk, Files, Snapshot};
+use crate::inputs::{Disk, Files, ProjectFiles, Snapshot};
 use crate::render::watch::{Host, Round, watch};
 use crate::render::{Progress, Project, Selection};
 
@@ -34,7 +36,7 @@ struct Session<'a> {
 
 /// Ends only by a signal, or if the system refuses to watch.
 pub fn run(command: &Render, selection: &Selection, files: &Files) -> Result<u8, Failure> {
-    command.project.permission.grant(files);
+    let files = &command.project.permission.grant(files);
     let snapshot = Snapshot::new(Disk);
     let mut session = Session {
         command,
@@ -99,8 +101,12 @@ impl Session<'_> {
 }
 
 impl Host for Session<'_> {
-    fn load<'a>(&self, files: &'a Files) -> Result<Project<'a>, Failure> {
-        self.command.load(files)
+    fn project_path(&self) -> Option<&Path> {
+        self.command.project.file.as_deref()
+    }
+
+    fn load<'a>(&self, files: &'a ProjectFiles) -> Result<Project<'a>, Failure> {
+        Ok(self.command.with_output(load(files, &self.command.project.set)?))
     }
 
     fn progress(&self) -> &dyn Progress {

@@ -1,61 +1,80 @@
-//! A tree in a directory.
+//! A tree in a directory of the disk, or of a commit.
 
+use std::ffi::OsString;
+use std::io;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
 use super::Store;
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
-use crate::inputs::Files;
+use crate::inputs::{FileType, Files};
+use crate::store::git::Commit;
 use crate::store::index;
 use crate::yaml::Text;
 
 pub struct Dir {
     root: PathBuf,
     files: Files,
+    /// The commit that `files` reads, if it is not the disk.
+    commit: Option<Arc<Commit>>,
 }
 
 impl Dir {
     pub fn new(root: &Path, files: &Files) -> Self {
-        Self { root: root.to_owned(), files: files.clone() }
+        Self { root: root.to_owned(), files: files.clone(), commit: None }
     }
 
-    /// The files below one entry of the root.
-    fn walk(&self, top: &Path) -> Result<Vec<Text>> {
-        let mut paths = Vec::new();
-        self.files.permit(top, Origin::UNKNOWN)?;
-        let is_tree = top.join(index::FILE_NAME).exists();
-        for entry in WalkDir::new(top).follow_root_links(false).max_depth(3) {
-            let entry = entry.map_err(|error| self.unreadable(top, &error))?;
-            let path = entry.path().strip_prefix(&self.root).unwrap_or(entry.path());
-            let path = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
-            if entry.path_is_symlink() && is_tree {
-                return Err(super::symlink(&self.name(&path)));
+    pub fn in_commit(root: &Path, files: &Files, commit: Commit) -> Self {
+        let commit = Arc::new(commit);
+        Self {
+            root: root.to_owned(),
+            files: files.with_inputs(commit.clone()),
+            commit: Some(commit),
+        }
+    }
+
+    /// The files below one entry of the root, at most three levels down.
+    fn walk(&self, name: &OsString) -> Result<Vec<Text>> {
+        let (top, inputs) = (self.root.join(name), self.files.inputs());
+        self.files.permit(&top, Origin::UNKNOWN)?;
+        let is_tree = self.files.exists(&top.join(index::FILE_NAME));
+        let unreadable = |error| self.unreadable(&top, error);
+        let (mut paths, mut pending) = (Vec::new(), vec![(PathBuf::from(name), 0)]);
+        while let Some((way, depth)) = pending.pop() {
+            let path = self.root.join(&way);
+            let text = || way.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+            match inputs.file_type(&path).map_err(unreadable)? {
+                FileType::File => paths.push(text().into()),
+                FileType::Link(_) if is_tree => return Err(super::symlink(&self.name(&text()))),
+                FileType::Dir if depth < 3 => {
+                    let names = inputs.list(&path).map_err(unreadable)?;
+                    pending.extend(names.iter().rev().map(|name| (way.join(name), depth + 1)));
+                }
+                _ => {}
             }
-            paths.extend(entry.file_type().is_file().then(|| path.into()));
         }
         Ok(paths)
     }
 
-    fn unreadable(&self, dir: &Path, error: &dyn std::error::Error) -> Diagnostic {
-        let reason = error.source().unwrap_or(error);
-        let message = format!("cannot read `{}`: {reason}", self.files.display(dir));
-        Diagnostic::error(Origin::UNKNOWN, message)
-            .hint("name a directory that this user may read with `--base`")
+    fn unreadable(&self, dir: &Path, error: io::Error) -> Diagnostic {
+        error.downcast().unwrap_or_else(|reason: io::Error| {
+            let message = format!("cannot read `{}`: {reason}", self.files.display(dir));
+            Diagnostic::error(Origin::UNKNOWN, message)
+                .hint("name a directory that this user may read with `--base`")
+        })
     }
 }
 
 impl Store for Dir {
     fn list(&self) -> Result<Vec<Text>> {
-        if !self.root.exists() {
-            return Ok(Vec::new());
-        }
-        let entries = self.root.read_dir().and_then(Iterator::collect::<std::io::Result<Vec<_>>>);
-        let mut entries = entries.map_err(|error| self.unreadable(&self.root, &error))?;
-        entries.retain(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-        entries.sort_by_key(|entry| entry.file_name());
-        let walked = in_order(entries.par_iter().map(|entry| self.walk(&entry.path())).collect())?;
+        let mut names = match self.files.inputs().list(&self.root) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Vec::new(),
+            names => names.map_err(|error| self.unreadable(&self.root, error))?,
+        };
+        names.retain(|name| !name.as_encoded_bytes().starts_with(b"."));
+        let walked = in_order(names.par_iter().map(|name| self.walk(name)).collect())?;
         let mut paths: Vec<Text> = walked.into_iter().flatten().collect();
         paths.sort_unstable();
         Ok(paths)
@@ -67,7 +86,16 @@ impl Store for Dir {
         found: &(dyn Fn(usize, &[u8]) + Sync),
     ) -> Result<()> {
         let read = |(at, (path, text)): (usize, &(&Text, Option<&str>))| {
-            let bytes = self.files.bytes(&self.root.join(path.as_str()), Origin::UNKNOWN)?;
+            let path = self.root.join(path.as_str());
+            if self
+                .commit
+                .as_ref()
+                .zip(*text)
+                .is_some_and(|(it, text)| it.is_known_to_hold(&path, text))
+            {
+                return Ok(());
+            }
+            let bytes = self.files.bytes(&path, Origin::UNKNOWN)?;
             if text.map(str::as_bytes) != Some(&bytes) {
                 found(at, &bytes);
             }
@@ -77,20 +105,22 @@ impl Store for Dir {
     }
 
     fn name(&self, path: &str) -> String {
-        self.files.display(&self.root.join(path))
+        let path = self.root.join(path);
+        self.commit.as_ref().map_or_else(|| self.files.display(&path), |commit| commit.name(&path))
     }
 }
 
 /// Refuses a directory one level off, which would make every object look new. `output` leads from
 /// a project to its tree.
 pub fn check(dir: &Path, output: &Path, files: &Files) -> Result<()> {
+    let is_environment = |dir: &Path| files.exists(&dir.join(index::FILE_NAME));
     let holds_tree = |dir: &Path| {
-        let mut entries = dir.read_dir().into_iter().flatten().flatten();
-        entries.any(|entry| entry.path().join(index::FILE_NAME).exists())
+        let names = files.inputs().list(dir).unwrap_or_default();
+        names.iter().any(|name| is_environment(&dir.join(name)))
     };
     let (what, meant) = match dir.parent() {
         _ if holds_tree(dir) => return Ok(()),
-        Some(parent) if dir.join(index::FILE_NAME).exists() => ("one environment", parent.into()),
+        Some(parent) if is_environment(dir) => ("one environment", parent.into()),
         _ if output.is_relative() && holds_tree(&dir.join(output)) => {
             ("a project", dir.join(output))
         }

@@ -5,6 +5,8 @@
 mod dir;
 mod git;
 mod published;
+#[cfg(all(test, unix))]
+mod tests;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -68,13 +70,14 @@ impl Base {
     /// What the user named. A git ref is looked up from `project_dir`, and has its tree at `root`.
     pub fn named(name: &str, project_dir: &Path, root: &Path, files: &Files) -> Result<Self> {
         let dir = paths::clean(&files.working_dir().join(name));
-        if !name.is_empty() && dir.is_dir() {
-            dir::check(&dir, &paths::relative(root, project_dir), files)?;
-            Ok(Self::on_disk(&dir, &files.unconfined()))
-        } else {
-            let commit = git::Commit::merge_base(name, project_dir, root)?;
-            Ok(Self { label: format!("{name} ({})", commit.short()), store: Box::new(commit) })
+        let open = files.unconfined();
+        if !name.is_empty() && open.try_find(files.working_dir(), &dir).is_ok_and(|it| it.is_dir) {
+            dir::check(&dir, &paths::relative(root, project_dir), &open)?;
+            return Ok(Self::on_disk(&dir, &open));
         }
+        let commit = git::merge_base(name, project_dir, root)?;
+        let label = format!("{name} ({})", commit.short_id());
+        Ok(Self { label, store: Box::new(dir::Dir::in_commit(root, files, commit)) })
     }
 
     /// The rendered environments in their order, then those that only the base has; and warnings.

@@ -4,8 +4,9 @@ use std::collections::{HashSet, VecDeque};
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use super::{Files, Found};
+use super::Files;
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::Found;
 
 /// Links that lead to each other's directories can give one file more names than a disk has files.
 const MAX_REPEATED_ENTRIES: usize = 100_000;
@@ -14,10 +15,10 @@ const MAX_REPEATED_ENTRIES: usize = 100_000;
 pub struct Search<'a> {
     /// How many levels below the directory they may lie.
     pub depth: usize,
-    /// Asked of a path from the directory. At the last level no other is even looked at, so it does
-    /// not matter where its link leads.
+    /// Whether to give the file at this path from the directory. At the last level no other file is
+    /// even looked at, so it does not matter where its link leads.
     pub is_wanted: &'a dyn Fn(&Path) -> bool,
-    /// Asked of a name that starts with a dot.
+    /// Whether to take this name, which starts with a dot.
     pub takes_hidden: &'a dyn Fn(&OsStr) -> bool,
     /// Enter a directory under each name that links give it, and not only under the first.
     pub under_every_name: bool,

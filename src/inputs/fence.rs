@@ -2,28 +2,28 @@
 //!
 //! A path beyond the fence is refused before it is looked at, so no answer tells what is there.
 
-mod reach;
-
 use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
+use super::file_system::count_link;
 use super::{FileType, Inputs, Memo};
 
-/// Until the project is known, and for the stand-ins, it lets everything through.
 pub(super) struct Fence {
-    inner: Arc<dyn Inputs>,
-    root: OnceLock<Root>,
-    /// Each as it was given, and with its links resolved.
-    allowed: OnceLock<Vec<PathBuf>>,
+    pub inner: Arc<dyn Inputs>,
+    /// Without a root, everything is let through: to find a project, and for the stand-in commands.
+    pub root: Option<Root>,
+    /// The `--allow-path` places, each as it was given and with its links resolved.
+    pub allowed: Vec<PathBuf>,
     /// Directories with no link on the way to them.
     real_dirs: Memo<OsString, ()>,
 }
 
-struct Root {
-    dir: PathBuf,
-    is_checkout: bool,
+#[derive(Clone)]
+pub(super) struct Root {
+    pub dir: PathBuf,
+    pub is_checkout: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,20 +50,16 @@ impl std::fmt::Display for Refusal {
 impl std::error::Error for Refusal {}
 
 impl Fence {
-    pub(super) fn open(inner: Arc<dyn Inputs>) -> Self {
-        Self { inner, root: OnceLock::new(), allowed: OnceLock::new(), real_dirs: Memo::default() }
+    pub(super) fn new(inner: Arc<dyn Inputs>, root: Option<Root>, allowed: Vec<PathBuf>) -> Self {
+        Self { inner, root, allowed, real_dirs: Memo::default() }
     }
 
-    fn allowed(&self) -> impl Iterator<Item = &PathBuf> {
-        self.allowed.get().into_iter().flatten()
-    }
-
-    /// By its spelling alone.
+    /// Refuses a path beyond the fence, judging by its spelling alone.
     pub(super) fn admit(&self, path: &Path) -> io::Result<()> {
-        let Some(root) = self.root.get() else { return Ok(()) };
+        let Some(root) = &self.root else { return Ok(()) };
         let mut refusal = Refusal::Outside;
-        for rest in [&root.dir].into_iter().chain(self.allowed()).filter_map(|it| below(it, path)) {
-            match rest.iter().find(|name| *name == ".." || is_gits(name)) {
+        for rest in [&root.dir].into_iter().chain(&self.allowed).filter_map(|it| below(it, path)) {
+            match rest.iter().find(|name| *name == ".." || is_git_dir(name)) {
                 None => return Ok(()),
                 Some(name) if name != ".." => refusal = Refusal::InGit,
                 Some(_) => {}
@@ -74,8 +70,8 @@ impl Fence {
 
     /// A path may pass through the directories above the project, which are known to exist.
     fn is_on_the_way(&self, path: &Path) -> bool {
-        let root = self.root.get().map(|root| &root.dir);
-        root.into_iter().chain(self.allowed()).any(|dir| dir.starts_with(path))
+        let root = self.root.as_ref().map(|root| &root.dir);
+        root.into_iter().chain(&self.allowed).any(|dir| dir.starts_with(path))
     }
 
     /// `path` with no link in it. `Files::find` gives such paths, but a caller may have made its own.
@@ -90,7 +86,7 @@ impl Fence {
         real.push(name);
         match self.type_of_real(&real)? {
             FileType::Link(target) => {
-                super::count_link(links)?;
+                count_link(links)?;
                 real.pop();
                 let follow = |mut real: PathBuf, part| match part {
                     Component::ParentDir => Ok((real.pop(), real).1),
@@ -113,7 +109,7 @@ impl Fence {
     }
 
     /// Like `real`, for a path whose end may not exist.
-    fn destination(&self, path: &Path) -> io::Result<PathBuf> {
+    pub(super) fn destination(&self, path: &Path) -> io::Result<PathBuf> {
         match (self.real(path, &mut 0), path.parent().zip(path.file_name())) {
             (Err(error), Some((dir, name))) if error.kind() == io::ErrorKind::NotFound => {
                 Ok(self.destination(dir)?.join(name))
@@ -137,8 +133,8 @@ fn below<'p>(dir: &Path, path: &'p Path) -> Option<&'p Path> {
     quickly().or_else(|| path.strip_prefix(dir).ok())
 }
 
-/// In any spelling that macOS or Windows takes for `.git`.
-pub fn is_gits(name: &OsStr) -> bool {
+/// Whether `name` is `.git`, in any spelling that macOS or Windows takes for it.
+pub fn is_git_dir(name: &OsStr) -> bool {
     let name = name.as_encoded_bytes();
     let is_dropped = |rest: &[u8]| {
         rest.iter().take_while(|byte| **byte != b':').all(|byte| b". ".contains(byte))
@@ -151,7 +147,7 @@ pub fn is_gits(name: &OsStr) -> bool {
 
 impl Inputs for Fence {
     fn file_type(&self, path: &Path) -> io::Result<FileType> {
-        match (self.root.get(), path.parent().zip(path.file_name())) {
+        match (self.root.as_ref(), path.parent().zip(path.file_name())) {
             (None, _) => self.inner.file_type(path),
             (_, Some((dir, name))) if self.real_dirs.get(dir.as_os_str()).is_none() => {
                 self.type_of_real(&self.real(dir, &mut 0)?.join(name))
@@ -161,19 +157,19 @@ impl Inputs for Fence {
     }
 
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        match self.root.get() {
+        match self.root.as_ref() {
             Some(_) => self.inner.read(&self.admitted(path)?),
             None => self.inner.read(path),
         }
     }
 
-    /// Without `.git`, so that a checkout lists as a copy of it does.
+    /// `.git` is left out, so that a checkout lists as a copy of it does.
     fn list(&self, dir: &Path) -> io::Result<Vec<OsString>> {
-        if self.root.get().is_none() {
+        if self.root.is_none() {
             return self.inner.list(dir);
         }
         let mut names = self.inner.list(&self.admitted(dir)?)?;
-        names.retain(|name| !is_gits(name));
+        names.retain(|name| !is_git_dir(name));
         Ok(names)
     }
 }

@@ -1,14 +1,13 @@
 //! The `git` program.
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 
 use crate::diagnostic::{Diagnostic, Result, error};
-use crate::inputs::MAX_FILE_BYTES;
 
 /// In a hook, these lead to parts of the user's own repository, as seen from where the hook started.
 const REPOSITORY_VARIABLES: [&str; 10] = [
@@ -58,7 +57,7 @@ impl Git {
         self
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
+    pub(super) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new("git");
         // Anyone can commit a directory that looks like a repository, with settings that run programs.
         command.args(["-c", "safe.bareRepository=explicit"]);
@@ -80,7 +79,7 @@ impl Git {
         command
     }
 
-    /// What it printed, or `None` for exit code 1, by which these commands say "there is none".
+    /// What git printed, or `None` for exit code 1, by which these commands say "there is none".
     pub fn answer(&self, arguments: &[&str]) -> Result<Option<String>> {
         self.run(arguments, true)
     }
@@ -93,8 +92,8 @@ impl Git {
         }
     }
 
-    /// For a command that reaches a server, and reports its progress. git has no time-out of its own
-    /// for a TLS handshake or for SSH.
+    /// Like `output`, for a command that reaches a server and reports its progress. git has no
+    /// time-out of its own for a TLS handshake or for SSH.
     pub fn output_unless_silent(&self, arguments: &[&str], patience: Duration) -> Result<String> {
         let mut command = self.command(arguments);
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -121,27 +120,11 @@ impl Git {
         self.run(arguments, false).map(|text| text.unwrap_or_default() + "\n")
     }
 
-    /// Only this id, never the user's text, is passed on to other commands.
+    /// The id of the commit that `reference` names. Other commands get this id, never the user's text.
     pub fn commit(&self, reference: &str) -> Result<Option<String>> {
         let name = format!("{reference}^{{commit}}");
         let id = self.answer(&["rev-parse", "--verify", "--quiet", "--end-of-options", &name])?;
         Ok(id.filter(|id| id.bytes().all(|b| b.is_ascii_hexdigit())))
-    }
-
-    pub fn blobs(&self, ids: &[&str], mut found: impl FnMut(usize, &[u8])) -> io::Result<()> {
-        let mut command = self.command(&["cat-file", "--batch", "--buffer"]);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
-        let (Some(mut input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
-            return Err(io::ErrorKind::BrokenPipe.into());
-        };
-        let outcome = std::thread::scope(|scope| {
-            // git answers while it reads, so one thread doing both would fill the pipes.
-            scope.spawn(move || input.write_all((ids.join("\n") + "\n").as_bytes()));
-            let mut output = BufReader::new(output);
-            (0..ids.len()).try_for_each(|at| next_blob(&mut output).map(|bytes| found(at, &bytes)))
-        });
-        child.wait()?;
-        outcome
     }
 }
 
@@ -174,21 +157,4 @@ fn printed(Output { status, stdout, stderr }: &Output) -> Result<String> {
 
 fn cannot_run(failure: io::Error) -> Diagnostic {
     error(format!("cannot run git: {failure}"))
-}
-
-/// `ID blob SIZE`, a newline, the bytes, and another newline.
-fn next_blob(output: &mut BufReader<impl Read>) -> io::Result<Vec<u8>> {
-    let mut header = String::new();
-    output.read_line(&mut header)?;
-    let size = header.trim_end().rsplit(' ').next().and_then(|size| size.parse::<u64>().ok());
-    match size {
-        None => Err(io::Error::other("one of its files is missing from the repository")),
-        Some(size) if size > MAX_FILE_BYTES => Err(io::ErrorKind::FileTooLarge.into()),
-        Some(size) => {
-            let mut bytes = vec![0; size as usize + 1];
-            output.read_exact(&mut bytes)?;
-            bytes.pop();
-            Ok(bytes)
-        }
-    }
 }

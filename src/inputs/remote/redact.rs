@@ -1,0 +1,94 @@
+//! Takes credentials out of URLs, for messages and for the lock.
+
+use crate::inputs::sha256;
+use crate::sensitive::login;
+use crate::yaml::Text;
+
+/// How the names of a query's secret parameters end: in a whole word, or in these letters.
+const SECRET_WORDS: [&str; 6] = ["auth", "authorization", "jwt", "pass", "pwd", "sig"];
+const SECRET_ENDINGS: [&str; 9] = [
+    "credential",
+    "credentials",
+    "key",
+    "passphrase",
+    "passwd",
+    "password",
+    "secret",
+    "signature",
+    "token",
+];
+/// With one of these in its name, a `key` opens something. Any other may as well choose a file.
+const KINDS_OF_SECRET_KEY: [&str; 6] =
+    ["access", "api", "auth", "private", "secret", "subscription"];
+/// Enough to tell a fleet's URLs apart, and too few to find a generated key from.
+const MARK_DIGITS: usize = 6;
+
+/// A URL fit for messages. An SSH user name stays, since it is no secret.
+pub fn without_credentials(url: &str) -> Text {
+    masked(url, false)
+}
+
+/// The same, for the lock. A `key` that may choose the file, and may be a secret, leaves a mark.
+pub(super) fn pinned_url(url: &str) -> Text {
+    masked(url, true)
+}
+
+fn masked(url: &str, marks_keys: bool) -> Text {
+    let Some((scheme, rest)) = url.split_once("://") else { return url.into() };
+    let rest = match login(rest) {
+        Some(login) if scheme.ends_with("ssh") && !login.contains(':') => rest,
+        Some(login) => &rest[login.len() + 1..],
+        None => rest,
+    };
+    let (place, query) = rest.split_once('?').map_or((rest, None), |(a, b)| (a, Some(b)));
+    let mut shown = place.to_owned();
+    for (at, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
+        let name = pair.split('=').next().unwrap_or_default();
+        let lower = name.to_ascii_lowercase();
+        let is_secret = names_secret(&lower);
+        shown.push(if at == 0 { '?' } else { '&' });
+        shown.extend(if is_secret { [name, "=***"] } else { [pair, ""] });
+        let may_choose =
+            lower.ends_with("key") && !KINDS_OF_SECRET_KEY.iter().any(|kind| lower.contains(kind));
+        if marks_keys && may_choose {
+            shown += &sha256(format!("{place}?{pair}"))[..MARK_DIGITS];
+        }
+    }
+    format!("{scheme}://{shown}").into()
+}
+
+/// URLs that differ only in such a parameter share a pin, so `author` and `design` must not count.
+fn names_secret(parameter: &str) -> bool {
+    let last_word = parameter.rsplit(['_', '-', '.']).next().unwrap_or_default();
+    SECRET_WORDS.contains(&last_word) || SECRET_ENDINGS.iter().any(|it| last_word.ends_with(it))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_are_taken_out() {
+        for (url, shown) in [
+            ("https://u:p@ss@h.example/a@b", "https://h.example/a@b"),
+            ("https://t0ken@h.example", "https://h.example"),
+            (
+                "https://h.example/a?v=1&private_token=x&sig=y",
+                "https://h.example/a?v=1&private_token=***&sig=***",
+            ),
+            ("https://u:p/a?s#s@h.example/a", "https://h.example/a"),
+            ("https://h.example:81/a@b", "https://h.example:81/a@b"),
+            ("https://[::1]/a@b", "https://[::1]/a@b"),
+            ("https://h.example?design=a&author=b", "https://h.example?design=a&author=b"),
+            (
+                "https://h.example?X-Amz-Signature=a&apiKey=b",
+                "https://h.example?X-Amz-Signature=***&apiKey=***",
+            ),
+            ("ssh://git@h.example/r", "ssh://git@h.example/r"),
+            ("ssh://git:p@h.example/r", "ssh://h.example/r"),
+            ("git@h.example:r", "git@h.example:r"),
+        ] {
+            assert_eq!(without_credentials(url), shown);
+        }
+    }
+}
