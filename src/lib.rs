@@ -79,6 +79,9 @@ mod review;
 #[cfg(feature = "render")]
 mod render;
 
+#[cfg(feature = "render")]
+mod config;
+
 mod engines;
 
 mod store;
@@ -88,6 +91,7 @@ mod kube;
 mod inputs;
 
 mod diagnostic;
+mod graph;
 mod parallel;
 mod retry;
 mod sensitive;

@@ -41,6 +41,11 @@ impl Effects {
         }
     }
 
+    pub fn add(&self, other: &Self) {
+        let all = other.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.iter().for_each(|(origin, effect)| self.note(*origin, effect.clone()));
+    }
+
     /// The warning for each place that has had no effect so far.
     pub fn dead(&self, sources: &Sources) -> BTreeMap<Place, Diagnostic> {
         let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);

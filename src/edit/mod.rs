@@ -1,4 +1,5 @@
 //! The commands that change a project's sources.
 
 pub mod init;
+pub mod promote;
 pub mod vendor;

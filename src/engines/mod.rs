@@ -1,7 +1,11 @@
-//! The engines: sources in, objects out.
+//! The engines: sources in, units out.
 
 #[cfg(feature = "render")]
+mod engine;
+#[cfg(feature = "render")]
 pub mod flux;
+#[cfg(feature = "render")]
+pub mod genesis;
 #[cfg(feature = "render")]
 pub mod gotemplate;
 #[cfg(feature = "render")]
@@ -12,4 +16,11 @@ pub mod helmfile;
 pub mod kustomize;
 pub mod plain;
 #[cfg(feature = "render")]
+pub mod single;
+#[cfg(feature = "render")]
 pub mod template;
+#[cfg(feature = "render")]
+pub mod units;
+
+#[cfg(feature = "render")]
+pub use engine::{Caches, Declaration, Engine, Job, OwnFiles};

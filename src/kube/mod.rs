@@ -2,6 +2,8 @@
 
 pub mod cel;
 mod duration;
+#[cfg(feature = "render")]
+pub mod filter;
 pub mod manifest;
 pub mod re2;
 pub mod schema;

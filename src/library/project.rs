@@ -9,11 +9,12 @@ use serde::Serialize;
 
 use super::encode::to_node;
 use super::{Diagnostic, Error, Manifest, Resource, load, workers};
-use crate::diagnostic::{self, Origin, Sources, in_source_order};
+use crate::config::{self, Selection, vars};
+use crate::diagnostic::{self, Origin, Sources};
 use crate::engines::plain;
 use crate::inputs::{Files, Memory};
 use crate::kube::schema::{Scope, Scopes};
-use crate::render::{self, Selection};
+use crate::render::{Request, render};
 use crate::store::index;
 use crate::store::tree;
 use crate::yaml::Node;
@@ -129,7 +130,7 @@ impl Project {
             let start = files.find_project(files.working_dir(), path);
             let found = start.and_then(|_| {
                 // The usual fix is a flag of the command.
-                render::open(&files, Some(path)).map_err(|error| {
+                config::open(&files, Some(path)).map_err(|error| {
                     error.hint(match self.source {
                         Source::Memory(_) => {
                             "pass exactly one `drench.yaml`, with no directory in its path"
@@ -139,14 +140,14 @@ impl Project {
                 })
             });
             let found = found.map_err(|error| Error::new(error, sources))?;
-            let project = render::Project::load(&found, &[])
-                .map_err(|errors| Error::several(&in_source_order(errors, sources), sources))?;
-            let project = self.vars.iter().fold(project, render::Project::with_overrides);
-            let outcome = project.render(&self.selection, &());
-            let Some(trees) = outcome.environments else {
-                return Err(Error::several(&outcome.diagnostics, sources));
-            };
-            let environments: Vec<_> = trees.into_par_iter().map(Environment::new).collect();
+            let several = |errors: Vec<_>| Error::several(&errors, sources);
+            let mut config = config::load(&found, &config::Options::default()).map_err(several)?;
+            config.overrides =
+                self.vars.iter().fold(config.overrides, |all, more| vars::merge(&all, more));
+            let outcome = render(&config, &found.files, Request::tree(&self.selection, &()));
+            let outcome = outcome.succeeded(&config).map_err(several)?;
+            let environments: Vec<_> =
+                outcome.environments.into_par_iter().map(Environment::new).collect();
             Ok(Rendered {
                 environments: environments.into_iter().collect::<Result<_, _>>()?,
                 warnings: outcome

@@ -9,14 +9,17 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::engines::{Engines, Input};
+use super::context::Context;
 use super::job::{Built, Job};
+use super::shared::Shared;
 use super::stage::Stage;
-use super::{Project, names};
+use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Result, in_source_order, listing};
 use crate::engines::helm::{
     ApiView, Inquiry, Installed, Notes, Renders, Sight, Target, installed_by, split_api,
 };
+use crate::engines::units::cluster_of;
+use crate::graph;
 use crate::yaml::Text;
 
 /// A round is needed for each chart whose CRDs wait for those of another.
@@ -25,14 +28,14 @@ const APIS_SHOWN: usize = 6;
 
 /// What one build of a job asked about APIs, and which it installs.
 #[derive(Default)]
-pub struct Survey {
+pub struct ApiUse {
     /// In the order in which the releases are applied.
     inquiries: Vec<Inquiry>,
     installs: Installed,
     has_failed: bool,
 }
 
-impl Survey {
+impl ApiUse {
     pub fn has_questions(&self) -> bool {
         !self.inquiries.is_empty()
     }
@@ -65,165 +68,153 @@ impl Survey {
     }
 }
 
-impl Job<'_> {
-    /// Builds it for charts that see `sight`. `renders` are those of its earlier builds.
-    pub fn attempt(
-        &self,
-        engines: &Engines,
-        sight: &Sight,
-        renders: &Renders,
-    ) -> (Result<Built>, Arc<Survey>) {
-        let (mut built, mut survey) = self.build_with(engines, sight, renders);
-        // A chart may fail for want of an API that its own job installs, and a job that fails shows
-        // none. So it is built once more, as if the APIs were there, only to see what it installs.
-        let (mut hopeful, mut failed) = (sight.clone(), survey.inquiries.clone());
-        for _ in 0..MAX_ROUNDS {
-            let mut is_new = false;
-            for inquiry in failed.iter().filter(|inquiry| inquiry.installs.is_none()) {
-                let installed = Arc::make_mut(&mut hopeful.installed);
-                is_new |= add(installed, &inquiry.release.cluster, inquiry.asked.missed().cloned());
-            }
-            if !is_new {
-                break;
-            }
-            let Survey { inquiries, installs, .. } = self.build_with(engines, &hopeful, renders).1;
-            merge(&mut survey.installs, &installs);
-            failed = inquiries;
+/// Builds the job for charts that see `sight`. `renders` are those of its earlier builds.
+pub fn attempt(
+    job: &Job,
+    shared: &Shared,
+    sight: &Sight,
+    renders: &Renders,
+) -> (Result<Built>, Arc<ApiUse>) {
+    let (built, mut survey) = build_with(job, shared, sight, renders);
+    // A chart may fail for want of an API that its own job installs, and a job that fails shows
+    // none. So it is built once more, as if the APIs were there, only to see what it installs.
+    let (mut hopeful, mut failed) = (sight.clone(), survey.inquiries.clone());
+    for _ in 0..MAX_ROUNDS {
+        let mut is_new = false;
+        for inquiry in failed.iter().filter(|inquiry| inquiry.installs.is_none()) {
+            let installed = Arc::make_mut(&mut hopeful.installed);
+            is_new |= add(installed, &inquiry.release.cluster, inquiry.asked.missed().cloned());
         }
-        let survey = Arc::new(survey);
-        if let Ok(built) = &mut built {
-            built.report.survey = survey.clone();
+        if !is_new {
+            break;
         }
-        (built, survey)
+        let ApiUse { inquiries, installs, .. } = build_with(job, shared, &hopeful, renders).1;
+        merge(&mut survey.installs, &installs);
+        failed = inquiries;
     }
-
-    fn build_with(
-        &self,
-        engines: &Engines,
-        sight: &Sight,
-        renders: &Renders,
-    ) -> (Result<Built>, Survey) {
-        let apis = ApiView {
-            lacks: self.target.apis.lacks.clone(),
-            sight: sight.clone(),
-            // A job of one chart is built again only when that chart must be.
-            renders: (!matches!(self.input, Input::Chart(_))).then(|| renders.clone()),
-            ..ApiView::default()
-        };
-        let target = Arc::new(Target { apis, ..Target::clone(&self.target) });
-        let mut built = self.build(engines, &target);
-        let Notes { mut inquiries, warnings } = std::mem::take(&mut *target.apis.notebook.open());
-        inquiries.sort_by(|a, b| a.release.cmp(&b.release));
-        let mut installs = Installed::new();
-        if let Ok(Built { resources, report, .. }) = &mut built {
-            if !warnings.is_empty() {
-                report.diagnostics.splice(..0, in_source_order(warnings, engines.sources()));
-            }
-            let parts: FxHashMap<_, _> =
-                report.parts.iter().enumerate().map(|(at, part)| (&part.name, at)).collect();
-            inquiries.sort_by_key(|inquiry| parts.get(&inquiry.release.part));
-            for resource in resources.iter() {
-                let apis = installed_by(&resource.root);
-                if !apis.is_empty() {
-                    let part = resource.lineage.part.as_ref().and_then(|part| parts.get(part));
-                    let cluster =
-                        part.map(|at| crate::engines::flux::cluster_of(&report.parts[*at].apply));
-                    add(&mut installs, &cluster.unwrap_or_default(), apis);
-                }
-            }
-        }
-        let has_failed = built.is_err();
-        (built, Survey { inquiries, installs, has_failed })
-    }
+    (built, Arc::new(survey))
 }
 
-impl Project<'_> {
-    /// What charts see before anything has rendered. The assembly reports a file that is wrong.
-    pub(super) fn first_sight(&self, Stage { environment, scope, .. }: &Stage) -> Sight {
-        let mut installed = Installed::new();
-        for path in &environment.crds {
-            if let Ok(file) = scope.expand_text(path).and_then(|path| self.crd_file(&path)) {
-                add(&mut installed, &Text::new(), file.apis.iter().cloned());
+fn build_with(
+    job: &Job,
+    shared: &Shared,
+    sight: &Sight,
+    renders: &Renders,
+) -> (Result<Built>, ApiUse) {
+    let apis = ApiView {
+        lacks: job.target.apis.lacks.clone(),
+        sight: sight.clone(),
+        // A job of one chart is built again only when that chart must be.
+        renders: job.engine.chart().is_none().then(|| renders.clone()),
+        ..ApiView::default()
+    };
+    let target =
+        Arc::new(Target { apis, observer: job.record.observer(), ..Target::clone(&job.target) });
+    let mut built = job.build(shared, &target);
+    let Notes { mut inquiries, warnings } = std::mem::take(&mut *target.apis.notebook.open());
+    inquiries.sort_by(|a, b| a.release.cmp(&b.release));
+    let mut installs = Installed::new();
+    if let Ok(Built { resources, units, output }) = &mut built {
+        let later = std::mem::take(&mut output.findings);
+        job.report(output, None, in_source_order(warnings, &shared.context.files.sources));
+        output.findings.extend(later);
+        let order: FxHashMap<_, _> =
+            output.units.iter().enumerate().map(|(at, unit)| (&unit.name, at)).collect();
+        inquiries.sort_by_key(|inquiry| order.get(&inquiry.release.unit));
+        for resource in resources.iter() {
+            let apis = installed_by(&resource.root);
+            if !apis.is_empty() {
+                add(&mut installs, &cluster_of(&units[resource.lineage.unit].apply), apis);
             }
         }
-        Sight { installed: Arc::new(installed), ..Sight::default() }
     }
+    let has_failed = built.is_err();
+    (built, ApiUse { inquiries, installs, has_failed })
+}
 
-    /// What the charts of each manifest see in the end. There is one of `states` for each manifest,
-    /// and `survey` gives that of a build which holds under a sight, unless the manifest has no job.
-    pub(super) fn settle_apis<S: Send>(
-        &self,
-        first: &Sight,
-        states: &mut [S],
-        survey: impl Fn(usize, &mut S, &Sight) -> Option<Arc<Survey>> + Sync,
-    ) -> Result<Vec<Sight>> {
-        let mut sights = vec![first.clone(); states.len()];
-        let mut before: Vec<Arc<Survey>> = Vec::new();
-        for round in 1.. {
-            let each = states.par_iter_mut().zip(&sights).enumerate();
-            let surveys: Vec<Arc<Survey>> = each
-                .map(|(at, (state, sight))| {
-                    survey(at, state, sight).unwrap_or_default().after(before.get(at))
-                })
-                .collect();
-            let mut installed = Installed::clone(&first.installed);
-            surveys.iter().for_each(|survey| merge(&mut installed, &survey.installs));
-            let has_hidden = self.keep_lost(&before, &surveys, &mut installed, &mut sights);
-            let installed = Arc::new(installed);
-            sights.iter_mut().for_each(|sight| sight.installed = installed.clone());
-            let mut outdated = surveys.iter().zip(&sights).filter(|(it, sight)| !it.holds(sight));
-            match outdated.next() {
-                None if !has_hidden => break,
-                Some((survey, sight)) if round >= MAX_ROUNDS => {
-                    return Err(unsettled(survey, sight));
-                }
-                _ => before = surveys,
-            }
+/// What charts see before anything has rendered. The assembly reports a file that is wrong.
+pub fn first_sight(context: &Context, Stage { environment, scope, .. }: &Stage) -> Sight {
+    let mut installed = Installed::new();
+    for path in &environment.crds {
+        if let Ok(file) = scope.expand_text(path).and_then(|path| context.crd_file(&path)) {
+            add(&mut installed, &Text::new(), file.apis.iter().cloned());
         }
-        Ok(sights)
     }
+    Sight { installed: Arc::new(installed), ..Sight::default() }
+}
 
-    /// A chart may install a CRD only if the cluster lacks it, and so drop it once it sees it. The
-    /// first such release to be applied is kept from seeing it. Says whether there is a new one.
-    fn keep_lost(
-        &self,
-        before: &[Arc<Survey>],
-        now: &[Arc<Survey>],
-        installed: &mut Installed,
-        sights: &mut [Sight],
-    ) -> bool {
-        let needs = |at: usize| self.manifests[at].depends_on.to_vec();
-        let mut has_hidden = false;
-        for at in names::topological(before.len(), needs).unwrap_or_default() {
-            for Inquiry { release, installs, .. } in &before[at].inquiries {
-                let is_in = |all: &Installed, api: &Text| {
-                    all.get(&release.cluster).is_some_and(|apis| apis.contains(api))
-                };
-                let current = now[at].inquiries.iter().find(|it| it.release == *release);
-                let is_dropped = |api: &&Text| {
-                    is_in(&before[at].installs, api)
-                        && !current.is_some_and(|it| it.has_installed(api))
-                };
-                let (taken_over, mut lost): (Vec<Text>, Vec<Text>) = (installs.iter().flatten())
-                    .filter(is_dropped)
-                    .cloned()
-                    .partition(|api| is_in(installed, api));
-                // It may have asked for the version alone, which another's kinds keep in sight.
-                if taken_over.iter().all(|api| split_api(api).1.is_none()) {
-                    let versions: Vec<Text> =
-                        lost.iter().map(|it| split_api(it).0.into()).collect();
-                    lost.extend(versions);
-                }
-                let known = sights[at].hidden.get(release);
-                if lost.iter().any(|api| known.is_none_or(|known| !known.contains(api))) {
-                    add(installed, &release.cluster, lost.iter().cloned());
-                    sights[at].hidden.entry(release.clone()).or_default().extend(lost);
-                    has_hidden = true;
-                }
+/// What the charts of each manifest see in the end. There is one of `states` for each manifest,
+/// and `survey` gives that of a build which holds under a sight, unless the manifest has no job.
+pub fn settle<S: Send>(
+    config: &Config,
+    first: &Sight,
+    states: &mut [S],
+    survey: impl Fn(usize, &mut S, &Sight) -> Option<Arc<ApiUse>> + Sync,
+) -> Result<Vec<Sight>> {
+    let mut sights = vec![first.clone(); states.len()];
+    let mut before: Vec<Arc<ApiUse>> = Vec::new();
+    for round in 1.. {
+        let each = states.par_iter_mut().zip(&sights).enumerate();
+        let surveys: Vec<Arc<ApiUse>> = each
+            .map(|(at, (state, sight))| {
+                survey(at, state, sight).unwrap_or_default().after(before.get(at))
+            })
+            .collect();
+        let mut installed = Installed::clone(&first.installed);
+        surveys.iter().for_each(|survey| merge(&mut installed, &survey.installs));
+        let has_hidden = keep_lost(config, &before, &surveys, &mut installed, &mut sights);
+        let installed = Arc::new(installed);
+        sights.iter_mut().for_each(|sight| sight.installed = installed.clone());
+        let mut outdated = surveys.iter().zip(&sights).filter(|(it, sight)| !it.holds(sight));
+        match outdated.next() {
+            None if !has_hidden => break,
+            Some((survey, sight)) if round >= MAX_ROUNDS => {
+                return Err(unsettled(survey, sight));
+            }
+            _ => before = surveys,
+        }
+    }
+    Ok(sights)
+}
+
+/// A chart may install a CRD only if the cluster lacks it, and so drop it once it sees it. The
+/// first such release to be applied is kept from seeing it. Says whether there is a new one.
+fn keep_lost(
+    config: &Config,
+    before: &[Arc<ApiUse>],
+    now: &[Arc<ApiUse>],
+    installed: &mut Installed,
+    sights: &mut [Sight],
+) -> bool {
+    let needs = |at: usize| config.manifests[at].depends_on.to_vec();
+    let mut has_hidden = false;
+    for at in graph::topological(before.len(), needs).unwrap_or_default() {
+        for Inquiry { release, installs, .. } in &before[at].inquiries {
+            let is_in = |all: &Installed, api: &Text| {
+                all.get(&release.cluster).is_some_and(|apis| apis.contains(api))
+            };
+            let current = now[at].inquiries.iter().find(|it| it.release == *release);
+            let is_dropped = |api: &&Text| {
+                is_in(&before[at].installs, api) && !current.is_some_and(|it| it.has_installed(api))
+            };
+            let (taken_over, mut lost): (Vec<Text>, Vec<Text>) = (installs.iter().flatten())
+                .filter(is_dropped)
+                .cloned()
+                .partition(|api| is_in(installed, api));
+            // It may have asked for the version alone, which another's kinds keep in sight.
+            if taken_over.iter().all(|api| split_api(api).1.is_none()) {
+                let versions: Vec<Text> = lost.iter().map(|it| split_api(it).0.into()).collect();
+                lost.extend(versions);
+            }
+            let known = sights[at].hidden.get(release);
+            if lost.iter().any(|api| known.is_none_or(|known| !known.contains(api))) {
+                add(installed, &release.cluster, lost.iter().cloned());
+                sights[at].hidden.entry(release.clone()).or_default().extend(lost);
+                has_hidden = true;
             }
         }
-        has_hidden
     }
+    has_hidden
 }
 
 /// Says whether any is new.
@@ -238,7 +229,7 @@ fn merge(installed: &mut Installed, more: &Installed) {
     more.iter().for_each(|(cluster, apis)| _ = add(installed, cluster, apis.iter().cloned()));
 }
 
-fn unsettled(survey: &Survey, sight: &Sight) -> Diagnostic {
+fn unsettled(survey: &ApiUse, sight: &Sight) -> Diagnostic {
     let mut changes = survey.inquiries.iter().filter_map(|inquiry| {
         let apis = inquiry.asked.changed(&sight.of(&inquiry.release));
         (!apis.is_empty()).then_some((inquiry.origin, apis))

@@ -1,28 +1,27 @@
 //! Puts the manifests of an environment together: scopes, paths, and the index.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 
-use super::Project;
-use super::accept::{Acceptances, Site};
-use super::file::MatchMode;
+use super::context::Context;
 use super::findings::Findings;
-use super::job::Rendered;
-use super::secrets::{Allowlist, Refusals};
-use super::settings;
+use super::index::{add_secret_refs, index};
+use super::output::Output;
+use super::secrets::{Allowlist, Exposed};
 use super::stage::Stage;
+use crate::config::accept::{Acceptances, Site};
 use crate::diagnostic::{Diagnostic, Result, Rule, Sources};
-use crate::kube::manifest::{Resource, go_regex, split_api_version};
+use crate::kube::manifest::{Resource, split_api_version};
 use crate::kube::schema::{Scope, Scopes};
-use crate::store::index::{Index, ManifestEntry};
+use crate::store::index::Index;
 use crate::store::tree::{self, File, Mac, layout};
-use crate::yaml::{At, Text};
+use crate::yaml::Text;
 
 pub struct Assembly<'a> {
-    project: &'a Project<'a>,
+    context: &'a Context<'a>,
     stage: &'a Stage<'a>,
-    parts: Vec<Rendered>,
+    outputs: Vec<Output>,
     scopes: Scopes,
 }
 
@@ -67,7 +66,7 @@ pub fn report_unknown_kinds(all: &[Assembled], accepted: &Acceptances, findings:
                 manifest: Some(&file.entry.manifest),
                 objects: &Vec::from_iter(&file.object),
             };
-            if !accepted.silences(&warning, site) {
+            if !findings.is_accepted(&warning, site) {
                 warnings.entry((group, kind)).or_insert(warning);
             }
         }
@@ -77,25 +76,24 @@ pub fn report_unknown_kinds(all: &[Assembled], accepted: &Acceptances, findings:
 
 impl<'a> Assembly<'a> {
     pub fn new(
-        project: &'a Project,
+        context: &'a Context,
         stage: &'a Stage,
-        results: Vec<Option<Rendered>>,
+        outputs: Vec<Output>,
         findings: &mut Findings,
     ) -> Self {
-        let parts: Vec<Rendered> = results.into_iter().flatten().collect();
         let mut scopes = Scopes::default();
         for path in &stage.environment.crds {
-            match stage.scope.expand_text(path).and_then(|path| project.crd_file(&path)) {
+            match stage.scope.expand_text(path).and_then(|path| context.crd_file(&path)) {
                 Ok(file) => scopes.extend(&file.scopes),
                 Err(error) => findings.add(error, Some(&stage.environment.name), None),
             }
         }
-        parts.iter().for_each(|part| scopes.extend(&part.scopes));
-        Self { project, stage, parts, scopes }
+        outputs.iter().for_each(|output| scopes.extend(&output.scopes));
+        Self { context, stage, outputs, scopes }
     }
 
-    pub fn learn_scopes<'r>(&mut self, others: impl Iterator<Item = &'r Rendered>) {
-        others.for_each(|part| self.scopes.extend(&part.scopes));
+    pub fn learn_scopes<'r>(&mut self, others: impl Iterator<Item = &'r Output>) {
+        others.for_each(|output| self.scopes.extend(&output.scopes));
     }
 
     fn scope(&self, file: &File) -> Option<Scope> {
@@ -103,36 +101,39 @@ impl<'a> Assembly<'a> {
     }
 
     pub fn has_unknown_kinds(&self) -> bool {
-        self.parts.iter().flat_map(|part| &part.files).any(|file| self.scope(file).is_none())
+        self.outputs.iter().flat_map(|output| &output.files).any(|file| self.scope(file).is_none())
     }
 
-    pub fn check_secrets(&self, refusals: &mut Refusals, findings: &mut Findings) {
+    pub fn check_secrets(&self, exposed: &mut Exposed, findings: &mut Findings) {
         let name = &self.stage.environment.name;
         let patterns: Result<Vec<_>> = self
-            .project
+            .context
+            .config
+            .secrets
             .allow_plaintext
             .iter()
             .map(|pattern| self.stage.scope.expand_text(pattern))
             .collect();
         match patterns.and_then(|patterns| Allowlist::new(&patterns)) {
             Ok(allowed) => self
-                .parts
+                .outputs
                 .iter()
-                .flat_map(|part| &part.plaintext)
+                .flat_map(|output| &output.plaintext)
                 .filter(|secret| !allowed.allows(secret))
-                .for_each(|secret| refusals.add(secret, name)),
+                .for_each(|secret| exposed.add(secret, name)),
             Err(error) => findings.add(error, Some(name), None),
         }
     }
 
     pub fn finish(mut self, only: Option<Vec<Text>>) -> Assembled {
-        let generated = self.parts.iter_mut().flat_map(|part| part.generated.drain(..)).collect();
-        let expanded =
-            self.parts.iter_mut().flat_map(|part| part.report.expanded.drain(..)).collect();
-        let of_flux: Vec<_> =
-            self.parts.iter_mut().map(|part| std::mem::take(&mut part.report.parts)).collect();
-        let mut files: Vec<File> =
-            std::mem::take(&mut self.parts).into_iter().flat_map(|part| part.files).collect();
+        let (mut files, mut units) = (Vec::new(), Vec::new());
+        let (mut expanded, mut secret_refs) = (Vec::new(), Vec::new());
+        for output in std::mem::take(&mut self.outputs) {
+            files.extend(output.files);
+            units.push(output.units);
+            expanded.extend(output.expanded);
+            secret_refs.extend(output.secret_refs);
+        }
         let mut of_unknown_kinds = Vec::new();
         for (at, file) in files.iter_mut().enumerate() {
             let scope = self.scope(file).unwrap_or_else(|| {
@@ -146,11 +147,11 @@ impl<'a> Assembly<'a> {
             file.entry.path = layout::path(&file.entry, scope);
         }
         let mut diagnostics = clashes(&files);
-        let mut index = self.index(&of_flux).unwrap_or_else(|error| {
+        let mut index = index(self.context, self.stage, units).unwrap_or_else(|error| {
             diagnostics.push(error);
             Index { environment: self.stage.environment.name.value.clone(), ..Index::default() }
         });
-        diagnostics.extend(super::genesis::add_to(&mut index, generated, &files));
+        diagnostics.extend(add_secret_refs(&mut index, secret_refs, &files));
         let environment =
             tree::Environment { index, files, only, expanded, credentials: Vec::new() };
         Assembled { environment, errors: diagnostics, of_unknown_kinds }
@@ -166,78 +167,6 @@ impl<'a> Assembly<'a> {
             printed.entry.placeholders = std::mem::take(&mut file.entry.placeholders);
             *file = File { object: Some(object), ..printed };
         }
-    }
-
-    fn index(&self, of_flux: &[Vec<At<ManifestEntry>>]) -> Result<Index> {
-        let (project, Stage { environment, scope, manifests }) = (self.project, self.stage);
-        let is_enabled = |at: &usize| !matches!(manifests[*at], Ok(None));
-        let entry = |at: usize| {
-            let manifest = &project.manifests[at];
-            let own_scope = manifests[at].as_ref().ok().and_then(Option::as_ref).unwrap_or(scope);
-            let blocks = manifest.levels.iter().filter_map(|level| level.spec.apply.as_ref());
-            Ok(ManifestEntry {
-                name: manifest.name.value.clone(),
-                tags: manifest.tags.clone(),
-                depends_on: project
-                    .needs(at, |at| is_enabled(&at))
-                    .into_iter()
-                    .map(|at| project.manifests[at].name.value.clone())
-                    .collect(),
-                parallel: manifest.parallel_group().cloned().unwrap_or_default(),
-                apply: settings::apply(blocks, own_scope, project.sources())?,
-                tests: settings::tests(&manifest.own().spec.tests, own_scope, project.sources())?,
-                ..ManifestEntry::default()
-            })
-        };
-        let guard = |pattern| {
-            scope
-                .expand_text(pattern)
-                .and_then(|pattern| go_regex(&pattern, pattern.origin).map(|_| pattern.value))
-        };
-        let tests = project.variant(&environment.name).map_or(&project.tests, |own| &own.tests);
-        Ok(Index {
-            project: project.name.clone(),
-            environment: environment.name.value.clone(),
-            context_matches: environment
-                .context_matches
-                .iter()
-                .map(guard)
-                .collect::<Result<_>>()?,
-            context_match_mode: if environment.context_match_mode == Some(MatchMode::And) {
-                "and".into()
-            } else {
-                Text::new()
-            },
-            apply: settings::apply(
-                environment.lineage.iter().filter_map(|declared| declared.spec.apply.as_ref()),
-                scope,
-                project.sources(),
-            )?,
-            is_partial: project.is_unnamed(),
-            tests: settings::tests(tests, scope, project.sources())?,
-            manifests: super::flux::open_out(
-                (0..manifests.len()).filter(is_enabled).map(entry).collect::<Result<_>>()?,
-                of_flux,
-            )?,
-            ..Index::default()
-        })
-    }
-}
-
-impl Project<'_> {
-    /// What a manifest waits for. One that `when` leaves out passes on what it would wait for.
-    pub(super) fn needs(
-        &self,
-        manifest: usize,
-        is_enabled: impl Fn(usize) -> bool,
-    ) -> BTreeSet<usize> {
-        let (mut pending, mut seen) = (vec![manifest], BTreeSet::new());
-        while let Some(at) = pending.pop() {
-            let needs = self.manifests[at].depends_on.iter().copied();
-            pending.extend(needs.filter(|need| seen.insert(*need) && !is_enabled(*need)));
-        }
-        seen.retain(|need| is_enabled(*need));
-        seen
     }
 }
 

@@ -5,23 +5,23 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use super::apis::Survey;
-use super::engines::Engines;
-use super::job::{Built, Common, Job, Rendered};
+use super::apis::{self, ApiUse};
+use super::context::Context;
+use super::job::{Built, Common, Job};
+use super::output::Output;
 use super::post_build::{self, Holders};
-use super::render::Purpose;
+use super::progress::Progress;
+use super::shared::Shared;
 use super::stage::Stage;
-use super::{Progress, Project};
 use crate::diagnostic::Result;
 use crate::engines::helm::{Renders, Sight};
 
-/// By manifest.
+/// There is one place for each manifest.
 type Jobs<'a> = Vec<Option<Result<Job<'a>>>>;
 
 pub struct Batch<'a> {
-    project: &'a Project<'a>,
+    context: &'a Context<'a>,
     pub stage: &'a Stage<'a>,
-    purpose: Purpose,
     pub jobs: Jobs<'a>,
     /// A `substituteFrom` may read any manifest, so all are built, wanted or not.
     is_entangled: bool,
@@ -32,62 +32,60 @@ pub struct Batch<'a> {
 #[derive(Default)]
 pub struct Work {
     /// One for each set of answers that its charts got. The last is the one that counts.
-    builds: Vec<(Option<Result<Built>>, Arc<Survey>)>,
+    builds: Vec<(Option<Result<Built>>, Arc<ApiUse>)>,
     renders: Renders,
-    pub result: Option<Result<Rendered>>,
+    pub result: Option<Result<Output>>,
 }
 
 /// The manifests of an environment that a run does not want, but whose APIs its charts may see.
 pub struct Bystanders<'a> {
     pub jobs: Jobs<'a>,
-    surveys: Vec<Mutex<Vec<Arc<Survey>>>>,
+    surveys: Vec<Mutex<Vec<Arc<ApiUse>>>>,
 }
 
 fn jobs<'a>(
-    project: &'a Project,
-    purpose: Purpose,
+    context: &Context<'a>,
     stage: &'a Stage,
     wanted: &(dyn Fn(usize) -> bool + Sync),
 ) -> Jobs<'a> {
-    let common = Common::new(project, stage, purpose);
+    let common = Common::new(context, stage);
     let job = |at: usize| match (&stage.manifests[at], &common) {
         (Ok(None), _) => None,
         (Ok(Some(scope)), Ok(common)) => {
-            Some(Job::new(project, &project.manifests[at], scope, common))
+            Some(Job::new(context, &context.config.manifests[at], scope, common))
         }
         (Err(error), _) | (_, Err(error)) => Some(Err(error.clone())),
     };
-    let all = 0..project.manifests.len();
+    let all = 0..context.config.manifests.len();
     all.into_par_iter().map(|at| wanted(at).then(|| job(at)).flatten()).collect()
 }
 
 impl<'a> Batch<'a> {
     pub fn new(
-        project: &'a Project,
-        purpose: Purpose,
+        context: &'a Context,
         (stage, first_sight): (&'a Stage, Sight),
         wanted: &(dyn Fn(usize) -> bool + Sync),
     ) -> Self {
-        let mut own = jobs(project, purpose, stage, wanted);
+        let mut own = jobs(context, stage, wanted);
         let is_entangled =
             own.iter().flatten().flatten().any(|job| post_build::reads_objects(&job.overlays));
         if is_entangled {
-            let others = jobs(project, purpose, stage, &|at| !wanted(at));
+            let others = jobs(context, stage, &|at| !wanted(at));
             own = own.into_iter().zip(others).map(|(own, other)| own.or(other)).collect();
         }
-        Self { project, stage, purpose, jobs: own, is_entangled, first_sight }
+        Self { context, stage, jobs: own, is_entangled, first_sight }
     }
 
     /// Builds each job, and finishes those that need no other.
-    pub fn begin(&self, engines: &Engines, progress: &dyn Progress) -> Vec<Work> {
+    pub fn begin(&self, shared: &Shared, progress: &dyn Progress) -> Vec<Work> {
         let begin = |job: &Option<Result<Job>>| match job {
             None => Work::default(),
             Some(Err(error)) => Work { result: Some(Err(error.clone())), ..Work::default() },
             Some(Ok(job)) => {
                 let mut work = Work::default();
-                let survey = work.survey(job, engines, &self.first_sight);
+                let survey = work.survey(job, shared, &self.first_sight);
                 if !self.is_entangled && !survey.has_questions() {
-                    self.finish(job, &mut work, engines, &Holders::default(), progress);
+                    self.finish(job, &mut work, shared, &Holders::default(), progress);
                 }
                 work
             }
@@ -103,7 +101,7 @@ impl<'a> Batch<'a> {
 
     pub fn bystanders(&self) -> Bystanders<'a> {
         let is_left_out: Vec<bool> = self.jobs.iter().map(Option::is_none).collect();
-        let jobs = jobs(self.project, Purpose::Write, self.stage, &|at| is_left_out[at]);
+        let jobs = jobs(&self.context.without_tracing(), self.stage, &|at| is_left_out[at]);
         Bystanders { surveys: jobs.iter().map(|_| Mutex::default()).collect(), jobs }
     }
 
@@ -111,16 +109,16 @@ impl<'a> Batch<'a> {
     pub fn end(
         &self,
         works: &mut [Work],
-        engines: &Engines,
-        bystanders: Option<(&Bystanders, &Engines)>,
+        shared: &Shared,
+        bystanders: Option<(&Bystanders, &Shared)>,
         progress: &dyn Progress,
     ) {
         let survey = |at: usize, work: &mut Work, sight: &Sight| match &self.jobs[at] {
-            Some(job) => Some(work.survey(job.as_ref().ok()?, engines, sight)),
-            None => bystanders.and_then(|(all, engines)| all.survey(at, work, engines, sight)),
+            Some(job) => Some(work.survey(job.as_ref().ok()?, shared, sight)),
+            None => bystanders.and_then(|(all, shared)| all.survey(at, work, shared, sight)),
         };
         if works.iter().any(Work::has_questions)
-            && let Err(error) = self.project.settle_apis(&self.first_sight, works, survey)
+            && let Err(error) = apis::settle(self.context.config, &self.first_sight, works, survey)
         {
             let asking = works.iter_mut().filter(|work| work.has_questions());
             let builds = asking.filter_map(|work| work.builds.last_mut());
@@ -129,7 +127,7 @@ impl<'a> Batch<'a> {
         let holders = if self.is_entangled { self.holders(works) } else { Holders::default() };
         works.par_iter_mut().zip(&self.jobs).for_each(|(work, job)| {
             if let (Some(Ok(job)), None) = (job, &work.result) {
-                self.finish(job, work, engines, &holders, progress);
+                self.finish(job, work, shared, &holders, progress);
             }
         });
     }
@@ -153,28 +151,33 @@ impl<'a> Batch<'a> {
         &self,
         job: &Job,
         work: &mut Work,
-        engines: &Engines,
+        shared: &Shared,
         holders: &Holders,
         progress: &dyn Progress,
     ) {
         let Some((built, survey)) = std::mem::take(work).builds.pop() else { return };
         progress.advance(1);
-        work.result = built.map(|built| job.finish(built?, engines, holders, self.purpose));
+        work.result = built.map(|built| job.finish(built?, shared, holders));
         work.builds.push((None, survey));
     }
 }
 
 impl Work {
+    /// What the build that counts has asked for and installs.
+    pub fn api_use(&self) -> Arc<ApiUse> {
+        self.builds.last().map(|(_, it)| it.clone()).unwrap_or_default()
+    }
+
     fn has_questions(&self) -> bool {
         self.builds.last().is_some_and(|(_, survey)| survey.has_questions())
     }
 
     /// Makes the build that holds under `sight` the one that counts.
-    fn survey(&mut self, job: &Job, engines: &Engines, sight: &Sight) -> Arc<Survey> {
+    fn survey(&mut self, job: &Job, shared: &Shared, sight: &Sight) -> Arc<ApiUse> {
         let (built, survey) = match self.builds.iter().position(|(_, it)| it.holds(sight)) {
             Some(at) => self.builds.remove(at),
             None => {
-                let (built, survey) = job.attempt(engines, sight, &self.renders);
+                let (built, survey) = apis::attempt(job, shared, sight, &self.renders);
                 (Some(built), survey)
             }
         };
@@ -188,14 +191,14 @@ impl Bystanders<'_> {
         &self,
         at: usize,
         work: &Work,
-        engines: &Engines,
+        shared: &Shared,
         sight: &Sight,
-    ) -> Option<Arc<Survey>> {
+    ) -> Option<Arc<ApiUse>> {
         let job = self.jobs[at].as_ref()?.as_ref().ok()?;
         let known = || self.surveys[at].lock().unwrap_or_else(PoisonError::into_inner);
         let found = known().iter().find(|survey| survey.holds(sight)).cloned();
         found.or_else(|| {
-            let (_, survey) = job.attempt(engines, sight, &work.renders);
+            let (_, survey) = apis::attempt(job, shared, sight, &work.renders);
             known().push(survey.clone());
             Some(survey)
         })

@@ -3,40 +3,34 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use super::Project;
-use super::hints::with_defaults;
 use super::stage::Stage;
+use crate::config::Config;
+use crate::config::hints::with_defaults;
 use crate::engines::template::Scope;
 use crate::sensitive::{self, Subject};
 use crate::yaml::{Node, Tag};
 
-impl Project<'_> {
-    /// Those of an environment's vars that can be told from ordinary words.
-    pub(super) fn credentials(&self, stage: &Stage) -> Vec<String> {
-        let of_vars =
-            stage.scopes().flat_map(|it| sensitive::credentials(&it.vars, Subject::Values));
-        longest_first(of_vars.chain(self.secrets_read()).filter(|it| sensitive::is_opaque(it)))
-    }
-
-    /// What must not be shown as the value of a var: in these `scopes`, and in any environment,
-    /// since a promotion copies values from one to another.
-    pub fn credentials_of_vars<'s>(&self, scopes: impl Iterator<Item = &'s Scope>) -> Vec<String> {
-        let mut all = Vec::from_iter(scopes.flat_map(of_scope));
-        for environment in self.environments.iter() {
-            let Ok(own) = environment.vars() else { continue };
-            let written = with_defaults(&self.hints.of_project, &self.given(&own, None));
-            all.extend(Scope::new(&environment.name, written).iter().flat_map(of_scope));
-        }
-        longest_first(all.into_iter())
-    }
+/// The credentials among an environment's vars that can be told from ordinary words.
+pub fn credentials(config: &Config, stage: &Stage) -> Vec<String> {
+    let of_vars = stage.scopes().flat_map(|it| sensitive::credentials(&it.vars, Subject::Values));
+    longest_first(
+        of_vars.chain(config.outside.secrets_read()).filter(|it| sensitive::is_opaque(it)),
+    )
 }
 
-impl Stage<'_> {
-    /// The environment's own, and those of the manifests that have other vars.
-    pub(super) fn scopes(&self) -> impl Iterator<Item = &Scope> {
-        let all = self.manifests.iter().flatten().flatten();
-        all.filter(|own| own.vars != self.scope.vars).chain([&self.scope])
+/// What must not be shown as the value of a var: in these `scopes`, and in any environment,
+/// since a promotion copies values from one to another.
+pub fn credentials_of_vars<'s>(
+    config: &Config,
+    scopes: impl Iterator<Item = &'s Scope>,
+) -> Vec<String> {
+    let mut all = Vec::from_iter(scopes.flat_map(of_scope));
+    for environment in &config.environments {
+        let Ok(own) = environment.vars() else { continue };
+        let written = with_defaults(&config.hints, &config.given_vars(&own, None));
+        all.extend(Scope::new(&environment.name, written).iter().flat_map(of_scope));
     }
+    longest_first(all.into_iter())
 }
 
 fn longest_first(all: impl Iterator<Item = String>) -> Vec<String> {

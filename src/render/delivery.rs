@@ -1,62 +1,17 @@
 //! `delivery`: what `export` merges into the objects that it prints.
 
-use std::collections::BTreeMap;
-
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::file::decode;
+use super::context::Context;
 use super::findings::Findings;
-use super::stage::Stage;
-use super::{Project, Selection, vars};
+use super::stage::{Stage, stages};
+use crate::config::file::DeliverySpec;
+use crate::config::{Config, Selection, vars};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::template::Scope;
+use crate::inputs::Files;
 use crate::kube::schema::controllers::{self, Extent};
-use crate::yaml::{Kept, Node, Text};
-
-/// What `drench export` merges into the objects that it prints. A null removes a field.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct DeliverySpec {
-    /// For Flux's Kustomizations, and their source.
-    #[schemars(with = "Option<FluxParts>")]
-    flux: Option<Kept<FluxParts>>,
-    /// For Argo CD's Applications.
-    #[schemars(with = "Option<Parts>")]
-    argocd: Option<Kept<Parts>>,
-}
-
-/// Fields of an object.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-struct Parts {
-    /// Merged into its `metadata`.
-    #[serde(rename = "metadata")]
-    #[schemars(with = "Option<BTreeMap<String, Node>>")]
-    _metadata: Option<Node>,
-    /// Merged into its `spec`.
-    #[serde(rename = "spec")]
-    #[schemars(with = "Option<BTreeMap<String, Node>>")]
-    _spec: Option<Node>,
-}
-
-/// Fields of a Kustomization, and of its source.
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-struct FluxParts {
-    /// Merged into its `metadata`.
-    #[serde(rename = "metadata")]
-    #[schemars(with = "Option<BTreeMap<String, Node>>")]
-    _metadata: Option<Node>,
-    /// Merged into its `spec`.
-    #[serde(rename = "spec")]
-    #[schemars(with = "Option<BTreeMap<String, Node>>")]
-    _spec: Option<Node>,
-    /// For the OCIRepository, GitRepository or Bucket. Not on a manifest.
-    #[schemars(with = "Option<Parts>")]
-    source: Option<Kept<Parts>>,
-}
+use crate::yaml::{Kept, Node, Text, decode};
 
 /// Maps with `metadata` and `spec`, in which nulls still stand.
 #[derive(Clone)]
@@ -66,7 +21,7 @@ pub struct Delivery {
     pub argocd: Node,
 }
 
-/// Those of one environment.
+/// The `delivery` settings of one environment.
 pub struct Deliveries {
     pub shared: Delivery,
     /// Only for the manifests that have their own.
@@ -107,28 +62,33 @@ impl Delivery {
     }
 }
 
-impl Project<'_> {
-    /// By the name of each selected environment. A render reports what is wrong with the others.
-    pub fn deliveries(&self, selection: &Selection) -> Result<FxHashMap<Text, Deliveries>> {
-        let of = |stage: &Stage| Ok((stage.environment.name.value.clone(), self.delivery(stage)?));
-        self.stages(selection, &mut Findings::default())?.iter().map(of).collect()
-    }
+/// Gives those of each selected environment under its name. A render reports what is wrong with the others.
+pub fn deliveries(
+    config: &Config,
+    files: &Files,
+    selection: &Selection,
+) -> Result<FxHashMap<Text, Deliveries>> {
+    let of = |stage: &Stage| Ok((stage.environment.name.value.clone(), of_stage(config, stage)?));
+    stages(&Context::untraced(config, files), selection, &mut Findings::default())?
+        .iter()
+        .map(of)
+        .collect()
+}
 
-    pub(super) fn delivery(&self, stage: &Stage) -> Result<Deliveries> {
-        let [flux, flux_source, argocd] = std::array::from_fn(|_| vars::none());
-        let mut shared = Delivery { flux, flux_source, argocd };
-        let inherited = stage.environment.lineage.iter().flat_map(|one| &one.spec.delivery);
-        for block in self.delivery.iter().chain(inherited) {
-            shared.add(block, &stage.scope, false)?;
-        }
-        let mut manifests = FxHashMap::default();
-        for (manifest, scope) in self.manifests.iter().zip(&stage.manifests) {
-            let Ok(Some(scope)) = scope else { continue };
-            for block in manifest.levels.iter().flat_map(|level| &level.spec.delivery) {
-                let own = manifests.entry(manifest.name.value.clone());
-                own.or_insert_with(|| shared.clone()).add(block, scope, true)?;
-            }
-        }
-        Ok(Deliveries { shared, manifests })
+pub fn of_stage(config: &Config, stage: &Stage) -> Result<Deliveries> {
+    let [flux, flux_source, argocd] = std::array::from_fn(|_| vars::none());
+    let mut shared = Delivery { flux, flux_source, argocd };
+    let inherited = stage.environment.lineage.iter().flat_map(|one| &one.spec.delivery);
+    for block in config.delivery.iter().chain(inherited) {
+        shared.add(block, &stage.scope, false)?;
     }
+    let mut manifests = FxHashMap::default();
+    for (manifest, scope) in config.manifests.iter().zip(&stage.manifests) {
+        let Ok(Some(scope)) = scope else { continue };
+        for block in manifest.levels.iter().flat_map(|level| &level.delivery) {
+            let own = manifests.entry(manifest.name.value.clone());
+            own.or_insert_with(|| shared.clone()).add(block, scope, true)?;
+        }
+    }
+    Ok(Deliveries { shared, manifests })
 }

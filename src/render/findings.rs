@@ -1,23 +1,23 @@
 //! Diagnostics from many environments, less those that are accepted, and each told once.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::accept::{Acceptances, Site};
-use super::filter::stable_name;
+use crate::config::accept::{Acceptances, Site, Used};
 use crate::diagnostic::{Class, Diagnostic, Origin, Rule, Sources};
+use crate::kube::filter::stable_name;
 use crate::kube::manifest::{Resource, Seeded};
 use crate::store::tree::File;
 use crate::yaml::{Node, Text};
 
 #[derive(Default)]
-pub struct Findings {
+pub struct Findings<'a> {
     /// In the order in which they were first added.
     groups: Vec<Group>,
     positions: FxHashMap<Diagnostic, usize>,
-    accepted: Option<Arc<Acceptances>>,
+    accepted: Option<&'a Acceptances>,
+    pub used: Used,
     /// A refusal that is not accepted is an error.
     refuses: bool,
 }
@@ -29,10 +29,10 @@ struct Group {
     objects: BTreeSet<[String; 3]>,
 }
 
-impl Findings {
+impl<'a> Findings<'a> {
     /// `refuses` is for a run that gives a tree, or that says whether one can be given.
-    pub fn new(accepted: &Arc<Acceptances>, refuses: bool) -> Self {
-        Self { accepted: Some(accepted.clone()), refuses, ..Self::default() }
+    pub fn new(accepted: &'a Acceptances, refuses: bool) -> Self {
+        Self { accepted: Some(accepted), refuses, ..Self::default() }
     }
 
     pub fn add(
@@ -78,9 +78,13 @@ impl Findings {
         }
     }
 
-    /// `None` if it is accepted.
+    pub fn is_accepted(&mut self, diagnostic: &Diagnostic, site: Site) -> bool {
+        self.accepted.is_some_and(|accepted| accepted.silences(diagnostic, site, &mut self.used))
+    }
+
+    /// Gives `None` if it is accepted.
     fn add_at(&mut self, mut diagnostic: Diagnostic, site: Site) -> Option<&mut Group> {
-        if self.accepted.as_ref().is_some_and(|accepted| accepted.silences(&diagnostic, site)) {
+        if self.is_accepted(&diagnostic, site) {
             return None;
         }
         // A diff or an explanation would show such a var, just as a tree would.

@@ -1,49 +1,46 @@
-//! One manifest in one environment: what to build, and what came of it.
+//! One manifest in one environment: its engine, then its overlays and filters, and then printing.
 
-use std::path::PathBuf;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::apis::Survey;
-use super::engines::{Engines, Input};
-use super::environments::Declared;
-use super::file::{ManifestSpec, decode};
-use super::genesis::Generated;
-use super::manifests::Manifest;
+use super::context::Context;
+use super::output::{Finding, Output};
 use super::overlay::Overlay;
 use super::post_build::Holders;
-use super::render::Purpose;
 use super::secrets::Plaintext;
-use super::settings::Ignored;
+use super::settings::{Ignored, predicate};
+use super::shared::{Recipe, Shared};
 use super::slips::note_misspelt;
 use super::stage::Stage;
-use super::{Project, ciphertext, filter};
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule, in_order};
-use crate::engines::flux::is_flux_group;
-use crate::engines::helm::Target;
-use crate::engines::kustomize::Misses;
+use super::trace::Record;
+use super::{ciphertext, engines, location, namespaces, target};
+use crate::config::{Declared, IfEmpty, Manifest, Source};
+use crate::diagnostic::{Diagnostic, Result, Rule, in_order};
+use crate::engines::helm::{Target, settle_namespaces};
+use crate::engines::kustomize::Base;
 use crate::engines::template::Scope;
-use crate::kube::manifest::{Cause, Lineage, Predicate, Resource, Revision, Seeded};
+use crate::engines::units::{self, Unit};
+use crate::engines::{Declaration, Engine};
+use crate::kube::manifest::{Predicate, Resource, Seeded};
 use crate::kube::schema::{self, CustomSchemas, Scopes};
-use crate::store::index::ManifestEntry;
 use crate::store::tree::{Expanded, File};
 use crate::yaml::{At, Node, Text};
 
 pub struct Job<'a> {
-    manifest: &'a Manifest,
-    scope: &'a Scope,
+    pub manifest: &'a Manifest,
+    source: Cow<'a, Source>,
+    scope: Scope,
     pub target: Arc<Target>,
-    pub input: Input,
-    /// The manifest's own, those of the groups around it, and then the environment's.
+    pub engine: Box<dyn Engine>,
+    /// The manifest's own come first, then those of the groups around it, then the environment's.
     pub overlays: Vec<Arc<Overlay>>,
-    own_filters: Vec<Predicate>,
-    environment_filters: Vec<Predicate>,
-    /// All those filters as they are written, if the run looks for slips in them.
-    written_filters: Vec<Node>,
+    /// The environment's filters are in `common`.
+    filters: Vec<Predicate>,
+    common: Arc<Common>,
     ignored: Ignored,
-    allow_empty: bool,
-    default_namespace: Option<Arc<At<Text>>>,
+    pub record: Record,
 }
 
 /// What an environment does to all its manifests, parents first.
@@ -51,315 +48,293 @@ pub struct Common {
     target: Arc<Target>,
     overlays: Vec<Arc<Overlay>>,
     filters: Vec<Predicate>,
+    written_filters: Vec<Node>,
     /// The kinds of its `crds` files.
     custom: Arc<CustomSchemas>,
-    /// Set if the run looks for slips in filters.
-    written_filters: Option<Vec<Node>>,
     ignored: Ignored,
 }
 
 /// A manifest's objects before `postBuild`.
 pub struct Built {
+    /// Each has the position of its unit, which holds no objects itself.
     pub resources: Vec<Resource>,
-    scopes: Scopes,
-    pub report: Report,
-}
-
-#[derive(Clone, Default)]
-pub struct Report {
-    /// Warnings, and errors that did not stop the work.
-    pub diagnostics: Vec<Diagnostic>,
-    /// For each overlay that other manifests share, its id and what its rules matched here.
-    pub shared_rules: Vec<(Origin, Misses)>,
-    /// The manifests that a `flux` one becomes, its entry first, and what was found in each.
-    pub parts: Vec<At<ManifestEntry>>,
-    pub of_parts: Vec<(Text, Diagnostic)>,
-    pub expanded: Vec<Expanded>,
-    /// The Secrets whose plain values Flux has read into other objects.
-    pub secrets_read: Vec<Plaintext>,
-    pub survey: Arc<Survey>,
-}
-
-impl Report {
-    /// For what was found in an object that belongs to `part`.
-    fn add(&mut self, part: &Option<Text>, found: impl IntoIterator<Item = Diagnostic>) {
-        match part {
-            Some(part) => self.of_parts.extend(found.into_iter().map(|it| (part.clone(), it))),
-            None => self.diagnostics.extend(found),
-        }
-    }
-
-    pub fn has_failed_parts(&self) -> bool {
-        self.of_parts.iter().any(|(_, found)| found.is_error())
-    }
-}
-
-/// Objects as text, so that their trees can be freed while other jobs still run.
-#[derive(Clone, Default)]
-pub struct Rendered {
-    pub files: Vec<File>,
-    pub scopes: Scopes,
-    pub plaintext: Vec<Plaintext>,
-    pub generated: Vec<Generated>,
-    pub report: Report,
+    pub units: Vec<Unit>,
+    /// It lacks only the files.
+    pub output: Output,
 }
 
 impl Common {
-    pub fn new(project: &Project, stage: &Stage, purpose: Purpose) -> Result<Self> {
+    pub fn new(context: &Context, stage: &Stage) -> Result<Arc<Self>> {
         let Stage { environment, scope, .. } = stage;
         let mut custom = CustomSchemas::default();
         // The assembly reports a file that cannot be read.
         let paths = environment.crds.iter().flat_map(|path| scope.expand_text(path));
-        paths.flat_map(|path| project.crd_file(&path)).for_each(|file| custom.learn(&file.objects));
-        let custom = Arc::new(custom);
+        paths.flat_map(|path| context.crd_file(&path)).for_each(|file| custom.learn(&file.objects));
+        let (custom, place) = (Arc::new(custom), (context.files, &*context.config.dir));
         let overlay = |declared: &Arc<Declared>| {
             let (spec, id) = (declared.spec.overlay.as_ref()?, declared.name.origin);
-            Some(
-                Overlay::new(id, spec, (project.files, &project.dir), scope, &custom).map(Arc::new),
-            )
+            Some(Overlay::new(id, spec, place, scope, &custom).map(Arc::new))
         };
-        let filters = environment.lineage.iter().filter_map(|it| it.spec.filter.as_ref());
-        Ok(Self {
-            target: Arc::new(project.target(stage, purpose)?),
+        let specs = || environment.lineage.iter().map(|declared| &declared.spec);
+        let filters = || specs().flat_map(|spec| &spec.filter);
+        Ok(Arc::new(Self {
+            target: Arc::new(target::of_environment(context, stage)?),
             overlays: environment.lineage.iter().filter_map(overlay).collect::<Result<_>>()?,
-            written_filters: (purpose == Purpose::Check)
-                .then(|| filters.clone().map(|spec| spec.node.clone()).collect()),
-            filters: filters.map(|spec| filter::predicate(spec, scope)).collect::<Result<_>>()?,
+            filters: filters().map(|spec| predicate(spec, scope)).collect::<Result<_>>()?,
+            written_filters: filters().map(|spec| spec.node.clone()).collect(),
             custom,
-            ignored: Ignored::default()
-                .and(environment.lineage.iter().filter_map(|it| it.spec.apply.as_ref()), scope)?,
-        })
+            ignored: Ignored::default().and(specs().flat_map(|spec| &spec.apply), scope)?,
+        }))
     }
 }
 
 impl<'a> Job<'a> {
     pub fn new(
-        project: &Project,
+        context: &Context,
         manifest: &'a Manifest,
-        scope: &'a Scope,
-        common: &Common,
+        scope: &Scope,
+        common: &Arc<Common>,
     ) -> Result<Self> {
-        let own = manifest.own();
-        let expanded = scope
-            .expand(&own.settings)?
-            .map(|settings| decode::<ManifestSpec>(&settings))
-            .transpose()?;
-        let spec = expanded.as_ref().unwrap_or(&own.spec);
-        let delegated = spec.oras.as_ref().map(|oras| oras.delegated(spec));
-        let spec = delegated.as_ref().unwrap_or(spec);
-        let (mut overlays, mut own_filters) = (Vec::new(), Vec::new());
+        let (files, record) = (context.files, Record::new(context.tracing));
+        let scope = Scope { reads: record.vars.clone(), ..scope.clone() };
+        let source = manifest.source_in(&scope)?;
+        let (mut overlays, mut filters) = (Vec::new(), Vec::new());
         for level in manifest.levels.iter().rev() {
-            if let Some(overlay) = &level.spec.overlay {
-                let (id, files) = (level.settings.origin, project.files);
-                overlays.push(Arc::new(Overlay::new(
-                    id,
-                    overlay,
-                    (files, &level.dir),
-                    scope,
-                    &common.custom,
-                )?));
+            if let Some(spec) = &level.overlay {
+                let place = (files, &*level.dir);
+                overlays
+                    .push(Overlay::new(level.origin, spec, place, &scope, &common.custom)?.into());
             }
-            own_filters.extend(
-                level
-                    .spec
-                    .filter
-                    .as_ref()
-                    .map(|spec| filter::predicate(spec, scope))
-                    .transpose()?,
-            );
+            filters.extend(level.filter.as_ref().map(|spec| predicate(spec, &scope)).transpose()?);
         }
         overlays.extend(common.overlays.iter().cloned());
-        let namespace = overlays.iter().rev().find_map(|overlay| overlay.edits.namespace.as_ref());
-        let input = Input::new(project, manifest, (spec, scope), namespace)?;
-        let target = match &spec.helm {
+
+        let (name, dir) = (&manifest.name, &manifest.own().dir);
+        let named_at = manifest.source.path().unwrap_or(name).origin;
+        let (start, path) =
+            &location::locate(files, dir, &source).map_err(|it| it.or_at(named_at))?;
+        let declared = Declaration {
+            name,
+            dir,
+            start,
+            path,
+            namespace: target_namespace(&overlays),
+            scope: &scope,
+            files,
+            own_files: &context.project.own_files,
+            caches: &context.caches,
+        };
+        let engine = engines::engine(context.config, &source, &declared)?;
+        let target = match &source.helm {
             Some(helm) => {
-                Arc::new(project.target_with(Target::clone(&common.target), helm, &own.dir)?)
+                target::of_manifest(context, Target::clone(&common.target), helm, dir)?.into()
             }
             None => common.target.clone(),
         };
-        let written_filters = common.written_filters.iter().flat_map(|of_environment| {
-            let own = manifest.levels.iter().filter_map(|level| level.spec.filter.as_ref());
-            own.map(|spec| &spec.node).chain(of_environment).cloned()
-        });
+        let blocks = manifest.levels.iter().flat_map(|level| &level.apply);
+        let (ignored, common) = (common.ignored.clone().and(blocks, &scope)?, common.clone());
         Ok(Self {
-            written_filters: written_filters.collect(),
-            target,
             manifest,
+            source,
             scope,
-            input,
+            target,
+            engine,
             overlays,
-            own_filters,
-            environment_filters: common.filters.clone(),
-            ignored: common
-                .ignored
-                .clone()
-                .and(manifest.levels.iter().filter_map(|it| it.spec.apply.as_ref()), scope)?,
-            allow_empty: spec.allow_empty,
-            default_namespace: spec
-                .default_namespace
-                .clone()
-                .filter(|name| !name.is_empty())
-                .map(Arc::new),
+            filters,
+            common,
+            ignored,
+            record,
         })
     }
 
-    pub fn kustomizations(&self) -> impl Iterator<Item = &PathBuf> {
-        let components = self.overlays.iter().flat_map(|overlay| overlay.edits.components());
-        self.input.kustomization().into_iter().chain(components)
+    pub fn recipe(&self) -> Recipe<'_> {
+        (&*self.engine, &self.overlays)
     }
 
     /// `target` is its own, with what its charts see of the other manifests.
-    pub fn build(&self, engines: &Engines, target: &Arc<Target>) -> Result<Built> {
-        let mut report = Report::default();
+    pub fn build(&self, shared: &Shared, target: &Arc<Target>) -> Result<Built> {
+        let mut built = self.run_engine(shared, target)?;
+        self.overlay(&mut built, shared, target)?;
+        self.filter(&mut built)?;
+
+        let Built { resources, units, output } = &mut built;
+        self.report(output, None, namespaces::assume_default(&self.source, resources));
+        for resource in resources.iter() {
+            let deferred = resource.lineage.doubts.iter().cloned();
+            let unit = &units[resource.lineage.unit];
+            self.report(output, Some(unit), deferred.chain(Seeded::findings(resource)));
+        }
+        output.scopes = Scopes::of(resources);
+        if let Some(namespace) = target_namespace(&self.overlays) {
+            namespaces::assume_target(namespace, resources, &output.scopes);
+        }
+        for known in resources.iter().filter(|it| self.engine.is_namespaced(it.group())) {
+            output.scopes.declare(known.group(), known.kind(), schema::Scope::Namespaced);
+        }
+        settle_namespaces(resources, &output.scopes);
+        Ok(built)
+    }
+
+    fn run_engine(&self, shared: &Shared, target: &Arc<Target>) -> Result<Built> {
+        let Shared { context, watch, caches, .. } = shared;
+        let (scope, files, own_files) = (&self.scope, context.files, &context.project.own_files);
+        let job = crate::engines::Job { scope, target, watch, files, own_files, caches };
+        let mut units = self.engine.build(&job).map_err(|it| it.or_rule(self.engine.rule()))?;
+        let mut output =
+            Output { units: units::entries(&units, &self.manifest.name), ..Output::default() };
+        let mut failures: Vec<_> =
+            units.iter().flat_map(|it| Some((it.failure.as_ref()?, it))).collect();
+        failures.sort_by_key(|((rank, _), _)| *rank);
+        for ((_, error), unit) in failures {
+            self.report(&mut output, Some(unit), [error.clone().or_rule(self.engine.rule())]);
+            output.is_incomplete = true;
+        }
+        let mut resources = Vec::new();
+        for (at, unit) in units.iter_mut().enumerate() {
+            unit.objects.iter_mut().for_each(|object| object.lineage.unit = at);
+            resources.append(&mut unit.objects);
+            output.plaintext.extend(unit.secrets_read.iter().filter_map(Plaintext::of));
+            let expanded = |object| Expanded { manifest: unit.name.clone(), object };
+            output.expanded.extend(unit.declared_by.take().map(expanded));
+            output.is_incomplete |= unit.diagnostics.iter().any(Diagnostic::is_error);
+            let found = std::mem::take(&mut unit.diagnostics).into_iter();
+            self.report(&mut output, Some(unit), found.map(|it| it.or_rule(self.engine.rule())));
+        }
+        Ok(Built { resources, units, output })
+    }
+
+    /// An object that an overlay adds belongs to the first unit.
+    fn overlay(&self, built: &mut Built, shared: &Shared, target: &Arc<Target>) -> Result<()> {
         let edits: Vec<_> = self.overlays.iter().map(|overlay| &overlay.edits).collect();
-        let is_edited = edits.iter().any(|overlay| !overlay.is_empty());
-        let base = engines.base(&self.input, (self.scope, target), is_edited, &mut report);
-        let base = match base.map_err(|error| error.or_rule(self.input.rule())) {
-            // What Tazuna passes over in silence is often the cause.
-            Err(error) if self.manifest.tazuna.is_some() => {
-                report.diagnostics.push(error);
-                return Ok(Built { resources: Vec::new(), scopes: Scopes::default(), report });
+        let mut objects = std::mem::take(&mut built.resources);
+        // Each unit has settled its own references, and none may follow another's renames.
+        if self.source.has_units() && edits.iter().any(|overlay| !overlay.is_empty()) {
+            for Resource { lineage, .. } in &mut objects {
+                (lineage.former, lineage.prefixes, lineage.suffixes) = Default::default();
             }
-            base => base?,
+        }
+        let base = match self.engine.kustomization() {
+            Some((root, _)) => Base::Root(root),
+            None => Base::Objects(objects),
         };
-        let (mut resources, rules) =
-            (engines.kustomize(&self.input).overlaid(base, &edits, target))
-                .map_err(|error| error.or_rule(Rule::KUSTOMIZE_ERROR))?;
+        let overlaid = shared.kustomize(&*self.engine).overlaid(base, &edits, target);
+        let (resources, rules) = overlaid.map_err(|error| error.or_rule(Rule::KUSTOMIZE_ERROR))?;
         let mut rules = self.overlays.iter().map(|overlay| overlay.id).zip(rules);
-        if let Some((_, own)) = self.manifest.own().spec.overlay.as_ref().and_then(|_| rules.next())
-            && !report.has_failed_parts()
+        if let Some((_, own)) = self.manifest.own().overlay.as_ref().and_then(|_| rules.next())
+            && !built.output.is_incomplete
         {
-            report.diagnostics.extend(own.into_iter().flatten().map(|miss| miss.error));
+            self.report(&mut built.output, None, own.into_iter().flatten().map(|miss| miss.error));
         }
-        report.shared_rules = rules.collect();
+        (built.resources, built.output.shared_rules) = (resources, rules.collect());
+        Ok(())
+    }
 
-        if let Some(entry) = report.parts.first() {
-            // A component of an overlay may have added objects.
-            resources
-                .iter_mut()
-                .for_each(|it| _ = it.lineage.part.get_or_insert(entry.name.clone()));
-        }
-
-        let passes = |filters: &[Predicate], resource: &Resource| {
-            filters.iter().all(|filter| filter.matches(resource))
-        };
-        for filter in &self.written_filters {
-            note_misspelt(filter, &resources, &engines.project.effects);
+    fn filter(&self, Built { resources, output, .. }: &mut Built) -> Result<()> {
+        if let Some(effects) = &self.record.effects {
+            let own = self.manifest.levels.iter().flat_map(|level| &level.filter);
+            let written = own.map(|spec| &spec.node).chain(&self.common.written_filters);
+            written.for_each(|filter| note_misspelt(filter, resources, effects));
         }
         let had_objects = !resources.is_empty();
-        resources.retain(|resource| passes(&self.own_filters, resource));
-        if resources.is_empty() && !self.allow_empty && !report.has_failed_parts() {
-            let cause =
-                if had_objects { "its `filter` keeps none; " } else { self.input.hint_if_empty() };
+        resources.retain(|resource| self.filters.iter().all(|filter| filter.matches(resource)));
+        if resources.is_empty() && !output.is_incomplete {
             let name = &self.manifest.name;
-            return Err(Diagnostic::error(
+            let error = Diagnostic::error(
                 name.origin,
                 format!("the manifest `{}` has no objects", name.value),
-            )
-            .rule(Rule::EMPTY_MANIFEST)
-            .hint(format!("{cause}if that is meant, set `allowEmpty: true` on it")));
-        }
-        resources.retain(|resource| passes(&self.environment_filters, resource));
-        if let Some(extras) = &self.manifest.tazuna {
-            extras.place(&self.manifest.name, &mut resources, &mut report.diagnostics);
-        }
-        if let Some(namespace) = &self.default_namespace {
-            for resource in resources.iter_mut().filter(|resource| resource.namespace().is_empty())
-            {
-                resource.lineage.release_namespace = Some(namespace.clone());
-            }
-        }
-        for resource @ Resource { lineage: Lineage { doubts, part, .. }, .. } in &resources {
-            report.add(part, doubts.iter().cloned().chain(Seeded::findings(resource)));
-        }
-        let mut scopes = Scopes::of(&resources);
-        self.assume_target_namespace(&mut resources, &scopes);
-        let of_flux =
-            resources.iter().filter(|it| it.lineage.part.is_some() && is_flux_group(it.group()));
-        of_flux.for_each(|it| scopes.declare(it.group(), it.kind(), schema::Scope::Namespaced));
-        crate::engines::helm::settle_namespaces(&mut resources, &scopes);
-        Ok(Built { resources, scopes, report })
-    }
-
-    /// kustomize gives a namespace to every kind that it does not know. Here the kind's definition
-    /// has the last word, as it has over a release's namespace.
-    fn assume_target_namespace(&self, resources: &mut [Resource], scopes: &Scopes) {
-        let last = self.overlays.iter().rev().find_map(|it| it.edits.namespace.as_ref());
-        let Some(namespace) = last.cloned().map(Arc::new) else { return };
-        for resource in resources.iter_mut().filter(|it| namespace.value == it.namespace()) {
-            if scopes.get(resource.group(), resource.kind()) != Some(schema::Scope::Namespaced) {
-                resource.lineage.release_namespace = Some(namespace.clone());
-            }
-        }
-    }
-
-    pub fn finish(
-        &self,
-        Built { mut resources, scopes, mut report }: Built,
-        engines: &Engines,
-        holders: &Holders,
-        purpose: Purpose,
-    ) -> Result<Rendered> {
-        let batch = if resources.len() > 16 { 1 } else { 16 };
-        let mut plaintext = std::mem::take(&mut report.secrets_read);
-        if let Some(substitution) = holders.substitution(&self.overlays, &mut plaintext)? {
-            let substitute = |resource: &mut Resource| {
-                if matches!(purpose, Purpose::Explain | Purpose::Probe) {
-                    let cause = Cause { what: "postBuild", ..Cause::default() };
-                    resource
-                        .lineage
-                        .history
-                        .push(Revision { before: resource.root.clone(), cause });
+            );
+            let cause =
+                if had_objects { "its `filter` keeps none; " } else { self.engine.hint_if_empty() };
+            match self.source.if_empty {
+                IfEmpty::Fail => {
+                    let hint = format!("{cause}if that is meant, set `allowEmpty: true` on it");
+                    return Err(error.rule(Rule::EMPTY_MANIFEST).hint(hint));
                 }
+                IfEmpty::Warn => {
+                    let warning = error.into_warning(Rule::TAZUNA_EMPTY_MANIFEST);
+                    self.report(output, None, [warning.hint("check its `path`, or remove it")]);
+                }
+                IfEmpty::Allow => {}
+            }
+        }
+        resources.retain(|resource| self.common.filters.iter().all(|it| it.matches(resource)));
+        Ok(())
+    }
+
+    /// Runs `postBuild`, and prints the objects.
+    pub fn finish(&self, built: Built, shared: &Shared, holders: &Holders) -> Result<Output> {
+        let Built { mut resources, units, mut output } = built;
+        let Context { config, tracing, .. } = shared.context;
+        let batch = if resources.len() > 16 { 1 } else { 16 };
+        if let Some(substitution) = holders.substitution(&self.overlays, &mut output.plaintext)? {
+            let substitute = |resource: &mut Resource| {
+                shared.watch.remember(resource, "postBuild", Default::default());
                 let mut diagnostics = Vec::new();
                 let error = substitution.apply(resource, &mut diagnostics).err();
-                let error = error.map(|error| error.or_rule(Rule::SUBSTITUTION_ERROR));
-                diagnostics.into_iter().chain(error)
+                diagnostics.into_iter().chain(error.map(|it| it.or_rule(Rule::SUBSTITUTION_ERROR)))
             };
-            report
-                .diagnostics
-                .par_extend(resources.par_iter_mut().with_min_len(batch).flat_map_iter(substitute));
+            let found = resources.par_iter_mut().with_min_len(batch).flat_map_iter(substitute);
+            self.report(&mut output, None, found.collect::<Vec<_>>());
         }
-        let generated = match &self.input {
-            Input::Secrets(input) => input.references(&self.manifest.name, &mut resources)?,
-            _ => Vec::new(),
-        };
-        let has_findings = !report.diagnostics.is_empty() || !report.of_parts.is_empty();
-        // Ciphertext that was refused among the values is also in the objects that gave them.
-        let has_failed = report.has_failed_parts();
+        let secret_refs = self.engine.take_secret_refs(&mut resources)?.into_iter();
+        output.secret_refs = secret_refs.map(|it| (self.manifest.name.value.clone(), it)).collect();
+
         let print = |resource: &Resource| {
-            let Lineage { part, placeholders, .. } = &resource.lineage;
-            let mut file = engines.print(resource, part.as_ref().unwrap_or(&self.manifest.name))?;
-            let stray = ciphertext::finding(resource, &file.text).filter(|_| !has_failed);
+            let unit = &units[resource.lineage.unit];
+            let mut file = shared.print(resource, self.name_of(Some(unit)))?;
+            // Ciphertext that was refused among the values is also in the objects that gave them.
+            let stray = ciphertext::finding(resource, &file.text).filter(|_| !output.is_incomplete);
+            let has_unknown_scope =
+                || output.scopes.get(resource.group(), resource.kind()).is_none();
             // Another manifest may yet show that such an object can have no namespace.
-            let is_unsettled = resource.lineage.release_namespace.is_some()
-                && scopes.get(resource.group(), resource.kind()).is_none();
+            let is_unsettled = resource.lineage.release_namespace.is_some() && has_unknown_scope();
             // `spec.accept` may ask which object a finding is about.
-            let may_be_asked = engines.project.accepted.reads_objects()
-                && (has_findings
-                    || resource.is_encrypted()
-                    || scopes.get(resource.group(), resource.kind()).is_none());
-            let is_kept =
-                purpose != Purpose::Write || is_unsettled || may_be_asked || stray.is_some();
-            let object = is_kept.then(|| resource.clone());
-            file.entry.placeholders = placeholders.iter().map(|name| name.value.clone()).collect();
+            let may_be_asked = config.accepted.reads_objects()
+                && (!output.findings.is_empty() || resource.is_encrypted() || has_unknown_scope());
+            let is_kept = tracing.objects || is_unsettled || may_be_asked || stray.is_some();
+            let placeholders = resource.lineage.placeholders.iter();
+            file.entry.placeholders = placeholders.map(|name| name.value.clone()).collect();
             file.entry.placeholders.sort_unstable();
             file.entry.ignore = self.ignored.paths(resource);
-            let plain = Plaintext::within(resource, &file.text).map(Box::new);
-            Ok((File { object, ..file }, stray, plain))
+            file.entry.sensitive |= unit.is_sensitive;
+            let plain = Plaintext::within(resource, &file.text).filter(|_| !unit.is_sensitive);
+            Ok((
+                File { object: is_kept.then(|| resource.clone()), ..file },
+                stray,
+                plain.map(Box::new),
+            ))
         };
         let printed = in_order(resources.par_iter().with_min_len(batch).map(print).collect())?;
-        let mut files = Vec::with_capacity(printed.len());
+        output.files.reserve_exact(printed.len());
         for ((file, stray, plain), resource) in printed.into_iter().zip(&resources) {
-            files.push(file);
-            plaintext.extend(plain.map(|plain| *plain));
-            report.add(&resource.lineage.part, stray);
+            output.plaintext.extend(plain.map(|plain| plain.of_unit(&file.entry.manifest)));
+            output.files.push(file);
+            self.report(&mut output, Some(&units[resource.lineage.unit]), stray);
         }
-        if self.manifest.tazuna.as_ref().is_some_and(|extras| extras.has_secret_vars()) {
-            // Such a manifest can only ever reach a pipe.
-            files.iter_mut().for_each(|file| file.entry.sensitive = true);
-            plaintext.clear();
-        }
-        Ok(Rendered { files, scopes, plaintext, generated, report })
+        Ok(output)
     }
+
+    /// The name that a unit has in the tree, or else the manifest's.
+    fn name_of<'n>(&'n self, unit: Option<&'n Unit>) -> &'n Text {
+        unit.map(|unit| &unit.name).filter(|name| !name.is_empty()).unwrap_or(&self.manifest.name)
+    }
+
+    /// Notes what was found in `unit`, or else in the manifest as a whole.
+    pub fn report(
+        &self,
+        output: &mut Output,
+        unit: Option<&Unit>,
+        found: impl IntoIterator<Item = Diagnostic>,
+    ) {
+        output.findings.extend(found.into_iter().map(|diagnostic| Finding {
+            unit: self.name_of(unit).clone(),
+            affects_all: unit.is_none_or(|unit| unit.affects_others && diagnostic.is_error()),
+            diagnostic,
+        }));
+    }
+}
+
+/// The last `targetNamespace` that the overlays set.
+fn target_namespace(overlays: &[Arc<Overlay>]) -> Option<&At<Text>> {
+    overlays.iter().rev().find_map(|overlay| overlay.edits.namespace.as_ref())
 }

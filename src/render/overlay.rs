@@ -6,8 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::file::decode;
-use super::overlay_file::{ImageSpec, OverlaySpec, PatchSpec, PostBuildSpec};
+use crate::config::file::{ImageSpec, OverlaySpec, PatchSpec, PostBuildSpec};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::engines::kustomize::{self, Miss, OverlayFields, OverlayPatch};
 use crate::engines::template::{Scope, is_template};
@@ -15,7 +14,7 @@ use crate::inputs::Files;
 use crate::inputs::remote::{Expect, without_credentials};
 use crate::kube::schema::CustomSchemas;
 use crate::kube::transform::image::ImageRule;
-use crate::yaml::{self, At, Kept, Node, Text};
+use crate::yaml::{self, At, Kept, Node, Text, decode};
 
 pub struct Overlay {
     /// Where its owner is declared, which is the same for every manifest under it.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::filter::is_named;
 use super::overlay::Overlay;
-use super::overlay_file::{PostBuildSpec, SubstituteFrom};
 use super::secrets::Plaintext;
+use crate::config::file::{PostBuildSpec, SubstituteFrom};
 use crate::diagnostic::{Diagnostic, Result, closest};
+use crate::kube::filter::is_named;
 use crate::kube::manifest::Resource;
 use crate::kube::transform::substitute::{Strategy, Substitution, Variable, holder};
 use crate::kube::transform::write;
@@ -87,7 +87,7 @@ impl Holders {
                 write::expect(variables, Kind::Map)?;
                 variables.as_map().map_or(Ok(()), |map| map.refuse_repeats())?;
                 for Entry { key, value } in variables.entries() {
-                    let text = super::file::decode(value)?;
+                    let text = crate::yaml::decode(value)?;
                     let is_meant_as_string = value.tag() == Some(Tag::Str);
                     substitution.set(key, Variable { text, is_meant_as_string })?;
                 }

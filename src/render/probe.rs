@@ -3,12 +3,17 @@
 //! A var can reach a field through loops, macros, conditions, other vars and a chart's values, so
 //! nothing tries to follow it there.
 
+use super::context::Context;
 use super::findings::Findings;
-use super::render::Purpose;
-use super::stage::Stage;
-use super::{Progress, Project, Selection, vars};
+use super::progress::Progress;
+use super::run::{Outputs, run};
+use super::stage::{Stage, stages};
+use super::trace::{Trace, Tracing};
+use crate::config::hints::with_defaults;
+use crate::config::{Config, Selection, vars};
 use crate::diagnostic::Result;
-use crate::engines::template::Scope;
+use crate::engines::template::{Reads, Scope};
+use crate::inputs::Files;
 use crate::store::tree::File;
 use crate::yaml::{Entry, Node, Scalar, Tag, Text};
 
@@ -24,82 +29,81 @@ pub struct Probe {
     pub files: Option<Vec<File>>,
 }
 
-impl Project<'_> {
-    /// A probe for each var that `manifest` reads in the one environment of `selection`, which must
-    /// have been rendered for `Purpose::Explain`.
-    pub fn probes(
-        &self,
-        selection: &Selection,
-        manifest: &str,
-        progress: &dyn Progress,
-    ) -> Result<Vec<Probe>> {
-        let stages = self.stages(selection, &mut Findings::default())?;
-        let at = self.manifests.iter().position(|known| known.name.value == manifest);
-        let Some((stage, at)) = stages.first().zip(at) else { return Ok(Vec::new()) };
-        let Ok(Some(scope)) = &stage.manifests[at] else { return Ok(Vec::new()) };
-        let own = stage.environment.vars()?;
-        let unexpanded = vars::merge(&scope.vars, &self.given(&own, Some(&self.manifests[at])));
-        let outer = vars::merge(&stage.scope.vars, &self.given(&own, None));
+/// A probe for each var that `manifest` reads in the one environment of `selection`, by `trace`.
+pub fn probes(
+    config: &Config,
+    files: &Files,
+    (selection, manifest): (&Selection, &str),
+    trace: &Trace,
+    progress: &dyn Progress,
+) -> Result<Vec<Probe>> {
+    let tracing = Tracing { objects: true, history: true, ..Tracing::default() };
+    let context = &Context::new(config, files, tracing);
+    let stages = stages(context, selection, &mut Findings::default())?;
+    let Some(stage) = stages.first() else { return Ok(Vec::new()) };
+    let is_meant = |at: &usize| {
+        config.manifests[*at].name.value == manifest && matches!(stage.manifests[*at], Ok(Some(_)))
+    };
+    let Some(at) = (0..stage.manifests.len()).find(is_meant) else { return Ok(Vec::new()) };
+    let Ok(Some(scope)) = &stage.manifests[at] else { return Ok(Vec::new()) };
+    let own = stage.environment.vars()?;
+    let unexpanded =
+        vars::merge(&scope.vars, &config.given_vars(&own, Some(&config.manifests[at])));
+    let outer = vars::merge(&stage.scope.vars, &config.given_vars(&own, None));
 
-        let mut paths = Vec::new();
-        self.read_leaves(&unexpanded, &mut Vec::new(), &mut paths);
-        paths.truncate(MAX_PROBES);
-        let varied = |path: &Vec<Text>| {
-            let with_change = |vars: &Node| {
-                let changed = find(vars, path).map(|value| nested(path, changed(value)));
-                Scope::new(
-                    &scope.env,
-                    changed.map_or_else(|| vars.clone(), |change| vars::merge(vars, &change)),
-                )
-            };
-            let mut manifests = stage.manifests.clone();
-            manifests[at] = with_change(&unexpanded).map(Some);
-            Stage {
-                environment: stage.environment,
-                scope: with_change(&outer).unwrap_or_else(|_| stage.scope.clone()),
-                manifests,
-            }
+    let mut paths = Vec::new();
+    read_leaves(&trace.vars_read(Some(manifest)), &unexpanded, &mut Vec::new(), &mut paths);
+    paths.truncate(MAX_PROBES);
+    let varied = |path: &Vec<Text>| {
+        let with_change = |vars: &Node| {
+            let changed = find(vars, path).map(|value| nested(path, changed(value)));
+            Scope::new(
+                &scope.env,
+                changed.map_or_else(|| vars.clone(), |change| vars::merge(vars, &change)),
+            )
         };
-        let stages: Vec<Stage> = paths.iter().map(varied).collect();
-        let results = self.run(
-            Purpose::Probe,
-            &stages,
-            &|_, manifest| manifest == at,
-            progress,
-            &mut Findings::default(),
-        );
-
-        let levels = self.manifests[at].levels.iter().map(|level| &level.vars);
-        let layers = stage.environment.layers.iter().flatten().map(|layer| &layer.vars);
-        let sources: Vec<&Node> =
-            [&self.vars].into_iter().chain(levels).chain(layers).chain([&self.overrides]).collect();
-        let defaults = &self.hints.of_manifests[at];
-        let probe = |(path, mut results): (&Vec<Text>, Vec<Option<super::job::Rendered>>)| {
-            let given = sources.iter().filter_map(|vars| find(vars, path));
-            let with_defaults = super::hints::with_defaults(defaults, &vars::none());
-            let default = find(&with_defaults, path)
-                .filter(|default| default.children().count() > 0 || !default.text().is_empty());
-            let mut values: Vec<Node> = default.into_iter().chain(given).cloned().collect();
-            values.extend(find(&scope.vars, path).filter(|_| values.is_empty()).cloned());
-            Probe {
-                name: format!("vars.{}", vars::name(path)),
-                values,
-                files: results.swap_remove(at).map(|rendered| rendered.files),
-            }
-        };
-        Ok(paths.iter().zip(results).map(probe).collect())
-    }
-
-    fn read_leaves(&self, vars: &Node, path: &mut Vec<Text>, leaves: &mut Vec<Vec<Text>>) {
-        for Entry { key, value } in vars.entries() {
-            path.push(key.text.clone());
-            match (self.reads.has(path), value.entries().is_empty()) {
-                (true, true) => leaves.push(path.clone()),
-                (true, false) => self.read_leaves(value, path, leaves),
-                (false, _) => {}
-            }
-            path.pop();
+        let mut manifests = stage.manifests.clone();
+        manifests[at] = with_change(&unexpanded).map(Some);
+        Stage {
+            environment: stage.environment,
+            scope: with_change(&outer).unwrap_or_else(|_| stage.scope.clone()),
+            manifests,
         }
+    };
+    let stages: Vec<Stage> = paths.iter().map(varied).collect();
+    let ran = run(context, &stages, &|_, manifest| manifest == at, progress);
+    let results = ran.report(context, &stages, &mut Findings::default());
+
+    let levels = config.manifests[at].levels.iter().map(|level| &level.vars);
+    let layers = stage.environment.layers.iter().flatten().map(|layer| &layer.vars);
+    let sources: Vec<&Node> =
+        [&config.vars].into_iter().chain(levels).chain(layers).chain([&config.overrides]).collect();
+    let defaults = &config.manifests[at].hints;
+    let probe = |(path, mut results): (&Vec<Text>, Outputs)| {
+        let given = sources.iter().filter_map(|vars| find(vars, path));
+        let with_defaults = with_defaults(defaults, &vars::none());
+        let default = find(&with_defaults, path)
+            .filter(|default| default.children().count() > 0 || !default.text().is_empty());
+        let mut values: Vec<Node> = default.into_iter().chain(given).cloned().collect();
+        values.extend(find(&scope.vars, path).filter(|_| values.is_empty()).cloned());
+        Probe {
+            name: format!("vars.{}", vars::name(path)),
+            values,
+            files: results.pop().map(|output| output.files),
+        }
+    };
+    Ok(paths.iter().zip(results).map(probe).collect())
+}
+
+fn read_leaves(reads: &Reads, vars: &Node, path: &mut Vec<Text>, leaves: &mut Vec<Vec<Text>>) {
+    for Entry { key, value } in vars.entries() {
+        path.push(key.text.clone());
+        match (reads.has(path), value.entries().is_empty()) {
+            (true, true) => leaves.push(path.clone()),
+            (true, false) => read_leaves(reads, value, path, leaves),
+            (false, _) => {}
+        }
+        path.pop();
     }
 }
 

@@ -11,9 +11,11 @@ use crate::engines::flux::placeholder;
 use crate::kube::manifest::Resource;
 use crate::sensitive;
 use crate::store::secrets::are_encrypted_files;
+use crate::store::tree::{Environment, File};
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{At, Node, Text};
 
+const NAMES_SHOWN: usize = 12;
 /// The length of `-` and a generator's hash.
 const HASH_SUFFIX: usize = 11;
 
@@ -28,11 +30,11 @@ pub struct Plaintext {
     name: String,
     /// The same without a generator's hash, which changes with the data.
     stable_name: String,
-    /// Unless it is a Secret itself.
+    /// The kind of the object that holds it, unless that is the Secret itself.
     kind: Option<Text>,
     origin: Origin,
-    /// As in its `Lineage`.
-    pub part: Option<Text>,
+    /// The unit that would write it. It is `None` for a Secret whose values other objects have read.
+    pub unit: Option<Text>,
 }
 
 impl Plaintext {
@@ -49,6 +51,10 @@ impl Plaintext {
                 && !resource.is_secret();
             Self::among(may_carry_one.then(|| sensitive::nested_data(&resource.root))?, resource)
         })
+    }
+
+    pub fn of_unit(self, unit: &Text) -> Self {
+        Self { unit: Some(unit.clone()), ..self }
     }
 
     fn among(data: Vec<&Node>, resource: &Resource) -> Option<Self> {
@@ -80,9 +86,9 @@ impl Plaintext {
                 .get(..name.len().saturating_sub(HASH_SUFFIX))
                 .filter(|_| resource.lineage.hashed)
                 .unwrap_or(&name);
-            let (origin, part) = (resource.root.origin, resource.lineage.part.clone());
+            let origin = resource.root.origin;
             let kind = (!resource.is_secret()).then(|| resource.kind().into());
-            Self { stable_name: stable.to_owned(), name, kind, origin, part }
+            Self { stable_name: stable.to_owned(), name, kind, origin, unit: None }
         })
     }
 }
@@ -120,9 +126,9 @@ impl Allowlist {
 
 /// Every refused Secret of a run, for one error.
 #[derive(Default)]
-pub struct Refusals(BTreeMap<String, (Plaintext, Vec<Text>)>);
+pub struct Exposed(BTreeMap<String, (Plaintext, Vec<Text>)>);
 
-impl Refusals {
+impl Exposed {
     pub fn add(&mut self, secret: &Plaintext, environment: &Text) {
         let (_, environments) =
             self.0.entry(secret.name.clone()).or_insert_with(|| (secret.clone(), Vec::new()));
@@ -162,4 +168,24 @@ impl Refusals {
                     put this under `spec:` in the project file";
         Some(error.hint(hint).paste(format!("  secrets:\n    allowPlaintext:\n{lines}")))
     }
+}
+
+/// One error for all the placeholders of a run.
+pub fn refuse_placeholders(environments: &[Environment]) -> Option<Diagnostic> {
+    let is_marked = |file: &&File| !file.entry.placeholders.is_empty();
+    let all = environments.iter().flat_map(|environment| &environment.files).filter(is_marked);
+    let names: BTreeSet<_> = all.clone().flat_map(|it| &it.entry.placeholders).collect();
+    let origin = all.clone().next()?.origin;
+    let message = format!(
+        "{} would hold placeholders for values that only the cluster knows: {}",
+        counted(all.count(), "object"),
+        listing(names, NAMES_SHOWN)
+    );
+    let within = environments.iter().filter(|it| it.files.iter().any(|file| is_marked(&file)));
+    let within: Vec<_> = within.map(|environment| &environment.index.environment).collect();
+    let hint = "give the values in `flux.standIns`, or leave what reads them to Flux with `flux.keep`; \
+                or, for a tree that is only to be reviewed, put this under `spec:` in the project file";
+    let error = Diagnostic::error(origin, message).rule(Rule::PLACEHOLDER_IN_TREE);
+    let error = error.within(&within, &[]).hint(hint);
+    Some(error.paste("  secrets:\n    allowPlaceholders: true\n".into()))
 }

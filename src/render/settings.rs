@@ -1,37 +1,19 @@
-//! What the project tells the applier through the index: `apply` and `tests`.
+//! Works out `filter`, `apply` and `tests` for one environment.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::file::decode;
-use super::filter;
-use super::overlay_file::FilterSpec;
+use crate::config::file::IgnoreSpec;
 use crate::diagnostic::{Diagnostic, Result, Sources};
 use crate::engines::template::Scope;
 use crate::kube::cel::{Names, Program};
+use crate::kube::filter::{self, FilterSpec};
 use crate::kube::manifest::{Predicate, Resource};
 use crate::store::index::{ApplySettings, Test, TestType, parse_field_path};
-use crate::yaml::{At, Node, Text};
+use crate::yaml::{At, Kept, Node, Text, decode};
 
-/// How objects are applied to a cluster.
-#[derive(JsonSchema)]
-#[schemars(rename = "ApplySettings")]
-#[expect(dead_code, reason = "it only gives the schema")]
-pub struct ApplyBlock {
-    #[schemars(flatten)]
-    settings: ApplySettings,
-    /// Fields that are set on creation, and then left to others.
-    ignore: Option<Vec<IgnoreSpec>>,
-}
-
-/// Some fields of some objects.
-#[derive(Deserialize, JsonSchema)]
-struct IgnoreSpec {
-    /// Which objects. Default: all.
-    r#match: Option<At<FilterSpec>>,
-    /// Such as `spec.replicas`, `data["a.txt"]`, `webhooks[*].clientConfig` or `/spec/replicas`.
-    #[schemars(with = "Vec<String>")]
-    paths: Vec<At<Text>>,
+pub fn predicate(spec: &Kept<At<FilterSpec>>, scope: &Scope) -> Result<Predicate> {
+    match scope.expand(&spec.node)? {
+        Some(node) => filter::build(&decode(&node)?),
+        None => filter::build(spec),
+    }
 }
 
 /// The entries of `apply.ignore`. The index holds what they come to for each object.

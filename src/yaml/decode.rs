@@ -26,6 +26,12 @@ pub struct Decoder {
     warnings: RefCell<Vec<Diagnostic>>,
 }
 
+/// Decodes the fields of drench's own files. A field that wants a string takes any single value as
+/// it is typed, so `1.30` stays "1.30".
+pub fn decode<T: serde::de::DeserializeOwned>(node: &Node) -> Result<T> {
+    Decoder::new(Rules { bare_strings: true, ..Rules::default() }).decode(node)
+}
+
 impl Decoder {
     pub fn new(rules: Rules) -> Self {
         Self { rules, warnings: RefCell::default() }

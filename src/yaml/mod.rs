@@ -6,6 +6,7 @@ mod events;
 mod everyday;
 pub mod json;
 mod json_file;
+pub mod lenient;
 mod map;
 mod node;
 mod number;
@@ -18,7 +19,7 @@ mod timestamp;
 mod trail;
 pub mod typing;
 
-pub use decode::{At, Decoder, Kept, Rules};
+pub use decode::{At, Decoder, Kept, Rules, decode};
 #[cfg(any(test, fuzzing))]
 pub use everyday::reads_as_in_libyaml;
 pub use json_file::parse_json_file;

@@ -6,8 +6,10 @@ use rayon::prelude::*;
 use super::progress::Bar;
 use super::project::{Failure, ProjectFlags, SAME, SelectionFlags, variables_line};
 use super::{terminal, with_secrets};
+use crate::config::SecretVars;
 use crate::diagnostic::{Result, Sources, counted, in_order};
 use crate::inputs::Files;
+use crate::render::{Rendered, Request, render};
 use crate::store::tree::Environment;
 use crate::yaml::{self, Entry, Node, json, typing};
 
@@ -34,16 +36,17 @@ pub enum Format {
 
 impl Build {
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
-        let (mut project, selection) = (self.project.load(files)?, self.selection.selection());
+        let secret_vars = if self.with_secrets { SecretVars::Resolve } else { SecretVars::Refuse };
+        let (config, files) = &self.project.load_with(files, secret_vars)?;
+        let selection = self.selection.selection();
         if self.with_secrets {
-            with_secrets::prepare(&mut project, &selection)?;
+            with_secrets::check(config, &selection)?;
         }
-        let outcome = project.render(&selection, &Bar::new());
-        let Some(environments) = outcome.environments else {
-            return Err(Failure(outcome.diagnostics));
-        };
-        terminal::report(&outcome.diagnostics, &files.sources);
-        variables_line(&project.variables_read()).inspect(|line| terminal::say(line));
+        let rendered = render(config, files, Request::tree(&selection, &Bar::new()));
+        let Rendered { environments, diagnostics, .. } =
+            rendered.succeeded(config).map_err(Failure)?;
+        terminal::report(&diagnostics, &files.sources);
+        variables_line(&config.outside.variables_read()).inspect(|line| terminal::say(line));
         if self.with_secrets {
             terminal::print_exactly(environments.into_iter().map(with_secrets::tar))?;
             return Ok(SAME);

@@ -5,8 +5,8 @@ use clap::{Args, ValueEnum};
 use super::progress::Bar;
 use super::project::{FAILED, Failure, ProjectFlags, SAME, SelectionFlags, ShardFlag};
 use super::terminal;
+use crate::config::{self, SecretVars, Selection};
 use crate::inputs::Files;
-use crate::render::{Project, SecretVars, Selection};
 use crate::review::check::{Report, check, formats};
 
 #[derive(Args)]
@@ -40,14 +40,13 @@ enum Format {
 impl Check {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
         let sources = &files.sources;
-        let (report, project_file) = match self.project.load(files) {
-            Ok(project) => {
-                project.choose_secret_vars(SecretVars::StandIn);
+        let (report, project_file) = match self.project.load_with(files, SecretVars::Placeholder) {
+            Ok((config, files)) => {
                 let selection = Selection { shard: self.part.shard, ..self.selection.selection() };
-                let report = check(&project, &selection, &Bar::new(), sources);
-                (report, files.display(&project.path))
+                let report = check(&config, &files, &selection, &Bar::new());
+                (report, files.display(&config.path))
             }
-            Err(Failure(errors)) => (Report::of_project(errors), Project::FILE_NAMES[0].to_owned()),
+            Err(Failure(errors)) => (Report::of_project(errors), config::FILE_NAMES[0].to_owned()),
         };
         let report = if self.strict { report.strict() } else { report };
         let diagnostics: Vec<_> =

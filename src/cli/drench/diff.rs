@@ -6,9 +6,8 @@ use clap::{Args, ValueEnum};
 use super::progress::Bar;
 use super::project::{DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags};
 use super::terminal;
-use crate::diagnostic::Diagnostic;
 use crate::inputs::Files;
-use crate::render::Purpose;
+use crate::render::{Rendered, Request, Tracing, render};
 use crate::review::diff::{self, Base, Render, print};
 use crate::store::registry::{self, Reference};
 use crate::store::tree::Tree;
@@ -57,27 +56,29 @@ fn web_address(text: &str) -> Result<String, &'static str> {
 
 impl Diff {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
-        let project = self.project.load(files)?;
-        let files = project.files;
-        let tree = Tree { root: project.tree_root()?, files };
+        let (config, files) = &self.project.load(files)?;
+        let tree = Tree { root: config.tree_root(files)?, files };
         let (mut selection, bar) = (self.selection.selection(), Bar::new());
         let base = match &self.base {
             Some(name) if Reference::is_one(name) => {
                 let (client, reference) = (bar.client(&self.network)?, Reference::parse(name)?);
-                Base::published(&client, &reference, &project, &mut selection, &bar)?
+                Base::published(&client, &reference, config, &mut selection, &bar)?
             }
-            Some(name) => Base::named(name, &project.dir, &tree.root, files)?,
+            Some(name) => Base::named(name, &config.dir, &tree.root, files)?,
             None => Base::on_disk(&tree.root, files),
         };
-        let (environments, mut diagnostics) = project.render_for(Purpose::Review, &selection, &bar);
+        let request =
+            Request::review(&selection, &bar, Tracing { credentials: true, ..Tracing::default() });
         // What failed to render would read as removed.
-        if diagnostics.iter().any(Diagnostic::is_error) {
-            return Err(Failure(diagnostics));
-        }
+        let rendered = render(config, files, request).succeeded(config).map_err(Failure)?;
+        let Rendered { environments, mut diagnostics, .. } = rendered;
         let wait = || bar.say_tree_is_busy();
         let lock = self.base.is_none().then(|| tree.lock(false, wait)).transpose()?;
         let is_whole = selection.environments.is_empty();
-        let render = Render { project: &project.name, environments: &environments, is_whole };
+        let prefixes = config.manifests.iter().flat_map(|it| it.source.kind.unit_prefixes());
+        let unit_prefixes = &Vec::from_iter(prefixes.copied());
+        let render =
+            Render { project: &config.name, environments: &environments, is_whole, unit_prefixes };
         let (mut diff, warnings) = diff::Diff::new(&render, &base, files)?;
         if self.digests {
             diagnostics.extend(diff.add_digests(&render));

@@ -32,9 +32,11 @@ pub struct Explain {
 impl Explain {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
         let subject = Subject::parse(&self.object, self.namespace.as_deref())?;
-        let (project, question) = (self.project.load(files)?, (&subject, self.field.as_deref()));
-        let explanation = explain(&project, self.selection.selection(), question, &Bar::new())
-            .map_err(Failure)?;
+        let ((config, files), question) =
+            (&self.project.load(files)?, (&subject, self.field.as_deref()));
+        let explanation =
+            explain((config, files), self.selection.selection(), question, &Bar::new())
+                .map_err(Failure)?;
         let text = match self.format {
             Format::Text => explanation.to_text(&files.sources),
             Format::Json => format!("{:#}\n", explanation.to_json(&files.sources)),

@@ -55,13 +55,14 @@ impl Export {
             Self::Flux(flags) => (flags, Controller::Flux),
             Self::Argocd { flags, plugin } => (flags, Controller::ArgoCd(plugin)),
         };
-        let project = flags.project.load(files)?;
+        let (config, files) = &flags.project.load(files)?;
         let (revision, path) = (flags.revision.as_deref(), flags.path.as_deref());
         let spec = SourceSpec { source: &flags.source, revision, path };
-        let source = Source::new(&spec, project.files, &project)?;
+        let source = Source::new(&spec, files, config)?;
         let request = Request { controller, source, handover: flags.handover };
-        let export = export::export(&project, &flags.selection.selection(), &request, &Bar::new())
-            .map_err(Failure)?;
+        let export =
+            export::export((config, files), &flags.selection.selection(), &request, &Bar::new())
+                .map_err(Failure)?;
         terminal::report(&export.warnings, &files.sources);
         let text = match flags.format {
             Format::Json => build::json_list(export.objects) + "\n",

@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::progress::Bar;
-use super::project::{Failure, Permission, SAME, load};
+use super::project::{Failure, Permission, SAME};
 use super::terminal;
+use crate::config::{self, Selection};
 use crate::diagnostic::{Diagnostic, counted, listing};
 use crate::edit::init::{Plan, Row, write_source_ignore};
 use crate::inputs::remote::{Usage, is_unlocked};
 use crate::inputs::{Files, Found, paths};
-use crate::render::{self, Selection};
+use crate::render::{Request, render};
 
 const NAMES_SHOWN: usize = 12;
 const PROBLEMS_SHOWN: usize = 10;
@@ -35,7 +36,7 @@ impl Init {
         let dir = files.destination(&paths::clean(&files.working_dir().join(&self.dir)));
         let files = &files.confined_to(&dir);
         let is_tazuna = |found: &Found| found.path.file_stem().is_some_and(|stem| stem == "tazuna");
-        if let Some(found) = render::locate(files, Some(&dir)).ok().filter(is_tazuna) {
+        if let Some(found) = config::locate(files, Some(&dir)).ok().filter(is_tazuna) {
             let path = printable(&files.display(&found.path));
             terminal::print([format!("Wrote nothing: drench reads `{path}` as it is\n")])?;
             let (findings, usage) = first_render(files, &dir);
@@ -94,14 +95,15 @@ fn next_step(
 
 /// Renders without writing. Gives the findings, and the remote inputs that were asked for.
 fn first_render(files: &Files, dir: &Path) -> (Vec<Diagnostic>, Usage) {
-    let found = match render::open(files, Some(dir)) {
+    let found = match config::open(files, Some(dir)) {
         Ok(found) => found,
         Err(error) => return (vec![error], Usage::default()),
     };
-    let findings = match load(&found, &[]) {
-        Ok(project) => project.render(&Selection::default(), &Bar::new()).diagnostics,
-        Err(Failure(errors)) => errors,
-    };
+    let rendered = config::load(&found, &Default::default()).and_then(|config| {
+        let all = Selection::default();
+        render(&config, &found.files, Request::tree(&all, &Bar::new())).succeeded(&config)
+    });
+    let findings = rendered.map_or_else(|errors| errors, |rendered| rendered.diagnostics);
     let usage = found.files.store().map(|store| std::mem::take(&mut *store.usage()));
     (findings, usage.unwrap_or_default())
 }

@@ -12,7 +12,7 @@ use super::render::Format;
 use super::terminal;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::inputs::Files;
-use crate::render::{Listed, Settings};
+use crate::render::{self, Listed, Settings};
 use crate::yaml::{self, print};
 
 /// One long value does not push every line's place to the right.
@@ -51,7 +51,8 @@ enum GraphFormat {
 impl Inspect {
     /// Vars that break a hint are still printed, since this is how to find out why.
     pub fn vars(&self, files: &Files) -> Result<u8, Failure> {
-        let (all, diagnostics) = self.project.load(files)?.settings(&self.selection.selection())?;
+        let (config, files) = &self.project.load(files)?;
+        let (all, diagnostics) = render::settings(config, files, &self.selection.selection())?;
         let text = match self.format {
             Format::Text => all.iter().map(table).collect::<Vec<_>>().join("\n"),
             Format::Json => format!("{:#}\n", all.iter().map(settings_json).collect::<Json>()),
@@ -63,7 +64,8 @@ impl Inspect {
 
     pub fn tags(&self, files: &Files) -> Result<u8, Failure> {
         let selection = self.selection.selection();
-        let listed = self.project.load(files)?.list(&selection).map_err(Failure)?;
+        let (config, files) = &self.project.load(files)?;
+        let listed = render::list(config, files, &selection).map_err(Failure)?;
         let globs = selection.tags.iter().flat_map(|tag| Glob::new(tag));
         let globs: Vec<_> = globs.map(|glob| glob.compile_matcher()).collect();
         let mut tags: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
@@ -118,9 +120,9 @@ impl Graph {
     /// Names hold only letters, digits, `.`, `_` and `-`. In quotes none is a keyword of DOT or
     /// Mermaid, and only `_` needs an escape, as Mermaid reads labels as Markdown.
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
-        let project = self.project.load(files)?;
-        let listed =
-            project.list_with_parts(&self.selection.selection(), &Bar::new()).map_err(Failure)?;
+        let (config, files) = &self.project.load(files)?;
+        let listed = render::list_units(config, files, &self.selection.selection(), &Bar::new())
+            .map_err(Failure)?;
         let name = |at: usize| listed[at].name.as_str();
         let needs =
             |at: usize| listed[at].depends_on.iter().map(|need| name(*need)).collect::<Vec<_>>();
@@ -136,7 +138,7 @@ impl Graph {
             }),
             GraphFormat::Dot => format!(
                 "digraph \"{}\" {{\n  rankdir=LR;\n{}{}}}\n",
-                project.name,
+                config.name,
                 nodes(&|at| format!("  \"{}\";\n", name(at))),
                 edges(&|need, at| format!("  \"{}\" -> \"{}\";\n", name(need), name(at))),
             ),

@@ -1,16 +1,16 @@
 //! The flags that every project command shares, and how such a command ends.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Args;
 
 use super::terminal;
 pub use crate::cli::terminal::{DIFFERENT, FAILED, SAME};
+use crate::config::{self, Config, SecretVars, Selection, Shard};
 pub use crate::diagnostic::Failure;
-use crate::diagnostic::{in_source_order, listing};
-use crate::inputs::{Files, ProjectFiles};
-use crate::render::{self, Project, Selection, Shard};
+use crate::diagnostic::listing;
+use crate::inputs::Files;
 use crate::yaml::Text;
 
 #[derive(Args)]
@@ -78,16 +78,28 @@ impl SelectionFlags {
 }
 
 impl ProjectFlags {
-    /// The project's files are never freed, which would only slow the exit down.
-    pub fn load(&self, files: &Files) -> Result<Project<'static>, Failure> {
-        let found = render::open(&self.permission.grant(files), self.file.as_deref())?;
-        load(Box::leak(Box::new(found)), &self.set)
+    /// Gives the project, and the reader of its files.
+    pub fn load(&self, files: &Files) -> Result<(Config, Files), Failure> {
+        self.load_with(files, SecretVars::Refuse)
+    }
+
+    pub fn load_with(
+        &self,
+        files: &Files,
+        secret_vars: SecretVars,
+    ) -> Result<(Config, Files), Failure> {
+        let options = config::Options { overrides: self.set.clone(), secret_vars };
+        load(&self.permission.grant(files), self.file.as_deref(), &options)
     }
 }
 
-pub fn load<'a>(found: &'a ProjectFiles, overrides: &[String]) -> Result<Project<'a>, Failure> {
-    Project::load(found, overrides)
-        .map_err(|errors| Failure(in_source_order(errors, &found.files.sources)))
+pub fn load(
+    files: &Files,
+    path: Option<&Path>,
+    options: &config::Options,
+) -> Result<(Config, Files), Failure> {
+    let found = config::open(files, path)?;
+    Ok((config::load(&found, options).map_err(Failure)?, found.files))
 }
 
 /// The line of a summary that says which environment variables shaped the render, if any did.

@@ -6,13 +6,14 @@ use clap::Args;
 use serde_json::{Value as Json, json};
 
 use super::inspect::printable;
-use super::project::{Failure, Permission, SAME, load};
+use super::project::{Failure, Permission, SAME};
 use super::render::Format;
 use super::terminal;
+use crate::config;
 use crate::diagnostic::{Diagnostic, Origin};
+use crate::edit::promote::{self, Effect};
 use crate::inputs::Files;
-use crate::render::promote::{self, Effect};
-use crate::render::{self, Project};
+use crate::render::credentials_of_vars;
 use crate::sensitive::{self, Marks, Subject};
 
 #[derive(Args)]
@@ -40,19 +41,20 @@ pub struct Promote {
 impl Promote {
     pub fn run(&self, files: &Files) -> Result<u8, Failure> {
         let files = &self.permission.grant(files);
-        let path = render::locate(files, self.file.as_deref())?.path;
+        let path = config::locate(files, self.file.as_deref())?.path;
         let _lock = promote::lock(files, path.parent().unwrap_or(&path))?;
         let found = files.for_project(&path);
-        let before = load(&found, &[])?;
-        if before.is_tazuna() {
+        let before = config::load(&found, &Default::default()).map_err(Failure)?;
+        if before.format == config::Format::Tazuna {
             let message = "the environments of a Tazuna project have no vars to promote";
             return Err(Diagnostic::error(Origin::UNKNOWN, message).hint("edit the file").into());
         }
-        let mut promotion = before.promote(&self.from, &self.to, &self.vars)?;
+        let mut promotion =
+            promote::promote(&before, &found.files, &self.from, &self.to, &self.vars)?;
 
         let edited = files.with_inputs(promotion.drafts.clone()).for_project(&path);
-        let mut effects = Project::load(&edited, &[])
-            .and_then(|after| promotion.verify(&before, &after))
+        let mut effects = config::load(&edited, &Default::default())
+            .and_then(|after| promotion.verify((&before, &found.files), (&after, &edited.files)))
             .map_err(|errors| {
                 terminal::report(&errors, &edited.files.sources);
                 Diagnostic::error(Origin::UNKNOWN, "nothing was promoted")
@@ -62,7 +64,7 @@ impl Promote {
             promotion.drafts.save(files)?;
         }
         if !files.sources.shows_secrets() {
-            let known = before.credentials_of_vars(std::iter::empty());
+            let known = credentials_of_vars(&before, std::iter::empty());
             effects.iter_mut().for_each(|effect| hide_secrets(effect, &known));
         }
         terminal::report(&promotion.warnings, &files.sources);

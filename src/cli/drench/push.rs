@@ -11,9 +11,10 @@ use super::progress::Bar;
 use super::project::{Failure, Permission, SAME, ShardFlag};
 use super::render::Format;
 use super::terminal;
+use crate::config::Selection;
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
 use crate::inputs::{Files, paths};
-use crate::render::{Progress, Selection};
+use crate::render::Progress;
 use crate::store::registry::{self, Contents, Provenance, Reference, Shipment, SignKey, TagState};
 use crate::store::tree::Tree;
 use crate::yaml::Text;
@@ -127,19 +128,19 @@ impl Push {
             let known = artifacts.iter().map(|(name, _)| name.clone()).collect();
             return Ok(Batch { artifacts, known, project_dir: None });
         }
-        let found = crate::render::open(&self.permission.grant(files), self.file.as_deref())?;
-        let (files, project) = (&found.files, super::project::load(&found, &[])?);
+        let (files, path) = (&self.permission.grant(files), self.file.as_deref());
+        let (project, files) = &super::project::load(files, path, &Default::default())?;
         let (environments, shard) = (self.environments.clone(), self.part.shard);
         let selection = Selection { environments, shard, ..Selection::default() };
         let names = project.environment_names(&selection)?;
-        let tree = Tree { root: project.tree_root()?, files };
+        let tree = Tree { root: project.tree_root(files)?, files };
         let permit = |name: &Text| files.permit(&tree.root.join(name.as_str()), Origin::UNKNOWN);
         names.iter().try_for_each(permit)?;
         let _lock = tree.lock(false, || bar.say_tree_is_busy())?;
         let dir =
             |name: &Text| paths::relative(&tree.root.join(name.as_str()), files.working_dir());
         let dirs: Vec<PathBuf> = names.iter().map(dir).collect();
-        let (project_name, is_unnamed) = (&project.name, project.is_unnamed());
+        let (project_name, is_unnamed) = (&project.name, project.is_unnamed);
         let check = |at: usize, contents: &Contents| {
             let index = contents.index();
             // Flux and Argo CD would prune all that a narrowed render has left out.

@@ -9,11 +9,12 @@ use super::progress::Bar;
 use super::project::{Failure, ProjectFlags, SAME, SelectionFlags};
 use super::render::Format;
 use super::terminal;
+use crate::config;
 use crate::diagnostic::counted;
+use crate::edit::promote;
 use crate::edit::vendor::{self, Change, Network, Options, Outcome};
 use crate::inputs::Files;
 use crate::inputs::remote::Pin;
-use crate::render::{self, promote};
 use crate::store::registry;
 
 const VERBS: [&str; 4] = ["added", "updated", "restored", "removed"];
@@ -37,7 +38,7 @@ pub struct Vendor {
 impl Vendor {
     pub fn run(self, files: &Files) -> Result<u8, Failure> {
         let files = &self.project.permission.grant(files);
-        let project_file = render::locate(files, self.project.file.as_deref())?.path;
+        let project_file = config::locate(files, self.project.file.as_deref())?.path;
         let _lock = promote::lock(files, project_file.parent().unwrap_or(&project_file))?;
         let bar = Arc::new(Bar::new());
         let teller = bar.clone();

@@ -1,14 +1,14 @@
 //! `drench build --with-secrets`: an artifact with secret values in it, which only a pipe may get.
 
+use crate::config::{Config, Selection};
 use crate::diagnostic::{Diagnostic, Origin, Result, listing};
-use crate::render::{Project, Selection};
 use crate::store::registry::Artifact;
 use crate::store::tree::Environment;
 
 const NAMES_SHOWN: usize = 12;
 
 /// Refuses before any value is fetched.
-pub fn prepare(project: &mut Project, selection: &Selection) -> Result<()> {
+pub fn check(config: &Config, selection: &Selection) -> Result<()> {
     if !is_output_a_pipe() {
         return Err(Diagnostic::error(
             Origin::UNKNOWN,
@@ -19,12 +19,11 @@ pub fn prepare(project: &mut Project, selection: &Selection) -> Result<()> {
             false => "run it on Linux or macOS: PowerShell writes files through pipes too",
         }));
     }
-    let names = project.environment_names(selection)?;
+    let names = config.environment_names(selection)?;
     if names.len() > 1 {
         return Err(Diagnostic::error(Origin::UNKNOWN, "`--with-secrets` builds one environment")
             .hint(format!("choose among {} with `-e`", listing(&names, NAMES_SHOWN))));
     }
-    project.reveal_secrets();
     Ok(())
 }
 

@@ -19,16 +19,16 @@ use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use crate::config;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::inputs::{Files, durable};
-use crate::render::Project;
 use crate::yaml::Node;
 use crate::yaml::print::{self, Layout};
 use append::append;
 pub use project_file::Row;
 use scan::Scan;
 
-const PROJECT_FILE: &str = Project::FILE_NAMES[0];
+const PROJECT_FILE: &str = config::FILE_NAMES[0];
 
 /// What to write, and what to tell the user of it.
 pub struct Plan {
@@ -135,9 +135,9 @@ fn gather_copies(apps: Vec<App>) -> Vec<App> {
 impl Plan {
     /// `dir` is absolute, and need not exist. Without a `name`, the project takes that of `dir`.
     pub fn new(files: &Files, dir: &Path, name: Option<&str>) -> Result<Self> {
-        Project::FILE_NAMES.iter().try_for_each(|file| refuse_existing(files, &dir.join(file)))?;
+        config::FILE_NAMES.iter().try_for_each(|file| refuse_existing(files, &dir.join(file)))?;
         let name = match name {
-            Some(name) => Project::check_name(name, "project").map(|()| name.to_owned())?,
+            Some(name) => config::names::check_text(name, "project").map(|()| name.to_owned())?,
             None => names::valid(&dir.file_name().unwrap_or_default().to_string_lossy(), "project"),
         };
         let mut scan = Scan::new(files, dir)?;

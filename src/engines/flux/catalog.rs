@@ -145,7 +145,7 @@ impl Catalog {
     }
 
     /// An object that rendered to something else than it was taken for.
-    pub fn surprise(&self) -> Option<&Resource> {
+    pub fn first_wrong_assumption(&self) -> Option<&Resource> {
         let assumed = self.assumed.lock().unwrap_or_else(PoisonError::into_inner);
         assumed.iter().find_map(|(id, taken)| {
             let is_same = |object: &Resource, taken: &Node| {

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::inputs::sha256;
+use crate::engines::units::manifest_name;
 use crate::kube::manifest::Resource;
 use crate::yaml::Text;
 
@@ -10,9 +10,6 @@ pub const KUSTOMIZE: &str = "kustomize.toolkit.fluxcd.io";
 pub const HELM: &str = "helm.toolkit.fluxcd.io";
 /// How the manifests of Kustomizations and of HelmReleases start.
 pub const PREFIXES: [&str; 2] = ["ks.", "hr."];
-/// That of a label's value, so that a manifest's name can name a Flux object in its turn.
-const MAX_LENGTH: usize = 63;
-const HASH_DIGITS: usize = 10;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Id {
@@ -54,22 +51,10 @@ impl Id {
         self.kind == "HelmRelease"
     }
 
-    /// It depends on nothing but this object, so it stays the same whatever else changes.
+    /// The name in the tree depends on nothing but this object, so it stays the same whatever else changes.
     pub(super) fn manifest(&self) -> Text {
         let prefix = PREFIXES[usize::from(self.is_release())];
-        let whole = format!("{prefix}{}.{}", self.namespace, self.name);
-        let is_plain = |c: char| matches!(c, 'a'..='z' | '0'..='9' | '-' | '.');
-        let looks_like_file = [".yaml", ".yml", ".json"].iter().any(|end| whole.ends_with(end));
-        if whole.len() <= MAX_LENGTH
-            && whole.chars().all(is_plain)
-            && !whole.ends_with(['-', '.'])
-            && !looks_like_file
-        {
-            return whole.into();
-        }
-        let tidy = whole.chars().map(|c| if is_plain(c) { c } else { '-' });
-        let stem: String = tidy.take(MAX_LENGTH - HASH_DIGITS - 1).collect();
-        format!("{}-{}", stem.trim_end_matches(['-', '.']), &sha256(&whole)[..HASH_DIGITS]).into()
+        manifest_name(&format!("{prefix}{}.{}", self.namespace, self.name))
     }
 }
 

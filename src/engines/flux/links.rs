@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::followed::Followed;
 use super::id::Id;
 use super::spec::Dependency;
-use super::unit::Unit;
 use super::{Cluster, apply};
 use crate::diagnostic::{Diagnostic, Origin, Rule, closest};
 use crate::yaml::At;
@@ -18,7 +18,7 @@ pub struct Links {
 }
 
 impl Links {
-    pub fn new(units: &[Unit], cluster: &Cluster) -> Self {
+    pub fn new(units: &[Followed], cluster: &Cluster) -> Self {
         let (expanded, kept) = Default::default();
         let stand_ins = cluster.stand_ins.iter().filter_map(Id::of).collect();
         let mut links = Self { expanded, kept, stand_ins, children: vec![Vec::new(); units.len()] };
@@ -41,10 +41,10 @@ impl Links {
 
     /// For each unit, what it needs and what it wants. Unless all is whole, a name that is unknown
     /// may be in what failed.
-    pub fn all(&self, units: &mut [Unit], is_whole: bool) -> Vec<(Vec<At<usize>>, Vec<usize>)> {
+    pub fn all(&self, units: &mut [Followed], is_whole: bool) -> Vec<(Vec<At<usize>>, Vec<usize>)> {
         let awaited: Vec<_> = (0..units.len()).map(|at| self.awaited(at, units)).collect();
         self.warn_of_kept(units);
-        let link = |unit: &mut Unit| {
+        let link = |unit: &mut Followed| {
             let mut needs = Vec::from_iter(unit.parent.map(|parent| At::new(parent, unit.origin)));
             let (mut wants, mut found) = (BTreeSet::new(), Vec::new());
             let listed = unit.id.as_ref().zip(unit.shared_fields());
@@ -77,8 +77,8 @@ impl Links {
 
     /// The units that count as part of one, for those that depend on it: its HelmReleases, which
     /// mostly bring what is waited for, and what its `wait` or `healthChecks` cover.
-    fn awaited(&self, at: usize, units: &mut [Unit]) -> Vec<usize> {
-        let Unit { id: Some(id), apply, .. } = &mut units[at] else { return Vec::new() };
+    fn awaited(&self, at: usize, units: &mut [Followed]) -> Vec<usize> {
+        let Followed { id: Some(id), apply, .. } = &mut units[at] else { return Vec::new() };
         let checked = apply::take_checks(id, apply, |id| self.expanded.contains_key(id));
         // Any of them may bring what a health check names.
         let waits = apply.wait == Some(true) || apply.health_checks.is_some();
@@ -87,7 +87,7 @@ impl Links {
         children.copied().chain(checked.iter().map(|id| self.expanded[id])).collect()
     }
 
-    fn warn_of_kept(&self, units: &mut [Unit]) {
+    fn warn_of_kept(&self, units: &mut [Followed]) {
         for (own, (holder, listed)) in &self.kept {
             for entry in listed {
                 let id = own.refer(&own.kind, &entry.namespace, &entry.name);

@@ -8,18 +8,19 @@ use rayon::prelude::*;
 
 use super::catalog::{self, Catalog, Objects, Stall};
 use super::controllers::Controllers;
+use super::followed::{Followed, Spec};
 use super::gates::Gates;
 use super::id::Id;
 use super::kustomization::{self, Variables};
 use super::release::{Installed, Ready};
 use super::sources::Sources;
 use super::spec::{KustomizationSpec, PostRenderStrategy};
-use super::unit::{Spec, Unit};
 use super::view::View;
-use super::{Cluster, Expansion, Flux, apply, cluster_of, own_files, parts, placeholder, values};
+use super::{Cluster, Flux, apply, own_files, placeholder, units, values};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::helm::Target;
 use crate::engines::kustomize::{Amended, build_amended};
+use crate::engines::units::{Admission, Family, Unit, cluster_of};
 use crate::inputs::paths;
 use crate::kube::manifest::Resource;
 use crate::yaml::At;
@@ -28,18 +29,17 @@ use crate::yaml::At;
 const MAX_PASSES: usize = 5;
 /// So does each controller that turns up late, and no cluster has more than two.
 const MAX_RESTARTS: usize = 4;
-/// A prefix or a variable can make a Kustomization emit new ones for ever.
-const MAX_DEPTH: usize = 32;
-const MAX_UNITS: usize = 20_000;
 
-pub fn expand(flux: &Flux, cluster: &Cluster, target: &Target) -> Expansion {
+pub fn expand(flux: &Flux, cluster: &Cluster, target: &Target) -> Vec<Unit> {
     let (mut likely, mut expected) = (Objects::new(), Controllers::default());
     let (mut count, mut restarts) = (0, 0);
     loop {
         let catalog = Catalog::new(likely, &cluster.stand_ins);
-        let (seen, gates, units, positions) = Default::default();
+        let (seen, gates, units) = Default::default();
+        let nouns = ["Kustomizations", "Kustomizations and HelmReleases"];
+        let family = Family::new(cluster.entry.origin, nouns);
         let mut pass =
-            Pass { flux, cluster, target, catalog, expected, seen, gates, units, positions };
+            Pass { flux, cluster, target, catalog, expected, seen, gates, units, family };
         let is_done = pass.run(restarts < MAX_RESTARTS);
         expected = pass.seen.or(&pass.expected);
         if !is_done {
@@ -47,7 +47,7 @@ pub fn expand(flux: &Flux, cluster: &Cluster, target: &Target) -> Expansion {
             continue;
         }
         count += 1;
-        match pass.catalog.surprise() {
+        match pass.catalog.first_wrong_assumption() {
             Some(_) if count < MAX_PASSES => {
                 likely = pass.catalog.rendered;
                 continue;
@@ -61,7 +61,7 @@ pub fn expand(flux: &Flux, cluster: &Cluster, target: &Target) -> Expansion {
             }
             None => {}
         }
-        return parts::assemble(pass.units, pass.catalog, cluster, &flux.watch);
+        return units::assemble(pass.units, pass.catalog, cluster, flux.watch);
     }
 }
 
@@ -75,8 +75,8 @@ struct Pass<'a> {
     seen: Controllers,
     gates: Gates,
     /// The entry is the first.
-    units: Vec<Unit>,
-    positions: BTreeMap<Id, usize>,
+    units: Vec<Followed>,
+    family: Family<Id>,
 }
 
 /// What a round made of a unit.
@@ -111,7 +111,7 @@ impl Pass<'_> {
         let way = paths::relative(entry, checkout);
         let path = At::new(way.to_string_lossy().into(), entry.origin);
         let spec = KustomizationSpec { path, ..KustomizationSpec::default() };
-        self.units.push(Unit::entry(spec, self.cluster));
+        self.units.push(Followed::entry(spec, self.cluster));
         self.build();
         let built = self.units[0].built.clone().unwrap_or_default();
         self.expected.learn(&built);
@@ -130,18 +130,18 @@ impl Pass<'_> {
         let resource = self.catalog.likely.get(&id).cloned().unwrap_or(resource);
         self.catalog.assume(&id, Some(&resource));
         catalog::add(&mut self.catalog.likely, &built);
-        self.positions.insert(id.clone(), 0);
-        self.units[0] = Unit::new(id, resource, None);
+        self.family.identify_first(id.clone());
+        self.units[0] = Followed::new(id, resource, None);
     }
 
-    fn pending(&self) -> impl ParallelIterator<Item = (usize, &Unit)> {
+    fn pending(&self) -> impl ParallelIterator<Item = (usize, &Followed)> {
         self.units.par_iter().enumerate().filter(|(_, unit)| unit.is_pending())
     }
 
     /// Builds each Kustomization whose source is known, those of one source together.
     fn build(&mut self) {
         let sources = Sources::new(self.flux, self.cluster, &self.catalog);
-        let prepare = |(at, unit): (usize, &Unit)| {
+        let prepare = |(at, unit): (usize, &Followed)| {
             let Spec::Kustomization(spec) = &unit.spec else { return None };
             let prepared = || {
                 let view = match &unit.id {
@@ -170,7 +170,7 @@ impl Pass<'_> {
                 Err(stall) => self.units[at].stall = Some(stall),
             }
         }
-        let watch = &self.flux.watch;
+        let watch = self.flux.watch;
         let build = |(_, (view, positions, roots)): (usize, Group)| {
             positions.into_iter().zip(build_amended(&view.files, &view.shelf, watch, roots))
         };
@@ -185,7 +185,7 @@ impl Pass<'_> {
     /// Whether any has rendered.
     fn kustomizations(&mut self) -> bool {
         self.build();
-        let finish = |(at, unit): (usize, &Unit)| {
+        let finish = |(at, unit): (usize, &Followed)| {
             let (Spec::Kustomization(spec), Some(built)) = (&unit.spec, &unit.built) else {
                 return None;
             };
@@ -195,7 +195,7 @@ impl Pass<'_> {
             let finished = unit.id.as_ref().map_or(Ok(None), variables).map(|variables| {
                 let mut objects = built.clone();
                 let decrypts = unit.id.as_ref().map(|_| unit.apply.decryption.is_some());
-                let watch = &self.flux.watch;
+                let watch = self.flux.watch;
                 found = kustomization::finish(&mut objects, variables.as_ref(), decrypts, watch);
                 Installed { objects, if_absent: Vec::new() }
             });
@@ -207,7 +207,7 @@ impl Pass<'_> {
 
     fn releases(&mut self) -> bool {
         let sources = Sources::new(self.flux, self.cluster, &self.catalog);
-        let prepare = |(at, _): (usize, &Unit)| {
+        let prepare = |(at, _): (usize, &Followed)| {
             let unit = &self.units[at];
             let (Spec::Release(spec), Some(id)) = (&unit.spec, &unit.id) else { return None };
             let ready = || {
@@ -229,7 +229,7 @@ impl Pass<'_> {
             let has_placeholders = !unit.placeholders.is_empty();
             let installed = ready.and_then(|ready| {
                 let mut target = self.target.clone();
-                (target.apis.part, target.apis.cluster) =
+                (target.apis.unit, target.apis.cluster) =
                     (unit.name.clone(), cluster_of(&unit.apply));
                 target.helm_version = self.gates.helm.unwrap_or(target.helm_version);
                 let mut installed =
@@ -277,41 +277,29 @@ impl Pass<'_> {
     fn adopt(&mut self, object: &Resource, parent: usize, has_failed: bool) -> bool {
         let id = Id::of(object).filter(|id| id.is_kustomization() || id.is_release());
         let Some(id) = id.filter(|_| !self.cluster.keep.matches(object)) else { return false };
-        let (origin, depth) = (object.name_origin(), self.units[parent].depth + 1);
-        let error = match self.positions.get(&id) {
-            _ if has_failed => return true,
-            Some(_) if self.catalog.rendered[&id].root.get("spec") == object.root.get("spec") => {
-                return true;
-            }
-            Some(first) => Diagnostic::error(origin, format!("{id} is emitted twice, and differs"))
-                .related(self.units[*first].origin, "the other one")
-                .hint("remove one, or give it another name or namespace"),
-            None if depth > MAX_DEPTH => {
-                Diagnostic::error(origin, format!("Kustomizations nest more than {MAX_DEPTH} deep"))
-                    .hint("see whether one emits itself under ever new names")
-            }
-            None if self.units.len() >= MAX_UNITS => {
-                let message = format!("there are over {MAX_UNITS} Kustomizations and HelmReleases");
-                let error = Diagnostic::error(self.cluster.entry.origin, message)
-                    .hint("see whether one emits itself under ever new names");
-                if !self.units[0].diagnostics.contains(&error) {
-                    self.units.iter_mut().for_each(Unit::abandon);
-                    self.units[0].diagnostics.push(error);
-                }
-                return true;
-            }
-            None => {
-                self.positions.insert(id.clone(), self.units.len());
-                let mut unit = Unit { depth, ..Unit::new(id, object.clone(), Some(parent)) };
+        if has_failed {
+            return true;
+        }
+        let compare = |first: usize| {
+            let is_equal = self.catalog.rendered[&id].root.get("spec") == object.root.get("spec");
+            if is_equal { Ok(()) } else { Err(self.units[first].origin) }
+        };
+        match self.family.admit((&id, object.name_origin()), parent, compare) {
+            Admission::New => {
+                let mut unit = Followed::new(id, object.clone(), Some(parent));
                 apply::inherit(&mut unit.apply, object, &self.units[parent].apply);
                 if let (Spec::Release(spec), true) = (&mut unit.spec, self.gates.spares_hooks) {
                     spec.post_render_strategy.get_or_insert(PostRenderStrategy::NoHooks);
                 }
                 self.units.push(unit);
-                return true;
             }
-        };
-        self.units[parent].diagnostics.push(error);
+            Admission::Refused(error) => self.units[parent].diagnostics.push(error),
+            Admission::TooMany(error) if !self.units[0].diagnostics.contains(&error) => {
+                self.units.iter_mut().for_each(Followed::abandon);
+                self.units[0].diagnostics.push(error);
+            }
+            Admission::Known | Admission::TooMany(_) => {}
+        }
         true
     }
 }

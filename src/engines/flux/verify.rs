@@ -5,12 +5,12 @@ use std::sync::PoisonError;
 
 use serde::Deserialize;
 
-use super::Part;
 use super::catalog::{Catalog, Stall};
 use super::id::Id;
 use super::placeholder;
 use super::sources::Sources;
 use crate::diagnostic::{Diagnostic, Origin, Rule};
+use crate::engines::units::Unit;
 use crate::inputs::remote::{Kind, PublicKey, Remote, Signed, Trust};
 use crate::kube::manifest::Resource;
 use crate::kube::transform::substitute::holder;
@@ -124,14 +124,15 @@ impl Sources<'_> {
     }
 }
 
-/// Each with the name of the part that holds its source, or else of the entry.
-pub fn findings(catalog: &mut Catalog, parts: &[Part]) -> Vec<(Text, Diagnostic)> {
+/// Gives each finding to the unit that holds its source, or else to the entry.
+pub fn report(catalog: &mut Catalog, units: &mut [Unit]) {
     let unverified =
         std::mem::take(catalog.unverified.get_mut().unwrap_or_else(PoisonError::into_inner));
     let mut holders = BTreeMap::new();
-    for part in parts.iter().filter(|_| !unverified.is_empty()) {
-        holders.extend(part.objects.iter().filter_map(Id::of).map(|id| (id, part)));
+    for (at, unit) in units.iter().enumerate().filter(|_| !unverified.is_empty()) {
+        holders.extend(unit.objects.iter().filter_map(Id::of).map(|id| (id, at)));
     }
-    let name = |source: &Id| holders.get(source).copied().unwrap_or(&parts[0]).name.clone();
-    unverified.into_iter().map(|((source, _), finding)| (name(&source), finding)).collect()
+    for ((source, _), finding) in unverified {
+        units[holders.get(&source).copied().unwrap_or(0)].diagnostics.push(finding);
+    }
 }

@@ -47,7 +47,7 @@ pub use name::name_from_template;
 pub use objects::{DEFAULT_KUBE_VERSION, HELM_VERSION};
 pub use observer::{Observer, Traces};
 pub use project::{Hooks, Target};
-pub use resources::{assume_namespace, resources, settle_namespaces};
+pub use resources::{assume_namespace, namespaced_resources, resources, settle_namespaces};
 pub use show_only::show_only;
 pub use sight::{ApiView, Inquiry, Installed, Notebook, Notes, Renders, Sight};
 pub use value_trace::ValueTrace;

@@ -53,3 +53,16 @@ pub fn settle_namespaces(resources: &mut [Resource], scopes: &Scopes) {
         }
     }
 }
+
+/// A release's objects, typed, and in its namespace unless they name one or can have none.
+pub fn namespaced_resources(
+    documents: &[Document],
+    namespace: &At<Text>,
+    files: &Files,
+) -> Result<Vec<Resource>> {
+    let mut resources = self::resources(documents, files)?;
+    assume_namespace(&mut resources, &Arc::new(namespace.clone()));
+    let scopes = Scopes::of(&resources);
+    settle_namespaces(&mut resources, &scopes);
+    Ok(resources)
+}

@@ -25,8 +25,8 @@ pub struct Sight {
 /// One release among those of a job.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ReleaseId {
-    /// Its part of a `flux` manifest.
-    pub part: Text,
+    /// The name of its unit.
+    pub unit: Text,
     place: Place,
     name: [String; 2],
     pub cluster: Text,
@@ -103,8 +103,8 @@ struct Render {
 pub struct ApiView {
     pub lacks: Arc<Lacks>,
     pub sight: Sight,
-    /// These two are set for a release of a `flux` manifest.
-    pub part: Text,
+    /// These two are set for a release that is one of several units.
+    pub unit: Text,
     pub cluster: Text,
     pub notebook: Notebook,
     /// `None` where no render could be used again.
@@ -184,7 +184,7 @@ impl ApiView {
         // A helmfile is read anew for each build, so its origins differ and only its places agree.
         let location = files.sources.locate(origin);
         ReleaseId {
-            part: self.part.clone(),
+            unit: self.unit.clone(),
             place: location.map(|it| (it.file.name().to_owned(), it.offset)).unwrap_or_default(),
             name: [release.namespace.clone(), release.name.clone()],
             cluster: self.cluster.clone(),

@@ -5,6 +5,7 @@
 
 mod changes;
 mod data;
+mod engine;
 mod environment;
 mod functions;
 mod glob;
@@ -32,6 +33,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+pub use engine::{Helmfile, HelmfileSpec, Preset};
 pub use hooks::Hook;
 pub use plan::{default_names, plan};
 pub use settings::parse_settings;

@@ -1,36 +1,30 @@
 //! Which vars have been read.
 
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
 
 use crate::yaml::Text;
 
-/// Nothing is recorded until `start`, so a plain render pays nothing.
+/// For the path of each var that was read, whether all that lies below it was read too.
 #[derive(Debug, Default)]
-pub struct Reads {
-    is_on: AtomicBool,
-    /// By path, whether all that lies below it was read too.
-    paths: Mutex<FxHashMap<Vec<Text>, bool>>,
-}
+pub struct Reads(Mutex<FxHashMap<Vec<Text>, bool>>);
 
 impl Reads {
-    pub fn start(&self) {
-        self.is_on.store(true, Ordering::Relaxed);
-    }
-
-    pub(super) fn is_on(&self) -> bool {
-        self.is_on.load(Ordering::Relaxed)
+    fn paths(&self) -> MutexGuard<'_, FxHashMap<Vec<Text>, bool>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(super) fn note(&self, path: &[Text], is_whole: bool) {
-        let mut paths = self.paths.lock().unwrap_or_else(PoisonError::into_inner);
-        *paths.entry(path.to_vec()).or_default() |= is_whole;
+        *self.paths().entry(path.to_vec()).or_default() |= is_whole;
+    }
+
+    pub fn add(&self, other: &Self) {
+        other.paths().iter().for_each(|(path, is_whole)| self.note(path, *is_whole));
     }
 
     pub fn has(&self, path: &[Text]) -> bool {
-        let paths = self.paths.lock().unwrap_or_else(PoisonError::into_inner);
+        let paths = self.paths();
         paths.contains_key(path)
             || (0..path.len()).any(|end| paths.get(&path[..end]) == Some(&true))
     }

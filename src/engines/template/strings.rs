@@ -39,19 +39,19 @@ pub struct Scope {
     pub vars: Node,
     /// The same before their templates were expanded.
     pub written: Node,
-    reads: Arc<Reads>,
+    /// Where each var that is read is noted, if the run is traced.
+    pub reads: Option<Arc<Reads>>,
 }
 
 impl Scope {
     /// Expands the marked templates among `vars`, which may read each other.
     pub fn new(env: &Text, vars: Node) -> Result<Self> {
-        Self::watched(env, vars, &Arc::default())
+        Self::traced(env, vars, None)
     }
 
     /// Like `new`, noting in `reads` each var that is read.
-    pub fn watched(env: &Text, vars: Node, reads: &Arc<Reads>) -> Result<Self> {
-        let mut scope =
-            Self { env: env.clone(), written: vars.clone(), vars, reads: reads.clone() };
+    pub fn traced(env: &Text, vars: Node, reads: Option<Arc<Reads>>) -> Result<Self> {
+        let mut scope = Self { env: env.clone(), written: vars.clone(), vars, reads };
         let mut weight = 0;
         loop {
             let mut waiting = None;
@@ -80,11 +80,11 @@ impl Scope {
 
     /// For a reader that takes all the vars at once.
     pub fn note_all_read(&self) {
-        if self.reads.is_on() {
+        if let Some(reads) = &self.reads {
             self.vars
                 .entries()
                 .iter()
-                .for_each(|entry| self.reads.note(std::slice::from_ref(&entry.key.text), true));
+                .for_each(|entry| reads.note(std::slice::from_ref(&entry.key.text), true));
         }
     }
 
@@ -151,7 +151,7 @@ impl Scope {
     pub(super) fn names(&self, too_early: &TooEarly) -> [(&'static str, Value); 2] {
         [
             ("env", self.env.as_str().into()),
-            ("vars", value::from_vars(&self.vars, too_early, &self.reads)),
+            ("vars", value::from_vars(&self.vars, too_early, self.reads.as_ref())),
         ]
     }
 

@@ -48,8 +48,8 @@ const SCANS: usize = 64;
 /// Where a map's reads are noted, and its own path among the vars.
 type Watched = (Arc<Reads>, Vec<Text>);
 
-pub fn from_vars(vars: &Node, too_early: &TooEarly, reads: &Arc<Reads>) -> Value {
-    let watched = reads.is_on().then(|| (reads.clone(), Vec::new()));
+pub fn from_vars(vars: &Node, too_early: &TooEarly, reads: Option<&Arc<Reads>>) -> Value {
+    let watched = reads.map(|reads| (reads.clone(), Vec::new()));
     collection(vars, too_early, watched)
 }
 

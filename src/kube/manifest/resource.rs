@@ -40,8 +40,8 @@ pub struct Lineage {
     pub doubts: EcoVec<Diagnostic>,
     /// The random values that may have reached it.
     pub seeded: EcoVec<Seeded>,
-    /// Of the manifests that one `type: flux` entry becomes, the one that it belongs to.
-    pub part: Option<Text>,
+    /// The position of its unit among those of its manifest.
+    pub unit: usize,
     /// The encrypted values that may reach it, for which it has only placeholders.
     pub placeholders: EcoVec<At<Text>>,
     /// It is encrypted, so `postBuild` could not see the variables in its values.

@@ -6,9 +6,9 @@ use serde_json::json;
 use super::object::{at, merged, node};
 use super::unit::Unit;
 use super::{Deliverer, argocd};
+use crate::config::vars::merge;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::kube::manifest::Resource;
-use crate::render::merge;
 use crate::store::tree::Environment;
 use crate::yaml::{Node, Text};
 

@@ -14,9 +14,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use argocd::{FINALIZER, IN_CLUSTER, SKIP_MARKER};
 pub use source::{Source, SourceSpec};
 
+use crate::config::{Config, Selection};
 use crate::diagnostic::{Diagnostic, Result, Rule, counted, listing};
+use crate::inputs::Files;
 use crate::kube::manifest::Resource;
-use crate::render::{Progress, Project, Purpose, Selection};
+use crate::render::{self, Progress, Rendered};
 use crate::store::tree::Environment;
 use crate::yaml::{Node, Text};
 use losses::Losses;
@@ -51,7 +53,7 @@ struct Deliverer<'a> {
 }
 
 pub fn export(
-    project: &Project,
+    (config, files): (&Config, &Files),
     selection: &Selection,
     request: &Request,
     progress: &dyn Progress,
@@ -61,18 +63,16 @@ pub fn export(
     let chosen: Option<FxHashSet<Text>> = match selection.has_all_manifests() {
         true => None,
         false => {
-            let listed = project.list_with_parts(selection, progress)?;
+            let listed = render::list_units(config, files, selection, progress)?;
             Some(listed.into_iter().map(|one| one.name).collect())
         }
     };
-    let (environments, diagnostics) = project.render_for(Purpose::Review, &whole, progress);
-    if diagnostics.iter().any(Diagnostic::is_error) {
-        return Err(diagnostics);
-    }
+    let objects = render::Request::review(&whole, progress, Default::default());
+    let Rendered { environments, .. } = render::render(config, files, objects).succeeded(config)?;
     let assemble = || {
         request.source.check_count(environments.len())?;
         environments.iter().try_for_each(refuse_placeholders)?;
-        let deliveries = project.deliveries(&whole)?;
+        let deliveries = render::deliveries(config, files, &whole)?;
         let units: Vec<Vec<Unit>> = (environments.iter())
             .map(|one| Unit::all(one, &deliveries[&one.index.environment], chosen.as_ref()))
             .collect();

@@ -2,11 +2,11 @@
 
 use serde_json::Value as Json;
 
+use crate::config::vars::merge;
 use crate::diagnostic::Origin;
 use crate::inputs::sha256;
 use crate::kube::schema::Syntax;
 use crate::kube::schema::controllers::MAX_NAME;
-use crate::render::merge;
 use crate::yaml::{Entry, Node, json};
 
 const HASH_DIGITS: usize = 8;

@@ -4,10 +4,10 @@ use std::path::Path;
 
 use serde_json::{Value as Json, json};
 
+use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::{Files, paths};
 use crate::kube::schema::Syntax;
-use crate::render::Project;
 use crate::store::registry::Reference;
 use crate::store::tree::layout::manifest_dir;
 
@@ -52,7 +52,7 @@ fn refusal(message: &str, hint: &str) -> Diagnostic {
 }
 
 impl Source {
-    pub fn new(spec: &SourceSpec, files: &Files, project: &Project) -> Result<Self> {
+    pub fn new(spec: &SourceSpec, files: &Files, project: &Config) -> Result<Self> {
         let (place, within) = Place::parse(spec)?;
         if spec.revision.is_some() && !matches!(place, Place::Git { .. }) {
             return Err(refusal(
@@ -225,7 +225,7 @@ impl Place {
 }
 
 /// `spec.output`, from the root of the project's checkout, or else from the project.
-fn from_checkout(files: &Files, project: &Project) -> Result<String> {
+fn from_checkout(files: &Files, project: &Config) -> Result<String> {
     let root = files.checkout_of(&project.dir).unwrap_or(&project.dir);
     let output = paths::clean(&project.dir.join(project.output.as_str()));
     output.strip_prefix(root).ok().and_then(inside).ok_or_else(|| {

@@ -1,7 +1,7 @@
 //! What a job takes from the loaded project, to tell whether its result outlives a reload.
 
+use crate::config::Config;
 use crate::diagnostic::Origin;
-use crate::render::Project;
 use crate::render::stage::Stage;
 use crate::yaml::{Node, Value};
 
@@ -14,12 +14,12 @@ pub struct Basis {
 }
 
 impl Basis {
-    /// `None` if it cannot be told: a `tazuna.yaml` is itself a template.
-    pub fn of(project: &Project, stage: &Stage, manifest: usize) -> Option<Self> {
+    /// Gives `None` if it cannot be told, since the project file is itself a template.
+    pub fn of(config: &Config, stage: &Stage, manifest: usize) -> Option<Self> {
         let scope = stage.manifests[manifest].as_ref().ok()?.as_ref()?;
-        let levels = project.manifests[manifest].levels.iter();
-        (!project.is_tazuna()).then(|| Self {
-            entries: levels.map(|level| level.settings.origin).collect(),
+        let levels = config.manifests[manifest].levels.iter();
+        config.manifests[manifest].only_in.is_none().then(|| Self {
+            entries: levels.map(|level| level.origin).collect(),
             vars: [stage.scope.vars.clone(), scope.vars.clone()],
         })
     }

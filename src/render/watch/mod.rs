@@ -6,17 +6,15 @@ mod recall;
 mod tests;
 
 use std::collections::BTreeSet;
-use std::path::Path;
-use std::sync::Arc;
 
-pub(super) use recall::Recall;
-
-use super::flux::may_name_part;
-use super::render::Outcome;
-use super::{Progress, Project, Selection};
-use crate::diagnostic::{Failure, Sources};
-use crate::inputs::{Files, ProjectFiles, Snapshot};
+use super::context::Context;
+use super::pipeline::{Rendered, Request, render_with};
+use super::progress::Progress;
+use crate::config::{Config, Selection};
+use crate::diagnostic::{Diagnostic, Failure, Sources};
+use crate::inputs::{Files, Snapshot};
 use crate::yaml::Text;
+use recall::Recall;
 
 /// Every text that was read or printed is kept for messages, outdated ones too. Once they have
 /// doubled, and grown by this much, the watch starts afresh.
@@ -24,10 +22,8 @@ const SPARE_BYTES: usize = 256 << 20;
 
 /// The program around a watch.
 pub trait Host {
-    /// The project file or its directory, if the user has named one.
-    fn project_path(&self) -> Option<&Path>;
-
-    fn load<'a>(&self, files: &'a ProjectFiles) -> Result<Project<'a>, Failure>;
+    /// Loads the project, and gives it with the reader of its files.
+    fn load(&self, files: &Files) -> Result<(Config, Files), Failure>;
 
     fn progress(&self) -> &dyn Progress;
 
@@ -41,8 +37,9 @@ pub trait Host {
 
 /// The environments that may differ from the tree, each complete.
 pub struct Round<'r> {
-    pub project: &'r Project<'r>,
-    pub outcome: Outcome,
+    pub config: &'r Config,
+    pub files: &'r Files,
+    pub rendered: Result<Rendered, Vec<Diagnostic>>,
     /// How many jobs were built for it, and not recalled.
     pub built: usize,
     /// The project file may have changed, and with it the list of environments.
@@ -63,17 +60,15 @@ fn watch_afresh(
 ) -> Option<()> {
     let mut model = model.clone();
     model.sources = Sources::interning();
-    let recall = Arc::new(Recall::new(model.clone(), snapshot.clone()));
+    let recall = Recall::new(model.clone(), snapshot.clone());
     let mut most_bytes = None;
     loop {
         let (files, freshness) = recall.reader();
-        let found = super::open(&files, host.project_path());
-        let loaded = found.as_ref().map_err(|error| error.clone().into()).and_then(|found| {
-            let project = host.load(found)?;
-            let names = project.environment_names(selection)?;
-            Ok((project.recalling(&recall), names))
+        let loaded = host.load(&files).and_then(|(config, own_files)| {
+            let names = config.environment_names(selection)?;
+            Ok((config, own_files, names))
         });
-        let (project, names) = match loaded {
+        let (config, own_files, names) = match loaded {
             Ok(loaded) => loaded,
             Err(failure) => {
                 host.finish(Err(failure), &files);
@@ -84,19 +79,35 @@ fn watch_afresh(
             }
         };
 
+        recall.note_load();
+        let context = Context::untraced(&config, &own_files);
         let mut unwritten: BTreeSet<Text> = names.iter().cloned().collect();
         let mut is_first_of_project = true;
         while freshness.holds() {
             let spoiled = recall.forget_spoiled();
             unwritten.extend(names.iter().filter(|name| spoiled.contains(*name)).cloned());
             if is_first_of_project || !unwritten.is_empty() {
-                let part = narrowed(selection, &unwritten, names.len());
-                let outcome = project.render(&part, host.progress());
-                let built = recall.take_built();
-                // What the host reads is the tree, which is no input.
-                let live = model.for_project(&project.path).files;
-                let project = &project.reading(&live);
-                let round = Round { project, outcome, built, is_first_of_project };
+                // Which units a glob names is settled over all environments.
+                let part =
+                    match unwritten.len() == names.len() || config.may_select_units(selection) {
+                        true => selection.clone(),
+                        false => narrowed(selection, &unwritten),
+                    };
+                let rendered = render_with(
+                    &context,
+                    Request::tree(&part, host.progress()),
+                    &|context, stages, wanted, progress| {
+                        recall.run(context, stages, wanted, progress)
+                    },
+                );
+                let round = Round {
+                    config: &config,
+                    // What the host reads is the tree, which is no input.
+                    files: &model.for_project(&config.path).files,
+                    rendered: rendered.succeeded(&config),
+                    built: recall.take_built(),
+                    is_first_of_project,
+                };
                 if host.finish(Ok(round), &files) {
                     unwritten.clear();
                     is_first_of_project = false;
@@ -112,11 +123,7 @@ fn watch_afresh(
 }
 
 /// The selection, for only the `unwritten` of its environments.
-fn narrowed(selection: &Selection, unwritten: &BTreeSet<Text>, selected: usize) -> Selection {
-    // Which parts of a `flux` manifest a pattern names is settled over all environments.
-    if unwritten.len() == selected || selection.manifests.iter().any(|it| may_name_part(it)) {
-        return selection.clone();
-    }
+fn narrowed(selection: &Selection, unwritten: &BTreeSet<Text>) -> Selection {
     let environments = unwritten.iter().map(Text::to_string).collect();
     Selection { environments, shard: None, ..selection.clone() }
 }

@@ -10,14 +10,15 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::basis::Basis;
+use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::helm::Sight;
 use crate::inputs::{Files, Freshness, Snapshot};
-use crate::render::apis::Survey;
-use crate::render::job::Rendered;
-use crate::render::run::{Alone, Ran, Wanted};
+use crate::render::apis;
+use crate::render::context::Context;
+use crate::render::progress::Progress;
+use crate::render::run::{Finished, Ran, Wanted, run, run_alone};
 use crate::render::stage::Stage;
-use crate::render::{Progress, Project, Purpose};
 use crate::yaml::Text;
 
 pub struct Recall {
@@ -34,42 +35,34 @@ pub struct Recall {
 type Jobs = FxHashMap<(Text, Text), Vec<Kept>>;
 
 struct Kept {
-    result: Result<Rendered>,
-    /// Those of its engines.
+    job: Finished,
+    /// The warnings of its engines that belong to no one job.
     warnings: Vec<Diagnostic>,
-    survey: Arc<Survey>,
+    /// It records the files that the job has read.
     freshness: Freshness,
     load: usize,
     basis: Option<Basis>,
 }
 
-impl Project<'_> {
-    pub(super) fn recalling(self, recall: &Arc<Recall>) -> Self {
-        recall.loads.fetch_add(1, Relaxed);
-        Self { recall: Some(recall.clone()), ..self }
-    }
-
-    /// The same project over new `files`, with none of what jobs have read through the old ones.
-    pub(super) fn reading<'a>(&'a self, files: &'a Files) -> Project<'a> {
-        Project { files, chart_files: Arc::default(), ..self.clone() }
-    }
-}
-
 impl Recall {
-    pub(super) fn new(model: Files, snapshot: Snapshot) -> Self {
+    pub fn new(model: Files, snapshot: Snapshot) -> Self {
         let (jobs, loads, built) = Default::default();
         Self { model, snapshot, jobs, loads, built }
     }
 
-    pub(super) fn reader(&self) -> (Files, Freshness) {
+    pub fn reader(&self) -> (Files, Freshness) {
         let (inputs, freshness) = self.snapshot.reader();
         let mut files = self.model.with_inputs(inputs);
         files.sources = self.model.sources.clone();
         (files, freshness)
     }
 
+    pub fn note_load(&self) {
+        self.loads.fetch_add(1, Relaxed);
+    }
+
     /// Gives the environments of the jobs that it forgets.
-    pub(super) fn forget_spoiled(&self) -> FxHashSet<Text> {
+    pub fn forget_spoiled(&self) -> FxHashSet<Text> {
         let mut spoiled = FxHashSet::default();
         for ((environment, _), all) in self.jobs().iter_mut() {
             let gone = all.extract_if(.., |kept| !kept.freshness.holds());
@@ -79,7 +72,7 @@ impl Recall {
     }
 
     /// How many jobs have been built since the last call.
-    pub(super) fn take_built(&self) -> usize {
+    pub fn take_built(&self) -> usize {
         self.built.swap(0, Relaxed)
     }
 
@@ -87,22 +80,24 @@ impl Recall {
         self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub(in crate::render) fn run(
+    pub fn run(
         &self,
-        project: &Project,
+        context: &Context,
         stages: &[Stage],
         wanted: Wanted,
         progress: &dyn Progress,
     ) -> Ran {
+        let config = context.config;
         let needed = |at: usize| {
             let stage = &stages[at];
             let is_enabled =
                 move |manifest: &usize| matches!(stage.manifests[*manifest], Ok(Some(_)));
             (0..stage.manifests.len()).filter(is_enabled).filter(move |it| wanted(at, *it))
         };
-        let first: Vec<Sight> = stages.iter().map(|stage| project.first_sight(stage)).collect();
+        let first: Vec<Sight> =
+            stages.iter().map(|stage| apis::first_sight(context, stage)).collect();
         let survey = |at: usize, manifest, sight: &Sight| {
-            self.find(project, (&stages[at], manifest), sight, |kept| kept.survey.clone())
+            self.find(config, (&stages[at], manifest), sight, |kept| kept.job.api_use.clone())
         };
         let missing = |at: usize| -> Vec<usize> {
             needed(at).filter(|manifest| survey(at, *manifest, &first[at]).is_none()).collect()
@@ -110,16 +105,16 @@ impl Recall {
         let missing: Vec<_> = (0..stages.len()).map(missing).collect();
         progress.start("Rendering", missing.iter().map(Vec::len).sum());
         let settle = |(at, stage): (usize, &Stage)| {
-            self.build(project, stage, (&missing[at], &first[at]), progress);
+            self.build(context, stage, (&missing[at], &first[at]), progress);
             let mut all = vec![(); stage.manifests.len()];
             let asks = |it| survey(at, it, &first[at]).is_some_and(|it| it.has_questions());
             if !needed(at).any(asks) {
                 return Ok(vec![first[at].clone(); all.len()]);
             }
-            project.settle_apis(&first[at], &mut all, |manifest, (), sight| {
+            apis::settle(config, &first[at], &mut all, |manifest, (), sight| {
                 stage.manifests[manifest].as_ref().ok()?.as_ref()?;
                 survey(at, manifest, sight).or_else(|| {
-                    self.build(project, stage, (&[manifest], sight), &());
+                    self.build(context, stage, (&[manifest], sight), &());
                     survey(at, manifest, sight)
                 })
             })
@@ -128,19 +123,29 @@ impl Recall {
 
         let mut ran = Ran::default();
         for (at, (stage, sights)) in stages.iter().zip(sights).enumerate() {
-            let broken = stage.manifests.iter().map(|scope| scope.as_ref().err().cloned().map(Err));
-            let mut results: Vec<_> = broken.collect();
-            for manifest in needed(at) {
+            for (manifest, scope) in
+                stage.manifests.iter().enumerate().filter(|(it, _)| wanted(at, *it))
+            {
                 let sight = sights.as_ref().map_or(&first[at], |sights| &sights[manifest]);
-                results[manifest] = self.find(project, (stage, manifest), sight, |kept| {
-                    ran.warnings.extend_from_slice(&kept.warnings);
-                    match &sights {
-                        Err(error) if kept.survey.has_questions() => Err(error.clone()),
-                        _ => kept.result.clone(),
-                    }
-                });
+                let result = match scope {
+                    Err(error) => Some(Err(error.clone())),
+                    Ok(None) => None,
+                    Ok(Some(_)) => self.find(config, (stage, manifest), sight, |kept| {
+                        ran.warnings.extend_from_slice(&kept.warnings);
+                        match &sights {
+                            Err(error) if kept.job.api_use.has_questions() => Err(error.clone()),
+                            _ => kept.job.result.clone(),
+                        }
+                    }),
+                };
+                let api_use = Arc::default();
+                ran.jobs.extend(result.map(|result| Finished {
+                    stage: at,
+                    manifest,
+                    result,
+                    api_use,
+                }));
             }
-            ran.results.push(results);
         }
         ran
     }
@@ -148,51 +153,45 @@ impl Recall {
     /// Reads the result of a job that holds under `sight`, if there is one.
     fn find<T>(
         &self,
-        project: &Project,
+        config: &Config,
         (stage, manifest): (&Stage, usize),
         sight: &Sight,
         read: impl FnOnce(&Kept) -> T,
     ) -> Option<T> {
         let (mut jobs, load) = (self.jobs(), self.loads.load(Relaxed));
-        let all = jobs.get_mut(&key(project, stage, manifest))?;
+        let all = jobs.get_mut(&key(config, stage, manifest))?;
         all.retain_mut(|kept| {
             std::mem::replace(&mut kept.load, load) == load
-                || (kept.basis.is_some() && kept.basis == Basis::of(project, stage, manifest))
+                || (kept.basis.is_some() && kept.basis == Basis::of(config, stage, manifest))
         });
-        all.iter().find(|kept| kept.survey.holds(sight)).map(read)
+        all.iter().find(|kept| kept.job.api_use.holds(sight)).map(read)
     }
 
     fn build(
         &self,
-        project: &Project,
+        context: &Context,
         stage: &Stage,
         (missing, sight): (&[usize], &Sight),
         progress: &dyn Progress,
     ) {
         self.built.fetch_add(missing.len(), Relaxed);
-        let keep = |manifest, kept| {
-            self.jobs().entry(key(project, stage, manifest)).or_default().push(kept)
+        let (config, load) = (context.config, self.loads.load(Relaxed));
+        let keep = |Ran { jobs, warnings, .. }, freshness: Freshness, is_alone: bool| {
+            for job in jobs {
+                let (warnings, freshness) = (Vec::clone(&warnings), freshness.clone());
+                let basis = Basis::of(config, stage, job.manifest).filter(|_| is_alone);
+                let mut all = self.jobs();
+                let kept = all.entry(key(config, stage, job.manifest)).or_default();
+                kept.push(Kept { job, warnings, freshness, load, basis });
+                progress.advance(1);
+            }
         };
-        let load = self.loads.load(Relaxed);
         let build_if_alone = |manifest: usize| {
             let scope = stage.manifests[manifest].as_ref().ok()?.as_ref()?;
             let (files, freshness) = self.reader();
-            match project.reading(&files.for_project(&project.path).files).run_alone(
-                stage,
-                manifest,
-                (scope, sight),
-            ) {
-                Alone::Ran(result, warnings, survey) => {
-                    progress.advance(1);
-                    let basis = Basis::of(project, stage, manifest);
-                    keep(
-                        manifest,
-                        Kept { result: *result, warnings, survey, freshness, load, basis },
-                    );
-                    None
-                }
-                Alone::NeedsOthers => Some(manifest),
-            }
+            let files = files.for_project(&config.path).files;
+            let ran = run_alone(&context.reading(&files), (stage, manifest), (scope, sight));
+            ran.map(|ran| keep(ran, freshness, true)).is_none().then_some(manifest)
         };
         let entangled: Vec<usize> =
             missing.par_iter().copied().filter_map(build_if_alone).collect();
@@ -201,24 +200,16 @@ impl Recall {
         }
         // These depend on every manifest of the environment, so one build serves them all.
         let (files, freshness) = self.reader();
+        let files = files.for_project(&config.path).files;
         let is_entangled = |_, manifest| entangled.binary_search(&manifest).is_ok();
-        let stages = std::slice::from_ref(stage);
-        let Ran { results, warnings } = project
-            .reading(&files.for_project(&project.path).files)
-            .run_together(Purpose::Write, stages, &is_entangled, &());
-        progress.advance(entangled.len());
-        for (manifest, result) in results.into_iter().flatten().enumerate() {
-            if let Some(result) = result.filter(|_| is_entangled(0, manifest)) {
-                let (warnings, freshness) = (warnings.clone(), freshness.clone());
-                // That build has settled the APIs too.
-                let survey = result.as_ref().map(|it| it.report.survey.without_questions());
-                let survey = Arc::new(survey.unwrap_or_default());
-                keep(manifest, Kept { result, warnings, survey, freshness, load, basis: None });
-            }
-        }
+        let mut ran =
+            run(&context.reading(&files), std::slice::from_ref(stage), &is_entangled, &());
+        // That build has settled the APIs too.
+        ran.jobs.iter_mut().for_each(|job| job.api_use = job.api_use.without_questions().into());
+        keep(ran, freshness, false);
     }
 }
 
-fn key(project: &Project, stage: &Stage, manifest: usize) -> (Text, Text) {
-    (stage.environment.name.value.clone(), project.manifests[manifest].name.value.clone())
+fn key(config: &Config, stage: &Stage, manifest: usize) -> (Text, Text) {
+    (stage.environment.name.value.clone(), config.manifests[manifest].name.value.clone())
 }

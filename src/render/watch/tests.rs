@@ -10,6 +10,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use super::*;
+use crate::config;
 use crate::inputs::{FileType, Inputs, Memory};
 use crate::store::tree::Environment;
 
@@ -118,14 +119,14 @@ impl Inputs for Shared {
 /// Each environment's index and files, or else the errors.
 type Verdict = Result<BTreeMap<Text, String>, BTreeSet<String>>;
 
-fn verdict(outcome: Result<Outcome, Failure>, files: &Files) -> Verdict {
+fn verdict(outcome: Result<Rendered, Failure>, files: &Files) -> Verdict {
     let text = |Environment { index, files, .. }: Environment| {
         let all = files.iter().flat_map(|file| [file.entry.path.as_str(), &file.text]);
         (index.environment.clone(), index.to_text() + &all.collect::<String>())
     };
     match outcome {
-        Ok(Outcome { environments: Some(all), .. }) => Ok(all.into_iter().map(text).collect()),
-        Ok(Outcome { diagnostics, .. }) | Err(Failure(diagnostics)) => {
+        Ok(Rendered { environments: all, .. }) => Ok(all.into_iter().map(text).collect()),
+        Err(Failure(diagnostics)) => {
             let errors = diagnostics.iter().filter(|it| it.is_error());
             Err(errors.map(|error| error.render(&files.sources, false)).collect())
         }
@@ -188,8 +189,10 @@ impl Editor {
         edited.iter().map(reported).collect()
     }
 
-    fn render(&self, files: &Files) -> Result<Outcome, Failure> {
-        Ok(self.load(&crate::render::open(files, None)?)?.render(&self.selection, &()))
+    fn render(&self, files: &Files) -> Result<Rendered, Failure> {
+        let (config, files) = self.load(files)?;
+        let rendered = crate::render::render(&config, &files, Request::tree(&self.selection, &()));
+        rendered.succeeded(&config).map_err(Failure)
     }
 
     fn compare(&self) {
@@ -205,12 +208,9 @@ impl Editor {
 }
 
 impl Host for Editor {
-    fn project_path(&self) -> Option<&Path> {
-        None
-    }
-
-    fn load<'a>(&self, files: &'a crate::inputs::ProjectFiles) -> Result<Project<'a>, Failure> {
-        Project::load(files, &[]).map_err(Failure)
+    fn load(&self, files: &Files) -> Result<(Config, Files), Failure> {
+        let found = config::open(files, None)?;
+        Ok((config::load(&found, &Default::default()).map_err(Failure)?, found.files))
     }
 
     fn progress(&self) -> &dyn Progress {
@@ -219,7 +219,7 @@ impl Host for Editor {
 
     fn finish(&mut self, round: Result<Round, Failure>, files: &Files) -> bool {
         *self.built.last_mut().unwrap() += round.as_ref().map_or(0, |round| round.built);
-        let outcome = verdict(round.map(|round| round.outcome), files);
+        let outcome = verdict(round.and_then(|round| round.rendered.map_err(Failure)), files);
         self.errors = outcome.map(|written| self.tree.extend(written)).err();
         self.errors.is_none()
     }

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use crate::config::{Config, Selection};
+use crate::inputs::Files;
 use crate::kube::schema::{CustomKind, Scopes};
-use crate::render::{Cluster, Progress, Project, Purpose, Selection};
+use crate::render::{Cluster, Progress, Request, render};
 use crate::store::index::ObjectEntry;
 use crate::store::tree::{Environment, File};
 use crate::yaml::Text;
@@ -40,7 +42,7 @@ impl Definitions {
 /// A rendered CRD wins over one in `crds`, since it is about to replace that one.
 pub fn of_each(
     environments: &[(&Environment, &Cluster)],
-    project: &Project,
+    (config, files): (&Config, &Files),
     selection: &Selection,
     progress: &dyn Progress,
 ) -> Vec<Definitions> {
@@ -55,7 +57,8 @@ pub fn of_each(
         true => Vec::new(),
         false => {
             let wider = Selection { environments: names, ..Selection::default() };
-            project.render_for(Purpose::Review, &wider, progress).0
+            render(config, files, Request::review(&wider, progress, Default::default()))
+                .environments
         }
     };
 

@@ -11,9 +11,12 @@ use rayon::prelude::*;
 
 pub use findings::Finding;
 
+use crate::config::accept::{Acceptances, Site, Used};
+use crate::config::{Config, Selection};
 use crate::diagnostic::{Diagnostic, Rule, Sources};
+use crate::inputs::Files;
 use crate::kube::schema::{Verdict, judge};
-use crate::render::{Acceptances, Cluster, Demands, Progress, Project, Purpose, Selection, Site};
+use crate::render::{self, Cluster, Demands, Progress, Rendered, Request, Tracing};
 use crate::store::tree::{Environment, File};
 use crate::yaml::Text;
 use definitions::Definitions;
@@ -40,33 +43,34 @@ struct Examined {
 }
 
 pub fn check(
-    project: &Project,
+    config: &Config,
+    files: &Files,
     selection: &Selection,
     progress: &dyn Progress,
-    sources: &Sources,
 ) -> Report {
-    let policies = Policies::compile(project.policies(), sources);
-    let examine = |selection| examine_selection(project, selection, progress, &policies, sources);
-    let (mut report, groups) = examine(selection);
+    let (sources, accepted, mut used) = (&files.sources, &config.accepted, Used::new());
+    let policies = Policies::compile(&config.policies, sources);
+    let examine = |selection, used: &mut Used| {
+        examine_selection((config, files), selection, progress, &policies, used)
+    };
+    let (mut report, groups) = examine(selection, &mut used);
     let mut is_whole = selection.has_all_manifests()
         && selection.speaks_for_all_environments()
         && report.errors() == 0;
-    let accepted = &project.accepted;
-    let unmatched = |is_whole| {
-        let found = policies.findings(is_whole);
-        Vec::from_iter(found.filter(|it| !accepted.silences(&it.diagnostic, Site::default())))
-    };
     // A policy or an acceptance may be for the objects of another shard.
     let everything = Selection::default();
     if is_whole
         && selection.shard.is_some()
-        && !(policies.have_all_matched() && accepted.are_all_used())
+        && !(policies.have_all_matched() && accepted.unused(&used).next().is_none())
     {
-        is_whole = examine(&everything).0.errors() == 0;
+        is_whole = examine(&everything, &mut used).0.errors() == 0;
     }
-    report.findings.extend(unmatched(is_whole));
+    let unmatched = policies.findings(is_whole);
+    report.findings.extend(
+        unmatched.filter(|it| !accepted.silences(&it.diagnostic, Site::default(), &mut used)),
+    );
     if is_whole {
-        report.findings.extend(accepted.unused().map(|warning| Finding::new((None, warning))));
+        report.findings.extend(accepted.unused(&used).map(|warning| Finding::new((None, warning))));
     }
     report.findings.extend(groups.into_findings(sources));
     for Finding { diagnostic, .. } in &mut report.findings {
@@ -79,21 +83,25 @@ pub fn check(
 
 /// The findings about the project's own files, and apart from them those about objects.
 fn examine_selection(
-    project: &Project,
+    (config, files): (&Config, &Files),
     selection: &Selection,
     progress: &dyn Progress,
     policies: &Policies,
-    sources: &Sources,
+    used: &mut Used,
 ) -> (Report, Groups) {
-    let (environments, rendering) = project.render_for(Purpose::Check, selection, progress);
-    let (clusters, settings) = project.clusters(selection);
-    let mut report = Report::of_project(rendering.into_iter().chain(settings));
+    let sources = &files.sources;
+    let tracing = Tracing { objects: true, effects: true, ..Tracing::default() };
+    let request = Request { tracing, ..Request::tree(selection, progress) };
+    let Rendered { environments, diagnostics, trace } = render::render(config, files, request);
+    used.extend(trace.accepted);
+    let (clusters, settings) = render::clusters(config, files, selection);
+    let mut report = Report::of_project(diagnostics.into_iter().chain(settings));
 
     let paired: Vec<(&Environment, &Cluster)> = environments
         .iter()
         .filter_map(|one| Some((one, clusters.get(&one.index.environment)?)))
         .collect();
-    let definitions = definitions::of_each(&paired, project, selection, progress);
+    let definitions = definitions::of_each(&paired, (config, files), selection, progress);
     let examine_all = |(&(environment, cluster), definitions): (&(&Environment, &Cluster), _)| {
         let name = &environment.index.environment;
         let parts = environment.index.manifests.iter().filter(|entry| !entry.part_of.is_empty());
@@ -120,7 +128,7 @@ fn examine_selection(
                 let (name, objects) = (&environment.index.environment, &Vec::from_iter(object));
                 let site =
                     Site { environment: Some(name), manifest: Some(&entry.manifest), objects };
-                if !project.accepted.silences(&problem.1, site) {
+                if !config.accepted.silences(&problem.1, site, used) {
                     groups.add(problem, name, entry);
                 }
             }

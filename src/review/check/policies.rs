@@ -3,10 +3,11 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::findings::{Finding, Problem};
+use crate::config::file::PolicySpec;
 use crate::diagnostic::{Diagnostic, Result, Rule, Sources};
 use crate::kube::cel::{self, Names, Outcome, Program};
 use crate::kube::manifest::Resource;
-use crate::render::{Demands, PolicySpec};
+use crate::render::Demands;
 
 pub struct Policies<'a>(Vec<Policy<'a>>);
 

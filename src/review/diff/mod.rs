@@ -123,6 +123,8 @@ pub struct Render<'a> {
     pub environments: &'a [tree::Environment],
     /// No environment was left out, so one that only the base has is gone.
     pub is_whole: bool,
+    /// How the names of the project's units start.
+    pub unit_prefixes: &'a [&'a str],
 }
 
 impl Diff {

@@ -8,11 +8,12 @@ mod subject;
 
 pub use subject::Subject;
 
+use crate::config::{Config, Selection};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, listing};
-use crate::engines::helm::Traces;
+use crate::inputs::Files;
 use crate::kube::manifest::{Cause, Resource, Substituted};
-use crate::render::{Probe, Progress, Project, Purpose, Selection};
-use crate::store::index::ObjectEntry;
+use crate::render::{self, Probe, Progress, Rendered, Request, Trace, Tracing};
+use crate::store::index::{self, Index, ObjectEntry};
 use crate::store::tree::File;
 use crate::yaml::{Node, Scalar, Text, typing};
 use path::FieldPath;
@@ -50,35 +51,45 @@ struct Input {
 
 /// Renders one environment, and of it only the manifest that holds the object, if the tree tells.
 pub fn explain(
-    project: &Project,
+    (config, inputs): (&Config, &Files),
     mut selection: Selection,
     (subject, field): (&Subject, Option<&str>),
     progress: &dyn Progress,
 ) -> Result<Explanation, Vec<Diagnostic>> {
-    let environment = only_environment(project, &selection).map_err(|error| vec![error])?;
+    let environment = only_environment(config, &selection).map_err(|error| vec![error])?;
     let render = |selection: &Selection| {
-        let (environments, mut diagnostics) =
-            project.render_for(Purpose::Explain, selection, progress);
-        let first = environments.into_iter().next();
-        let (files, manifests, known) =
-            first.map(|it| (it.files, it.index.manifests, it.credentials)).unwrap_or_default();
+        let tracing = Tracing {
+            credentials: true,
+            history: true,
+            vars: true,
+            values: true,
+            ..Tracing::default()
+        };
+        let request = Request::review(selection, progress, tracing);
+        let Rendered { mut environments, mut diagnostics, trace } =
+            render::render(config, inputs, request);
+        let (files, manifests, known) = environments
+            .pop()
+            .map(|it| (it.files, it.index.manifests, it.credentials))
+            .unwrap_or_default();
         diagnostics.retain(Diagnostic::is_error);
+        render::offer_acceptance(&mut diagnostics, &config.accepted);
         // Any field may hold such a var, under a name that does not give it away.
         if diagnostics.iter().any(|error| error.broken_rule() == Rule::SENSITIVE_VAR) {
             return Err(diagnostics);
         }
         match subject.find(&files, &environment).map(drop) {
-            Ok(()) => Ok((files, manifests, known)),
+            Ok(()) => Ok((files, manifests, known, trace)),
             Err(error) => Err(if diagnostics.is_empty() { vec![error] } else { diagnostics }),
         }
     };
-    let listed = project.indexed(&environment).filter(|_| selection.has_all_manifests());
+    let listed = indexed(config, inputs, &environment).filter(|_| selection.has_all_manifests());
     let likely = listed.iter().flatten().filter(|entry| subject.may_be(entry));
     let guess = Selection {
         manifests: likely.map(|entry| entry.manifest.to_string()).collect(),
         ..selection.clone()
     };
-    let (files, manifests, known) = match guess.has_all_manifests() {
+    let (files, manifests, known, trace) = match guess.has_all_manifests() {
         true => render(&selection)?,
         false => render(&guess).or_else(|_| render(&selection))?,
     };
@@ -89,12 +100,12 @@ pub fn explain(
             manifests.iter().find(|it| it.name == file.entry.manifest && !it.part_of.is_empty());
         let manifest = part.map_or(&file.entry.manifest, |part| &part.part_of);
         selection.manifests = vec![manifest.to_string()];
-        let probes = || project.probes(&selection, manifest, progress);
+        let probes = || render::probes(config, inputs, (&selection, manifest), &trace, progress);
         let answer = Question {
             file,
             files: &files,
-            sources: project.sources(),
-            charts: &project.chart_traces,
+            sources: &inputs.sources,
+            trace: &trace,
             known: &known,
         }
         .answer(field.unwrap_or_default(), probes)?;
@@ -108,8 +119,16 @@ pub fn explain(
     answer().map_err(|error| vec![error])
 }
 
-fn only_environment(project: &Project, selection: &Selection) -> Result<Text> {
-    match &project.environment_names(selection)?[..] {
+/// The objects that an environment's tree lists, if it has a sound index.
+fn indexed(config: &Config, files: &Files, environment: &str) -> Option<Vec<ObjectEntry>> {
+    let path =
+        std::path::Path::new(config.output.as_str()).join(environment).join(index::FILE_NAME);
+    let found = files.try_find(&config.dir, &path).ok()?;
+    Some(Index::parse(&*files.text(&found.path, Origin::UNKNOWN).ok()?).ok()?.objects)
+}
+
+fn only_environment(config: &Config, selection: &Selection) -> Result<Text> {
+    match &config.environment_names(selection)?[..] {
         [only] => Ok(only.clone()),
         several => Err(Diagnostic::error(Origin::UNKNOWN, "`explain` is about one environment")
             .hint(format!("pick one with `-e`: {}", listing(several, 8)))),
@@ -120,7 +139,7 @@ struct Question<'a> {
     file: &'a File,
     files: &'a [File],
     sources: &'a Sources,
-    charts: &'a Traces,
+    trace: &'a Trace,
     /// The credentials among the environment's vars.
     known: &'a [String],
 }
@@ -147,7 +166,7 @@ impl Question<'_> {
         }
         let mut writes = writes(object, &path);
         for write in writes.iter_mut().filter(|write| write.cause.is_none()) {
-            let values = self.charts.behind(write.origin).into_iter();
+            let values = self.trace.values_behind(write.origin).into_iter();
             write.behind.extend(values.map(|(name, values)| Input { name, values }));
         }
         for write in &mut writes {

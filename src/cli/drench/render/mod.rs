@@ -14,9 +14,10 @@ use super::project::{
     DIFFERENT, Failure, ProjectFlags, SAME, SelectionFlags, ShardFlag, variables_line,
 };
 use super::terminal;
+use crate::config::{Config, Selection};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, counted};
 use crate::inputs::{Files, paths};
-use crate::render::{Progress, Project, Selection};
+use crate::render::{Progress, Rendered, Request, render};
 use crate::store::index;
 use crate::store::tree::{Change, Environment, Plan, Safeguards, Tree};
 use crate::yaml::Text;
@@ -75,17 +76,16 @@ impl Render {
         if self.watch {
             return watch::run(self, &selection, files);
         }
-        let project = self.with_output(self.project.load(files)?);
+        let (config, files) = &self.with_output(self.project.load(files)?);
         // A wrong `output` need not wait for the render.
-        self.tree(&project)?;
+        self.tree(config, files)?;
         let mut bar = Bar::new();
-        let outcome = project.render(&selection, &bar);
-        let Some(environments) = outcome.environments else {
-            return Err(Failure(outcome.diagnostics));
-        };
-        let rendered = (&environments[..], outcome.diagnostics);
+        let rendered = render(config, files, Request::tree(&selection, &bar));
+        let Rendered { environments, diagnostics, .. } =
+            rendered.succeeded(config).map_err(Failure)?;
         let seeks_leftovers = selection.speaks_for_all_environments();
-        let delivery = self.deliver(&project, rendered, seeks_leftovers, &mut bar)?;
+        let delivery =
+            self.deliver((config, files), (&environments, diagnostics), seeks_leftovers, &mut bar)?;
         delivery.report(files)?;
         // The process is about to end, and freeing a large render takes time.
         std::mem::forget(environments);
@@ -95,12 +95,12 @@ impl Render {
     /// Compares the environments with the tree, and writes them.
     fn deliver(
         &self,
-        project: &Project,
+        (config, files): (&Config, &Files),
         (environments, mut diagnostics): (&[Environment], Vec<Diagnostic>),
         seeks_leftovers: bool,
         bar: &mut Bar,
     ) -> Result<Delivery, Failure> {
-        let tree = self.tree(project)?;
+        let tree = self.tree(config, files)?;
         let lock = tree.lock(!self.check, || bar.say_tree_is_busy())?;
         let safeguards = if self.check || self.force { Safeguards::Off } else { Safeguards::On };
         let mut plans = Vec::new();
@@ -129,7 +129,7 @@ impl Render {
 
         let mut differences: Vec<Difference> = plans.iter().flat_map(differences).collect();
         if seeks_leftovers {
-            let leftovers = tree.leftovers(&project.name, |name| project.renders(name));
+            let leftovers = tree.leftovers(&config.name, |name| config.renders(name));
             differences.extend(leftovers.into_iter().map(|name| (name, "leftover")));
         }
         diagnostics.extend(line_endings(&tree, &plans));
@@ -138,26 +138,24 @@ impl Render {
         let objects = environments.iter().map(|environment| environment.files.len()).sum();
         let counts = (objects, environments.len());
         Ok(Delivery {
-            summary: self.summary(&tree, &differences, counts, &project.variables_read()),
+            summary: self.summary(&tree, &differences, counts, &config.outside.variables_read()),
             warnings: diagnostics,
             differs: !differences.is_empty(),
             has_written: plans.iter().any(Plan::has_work),
         })
     }
 
-    fn with_output<'a>(&self, mut project: Project<'a>) -> Project<'a> {
-        let files = project.files;
-        project.other_tree = self.output.as_ref().map(|output| {
+    fn with_output(&self, (mut config, files): (Config, Files)) -> (Config, Files) {
+        config.other_tree = self.output.as_ref().map(|output| {
             files.unconfined().destination(&paths::clean(&files.working_dir().join(output)))
         });
-        project
+        (config, files)
     }
 
-    fn tree<'a>(&self, project: &Project<'a>) -> Result<Tree<'a>> {
-        let files = project.files;
+    fn tree<'a>(&self, config: &Config, files: &'a Files) -> Result<Tree<'a>> {
         let root = match &self.output {
             Some(output) => paths::clean(&files.working_dir().join(output)),
-            None => project.tree_root()?,
+            None => config.tree_root(files)?,
         };
         Ok(Tree { root, files })
     }

@@ -1,17 +1,17 @@
 //! `drench render --watch`.
 
-use std::path::Path;
 use std::time::{Duration, Instant};
 
 use super::Render;
 use super::file_events::FileEvents;
 use crate::cli::drench::progress::Bar;
-use crate::cli::drench::project::load;
+use crate::cli::drench::project::{ProjectFlags, load};
 use crate::cli::terminal::{self, SAME};
+use crate::config::{self, Config, Selection};
 use crate::diagnostic::{Diagnostic, Failure, Result, Sources, counted};
-use crate::inputs::{Disk, Files, ProjectFiles, Snapshot};
+use crate::inputs::{Disk, Files, Snapshot};
 use crate::render::watch::{Host, Round, watch};
-use crate::render::{Progress, Project, Selection};
+use crate::render::{Progress, Rendered};
 
 /// Some editors move a file away before they write it, so an error waits this long for the next edit.
 const GRACE: Duration = Duration::from_millis(100);
@@ -56,17 +56,16 @@ pub fn run(command: &Render, selection: &Selection, files: &Files) -> Result<u8,
 
 impl Session<'_> {
     fn write(&mut self, round: Round) -> Result<(), Failure> {
-        let Round { project, outcome, built, is_first_of_project } = round;
-        self.events.expect_below(&project.dir)?;
-        let Some(environments) = outcome.environments else {
-            return Err(Failure(outcome.diagnostics));
-        };
+        let Round { config, files, rendered, built, is_first_of_project } = round;
+        self.events.expect_below(&config.dir)?;
+        let Rendered { environments, diagnostics, .. } = rendered.map_err(Failure)?;
         let seeks_leftovers = is_first_of_project && self.selection.speaks_for_all_environments();
-        let rendered = (&environments[..], outcome.diagnostics);
-        let delivery = self.command.deliver(project, rendered, seeks_leftovers, &mut self.bar);
+        let rendered = (&environments[..], diagnostics);
+        let delivery =
+            self.command.deliver((config, files), rendered, seeks_leftovers, &mut self.bar);
         let delivery = delivery.inspect_err(|_| self.was_write_refused = true)?;
         if delivery.has_written || self.told.as_ref() != Some(&delivery.warnings) {
-            delivery.report(project.files)?;
+            delivery.report(files)?;
             let milliseconds = self.round_start.elapsed().as_millis();
             let built = counted(built, "manifest");
             terminal::say(&format!("Built {built} in {milliseconds} ms; watching for changes"));
@@ -101,12 +100,10 @@ impl Session<'_> {
 }
 
 impl Host for Session<'_> {
-    fn project_path(&self) -> Option<&Path> {
-        self.command.project.file.as_deref()
-    }
-
-    fn load<'a>(&self, files: &'a ProjectFiles) -> Result<Project<'a>, Failure> {
-        Ok(self.command.with_output(load(files, &self.command.project.set)?))
+    fn load(&self, files: &Files) -> Result<(Config, Files), Failure> {
+        let ProjectFlags { file, set, .. } = &self.command.project;
+        let options = config::Options { overrides: set.clone(), ..Default::default() };
+        Ok(self.command.with_output(load(files, file.as_deref(), &options)?))
     }
 
     fn progress(&self) -> &dyn Progress {

@@ -9,12 +9,12 @@ use serde::Deserialize;
 use super::application::Application;
 use super::repository::{Repository, address};
 use super::{Outcome, directory, helm, kustomize, remote};
+use crate::config::vars::merge;
 use crate::edit::init::names;
 use crate::edit::init::project_file::{or_dot, text};
 use crate::edit::init::scan::{CHART_FILE, Scan, join, split};
 use crate::engines::kustomize::FILE_NAMES;
 use crate::kube::manifest::Resource;
-use crate::render::merge;
 use crate::yaml::{Decoder, Node, Rules, typing};
 
 /// In a path among the fields, it stands for the directory of the generated files.

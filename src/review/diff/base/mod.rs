@@ -226,7 +226,7 @@ impl Reader<'_> {
         let first = self.render.environments.first();
         let only = first.and_then(|rendered| rendered.only.as_ref());
         let declared = self.render.environments.iter().flat_map(|it| &it.index.manifests);
-        // A part that a `flux` manifest has lost is in no index but the base's.
+        // A unit that a manifest has lost is in no index but the base's.
         let parts: Vec<_> = declared.clone().filter(|entry| !entry.part_of.is_empty()).collect();
         let has_lost_parts = only.is_some_and(|only| {
             !parts.is_empty() && parts.iter().all(|part| only.contains(&part.part_of))
@@ -235,12 +235,11 @@ impl Reader<'_> {
             only.cloned().unwrap_or_else(|| declared.map(|entry| entry.name.clone()).collect());
         let names: FxHashMap<String, Text> =
             names.into_iter().map(|name| (layout::manifest_dir(&name), name)).collect();
-        let has_all = only.is_none();
+        let (has_all, prefixes) = (only.is_none(), self.render.unit_prefixes);
         move |path| {
             let dir = path.split('/').next()?;
             names.get(dir).cloned().or_else(|| {
-                let is_part =
-                    crate::engines::flux::PREFIXES.iter().any(|prefix| dir.starts_with(prefix));
+                let is_part = prefixes.iter().any(|prefix| dir.starts_with(prefix));
                 (has_all || (has_lost_parts && is_part)).then(|| dir.into())
             })
         }

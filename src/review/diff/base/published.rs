@@ -6,8 +6,9 @@ use futures::stream::{self, StreamExt, TryStreamExt};
 use rayon::prelude::*;
 
 use super::{Base, Store};
+use crate::config::{Config, Selection};
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::render::{Progress, Project, Selection};
+use crate::render::Progress;
 use crate::store::registry::{self, Client, Contents, Reference};
 use crate::yaml::Text;
 
@@ -24,7 +25,7 @@ impl Base {
     pub fn published(
         client: &Client,
         reference: &Reference,
-        project: &Project,
+        project: &Config,
         selection: &mut Selection,
         progress: &dyn Progress,
     ) -> Result<Self> {

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::config::{self, Selection};
 use crate::inputs::{Disk, Files, sha256};
-use crate::render::{self, Project, Selection};
+use crate::render::{Request, render};
 use crate::store::git::{Commit, Git};
 
 const PROJECT: &str = "apiVersion: drench/v1\nkind: Project\nmetadata: {name: mixed}\nspec:\n  \
@@ -43,11 +44,13 @@ impl Repository {
             Some(id) => Files::new(Commit::open(&self.top, id, "").unwrap(), self.top.clone()),
             None => Files::new(Disk, self.top.clone()),
         };
-        let found = render::open(&files, Some(Path::new(dir))).unwrap();
-        let outcome = Project::load(&found, &[]).unwrap().render(&Selection::default(), &());
-        let first_error = || outcome.diagnostics.iter().find(|it| it.is_error()).unwrap().message();
-        let environments = outcome.environments.as_ref().ok_or_else(|| first_error().to_owned())?;
-        let texts = environments.iter().flat_map(|it| {
+        let found = config::open(&files, Some(Path::new(dir))).unwrap();
+        let config = config::load(&found, &Default::default()).unwrap();
+        let rendered = render(&config, &found.files, Request::tree(&Selection::default(), &()));
+        if let Some(error) = rendered.diagnostics.iter().find(|it| it.is_error()) {
+            return Err(error.message().to_owned());
+        }
+        let texts = rendered.environments.iter().flat_map(|it| {
             it.files.iter().map(|file| file.text.to_string()).chain([it.index.to_text()])
         });
         Ok(texts.collect())

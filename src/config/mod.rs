@@ -1,0 +1,32 @@
+//! A project as plain data, and the readers of `drench.yaml` and `tazuna.yaml` that produce it.
+
+pub mod accept;
+mod environments;
+mod fields;
+pub mod file;
+pub mod hints;
+mod includes;
+mod load;
+mod locate;
+mod manifests;
+pub mod names;
+mod outside;
+mod project;
+mod reader;
+mod schemas;
+mod selection;
+mod shard;
+mod source;
+mod tazuna;
+pub mod vars;
+
+pub use environments::{Declared, Environment, check_version, helm_version};
+pub use load::load;
+pub use locate::{FILE_NAMES, locate, open};
+pub use manifests::Manifest;
+pub use outside::SecretVars;
+pub use project::{Config, Format};
+pub use reader::Options;
+pub use selection::Selection;
+pub use shard::Shard;
+pub use source::{IfEmpty, Location, Source, SourceType};

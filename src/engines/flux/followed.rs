@@ -1,0 +1,163 @@
+//! One Kustomization or HelmRelease, on its way through the rounds.
+
+use super::catalog::Stall;
+use super::id::{HELM, Id, KUSTOMIZE, PREFIXES};
+use super::release::Installed;
+use super::spec::{
+    CommonMetadata, Dependency, KustomizationSpec, PostRenderStrategy, ReleaseSpec, spec_of,
+};
+use super::{Cluster, apply, kustomization, placeholder};
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::engines::kustomize::Watch;
+use crate::kube::manifest::{Resource, Substituted};
+use crate::kube::transform::metadata;
+use crate::store::index::ApplySettings;
+use crate::yaml::{At, Text};
+
+pub enum Spec {
+    Kustomization(Box<KustomizationSpec>),
+    Release(Box<ReleaseSpec>),
+    Invalid,
+}
+
+pub struct Followed {
+    pub name: Text,
+    pub id: Option<Id>,
+    pub origin: Origin,
+    pub written: Option<Resource>,
+    pub parent: Option<usize>,
+    pub spec: Spec,
+    pub apply: ApplySettings,
+    /// Those in the Flux object itself, which may reach all that it renders.
+    pub placeholders: Vec<At<Text>>,
+    /// The variables in the Flux object itself, for `explain`.
+    pub variables: Vec<Substituted>,
+    /// A Kustomization's objects while they wait for their variables.
+    pub built: Option<Vec<Resource>>,
+    pub output: Option<Installed>,
+    pub stall: Option<Stall>,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Followed {
+    fn blank(name: Text, origin: Origin) -> Self {
+        let (apply, placeholders, variables, diagnostics) = Default::default();
+        let (id, parent, built, output, stall) = Default::default();
+        let spec = Spec::Invalid;
+        Self {
+            name,
+            id,
+            origin,
+            written: None,
+            parent,
+            spec,
+            apply,
+            placeholders,
+            variables,
+            built,
+            output,
+            stall,
+            diagnostics,
+        }
+    }
+
+    pub fn entry(spec: KustomizationSpec, cluster: &Cluster) -> Self {
+        let blank =
+            Self::blank(format!("{}{}", PREFIXES[0], cluster.name).into(), cluster.entry.origin);
+        Self { spec: Spec::Kustomization(Box::new(spec)), ..blank }
+    }
+
+    pub fn new(id: Id, mut object: Resource, parent: Option<usize>) -> Self {
+        if object.is_encrypted() {
+            placeholder::unseal(&mut object);
+        }
+        let mut unit = Self { parent, ..Self::blank(id.manifest(), object.name_origin()) };
+        unit.placeholders = object.lineage.placeholders.to_vec();
+        unit.variables = object.lineage.variables.to_vec();
+        unit.stall = unit.read(&id, &object).err().map(Stall::Failed);
+        Self { id: Some(id), written: Some(object), ..unit }
+    }
+
+    fn read(&mut self, id: &Id, object: &Resource) -> Result<()> {
+        if id.is_release() {
+            let spec = ReleaseSpec::of(object)?;
+            self.apply = apply::of_release(id, spec_of(object)?, &spec.actions()?)?;
+            self.spec = Spec::Release(Box::new(spec));
+        } else {
+            let spec = KustomizationSpec::of(object)?;
+            self.apply = apply::of_kustomization(id, spec_of(object)?, &mut self.diagnostics)?;
+            self.spec = Spec::Kustomization(Box::new(spec));
+        }
+        self.diagnostics.extend(apply::unusable_conditions(spec_of(object)?));
+        Ok(())
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.output.is_none() && !matches!(self.stall, Some(Stall::Failed(_)))
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.apply.kube_config.is_none()
+    }
+
+    pub fn abandon(&mut self) {
+        self.output.get_or_insert_default();
+        self.stall = None;
+    }
+
+    pub fn is_release(&self) -> bool {
+        self.id.as_ref().is_some_and(Id::is_release)
+    }
+
+    pub fn shared_fields(&self) -> Option<(&CommonMetadata, &[Dependency])> {
+        match &self.spec {
+            Spec::Kustomization(spec) => Some((&spec.common_metadata, &spec.depends_on)),
+            Spec::Release(spec) => Some((&spec.common_metadata, &spec.depends_on)),
+            Spec::Invalid => None,
+        }
+    }
+
+    /// Sets `commonMetadata`, and the labels by which Flux knows its objects. A SOPS object is
+    /// spared all but `commonMetadata`, since any change breaks its MAC.
+    pub fn label(&self, object: &mut Resource, is_templated: bool, watch: &Watch) -> Result<()> {
+        let Some((id, (common, _))) = self.id.as_ref().zip(self.shared_fields()) else {
+            return Ok(());
+        };
+        // helm-controller sets all of these with post-renderers.
+        if let Spec::Release(spec) = &self.spec
+            && spec.post_render_strategy == Some(PostRenderStrategy::NoHooks)
+            && object.annotation("helm.sh/hook").is_some()
+        {
+            return Ok(());
+        }
+        let group = if id.is_release() { HELM } else { KUSTOMIZE };
+        if !id.is_release() && !object.is_encrypted() {
+            kustomization::normalize(object);
+        }
+        watch.remember(object, "common metadata", self.origin);
+        for (field, pairs) in [("labels", &common.labels), ("annotations", &common.annotations)] {
+            for (key, value) in pairs.iter().filter(|_| is_templated) {
+                metadata::add(&mut object.root, field, key, value)?;
+            }
+        }
+        if object.is_encrypted() || (!is_templated && object.kind() == "Namespace") {
+            return Ok(());
+        }
+        [("name", &id.name), ("namespace", &id.namespace)].into_iter().try_for_each(
+            |(key, value)| {
+                let value = At::new(value.clone(), self.origin);
+                metadata::add(&mut object.root, "labels", &format!("{group}/{key}"), &value)
+            },
+        )
+    }
+
+    pub fn blame(&self, error: Diagnostic) -> Diagnostic {
+        match self.id.as_ref().filter(|_| error.is_error()) {
+            Some(id) if error.origin().or(self.origin) != self.origin => {
+                error.related(self.origin, format!("for {id}"))
+            }
+            Some(id) => error.or_at(self.origin).note(format!("for {id}")),
+            None => error.or_at(self.origin),
+        }
+    }
+}

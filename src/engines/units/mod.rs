@@ -1,0 +1,9 @@
+//! Units: what a controller or a tool deploys as one. Each becomes a manifest of the tree.
+
+mod family;
+mod order;
+mod unit;
+
+pub use family::{Admission, Family, manifest_name};
+pub use order::{break_cycle, entries};
+pub use unit::{Unit, cluster_of};

@@ -1,0 +1,50 @@
+//! What an engine gives.
+
+use crate::diagnostic::{Diagnostic, Origin};
+use crate::kube::manifest::Resource;
+use crate::store::index::ApplySettings;
+use crate::yaml::{At, Text};
+
+/// A Flux Kustomization or HelmRelease, say, or else a whole manifest. Units refer to each other by
+/// their positions among those of their manifest.
+#[derive(Default)]
+pub struct Unit {
+    /// Its name in the tree. It is empty if the unit is the whole manifest.
+    pub name: Text,
+    pub origin: Origin,
+    /// The object that declares it to its controller, and that object as `KIND/NAMESPACE/NAME`.
+    pub declared_by: Option<Resource>,
+    pub replaces: Text,
+    pub emitted_by: Option<usize>,
+    /// It may emit or change other units, so its errors count whichever of them are selected.
+    pub affects_others: bool,
+    pub objects: Vec<Resource>,
+    pub apply: ApplySettings,
+    /// The units that it must wait for, each with the line that says so.
+    pub needs: Vec<At<usize>>,
+    /// The units that it had better wait for. They may form cycles, which are then cut.
+    pub wants: Vec<usize>,
+    /// Why it gave nothing, after a rank. Failures are told before all else, the lowest rank first.
+    pub failure: Option<(usize, Diagnostic)>,
+    /// With an error among them, `objects` holds only what did render.
+    pub diagnostics: Vec<Diagnostic>,
+    /// The Secrets whose values were read, and so may be in any object of any unit.
+    pub secrets_read: Vec<Resource>,
+    /// Any of its objects may hold a secret value, so it can only ever reach a pipe.
+    pub is_sensitive: bool,
+}
+
+impl Unit {
+    /// The result of an engine whose manifest is one unit.
+    pub fn only(objects: Vec<Resource>, diagnostics: Vec<Diagnostic>) -> Vec<Self> {
+        vec![Self { objects, diagnostics, ..Self::default() }]
+    }
+}
+
+/// Tells apart the clusters that units go to. The environment's own is `""`.
+pub fn cluster_of(settings: &ApplySettings) -> Text {
+    let secret = settings.kube_config.as_ref().map(|it| &it.secret_ref);
+    secret.map_or(Text::new(), |it| {
+        format!("{}/{} {:?}", settings.namespace(), it.name, it.key).into()
+    })
+}

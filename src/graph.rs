@@ -1,0 +1,54 @@
+//! Orders things that depend on each other.
+
+/// Orders `0..count` so that each comes after its `needs`; or finds a cycle, as the nodes on it and
+/// the position among the last one's needs of the one that closes it.
+pub fn topological(
+    count: usize,
+    needs: impl Fn(usize) -> Vec<usize>,
+) -> Result<Vec<usize>, (Vec<usize>, usize)> {
+    #[derive(Clone, Copy, PartialEq)]
+    enum State {
+        New,
+        Open,
+        Done,
+    }
+    let mut states = vec![State::New; count];
+    let mut order = Vec::with_capacity(count);
+    for root in 0..count {
+        let mut stack = Vec::new();
+        let mut next = Some(root).filter(|root| states[*root] == State::New);
+        loop {
+            if let Some(node) = next.take() {
+                states[node] = State::Open;
+                stack.push((node, needs(node).into_iter().enumerate()));
+            }
+            let Some((node, remaining)) = stack.last_mut() else { break };
+            match remaining.next() {
+                Some((position, need)) if states[need] == State::Open => {
+                    return Err((
+                        stack
+                            .iter()
+                            .map(|(node, _)| *node)
+                            .skip_while(|node| *node != need)
+                            .collect(),
+                        position,
+                    ));
+                }
+                Some((_, need)) => next = Some(need).filter(|need| states[*need] == State::New),
+                None => {
+                    states[*node] = State::Done;
+                    order.push(*node);
+                    stack.pop();
+                }
+            }
+        }
+    }
+    Ok(order)
+}
+
+/// Gives "a -> b -> a".
+pub fn cycle(names: impl IntoIterator<Item = impl ToString>) -> String {
+    let mut names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
+    names.extend(names.first().cloned());
+    names.join(" -> ")
+}
