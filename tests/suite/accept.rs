@@ -181,3 +181,25 @@ fn an_error_has_the_rule_of_its_cause() {
         assert_eq!(findings(&sandbox, "")[0]["rule"], rule, "{manifest}");
     }
 }
+
+#[test]
+fn a_var_that_only_the_settings_of_the_index_read_is_read() {
+    let sandbox = Sandbox::with(
+        "-- shop/menu.yaml --
+{apiVersion: v1, kind: ConfigMap, metadata: {name: menu, namespace: a}}
+-- shop/drench.yaml --
+apiVersion: drench/v1
+kind: Project
+metadata: {name: shop}
+spec:
+  vars: {patience: 5m, cluster: kind, space: a, spare: 1}
+  context_matches: ['{{ vars.cluster }}']
+  secrets: {allowPlaintext: ['{{ vars.space }}/*']}
+  manifests: [{name: app, type: yaml, path: menu.yaml, apply: {timeout: '{{ vars.patience }}'}}]
+",
+    );
+    let messages = |it: &Value| it["message"].as_str().unwrap().to_owned();
+    let found: Vec<_> = findings(&sandbox, "").iter().map(messages).collect();
+    assert_eq!(found, ["nothing reads the var `spare`"]);
+    assert_eq!(sandbox.run("build -f shop --set patience=1m").exits(0).stderr, "");
+}

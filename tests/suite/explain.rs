@@ -38,3 +38,30 @@ fn an_index_that_is_out_of_date_does_not_hide_an_object() {
     shop.write("drench.yaml", shop.read("drench.yaml").replace("- name: web\n", "- name: front\n"));
     shop.run("explain Service/web -e dev").exits(0).prints("manifest front");
 }
+
+#[test]
+fn a_var_is_found_in_each_environment_of_a_tazuna_project() {
+    let sandbox = Sandbox::with(
+        "-- tazuna.yaml --
+metadata: {name: shop}
+spec:
+  environments: {dev: {}, prod: {}}
+  manifests: [{name: web, type: helmfile, path: helmfile.yaml.gotmpl}]
+-- helmfile.yaml.gotmpl --
+releases: [{name: web, chart: ./chart, values: [{tea: {{ .Values.tea }} }]}]
+-- chart/Chart.yaml --
+{apiVersion: v2, name: web, version: 1.0.0}
+-- chart/templates/menu.yaml --
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: menu}
+data:
+  tea: {{ .Values.tea }}
+",
+    );
+    for name in ["dev", "prod"] {
+        let run =
+            sandbox.run(&format!("explain ConfigMap/menu data.tea -e {name} --set tea=green"));
+        assert!(run.stdout.contains("vars.tea"), "{name}: {}{}", run.stdout, run.stderr);
+    }
+}
