@@ -91,6 +91,10 @@ pub struct ListOptions {
     pub metadata_only: bool,
     /// Whether to fail at once when a busy server asks for a long pause.
     pub impatient: bool,
+    /// The objects of these namespaces are left out.
+    pub(crate) except_namespaces: Vec<String>,
+    /// Whether the server may answer from its cache, which can lag behind the latest writes.
+    pub(crate) may_be_stale: bool,
 }
 
 /// A part of a list.

@@ -164,3 +164,26 @@ impl FromIterator<ApiResource> for Discovery {
         discovery
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn of_two_resources_of_one_kind_the_one_that_stores_objects_is_used() {
+        let resource = |plural: &str, verbs: &[&str]| json!({"resource": plural, "responseKind": {"kind": "Recipe"}, "scope": "Namespaced", "verbs": verbs});
+        let stored = resource("recipes", &["create", "get", "list", "patch", "delete"]);
+        let processed = resource("cookedrecipes", &["create"]);
+        for resources in [[&stored, &processed], [&processed, &stored]] {
+            let versions = json!([{"version": "v1", "resources": resources}]);
+            let mut discovery = Discovery::default();
+            discovery.read_aggregated(
+                &json!({"items": [{"metadata": {"name": "a.example"}, "versions": versions}]}),
+            );
+            assert_eq!(discovery.get("a.example/v1", "Recipe").unwrap().plural(), "recipes");
+            assert_eq!(Vec::from_iter(discovery.kinds().map(ApiResource::plural)), ["recipes"]);
+        }
+    }
+}

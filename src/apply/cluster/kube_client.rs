@@ -194,11 +194,18 @@ impl Client for KubeClient {
     ) -> Reply<'a, Page> {
         Box::pin(async move {
             let path = collection(resource, options.namespace.as_deref().unwrap_or_default())?;
-            let name = options.name.as_deref().map(by_name).unwrap_or_default();
+            let elsewhere =
+                options.except_namespaces.iter().map(|it| format!("metadata.namespace!={it}"));
+            let fields: Vec<_> =
+                options.name.as_deref().map(by_name).into_iter().chain(elsewhere).collect();
             let pairs = [
                 ("limit", PAGE_SIZE),
                 ("labelSelector", &options.labels),
-                ("fieldSelector", &name),
+                ("fieldSelector", &fields.join(",")),
+                (
+                    "resourceVersion",
+                    if options.may_be_stale && after.is_empty() { "0" } else { "" },
+                ),
                 ("continue", after),
             ];
             let mut request = Request::get(with_query(&path, &pairs)).impatient(options.impatient);

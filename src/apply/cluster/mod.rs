@@ -32,14 +32,19 @@ pub(crate) use lists::{list_all, list_pages};
 pub(crate) use target::likely_plural;
 pub use target::{ApiResource, Target};
 
+/// This takes only plain keys, and so spares the two allocations that `Value::pointer` makes for each.
+fn value_at<'a>(object: &'a Value, pointer: &str) -> Option<&'a Value> {
+    pointer.split('/').skip(1).try_fold(object, |value, key| value.get(key))
+}
+
 /// The text at a JSON pointer such as `/metadata/uid`, or `""`.
 pub(crate) fn text_at<'a>(object: &'a Value, pointer: &str) -> &'a str {
-    object.pointer(pointer).and_then(Value::as_str).unwrap_or_default()
+    value_at(object, pointer).and_then(Value::as_str).unwrap_or_default()
 }
 
 /// The items of the list at a JSON pointer, or none.
 pub(crate) fn items_at<'a>(object: &'a Value, pointer: &str) -> &'a [Value] {
-    object.pointer(pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
+    value_at(object, pointer).and_then(Value::as_array).map_or(&[], Vec::as_slice)
 }
 
 /// How many reads are in flight at once.

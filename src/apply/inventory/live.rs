@@ -12,6 +12,7 @@ use crate::apply::object::fields::{self, Owner};
 use crate::apply::object::marks::{self, Retention, Switch};
 use crate::apply::object::order::{self, Stage};
 use crate::apply::session::Session;
+use crate::apply::source::Source;
 use crate::diagnostic::Result;
 
 /// From this many objects of one kind and namespace, a list is cheaper than asking for each.
@@ -50,6 +51,12 @@ impl Live {
             text: (wanted.hook.is_some() || !fields::proves_equal(&wanted.body.peek(), live))
                 .then(|| live.to_string()),
         }
+    }
+
+    /// The other environment of the source's project that owns the object, if one does.
+    pub fn sibling(&self, source: &Source) -> Option<&str> {
+        let Owner::Rival(owner) = &self.owner else { return None };
+        owner.strip_prefix(&*source.index.project)?.strip_prefix('.')
     }
 
     pub fn is_proven_equal(&self) -> bool {

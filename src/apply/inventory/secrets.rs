@@ -2,63 +2,147 @@
 
 use std::borrow::Cow;
 
+use futures::{StreamExt, stream};
+use rustc_hash::FxHashSet;
 use serde_json::Value;
+use tokio::sync::Semaphore;
 
 use super::wanted::{Object, Provenance, identity};
-use crate::apply::cluster::{ApiResource, Client};
-use crate::apply::concurrently;
+use crate::apply::cluster::{ApiResource, CONCURRENCY, Client, Target};
 use crate::apply::object::changes::Secrecy;
+use crate::apply::object::hook::STAMP;
 use crate::apply::object::marks;
-use crate::apply::session::Session;
-use crate::apply::session::report::blame;
+use crate::apply::session::options::Mode;
+use crate::apply::session::{Manifest, Session};
 use crate::diagnostic::{Diagnostic, Result, error as refusal};
+use crate::store::index::ProviderKind;
 use crate::store::secrets::{self, Keys, Mac, Providers, Redactor, Revealed};
 
-/// Makes each object ready to send, and returns each error with its manifest. Manifests go in their
-/// order, so that an earlier one can bring the keys of a later one.
-pub async fn reveal(session: &Session<'_>, objects: &mut [Object<'_>]) -> Vec<(usize, Diagnostic)> {
-    let mut errors = Vec::new();
-    let mut providers = Providers::new(&session.scope.secrets_dir, &session.scope.allow_path);
-    let mut sealed = Vec::new();
-    for (at, object) in objects.iter_mut().enumerate() {
-        let revealed = match object.from {
-            Provenance::Provider(reference) => providers.secret(reference).await.map(Some),
-            Provenance::File(_) if secrets::is_encrypted(&object.body) => {
-                sealed.push((session.tracker.graph.depths[object.manifest], object.manifest, at));
-                continue;
-            }
-            Provenance::File(file) => {
-                Ok(file.entry.sensitive.then(|| Revealed::whole(file.body().peek().into_owned())))
-            }
-        };
-        let outcome = revealed.and_then(|revealed| finish(session, object, revealed));
-        errors.extend(outcome.err().map(|error| (object.manifest, object.blame(error))));
-    }
-    sealed.sort_unstable();
-    for group in sealed.chunk_by(|a, b| a.1 == b.1) {
-        let manifest = group[0].1;
-        let keys = match keys(session, manifest, objects).await {
-            Ok(keys) => keys,
-            Err(error) => {
-                errors.push((manifest, blame(error, session.manifests[manifest].name())));
-                continue;
-            }
-        };
-        let opened = concurrently(group.iter().map(|(.., at)| decrypt(&objects[*at], &keys))).await;
-        for ((.., at), revealed) in group.iter().zip(opened) {
-            let object = &mut objects[*at];
-            let outcome = revealed.and_then(|revealed| finish(session, object, Some(revealed)));
-            errors.extend(outcome.err().map(|error| (object.manifest, object.blame(error))));
+/// How many manifests run `sops` at once, and how many run `op`.
+const MANIFESTS_AT_ONCE: usize = 8;
+
+/// The secret values of one round.
+pub struct Secrets<'a> {
+    providers: Providers,
+    /// The declared Secrets that manifests take their keys from, as they were rendered.
+    key_secrets: Vec<Object<'a>>,
+    /// `op` and `sops` each have their own turns, so that one which hangs does not stop the other.
+    op_turns: Semaphore,
+    sops_turns: Semaphore,
+}
+
+/// Whether the object's values come from `op` or `sops`, either of which may hang.
+pub fn needs_a_program(object: &Object) -> bool {
+    match object.from {
+        Provenance::File(file) => file.sealed.is_some(),
+        Provenance::Provider(secret) => {
+            secret.keys.values().any(|it| it.provider == ProviderKind::Op)
         }
     }
-    errors
+}
+
+impl<'a> Secrets<'a> {
+    pub fn new(session: &Session, objects: &[Object<'a>]) -> Self {
+        let named: FxHashSet<_> =
+            session.manifests.iter().filter_map(key_secret).map(|it| identity(&it)).collect();
+        let holds_keys = |object: &&Object| {
+            object.target.resource().kind() == "Secret"
+                && session.manifests[object.manifest].cluster == 0
+                && named.contains(&identity(&object.target))
+        };
+        Self {
+            providers: Providers::new(&session.scope.secrets_dir, &session.scope.allow_path),
+            key_secrets: objects.iter().filter(holds_keys).cloned().collect(),
+            op_turns: Semaphore::new(MANIFESTS_AT_ONCE),
+            sops_turns: Semaphore::new(MANIFESTS_AT_ONCE),
+        }
+    }
+
+    /// Makes some objects of one manifest ready to send, and returns the errors.
+    pub async fn reveal(
+        &self,
+        session: &Session<'_>,
+        objects: Vec<&mut Object<'a>>,
+    ) -> Vec<Diagnostic> {
+        let is_provided = objects.iter().any(|it| matches!(it.from, Provenance::Provider(_)));
+        let _turn = if is_provided { &self.op_turns } else { &self.sops_turns }.acquire().await;
+        self.reveal_now(session, objects).await
+    }
+
+    async fn reveal_now(
+        &self,
+        session: &Session<'_>,
+        objects: Vec<&mut Object<'a>>,
+    ) -> Vec<Diagnostic> {
+        let (mut errors, mut encrypted) = (Vec::new(), Vec::new());
+        for object in objects {
+            let revealed = match object.from {
+                Provenance::Provider(reference) => self.providers.secret(reference).await.map(Some),
+                Provenance::File(_) if secrets::is_encrypted(&object.body) => {
+                    encrypted.push(object);
+                    continue;
+                }
+                Provenance::File(file) => Ok(file
+                    .entry
+                    .sensitive
+                    .then(|| Revealed::whole(file.body().peek().into_owned()))),
+            };
+            let outcome = revealed.and_then(|revealed| finish(session, object, revealed));
+            errors.extend(outcome.err().map(|error| object.blame(error)));
+        }
+        let Some(first) = encrypted.first() else { return errors };
+        let keys = match self.keys(session, first.manifest).await {
+            Ok(keys) => keys,
+            Err(error) => return [errors, vec![first.blame(error)]].concat(),
+        };
+        // A reconciler's manifests decrypt side by side, and share the processes of a one-off run.
+        let width = CONCURRENCY / if session.mode == Mode::Once { 1 } else { MANIFESTS_AT_ONCE };
+        let decryptions = stream::iter(encrypted.iter().map(|object| decrypt(object, &keys)));
+        let opened: Vec<_> = decryptions.buffered(width).collect().await;
+        for (object, revealed) in encrypted.into_iter().zip(opened) {
+            let outcome = revealed.and_then(|revealed| finish(session, object, Some(revealed)));
+            errors.extend(outcome.err().map(|error| object.blame(error)));
+        }
+        errors
+    }
+
+    /// The keys come from the source if that has them: in the clear, or in an earlier manifest.
+    async fn keys(&self, session: &Session<'_>, manifest: usize) -> Result<Keys> {
+        let Some(target) = key_secret(&session.manifests[manifest]) else {
+            return Ok(Keys::default());
+        };
+        let rank = |manifest: usize| (session.tracker.graph.depths[manifest], manifest);
+        let is_it = |object: &&Object| {
+            identity(&object.target) == identity(&target)
+                && (!secrets::is_encrypted(&object.body) || rank(object.manifest) < rank(manifest))
+        };
+        if let Some(mut declared) = self.key_secrets.iter().find(is_it).cloned()
+            && Box::pin(self.reveal_now(session, vec![&mut declared])).await.is_empty()
+        {
+            return Keys::from_secret(&declared.body).await;
+        }
+        let live = session.home.get(&target).await;
+        let live =
+            live.map_err(|error| error.diagnostic(format!("read {target}")))?.ok_or_else(|| {
+                refusal(format!(
+                    "{target}, which should hold the keys to decrypt with, does not exist"
+                ))
+                .hint("create it, or correct `apply.decryption.secretRef`")
+            })?;
+        Keys::from_secret(&live).await
+    }
+}
+
+fn key_secret(manifest: &Manifest) -> Option<Target> {
+    let secret = manifest.settings.decryption.as_ref()?.secret_ref.as_ref()?;
+    Some(ApiResource::secrets().target(manifest.settings.namespace(), &secret.name))
 }
 
 fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) -> Result<()> {
     // By its kind, a Secret says for itself that the next plan must not show its values.
     let needs_mark = revealed.is_some() && object.secrecy == Secrecy::Open;
     if let Some(revealed) = revealed {
-        let (body, redactor) = revealed.into_parts();
+        let (mut body, redactor) = revealed.into_parts();
         if matches!(object.from, Provenance::File(file) if file.entry.unsubstituted)
             && has_variable(&object.body, &body)
         {
@@ -70,6 +154,10 @@ fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) ->
                 "write the value out; if it is meant as text, annotate the object with \
                  `kustomize.toolkit.fluxcd.io/substitute: disabled`",
             ));
+        }
+        if let Some(stamp) = marks::annotation(&object.body, STAMP).filter(|_| object.is_unrevealed)
+        {
+            body["metadata"]["annotations"][STAMP] = stamp.into();
         }
         (object.body, object.redactor) = (body.into(), redactor);
         object.secrecy = Secrecy::Decrypted;
@@ -83,6 +171,7 @@ fn finish(session: &Session, object: &mut Object, revealed: Option<Revealed>) ->
     } else {
         object.redactor.add_credentials(&object.body);
     }
+    object.is_unrevealed = false;
     object.compact(session);
     Ok(())
 }
@@ -109,28 +198,4 @@ async fn decrypt(object: &Object<'_>, keys: &Keys) -> Result<Revealed> {
     let mac = if mac_broken { Mac::Ignore } else { Mac::Verify };
     let revealed = secrets::decrypt(text.as_bytes(), mac, keys).await;
     revealed.map_err(|error| error.or_at(object.origin()).masked_if(true))
-}
-
-async fn keys(session: &Session<'_>, manifest: usize, objects: &[Object<'_>]) -> Result<Keys> {
-    let settings = &session.manifests[manifest].settings;
-    let Some(secret) = settings.decryption.as_ref().and_then(|it| it.secret_ref.as_ref()) else {
-        return Ok(Keys::default());
-    };
-    let target = ApiResource::secrets().target(settings.namespace(), &secret.name);
-    let wanted = identity(&target);
-    let is_it = |object: &&Object| {
-        session.manifests[object.manifest].cluster == 0
-            && identity(&object.target) == wanted
-            && !secrets::is_encrypted(&object.body)
-    };
-    if let Some(declared) = objects.iter().find(is_it) {
-        return Keys::from_secret(&declared.body).await;
-    }
-    let live = session.home.get(&target).await;
-    let live: Value =
-        live.map_err(|error| error.diagnostic(format!("read {target}")))?.ok_or_else(|| {
-            refusal(format!("{target}, which should hold the keys to decrypt with, does not exist"))
-                .hint("create it, or correct `apply.decryption.secretRef`")
-        })?;
-    Keys::from_secret(&live).await
 }

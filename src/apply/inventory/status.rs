@@ -73,7 +73,7 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
     }
     let states = read_all(session, &queries).await;
     let expiring: FxHashSet<_> =
-        objects.iter().filter(|it| it.has_a_time_to_live()).map(|it| &it.target).collect();
+        objects.iter().filter(|it| it.is_expiring_job()).map(|it| &it.target).collect();
     let record = match expiring.is_empty() {
         true => None,
         false => State::read(&session.home, &session.source.owner).await.ok(),
@@ -83,8 +83,11 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
         queries.into_iter().zip(states)
     {
         let manifest = &session.manifests[manifest];
-        let is_released = |it: &State| {
-            !it.has_changed(manifest.name(), &Record::of(session.source, manifest.name()))
+        let has_run = |job: &Target| {
+            let (name, release) = (manifest.name(), Record::of(session.source, manifest.name()));
+            record.as_ref().is_some_and(|it| {
+                !it.has_changed(name, &release) || it.has_run(name, &release, job)
+            })
         };
         let unread = unread.into_iter().map(|(target, is_down)| match is_down {
             true => (target, Readiness::Unknown(ApiError::unanswered("its API does not answer"))),
@@ -105,9 +108,7 @@ pub async fn of(session: &Session<'_>) -> Result<Vec<Status>, Failure> {
                 Readiness::Ready => ("Ready", None),
                 Readiness::InProgress(why) => ("NotReady", Some(told(why))),
                 Readiness::Failed(why) => ("Failed", Some(told(why))),
-                Readiness::Missing
-                    if expiring.contains(&target) && record.as_ref().is_some_and(is_released) =>
-                {
+                Readiness::Missing if expiring.contains(&target) && has_run(&target) => {
                     ("Ready", Some("it has run, and expired".into()))
                 }
                 Readiness::Missing => ("Missing", None),

@@ -2,9 +2,11 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
+use tokio::sync::Semaphore;
 
 use super::live::{self, Live, LiveRead, Owned, READ_TIMEOUT, WORTH_A_LIST};
 use super::wanted::{Object, identity};
@@ -12,8 +14,15 @@ use crate::apply::cluster::{ApiError, ApiResource, Client, ListOptions, Target, 
 use crate::apply::concurrently;
 use crate::apply::object::{fields, marks, order};
 use crate::apply::session::options::Mode;
-use crate::apply::session::{Cluster, Session};
+use crate::apply::session::{Cluster, Manifest, Session};
 use crate::diagnostic::{Diagnostic, Failure, Result, counted, error as refusal, listing};
+
+/// A kind that is declared in more namespaces than this is listed in the whole cluster at once.
+const FEW_NAMESPACES: usize = 4;
+/// Each list in flight needs a connection, which costs a server as much as several lists. So only a
+/// few start at once, and one more after each pause for as long as lists are left.
+const FIRST_LISTS: usize = 3;
+const WIDENING_PAUSE: Duration = Duration::from_millis(20);
 
 #[derive(Default)]
 pub struct Inventory {
@@ -35,6 +44,9 @@ pub enum Coverage {
     Declared,
     /// The declared kinds are listed whole, and every other kind's metadata.
     Everything,
+    /// The same, where State shows that the release has been applied before. Any orphan is then
+    /// older than that run, so the server's cache can tell where there is none.
+    Unchanged,
     /// Only the metadata of every kind is listed.
     Metadata,
 }
@@ -45,6 +57,8 @@ struct Sweep<'a> {
     /// Each declared object's position, by cluster and identity.
     positions: FxHashMap<(usize, String), usize>,
     coverage: Coverage,
+    /// The kinds of the manifests that this round leaves alone.
+    inactive_kinds: FxHashSet<&'a str>,
     seen: RefCell<Inventory>,
 }
 
@@ -58,7 +72,12 @@ pub async fn take_inventory(
     let positions = objects.iter().enumerate().map(|(at, object)| (key(object), at)).collect();
     let seen =
         Inventory { reads: objects.iter().map(|_| Ok(None)).collect(), ..Inventory::default() };
-    let sweep = Sweep { session, objects, positions, coverage, seen: RefCell::new(seen) };
+    let inactive = session.manifests.iter().filter(|it| !it.is_active());
+    let inactive: FxHashSet<&str> = inactive.map(Manifest::name).collect();
+    let entries = session.source.index.objects.iter().filter(|it| inactive.contains(&*it.manifest));
+    let inactive_kinds = entries.map(|entry| &*entry.kind).collect();
+    let sweep =
+        Sweep { session, objects, positions, coverage, inactive_kinds, seen: RefCell::new(seen) };
     for (at, cluster) in session.clusters.iter().enumerate() {
         if at == 0 && session.source.index.apply.kube_config.is_some() {
             continue;
@@ -143,9 +162,29 @@ impl Sweep<'_> {
         });
         let namespaces = namespaces.chain([cluster.users[0].default_namespace()]);
         let namespaces: BTreeSet<&str> = namespaces.filter(|name| !name.is_empty()).collect();
-        let lists = kinds.iter().map(|(kind, thin)| self.list_kind(at, kind, *thin, &namespaces));
+        let turns = Semaphore::new(FIRST_LISTS);
+        let list = async |(kind, metadata_only): &(&ApiResource, bool)| {
+            let _turn = turns.acquire().await;
+            if self.coverage == Coverage::Unchanged {
+                match self.list_where_declared(at, kind).await {
+                    Ok(true) => return Ok(()),
+                    // An undeclared kind that is out of order is not worth a second wait.
+                    Err(error) if error.is_transient() && *metadata_only => return Err(error),
+                    _ => {}
+                }
+            }
+            self.list_kind(at, kind, *metadata_only, &namespaces).await
+        };
+        let mut lists = std::pin::pin!(concurrently(kinds.iter().map(list)));
+        let outcomes = loop {
+            match tokio::time::timeout(WIDENING_PAUSE, &mut lists).await {
+                Ok(outcomes) => break outcomes,
+                Err(_) if turns.available_permits() == 0 => turns.add_permits(1),
+                Err(_) => break lists.await,
+            }
+        };
         let mut unlisted: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-        for ((kind, _), outcome) in kinds.iter().zip(concurrently(lists).await) {
+        for ((kind, _), outcome) in kinds.iter().zip(outcomes) {
             let why = match outcome {
                 Ok(()) => continue,
                 // Its definition has gone since discovery.
@@ -188,6 +227,49 @@ impl Sweep<'_> {
         }
     }
 
+    fn by_owner(&self, metadata_only: bool) -> ListOptions {
+        let labels = format!("{}={}", marks::OWNER, self.session.source.owner);
+        // One kind that is out of order must not hold up the manifests that have none of it.
+        let impatient = self.session.mode == Mode::Continuous
+            || (metadata_only && self.coverage != Coverage::Metadata);
+        ListOptions { labels, metadata_only, impatient, ..ListOptions::default() }
+    }
+
+    /// Lists the kind only in the namespaces that declare it, if the server's cache has none of the
+    /// owner's anywhere else. That spares etcd a read of the whole kind. Returns whether it has.
+    async fn list_where_declared(
+        &self,
+        cluster: usize,
+        kind: &ApiResource,
+    ) -> Result<bool, ApiError> {
+        let (session, owner) = (self.session, &self.session.source.owner);
+        let targets = self.objects_in(cluster).map(|object| &object.target);
+        let targets = targets.filter(|it| it.resource().kind() == kind.kind());
+        let namespaces: BTreeSet<&str> = targets.map(Target::namespace).collect();
+        if namespaces.len() > FEW_NAMESPACES
+            || !(namespaces.is_empty() || (kind.is_namespaced() && !namespaces.contains("")))
+            || self.inactive_kinds.contains(kind.kind())
+        {
+            return Ok(false);
+        }
+        let except_namespaces = namespaces.iter().map(|it| it.to_string()).collect();
+        let options = ListOptions { except_namespaces, may_be_stale: true, ..self.by_owner(true) };
+        let mut has_others = false;
+        let mut see = |page: Vec<Value>| {
+            has_others |= page.iter().any(|live| fields::is_provably_ours(live, owner));
+        };
+        live::list(session, cluster, kind, &options, &mut see).await?;
+        if has_others {
+            return Ok(false);
+        }
+        let mut see = |page: Vec<Value>| page.iter().for_each(|live| self.see(cluster, kind, live));
+        for namespace in namespaces {
+            let options = ListOptions { namespace: Some(namespace.into()), ..self.by_owner(false) };
+            live::list(session, cluster, kind, &options, &mut see).await?;
+        }
+        Ok(true)
+    }
+
     /// Lists in the whole cluster, or in each namespace that the source uses if that is forbidden.
     async fn list_kind(
         &self,
@@ -196,12 +278,7 @@ impl Sweep<'_> {
         metadata_only: bool,
         namespaces: &BTreeSet<&str>,
     ) -> Result<(), ApiError> {
-        let labels = format!("{}={}", marks::OWNER, self.session.source.owner);
-        // One kind that is out of order must not hold up the manifests that have none of it.
-        let impatient = self.session.mode == Mode::Continuous
-            || (metadata_only && self.coverage == Coverage::Everything);
-        let mut options =
-            ListOptions { labels, metadata_only, impatient, ..ListOptions::default() };
+        let mut options = self.by_owner(metadata_only);
         let mut see = |page: Vec<Value>| page.iter().for_each(|live| self.see(cluster, kind, live));
         let outcome = live::list(self.session, cluster, kind, &options, &mut see).await;
         if kind.is_namespaced() && outcome.as_ref().is_err_and(ApiError::is_forbidden) {

@@ -38,6 +38,8 @@ pub struct Object<'a> {
     pub ignored: Vec<Vec<Segment>>,
     /// Whether an autoscaler scales the object, or `None` if that is not known.
     pub is_autoscaled: Option<bool>,
+    /// The body lacks its secret values, which its manifest reads when it starts.
+    pub is_unrevealed: bool,
     names_a_namespace: bool,
     ignored_by: Option<Switch>,
 }
@@ -190,6 +192,7 @@ impl<'a> Definitions<'a> {
             redactor: Redactor::default(),
             ignored: Vec::new(),
             is_autoscaled: None,
+            is_unrevealed: false,
             names_a_namespace,
         };
         object.compact(session);
@@ -277,8 +280,11 @@ impl Object<'_> {
         }
     }
 
-    pub fn has_a_time_to_live(&self) -> bool {
-        is_job(&self.target) && self.body["spec"]["ttlSecondsAfterFinished"].is_number()
+    /// Whether the object is a Job with a time to live, which may be encrypted yet, and is no hook.
+    pub fn is_expiring_job(&self) -> bool {
+        is_job(&self.target)
+            && self.hook.is_none()
+            && !self.body["spec"]["ttlSecondsAfterFinished"].is_null()
     }
 
     pub fn subject(&self, session: &Session) -> Subject {

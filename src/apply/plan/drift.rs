@@ -1,6 +1,6 @@
 //! Where the cluster has drifted from the source.
 
-use super::compare::{add_operations, applicable};
+use super::compare::{add_operations, applicable, reveal};
 use super::dry_run::{dry_run_all, warn_if_no_verdict};
 use super::operation::Operation;
 use crate::apply::inventory::sweep::{self, Coverage};
@@ -14,11 +14,12 @@ use crate::diagnostic::Failure;
 pub async fn detect(session: &Session<'_>) -> Result<Vec<Line>, Failure> {
     let mut objects = wanted::bind(session)?;
     objects.retain(|object| object.hook.is_none());
-    let (objects, mut manifests) = applicable(session, objects).await;
+    let state = State::read(&session.home, &session.source.owner).await.ok();
+    let (mut objects, mut manifests) = applicable(session, objects, state.as_ref());
+    reveal(session, &mut objects, &mut manifests, false).await;
     let inventory = sweep::take_inventory(session, &objects, Coverage::Declared).await?;
     let faults = manifests.iter().flat_map(|one| one.faults.clone());
     Failure::unless_empty(faults.chain(inventory.faults.into_iter().map(|(_, error)| error)))?;
-    let state = State::read(&session.home, &session.source.owner).await.ok();
     add_operations(session, objects, inventory.reads, state.as_ref(), &mut manifests).await;
     let mut ops: Vec<Operation> = manifests.into_iter().flat_map(|one| one.ops).collect();
     Failure::unless_empty(ops.iter().filter_map(Operation::unread))?;

@@ -1,11 +1,14 @@
 //! One manifest's plan, and what the plans of a round share.
 
+use std::cell::RefCell;
+
 use rustc_hash::FxHashSet;
 
 use super::dry_run::dry_run_all;
 use super::operation::{DryRun, Operation};
 use super::prerequisites::{Prerequisites, WriteState};
 use crate::apply::cluster::Target;
+use crate::apply::inventory::secrets::Secrets;
 use crate::apply::prune::ownership::Ownership;
 use crate::apply::session::Session;
 use crate::apply::session::report::Line;
@@ -38,12 +41,33 @@ pub struct Round<'s, 'a> {
     pub prerequisites: Prerequisites,
     /// State is `None` if it cannot be read.
     pub state: Option<State>,
+    pub secrets: Secrets<'a>,
     /// This masks every manifest's secrets, since a controller may quote one in another object's
     /// status.
-    pub redactor: Redactor,
+    pub redactor: RefCell<Redactor>,
 }
 
-impl ManifestPlan<'_> {
+impl<'a> ManifestPlan<'a> {
+    /// Reads the secret values that were left for the manifest to read, and compares their objects.
+    pub async fn reveal(&mut self, round: &Round<'_, 'a>) -> Vec<Diagnostic> {
+        let mut ops: Vec<_> = self.ops.iter_mut().filter(|op| op.object.is_unrevealed).collect();
+        if ops.is_empty() {
+            return Vec::new();
+        }
+        let objects = ops.iter_mut().map(|op| &mut op.object).collect();
+        let errors = round.secrets.reveal(round.session, objects).await;
+        let known = round.redactor.take();
+        round
+            .redactor
+            .replace(Redactor::joined(ops.iter().map(|op| &op.object.redactor).chain([&known])));
+        for op in ops.into_iter().filter(|op| op.dry_run == DryRun::Unrevealed) {
+            let live = op.live.take();
+            op.compare_with(round.session, live);
+            round.settle(op.prerequisite.filter(|_| !op.writes()).into_iter(), WriteState::Made);
+        }
+        errors
+    }
+
     pub fn rejections(&self) -> impl Iterator<Item = (&Target, Diagnostic)> {
         self.ops.iter().filter_map(|op| Some((&op.object.target, op.rejection()?)))
     }
@@ -91,6 +115,6 @@ impl Round<'_, '_> {
     }
 
     pub fn redacted(&self, error: Diagnostic) -> Diagnostic {
-        error.reworded(|text| self.redactor.redact(text))
+        error.reworded(|text| self.redactor.borrow().redact(text))
     }
 }

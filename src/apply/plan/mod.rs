@@ -3,6 +3,7 @@
 mod compare;
 pub mod drift;
 pub mod dry_run;
+mod environment;
 pub mod helm;
 mod hooks;
 pub mod manifest;
@@ -11,7 +12,9 @@ mod operators;
 pub mod prerequisites;
 mod sharing;
 
-use self::compare::{add_operations, applicable};
+use rustc_hash::FxHashSet;
+
+use self::compare::{add_operations, applicable, reveal};
 use self::dry_run::{dry_run_all, warn_if_no_verdict};
 use self::manifest::{ManifestPlan, Round};
 use self::operation::DryRun;
@@ -23,9 +26,10 @@ use super::inventory::wanted::{self, Support};
 use super::object::fields::Owner;
 use super::object::order::{self, Stage};
 use super::prune::ownership::Ownership;
-use super::session::Session;
 use super::session::causes::grouped_by_cause;
+use super::session::options::Mode;
 use super::session::report::{Counts, Line};
+use super::session::{Manifest, Session};
 use super::state::State;
 use crate::diagnostic::{Failure, error as refusal};
 use crate::store::secrets::Redactor;
@@ -37,7 +41,7 @@ pub struct Plan<'s, 'a> {
 }
 
 impl<'s, 'a> Plan<'s, 'a> {
-    /// Reads the secrets and the clusters once for all the manifests that are due. It fails only for
+    /// Reads State and the clusters once for all the manifests that are due. It fails only for
     /// what concerns them all.
     pub async fn prepare(session: &'s Session<'a>) -> Result<Self, Failure> {
         checks::validate(&session.source.index)?;
@@ -50,15 +54,22 @@ impl<'s, 'a> Plan<'s, 'a> {
             return Err(refusal("the source has no objects").hint(hint).into());
         }
         let declared = wanted::addresses(&objects);
-        let (objects, mut manifests) = applicable(session, objects).await;
-        let (inventory, state) = futures::join!(
-            sweep::take_inventory(session, &objects, Coverage::Everything),
-            State::read_or_warn(session)
-        );
-        let mut inventory = inventory?;
+        let state = State::read_or_warn(session).await;
+        let (mut objects, mut manifests) = applicable(session, objects, state.as_ref().ok());
+        // Without State, only the whole plan can tell whether a manifest's hooks are due.
+        let defers = session.mode == Mode::Continuous && state.is_ok();
+        let secrets = reveal(session, &mut objects, &mut manifests, defers).await;
+        let coverage = match &state {
+            Ok(state) if is_unchanged(session, state, &manifests) => Coverage::Unchanged,
+            _ => Coverage::Everything,
+        };
+        let mut inventory = sweep::take_inventory(session, &objects, coverage).await?;
         let reads = std::mem::take(&mut inventory.reads);
         for (manifest, error) in std::mem::take(&mut inventory.faults) {
             manifests[manifest].faults.push(error);
+        }
+        if let (Mode::Continuous, Ok(state)) = (session.mode, &state) {
+            environment::refuse_another(session, state, &objects, &reads).await?;
         }
         // Any project may find its Namespace there.
         let takes_over = objects.iter().zip(&reads).any(|(object, found)| {
@@ -68,7 +79,7 @@ impl<'s, 'a> Plan<'s, 'a> {
         let ownership =
             Ownership::for_pruning(session, inventory, &declared, &state, takes_over).await;
         let state = state.ok();
-        let redactor = Redactor::joined(objects.iter().map(|object| &object.redactor));
+        let redactor = Redactor::joined(objects.iter().map(|object| &object.redactor)).into();
         add_operations(session, objects, reads, state.as_ref(), &mut manifests).await;
         for one in &mut manifests {
             hooks::schedule(session, state.as_ref(), one).await;
@@ -79,7 +90,10 @@ impl<'s, 'a> Plan<'s, 'a> {
         helm::warn_of_leftovers(session, adopted.collect(), &declared).await;
         manifests.retain(|one| session.manifests[one.manifest].is_due);
         manifests.sort_by_key(|one| session.tracker.graph.depths[one.manifest]);
-        Ok(Self { round: Round { session, ownership, prerequisites, state, redactor }, manifests })
+        Ok(Self {
+            round: Round { session, ownership, prerequisites, state, secrets, redactor },
+            manifests,
+        })
     }
 
     /// Prepares the plan, and makes every dry run that can be made before the first write.
@@ -129,6 +143,17 @@ impl<'s, 'a> Plan<'s, 'a> {
             self.manifests.iter().flat_map(ManifestPlan::rejections),
         ))
     }
+}
+
+/// Whether State has each manifest of the round as it is now, and none that has left the source.
+fn is_unchanged(session: &Session, state: &State, plans: &[ManifestPlan]) -> bool {
+    let declared: FxHashSet<&str> = session.manifests.iter().map(Manifest::name).collect();
+    let is_on_record = |(manifest, plan): (&Manifest, &ManifestPlan)| {
+        let context = state.get(manifest.name()).map(|record| &record.context);
+        !manifest.is_active() || (plan.is_released && context == Some(&plan.record.context))
+    };
+    state.manifests().all(|name| declared.contains(name))
+        && session.manifests.iter().zip(plans).all(is_on_record)
 }
 
 /// Sorts the operations, and finds what each may have to wait for.

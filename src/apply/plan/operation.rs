@@ -49,6 +49,8 @@ pub enum DryRun {
     /// There is nothing to write.
     Needless,
     Pending,
+    /// The object waits for its secret values.
+    Unrevealed,
     Accepted,
     /// The dry run waits until these prerequisites are written.
     Blocked(Vec<usize>),
@@ -115,15 +117,11 @@ impl<'a> Operation<'a> {
         (self.action, self.dry_run) = (Some(Action::Create), DryRun::Pending);
         (self.changes, self.note, self.fitted, self.handover, self.release) = Default::default();
         self.live = live;
-        if let Err(error) = self.compare(session) {
+        if self.object.is_unrevealed {
+            self.action = Some(if self.live.is_some() { Action::Update } else { Action::Create });
+            self.dry_run = DryRun::Unrevealed;
+        } else if let Err(error) = self.compare(session) {
             self.dry_run = DryRun::Rejected(error, None);
-        }
-    }
-
-    /// A Job that has run for this release, and that its time to live has removed, is no drift.
-    pub fn expire_if(&mut self, has_expired: bool) {
-        if has_expired && self.object.hook.is_none() {
-            (self.action, self.dry_run) = (None, DryRun::Needless);
         }
     }
 
@@ -207,14 +205,9 @@ impl<'a> Operation<'a> {
     fn conflict(&self, session: &Session, whose: &str) -> Diagnostic {
         let error =
             self.object.error(format!("conflict: {} belongs to {whose}", self.object.target));
-        let sibling = match self.live.as_ref().map(|live| &live.owner) {
-            Some(Owner::Rival(owner)) => {
-                owner.split_once('.').filter(|it| it.0 == session.source.index.project)
-            }
-            _ => None,
-        };
+        let sibling = self.live.as_ref().and_then(|live| live.sibling(session.source));
         match sibling {
-            Some((_, environment)) => error
+            Some(environment) => error
                 .note(format!("that is this project's environment `{environment}`"))
                 .hint("is this the wrong cluster? Check the context, and guard it with `context_matches`"),
             None => error.hint("pass `--adopt` to take it over, or remove it from the source"),

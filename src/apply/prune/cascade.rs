@@ -14,12 +14,15 @@ use crate::apply::object::{fields, marks};
 use crate::apply::session::Session;
 
 /// Controllers put these into any Namespace, and make them again at will: a kind, and a name or any.
-const AUTO_CREATED: [(&str, Option<&str>); 9] = [
+const AUTO_CREATED: [(&str, Option<&str>); 12] = [
     ("Event", None),
     ("Lease", None),
     ("ServiceAccount", Some("default")),
     ("ServiceAccount", Some("builder")),
     ("ServiceAccount", Some("deployer")),
+    ("RoleBinding", Some("system:deployers")),
+    ("RoleBinding", Some("system:image-builders")),
+    ("RoleBinding", Some("system:image-pullers")),
     ("ConfigMap", Some("kube-root-ca.crt")),
     ("ConfigMap", Some("openshift-service-ca.crt")),
     ("ConfigMap", Some("istio-ca-root-cert")),
@@ -295,7 +298,10 @@ fn is_auto_created(kind: &ApiResource, live: &Value) -> bool {
         });
     let is_listed =
         AUTO_CREATED.iter().any(|it| it.0 == kind.kind() && it.1.is_none_or(|it| it == name));
-    order::stage(kind) != Stage::CustomResources && (is_derived || is_listed)
+    // OpenShift shows each RoleBinding in an API group of its own too.
+    let is_built_in = order::stage(kind) != Stage::CustomResources
+        || kind.group() == "authorization.openshift.io";
+    is_built_in && (is_derived || is_listed)
 }
 
 fn unseen(kind: &ApiResource, error: &ApiError) -> String {

@@ -2,6 +2,7 @@
 
 pub mod cascade;
 mod consent;
+mod finalizers;
 mod namesakes;
 mod orphans;
 pub mod ownership;

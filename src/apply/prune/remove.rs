@@ -9,9 +9,9 @@ use rustc_hash::FxHashSet;
 use tokio::sync::watch;
 
 use super::cascade::{Cascade, Impact};
-use super::consent;
 use super::orphans::{Fate, Removal, definition_of};
 use super::ownership::Ownership;
+use super::{consent, finalizers};
 use crate::apply::cluster::readiness::wait_gone;
 use crate::apply::cluster::{Client, DeleteOptions, text_at};
 use crate::apply::concurrently;
@@ -47,16 +47,14 @@ impl Batch<'_> {
         self.removals[0].rank.2 == Stage::Workloads || self.removals.iter().any(is_namespace)
     }
 
-    /// Whether this batch must stay while `earlier` is there.
-    fn needs(&self, earlier: &Self) -> bool {
+    /// Whether this batch has the Namespace or the CRD of an object of `earlier`.
+    fn holds(&self, earlier: &Self) -> bool {
         let holds = |inside: &Owned| {
             let holders = [inside.target.namespace(), &definition_of(inside.target.resource())];
             self.removals.iter().any(|it| holders.contains(&it.owned.target.name()))
         };
-        let (is_foundation, may_finalize) =
-            (self.removals[0].rank.2 == Stage::Foundations, self.may_hold_an_operator());
-        let mut others = earlier.removals.iter().map(|it| &it.owned);
-        others.any(|it| (is_foundation && holds(it)) || (may_finalize && it.needs_an_operator))
+        self.removals[0].rank.2 == Stage::Foundations
+            && earlier.removals.iter().any(|it| holds(&it.owned))
     }
 }
 
@@ -157,7 +155,7 @@ impl<'s, 'a> Pruner<'s, 'a> {
         for earlier in
             self.batches.iter().take_while(|it| it.removals[0].rank > batch.removals[0].rank)
         {
-            let is_needed = batch.needs(earlier);
+            let is_needed = batch.holds(earlier) || self.may_finalize(batch, earlier).await;
             if is_needed || self.session.mode == Mode::Once {
                 let mut outcome = earlier.outcome.subscribe();
                 let has_gone =
@@ -168,6 +166,24 @@ impl<'s, 'a> Pruner<'s, 'a> {
             }
         }
         None
+    }
+
+    /// Whether `batch` may have the operator that an object of `earlier` waits for. A one-off run assumes
+    /// so. A reconciler looks closer, since a finalizer that is stuck would hold the batch for ever.
+    async fn may_finalize(&self, batch: &Batch<'_>, earlier: &Batch<'_>) -> bool {
+        let finalized = Vec::from_iter(
+            earlier.removals.iter().copied().filter(|it| it.owned.needs_an_operator),
+        );
+        !finalized.is_empty()
+            && batch.may_hold_an_operator()
+            && (self.session.mode == Mode::Once
+                || finalizers::may_finalize(
+                    self.session,
+                    self.ownership,
+                    &batch.removals,
+                    &finalized,
+                )
+                .await)
     }
 
     /// Returns false if the object is no longer this owner's, or was deleted before. `is_hurried`

@@ -49,6 +49,9 @@ pub async fn apply_manifest<'a>(round: &Round<'_, 'a>, plan: ManifestPlan<'a>) -
     let ending = attempt.all().await;
     round.settle(attempt.plan.ops.iter().filter_map(|op| op.prerequisite), WriteState::Failed);
     session.tracker.end(manifest, ending.is_ok());
+    if ending.is_err() {
+        attempt.note_finished_jobs().await;
+    }
     let mut outcome = Outcome::new(manifest);
     (outcome.counts, outcome.duration) = (attempt.counts, start.elapsed());
     if attempt.plan.is_released {
@@ -80,6 +83,10 @@ impl<'a> Attempt<'_, 'a> {
             return Ok(());
         }
         if session.mode == Mode::Continuous {
+            let errors = self.plan.reveal(self.round).await;
+            if !errors.is_empty() {
+                return Err(Stop::Failed(errors));
+            }
             self.plan.run_dry_runs(self.round).await;
             self.plan.defer_if_affected(self.round);
             self.plan.ops.iter().for_each(|op| warn_if_no_verdict(session, op));
@@ -215,7 +222,7 @@ impl<'a> Attempt<'_, 'a> {
         }
         let (client, timeout) = (session.client_of(at), session.timeout(Some(at)));
         let wait = wait_healthy(client, settings, &present, &expired, session.policy.wait, timeout);
-        self.parked(wait).await?;
+        self.parked(self.noting_jobs(wait)).await?;
         self.enter(Phase::At((session.tracker.graph.depths[at], Stage::HookAfter(0))));
         Ok(())
     }

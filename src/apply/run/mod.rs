@@ -3,6 +3,7 @@
 mod attempt;
 mod deferred;
 mod hooks;
+mod jobs;
 mod manifest;
 mod write;
 

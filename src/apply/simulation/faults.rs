@@ -8,7 +8,7 @@ use futures::future::LocalBoxFuture;
 use serde_json::Value;
 use tokio::sync::Notify;
 
-use super::Dice;
+use super::dice::Dice;
 use crate::apply::cluster::{
     ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, Discovery, ListOptions,
     Page, Patch, Reply, Target,
@@ -31,6 +31,8 @@ pub enum Trouble {
     Refused(usize),
     /// This manifest never gets ready.
     Stuck(usize),
+    /// The server refuses, with this code, every list of Secrets.
+    Unlistable(u16),
     /// The process dies before the request with this number.
     Killed(usize),
     /// The process is stopped there for so long that another takes the Lease and lets it go.
@@ -168,7 +170,12 @@ impl Client for Faulty {
         options: &'a ListOptions,
         after: &'a str,
     ) -> Reply<'a, Page> {
-        self.pass(None, self.inner.list(resource, options, after))
+        match self.trouble {
+            Trouble::Unlistable(code) if resource.kind() == "Secret" => {
+                Box::pin(std::future::ready(Err(ApiError::new(code, "", "no list of Secrets"))))
+            }
+            _ => self.pass(None, self.inner.list(resource, options, after)),
+        }
     }
 
     fn create<'a>(

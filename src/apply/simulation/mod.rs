@@ -1,6 +1,7 @@
 //! Seeded histories of releases, other actors and faults, with the applier's promises checked after
 //! each step. `SEEDS=FIRST..END` chooses others than the usual few hundred.
 
+mod dice;
 mod faults;
 mod release;
 mod world;
@@ -13,22 +14,9 @@ use futures::{StreamExt, stream};
 use self::world::World;
 use super::cluster::{Client, Connection, FakeClient, KubeClient};
 
-/// SplitMix64.
-#[derive(Clone)]
-struct Dice(u64);
-
-impl Dice {
-    fn below(&mut self, end: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        ((mixed ^ (mixed >> 31)) % end as u64) as usize
-    }
-
-    fn one_in(&mut self, count: usize) -> bool {
-        self.below(count) == 0
-    }
-}
+/// The programs' allocator makes a long simulation much quicker.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn seeds(usual: Range<u64>) -> Range<u64> {
     let Ok(text) = std::env::var("SEEDS") else { return usual };
@@ -36,12 +24,8 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
     first.parse().unwrap()..end.parse().unwrap()
 }
 
-async fn assert_all_hold(
-    seeds: Range<u64>,
-    together: usize,
-    cluster: impl Fn() -> Arc<dyn Client>,
-) {
-    let count = seeds.end - seeds.start;
+async fn assert_all_hold(seeds: Vec<u64>, together: usize, cluster: impl Fn() -> Arc<dyn Client>) {
+    let count = seeds.len();
     let histories = stream::iter(seeds).map(|seed| World::new(seed, cluster()).live_through());
     let broken = histories.buffer_unordered(together).filter_map(async |outcome| outcome.err());
     let broken: Vec<String> = broken.collect().await;
@@ -56,10 +40,17 @@ async fn assert_all_hold(
     );
 }
 
-/// The clock jumps whenever all wait.
-#[tokio::test(start_paused = true)]
-async fn the_promises_hold_on_the_fake() {
-    assert_all_hold(seeds(0..300), 1, || Arc::new(FakeClient::new())).await;
+/// Each core takes a share of the seeds. Its clock jumps whenever all of its futures wait.
+#[test]
+fn the_promises_hold_on_the_fake() {
+    let (seeds, cores) = (seeds(0..300), std::thread::available_parallelism().unwrap().get());
+    let run = |core: usize| {
+        let mut builder = tokio::runtime::Builder::new_current_thread();
+        let runtime = builder.enable_time().start_paused(true).build().unwrap();
+        let share = seeds.clone().skip(core).step_by(cores).collect();
+        runtime.block_on(assert_all_hold(share, 1, || Arc::new(FakeClient::new())));
+    };
+    std::thread::scope(|scope| (0..cores).for_each(|core| _ = scope.spawn(move || run(core))));
 }
 
 #[tokio::test]
@@ -69,5 +60,5 @@ async fn the_promises_hold_on_a_real_server() {
         Some(std::env::var_os("SIMULATION_KUBECONFIG").expect("a throwaway cluster").into());
     let client =
         Arc::new(KubeClient::open(&Connection { kubeconfig, ..Connection::default() }).unwrap());
-    assert_all_hold(seeds(0..200), 12, || client.clone()).await;
+    assert_all_hold(seeds(0..200).collect(), 12, || client.clone()).await;
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Dice;
+use super::dice::Dice;
 use crate::apply::cluster::{ApiResource, Target};
 use crate::apply::source::{Declared, Source};
 use crate::diagnostic::Origin;
@@ -97,6 +97,11 @@ impl Release {
             10 => self.add_manifest(manifest, dice),
             _ => self.manifests[manifest] = None,
         }
+        self.mend();
+    }
+
+    pub fn drop_namespace(&mut self) {
+        self.pool[NAMESPACE].manifest = None;
         self.mend();
     }
 

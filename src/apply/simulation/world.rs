@@ -10,7 +10,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tokio::time::{sleep, timeout};
 
-use super::Dice;
+use super::dice::Dice;
 use super::faults::{Faulty, Trouble, is_same};
 use super::release::{CANARY, MANIFESTS, Release, blank, name_of};
 use crate::apply::cluster::{
@@ -107,17 +107,21 @@ impl World {
                 self.meddle().await;
             }
             let dice = &mut self.dice;
-            let trouble = match dice.below(11) {
+            let trouble = match dice.below(12) {
                 0..2 => Trouble::None,
                 2..4 => Trouble::Noise(4 + dice.below(30)),
                 4..6 => Trouble::Refused(dice.below(MANIFESTS)),
                 6..8 => Trouble::Stuck(dice.below(MANIFESTS)),
                 8..10 => Trouble::Killed(dice.below(60)),
+                10 => Trouble::Unlistable([403, 429, 500][dice.below(3)]),
                 _ => Trouble::Paused(4 + dice.below(40)),
             };
             let (prune, adopt, allow_destructive) =
                 (!dice.one_in(4), dice.one_in(10), !dice.one_in(3));
             let mode = if dice.one_in(3) { Mode::Once } else { Mode::Continuous };
+            if matches!(trouble, Trouble::Unlistable(_)) {
+                self.leave_a_shared_namespace().await;
+            }
             self.step(
                 mode,
                 Policy { prune, adopt, allow_destructive, ..Policy::default() },
@@ -178,6 +182,17 @@ impl World {
             self.foreign.extend(live.is_none().then(|| uid(&applied.object).to_owned()));
             self.tell(format!("{deed} {target}"));
         }
+    }
+
+    /// Somebody keeps a Secret in the project's Namespace, which then leaves the source.
+    async fn leave_a_shared_namespace(&mut self) {
+        let theirs = ApiResource::secrets().target(self.targets[0].name(), "theirs");
+        let by_hand = ApplyOptions::new("kubectl-create");
+        if let Ok(applied) = self.cluster.create(&theirs, &blank(&theirs), &by_hand).await {
+            self.foreign.insert(uid(&applied.object).to_owned());
+            self.tell(format!("somebody creates {theirs}"));
+        }
+        self.release.drop_namespace();
     }
 
     async fn is_served(&self, target: &Target) -> bool {

@@ -9,7 +9,7 @@ use super::fingerprint::Fingerprint;
 use super::{Declared, Source};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, error as refusal, listing};
 use crate::engines::plain;
-use crate::inputs::{Files, Memory};
+use crate::inputs::{Files, Memory, sha256};
 use crate::kube::manifest::Resource;
 use crate::parallel;
 use crate::store::index::{self, Index, ManifestEntry, ObjectEntry, content_hash};
@@ -58,7 +58,10 @@ impl Location {
             let client = registry::Client::new(&self.registry)?;
             let (digest, contents) = registry::pull(&client, &reference, key.as_ref()).await?;
             let source = rendered(&contents, Some(digest), Path::new(""), sources)?;
-            return Ok(Source { fingerprint: Fingerprint::of_artifact(&reference), ..source });
+            let fingerprint = Fingerprint::of_artifact(&reference);
+            let tag = reference.tag().filter(|_| fingerprint.is_some());
+            let tag_hash = tag.map(|tag| sha256(format!("{}:{tag}", reference.repository())));
+            return Ok(Source { fingerprint, tag_hash, ..source });
         }
         let (mut files, path) = match location {
             "-" => (stdin()?, STDIN),

@@ -22,6 +22,8 @@ pub struct Source {
     /// The source is plain YAML, which may be any part of what its owner has.
     pub is_plain: bool,
     pub fingerprint: Option<Fingerprint>,
+    /// A hash of the registry, repository and tag that the artifact was pulled by.
+    pub tag_hash: Option<Text>,
 }
 
 /// An object as it was rendered.
@@ -65,6 +67,7 @@ impl Source {
             objects,
             is_plain: false,
             fingerprint: None,
+            tag_hash: None,
         }
     }
 }

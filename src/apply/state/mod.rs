@@ -11,10 +11,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use self::record::{Difference, Record, Unfinished};
+use self::record::{Context, Difference, Record, Unfinished};
 use super::cluster::{
     ApiError, ApiResource, Applied, ApplyOptions, Client, DeleteOptions, ListOptions, Patch,
-    Target, list_all, text_at,
+    Target, list_all, list_pages, text_at,
 };
 use super::object::marks;
 use super::session::Session;
@@ -81,6 +81,25 @@ impl State {
         list_all(client, &ApiResource::config_maps(), &options).await
     }
 
+    /// Another owner that was last applied from the tag, unless this one was too.
+    pub async fn other_owner_of(&self, client: &dyn Client, tag: &str) -> Result<Option<String>> {
+        let has_it = |context: &Context| context.tag.as_deref() == Some(tag);
+        if self.records.values().any(|record| has_it(&record.context)) {
+            return Ok(None);
+        }
+        let (namespace, labels) =
+            (Some(NAMESPACE.into()), format!("{LABEL},{LABEL}!={}", self.owner));
+        let (options, mut owner) =
+            (ListOptions { namespace, labels, ..ListOptions::default() }, None);
+        let mut see = |page: Vec<Value>| {
+            let found =
+                page.iter().find(|it| shards::metadata(it).is_some_and(|it| has_it(&it.context)));
+            owner = owner.take().or(found.and_then(|it| marks::label(it, LABEL)).map(String::from));
+        };
+        let listed = list_pages(client, &ApiResource::config_maps(), &options, &mut see).await;
+        listed.map(|()| owner).map_err(|error| error.diagnostic("read State"))
+    }
+
     fn of(owner: &str, listed: Result<Vec<Value>, ApiError>) -> Result<Self> {
         let mut by_manifest = BTreeMap::<String, Vec<_>>::new();
         for config_map in listed.map_err(|error| error.diagnostic("read State"))? {
@@ -105,6 +124,11 @@ impl State {
 
     pub fn get(&self, manifest: &str) -> Option<&Record> {
         self.records.get(manifest)
+    }
+
+    /// The manifest's record with this run's own writes.
+    fn latest(&self, manifest: &str) -> Option<Record> {
+        self.rewritten.borrow().get(manifest).or(self.get(manifest)).cloned()
     }
 
     pub fn manifests(&self) -> impl Iterator<Item = &str> {
@@ -152,15 +176,44 @@ impl State {
             return Ok(());
         }
         let blank = || Record { synced_at: now(), ..Record::default() };
-        let old = self.rewritten.borrow().get(manifest).or(old).cloned().unwrap_or_else(blank);
+        let old = self.latest(manifest).unwrap_or_else(blank);
         let replaces = match &old.unfinished {
             Some(earlier) => earlier.replaces.clone(),
             None if old.gains(record) => departed,
             None => Vec::new(),
         };
-        let unfinished = Some(Unfinished { release: record.public_hash(), installs, replaces });
+        let release = record.public_hash();
+        let earlier = old.unfinished.as_ref().filter(|earlier| earlier.release == release);
+        let jobs = earlier.map(|earlier| earlier.jobs.clone()).unwrap_or_default();
+        let unfinished = Some(Unfinished { release, installs, replaces, jobs });
         self.store(client, manifest, Record { unfinished, context: record.context.clone(), ..old })
             .await
+    }
+
+    /// Whether a Job with a time to live has run for this release, which is unfinished.
+    pub fn has_run(&self, manifest: &str, record: &Record, job: &Target) -> bool {
+        self.latest(manifest).and_then(|it| it.unfinished).is_some_and(|unfinished| {
+            unfinished.jobs.iter().any(|it| *it == [job.namespace(), job.name()])
+                && unfinished.release == record.public_hash()
+        })
+    }
+
+    /// Notes that the Job has run, if this is the release that has begun.
+    pub async fn note_run(
+        &self,
+        client: &dyn Client,
+        manifest: &str,
+        record: &Record,
+        job: &Target,
+    ) -> Result<()> {
+        let mut latest = self.latest(manifest).unwrap_or_default();
+        match latest.unfinished.as_mut().filter(|it| it.release == record.public_hash()) {
+            Some(unfinished) => {
+                unfinished.jobs.push([job.namespace(), job.name()].map(String::from))
+            }
+            None => return Ok(()),
+        }
+        self.store(client, manifest, latest).await
     }
 
     /// Notes that the release is finished. It writes nothing if that is on record already.
@@ -192,7 +245,7 @@ impl State {
     }
 
     async fn store(&self, client: &dyn Client, manifest: &str, mut record: Record) -> Result<()> {
-        let old = self.rewritten.borrow().get(manifest).or(self.get(manifest)).cloned();
+        let old = self.latest(manifest);
         // A source that comes through a pipe does not say where from.
         record.context.place =
             record.context.place.or(old.as_ref().and_then(|it| it.context.place.clone()));

@@ -40,6 +40,9 @@ pub struct Unfinished {
     pub installs: bool,
     /// The manifests that left the source as this one gained objects.
     pub replaces: Vec<String>,
+    /// The namespace and name of each Job with a time to live that has run for the release.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub jobs: Vec<[String; 2]>,
 }
 
 /// What a later run needs in order to judge the manifest's objects. It is no part of a release.
@@ -50,6 +53,9 @@ pub struct Context {
     /// The namespace that the manifest's objects went to if they name none.
     pub namespace: Option<String>,
     pub own: Option<Own>,
+    /// The source's `tag_hash`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tag: Option<Text>,
 }
 
 /// What the manifest sets for itself, and does not take from the environment.
@@ -113,7 +119,8 @@ impl Record {
         let settings = Some(Settings { prune, deletion_policy, kube_config });
         let own = entry
             .map(|it| Own { prune: it.apply.prune, deletion_policy: it.apply.deletion_policy });
-        let context = Context { place: source.fingerprint.clone(), namespace: None, own };
+        let (place, tag) = (source.fingerprint.clone(), source.tag_hash.clone());
+        let context = Context { place, namespace: None, own, tag };
         Self { entries, settings, digest: source.digest.clone(), context, ..Self::default() }
     }
 

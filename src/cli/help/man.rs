@@ -1,17 +1,50 @@
-//! Man pages.
+//! The commands that write completions and man pages.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use clap::Command;
+use clap::{Command, Subcommand};
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
 use super::{Program, every_command};
+use crate::cli::terminal;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 
-/// How many it wrote.
-pub fn write<P: Program>(dir: &Path) -> Result<usize> {
+#[derive(Subcommand)]
+pub enum Manual {
+    /// Print a script that completes commands and flags in a shell
+    Completions {
+        /// The shell to write it for
+        shell: clap_complete::Shell,
+    },
+    /// Write a man page for each command
+    Man {
+        /// The directory to hold them; created if it is missing
+        dir: PathBuf,
+    },
+}
+
+impl Manual {
+    pub fn run<P: Program>(&self) -> Result<u8> {
+        let text = match self {
+            Self::Completions { shell } => {
+                let (mut program, mut script) = (P::documented(), Vec::new());
+                let name = program.get_name().to_owned();
+                clap_complete::generate(*shell, &mut program, name, &mut script);
+                script
+            }
+            Self::Man { dir } => {
+                let count = write::<P>(dir)?;
+                format!("Wrote {count} man pages to {}\n", dir.display()).into()
+            }
+        };
+        terminal::print_exactly([text]).map(|()| terminal::SAME)
+    }
+}
+
+/// Writes the man pages, and returns their number.
+fn write<P: Program>(dir: &Path) -> Result<usize> {
     let commands = every_command::<P>();
     let write_page = |(name, command): &(String, Command)| {
         // The examples get a section of their own, where their lines are not filled.

@@ -6,13 +6,10 @@ mod reference;
 #[cfg(test)]
 pub mod testing;
 
-use std::path::PathBuf;
-
 use clap::builder::StyledStr;
-use clap::{Command, CommandFactory, Parser, Subcommand};
+use clap::{Command, CommandFactory, Parser};
 
-use crate::cli::terminal;
-use crate::diagnostic::Result;
+pub use self::man::Manual;
 
 /// A program's command line, with its examples.
 pub trait Program: Parser {
@@ -67,36 +64,4 @@ fn every_command<P: Program>() -> Vec<(String, Command)> {
         all.push((name, command));
     }
     all
-}
-
-#[derive(Subcommand)]
-pub enum Manual {
-    /// Print a script that completes commands and flags in a shell
-    Completions {
-        /// The shell to write it for
-        shell: clap_complete::Shell,
-    },
-    /// Write a man page for each command
-    Man {
-        /// The directory to hold them; created if it is missing
-        dir: PathBuf,
-    },
-}
-
-impl Manual {
-    pub fn run<P: Program>(&self) -> Result<u8> {
-        let text = match self {
-            Self::Completions { shell } => {
-                let (mut program, mut script) = (P::documented(), Vec::new());
-                let name = program.get_name().to_owned();
-                clap_complete::generate(*shell, &mut program, name, &mut script);
-                script
-            }
-            Self::Man { dir } => {
-                let count = man::write::<P>(dir)?;
-                format!("Wrote {count} man pages to {}\n", dir.display()).into()
-            }
-        };
-        terminal::print_exactly([text]).map(|()| terminal::SAME)
-    }
 }

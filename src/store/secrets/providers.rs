@@ -1,11 +1,13 @@
 //! Turns the index's references into Secrets.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use futures::future::BoxFuture;
 use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
+use tokio::sync::OnceCell;
 
 use super::envfile::EnvFile;
 use super::op::Item;
@@ -16,12 +18,8 @@ use crate::inputs::{Disk, Files};
 use crate::store::index::{ProviderKind, SecretRef, ValueRef};
 use crate::yaml::Text;
 
-/// A place where values are kept. Each reads an item or a file once, however often it is asked.
-trait Provider: Send {
-    fn value<'a>(&'a mut self, wanted: &'a ValueRef) -> BoxFuture<'a, Result<String>>;
-}
-
-/// The providers of one run. The next run makes its own, and so sees values that have changed.
+/// The providers of one run. Each reads an item or a file once, however often it is asked. The next
+/// run makes its own, and so sees values that have changed.
 pub struct Providers {
     op: OnePassword,
     envfile: FromFiles<EnvFile>,
@@ -40,16 +38,16 @@ impl Providers {
     }
 
     /// The values are in `data`, because a server would keep a key that `stringData` has lost.
-    pub async fn secret(&mut self, reference: &SecretRef) -> Result<Revealed> {
+    pub async fn secret(&self, reference: &SecretRef) -> Result<Revealed> {
         let known = blank(reference);
         let mut object = known.clone();
         for (key, wanted) in &reference.keys {
-            let provider: &mut dyn Provider = match wanted.provider {
-                ProviderKind::Op => &mut self.op,
-                ProviderKind::Envfile => &mut self.envfile,
-                ProviderKind::Tfstate => &mut self.tfstate,
+            let value = match wanted.provider {
+                ProviderKind::Op => self.op.value(wanted).await,
+                ProviderKind::Envfile => self.envfile.value(wanted),
+                ProviderKind::Tfstate => self.tfstate.value(wanted),
             };
-            let value = provider.value(wanted).await.map_err(|error| {
+            let value = value.map_err(|error| {
                 error.note(format!("for the key `{key}` of {}", reference.describe()))
             })?;
             object["data"][key.as_str()] = BASE64_STANDARD.encode(value).into();
@@ -70,19 +68,18 @@ pub fn blank(reference: &SecretRef) -> Value {
     json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "type": kind})
 }
 
+/// An item that is slow to come holds up only those who ask for that item.
 #[derive(Default)]
-struct OnePassword(FxHashMap<(Text, Text), Result<Item>>);
+struct OnePassword(RefCell<FxHashMap<[Text; 2], SharedItem>>);
 
-impl Provider for OnePassword {
-    fn value<'a>(&'a mut self, wanted: &'a ValueRef) -> BoxFuture<'a, Result<String>> {
-        Box::pin(async move {
-            let key = (wanted.vault.clone(), wanted.item.clone());
-            if !self.0.contains_key(&key) {
-                self.0.insert(key.clone(), Item::get(&wanted.vault, &wanted.item).await);
-            }
-            let item = self.0[&key].as_ref().map_err(Clone::clone)?;
-            Ok(item.last(&wanted.field, wanted.by_label)?.to_owned())
-        })
+type SharedItem = Rc<OnceCell<Result<Item>>>;
+
+impl OnePassword {
+    async fn value(&self, wanted: &ValueRef) -> Result<String> {
+        let key = [wanted.vault.clone(), wanted.item.clone()];
+        let shared = self.0.borrow_mut().entry(key).or_default().clone();
+        let item = shared.get_or_init(|| Item::get(&wanted.vault, &wanted.item)).await;
+        Ok(item.as_ref().map_err(Clone::clone)?.last(&wanted.field, wanted.by_label)?.to_owned())
     }
 }
 
@@ -93,22 +90,19 @@ struct FromFiles<T> {
     place: Place,
     parse: Parse<T>,
     find: Find<T>,
-    read: FxHashMap<Text, Result<T>>,
+    read: RefCell<FxHashMap<Text, Result<T>>>,
 }
 
 impl<T> FromFiles<T> {
     fn new(place: &Place, parse: Parse<T>, find: Find<T>) -> Self {
-        Self { place: place.clone(), parse, find, read: FxHashMap::default() }
+        Self { place: place.clone(), parse, find, read: RefCell::default() }
     }
-}
 
-impl<T: Send> Provider for FromFiles<T> {
-    fn value<'a>(&'a mut self, wanted: &'a ValueRef) -> BoxFuture<'a, Result<String>> {
-        let read = || (self.parse)(&wanted.path, &self.place.text(&wanted.path)?);
-        let file = self.read.entry(wanted.path.clone()).or_insert_with(read);
-        let value =
-            file.as_ref().map_err(Clone::clone).and_then(|file| (self.find)(file, &wanted.field));
-        Box::pin(std::future::ready(value))
+    fn value(&self, wanted: &ValueRef) -> Result<String> {
+        let parse = || (self.parse)(&wanted.path, &self.place.text(&wanted.path)?);
+        let mut read = self.read.borrow_mut();
+        let file = read.entry(wanted.path.clone()).or_insert_with(parse);
+        (self.find)(file.as_ref().map_err(Clone::clone)?, &wanted.field)
     }
 }
 

@@ -7,7 +7,7 @@
 #[cfg(any(test, fuzzing))]
 mod reference;
 mod scalars;
-#[cfg(test)]
+#[cfg(all(test, feature = "render"))]
 mod tests;
 
 use std::ops::Range;

@@ -63,6 +63,45 @@ fn a_provider_erases_no_live_value_by_accident() {
 }
 
 #[test]
+#[ignore = "needs cluster"]
+fn a_provider_that_hangs_holds_up_only_the_manifest_that_needs_it() {
+    let site = Site::in_namespace("hanging");
+    let secret = |name: &str| {
+        format!(
+            "spec: {{secrets: [{{uri: 'op://acme/shop/{name}', items: {{pin: {{mapTo: pin}}}}}}],
+          outputs: [{{kubernetesSecret: {{namespace: NAME, name: {name}}}}}]}}"
+        )
+    };
+    let spec = "manifests: [{name: slow, type: genesissecret, path: slow.yaml},
+      {name: quick, type: genesissecret, path: quick.yaml}, {name: web, type: yaml, path: web.yaml}]";
+    site.render(
+        spec,
+        &[("slow", &secret("slow")), ("quick", &secret("quick")), ("web", &site.menu("a", 1))],
+    );
+    let hang = r#"case "$*" in *slow*) while [ -e locked ]; do sleep 0.1; done; esac"#;
+    script(
+        &site,
+        "bin/op",
+        &format!(
+            r#"{hang}; echo '{{"fields": [{{"id": "pin", "label": "pin", "value": "1234"}}]}}'"#
+        ),
+    );
+    site.sandbox.write("locked", "");
+    let mut command = site.command("reconcile");
+    command.env("PATH", format!("{}:/usr/bin:/bin", site.sandbox.path("bin").display()));
+    let mut running = Running::start(command);
+    running.until("created");
+    running.until("created");
+    assert_eq!(site.names("secrets,configmaps"), "quick a");
+
+    std::fs::remove_file(site.sandbox.path("locked")).unwrap();
+    running.until("3 added");
+    assert_eq!(site.get("secret slow").unwrap()["data"]["pin"], "MTIzNA==");
+    running.signal("HUP");
+    running.until("0 added, 0 changed");
+}
+
+#[test]
 #[ignore = "needs cluster, sops, age-keygen"]
 fn no_variable_or_ciphertext_is_left_in_a_decrypted_object() {
     let site = Site::in_namespace("opened");

@@ -39,7 +39,7 @@ fn a_killed_run_converges_and_paged_lists_prove_the_rest_equal() {
     site.kubectl(r#"patch configmap c259 -p {"data":{"a":"drifted"}}"#);
     let expires = std::sync::Mutex::new(Some(Fault::Status(410)));
     let is_later_page =
-        |it: &Request| it.path.starts_with("/api/v1/configmaps?") && it.path.contains("continue=");
+        |it: &Request| it.path.contains("/configmaps?") && it.path.contains("continue=");
     let proxy = Server::proxy(&site.cluster.plain_host, move |request| {
         expires.lock().unwrap().take_if(|_| is_later_page(request)).unwrap_or(Fault::None)
     });
@@ -47,7 +47,9 @@ fn a_killed_run_converges_and_paged_lists_prove_the_rest_equal() {
     site.run_with(&kubeconfig, "apply").exits(0).prints("0 added, 1 changed, 0 destroyed");
     let requests = proxy.requests();
     assert_eq!(requests.iter().filter(|it| is_later_page(it)).count(), 2);
-    let mut by_name = requests.iter().filter(|it| it.path.contains("/namespaces/killed/"));
+    let mut by_name = requests
+        .iter()
+        .filter(|it| it.path.contains("/namespaces/killed/") && !it.path.contains("labelSelector"));
     assert!(by_name.all(|request| request.path.contains("/configmaps/c259")));
 }
 

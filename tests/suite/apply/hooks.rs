@@ -114,6 +114,36 @@ fn a_job_that_expires_unseen_is_judged_by_how_it_ended() {
 
 #[test]
 #[ignore = "needs cluster"]
+fn a_job_that_has_succeeded_and_expired_is_not_run_again_for_a_release_that_keeps_failing() {
+    let site = Site::in_namespace("retried");
+    let brief = |name| job(name, "i").replacen("spec: {", "spec: {ttlSecondsAfterFinished: 0, ", 1);
+    let declare = |replicas| {
+        site.declare(&[(
+            "app",
+            "",
+            &[&brief("done"), &brief("open"), &deployment("stuck", replicas)],
+        )])
+    };
+    let apply = || site.run("apply --wait --timeout 50ms").exits(2);
+    declare(1);
+    apply();
+    let (time, condition) =
+        ("2026-01-01T00:00:00Z", |name| json!({"type": name, "status": "True"}));
+    let conditions = ["SuccessCriteriaMet", "Complete"].map(condition);
+    site.set_status("job done", json!({"startTime": time, "completionTime": time, "succeeded": 1, "conditions": conditions}));
+    apply();
+    for _ in 0..2 {
+        site.kubectl("delete jobs --all");
+        apply();
+        assert_eq!(site.names("jobs"), "open");
+    }
+    declare(2);
+    apply();
+    assert_eq!(site.names("jobs"), "done open");
+}
+
+#[test]
+#[ignore = "needs cluster"]
 fn a_hook_that_still_runs_is_awaited_and_keeps_what_it_uses() {
     let site = Site::in_namespace("patient");
     let account = format!(

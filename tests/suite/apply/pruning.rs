@@ -292,3 +292,27 @@ fn a_manifest_that_leaves_runs_until_its_replacement_does() {
     site.run("apply --prune").exits(0);
     assert_eq!(site.names("deployments"), "new");
 }
+
+#[test]
+#[ignore = "needs cluster"]
+fn an_unchanged_release_reads_its_own_objects_afresh_and_finds_orphans_anywhere() {
+    let site = Site::in_namespace("settled");
+    site.kubectl("create namespace NAME-far");
+    let (menu, far) = (config_map("menu", "a: b"), config_map("old, namespace: NAME-far", ""));
+    let [a, b] = ["a", "b"].map(|name| config_map(name, ""));
+    site.declare(&[("app", "", &[&menu, &a, &b, &far, &deployment("old", 1)])]);
+    site.run("apply").exits(0);
+    site.declare(&[("app", "", &[&menu, &a, &b])]);
+    site.run("apply").exits(0);
+    site.run("apply --prune").exits(0).prints("2 destroyed");
+
+    site.kubectl(r#"patch configmap menu --type=merge -p {"data":{"a":"edited"}}"#);
+    let proxy = Server::proxy(&site.cluster.plain_host, |_| Fault::None);
+    site.run(&format!("apply {}", site.via(&proxy))).exits(0).prints("1 changed");
+    let lists = proxy.requests().into_iter().filter(|it| it.path.contains("drench%2Fowner"));
+    let fresh = lists.filter(|it| !it.path.contains("resourceVersion=0"));
+    let paths = fresh.map(|it| it.path.split('?').next().unwrap().to_owned());
+    // The kinds of other tests come and go meanwhile.
+    let paths: Vec<_> = paths.filter(|path| path.starts_with("/api/v1/")).collect();
+    assert_eq!(paths, ["/api/v1/namespaces/settled/configmaps"]);
+}

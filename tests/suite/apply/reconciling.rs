@@ -85,6 +85,75 @@ fn a_source_of_another_environment_is_refused_and_no_round_succeeds_meanwhile() 
     );
 }
 
+#[test]
+#[ignore = "needs cluster"]
+fn a_reconciler_that_starts_on_a_swapped_tag_applies_nothing() {
+    let site = Site::in_namespace("retagged");
+    let registry = Server::registry();
+    let push = |environment: &str| {
+        let spec = format!(
+            "environments: {{{environment}: {{}}}}\n  manifests: [{{name: app, type: yaml, path: app.yaml}}]"
+        );
+        site.render(&spec, &[("app", &site.menu(environment, 1))]);
+        site.sandbox.run(&format!("push oci://{}/shop --also-tag eu", registry.host)).exits(0);
+    };
+    let on_the_tag =
+        |command| site.applier(&format!("{command} oci://{}/shop:dev-eu", registry.host));
+    // The second push takes the tag of the first environment.
+    push("dev-eu");
+    Running::start(on_the_tag("reconcile --lease-duration 1s")).until("reconciled");
+    push("dev");
+    let mut running = Running::start(on_the_tag("reconcile"));
+    running.until("holds `retagged.dev`, but this cluster got `retagged.dev-eu` from it");
+    running.signal("TERM");
+    running.finish().exits(0);
+    assert_eq!(site.names("configmaps"), "dev-eu");
+
+    Run::of(&mut on_the_tag("apply")).exits(0);
+    Running::start(on_the_tag("reconcile")).until("reconciled");
+}
+
+#[test]
+#[ignore = "needs cluster"]
+fn a_reconciler_that_finds_another_environment_in_its_place_applies_nothing() {
+    let site = Site::in_namespace("misplaced");
+    let manifests =
+        "manifests: [{name: a, type: yaml, path: a.yaml}, {name: b, type: yaml, path: b.yaml}]";
+    site.render(
+        &format!("environments: {{prod: {{}}, dev: {{}}}}\n  {manifests}"),
+        &[("a", &site.menu("a", 1)), ("b", &site.menu("b", 1))],
+    );
+    site.run_exactly("apply rendered/prod -m a").exits(0);
+    let mut running = Running::start(site.applier("reconcile rendered/dev"));
+    running.until("has the environment `prod`, and has never had `dev`");
+    running.until("cannot reconcile");
+    assert_eq!(site.names("configmaps"), "a");
+}
+
+#[test]
+#[ignore = "needs cluster"]
+fn a_stuck_finalizer_keeps_only_the_workloads_that_could_remove_it() {
+    let site = Site::in_namespace("held-back");
+    site.kubectl("create role keeper --verb=patch --resource=configmaps");
+    site.kubectl("create rolebinding keeper --role=keeper --serviceaccount=NAME:keeper");
+    let keeper =
+        deployment("keeper", 1).replace("{containers", "{serviceAccountName: keeper, containers");
+    let (web, stuck) =
+        (deployment("web", 1), config_map("stuck, finalizers: [NAME.example/hold]", ""));
+    let [a, b, c] = ["a", "b", "c"].map(|name| site.menu(name, 1));
+    site.declare(&[
+        ("operator", "", &[&a, &keeper]),
+        ("web", "", &[&b, &web]),
+        ("data", "", &[&c, &stuck]),
+    ]);
+    site.run("apply").exits(0);
+    site.declare(&[("operator", "", &[&a]), ("web", "", &[&b]), ("data", "", &[&c])]);
+    let mut running = site.start("reconcile --prune --timeout 1s");
+    running.until("`operator` is not pruned further until `data` has been");
+    running.until("cannot reconcile");
+    assert_eq!(site.names("deployments"), "keeper");
+}
+
 /// The status line and all that follows it.
 fn fetch(address: &str, path: &str) -> String {
     let mut socket = std::net::TcpStream::connect(address).unwrap();

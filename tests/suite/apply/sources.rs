@@ -68,7 +68,7 @@ fn the_context_guards_every_command() {
         offline
             .run(&format!("{command} rendered/default"))
             .exits(2)
-            .says("the context `throwaway` is not");
+            .says("kube context `throwaway` is not allowed");
     }
     guard("context_matches: ['throw.*', prod]\n  context_match_mode: and");
     offline.run("status rendered/default").exits(2).says("must match all of `throw.*`, `prod`");

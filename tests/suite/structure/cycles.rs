@@ -8,10 +8,7 @@ use super::sources;
 
 /// The folders that may have a cycle, and why. Their subfolders are still checked.
 const EXCUSED: &[(&str, &str)] = &[
-    ("apply/cluster/readiness", TANGLED),
-    ("apply/simulation", TANGLED),
     ("cli/drench/render", TANGLED),
-    ("cli/help", TANGLED),
     ("diagnostic", TANGLED),
     ("edit/init", TANGLED),
     ("edit/init/argocd", TANGLED),

@@ -157,6 +157,7 @@ impl Store {
         let fits = |(key, object): &(&Key, &Value)| {
             key[..2] == [resource.group(), resource.kind()]
                 && namespace.is_none_or(|namespace| *namespace == key[2])
+                && !options.except_namespaces.contains(&key[2])
                 && options.name.as_ref().is_none_or(|name| *name == key[3])
                 && selector.matches_with(|label| object["metadata"]["labels"][label].as_str())
         };

@@ -3,13 +3,13 @@
 mod expiry;
 mod kstatus;
 mod pods;
+mod verdict;
 mod wait;
-
-use std::fmt;
 
 use serde_json::Value;
 
 pub use self::expiry::is_job;
+pub use self::verdict::Readiness;
 pub use self::wait::{Present, wait_gone, wait_healthy, wait_ready, wait_served};
 use super::{ApiResource, items_at, text_at};
 use crate::diagnostic::Result;
@@ -19,41 +19,24 @@ use crate::kube::schema::Scopes;
 use crate::store::index::HealthCheckExpr;
 use crate::yaml::Text;
 
-/// Kinds with a `status` that is as a rule never written: the end of the group, and of the kind.
-const KINDS_WITHOUT_STATUS: [(&str, &str); 10] = [
-    ("istio.io", ""),
+/// These kinds have a `status` subresource, but by default their controllers leave it empty. Each
+/// entry is an API group, and the end of a kind's name.
+const KINDS_WITHOUT_STATUS: [(&str, &str); 14] = [
+    ("extensions.istio.io", ""),
+    ("networking.istio.io", ""),
+    ("security.istio.io", ""),
+    ("telemetry.istio.io", ""),
     ("cilium.io", ""),
     ("monitoring.coreos.com", "Monitor"),
     ("monitoring.coreos.com", "Probe"),
     ("monitoring.coreos.com", "Rule"),
     ("monitoring.coreos.com", "Config"),
     ("metallb.io", ""),
-    ("konghq.com", ""),
-    ("notification.toolkit.fluxcd.io", ""),
+    ("configuration.konghq.com", ""),
+    ("notification.toolkit.fluxcd.io", "Alert"),
+    ("notification.toolkit.fluxcd.io", "Provider"),
     ("source.toolkit.fluxcd.io", "HelmRepository"),
 ];
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Readiness {
-    Ready,
-    InProgress(String),
-    Failed(String),
-    Missing,
-    /// The server gave an error in place of the object.
-    Unknown(super::ApiError),
-}
-
-impl fmt::Display for Readiness {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Ready => f.write_str("ready"),
-            Self::InProgress(why) => write!(f, "not ready: {why}"),
-            Self::Failed(why) => write!(f, "failed: {why}"),
-            Self::Missing => f.write_str("missing"),
-            Self::Unknown(error) => write!(f, "unknown: {error}"),
-        }
-    }
-}
 
 /// The rules of readiness. By default, kstatus' alone.
 #[derive(Default)]
@@ -101,9 +84,7 @@ impl Health {
         let is_unseen = resource.has_status()
             && !has_written_status(object)
             && Scopes::default().get(group, kind).is_none()
-            && !KINDS_WITHOUT_STATUS
-                .iter()
-                .any(|end| group.ends_with(end.0) && kind.ends_with(end.1))
+            && !KINDS_WITHOUT_STATUS.iter().any(|it| group == it.0 && kind.ends_with(it.1))
             && self.rule_for(group, kind).is_none();
         match is_unseen {
             true => Readiness::InProgress(
