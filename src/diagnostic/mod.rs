@@ -9,6 +9,7 @@ mod mask;
 mod parts;
 mod render;
 mod rules;
+mod secrecy;
 mod sources;
 mod suggest;
 

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 
-use super::mask::Secrecy;
+use super::secrecy::Secrecy;
 use crate::sensitive;
 
 /// Numbers depend on thread timing, so they must never reach any output.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::predicate::Inner;
 use super::{Error, Predicate, Resource};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::kube::manifest::{Gvk, compare_types, split_api_version};
@@ -198,5 +199,23 @@ impl Eq for Manifest {}
 impl fmt::Debug for Manifest {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self).finish()
+    }
+}
+
+impl Predicate {
+    /// Picks resources whose identity is in `manifest`.
+    ///
+    /// ```
+    /// # use drench::{Manifest, Predicate};
+    /// # let old: Manifest = "
+    /// # - {apiVersion: v1, kind: Service, metadata: {name: web}}
+    /// # - {apiVersion: v1, kind: Service, metadata: {name: cache}}".parse()?;
+    /// # let new = old.filter(&Predicate::name("web"));
+    /// let obsolete = old.filter(&!Predicate::among(&new));
+    /// # assert_eq!(obsolete, old.filter(&Predicate::name("cache")));
+    /// # Ok::<(), drench::Error>(())
+    /// ```
+    pub fn among(manifest: &Manifest) -> Self {
+        Self(Inner::among(manifest.resources().iter().map(|resource| &resource.inner)))
     }
 }

@@ -2,10 +2,10 @@
 
 use std::fmt;
 
-use super::{Manifest, Resource};
+use super::Resource;
 use crate::kube::manifest;
 
-/// A test that picks resources, for [`Manifest::filter`]. `!predicate` is its opposite.
+/// A test that picks resources, for [`Manifest::filter`](super::Manifest::filter). `!predicate` is its opposite.
 ///
 /// Names and values are compared exactly.
 ///
@@ -24,9 +24,9 @@ use crate::kube::manifest;
 /// # Ok::<(), drench::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Predicate(Inner);
+pub struct Predicate(pub(super) Inner);
 
-type Inner = manifest::Predicate<Resource>;
+pub(super) type Inner = manifest::Predicate<Resource>;
 
 impl manifest::Subject for Resource {
     fn resource(&self) -> &manifest::Resource {
@@ -114,22 +114,6 @@ impl Predicate {
     /// Picks all but CustomResourceDefinitions.
     pub fn no_crds() -> Self {
         !Self::crds()
-    }
-
-    /// Picks resources whose identity is in `manifest`.
-    ///
-    /// ```
-    /// # use drench::{Manifest, Predicate};
-    /// # let old: Manifest = "
-    /// # - {apiVersion: v1, kind: Service, metadata: {name: web}}
-    /// # - {apiVersion: v1, kind: Service, metadata: {name: cache}}".parse()?;
-    /// # let new = old.filter(&Predicate::name("web"));
-    /// let obsolete = old.filter(&!Predicate::among(&new));
-    /// # assert_eq!(obsolete, old.filter(&Predicate::name("cache")));
-    /// # Ok::<(), drench::Error>(())
-    /// ```
-    pub fn among(manifest: &Manifest) -> Self {
-        Self(Inner::among(manifest.resources().iter().map(|resource| &resource.inner)))
     }
 }
 

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::command::{self, SHORT_FLAGS};
 use super::name::is_credential_name;
-use super::value::{decoded, default_in, is_inert, is_opaque, is_random};
-use super::{range_in, runs};
+use super::slices::{range_in, runs};
+use super::value::{default_in, is_inert, is_opaque, is_random};
 
 /// How the tokens of well-known services start.
 #[rustfmt::skip]
@@ -65,27 +65,20 @@ pub fn find_in_word(text: &str, spans: &mut Vec<Range<usize>>) {
     if text.contains('/') {
         WEBHOOKS.iter().flat_map(|start| after(text, start)).map(word).for_each(&mut add);
     }
-    let long_runs = |signs: &'static [u8]| {
-        let all = runs(text, move |b| b.is_ascii_alphanumeric() || signs.contains(&b));
-        all.filter(|run| run.len() >= SHORTEST_TOKEN).map(|run| &text[run])
-    };
-    long_runs(b"_-.").filter(|run| is_token(run)).for_each(&mut add);
-    long_runs(b"+/").filter(|run| encodes_credential(run)).for_each(&mut add);
+    long_runs(text, b"_-.").filter(|run| is_token(run)).for_each(&mut add);
+}
+
+/// The runs of letters, digits and `signs` that are long enough to be a token.
+pub fn long_runs<'t>(text: &'t str, signs: &'static [u8]) -> impl Iterator<Item = &'t str> {
+    let text = if text.len() < SHORTEST_TOKEN { "" } else { text };
+    let all = runs(text, move |b| b.is_ascii_alphanumeric() || signs.contains(&b));
+    all.filter(|run| run.len() >= SHORTEST_TOKEN).map(|run| &text[run])
 }
 
 /// As in `${DB_PASSWORD:x}`, at the start of `text`.
 fn default_credential(text: &str) -> Option<&str> {
     let (variable, _) = near(text.strip_prefix("${")?).split_once('}')?;
     default_in(variable).filter(|_| variable.split(':').next().is_some_and(is_credential_name))
-}
-
-fn encodes_credential(base64: &str) -> bool {
-    decoded(base64).is_some_and(|text| !super::spans(&text).is_empty())
-}
-
-/// Whether all of a text is the base64 of a credential, broken into lines.
-pub fn is_wrapped_credential(text: &str) -> bool {
-    text.contains('\n') && !text.contains(' ') && encodes_credential(text)
 }
 
 fn is_token(run: &str) -> bool {

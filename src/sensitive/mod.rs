@@ -2,17 +2,19 @@
 //!
 //! A value is secret if it is a Secret's data, or if it looks like a credential. `name` judges what
 //! a value is called, `value` how it reads, and `forms` and `command` know the credentials that need
-//! no name. `text` applies these to a file of any syntax, `tree` to an object, and `pair` to the two
-//! sides of a change. `known` follows a credential under other names. `secret` knows Kubernetes' own
-//! kind, and `nested` finds its data in other kinds.
+//! no name. `text` applies these to a file of any syntax, `findings` to an object, and `pair` to the
+//! two sides of a change. `known` follows a credential under other names. `secret` knows Kubernetes'
+//! own kind, and `nested` finds its data in other kinds.
 
 mod command;
+mod findings;
 mod forms;
 mod known;
 mod name;
 mod nested;
 mod pair;
 mod secret;
+mod slices;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -22,17 +24,18 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 
+pub use findings::{Subject, credentials, masked};
 pub use forms::login;
 pub use known::{mask_known, without};
 pub use nested::nested_data;
 pub use pair::{Marks, mask_both};
 pub use secret::{LAST_APPLIED, data_of, is_secret};
-pub use tree::{Subject, Tree, credentials, masked};
+pub use slices::MASK;
+pub use tree::Tree;
 pub use value::{is_digest, is_opaque};
 
 use name::Suspicion;
-
-pub const MASK: &str = "***";
+use slices::replace;
 
 /// Where the credentials are in a file of any syntax, in order. No span crosses a line.
 pub fn spans(text: &str) -> Vec<Range<usize>> {
@@ -55,35 +58,4 @@ pub fn masked_prose(text: &str) -> Cow<'_, str> {
         [] => text.into(),
         spans => replace(text, spans, |_| MASK).into(),
     }
-}
-
-/// `mark` gets the position of each span among `spans`.
-fn replace<'m>(text: &str, spans: &[Range<usize>], mark: impl Fn(usize) -> &'m str) -> String {
-    let (mut masked, mut copied) = (String::new(), 0);
-    for (at, span) in spans.iter().enumerate() {
-        masked.extend([&text[copied..span.start], mark(at)]);
-        copied = span.end;
-    }
-    masked + &text[copied..]
-}
-
-/// Whether `word` is in a list that spaces part.
-fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
-}
-
-/// The runs of bytes that `is_part` accepts. It must accept only ASCII.
-fn runs(text: &str, is_part: impl Fn(u8) -> bool) -> impl Iterator<Item = Range<usize>> {
-    let (bytes, mut end) = (text.as_bytes(), 0);
-    std::iter::from_fn(move || {
-        let start = end + bytes[end..].iter().position(|byte| is_part(*byte))?;
-        end = start + bytes[start..].iter().take_while(|byte| is_part(**byte)).count();
-        Some(start..end)
-    })
-}
-
-/// Where `part`, which is a slice of `text`, lies in it.
-fn range_in(text: &str, part: &str) -> Range<usize> {
-    let start = part.as_ptr().addr() - text.as_ptr().addr();
-    start..start + part.len()
 }

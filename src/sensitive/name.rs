@@ -5,8 +5,8 @@ use std::cell::RefCell;
 use ecow::EcoString;
 use rustc_hash::FxHashMap;
 
-use super::is_among;
 use super::secret::is_string_data;
+use super::slices::is_among;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Suspicion {

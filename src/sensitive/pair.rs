@@ -2,7 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::tree::{Finding, Subject, Tree, find};
+use super::findings::{Finding, Subject, find};
+use super::tree::Tree;
 
 /// What stands for a secret that is the same or has no counterpart, and for the old and the new
 /// side of one that differs.

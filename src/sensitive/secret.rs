@@ -2,7 +2,7 @@
 //!
 //! A server would refuse a Secret with a slip in it, but by then its data is in git.
 
-use super::is_among;
+use super::slices::is_among;
 use super::tree::Tree;
 
 /// The annotation in which kubectl keeps a copy of an object, a Secret's data too.

@@ -5,9 +5,10 @@
 
 use std::ops::Range;
 
+use super::forms;
 use super::name::{self, Suspicion};
-use super::value::{is_inert, is_opaque, is_random, is_secret_name};
-use super::{forms, range_in, runs};
+use super::slices::{range_in, runs};
+use super::value::{decoded, is_inert, is_opaque, is_random, is_secret_name};
 
 /// In a longer text, only a word of this length is hidden for being random.
 const SHORTEST_KEY: usize = 16;
@@ -26,9 +27,10 @@ pub fn spans_of_value(value: &str, suspicion: Suspicion) -> Vec<Range<usize>> {
     if suspicion == Suspicion::None && !may_hold_setting(value) {
         let mut spans = Vec::new();
         forms::find_in_word(value, &mut spans);
+        spans.extend(encoded_credentials(value));
         return if spans.is_empty() { spans } else { tidy(value, spans) };
     }
-    if is_credential(value, suspicion) || forms::is_wrapped_credential(value) {
+    if is_credential(value, suspicion) || is_wrapped_credential(value) {
         return std::iter::once(0..value.len()).collect();
     }
     spans(value, suspicion.min(Suspicion::Possible), Style::Settings)
@@ -96,6 +98,7 @@ pub fn spans(text: &str, outer: Suspicion, style: Style) -> Vec<Range<usize>> {
     }
     let mut spans = scanner.spans;
     forms::find(text, &mut spans);
+    spans.extend(encoded_credentials(text));
     if outer != Suspicion::None {
         spans.extend(random_words(text));
     }
@@ -442,4 +445,20 @@ fn quoted(text: &str) -> Option<&str> {
     // A template's own strings are inside its braces.
     let from = if inner.starts_with("{{") { inner.find("}}").unwrap_or(0) } else { 0 };
     inner.match_indices(open).filter(|(at, _)| *at >= from).find(closes).map(|(at, _)| &inner[..at])
+}
+
+/// The words that are the base64 of a text with a credential in it.
+fn encoded_credentials(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let found =
+        forms::long_runs(text, b"+/").filter(|run| encodes_credential(run) && !is_inert(run));
+    found.map(|run| range_in(text, run))
+}
+
+fn encodes_credential(base64: &str) -> bool {
+    decoded(base64).is_some_and(|text| !spans(&text, Suspicion::None, Style::Settings).is_empty())
+}
+
+/// Whether all of a text is the base64 of a credential, broken into lines.
+fn is_wrapped_credential(text: &str) -> bool {
+    text.contains('\n') && !text.contains(' ') && encodes_credential(text)
 }

@@ -4,7 +4,7 @@ use base64::alphabet::STANDARD;
 use base64::engine::{DecodePaddingMode, Engine, GeneralPurpose, GeneralPurposeConfig};
 
 use super::name::words;
-use super::{is_among, runs};
+use super::slices::{is_among, runs};
 
 const SWITCHES: &str = "true false yes no on off null nil none enabled disabled";
 /// How other tools say where a value is to be found.

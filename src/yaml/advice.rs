@@ -1,12 +1,9 @@
 //! Names the likely cause of a syntax error, which is often in how the file was saved or pasted.
 
+use super::map::BETWEEN_OBJECTS;
+use super::node::NO_BREAK_SPACE;
 use super::{Node, Style};
 use crate::diagnostic::{Diagnostic, Result};
-
-pub const NO_BREAK_SPACE: &str =
-    "a no-break space follows a `:` on this line or just above; retype it as a plain space";
-
-pub const BETWEEN_OBJECTS: &str = "if these are two objects, put a `---` line between them";
 
 const FENCE: &str = "remove the Markdown fence that was copied with the text";
 

@@ -3,12 +3,13 @@
 use ecow::EcoVec;
 use rustc_hash::FxHashMap;
 
-use super::advice::BETWEEN_OBJECTS;
 use super::{Node, Text};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 
 /// Up to this size, scanning a map is faster than hashing its keys.
 const SCAN_LIMIT: usize = 16;
+
+pub const BETWEEN_OBJECTS: &str = "if these are two objects, put a `---` line between them";
 
 #[derive(Clone, Debug)]
 pub struct Key {

@@ -1,11 +1,24 @@
 //! The tree. Cloning a node is cheap: collections are shared until one copy is written to.
 
 use std::convert::Infallible;
+use std::ops::Range;
 
 use ecow::{EcoString, EcoVec};
 
 use super::Map;
 use crate::diagnostic::Origin;
+
+/// Every walk over a tree recurses, so this bounds the stack.
+pub const MAX_DEPTH: usize = 256;
+
+pub struct Document {
+    pub root: Node,
+    /// Its text in the source, without the `---` lines around it.
+    pub range: Range<usize>,
+}
+
+pub const NO_BREAK_SPACE: &str =
+    "a no-break space follows a `:` on this line or just above; retype it as a plain space";
 
 pub type Text = EcoString;
 
@@ -268,7 +281,7 @@ impl Node {
     /// Advice for a node that should be a map.
     pub fn how_to_make_a_map(&self) -> &'static str {
         match self.text() {
-            text if text.contains(":\u{a0}") => super::advice::NO_BREAK_SPACE,
+            text if text.contains(":\u{a0}") => NO_BREAK_SPACE,
             _ => "write `key: value` lines here",
         }
     }

@@ -7,24 +7,16 @@ use base64::Engine;
 use rustc_hash::FxHashMap;
 
 use super::events::{Event, Events, SyntaxError};
+use super::node::{Document, MAX_DEPTH};
 use super::typing::resolve;
-use super::{Entry, Key, Kind, Map, Node, Scalar, Style, Tag, Text, Value};
-use super::{advice, everyday};
+use super::{Entry, Key, Kind, Map, Node, Scalar, Style, Tag, Text, Value, advice, everyday};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source, in_order};
 use crate::parallel;
 
-/// Every walk over a tree recurses, so this bounds the stack.
-pub const MAX_DEPTH: usize = 256;
 /// How many bytes the aliases of a file may stand for, beyond a hundred times its own size.
 const ALIAS_ALLOWANCE: usize = 16 << 20;
 /// The documents of a file are parsed in parallel, in runs of about this many bytes.
 const BATCH_BYTES: usize = 32 << 10;
-
-pub struct Document {
-    pub root: Node,
-    /// Its text in the source, without the `---` lines around it.
-    pub range: Range<usize>,
-}
 
 /// Every document that is not empty or null.
 pub fn parse_documents(source: &Source) -> Result<Vec<Document>> {

@@ -6,7 +6,7 @@ macro_rules! rules {
     ($($constant:ident = $name:literal, $class:ident, $summary:literal;)*) => {
         impl super::Rule {
             $(pub const $constant: Self =
-                Self(&super::Entry { name: $name, class: super::Class::$class, summary: $summary });)*
+                Self(&$crate::diagnostic::rules::Entry { name: $name, class: super::Class::$class, summary: $summary });)*
         }
 
         pub const ALL: &[super::Rule] = &[$(super::Rule::$constant),*];

@@ -6,13 +6,19 @@ use std::sync::{Arc, OnceLock};
 use bstr::ByteSlice;
 
 use super::chart::{File, MALFORMED};
-use super::head;
-use super::impurity::Reach;
+use super::head::{self, Role};
 use crate::diagnostic::{Diagnostic, Result, Source, Sources};
-use crate::engines::gotemplate::Output;
+use crate::engines::gotemplate::{ImpureCall, Output};
 use crate::engines::plain;
 use crate::kube::manifest::Resource;
 use crate::yaml::{self, Node, Text};
+
+/// A call, and the words of one document that change with its answer.
+#[derive(Clone)]
+pub struct Reach {
+    pub call: ImpureCall,
+    pub(super) words: Arc<[Text]>,
+}
 
 /// The order in which Helm installs kinds. Others follow, by name.
 const KIND_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange \
@@ -33,22 +39,6 @@ pub struct Document {
     kind: Text,
     body: Body,
     has_repeats: OnceLock<bool>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Role {
-    /// A whole file from `crds/`.
-    Crd,
-    Manifest,
-    /// With its events, such as `pre-install` and `test`.
-    Hook(Vec<&'static str>),
-}
-
-impl Role {
-    /// Whether it is a hook with an event that ends in `action`, such as `-upgrade`.
-    pub(super) fn runs_in(&self, action: &str) -> bool {
-        matches!(self, Self::Hook(events) if events.iter().any(|event| event.ends_with(action)))
-    }
 }
 
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
-use super::audit::respelling::ParsedFiles;
+use super::Release;
 use super::chart::TemplateFile;
 use super::cluster::Cluster;
 use super::family::Member;
@@ -13,45 +13,12 @@ use super::functions::older;
 use super::objects::{self, KubeVersion, values_type};
 use super::value_trace::{Leaf, watch, watch_action};
 use super::values::table;
-use super::{Release, functions};
-use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::engines::gotemplate::Param::{Any, Str};
+use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::gotemplate::reads::{Log, Reads};
 use crate::engines::gotemplate::{
-    self, Context, Dict, Function, Host, NO_VALUE, Namespace, Options, Output, Pure, Template,
-    Trace, Value, Vary, sprig,
+    self, Context, Dict, Host, NO_VALUE, Namespace, Options, Output, Pure, Template, Trace, Value,
+    Vary,
 };
-
-/// The functions of a chart's templates.
-pub fn function(name: &str) -> Option<Function> {
-    Some(match name {
-        "include" => Function::new(&[Str, Any], |context, args| {
-            Ok(context.include(args[0].bytes(), &args[1])?.into())
-        }),
-        "tpl" => Function::new(&[Str, Any], |context, args| {
-            let text = context.tpl(&args[0].as_str().cloned().unwrap_or_default(), &args[1])?;
-            Ok(match memchr::memmem::find(&text, NO_VALUE.as_bytes()) {
-                Some(_) => ByteSlice::replace(&*text, NO_VALUE, "").into(),
-                None => text.into(),
-            })
-        }),
-        "required" => Function::new(&[Str, Any], |_, args| match &args[1] {
-            Value::Nil => Err(complaint(&args[0])),
-            Value::Str(text) if text.is_empty() => Err(complaint(&args[0])),
-            value => Ok(value.clone()),
-        }),
-        "fail" => Function::new(&[Str], |_, args| Err(complaint(&args[0]))),
-        "lookup" => Function::hosted(&[Str, Str, Str, Str], None),
-        "getHostByName" => Function::new(&[Str], |_, _| Ok("".into())),
-        "env" | "expandenv" => return None,
-        _ => return functions::lookup(name).or_else(|| sprig::lookup(name)),
-    })
-}
-
-/// The chart's own words.
-fn complaint(message: &Value) -> gotemplate::Error {
-    Diagnostic::error(Origin::UNKNOWN, String::from_utf8_lossy(message.bytes()).trim()).into()
-}
 
 /// What the templates printed.
 pub struct Printed {
@@ -65,12 +32,15 @@ pub struct Printed {
     pub reads: Reads,
 }
 
-struct Surroundings<'a, 'f> {
+/// Hears of each text that a template parses as YAML, and may give another in its place.
+pub type OnParse<'a> = &'a dyn Fn(&[u8]) -> Option<gotemplate::Str>;
+
+struct Surroundings<'a> {
     cluster: Cluster<'a>,
-    parsed_files: &'a ParsedFiles<'f>,
+    on_parse: OnParse<'a>,
 }
 
-impl Host for Surroundings<'_, '_> {
+impl Host for Surroundings<'_> {
     fn call(
         &self,
         context: &mut Context<'_>,
@@ -81,7 +51,7 @@ impl Host for Surroundings<'_, '_> {
     }
 
     fn parsing(&self, text: &[u8]) -> Option<gotemplate::Str> {
-        self.parsed_files.parsing(text)
+        (self.on_parse)(text)
     }
 }
 
@@ -99,7 +69,7 @@ pub fn run(
     values: Dict,
     release: &Release,
     kube_version: &KubeVersion,
-    parsed_files: &ParsedFiles,
+    on_parse: OnParse,
     vary: Vary,
 ) -> Result<Printed> {
     let mut plan = Plan {
@@ -140,7 +110,7 @@ pub fn run(
     }
 
     let cluster = Cluster { lookup: &release.lookup, discovery: release.discovery.as_deref() };
-    let host = Surroundings { cluster, parsed_files };
+    let host = Surroundings { cluster, on_parse };
     let pure = release
         .pure
         .then(|| Pure { seed: format!("{}/{}", release.namespace, release.name), vary });

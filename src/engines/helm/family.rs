@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 
 use super::chart::{Chart, Dependency, File};
-use super::values::{self, leaf, table};
-use super::{HelmVersion, Release};
+use super::values::{leaf, table};
+use super::{HelmVersion, Release, values};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::gotemplate::{Dict, List, Value};
 

@@ -1,10 +1,26 @@
 //! A printed document's kind and role. Helm checks the shape of these few fields, and of no others.
 
-use super::{Role, fields, values};
+use super::{fields, values};
 use crate::diagnostic::{Diagnostic, Result, Rule, listing};
 use crate::yaml::{self, Kind, Node, Text};
 
 const HOOK: &str = "helm.sh/hook";
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    /// A whole file from `crds/`.
+    Crd,
+    Manifest,
+    /// With its events, such as `pre-install` and `test`.
+    Hook(Vec<&'static str>),
+}
+
+impl Role {
+    /// Whether it is a hook with an event that ends in `action`, such as `-upgrade`.
+    pub(super) fn runs_in(&self, action: &str) -> bool {
+        matches!(self, Self::Hook(events) if events.iter().any(|event| event.ends_with(action)))
+    }
+}
 
 const HOOK_EVENTS: [&str; 9] = [
     "pre-install",

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::document::{Document, split};
+use super::document::{Document, Reach, split};
 use super::engine::Printed;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::engines::gotemplate::{ImpureCall, Impurity, Vary};
@@ -23,13 +23,6 @@ pub type Reached = BTreeMap<Place, Vec<Reach>>;
 
 /// Their random part is a salt or an initialisation vector.
 const SALTING: [&str; 3] = ["bcrypt", "htpasswd", "encryptAES"];
-
-/// A call, and the words of one document that change with its answer.
-#[derive(Clone)]
-pub struct Reach {
-    pub call: ImpureCall,
-    words: Arc<[Text]>,
-}
 
 impl Document {
     /// Notes on one of this document's objects the randomness and time that reached it.

@@ -3,23 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::chart::Chart;
-use super::value_trace::Path;
+use super::value_trace::{Path, Unread};
 use super::values::{Typing, Values, entries};
 use crate::diagnostic::{Origin, closest};
 use crate::yaml::{Node, Text};
-
-/// A key among the user's values that had no effect on the render.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Unread {
-    /// With dots.
-    pub path: String,
-    pub origin: Origin,
-    /// Whether the chart's defaults have it, or leave room for any key there. If so, other values
-    /// might make the chart read it.
-    pub is_known: bool,
-    /// A key beside it in the defaults that it may be a slip for.
-    pub near: Option<Text>,
-}
 
 impl Chart {
     /// Every node that sets the value at `path`, the weakest first: the defaults of subcharts and

@@ -1,15 +1,19 @@
 //! What a project makes of a release: the cluster that it is for, which hooks it keeps, and what
 //! is worth a word.
 
+use std::cell::RefCell;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::audit::exponents;
+use super::discovery::{Apis, Discovery, installed_by};
 use super::head::label;
+use super::sight::{Inquiry, Render};
 use super::{
     ApiView, Auditing, Chart, Document, HelmVersion, Lookup, Observer, Release, Role, Values,
+    ignored_documents,
 };
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::inputs::Files;
@@ -61,7 +65,7 @@ impl Target {
     }
 
     /// `render`, for a release whose `discovery` is set.
-    pub(super) fn render_once(
+    fn render_once(
         &self,
         files: &Files,
         (chart, values): (&Arc<Chart>, &Values),
@@ -82,7 +86,8 @@ impl Target {
         let rendered = self.audited(files, release, &render);
         let mut rendered = rendered.map_err(Diagnostic::while_running_chart)?;
         warnings.append(&mut rendered.warnings);
-        warnings.extend(exponents::warnings(&rendered, chart, (values, release), &files.sources));
+        let printed = (&rendered.documents[..], &rendered.exponents[..]);
+        warnings.extend(exponents::warnings(printed, chart, (values, release), &files.sources));
         Ok(self.admit(rendered.documents, origin, warnings))
     }
 
@@ -111,4 +116,78 @@ impl Target {
             _ => true,
         }
     }
+}
+
+impl Target {
+    /// The documents to keep of a release that is declared at `origin`. `is_wanted` is the
+    /// release's own choice among them.
+    pub fn render(
+        &self,
+        files: &Files,
+        (chart, values): (&Arc<Chart>, &Values),
+        (release, origin): (&Release, Origin),
+        is_wanted: impl Fn(&Document) -> bool,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Vec<Document>> {
+        let ApiView { lacks, sight, renders, .. } = &self.apis;
+        let values = &values.as_read_by(release.helm_version)?;
+        if release.helm_version.is_three() {
+            let all = values.files().chain(chart.values_file().map(|source| &**source));
+            warnings.extend(all.filter_map(|source| ignored_documents(source, "Helm 3", files)));
+        }
+        let id = self.apis.identify(release, origin, files);
+        let installed = sight.of(&id);
+        let earlier = renders.as_ref().and_then(|renders| renders.open().get(&id).cloned());
+        let is_alike = |render: &&Arc<Render>| {
+            render.inquiry.asked.changed(&installed).is_empty()
+                && render.has_inputs(chart, values, release, files)
+                && render.choices.iter().all(|(document, choice)| is_wanted(document) == *choice)
+        };
+        if let Some(render) = earlier.iter().flatten().find(is_alike) {
+            self.apis.note(&render.inquiry);
+            warnings.extend_from_slice(&render.warnings);
+            return Ok(render.documents.clone());
+        }
+
+        let listed = release.api_versions.clone();
+        let discovery = Discovery::new(&release.kube_version, listed, lacks.clone(), installed);
+        let discovery = Arc::new(discovery);
+        let release = Release { discovery: Some(discovery.clone()), ..release.clone() };
+        let (choices, first) = (RefCell::new(Vec::new()), warnings.len());
+        let choose = |document: &Document| {
+            let choice = is_wanted(document);
+            choices.borrow_mut().extend(renders.as_ref().map(|_| (document.clone(), choice)));
+            choice
+        };
+        let outcome =
+            self.render_once(files, (chart, values), (&release, origin), choose, warnings);
+        let asked = discovery.asked().clone();
+        let installs = outcome.as_ref().ok().map(|documents| match asked.is_empty() {
+            true => Apis::new(),
+            false => installs(documents, files),
+        });
+        let inquiry = Inquiry { release: id.clone(), origin, asked, installs };
+        self.apis.note(&inquiry);
+        let documents = outcome?;
+        warnings.extend(inquiry.doubts());
+        if let Some(renders) = renders {
+            let render = Render {
+                chart: chart.clone(),
+                values: values.clone(),
+                release,
+                choices: choices.into_inner(),
+                inquiry,
+                documents: documents.clone(),
+                warnings: warnings[first..].to_vec(),
+            };
+            renders.open().entry(id).or_default().push(Arc::new(render));
+        }
+        Ok(documents)
+    }
+}
+
+/// Whoever makes objects of the documents reports those that cannot be read.
+fn installs(documents: &[Document], files: &Files) -> Apis {
+    let roots = documents.iter().flat_map(|it| it.roots(&files.sources).unwrap_or_default());
+    roots.flat_map(|root| installed_by(&root)).collect()
 }

@@ -4,20 +4,34 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde_json::Value as Json;
 
-use super::audit::respelling::ParsedFiles;
-use super::audit::{Audit, Auditing, refuse_printed_pointers};
+use super::audit::respelling::{self, ParsedFiles};
+use super::audit::{Audit, refuse_printed_pointers};
 use super::chart::is_in_range;
 use super::document::split;
 use super::engine::{self, Printed};
 use super::family::Member;
 use super::name::check_name;
 use super::objects::KubeVersion;
+use super::release::Auditing;
 use super::schema::origin_in;
 use super::values::to_json;
-use super::{Chart, Document, Release, Rendered, ValueTrace, Values, impurity};
+use super::{Chart, Document, Release, ValueTrace, Values, impurity};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::engines::gotemplate::{Dict, Vary};
+use crate::engines::gotemplate::{Dict, Exponent, Vary};
 use crate::inputs::Files;
+
+pub struct Rendered {
+    /// In Helm's order: CRDs, manifests, hooks.
+    pub documents: Vec<Document>,
+    pub warnings: Vec<Diagnostic>,
+    /// Whole numbers that reached a document in the form `2e+06`.
+    pub exponents: Vec<Exponent>,
+    pub values: Option<ValueTrace>,
+    /// Empty unless the release is audited.
+    pub suspects: Vec<respelling::Suspect>,
+    /// Whether a template asked if this is an install or an upgrade.
+    pub asks_action: bool,
+}
 
 impl Chart {
     pub fn render(&self, files: &Files, values: &Values, release: &Release) -> Result<Rendered> {
@@ -47,7 +61,14 @@ impl Chart {
                     verdict = checks.iter().try_for_each(|check| check.run(self, values))
                 });
             }
-            engine::run(&top, all, release, &kube_version, &parsed, Vary::Nothing)
+            engine::run(
+                &top,
+                all,
+                release,
+                &kube_version,
+                &|text| parsed.parsing(text),
+                Vary::Nothing,
+            )
         });
         let printed = verdict.and(printed)?;
         suspects.extend(parsed.take_suspects());
@@ -59,8 +80,7 @@ impl Chart {
             Auditing::Trial(_) => impurity::Reached::new(),
             _ => impurity::trace(&printed, |vary| {
                 let (top, _, all) = resolve()?;
-                let parsed = ParsedFiles::new(&top, &Auditing::Off, files);
-                engine::run(&top, all, release, &kube_version, &parsed, vary)
+                engine::run(&top, all, release, &kube_version, &|_| None, vary)
             }),
         };
         let mut rendered = Rendered { suspects, ..documents(printed, &reached, release, files)? };

@@ -2,13 +2,12 @@
 //!
 //! A job is built again when an answer changes. Of its releases, only those that asked render again.
 
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::discovery::{Apis, Asked, Discovery, Lacks, installed_by};
-use super::{Chart, Document, Release, Target, Values, ignored_documents};
-use crate::diagnostic::{Diagnostic, Origin, Place, Result, Rule};
+use super::discovery::{Apis, Asked, Lacks};
+use super::{Chart, Document, Release, Values};
+use crate::diagnostic::{Diagnostic, Origin, Place, Rule};
 use crate::inputs::Files;
 use crate::yaml::Text;
 
@@ -81,21 +80,21 @@ impl Notebook {
 pub struct Renders(Arc<Mutex<BTreeMap<ReleaseId, Vec<Arc<Render>>>>>);
 
 impl Renders {
-    fn open(&self) -> MutexGuard<'_, BTreeMap<ReleaseId, Vec<Arc<Render>>>> {
+    pub(super) fn open(&self) -> MutexGuard<'_, BTreeMap<ReleaseId, Vec<Arc<Render>>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// A release's inputs, and what came of them. Flux can give one release other inputs in each build.
-struct Render {
-    chart: Arc<Chart>,
-    values: Values,
-    release: Release,
+pub struct Render {
+    pub(super) chart: Arc<Chart>,
+    pub(super) values: Values,
+    pub(super) release: Release,
     /// Each document, and whether the release wanted it.
-    choices: Vec<(Document, bool)>,
-    inquiry: Inquiry,
-    documents: Vec<Document>,
-    warnings: Vec<Diagnostic>,
+    pub(super) choices: Vec<(Document, bool)>,
+    pub(super) inquiry: Inquiry,
+    pub(super) documents: Vec<Document>,
+    pub(super) warnings: Vec<Diagnostic>,
 }
 
 /// The part of a `Target` that concerns APIs.
@@ -111,76 +110,8 @@ pub struct ApiView {
     pub renders: Option<Renders>,
 }
 
-impl Target {
-    /// The documents to keep of a release that is declared at `origin`. `is_wanted` is the
-    /// release's own choice among them.
-    pub fn render(
-        &self,
-        files: &Files,
-        (chart, values): (&Arc<Chart>, &Values),
-        (release, origin): (&Release, Origin),
-        is_wanted: impl Fn(&Document) -> bool,
-        warnings: &mut Vec<Diagnostic>,
-    ) -> Result<Vec<Document>> {
-        let ApiView { lacks, sight, renders, .. } = &self.apis;
-        let values = &values.as_read_by(release.helm_version)?;
-        if release.helm_version.is_three() {
-            let all = values.files().chain(chart.values_file().map(|source| &**source));
-            warnings.extend(all.filter_map(|source| ignored_documents(source, "Helm 3", files)));
-        }
-        let id = self.apis.identify(release, origin, files);
-        let installed = sight.of(&id);
-        let earlier = renders.as_ref().and_then(|renders| renders.open().get(&id).cloned());
-        let is_alike = |render: &&Arc<Render>| {
-            render.inquiry.asked.changed(&installed).is_empty()
-                && render.has_inputs(chart, values, release, files)
-                && render.choices.iter().all(|(document, choice)| is_wanted(document) == *choice)
-        };
-        if let Some(render) = earlier.iter().flatten().find(is_alike) {
-            self.apis.note(&render.inquiry);
-            warnings.extend_from_slice(&render.warnings);
-            return Ok(render.documents.clone());
-        }
-
-        let listed = release.api_versions.clone();
-        let discovery = Discovery::new(&release.kube_version, listed, lacks.clone(), installed);
-        let discovery = Arc::new(discovery);
-        let release = Release { discovery: Some(discovery.clone()), ..release.clone() };
-        let (choices, first) = (RefCell::new(Vec::new()), warnings.len());
-        let choose = |document: &Document| {
-            let choice = is_wanted(document);
-            choices.borrow_mut().extend(renders.as_ref().map(|_| (document.clone(), choice)));
-            choice
-        };
-        let outcome =
-            self.render_once(files, (chart, values), (&release, origin), choose, warnings);
-        let asked = discovery.asked().clone();
-        let installs = outcome.as_ref().ok().map(|documents| match asked.is_empty() {
-            true => Apis::new(),
-            false => installs(documents, files),
-        });
-        let inquiry = Inquiry { release: id.clone(), origin, asked, installs };
-        self.apis.note(&inquiry);
-        let documents = outcome?;
-        warnings.extend(inquiry.doubts());
-        if let Some(renders) = renders {
-            let render = Render {
-                chart: chart.clone(),
-                values: values.clone(),
-                release,
-                choices: choices.into_inner(),
-                inquiry,
-                documents: documents.clone(),
-                warnings: warnings[first..].to_vec(),
-            };
-            renders.open().entry(id).or_default().push(Arc::new(render));
-        }
-        Ok(documents)
-    }
-}
-
 impl ApiView {
-    fn identify(&self, release: &Release, origin: Origin, files: &Files) -> ReleaseId {
+    pub(super) fn identify(&self, release: &Release, origin: Origin, files: &Files) -> ReleaseId {
         // A helmfile is read anew for each build, so its origins differ and only its places agree.
         let location = files.sources.locate(origin);
         ReleaseId {
@@ -191,7 +122,7 @@ impl ApiView {
         }
     }
 
-    fn note(&self, inquiry: &Inquiry) {
+    pub(super) fn note(&self, inquiry: &Inquiry) {
         if !inquiry.asked.is_empty() {
             self.notebook.open().inquiries.push(inquiry.clone());
         }
@@ -199,7 +130,7 @@ impl ApiView {
 }
 
 impl Render {
-    fn has_inputs(
+    pub(super) fn has_inputs(
         &self,
         chart: &Arc<Chart>,
         values: &Values,
@@ -227,7 +158,7 @@ impl Inquiry {
     }
 
     /// A chart that installs an API itself has asked only whether it must.
-    fn doubts(&self) -> impl Iterator<Item = Diagnostic> {
+    pub(super) fn doubts(&self) -> impl Iterator<Item = Diagnostic> {
         let unknown = self.asked.unknown.iter();
         let lacks = |api: &str| self.installs.as_ref().is_some_and(|own| !own.contains(api));
         unknown.filter(move |api| lacks(&api.value)).map(|api| {
@@ -241,10 +172,4 @@ impl Inquiry {
             )
         })
     }
-}
-
-/// Whoever makes objects of the documents reports those that cannot be read.
-fn installs(documents: &[Document], files: &Files) -> Apis {
-    let roots = documents.iter().flat_map(|it| it.roots(&files.sources).unwrap_or_default());
-    roots.flat_map(|root| installed_by(&root)).collect()
 }

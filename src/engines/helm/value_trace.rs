@@ -11,6 +11,19 @@ use crate::engines::gotemplate::reads::{Log, Reads, Watch};
 use crate::engines::gotemplate::{Dict, Piece, Value};
 use crate::yaml::{self, Node, Text};
 
+/// A key among the user's values that had no effect on the render.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Unread {
+    /// With dots.
+    pub path: String,
+    pub origin: Origin,
+    /// Whether the chart's defaults have it, or leave room for any key there. If so, other values
+    /// might make the chart read it.
+    pub is_known: bool,
+    /// A key beside it in the defaults that it may be a slip for.
+    pub near: Option<Text>,
+}
+
 /// Keys from the top of the values.
 pub type Path = Vec<Text>;
 
@@ -59,7 +72,7 @@ pub struct ValueTrace {
     /// Each printed document's text, tree and pieces.
     pub(super) documents: Vec<(Arc<Source>, Node, Vec<Piece>)>,
     /// The user's values that nothing read.
-    pub unread: Vec<super::Unread>,
+    pub unread: Vec<Unread>,
 }
 
 impl ValueTrace {

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
+use super::prepared::{Changes, Given};
 use super::session::parent;
-use super::{Content, Given, Release, data, merge, spec};
+use super::{Content, Release, data, merge, spec};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::helm::Target;
 use crate::engines::kustomize::{
@@ -17,16 +18,6 @@ use crate::inputs::Files;
 use crate::kube::manifest::Resource;
 use crate::kube::transform::image::ImageRule;
 use crate::yaml::{self, At, Decoder, Node, Rules, Text};
-
-pub struct Changes {
-    /// The release's own, which a kustomization's objects all take.
-    pub namespace: At<Text>,
-    /// For each object that names none.
-    pub default_namespace: At<Text>,
-    pub json_patches: Vec<Given>,
-    pub merge_patches: Vec<Given>,
-    pub transformers: Vec<Given>,
-}
 
 impl Changes {
     pub fn has_patches(&self) -> bool {

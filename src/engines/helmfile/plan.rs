@@ -1,15 +1,21 @@
 //! Finds the helmfiles, nested ones first, and gathers their releases.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::environment::Environment;
+use super::hooks::{self, Hook};
 use super::release::Scope;
 use super::select::{self, Selector};
 use super::session::{Session, parent};
 use super::spec::{self, IfMissing, NestedSpec};
 use super::state::{self, Loaded, State};
-use super::{DEFAULT_ENVIRONMENT, Options, Plan, glob, hooks};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use super::{Content, DEFAULT_ENVIRONMENT, Dialect, Options, Release, glob, subset};
+use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::engines::helm::Charts;
+use crate::engines::helm::respelling::Suspect;
 use crate::inputs::Files;
 use crate::yaml::{At, Node};
 
@@ -18,6 +24,52 @@ const DIRECTORY_NAME: &str = "helmfile.d";
 /// A helmfile may name itself with other values, so only depth tells an endless nest.
 const MAX_NESTING: usize = 32;
 const MAX_HELMFILES: usize = 100_000;
+
+#[derive(Default)]
+pub struct Plan {
+    /// In the order in which helmfile prints them.
+    pub releases: Vec<Release>,
+    /// Whether the selectors matched any release, installed or not.
+    pub has_match: bool,
+    /// Why each helmfile that lacks the environment was passed over.
+    pub skipped: Vec<Diagnostic>,
+    pub warnings: Vec<Diagnostic>,
+    /// The state values that helmfile's templates print another way than they were typed.
+    pub suspects: Vec<Suspect>,
+    /// What the `prepare` hooks with `showlogs` printed.
+    pub logs: Vec<String>,
+    /// To be run when the releases are rendered.
+    pub cleanup: Vec<Hook>,
+}
+
+impl Plan {
+    /// What `render` makes of each release. They run in parallel, once their charts are loaded.
+    pub fn render_all<T: Send>(
+        &self,
+        files: &Files,
+        charts: &Charts,
+        warnings: &mut Vec<Diagnostic>,
+        render: impl Fn(&Release, &mut Vec<Diagnostic>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let used = self.releases.iter().filter_map(|release| match &*release.content {
+            Content::Chart(found) => Some((&found.path, (release, found))),
+            _ => None,
+        });
+        let used: BTreeMap<_, _> = used.collect();
+        used.par_iter().for_each(|(_, (release, found))| drop(release.chart(files, charts, found)));
+        let one = |release: &Release| {
+            let mut warnings = Vec::new();
+            let rendered = render(release, &mut warnings).map_err(|error| {
+                error.or_at(release.origin).note(format!("in release `{}`", release.helm.name))
+            })?;
+            Ok((rendered, warnings))
+        };
+        let (rendered, said): (_, Vec<_>) =
+            in_order(self.releases.par_iter().map(one).collect())?.into_iter().unzip();
+        warnings.extend(said.concat());
+        Ok(rendered)
+    }
+}
 
 pub fn plan(files: &Files, options: &Options) -> Result<Plan> {
     let session = Session::new(files, options, options.environment.clone());
@@ -120,7 +172,18 @@ impl Planner<'_> {
                 .then(|| Environment::given(session, dir, visit.values, settings))
                 .transpose()?;
             let are_vars = session.options.helm.pure && visit.depth == 0;
-            match state::load(session, file, path.origin, given.as_ref(), are_vars)? {
+            let loaded = match session.options.dialect {
+                Dialect::Helmfile => {
+                    state::load(session, file, path.origin, given.as_ref(), are_vars)?
+                }
+                Dialect::Subset => Loaded::State(Box::new(subset::load(
+                    session,
+                    file,
+                    path.origin,
+                    given.as_ref(),
+                )?)),
+            };
+            match loaded {
                 Loaded::Skipped(why) => self.plan.skipped.push(why),
                 Loaded::State(state) => {
                     state

@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::changes::Changes;
 use super::environment::path_of;
+use super::prepared::{Changes, Given};
 use super::release::{Declared, Scope};
 use super::spec::{ReleaseSpec, SetSpec};
-use super::{Content, Given, Release, data, outside};
+use super::{Content, Release, data, outside};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::engines::helm::{self, LocalArchives, SetForm};
 use crate::inputs::{Found, paths};
@@ -245,7 +245,7 @@ impl Scope<'_> {
                 if !value.is_empty() {
                     add(form, name, checked(value)?, value.origin);
                 } else if !file.is_empty() && form == SetForm::Typed {
-                    let (dir, inside) = super::remote::place(self.session.files, self.dir, file)?;
+                    let (dir, inside) = super::address::place(self.session.files, self.dir, file)?;
                     let path = dir.join(inside.as_str()).to_string_lossy().replace('\\', r"\\");
                     add(SetForm::File, name, escape(&path), file.origin);
                 } else if let Some(first) = values.first() {

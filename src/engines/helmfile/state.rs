@@ -8,7 +8,7 @@ use super::environment::Environment;
 use super::merge::{self, Meeting};
 use super::session::{Session, is_template, parent};
 use super::spec::{self, DefaultsSpec, ReleaseSpec, RepositorySpec, StateSpec};
-use super::{DEFAULT_ENVIRONMENT, Dialect, remote, subset};
+use super::{DEFAULT_ENVIRONMENT, address};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span, choices};
 use crate::inputs::paths;
 use crate::yaml::{self, Node};
@@ -35,9 +35,6 @@ pub fn load(
     given: Option<&Environment>,
     are_vars: bool,
 ) -> Result<Loaded> {
-    if session.options.dialect == Dialect::Subset {
-        return Ok(Loaded::State(Box::new(subset::load(session, path, origin, given)?)));
-    }
     let name = &session.environment;
     let mut reader = Reader {
         session,
@@ -118,7 +115,7 @@ impl Reader<'_> {
                 return Err(Diagnostic::error(base.origin, "a base cannot have `bases`")
                     .hint("list this one in the helmfile too"));
             }
-            let (dir, path) = remote::place(session.files, self.dir, &base)?;
+            let (dir, path) = address::place(session.files, self.dir, &base)?;
             let base = self.base(&paths::clean(&dir.join(path.as_str())), base.origin)?;
             fields = merge::fields(&fields, &base, Meeting::Bases);
         }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
+use super::options::Dialect;
 use super::session::{Session, parent};
 use super::spec::{self, DefaultsSpec};
 use super::state::State;
@@ -16,13 +17,6 @@ const RELEASE: [&str; 5] = ["name", "namespace", "chart", "version", "values"];
 const REPOSITORY: [&str; 5] = ["name", "url", "username", "password", "oci"];
 const ALL_FEATURES: &str = "remove it; or, to read the file as helmfile does, set \
      `helmfile: {allFeatures: true}` on the manifest";
-
-#[derive(Clone, Copy, Default, PartialEq)]
-pub enum Dialect {
-    #[default]
-    Helmfile,
-    Subset,
-}
 
 impl Dialect {
     /// A helmfile in which the newer Tazuna would find no release must be meant for the older.

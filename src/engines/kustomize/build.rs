@@ -1,93 +1,28 @@
 //! Turns layers into objects.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
+use super::bundle::Bundle;
 use super::charts::{Inflation, Mode, Setting};
-use super::config::Config;
 use super::generator::Generator;
-use super::graph::{Graph, Vertex};
-use super::layer::{Entry, Layer, Link, SchemaChoice};
+use super::graph::{Amendments, Graph, Vertex};
+use super::layer::{Entry, Layer, Link};
 use super::plugin::{Plugins, Producer};
 use super::provenance::{Author, Trail};
 use super::reader::{Context, Reader};
 use super::set::ResourceSet;
 use super::step::Step;
-use super::vars::{self, Var};
+use super::vars;
 use crate::diagnostic::{Diagnostic, Result, in_order};
 use crate::engines::helm::Notebook;
 use crate::kube::manifest::Resource;
 use crate::kube::schema::MergeSchema;
 use crate::kube::transform::metadata;
 use crate::yaml::Text;
-
-/// What a kustomization hands to the one that mentions it.
-#[derive(Clone, Default)]
-pub struct Bundle {
-    pub set: ResourceSet,
-    pub config: Option<Arc<Config>>,
-    pub vars: Vec<Var>,
-    /// kustomize has one schema for a whole build: that of the first layer to choose one.
-    schema_is_chosen: bool,
-    /// If the built-in schema was needed before that choice, it stays beside the chosen one.
-    pub used_builtin_schema: bool,
-    pub charts: Setting,
-}
-
-impl Bundle {
-    /// An empty bundle for a base of this one.
-    fn for_base(&self) -> Self {
-        let set = ResourceSet::new(self.set.schema.clone(), self.set.watch.clone());
-        Self {
-            set,
-            schema_is_chosen: self.schema_is_chosen,
-            used_builtin_schema: self.used_builtin_schema,
-            charts: self.charts.clone(),
-            ..Self::default()
-        }
-    }
-
-    fn absorb(&mut self, base: Bundle) -> Result<()> {
-        if base.schema_is_chosen && !self.schema_is_chosen {
-            self.schema_is_chosen = true;
-            self.set.schema = base.set.schema.clone();
-        }
-        self.used_builtin_schema |= base.used_builtin_schema;
-        base.config.iter().try_for_each(|config| self.extend_config(config))?;
-        vars::extend(&mut self.vars, base.vars)?;
-        self.set.extend(base.set.into_resources());
-        Ok(())
-    }
-
-    fn extend_config(&mut self, more: &Arc<Config>) -> Result<()> {
-        self.config = Some(Config::merge(self.config.as_ref(), more)?);
-        Ok(())
-    }
-
-    fn choose_schema(&mut self, layer: &Layer) {
-        let Some(choice) = layer.schema.as_ref().filter(|_| !self.schema_is_chosen) else { return };
-        self.schema_is_chosen = true;
-        if let SchemaChoice::Custom(document) = choice {
-            self.note_unknown_kinds();
-            self.set.schema = MergeSchema {
-                own: None,
-                custom: Some(document.clone()),
-                replaces_builtin: !self.used_builtin_schema,
-            };
-        }
-    }
-
-    /// Asking for the scope of an unknown kind is one of the things that need the built-in schema.
-    fn note_unknown_kinds(&mut self) {
-        self.used_builtin_schema |= self
-            .set
-            .iter()
-            .any(|resource| !MergeSchema::is_builtin_kind(resource.api_version(), resource.kind()));
-    }
-}
 
 /// Everything that can change what a base builds to.
 #[derive(PartialEq, Eq, Hash)]
@@ -113,8 +48,8 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(context: Context<'a>, roots: &[std::path::PathBuf]) -> Self {
-        let graph = Graph::load(&context, roots);
+    pub fn new(context: Context<'a>, roots: &[PathBuf], amendments: Option<Amendments>) -> Self {
+        let graph = Graph::load(&context, roots, amendments);
         let builder = Self { context, mode: Mode::Off, graph, built: Mutex::default() };
         for round in builder.graph.shared_bases() {
             round.par_iter().for_each(|vertex| {
@@ -185,7 +120,7 @@ impl<'a> Builder<'a> {
     /// A component starts from its parent's bundle; any other layer from an empty one.
     fn apply(&self, vertex: &Vertex, bundle: &mut Bundle, trail: Option<&Trail>) -> Result<()> {
         let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
-        bundle.choose_schema(layer);
+        bundle.choose_schema(layer.schema.as_ref());
         let inherited = bundle.charts.namespace.clone();
         bundle.charts.namespace = layer.namespace.clone().or(inherited.clone());
         self.gather(&layer.resources, bundle, trail, vertex.facts.chooses_schema)?;
@@ -201,14 +136,14 @@ impl<'a> Builder<'a> {
             step.apply(bundle, &self.context)?;
             if let Some(trail) = trail {
                 trail
-                    .cause(layer, &step.author)
+                    .cause(layer.file_name, &step.author)
                     .record_transformation(&mut bundle.set, step.runs())?;
             }
         }
         for validator in plugins.iter().flat_map(|plugins| &plugins.validators) {
             self.validate(validator, bundle)?;
         }
-        vars::declare(bundle, &layer.vars)
+        vars::declare(&mut bundle.set, &mut bundle.vars, &layer.vars)
     }
 
     fn generate(
@@ -220,7 +155,7 @@ impl<'a> Builder<'a> {
     ) -> Result<()> {
         let inflate = |chart: &Inflation| chart.inflate(&bundle.charts, &self.context);
         let mut add = |generators: &[Generator], author: &Author| {
-            let cause = || trail.map(|trail| trail.cause(layer, author));
+            let cause = || trail.map(|trail| trail.cause(layer.file_name, author));
             generators.iter().try_for_each(|generator| generator.apply(&mut bundle.set, cause()))
         };
         layer

@@ -3,9 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Deserialize;
-
-use super::file::{Kustomization, Texts};
+use super::file::{ChartSpec, Kustomization};
 use super::generator::Generator;
 use super::objects::open_lists;
 use super::provenance::Author;
@@ -21,57 +19,6 @@ use crate::yaml::{self, At, Node, Text};
 
 /// kustomize leaves the namespace of an object with this annotation to Helm.
 pub const GENERATED: &str = "internal.config.kubernetes.io/helm-generated";
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Globals {
-    pub chart_home: At<Text>,
-    /// Where Helm would keep its own files.
-    pub config_home: Text,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ChartSpec {
-    name: At<Text>,
-    version: Text,
-    repo: At<Text>,
-    release_name: At<Text>,
-    namespace: At<Text>,
-    values_file: At<Text>,
-    additional_values_files: Texts,
-    values_inline: Option<Node>,
-    values_merge: At<Text>,
-    #[serde(rename = "includeCRDs")]
-    include_crds: bool,
-    skip_hooks: bool,
-    skip_tests: bool,
-    api_versions: Vec<String>,
-    kube_version: String,
-    name_template: At<Text>,
-    /// This changes only what Helm logs.
-    debug: bool,
-    devel: bool,
-}
-
-/// An entry of the deprecated `helmChartInflationGenerator`. kustomize ignores the last four.
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct OldChartSpec {
-    chart_name: At<Text>,
-    chart_version: Text,
-    chart_repo_url: At<Text>,
-    chart_home: At<Text>,
-    values: At<Text>,
-    values_local: Option<Node>,
-    values_merge: At<Text>,
-    release_name: At<Text>,
-    helm_home: Text,
-    helm_bin: Text,
-    chart_repo_name: Text,
-    release_namespace: Text,
-    extra_args: Vec<Text>,
-}
 
 /// What the kustomizations above, and the caller, say about charts.
 #[derive(Clone, Default)]

@@ -1,16 +1,13 @@
-//! Which fields each transformer writes to: the defaults, extended by `configurations` and `crds`.
+//! Which fields each transformer writes to.
 
 use std::borrow::Borrow;
-use std::sync::{Arc, LazyLock};
 
 use serde::Deserialize;
 
-use super::reader::{Checking, Reader};
-use super::{crds, defaults};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::manifest::{Gvk, compare_types};
 use crate::kube::transform::FieldSpec;
-use crate::yaml::{At, Text};
+use crate::yaml::Text;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -51,41 +48,7 @@ impl From<WrittenReference> for NameReference {
     }
 }
 
-static DEFAULT: LazyLock<Arc<Config>> = LazyLock::new(|| Arc::new(defaults::config().sorted()));
-
 impl Config {
-    pub fn builtin() -> &'static Arc<Config> {
-        &DEFAULT
-    }
-
-    pub fn load(
-        reader: Reader,
-        configurations: &[At<Text>],
-        crd_files: &[At<Text>],
-    ) -> Result<Vec<Arc<Config>>> {
-        let mut configs = vec![DEFAULT.clone()];
-        if !configurations.is_empty() {
-            let mut own = Config::default();
-            for path in configurations {
-                let file: Config =
-                    reader.decode(&reader.settings(&*reader.text(path)?)?, Checking::FieldSpecs)?;
-                own = own.with(&file.sorted())?;
-            }
-            configs[0] = Arc::new(DEFAULT.with(&own)?);
-        }
-        for path in crd_files {
-            configs.push(Arc::new(crds::config(&reader.first_document(&*reader.text(path)?)?)?));
-        }
-        Ok(configs)
-    }
-
-    pub fn merge(known: Option<&Arc<Config>>, more: &Arc<Config>) -> Result<Arc<Config>> {
-        if Arc::ptr_eq(more, &DEFAULT) && known.is_none_or(|known| Arc::ptr_eq(known, more)) {
-            return Ok(more.clone());
-        }
-        known.map_or(&Config::default(), |known| known).with(more).map(Arc::new)
-    }
-
     pub fn with(&self, more: &Config) -> Result<Config> {
         let (mut merged, mut more) = (self.clone(), more.clone());
         for (own, theirs) in merged.lists().into_iter().zip(more.lists()) {
@@ -101,7 +64,7 @@ impl Config {
     }
 
     /// The order decides which of two overlapping specs is kept, and which reference is tried first.
-    fn sorted(mut self) -> Self {
+    pub(super) fn sorted(mut self) -> Self {
         for list in self.lists() {
             list.sort_by(|a, b| compare_types(&a.gvk, &b.gvk));
         }

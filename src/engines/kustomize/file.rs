@@ -4,14 +4,11 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::charts::{ChartSpec, Globals, OldChartSpec};
-use super::replacement::ReplacementSpec;
 use super::sort::SortOptions;
-use super::vars::VarSpec;
 use crate::kube::manifest::SelectorSpec;
 use crate::kube::transform::FieldSpec;
 use crate::kube::transform::image::ImageRule;
-use crate::yaml::{At, Text};
+use crate::yaml::{At, Node, Text};
 
 pub type Texts = Vec<At<Text>>;
 pub type Pairs = BTreeMap<Text, At<Text>>;
@@ -126,4 +123,121 @@ pub struct LabelSpec {
 pub struct ReplicaSpec {
     pub name: At<Text>,
     pub count: At<i64>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Globals {
+    pub chart_home: At<Text>,
+    /// Where Helm would keep its own files.
+    pub config_home: Text,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ChartSpec {
+    pub name: At<Text>,
+    pub version: Text,
+    pub repo: At<Text>,
+    pub release_name: At<Text>,
+    pub namespace: At<Text>,
+    pub values_file: At<Text>,
+    pub additional_values_files: Texts,
+    pub values_inline: Option<Node>,
+    pub values_merge: At<Text>,
+    #[serde(rename = "includeCRDs")]
+    pub include_crds: bool,
+    pub skip_hooks: bool,
+    pub skip_tests: bool,
+    pub api_versions: Vec<String>,
+    pub kube_version: String,
+    pub name_template: At<Text>,
+    /// This changes only what Helm logs.
+    pub debug: bool,
+    pub devel: bool,
+}
+
+/// An entry of the deprecated `helmChartInflationGenerator`. kustomize ignores the last four.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct OldChartSpec {
+    pub chart_name: At<Text>,
+    pub chart_version: Text,
+    pub chart_repo_url: At<Text>,
+    pub chart_home: At<Text>,
+    pub values: At<Text>,
+    pub values_local: Option<Node>,
+    pub values_merge: At<Text>,
+    pub release_name: At<Text>,
+    pub helm_home: Text,
+    pub helm_bin: Text,
+    pub chart_repo_name: Text,
+    pub release_namespace: Text,
+    pub extra_args: Vec<Text>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ReplacementSpec {
+    pub path: At<Text>,
+    pub source: Option<At<SourceSpec>>,
+    pub source_value: Option<At<Text>>,
+    pub targets: Option<Vec<At<TargetSpec>>>,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SourceSpec {
+    pub group: Text,
+    pub version: Text,
+    pub kind: Text,
+    pub name: Text,
+    pub namespace: Text,
+    pub field_path: At<Text>,
+    pub options: FieldOptions,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct TargetSpec {
+    pub select: Option<SelectorSpec>,
+    pub reject: Vec<SelectorSpec>,
+    pub field_paths: Vec<At<Text>>,
+    pub options: FieldOptions,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct FieldOptions {
+    pub delimiter: At<Text>,
+    pub index: At<i64>,
+    pub create: bool,
+    /// kustomize accepts it and does nothing with it.
+    #[serde(rename = "encoding")]
+    _encoding: Text,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct VarSpec {
+    pub name: At<Text>,
+    pub objref: ObjectRef,
+    pub fieldref: FieldRef,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ObjectRef {
+    pub api_version: Text,
+    pub group: Text,
+    pub version: Text,
+    pub kind: Text,
+    pub name: Text,
+    pub namespace: Text,
+}
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct FieldRef {
+    pub field_path: At<Text>,
 }

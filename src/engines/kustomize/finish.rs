@@ -4,17 +4,19 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::build::Bundle;
+use super::bundle::Bundle;
 use super::config::Config;
 use super::layer::Layer;
 use super::provenance::{ORIGIN, TRANSFORMATIONS};
 use super::set::{CLUSTER, Id, MIN_BATCH};
-use super::{VERSION, hash, references, sort, vars};
+use super::{hash, references, sort, vars};
 use crate::diagnostic::{Origin, Result, in_order};
 use crate::kube::manifest::Resource;
 use crate::kube::schema::MergeSchema;
 use crate::kube::transform::{FieldSpec, metadata, round_trip, write};
 use crate::yaml::{Kind, Node};
+
+pub const VERSION: &str = "v5.8.1";
 
 /// kustomize's own notes, which it removes wherever they came from.
 const INTERNAL: [&str; 16] = [

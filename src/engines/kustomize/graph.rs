@@ -6,14 +6,34 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Amended;
 use super::layer::{Layer, Link};
-use super::reader::{Context, Reader};
+use super::reader::{Context, FileCache, Reader};
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::inputs::Memo;
 
 const MAX_HEIGHT: usize = 100;
 /// Layers that each mention the next twice would take exponential time.
 const MAX_MENTIONS: usize = 1_000_000;
 const MAX_WEIGHT: usize = 512 << 20;
+
+/// What builds over the same files have read, for those that follow.
+#[derive(Default)]
+pub struct Shelf {
+    layers: Memo<PathBuf, Result<Arc<Layer>>>,
+    pub(super) files: FileCache,
+    pub(super) warnings: Mutex<Vec<Diagnostic>>,
+}
+
+impl Shelf {
+    /// In no fixed order.
+    pub fn take_warnings(&self) -> Vec<Diagnostic> {
+        std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// The roots that are amended, by the names that the graph knows them by, and the builds' cache.
+pub type Amendments<'a> = (&'a FxHashMap<PathBuf, Amended>, &'a Shelf);
 
 pub struct Graph(FxHashMap<PathBuf, Vertex>);
 
@@ -46,8 +66,8 @@ impl Vertex {
 }
 
 impl Graph {
-    pub fn load(context: &Context, roots: &[PathBuf]) -> Self {
-        let loader = Loader { context, layers: Mutex::default() };
+    pub fn load(context: &Context, roots: &[PathBuf], amendments: Option<Amendments>) -> Self {
+        let loader = Loader { context, amendments, layers: Mutex::default() };
         rayon::scope(|scope| roots.iter().for_each(|root| loader.claim(scope, root)));
         let layers = loader.layers.into_inner().unwrap_or_else(PoisonError::into_inner);
         let layers: FxHashMap<_, _> =
@@ -104,6 +124,7 @@ impl Graph {
 
 struct Loader<'a> {
     context: &'a Context<'a>,
+    amendments: Option<Amendments<'a>>,
     /// `None` while a task is at work on it.
     layers: Mutex<FxHashMap<PathBuf, Option<Result<Arc<Layer>>>>>,
 }
@@ -121,7 +142,8 @@ impl Loader<'_> {
             let load = |dir, amended| {
                 Layer::load(Reader { context, dir }, amended, discovered).map(Arc::new)
             };
-            let layer = match (context.amended.get(&dir), context.shelf) {
+            let (amended, shelf) = self.amendments.unzip();
+            let layer = match (amended.and_then(|all| all.get(&dir)), shelf) {
                 (Some(amended), _) => load(&amended.dir, Some(amended)),
                 (None, Some(shelf)) => {
                     let layer = shelf.layers.get_or_make(&dir, || load(&dir, None));

@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 use super::Amended;
+use super::bundle::SchemaChoice;
 use super::charts::{self, Inflation};
 use super::config::Config;
 use super::file::{Kustomization, Pairs, Texts};
@@ -76,11 +77,6 @@ impl Entry {
 pub struct Link {
     pub path: At<Text>,
     pub dir: PathBuf,
-}
-
-pub enum SchemaChoice {
-    Builtin,
-    Custom(Arc<OpenApi>),
 }
 
 impl Layer {
@@ -165,8 +161,8 @@ fn read_settings(reader: Reader) -> Result<(&'static str, Node)> {
         let source = reader.context.files.text(&found.path, Origin::UNKNOWN)?;
         round_trip::to_settings(&reader.settings(&source)?)
     };
-    let shelf = reader.context.shelf;
-    Ok((file_name, shelf.map_or_else(read, |it| it.settings.get_or_make(&found.path, read))?))
+    let cache = reader.context.cache;
+    Ok((file_name, cache.map_or_else(read, |it| it.kustomizations.get_or_make(&found.path, read))?))
 }
 
 fn find_file(reader: Reader) -> Result<(&'static str, Found)> {
@@ -235,8 +231,8 @@ fn entries(
         }
         reader.allow(&found, path)?;
         let read = || read_objects(&*reader.context.files.text(&found.path, Origin::UNKNOWN)?);
-        let shelf = reader.context.shelf;
-        let resources = shelf.map_or_else(read, |it| it.objects.get_or_make(&found.path, read));
+        let cache = reader.context.cache;
+        let resources = cache.map_or_else(read, |it| it.objects.get_or_make(&found.path, read));
         let resources = resources.map_err(|error| error.or_at(path.origin))?;
         Ok(Entry::Objects { path: path.clone(), resources })
     };

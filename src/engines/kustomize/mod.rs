@@ -6,8 +6,10 @@
 
 mod amended;
 mod build;
+mod bundle;
 mod charts;
 mod config;
+mod configurations;
 mod crds;
 mod defaults;
 mod file;
@@ -38,16 +40,18 @@ mod watch;
 mod wrapper;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
-use serde::Deserialize;
+use rayon::prelude::*;
 
-pub use amended::{Amended, Shelf, build_amended};
+pub use amended::Amended;
 pub use file::PatchOptions;
-pub use finish::{Finish, Output};
+pub use finish::{Finish, Output, VERSION};
+pub use graph::Shelf;
 pub use layer::FILE_NAMES;
-pub use overlay::{Miss, Overlay, OverlayFields, OverlayPatch};
-pub use patch::mark_if_for_secret;
+pub use overlay::{Misses, Overlay, OverlayFields};
+pub use patch::{Miss, OverlayPatch, mark_if_for_secret};
+pub use reader::{LoadRestrictor, Options};
 pub use watch::Watch;
 pub use wrapper::Wrapped;
 
@@ -56,27 +60,9 @@ use crate::engines::helm::{Release, Target};
 use crate::inputs::Files;
 use crate::kube::manifest::Resource;
 use crate::yaml::At;
-
-pub const VERSION: &str = "v5.8.1";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
-pub enum LoadRestrictor {
-    /// A kustomization reads files only in or below its own directory.
-    #[default]
-    #[serde(rename = "LoadRestrictionsRootOnly")]
-    RootOnly,
-    /// It may read any file.
-    #[serde(rename = "LoadRestrictionsNone")]
-    None,
-}
-
-#[derive(Clone, Default)]
-pub struct Options {
-    pub restrictor: LoadRestrictor,
-    /// Refuse a repeated key in a kustomization, where kustomize drops all but the last.
-    pub strict: bool,
-    pub watch: Watch,
-}
+use build::Builder;
+use charts::Mode;
+use reader::Context;
 
 /// What overlays start from.
 pub enum Base<'a> {
@@ -85,21 +71,18 @@ pub enum Base<'a> {
     Objects(Vec<Resource>),
 }
 
-/// For each patch and image rule of an overlay, `None` if it matched or need not.
-pub type Misses = Vec<Option<Miss>>;
-
 /// Kustomizations that have been read, with their shared bases built.
-pub struct Kustomizations<'a>(build::Builder<'a>);
+pub struct Kustomizations<'a>(Builder<'a>);
 
 impl<'a> Kustomizations<'a> {
     /// `roots` are directories that `files` has found, one for each time that it will be built.
     pub fn load(files: &'a Files, options: Options, roots: &[PathBuf]) -> Self {
-        Self(build::Builder::new(reader::Context::new(files, options), roots))
+        Self(Builder::new(Context::new(files, options), roots, None))
     }
 
     /// Lets `build` render charts as Helm would, each starting from this release.
     pub fn enable_helm(&mut self, release: Release) {
-        self.0.mode = charts::Mode::StandIn(Arc::new(release));
+        self.0.mode = Mode::StandIn(Arc::new(release));
     }
 
     /// Builds one of the roots, which the user named at `origin`.
@@ -117,7 +100,7 @@ impl<'a> Kustomizations<'a> {
         target: &Arc<Target>,
     ) -> Result<(Vec<Resource>, Vec<Misses>)> {
         let namespace = overlays.iter().rev().find_map(|overlay| overlay.namespace.clone());
-        let charts = charts::Setting { namespace, mode: charts::Mode::Project(target.clone()) };
+        let charts = charts::Setting { namespace, mode: Mode::Project(target.clone()) };
         let (mut bundle, layer) = match base {
             Base::Objects(objects) if overlays.iter().all(|overlay| overlay.is_empty()) => {
                 return Ok((objects, vec![Vec::new(); overlays.len()]));
@@ -148,4 +131,32 @@ impl<'a> Kustomizations<'a> {
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
         self.0.context.take_warnings()
     }
+}
+
+/// The typed objects of each root. Any file may be loaded, and Helm is off.
+pub fn build_amended(
+    files: &Files,
+    shelf: &Shelf,
+    watch: &Watch,
+    roots: Vec<Amended>,
+) -> Vec<Result<Vec<Resource>>> {
+    // Several may amend one directory, so each goes by a name that no file can have.
+    let keys: Vec<PathBuf> =
+        roots.iter().enumerate().map(|(at, root)| root.dir.join(format!("\0{at}"))).collect();
+    let origins: Vec<Origin> = roots.iter().map(|root| root.origin).collect();
+    let options = Options { restrictor: LoadRestrictor::None, strict: false, watch: watch.clone() };
+    let mut context = Context::new(files, options);
+    context.cache = Some(&shelf.files);
+    let amended = keys.iter().cloned().zip(roots).collect();
+    let mut builder = Builder::new(context, &keys, Some((&amended, shelf)));
+    builder.mode = Mode::Flux;
+    let build = |(key, origin): (&PathBuf, Origin)| {
+        let finish = |(bundle, layer)| Finish::default().apply(bundle, Some(layer));
+        let output = builder.unfinished(key).and_then(finish);
+        output.map(|output| output.resources).map_err(|error| error.or_at(origin))
+    };
+    let results = keys.par_iter().zip(origins).map(build).collect();
+    let warnings = builder.context.take_warnings();
+    shelf.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
+    results
 }

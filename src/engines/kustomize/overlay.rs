@@ -3,20 +3,21 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::build::{Builder, Bundle};
+use super::build::Builder;
+use super::bundle::Bundle;
 use super::config::Config;
-use super::file::{Pairs, PatchOptions};
+use super::file::Pairs;
 use super::images;
 use super::layer::Link;
-use super::patch::Patch;
+use super::patch::{Miss, OverlayPatch, Patch};
 use super::set::ResourceSet;
 use super::step::{self, Action, Step};
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
-use crate::kube::manifest::{Gvk, Resource, SelectorSpec};
+use crate::diagnostic::{Origin, Result};
+use crate::kube::manifest::{Gvk, Resource};
 use crate::kube::schema::CustomSchemas;
 use crate::kube::transform::image::{ImageRule, ImageRules};
 use crate::kube::transform::{FieldSpec, twins};
-use crate::yaml::{At, Node, Scalar, Style, Tag, Text, typing};
+use crate::yaml::{At, Scalar, Style, Tag, Text, typing};
 
 /// What an overlay does, in the order in which it does it.
 #[derive(Default)]
@@ -37,14 +38,6 @@ pub struct OverlayFields {
     pub own: Option<Arc<CustomSchemas>>,
 }
 
-pub struct OverlayPatch {
-    pub documents: Vec<Node>,
-    pub target: Option<SelectorSpec>,
-    pub options: PatchOptions,
-    pub origin: Origin,
-    pub is_optional: bool,
-}
-
 pub struct Overlay {
     pub namespace: Option<At<Text>>,
     components: Vec<Link>,
@@ -55,24 +48,6 @@ pub struct Overlay {
     /// For each image rule, whether it must match.
     required_images: Vec<bool>,
     own: Option<Arc<CustomSchemas>>,
-}
-
-/// A patch or an image rule that matched nothing.
-#[derive(Clone)]
-pub struct Miss {
-    pub error: Diagnostic,
-    /// The hint names something that was probably meant.
-    pub is_near: bool,
-}
-
-impl Miss {
-    pub(super) fn new(origin: Origin, message: String, near: Option<String>) -> Self {
-        let is_near = near.is_some();
-        let hint =
-            near.unwrap_or_else(|| "correct it, remove it, or give it `optional: true`".into());
-        let error = Diagnostic::error(origin, message).rule(Rule::UNMATCHED_OVERLAY).hint(hint);
-        Self { error, is_near }
-    }
 }
 
 impl Overlay {
@@ -133,7 +108,7 @@ impl Overlay {
         self.components.iter().map(|link| &link.dir)
     }
 
-    pub(super) fn apply(&self, bundle: &mut Bundle, builder: &Builder) -> Result<super::Misses> {
+    pub(super) fn apply(&self, bundle: &mut Bundle, builder: &Builder) -> Result<Misses> {
         self.components.iter().try_for_each(|link| builder.apply_component(link, bundle, None))?;
         // A write to one label would reach the selector, which a cluster does not let change.
         if self.is_own() && bundle.set.iter().any(|it| it.lineage.twins > 0) {
@@ -167,7 +142,7 @@ impl Overlay {
         Ok(misses)
     }
 
-    fn set_images(&self, set: &mut ResourceSet, specs: &[FieldSpec]) -> Result<super::Misses> {
+    fn set_images(&self, set: &mut ResourceSet, specs: &[FieldSpec]) -> Result<Misses> {
         set.begin("an image rule", Origin::UNKNOWN);
         let changes = images::set(set, &self.images, specs)?;
         let miss = |((name, is_required), changed): ((&At<Text>, &bool), Option<bool>)| {
@@ -201,3 +176,6 @@ pub(super) fn settled(mut resource: Resource) -> Resource {
     }
     resource
 }
+
+/// For each patch and image rule of an overlay, `None` if it matched or need not.
+pub type Misses = Vec<Option<Miss>>;

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::file::{PatchOptions, PatchSpec};
 use super::objects::{objects, read_objects};
-use super::overlay::{Miss, OverlayPatch};
 use super::reader::{Reader, ignored_document, is_inline};
 use super::set::{Id, MAX_SUGGESTED, ResourceSet, remember_identity};
 use super::watch;
@@ -15,6 +14,32 @@ use crate::kube::transform::{JsonPatch, audited_merge, metadata};
 use crate::yaml::{self, At, Entry, Node, Text, json};
 
 const METADATA_MAPS: [&str; 2] = ["labels", "annotations"];
+
+pub struct OverlayPatch {
+    pub documents: Vec<Node>,
+    pub target: Option<SelectorSpec>,
+    pub options: PatchOptions,
+    pub origin: Origin,
+    pub is_optional: bool,
+}
+
+/// A patch or an image rule that matched nothing.
+#[derive(Clone)]
+pub struct Miss {
+    pub error: Diagnostic,
+    /// The hint names something that was probably meant.
+    pub is_near: bool,
+}
+
+impl Miss {
+    pub(super) fn new(origin: Origin, message: String, near: Option<String>) -> Self {
+        let is_near = near.is_some();
+        let hint =
+            near.unwrap_or_else(|| "correct it, remove it, or give it `optional: true`".into());
+        let error = Diagnostic::error(origin, message).rule(Rule::UNMATCHED_OVERLAY).hint(hint);
+        Self { error, is_near }
+    }
+}
 
 pub enum Patch {
     Merge {

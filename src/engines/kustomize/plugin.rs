@@ -4,16 +4,17 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::charts::Inflation;
-use super::file::{GeneratorOptions, GeneratorSpec, Pairs, PatchSpec, ReplicaSpec, Texts};
+use super::file::{
+    GeneratorOptions, GeneratorSpec, Pairs, PatchSpec, ReplacementSpec, ReplicaSpec, Texts,
+};
 use super::generator::Generator;
-use super::ksops;
 use super::namespace::{NamespaceRule, Subjects};
 use super::patch::Patch;
 use super::provenance::Author;
 use super::reader::{Checking, Reader};
-use super::replacement::{self, ReplacementSpec};
 use super::step::{Action, Step};
 use super::value_add::ValueAdd;
+use super::{ksops, replacement};
 use crate::diagnostic::{Diagnostic, Result, Rule, choices};
 use crate::kube::manifest::Resource;
 use crate::kube::transform::image::{ImageRule, ImageRules};

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use super::layer::Layer;
 use super::set::ResourceSet;
 use crate::diagnostic::{Origin, Result};
 use crate::inputs::paths;
@@ -72,9 +71,9 @@ impl Trail {
         })
     }
 
-    pub fn cause(&self, layer: &Layer, author: &Author) -> Cause {
+    pub fn cause(&self, file_name: &str, author: &Author) -> Cause {
         let (file, kind, name, namespace) = match author {
-            Author::Field(kind) => (self.join(layer.file_name), *kind, "", ""),
+            Author::Field(kind) => (self.join(file_name), *kind, "", ""),
             Author::Plugin(object) => {
                 let origin = object.annotation(ORIGIN).map_or("", Node::text);
                 let [path, repo, reference] = ["path: ", "repo: ", "ref: "].map(|key| {

@@ -3,30 +3,55 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Amended, LoadRestrictor, Options, Shelf};
+use super::watch::Watch;
 use crate::diagnostic::{Diagnostic, Result, Rule, Source};
 use crate::engines::helm::Charts;
 use crate::inputs::remote::{Expect, is_url};
-use crate::inputs::{Files, Found};
+use crate::inputs::{Files, Found, Memo};
+use crate::kube::manifest::Resource;
 use crate::yaml::{self, At, Decoder, Node, Rules, Text, typing};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, schemars::JsonSchema)]
+pub enum LoadRestrictor {
+    /// A kustomization reads files only in or below its own directory.
+    #[default]
+    #[serde(rename = "LoadRestrictionsRootOnly")]
+    RootOnly,
+    /// It may read any file.
+    #[serde(rename = "LoadRestrictionsNone")]
+    None,
+}
+
+#[derive(Clone, Default)]
+pub struct Options {
+    pub restrictor: LoadRestrictor,
+    /// Refuse a repeated key in a kustomization, where kustomize drops all but the last.
+    pub strict: bool,
+    pub watch: Watch,
+}
+
+/// The files that earlier builds have parsed.
+#[derive(Default)]
+pub struct FileCache {
+    pub kustomizations: Memo<PathBuf, Result<Node>>,
+    pub objects: Memo<PathBuf, Result<Vec<Resource>>>,
+}
 
 pub struct Context<'a> {
     pub files: &'a Files,
     pub options: Options,
     pub charts: Charts,
-    pub shelf: Option<&'a Shelf>,
-    /// By the names that the graph knows them by.
-    pub amended: FxHashMap<PathBuf, Amended>,
+    pub cache: Option<&'a FileCache>,
     warnings: Mutex<Vec<Diagnostic>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(files: &'a Files, options: Options) -> Self {
-        let (charts, amended, warnings) = Default::default();
-        Self { files, options, charts, shelf: None, amended, warnings }
+        let (charts, warnings) = Default::default();
+        Self { files, options, charts, cache: None, warnings }
     }
 
     pub fn warn(&self, warning: Diagnostic) {

@@ -2,58 +2,16 @@
 
 use std::cell::Cell;
 
-use serde::Deserialize;
-
+use super::file::{FieldOptions, ReplacementSpec, SourceSpec, TargetSpec};
 use super::reader::{Checking, Context, Reader};
 use super::set::{Clues, Id, ResourceSet, or_default};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources};
-use crate::kube::manifest::{Gvk, Resource, Seeded, Selector, SelectorSpec};
+use crate::kube::manifest::{Gvk, Resource, Seeded, Selector};
 use crate::kube::transform::field_path::{self, Matcher, Part};
 use crate::kube::transform::{metadata, round_trip, twins, write};
 use crate::yaml::{self, At, Kind, Node, Tag, Text, json};
 
 const DEFAULT_PATH: &str = "metadata.name";
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct ReplacementSpec {
-    path: At<Text>,
-    source: Option<At<SourceSpec>>,
-    source_value: Option<At<Text>>,
-    targets: Option<Vec<At<TargetSpec>>>,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct SourceSpec {
-    group: Text,
-    version: Text,
-    kind: Text,
-    name: Text,
-    namespace: Text,
-    field_path: At<Text>,
-    options: FieldOptions,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct TargetSpec {
-    select: Option<SelectorSpec>,
-    reject: Vec<SelectorSpec>,
-    field_paths: Vec<At<Text>>,
-    options: FieldOptions,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-struct FieldOptions {
-    delimiter: At<Text>,
-    index: At<i64>,
-    create: bool,
-    /// kustomize accepts it and does nothing with it.
-    #[serde(rename = "encoding")]
-    _encoding: Text,
-}
 
 pub struct Replacement {
     origin: Origin,

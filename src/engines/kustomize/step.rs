@@ -1,19 +1,17 @@
 //! The transformers of a kustomization, in the order in which they run.
 
-use super::build::Bundle;
+use super::bundle::Bundle;
 use super::config::{self, Config};
 use super::file::{Kustomization, LabelSpec, Pairs, ReplicaSpec};
 use super::images;
 use super::namespace::NamespaceRule;
 use super::patch::Patch;
-
 use super::provenance::Author;
 use super::reader::{Context, Reader};
 use super::replacement::{self, Replacement};
 use super::set::{Clues, Id, ResourceSet, remember_identity};
 use super::value_add::ValueAdd;
 use crate::diagnostic::{Diagnostic, Origin, Result, closest};
-
 use crate::kube::manifest::{Gvk, Resource};
 use crate::kube::transform::image::ImageRules;
 use crate::kube::transform::{FieldSpec, write};

@@ -1,40 +1,14 @@
 //! `vars`: values read from objects at the end of a build, and put in for `$(NAME)`.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde::Deserialize;
 
-use super::build::Bundle;
+use super::file::{ObjectRef, VarSpec};
 use super::set::{Clues, Id, ResourceSet, or_default};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::manifest::{Gvk, Seeded, split_api_version};
 use crate::kube::transform::field_path::{self, Part};
 use crate::kube::transform::{FieldSpec, write};
 use crate::yaml::{At, Node, Number, Style, Tag, Text, Value};
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct VarSpec {
-    name: At<Text>,
-    objref: ObjectRef,
-    fieldref: FieldRef,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct ObjectRef {
-    api_version: Text,
-    group: Text,
-    version: Text,
-    kind: Text,
-    name: Text,
-    namespace: Text,
-}
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct FieldRef {
-    field_path: At<Text>,
-}
 
 #[derive(Clone)]
 pub struct Var {
@@ -101,7 +75,7 @@ pub fn extend(vars: &mut Vec<Var>, more: Vec<Var>) -> Result<()> {
 }
 
 /// Ties each var to its object now, since later layers may add others of the same name.
-pub fn declare(bundle: &mut Bundle, vars: &[Var]) -> Result<()> {
+pub fn declare(set: &mut ResourceSet, declared: &mut Vec<Var>, vars: &[Var]) -> Result<()> {
     for var in vars {
         let is_it = |id: Id| {
             let (group, version) = split_api_version(id.api_version);
@@ -109,7 +83,6 @@ pub fn declare(bundle: &mut Bundle, vars: &[Var]) -> Result<()> {
                 == (&var.object, &var.gvk.group, &var.gvk.version, &var.gvk.kind)
                 && (var.namespace.is_empty() || or_default(&var.namespace) == id.namespace)
         };
-        let set = &mut bundle.set;
         let clues = Clues { name: Some(&var.object), ..Clues::default() };
         match set
             .find(clues, |resource, schema| Ok(Id::history(resource, schema).any(is_it)))?
@@ -134,7 +107,7 @@ pub fn declare(bundle: &mut Bundle, vars: &[Var]) -> Result<()> {
             }
         }
     }
-    extend(&mut bundle.vars, vars.to_vec())
+    extend(declared, vars.to_vec())
 }
 
 /// A var that names a map or a list has no entry, and stays as it is written.

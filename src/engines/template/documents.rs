@@ -5,10 +5,12 @@ use std::sync::Arc;
 use minijinja::{OutputSpan, OutputSpanKind, Template, Value};
 
 use super::ambiguous::AmbiguousTexts;
+use super::guard::{self, restored};
+use super::strings::JINJA;
 use super::value::TooEarly;
-use super::{Scope, guard, jinja, tags};
+use super::{Scope, jinja, namespaces, tags};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, Span};
-use crate::yaml::{self, Key, Node, Scalar, Style, Tag};
+use crate::yaml::{self, Node};
 
 pub struct Run<'a> {
     pub sources: &'a Sources,
@@ -110,35 +112,20 @@ fn unindented(text: &str) -> impl Iterator<Item = (usize, u8)> {
     })
 }
 
-/// The tree with the guard's spelling undone, or `None` if it has none.
-pub fn restored(node: &Node) -> Result<Option<Node>> {
-    if let Some(Scalar { text, style, .. }) = node.as_scalar() {
-        return Ok(restored_text(text, *style, node.origin)?
-            .map(|(text, style)| Scalar::new(text, Tag::Str, style).at(node.origin)));
+impl Scope {
+    /// The YAML documents in a string, such as a patch, with the values in them kept as data.
+    pub fn expand_yaml(&self, source: &Arc<Source>, sources: &Sources) -> Result<Vec<Node>> {
+        check_text(source)?;
+        let source = &namespaces::guard_source(source, sources);
+        let run = Run {
+            ambiguous: Arc::default(),
+            sources,
+            source_of: &|_| Some(source.clone()),
+            captures: &|| captures(&source.text),
+        };
+        let template = JINJA.template_from_str(&source.text);
+        run.documents(&template.map_err(|error| run.diagnose(&error, self))?, self)
     }
-    let mut copy = node.with_children(restored)?;
-    for (at, Key { text, style, origin, .. }) in
-        node.entries().iter().map(|entry| &entry.key).enumerate()
-    {
-        if let Some((text, style)) = restored_text(text, *style, *origin)?
-            && let Some(map) = copy.get_or_insert_with(|| node.clone()).as_map_mut()
-        {
-            map.make_mut()[at].key = Key { style, ..Key::new(text, *origin) };
-        }
-    }
-    Ok(copy)
-}
-
-fn restored_text(text: &str, style: Style, origin: Origin) -> Result<Option<(String, Style)>> {
-    if guard::find_reserved(text).is_none() {
-        return Ok(None);
-    }
-    if text.contains(guard::INDENTED) && !matches!(style, Style::Literal | Style::Folded) {
-        return Err(Diagnostic::error(origin, "`indent` on a string of several lines needs a block scalar")
-            .hint("put `|` after the key, or drop `indent`; to splice the text as YAML, write `| safe | indent(…)`"));
-    }
-    let style = if style == Style::Plain { Style::Double } else { style };
-    Ok(Some((guard::restore(text).into_owned(), style)))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use minijinja::{Environment, Error, State, Value};
 
 use super::documents::{self, Run};
-use super::filters::carried;
+use super::errors::carried;
 use super::{Scope, guard, jinja, namespaces};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span};
 use crate::inputs::{Files, Memo};

@@ -8,9 +8,10 @@ use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs, from_args};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::ambiguous::AmbiguousTexts;
+use super::errors::{carried, refusal};
 use super::value::{self, TooEarly};
-use super::{documents, guard, namespaces};
-use crate::diagnostic::{Diagnostic, Origin, Sources};
+use super::{guard, namespaces};
+use crate::diagnostic::{Origin, Sources};
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{self, Node, Scalar, Tag, Trail, json, typing};
 
@@ -39,15 +40,6 @@ pub fn add_to(jinja: &mut Environment) {
     // These two are for HTML.
     jinja.remove_filter("escape");
     jinja.remove_filter("e");
-}
-
-/// Carries a diagnostic through minijinja, which supplies its place.
-pub fn carried(diagnostic: Diagnostic) -> Error {
-    Error::from(ErrorKind::InvalidOperation).with_source(diagnostic)
-}
-
-pub fn refusal(message: impl Into<String>, hint: &str) -> Error {
-    carried(Diagnostic::error(Origin::UNKNOWN, message).hint(hint))
 }
 
 /// minijinja's own would write `True`, `None` and Python's lists.
@@ -192,7 +184,7 @@ fn from_yaml(state: &State, value: &Value) -> Result<Value, Error> {
     let source = Sources::default().add_file(String::new(), text);
     let node = yaml::parse_one(&source)
         .and_then(|node| match written {
-            Some(_) => Ok(documents::restored(&node)?.unwrap_or(node)),
+            Some(_) => Ok(guard::restored(&node)?.unwrap_or(node)),
             None => Ok(node),
         })
         .and_then(|node| node.refuse_repeats().map(|()| node))

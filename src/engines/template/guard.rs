@@ -7,6 +7,9 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::yaml::{Key, Node, Scalar, Style, Tag};
+
 /// The first of sixteen hexadecimal digits; two of them spell a byte.
 const ZERO: u32 = 0xFDD0;
 /// Stands for nothing, and makes a string of the scalar that holds it.
@@ -107,4 +110,35 @@ pub fn restore(text: &str) -> Cow<'_, str> {
         }
     }
     String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+/// The tree with the guard's spelling undone, or `None` if it has none.
+pub fn restored(node: &Node) -> Result<Option<Node>> {
+    if let Some(Scalar { text, style, .. }) = node.as_scalar() {
+        return Ok(restored_text(text, *style, node.origin)?
+            .map(|(text, style)| Scalar::new(text, Tag::Str, style).at(node.origin)));
+    }
+    let mut copy = node.with_children(restored)?;
+    for (at, Key { text, style, origin, .. }) in
+        node.entries().iter().map(|entry| &entry.key).enumerate()
+    {
+        if let Some((text, style)) = restored_text(text, *style, *origin)?
+            && let Some(map) = copy.get_or_insert_with(|| node.clone()).as_map_mut()
+        {
+            map.make_mut()[at].key = Key { style, ..Key::new(text, *origin) };
+        }
+    }
+    Ok(copy)
+}
+
+fn restored_text(text: &str, style: Style, origin: Origin) -> Result<Option<(String, Style)>> {
+    if find_reserved(text).is_none() {
+        return Ok(None);
+    }
+    if text.contains(INDENTED) && !matches!(style, Style::Literal | Style::Folded) {
+        return Err(Diagnostic::error(origin, "`indent` on a string of several lines needs a block scalar")
+            .hint("put `|` after the key, or drop `indent`; to splice the text as YAML, write `| safe | indent(…)`"));
+    }
+    let style = if style == Style::Plain { Style::Double } else { style };
+    Ok(Some((restore(text).into_owned(), style)))
 }

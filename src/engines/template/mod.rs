@@ -2,6 +2,7 @@
 
 mod ambiguous;
 mod documents;
+mod errors;
 mod files;
 mod filters;
 mod guard;

@@ -12,7 +12,7 @@ use minijinja::value::ValueKind;
 use minijinja::{Error, State, Value};
 use regex_lite::Regex;
 
-use super::filters::refusal;
+use super::errors::refusal;
 use super::tags;
 use crate::diagnostic::{Source, Sources, Span};
 use crate::yaml::MAX_DEPTH;

@@ -6,13 +6,12 @@ use std::sync::{Arc, LazyLock};
 
 use minijinja::{Environment, Value};
 
-use super::documents::{self, Run};
 use super::value::{self, TooEarly};
 use super::{Reads, guard, jinja, namespaces, tags};
-use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources};
+use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::yaml::{At, Node, Scalar, Tag, Text};
 
-static JINJA: LazyLock<Environment<'static>> = LazyLock::new(jinja::environment);
+pub static JINJA: LazyLock<Environment<'static>> = LazyLock::new(jinja::environment);
 
 pub fn is_template(text: &str) -> bool {
     text.contains("{{") || text.contains("{%")
@@ -110,20 +109,6 @@ impl Scope {
             Some(node) => Ok(At::new(node.text().into(), text.origin)),
             None => Ok(text.clone()),
         }
-    }
-
-    /// The YAML documents in a string, such as a patch, with the values in them kept as data.
-    pub fn expand_yaml(&self, source: &Arc<Source>, sources: &Sources) -> Result<Vec<Node>> {
-        documents::check_text(source)?;
-        let source = &namespaces::guard_source(source, sources);
-        let run = Run {
-            ambiguous: Arc::default(),
-            sources,
-            source_of: &|_| Some(source.clone()),
-            captures: &|| documents::captures(&source.text),
-        };
-        let template = JINJA.template_from_str(&source.text);
-        run.documents(&template.map_err(|error| run.diagnose(&error, self))?, self)
     }
 
     /// A condition, with or without `{{ }}` around it.

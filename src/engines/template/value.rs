@@ -8,7 +8,7 @@ use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, ErrorKind, Value};
 use rustc_hash::FxHashMap;
 
-use super::filters::carried;
+use super::errors::carried;
 use super::{Reads, guard};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::yaml::{Entry, Key, MAX_DEPTH, Map, Node, Number, Scalar, Style, Tag, Text};

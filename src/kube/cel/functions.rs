@@ -13,7 +13,7 @@ use cel::common::value::{CowVal, Val};
 use cel::parser::{Macro, MacroExprHelper};
 use cel::{DeclarationError, Env, ExecutionError, IdedExpr};
 
-use super::spend;
+use super::steps::spend;
 use crate::inputs::Memo;
 use crate::kube::schema::{Pattern, quantity};
 

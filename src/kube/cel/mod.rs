@@ -6,35 +6,20 @@
 mod condition;
 mod functions;
 mod prepare;
+mod steps;
 mod values;
-
-use std::cell::Cell;
 
 use cel::common::types::{CelBool, CelString};
 use cel::{Context, ExecutionError, IdedExpr, Value};
 
-pub use self::condition::Condition;
+pub use condition::Condition;
+pub use prepare::Names;
+pub use steps::MAX_STEPS;
+
+use super::manifest::Resource;
 use crate::diagnostic::{Origin, Result, Sources};
-use crate::kube::manifest::Resource;
 use crate::yaml::{At, Node, Text};
-
-pub const MAX_STEPS: usize = 1_000_000;
-
-// The crate's functions are plain pointers, with no place for the state of a run.
-thread_local! {
-    static STEPS: Cell<usize> = const { Cell::new(0) };
-    static LAST_READ: Cell<Origin> = const { Cell::new(Origin::UNKNOWN) };
-}
-
-/// The variables that a rule can read.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Names {
-    /// `object`, `env` and `vars`.
-    Policy,
-    Object,
-    /// The object's top-level fields, whatever they are.
-    Fields,
-}
+use steps::{LAST_READ, STEPS};
 
 pub struct Program {
     expression: IdedExpr,
@@ -122,13 +107,5 @@ impl Program {
             _ => ("an operation does not take its operands".into(), CONVERT),
         };
         Outcome::Failed { problem, hint }
-    }
-}
-
-fn spend(steps: usize) -> Result<(), ExecutionError> {
-    STEPS.set(STEPS.get().saturating_add(steps));
-    match STEPS.get() > MAX_STEPS {
-        true => Err(ExecutionError::InternalError("out of steps".into())),
-        false => Ok(()),
     }
 }

@@ -3,7 +3,6 @@
 use cel::common::ast::{CallExpr, EntryExpr, Expr, LiteralValue, SourceInfo};
 use cel::{IdedExpr, ParseErrors};
 
-use super::Names;
 use super::functions::{ENVIRONMENT, pattern};
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources, choices, closest};
 use crate::yaml::{At, Text};
@@ -11,6 +10,17 @@ use crate::yaml::{At, Text};
 const MAX_RULE_BYTES: usize = 16 << 10;
 
 const TYPES: &str = "bool bytes double int list map null_type optional_type string type uint";
+
+/// The variables that a rule can read.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Names {
+    /// `object`, `env` and `vars`.
+    Policy,
+    Object,
+    /// The object's top-level fields, whatever they are.
+    Fields,
+}
+
 const FUNCTIONS: &str = "bool bytes charAt compareTo contains double dyn endsWith format hasValue \
     indexOf int isGreaterThan isLessThan isQuantity join lastIndexOf lowerAscii matches or orValue \
     quantity replace reverse size split startsWith string substring trim type uint upperAscii value \

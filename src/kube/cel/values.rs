@@ -7,7 +7,7 @@ use cel::common::traits::{self, Container, Indexer, Iterable, Sizer};
 use cel::common::types::{self, CelBool, CelDouble, CelInt, CelList, CelNull, CelString, Type};
 use cel::common::value::{CowVal, Val};
 
-use super::{LAST_READ, spend};
+use super::steps::{LAST_READ, spend};
 use crate::diagnostic::Origin;
 use crate::yaml::{Entry, Node, Number, Tag};
 

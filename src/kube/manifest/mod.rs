@@ -2,6 +2,7 @@
 
 mod hashed;
 mod label_selector;
+mod lineage;
 pub mod order;
 mod pattern;
 mod predicate;
@@ -10,13 +11,12 @@ mod seeded;
 mod selector;
 
 pub use hashed::{HASH_ALPHABET, HASH_LENGTH, without_hash};
-#[cfg(any(test, fuzzing, feature = "cluster"))]
-pub use label_selector::LabelSelector;
+pub use lineage::{Cause, FormerId, Made, Revision, Seeded, Substituted};
 pub use order::compare_types;
 pub use pattern::{Pattern, go_regex, is_dotted};
 pub use predicate::{Predicate, Subject};
-pub use resource::{
-    Cause, FormerId, Lineage, Resource, Revision, Sealed, Substituted, split_api_version,
-};
-pub use seeded::{Made, Seeded};
+pub use resource::{Lineage, Resource, Sealed, split_api_version};
 pub use selector::{Gvk, Selector, SelectorSpec};
+
+#[cfg(any(test, fuzzing, feature = "cluster"))]
+pub use label_selector::LabelSelector;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ecow::EcoVec;
 
 use super::Seeded;
+use super::lineage::{FormerId, Revision, Substituted};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::yaml::{At, Node, Text};
 
@@ -52,38 +53,6 @@ pub struct Lineage {
     pub variables: EcoVec<Substituted>,
     /// Its earlier states, oldest first. Kept only on request.
     pub history: EcoVec<Revision>,
-}
-
-/// One use of a variable.
-#[derive(Clone, Debug)]
-pub struct Substituted {
-    /// The string that names it.
-    pub site: Origin,
-    pub name: Text,
-    /// Each value that it was given, weakest first.
-    pub values: Vec<Node>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Revision {
-    pub before: Node,
-    /// The step that followed.
-    pub cause: Cause,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Cause {
-    /// For people: "a patch".
-    pub what: &'static str,
-    pub origin: Origin,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct FormerId {
-    pub kind: Text,
-    pub name: Text,
-    /// Never empty: `default`, or a stand-in for cluster scope, takes the place of none.
-    pub namespace: Text,
 }
 
 /// A SOPS-encrypted object as its file holds it. The MAC covers the values in their order.

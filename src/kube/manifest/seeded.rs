@@ -1,41 +1,17 @@
 //! Random values in objects. Every render has the same public seed, so none can serve as a secret.
 
-use std::sync::Arc;
-
 use ecow::EcoVec;
 
 use super::Resource;
+use super::lineage::{Made, Seeded};
 use crate::diagnostic::{Diagnostic, Origin, Rule};
 use crate::sensitive::{self, Subject};
-use crate::yaml::{Node, Text};
+use crate::yaml::Node;
 
 /// It takes the place of a draw, so that the verdict does not hang on what the draw looks like.
 const NOISE: &str = "x7Kq2Zp9Lm4Rt8Vw";
 /// A shorter word counts only where it stands alone.
 const TELLING_LENGTH: usize = 6;
-
-/// What one call of a random function has put into a document.
-#[derive(Clone, Debug)]
-pub struct Seeded {
-    pub function: Text,
-    pub made: Made,
-    pub origin: Origin,
-    /// The line of the document's own template that led to the call.
-    pub via: Origin,
-    /// The runs of letters and digits that differ with another seed. Empty if only order does.
-    pub words: Arc<[Text]>,
-    /// The call reached another object, which this one has read from.
-    pub is_copy: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Made {
-    Value,
-    /// A private key, or a certificate for one.
-    Key,
-    /// The salt of a hash, which is no secret.
-    Salt,
-}
 
 impl Seeded {
     /// Those of `source`, for an object that takes a value from it.

@@ -3,11 +3,14 @@
 //! The merge passes over the whole object, patched or not: it drops fields with no value, and
 //! repeated items of merged lists.
 
-use super::merge_loss::Losses;
+use std::cell::RefCell;
+
 use super::write;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::schema::{MergeSchema, Shape};
 use crate::yaml::{Entry, Kind, Map, Node, Value};
+
+pub(super) type Losses = RefCell<Vec<Diagnostic>>;
 
 pub(super) const DIRECTIVE: &str = "$patch";
 

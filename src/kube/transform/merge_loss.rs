@@ -3,16 +3,12 @@
 //! kustomize mixes up the items of a list when some lack a merge key, or when one is repeated. It
 //! also replaces every list that its schemas do not know, such as a custom kind's containers.
 
-use std::cell::RefCell;
-
 use rustc_hash::FxHashMap;
 
-use super::merge::{DIRECTIVE, Merger};
+use super::merge::{DIRECTIVE, Losses, Merger};
 use crate::diagnostic::{Diagnostic, Result, Rule};
 use crate::kube::schema::Shape;
 use crate::yaml::{Node, Text};
-
-pub(super) type Losses = RefCell<Vec<Diagnostic>>;
 
 /// The one merge key of Kubernetes' kinds that has a default, and that default.
 const PROTOCOL: (&str, &str) = ("protocol", "TCP");

@@ -4,18 +4,13 @@
 //! returns, and every error. libyaml then reads the text, and is the reference for what is read here,
 //! down to each node's origin.
 
-#[cfg(any(test, fuzzing))]
-mod reference;
 mod scalars;
 #[cfg(all(test, feature = "render"))]
 mod tests;
 
 use std::ops::Range;
 
-#[cfg(any(test, fuzzing))]
-pub use reference::reads_as_in_libyaml;
-
-use super::parse::{Document, MAX_DEPTH};
+use super::node::{Document, MAX_DEPTH};
 use super::{Entry, Key, Node, Style, Tag, Value};
 use crate::diagnostic::{Origin, Source};
 

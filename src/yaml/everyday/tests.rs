@@ -4,7 +4,7 @@ use std::path::Path;
 
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
-use super::reads_as_in_libyaml as compare;
+use crate::yaml::reads_as_in_libyaml as compare;
 
 #[test]
 fn a_final_end_marker_needs_no_libyaml() {

@@ -6,38 +6,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::imports::{Imports, Path};
 use super::sources;
 
-/// The folders that may have a cycle, and why. Their subfolders are still checked.
+/// The folders that may have a cycle, and why. Their subfolders are still checked. `folder/{a,b}`
+/// excuses only a cycle among those modules.
 const EXCUSED: &[(&str, &str)] = &[
     ("cli/drench/render", TANGLED),
-    ("diagnostic", TANGLED),
     ("edit/init", TANGLED),
     ("edit/init/argocd", TANGLED),
-    ("edit/vendor", TANGLED),
     ("engines/flux", TANGLED),
     ("engines/gotemplate", "Templates call functions, and functions run templates."),
-    ("engines/gotemplate/sprig", TANGLED),
-    ("engines/gotemplate/sprig/crypto", TANGLED),
-    ("engines/helm", TANGLED),
-    ("engines/helm/audit", TANGLED),
-    ("engines/helm/chart", TANGLED),
-    ("engines/helm/values", TANGLED),
-    ("engines/helmfile", TANGLED),
-    ("engines/kustomize", TANGLED),
-    ("engines/template", TANGLED),
-    ("kube/cel", TANGLED),
-    ("kube/manifest", TANGLED),
-    ("kube/schema/openapi", TANGLED),
-    ("kube/transform", TANGLED),
-    ("library", TANGLED),
     ("publish/export", TANGLED),
     ("review/diff", TANGLED),
     ("review/diff/base", TANGLED),
     ("review/explain", TANGLED),
-    ("sensitive", TANGLED),
     ("store/registry", TANGLED),
     ("store/secrets/sops", TANGLED),
     ("store/tree", TANGLED),
-    ("yaml", "A node holds a map, which holds nodes."),
+    ("yaml/{map,node}", "A node holds a map, which holds nodes."),
 ];
 
 const TANGLED: &str = "It is not untangled yet.";
@@ -140,9 +124,16 @@ fn reaches(graph: &Graph, start: &str, goal: &str) -> bool {
 fn no_folder_has_an_import_cycle() {
     let mut cycles = Crate::new(&sources("")).cycles();
     let mut problems = Vec::new();
-    for (folder, _) in EXCUSED {
-        if cycles.remove(*folder).is_none() {
-            problems.push(format!("src/{folder} has no cycle now: take it out of EXCUSED"));
+    for (excused, _) in EXCUSED {
+        let (folder, modules) =
+            excused.trim_end_matches('}').split_once("/{").unwrap_or((excused, ""));
+        let is_excused = |import: &String| {
+            modules.is_empty() || modules.split(',').any(|it| import.starts_with(&format!("{it} ")))
+        };
+        match cycles.get(folder).map(|imports| imports.iter().all(is_excused)) {
+            None => problems.push(format!("src/{folder} has no cycle now: take it out of EXCUSED")),
+            Some(true) => _ = cycles.remove(folder),
+            Some(false) => {}
         }
     }
     for (folder, imports) in cycles {

@@ -1,6 +1,7 @@
 //! Upper and lower case, and the styles of names.
 
-use super::{chars, regex};
+use super::arguments::chars;
+use super::regex;
 use crate::engines::gotemplate::Param::Str;
 use crate::engines::gotemplate::{Function, Result, Value};
 

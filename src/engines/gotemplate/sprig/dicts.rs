@@ -1,6 +1,6 @@
 //! Dicts, which are shared: `set`, `unset` and the merges change their first argument.
 
-use super::to_string;
+use super::arguments::to_string;
 use crate::engines::gotemplate::Param::{self, Any, Str};
 use crate::engines::gotemplate::{Context, Dict, Function, List, Result, Type, Value, deeper};
 

@@ -4,9 +4,10 @@ use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
 
+use super::arguments::to_string;
 use super::logic::equal;
 use super::numbers::to_int;
-use super::{strings, to_string};
+use super::strings;
 use crate::engines::gotemplate::Param::{Any, Int, Str};
 use crate::engines::gotemplate::{Context, Function, Kind, List, Result, Type, Value};
 

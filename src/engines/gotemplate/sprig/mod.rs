@@ -3,6 +3,7 @@
 //!
 //! Where Go would panic, a function fails, so most `must` functions equal their plain twins.
 
+mod arguments;
 mod case;
 mod crypto;
 mod dicts;
@@ -24,7 +25,7 @@ mod url;
 
 pub use time::parse_time;
 
-use super::{Function, Result, Str, Value, fmt};
+use super::Function;
 
 const FAMILIES: [fn(&str) -> Option<Function>; 15] = [
     strings::lookup,
@@ -46,22 +47,4 @@ const FAMILIES: [fn(&str) -> Option<Function>; 15] = [
 
 pub fn lookup(name: &str) -> Option<Function> {
     FAMILIES.iter().find_map(|family| family(name))
-}
-
-/// What `toString` gives: `%v`, except that bytes are text.
-fn to_string(value: &Value) -> Result<Str> {
-    match value {
-        Value::Str(text) | Value::Bytes(text) => Ok(text.clone()),
-        _ => fmt::to_text(value),
-    }
-}
-
-/// The characters of a Go string, with U+FFFD for each byte that is not UTF-8.
-fn chars(text: &[u8]) -> impl Iterator<Item = char> + '_ {
-    fmt::runes(text).map(|(c, _)| c)
-}
-
-/// A count that Go panics on if it is negative.
-fn count(value: &Value) -> Result<usize> {
-    value.integer().try_into().map_err(|_| "the count is negative".into())
 }

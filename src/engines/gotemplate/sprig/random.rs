@@ -4,7 +4,7 @@ use data_encoding::{BASE64, HEXLOWER};
 use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::Rng;
 
-use super::{chars, count};
+use super::arguments::{chars, count};
 use crate::engines::gotemplate::Param::{Int, Str};
 use crate::engines::gotemplate::{Context, Function, Result, Value};
 

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{chars, count, to_string};
+use super::arguments::{chars, count, to_string};
 use crate::engines::gotemplate::Param::{Any, Int, Str};
 use crate::engines::gotemplate::{Context, Dict, Function, List, Result, Type, Value, fmt};
 

@@ -107,7 +107,7 @@ impl Builder {
     fn text(&mut self, bytes: &[u8]) -> Text {
         self.bytes += bytes.len();
         let text = str::from_utf8(bytes)
-            .map_or_else(|_| Cow::Owned(super::chars(bytes).collect()), Cow::from);
+            .map_or_else(|_| Cow::Owned(super::arguments::chars(bytes).collect()), Cow::from);
         if self.encoder == Encoder::Json && !bytes.is_ascii() {
             let marks = fmt::runes(bytes).filter(|(c, _)| *c == char::REPLACEMENT_CHARACTER);
             self.replaced.extend(marks.map(|(_, size)| size == 1));

@@ -1,6 +1,7 @@
 //! Subcharts that are not the ones that `Chart.yaml` and the values ask for.
 
-use super::{Audit, file_name, is_in_archive};
+use super::editable::{file_name, is_in_archive};
+use super::subject::Audit;
 use crate::diagnostic::{Diagnostic, Rule};
 use crate::engines::gotemplate::Value;
 use crate::engines::helm::chart::{Chart, Dependency};

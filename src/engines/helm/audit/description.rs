@@ -1,7 +1,7 @@
 //! What is respelled or lost as Helm reads `Chart.yaml`.
 
-use super::is_editable;
-use super::reading::lost_keys;
+use super::editable::is_editable;
+use super::lost_keys::lost_keys;
 use crate::diagnostic::{Diagnostic, Rule};
 use crate::engines::helm::chart::Metadata;
 use crate::engines::helm::{Typing, fields};

@@ -2,17 +2,17 @@
 
 use crate::diagnostic::{Diagnostic, Rule, Sources};
 use crate::engines::gotemplate::Exponent;
-use crate::engines::helm::{Chart, Release, Rendered, Values};
+use crate::engines::helm::{Chart, Document, Release, Values};
 use crate::yaml::{Node, Number, Tag, Trail};
 
 pub fn warnings(
-    rendered: &Rendered,
+    (documents, exponents): (&[Document], &[Exponent]),
     chart: &Chart,
     (values, release): (&Values, &Release),
     sources: &Sources,
 ) -> Vec<Diagnostic> {
     let mut numbers = Numbers::default();
-    if !rendered.exponents.is_empty() {
+    if !exponents.is_empty() {
         let given = values.trees().map(|(root, _)| root);
         given
             .chain(release.default_values.iter().flatten())
@@ -24,7 +24,7 @@ pub fn warnings(
         let subject = match numbers.behind(exponent, sources) {
             Some(path) => format!("`{path}`"),
             None => {
-                let document = rendered.documents.iter().find(|it| shows(it.text()))?;
+                let document = documents.iter().find(|it| shows(it.text()))?;
                 format!("in `{}`, a large whole number", document.path)
             }
         };
@@ -32,7 +32,7 @@ pub fn warnings(
         let warning = Diagnostic::warning(Rule::NUMBER_EXPONENT, exponent.origin, message);
         Some(warning.hint("put the value in quotes, or have the template pass it through `int64`"))
     };
-    rendered.exponents.iter().filter_map(warning).collect()
+    exponents.iter().filter_map(warning).collect()
 }
 
 /// The numbers among the values with their paths, the strongest first.

@@ -6,15 +6,11 @@ use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use bstr::ByteSlice;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
+use crate::diagnostic::Result;
 use crate::engines::helm::engine::Printed;
 use crate::engines::helm::family::Member;
+use crate::engines::helm::objects::pointer_error;
 use crate::inputs::is_lfs_pointer;
-
-/// For a file that a template reads.
-pub fn refuse_pointer(name: &str, content: &[u8]) -> Result<()> {
-    if is_lfs_pointer(content) { Err(refusal(name)) } else { Ok(()) }
-}
 
 /// A template can also take a file from `.Files` as from any map, which no method hears of.
 pub fn refuse_printed_pointers(top: &Member, printed: &Printed) -> Result<()> {
@@ -24,17 +20,8 @@ pub fn refuse_printed_pointers(top: &Member, printed: &Printed) -> Result<()> {
         let shows = |text: &[u8]| text.contains_str(id) || text.contains_str(&encoded);
         if let Some((path, _)) = printed.files.iter().find(|(_, output)| shows(&output.text)) {
             let note = format!("in what `{path}` prints");
-            return Err(refusal(&file.name).note(note));
+            return Err(pointer_error(&file.name).note(note));
         }
     }
     Ok(())
-}
-
-fn refusal(name: &str) -> Diagnostic {
-    Diagnostic::error(
-        Origin::UNKNOWN,
-        format!("the chart's `{name}` is a Git LFS pointer, not the file"),
-    )
-    .rule(Rule::UNREADABLE_FILE)
-    .hint("run `git lfs pull` in the chart's source, and package it again")
 }

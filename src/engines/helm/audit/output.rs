@@ -1,7 +1,7 @@
 //! What is lost as a chart's output is read.
 
-use super::is_editable;
-use super::reading::lost_keys;
+use super::editable::is_editable;
+use super::lost_keys::lost_keys;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source};
 use crate::engines::helm::{Document, Typing};
 use crate::inputs::Files;

@@ -1,6 +1,6 @@
 //! Values that Helm cannot merge, because one is a map and the other is not.
 
-use super::Audit;
+use super::subject::Audit;
 use crate::diagnostic::{Diagnostic, Rule};
 use crate::engines::gotemplate::{Dict, Value};
 use crate::engines::helm::family::Member;

@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Entry, MAX_ENTRIES, MAX_FILE_BYTES, too_large, too_many};
+use super::entry::{Entry, MAX_ENTRIES, MAX_FILE_BYTES, too_large, too_many};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 
 /// Helm's limit for one archive. Here all the archives in a chart share it, so that nesting them

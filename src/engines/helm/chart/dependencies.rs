@@ -1,19 +1,27 @@
 //! Supplies the dependencies that are not in a chart's `charts/`, as `helm dependency build` would.
 
 use std::path::PathBuf;
-use std::sync::OnceLock;
 
-use super::{Chart, Dependency, Entry, MAX_DEPTH, is_in_range};
+use super::{Absent, Chart, Dependency, MAX_DEPTH};
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
-use crate::inputs::remote::{Remote, without_credentials};
+use crate::inputs::remote::Remote;
 use crate::inputs::{Files, Found};
-use crate::yaml::{Node, Text};
+use crate::yaml::Text;
 
-pub struct Absent {
-    /// The dependency's alias or name.
-    pub key: Text,
-    pub remote: Remote,
-    pub origin: Origin,
+impl Chart {
+    /// A directory or a `.tgz`, named at `origin`.
+    pub fn load(files: &Files, found: &Found, origin: Origin) -> Result<Self> {
+        Self::load_with(files, found, origin, LocalArchives::Keep)
+    }
+
+    pub fn load_with(
+        files: &Files,
+        found: &Found,
+        origin: Origin,
+        archives: LocalArchives,
+    ) -> Result<Self> {
+        load(files, found, origin, archives, &[])
+    }
 }
 
 /// What becomes of an archive in `charts/` that was packed from a `file://` dependency.
@@ -26,7 +34,7 @@ pub enum LocalArchives {
 }
 
 /// `chain` holds the charts that depend on this one.
-pub fn load(
+fn load(
     files: &Files,
     found: &Found,
     origin: Origin,
@@ -142,32 +150,5 @@ impl Chart {
         files: &Files,
     ) -> Option<Text> {
         self.lock.as_ref()?.version(wanted, files).ok()?
-    }
-}
-
-/// `Chart.lock`. It is parsed on demand, since Helm renders a chart whatever this file holds.
-pub struct Lock {
-    file: Entry,
-    root: OnceLock<Result<Node>>,
-}
-
-impl Lock {
-    pub(super) fn new(file: &Entry) -> Self {
-        Self { file: file.clone(), root: OnceLock::new() }
-    }
-
-    fn version(&self, dependency: &Dependency, files: &Files) -> Result<Option<Text>> {
-        let root = self.root.get_or_init(|| self.file.first_document(&files.sources)).clone()?;
-        let plain = |url: &str| without_credentials(url.trim_end_matches('/'));
-        // For a repository's alias, Helm writes the URL that it stood for.
-        let is_alias = ["@", "alias:"].iter().any(|mark| dependency.repository.starts_with(mark));
-        let fits = |entry: &&Node| {
-            entry.text_of("name") == dependency.name
-                && (is_alias || plain(entry.text_of("repository")) == plain(&dependency.repository))
-                && (dependency.version.is_empty()
-                    || is_in_range(entry.text_of("version"), &dependency.version))
-        };
-        let entries = root.get("dependencies").map_or(&[][..], Node::items);
-        Ok(entries.iter().find(fits).map(|entry| entry.text_of("version").into()))
     }
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use bstr::ByteSlice;
 use rayon::prelude::*;
 
+use super::entry::{Entry, MAX_ENTRIES, too_many};
 use super::ignore::Ignore;
-use super::{Entry, MAX_ENTRIES, too_many};
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
 use crate::inputs::Files;
 use crate::store::index;

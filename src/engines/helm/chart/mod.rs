@@ -3,8 +3,10 @@
 mod archive;
 mod dependencies;
 mod directory;
+mod entry;
 mod ignore;
 mod likeness;
+mod lock;
 mod metadata;
 
 use std::collections::BTreeMap;
@@ -16,18 +18,17 @@ use rayon::prelude::*;
 pub use dependencies::LocalArchives;
 pub use metadata::{Dependency, Metadata, is_in_range};
 
-use super::audit::Defaults;
 use super::schema::Schema;
 use super::values;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, in_order};
 use crate::engines::gotemplate::{Str, Template};
+use crate::inputs::remote::Remote;
 use crate::inputs::{Files, Found, decode};
 use crate::kube::manifest::Resource;
-use crate::yaml::{self, Node};
+use crate::yaml::{self, Node, Text};
+use entry::Entry;
+use lock::Lock;
 
-/// Helm's limit.
-const MAX_FILE_BYTES: usize = 5 << 20;
-const MAX_ENTRIES: usize = 100_000;
 /// How deeply subcharts may nest.
 const MAX_DEPTH: usize = 32;
 /// Stands for bytes that are not UTF-8, which a template may hold unless it prints them. YAML
@@ -44,14 +45,14 @@ pub struct Chart {
     pub(super) files: Vec<Arc<File>>,
     pub(super) subcharts: Vec<Chart>,
     /// Dependencies that are in a repository and not in the lock, which matters if they are enabled.
-    pub(super) absent: Vec<dependencies::Absent>,
+    pub(super) absent: Vec<Absent>,
     /// It was packed from a `file://` dependency, which has changed since.
     pub(super) is_outdated: bool,
     pub(super) audited_defaults: OnceLock<Defaults>,
     /// It is an archive in its parent's `charts/`.
     is_packed: bool,
     values_file: Option<Arc<Source>>,
-    lock: Option<dependencies::Lock>,
+    lock: Option<Lock>,
 }
 
 /// Parsed when a release first needs it, since those of a disabled subchart need not be valid.
@@ -70,31 +71,7 @@ pub struct File {
     pub(super) objects: OnceLock<Result<Vec<Resource>>>,
 }
 
-/// A file on its way into a chart.
-#[derive(Clone)]
-struct Entry {
-    /// Its path from the chart's top.
-    name: String,
-    /// Its path for people.
-    shown: String,
-    content: Vec<u8>,
-}
-
 impl Chart {
-    /// A directory or a `.tgz`, named at `origin`.
-    pub fn load(files: &Files, found: &Found, origin: Origin) -> Result<Self> {
-        Self::load_with(files, found, origin, LocalArchives::Keep)
-    }
-
-    pub(super) fn load_with(
-        files: &Files,
-        found: &Found,
-        origin: Origin,
-        archives: LocalArchives,
-    ) -> Result<Self> {
-        dependencies::load(files, found, origin, archives, &[])
-    }
-
     /// With no subcharts but those in its `charts/`.
     fn load_alone(files: &Files, found: &Found, origin: Origin) -> Result<Self> {
         let shown = files.display(&found.path);
@@ -207,7 +184,7 @@ impl Loader<'_> {
         }
         let metadata = Metadata::read(description)?;
         let (mut values, mut values_file, mut schema) = (Vec::new(), None, None);
-        let lock = last("Chart.lock").or(last("requirements.lock")).map(dependencies::Lock::new);
+        let lock = last("Chart.lock").or(last("requirements.lock")).map(Lock::new);
         let (mut templates, mut files) = (BTreeMap::new(), Vec::new());
         for Entry { name, shown, content } in entries {
             match name.as_str() {
@@ -255,27 +232,9 @@ impl Loader<'_> {
     }
 }
 
-impl Entry {
-    fn new(name: String, shown: String, mut content: Vec<u8>) -> Result<Self> {
-        if content.len() > MAX_FILE_BYTES {
-            return Err(too_large(&shown));
-        }
-        if content.starts_with("\u{feff}".as_bytes()) {
-            content.drain(..3);
-        }
-        Ok(Self { name, shown, content })
-    }
-
-    fn first_document(&self, sources: &Sources) -> Result<Node> {
-        let source = decode(&self.content, self.shown.clone(), sources)?;
-        let empty = || Node::map(yaml::Map::default(), source.origin(0));
-        Ok(yaml::parse_first(&source)?.unwrap_or_else(empty))
-    }
-}
-
 impl TemplateFile {
     pub fn parsed(&self) -> Result<&Template> {
-        let parse = || Template::parse(self.source.clone(), super::engine::function);
+        let parse = || Template::parse(self.source.clone(), super::functions::function);
         self.parsed.get_or_init(parse).as_ref().map_err(Clone::clone)
     }
 
@@ -322,15 +281,16 @@ fn not_a_chart(shown: &str) -> Diagnostic {
         .hint("name the chart's own directory; in `charts/`, start the name of anything else with `_`")
 }
 
-fn too_large(shown: &str) -> Diagnostic {
-    let message = format!(
-        "`{shown}` is larger than {} MiB, the limit for a chart's file",
-        MAX_FILE_BYTES >> 20
-    );
-    Diagnostic::error(Origin::UNKNOWN, message).hint("split it, or list it in `.helmignore`")
+/// What the audit finds in a chart's own `values.yaml` and `Chart.yaml`, once for all its releases.
+pub struct Defaults {
+    /// A chart's directory is often a copy of someone else's, so a lost key only warns here.
+    pub warnings: Result<Vec<Diagnostic>>,
+    pub holds_suspects: bool,
 }
 
-fn too_many(shown: &str) -> Diagnostic {
-    Diagnostic::error(Origin::UNKNOWN, format!("`{shown}` holds more than {MAX_ENTRIES} files"))
-        .hint("list those that the chart does not need in `.helmignore`")
+pub struct Absent {
+    /// The dependency's alias or name.
+    pub key: Text,
+    pub remote: Remote,
+    pub origin: Origin,
 }

@@ -1,20 +1,54 @@
-//! Helm's functions that convert data to and from YAML, JSON and TOML.
-//!
-//! Those that read never fail: they give Go's complaint, which charts test for and may print.
+//! The functions that Helm adds to Sprig's.
 
 pub(super) mod older;
 mod toml;
 mod yaml;
 
+use bstr::ByteSlice;
+
 pub use yaml::{to_indented_yaml, to_yaml};
 
+use crate::diagnostic::{Diagnostic, Origin};
 use crate::engines::gotemplate::Param::{Any, Str};
-use crate::engines::gotemplate::sprig::json;
-use crate::engines::gotemplate::{Dict, Function, List, Type, Value};
+use crate::engines::gotemplate::sprig::{self, json};
+use crate::engines::gotemplate::{self, Dict, Function, List, NO_VALUE, Type, Value};
 
 const THROUGH_JSON: &str = "error unmarshaling JSON: while decoding JSON: ";
 
-pub fn lookup(name: &str) -> Option<Function> {
+/// The functions of a chart's templates.
+pub fn function(name: &str) -> Option<Function> {
+    Some(match name {
+        "include" => Function::new(&[Str, Any], |context, args| {
+            Ok(context.include(args[0].bytes(), &args[1])?.into())
+        }),
+        "tpl" => Function::new(&[Str, Any], |context, args| {
+            let text = context.tpl(&args[0].as_str().cloned().unwrap_or_default(), &args[1])?;
+            Ok(match memchr::memmem::find(&text, NO_VALUE.as_bytes()) {
+                Some(_) => ByteSlice::replace(&*text, NO_VALUE, "").into(),
+                None => text.into(),
+            })
+        }),
+        "required" => Function::new(&[Str, Any], |_, args| match &args[1] {
+            Value::Nil => Err(chart_error(&args[0])),
+            Value::Str(text) if text.is_empty() => Err(chart_error(&args[0])),
+            value => Ok(value.clone()),
+        }),
+        "fail" => Function::new(&[Str], |_, args| Err(chart_error(&args[0]))),
+        "lookup" => Function::hosted(&[Str, Str, Str, Str], None),
+        "getHostByName" => Function::new(&[Str], |_, _| Ok("".into())),
+        "env" | "expandenv" => return None,
+        _ => return conversion(name).or_else(|| sprig::lookup(name)),
+    })
+}
+
+/// An error in the chart's own words.
+fn chart_error(message: &Value) -> gotemplate::Error {
+    Diagnostic::error(Origin::UNKNOWN, String::from_utf8_lossy(message.bytes()).trim()).into()
+}
+
+/// The functions that convert data to and from YAML, JSON and TOML. Reading never fails: it gives
+/// Go's error as text, which charts test for and may print.
+fn conversion(name: &str) -> Option<Function> {
     Some(match name {
         "toYaml" => Function::new(&[Any], |_, args| Ok(to_yaml(&args[0])?.into())),
         "mustToYaml" => Function::new(&[Any], |_, args| {

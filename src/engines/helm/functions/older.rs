@@ -1,9 +1,9 @@
 //! The functions that earlier releases of Helm lack, or answer otherwise.
 
+use super::function;
 use crate::engines::gotemplate::sprig::semver;
 use crate::engines::gotemplate::{Function, Functions};
 use crate::engines::helm::HelmVersion;
-use crate::engines::helm::engine::function;
 
 /// Each function, and the first release that has it as it is today.
 const CHANGES: [(&str, HelmVersion); 5] = [

@@ -8,7 +8,6 @@ use crate::engines::helm::discovery::Discovery;
 use crate::engines::helm::{HelmVersion, Release};
 
 pub const HELM_VERSION: &str = "v4.2.0";
-pub const DEFAULT_KUBE_VERSION: &str = "v1.36.0";
 
 /// What `helm template` assumes of every cluster, in its order.
 const BUILT_IN_APIS: &str = "\

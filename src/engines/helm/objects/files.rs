@@ -2,12 +2,13 @@
 
 use base64::Engine;
 
+use crate::diagnostic::{Diagnostic, Origin, Rule};
 use crate::engines::gotemplate::{
     Context, Dict, Function, Kind, List, Param, Result, Str, Type, Value,
 };
-use crate::engines::helm::audit::refuse_pointer;
 use crate::engines::helm::glob::{Dialect, Glob};
 use crate::engines::helm::{Chart, functions};
+use crate::inputs::is_lfs_pointer;
 
 const FILES: Type = Type {
     name: "engine.files",
@@ -68,8 +69,8 @@ fn content(context: &Context<'_>, args: &[Value]) -> Result<Option<Str>> {
 
 /// The stand-in reads whatever Helm reads.
 fn admit(context: &Context<'_>, name: &[u8], content: &[u8]) -> Result<()> {
-    if context.is_pure() {
-        refuse_pointer(&String::from_utf8_lossy(name), content)?;
+    if context.is_pure() && is_lfs_pointer(content) {
+        return Err(pointer_error(&String::from_utf8_lossy(name)).into());
     }
     Ok(())
 }
@@ -83,4 +84,13 @@ fn by_base_name(files: &Value, encode: fn(&[u8]) -> Value) -> Result<Value> {
     };
     let entries = Dict::from_iter(files.dict().snapshot().into_iter().map(entry));
     Ok(functions::to_yaml(&entries.into())?.into())
+}
+
+pub fn pointer_error(name: &str) -> Diagnostic {
+    Diagnostic::error(
+        Origin::UNKNOWN,
+        format!("the chart's `{name}` is a Git LFS pointer, not the file"),
+    )
+    .rule(Rule::UNREADABLE_FILE)
+    .hint("run `git lfs pull` in the chart's source, and package it again")
 }

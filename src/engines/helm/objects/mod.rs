@@ -4,7 +4,8 @@ mod capabilities;
 mod chart;
 mod files;
 
-pub use capabilities::{DEFAULT_KUBE_VERSION, HELM_VERSION, KubeVersion, capabilities};
+pub use capabilities::{HELM_VERSION, KubeVersion, capabilities};
+pub use files::pointer_error;
 
 use super::family::Member;
 use super::values::{leaf, table};

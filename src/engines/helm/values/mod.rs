@@ -1,18 +1,21 @@
 //! The values that a user gives a release.
 
 mod convert;
+mod dicts;
 mod set;
-
-pub use convert::{Typing, check_json, entries, from_node, to_json};
-pub use set::{SetForm, apply as set};
 
 use std::sync::Arc;
 
+pub use convert::{Typing, check_json, entries, from_node, to_json};
+pub use dicts::{leaf, table};
+pub use set::{SetForm, apply as set};
+
 use super::HelmVersion;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
-use crate::engines::gotemplate::{Dict, Value};
+use crate::engines::gotemplate::Dict;
 use crate::inputs::Files;
 use crate::yaml::{self, Node};
+use dicts::merge;
 
 /// Layers of values, each over those before it. Maps merge; all else is replaced.
 #[derive(Clone, Default)]
@@ -184,27 +187,4 @@ fn expect_map(root: Node) -> Result<Node> {
     }
     Err(Diagnostic::error(root.origin, format!("values must be a map, not {}", root.describe()))
         .hint(root.how_to_make_a_map()))
-}
-
-fn merge(all: &Dict, later: &Dict) {
-    for (key, value) in later.read().iter() {
-        match (all.get(key), value) {
-            (Some(Value::Dict(inner)), Value::Dict(later)) => merge(&inner, later),
-            _ => all.insert(key.clone(), value.clone()),
-        }
-    }
-}
-
-/// The map at a path such as `a.b`.
-pub(super) fn table(values: &Dict, path: &str) -> Option<Dict> {
-    path.split('.').try_fold(values.clone(), |dict, key| dict.get(key)?.as_dict().cloned())
-}
-
-/// The value at a path such as `a.b`, unless it is a map.
-pub(super) fn leaf(values: &Dict, path: &str) -> Option<Value> {
-    let value = match path.rsplit_once('.') {
-        Some((way, key)) => table(values, way)?.get(key),
-        None => values.get(path),
-    };
-    value.filter(|value| value.as_dict().is_none())
 }

@@ -32,7 +32,7 @@ pub fn apply(form: SetForm, text: &str, values: &Dict, files: &Files) -> Result<
     let mut reader = Reader { rest: text, form, files, key: "" };
     if form == SetForm::Json && text.trim_start().starts_with('{') {
         let json = serde_json::from_str(text).map_err(|error| reader.not_json(&error))?;
-        super::merge(values, &from_json(json).dict());
+        super::dicts::merge(values, &from_json(json).dict());
         return Ok(());
     }
     while !reader.rest.is_empty() {

@@ -1,7 +1,7 @@
 //! Where the API server is stricter or laxer than the schemas that it publishes.
 
-use super::relations::{self, Relation};
-use super::schema::{Bound, Schema};
+use super::relations;
+use super::schema::{Bound, Relation, Schema};
 use super::syntax::Syntax::{self, *};
 use crate::diagnostic::Origin;
 use crate::yaml::Node;
@@ -195,10 +195,16 @@ fn apply(change: Change, name: &str, schema: &mut Schema) {
     }
 }
 
-#[test]
-fn every_amended_definition_exists() {
-    let rows = AMENDMENTS.iter().map(|row| row.0).chain(RELATIONS.iter().map(|row| row.0));
-    for name in rows.flat_map(|names| names.split(' ')) {
-        assert!(super::bundled::definition(name).is_some(), "{name}");
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::kube::schema::openapi::bundled;
+
+    #[test]
+    fn every_amended_definition_exists() {
+        let rows = AMENDMENTS.iter().map(|row| row.0).chain(RELATIONS.iter().map(|row| row.0));
+        for name in rows.flat_map(|names| names.split(' ')) {
+            assert!(bundled::definition(name).is_some(), "{name}");
+        }
     }
 }

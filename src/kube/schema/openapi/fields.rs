@@ -1,18 +1,11 @@
 //! Fields that a map must not have, must have, or cannot have together.
 
 use super::path::Path;
-use super::schema::Schema;
-use super::walk::{Manner, Walk};
+use super::schema::{Schema, is_set};
+use super::walk::{FIELDS_SHOWN, Manner, Walk};
 use crate::diagnostic::{Diagnostic, Origin, closest, listing};
 use crate::kube::schema::Release;
 use crate::yaml::{Entry, Node, Text};
-
-pub const FIELDS_SHOWN: usize = 12;
-
-/// In a Go struct, null and "" are the same as nothing.
-pub fn is_set(value: &Node) -> bool {
-    value.tag().is_none() || !(value.is_null() || value.text().is_empty())
-}
 
 impl Walk {
     /// Gives the field that was probably meant.

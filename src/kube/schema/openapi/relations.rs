@@ -2,14 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::fields::is_set;
+use super::schema::{Problems, is_set};
 use super::syntax::quantity;
 use crate::diagnostic::{Diagnostic, Origin, choices};
 use crate::yaml::{Entry, Node};
-
-/// It gets a map whose fields may have any type.
-pub type Relation = fn(&Node, &mut Problems);
-type Problems = Vec<Diagnostic>;
 
 const MAX_DATA_BYTES: usize = 1 << 20;
 const MAX_ANNOTATION_BYTES: usize = 256 << 10;

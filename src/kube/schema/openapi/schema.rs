@@ -4,10 +4,15 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::relations::Relation;
 use super::syntax::Syntax;
+use crate::diagnostic::Diagnostic;
 use crate::kube::re2::Regex;
 use crate::yaml::{Node, Number, Tag, Text};
+
+/// It gets a map whose fields may have any type.
+pub type Relation = fn(&Node, &mut Problems);
+
+pub type Problems = Vec<Diagnostic>;
 
 #[derive(Default)]
 pub struct Schema {
@@ -203,4 +208,9 @@ impl Pattern {
         let compile = || Regex::new(&self.text).ok();
         self.regex.get_or_init(compile).as_ref().map(|regex| regex.is_match(subject))
     }
+}
+
+/// In a Go struct, null and "" are the same as nothing.
+pub fn is_set(value: &Node) -> bool {
+    value.tag().is_none() || !(value.is_null() || value.text().is_empty())
 }

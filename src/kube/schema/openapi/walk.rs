@@ -3,11 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::bundled;
-use super::fields::FIELDS_SHOWN;
 use super::path::Path;
 use super::schema::{Schema, Type};
 use crate::diagnostic::{Diagnostic, Origin, listing};
 use crate::yaml::{Entry, Kind, Node, Tag, Text, json, typing};
+
+pub const FIELDS_SHOWN: usize = 12;
 
 #[derive(Clone, Copy, Default)]
 pub struct Manner {

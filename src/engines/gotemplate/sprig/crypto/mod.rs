@@ -11,9 +11,7 @@ use crate::engines::gotemplate::Param::{self, Int, List, Str, Uint32};
 use crate::engines::gotemplate::{Context, Function, Result, Value};
 use certificate::{Certificate, Request};
 use key::Key;
-
-/// What a password hash or a certificate's key counts as: a render can make 200.
-const SLOW_STEPS: usize = 250_000;
+use passwords::SLOW_STEPS;
 
 const CA: Param = Param::Named(certificate::TYPE_NAME);
 

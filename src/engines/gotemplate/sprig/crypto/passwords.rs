@@ -14,13 +14,16 @@ use crate::engines::gotemplate::{Context, Result, Value};
 const BCRYPT_COST: u32 = 10;
 const BCRYPT_MAX_BYTES: usize = 72;
 
+/// What a password hash or a certificate's key counts as: a render can make 200.
+pub const SLOW_STEPS: usize = 250_000;
+
 pub fn bcrypt(cx: &mut Context<'_>, password: &[u8]) -> Result<String> {
     if password.len() > BCRYPT_MAX_BYTES {
         return Ok(
             "failed to encrypt string with bcrypt: bcrypt: password length exceeds 72 bytes".into(),
         );
     }
-    cx.step(super::SLOW_STEPS)?;
+    cx.step(SLOW_STEPS)?;
     let hash = bcrypt::hash_with_salt(password, BCRYPT_COST, random::bytes(cx)?);
     Ok(hash.map_err(|error| error.to_string())?.format_for_version(bcrypt::Version::TwoA))
 }

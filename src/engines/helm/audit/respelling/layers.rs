@@ -4,12 +4,15 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::{Quoted, Suspect, holds_suspects};
+use super::{Suspect, holds_suspects};
 use crate::diagnostic::Sources;
 use crate::engines::gotemplate::{Dict, List, Value};
-use crate::engines::helm::audit::{Audit, Defaults};
+use crate::engines::helm::audit::subject::Audit;
+use crate::engines::helm::chart::Defaults;
 use crate::engines::helm::family::Member;
-use crate::engines::helm::values::{Typing, entries, table};
+use crate::engines::helm::release::Quoted;
+use crate::engines::helm::values::table;
+use crate::engines::helm::values::{Typing, entries};
 use crate::yaml::{Entry, Node, Tag, Text, Trail};
 
 impl Audit<'_> {

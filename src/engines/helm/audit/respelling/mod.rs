@@ -9,20 +9,15 @@ mod layers;
 mod parsed;
 mod suspect;
 
-use rustc_hash::FxHashSet;
-
+pub use crate::engines::helm::release::Quoted;
 pub(in crate::engines::helm) use parsed::ParsedFiles;
 pub use suspect::{Suspect, holds_suspects};
 
 use crate::diagnostic::{Diagnostic, Origin, Sources};
-use crate::yaml::{Node, Text};
+use crate::yaml::Node;
 
 /// How often one release may be rendered again. Past that, like suspects are blamed together.
 const MAX_TRIALS: usize = 24;
-
-/// The suspects that a render takes as they were typed.
-#[derive(Clone, Default)]
-pub struct Quoted(FxHashSet<(Origin, Text)>);
 
 impl Quoted {
     pub fn only(suspects: &[&Suspect]) -> Self {

@@ -3,7 +3,7 @@
 use super::changes::Change;
 use crate::diagnostic::{Diagnostic, Origin, Rule, Sources};
 use crate::engines::gotemplate::Value;
-use crate::engines::helm::audit::is_editable;
+use crate::engines::helm::audit::editable::is_editable;
 use crate::engines::helm::fields::scalar_text;
 use crate::inputs::Files;
 use crate::yaml::typing::{old_bool, resolve};

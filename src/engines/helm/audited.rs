@@ -1,15 +1,16 @@
 //! The part of the audit that needs a release's documents, and may render it again.
 
-use super::respelling::{self, Quoted, Suspect};
-use super::{Auditing, output, upgrade};
+use super::audit::respelling::{self, Suspect};
+use super::audit::{output, upgrade};
+use super::release::{Auditing, Quoted};
+use super::{Document, Release, Rendered, Target};
 use crate::diagnostic::Result;
-use crate::engines::helm::{Document, Release, Rendered, Target};
 use crate::inputs::Files;
 use crate::yaml::Node;
 
 impl Target {
     /// What the tree keeps of a release, whose chart `render` runs.
-    pub(in crate::engines::helm) fn audited(
+    pub(super) fn audited(
         &self,
         files: &Files,
         release: &Release,
@@ -52,17 +53,5 @@ impl Target {
     fn roots(&self, documents: &[Document]) -> Vec<Node> {
         let kept = documents.iter().filter(|document| self.keeps(&document.role));
         kept.filter_map(|document| Some(document.source_and_root()?.1)).collect()
-    }
-}
-
-impl Release {
-    pub(in crate::engines::helm) fn upgraded(self) -> Self {
-        Self { is_upgrade: true, revision: 2, ..self }
-    }
-
-    /// The same release with some values in quotes, which no schema need allow.
-    pub fn trial(&self, quoted: Quoted) -> Self {
-        let auditing = Auditing::Trial(quoted);
-        Self { auditing, skip_schema: true, traces_values: false, ..self.clone() }
     }
 }

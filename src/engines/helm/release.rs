@@ -1,0 +1,89 @@
+//! The settings of one release.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use super::cluster::Lookup;
+use super::discovery;
+use super::version::HelmVersion;
+use crate::diagnostic::Origin;
+use crate::yaml::{Node, Text};
+
+const DEFAULT_KUBE_VERSION: &str = "v1.36.0";
+
+#[derive(Clone)]
+pub struct Release {
+    pub name: String,
+    pub namespace: String,
+    pub kube_version: String,
+    /// Those that the cluster has beyond the built-in ones.
+    pub api_versions: Vec<String>,
+    /// In a project, the cluster's own answers in the place of those built in.
+    pub discovery: Option<Arc<discovery::Discovery>>,
+    pub helm_version: HelmVersion,
+    pub is_upgrade: bool,
+    pub revision: i64,
+    pub skip_schema: bool,
+    pub include_crds: bool,
+    pub lookup: Lookup,
+    /// Documents to take in the place of the chart's own `values.yaml`.
+    pub default_values: Option<Vec<Node>>,
+    /// `.Chart.Version` of the top chart, in the place of its own.
+    pub chart_version: Option<String>,
+    /// Fixes the clock, seeds randomness from the release and the call site, fills in
+    /// `impure_calls` and `exponents`, follows origins through `include`, and lets a disabled
+    /// subchart be absent.
+    pub pure: bool,
+    /// Fills in `Rendered::values`, which costs time.
+    pub traces_values: bool,
+    pub auditing: Auditing,
+}
+
+/// As `helm template` with no flags.
+impl Default for Release {
+    fn default() -> Self {
+        Self {
+            name: "release-name".to_owned(),
+            namespace: "default".to_owned(),
+            kube_version: DEFAULT_KUBE_VERSION.to_owned(),
+            api_versions: Vec::new(),
+            discovery: None,
+            helm_version: HelmVersion::OWN,
+            is_upgrade: false,
+            revision: 1,
+            skip_schema: false,
+            include_crds: false,
+            lookup: Lookup::default(),
+            default_values: None,
+            chart_version: None,
+            pure: false,
+            traces_values: false,
+            auditing: Auditing::Off,
+        }
+    }
+}
+
+#[derive(Clone)]
+pub enum Auditing {
+    Off,
+    On,
+    /// The render is only to be compared with the real one.
+    Trial(Quoted),
+}
+
+/// The suspects that a render takes as they were typed.
+#[derive(Clone, Default)]
+pub struct Quoted(pub(super) FxHashSet<(Origin, Text)>);
+
+impl Release {
+    pub(super) fn upgraded(self) -> Self {
+        Self { is_upgrade: true, revision: 2, ..self }
+    }
+
+    /// The same release with some values in quotes, which no schema need allow.
+    pub fn trial(&self, quoted: Quoted) -> Self {
+        let auditing = Auditing::Trial(quoted);
+        Self { auditing, skip_schema: true, traces_values: false, ..self.clone() }
+    }
+}

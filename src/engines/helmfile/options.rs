@@ -1,0 +1,50 @@
+//! What a caller asks of a helmfile.
+
+use std::path::PathBuf;
+
+use crate::engines::helm;
+use crate::engines::helm::respelling::Suspect;
+use crate::engines::kustomize::Watch;
+use crate::yaml::{At, Node, Text};
+
+pub const DEFAULT_ENVIRONMENT: &str = "default";
+
+#[derive(Default)]
+pub struct Options {
+    /// An absolute path: a helmfile, or a directory of them.
+    pub path: At<PathBuf>,
+    /// `path` is a directory to look in for `helmfile.yaml` or `helmfile.d`.
+    pub looks_for_default: bool,
+    pub environment: At<Text>,
+    /// If no helmfile declares `environment`, `default` takes its place.
+    pub falls_back_to_default: bool,
+    pub selectors: Vec<At<Text>>,
+    pub includes_needs: bool,
+    /// Maps, and paths from the helmfile's directory. They beat the environment's values.
+    pub state_values: Vec<Node>,
+    /// From `parse_settings`. They beat all other state values.
+    pub settings: Option<Node>,
+    /// These three beat each release's own, unless empty.
+    pub namespace: At<Text>,
+    pub kube_context: At<Text>,
+    pub kube_version: String,
+    /// What each release starts from. If it is `pure`, environment variables, programs and
+    /// randomness are refused.
+    pub helm: helm::Release,
+    pub dialect: Dialect,
+    /// The opposite of `--skip-deps`.
+    pub builds_dependencies: bool,
+    /// Paths from the helmfile's directory, which follow each release's `values`.
+    pub extra_values: Vec<Node>,
+    /// For the patches of releases.
+    pub watch: Watch,
+    /// The state values to take as they were typed.
+    pub quoted: Vec<Suspect>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Dialect {
+    #[default]
+    Helmfile,
+    Subset,
+}

@@ -1,0 +1,84 @@
+//! A release that is ready to be rendered, and no longer needs its helmfile.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::diagnostic::{Origin, Result, Source};
+use crate::engines::helm::{self, Chart, Charts, Document, LocalArchives, SetForm, Typing};
+use crate::engines::kustomize::Watch;
+use crate::inputs::{Files, Found};
+use crate::yaml::{At, Node, Text};
+
+pub struct Release {
+    pub origin: Origin,
+    /// The file that declares it.
+    pub helmfile: PathBuf,
+    /// Whether that file was one of several in a directory.
+    pub has_sibling_files: bool,
+    pub helm: helm::Release,
+    pub content: At<Content>,
+    pub(super) archives: LocalArchives,
+    /// Asked for by `helmDefaults.args`.
+    pub(super) skips_hooks: bool,
+    pub(super) skips_tests: bool,
+    pub(super) values: Vec<Given>,
+    pub(super) sets: Vec<(SetForm, At<String>)>,
+    pub(super) changes: Changes,
+    pub(super) watch: Watch,
+}
+
+pub enum Content {
+    Chart(Found),
+    /// A directory with a `kustomization.yaml`.
+    Kustomization(PathBuf),
+    /// Any other directory, and its YAML files by their paths from it.
+    Manifests(PathBuf, Vec<(String, Arc<Source>)>),
+}
+
+/// An entry of a list of files and inline maps.
+pub enum Given {
+    File(Arc<Source>),
+    /// Typed already.
+    Inline(Node),
+}
+
+impl Release {
+    /// `found` is its content.
+    pub fn chart(&self, files: &Files, charts: &Charts, found: &Found) -> Result<Arc<Chart>> {
+        charts.load_with(files, found, self.content.origin, self.archives)
+    }
+
+    pub fn namespace(&self) -> At<Text> {
+        At::new(self.helm.namespace.as_str().into(), self.changes.namespace.origin.or(self.origin))
+    }
+
+    /// Whether `helmDefaults.args` let the document through.
+    pub fn keeps(&self, document: &Document) -> bool {
+        !(self.skips_hooks && document.is_hook() || self.skips_tests && document.is_test())
+    }
+
+    /// The values for its chart.
+    pub fn values(&self) -> Result<helm::Values> {
+        let mut values = helm::Values::default();
+        for given in &self.values {
+            match given {
+                Given::File(source) => values.add_file(source)?,
+                Given::Inline(root) => values.add_tree(root.clone(), Typing::Typed)?,
+            }
+        }
+        for (form, text) in &self.sets {
+            values.add_set(*form, text.value.clone(), text.origin);
+        }
+        Ok(values)
+    }
+}
+
+pub struct Changes {
+    /// The release's own, which a kustomization's objects all take.
+    pub namespace: At<Text>,
+    /// For each object that names none.
+    pub default_namespace: At<Text>,
+    pub json_patches: Vec<Given>,
+    pub merge_patches: Vec<Given>,
+    pub transformers: Vec<Given>,
+}

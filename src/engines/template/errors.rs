@@ -1,0 +1,14 @@
+//! drench's diagnostics as minijinja's errors.
+
+use minijinja::{Error, ErrorKind};
+
+use crate::diagnostic::{Diagnostic, Origin};
+
+/// Carries a diagnostic through minijinja, which supplies its place.
+pub fn carried(diagnostic: Diagnostic) -> Error {
+    Error::from(ErrorKind::InvalidOperation).with_source(diagnostic)
+}
+
+pub fn refusal(message: impl Into<String>, hint: &str) -> Error {
+    carried(Diagnostic::error(Origin::UNKNOWN, message).hint(hint))
+}

@@ -1,0 +1,61 @@
+//! What has happened to an object on its way through a build.
+
+use std::sync::Arc;
+
+use crate::diagnostic::Origin;
+use crate::yaml::{Node, Text};
+
+/// One use of a variable.
+#[derive(Clone, Debug)]
+pub struct Substituted {
+    /// The string that names it.
+    pub site: Origin,
+    pub name: Text,
+    /// Each value that it was given, weakest first.
+    pub values: Vec<Node>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Revision {
+    pub before: Node,
+    /// The step that followed.
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cause {
+    /// For people: "a patch".
+    pub what: &'static str,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FormerId {
+    pub kind: Text,
+    pub name: Text,
+    /// Never empty: `default`, or a stand-in for cluster scope, takes the place of none.
+    pub namespace: Text,
+}
+
+/// What one call of a random function has put into a document.
+#[derive(Clone, Debug)]
+pub struct Seeded {
+    pub function: Text,
+    pub made: Made,
+    pub origin: Origin,
+    /// The line of the document's own template that led to the call.
+    pub via: Origin,
+    /// The runs of letters and digits that differ with another seed. Empty if only order does.
+    pub words: Arc<[Text]>,
+    /// The call reached another object, which this one has read from.
+    pub is_copy: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Made {
+    Value,
+    /// A private key, or a certificate for one.
+    Key,
+    /// The salt of a hash, which is no secret.
+    Salt,
+}
