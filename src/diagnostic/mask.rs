@@ -9,9 +9,9 @@ const STRUCTURE: &str = "apiVersion kind metadata name namespace labels annotati
     path target op from value";
 
 /// A shorter credential would also be found in words that have nothing to do with it.
-const TELLING_LENGTH: usize = 5;
+const MIN_DISTINCTIVE_LENGTH: usize = 5;
 /// Where YAML or a template may break a value.
-const BREAKS: &str = " ,:;=|{}[]()%#!&*+-\"'";
+const DELIMITERS: &str = " ,:;=|{}[]()%#!&*+-\"'";
 
 impl Diagnostic {
     /// As it may be printed. A chart's `fail` or a server can put anything into a message.
@@ -23,10 +23,11 @@ impl Diagnostic {
         let known = if self.is_error() { sources.credentials() } else { Default::default() };
         self.clone().reworded(|text| {
             let whole = known.iter().rev().map(String::as_str);
-            let whole = whole.filter(|it| it.len() >= TELLING_LENGTH && text.contains(it));
+            let whole = whole.filter(|it| it.len() >= MIN_DISTINCTIVE_LENGTH && text.contains(it));
             // A parser may have taken a credential apart, and quote a piece of it.
-            let pieces = known.iter().flat_map(|it| it.split(|c| BREAKS.contains(c)));
-            let pieces = pieces.filter(|it| it.len() >= TELLING_LENGTH && is_quoted_in(text, it));
+            let pieces = known.iter().flat_map(|it| it.split(|c| DELIMITERS.contains(c)));
+            let pieces =
+                pieces.filter(|it| it.len() >= MIN_DISTINCTIVE_LENGTH && is_quoted_in(text, it));
             // `password: postgres` does not make a secret of the manifest `postgres`.
             let quoted = (whole.chain(pieces))
                 .filter(|it| sensitive::is_opaque(it) || !sources.has_in_the_open(it));
@@ -64,40 +65,6 @@ pub fn mask_line(line: &str) -> String {
 mod tests {
     use super::*;
 
-    fn masks(text: &str, line: &str) -> bool {
-        Secrecy::default().may_be_secret(text, text.find(line).unwrap())
-    }
-
-    #[test]
-    fn only_the_secret_document_is_masked() {
-        let text = "kind: ConfigMap\ndata:\n  a: b\n---\ndata:\n  pin: x\nkind: \"Secret\"\n";
-        assert!(!masks(text, "  a: b"));
-        assert!(masks(text, "  pin: x"));
-    }
-
-    #[test]
-    fn only_the_secret_fields_of_a_kustomization_are_masked() {
-        let text = "resources:\n- a.yaml\nsecretGenerator:\n- literals:\n  - pin=x\nstray: y\n\
-                    patches:\n- patch: |\n    kind: Secret\n    data: {k: v}\nimages:\n- name: i\n";
-        assert!(!masks(text, "- a.yaml"));
-        assert!(masks(text, "  - pin=x"));
-        assert!(masks(text, "stray: y"));
-        assert!(masks(text, "    data: {k: v}"));
-        assert!(!masks(text, "- name: i"));
-    }
-
-    #[test]
-    fn only_the_patches_for_secrets_in_a_project_are_masked() {
-        let text = "apiVersion: drench/v1\nspec:\n  manifests:\n  - filter: {kind: Secret}\n    \
-                    overlay:\n      patches:\n      - patch: |\n          data:\n            pin: x\n        \
-                    target: {kind: Secret}\n  fallen: out\n  - name: b\n    overlay:\n      patches:\n      - path: p\n";
-        assert!(!masks(text, "  - filter"));
-        assert!(masks(text, "            pin: x"));
-        assert!(masks(text, "  fallen"));
-        assert!(!masks(text, "  - name: b"));
-        assert!(!masks(text, "      - path: p"));
-    }
-
     #[test]
     fn an_error_does_not_quote_a_credential_of_any_file() {
         let sources = Sources::default();
@@ -110,24 +77,6 @@ mod tests {
         );
         sources.show_secrets();
         assert_eq!(error.without_secrets(&sources), error);
-    }
-
-    #[test]
-    fn json_and_flow_secrets_are_masked() {
-        assert!(masks("{\n  \"kind\": \"Secret\",\n  \"data\": {\"k\": 1}\n}", "  \"data\""));
-        assert!(masks("{kind: Secret, data: {k: v}}", "{kind"));
-    }
-
-    #[test]
-    fn data_is_masked_unless_it_is_known_to_be_a_config_maps() {
-        assert!(masks("kind: Secert\ndata:\n  pin: x\n", "  pin"));
-        assert!(masks("{\n\"data\": {\"pin\": 1}\n}", "\"data"));
-        assert!(!masks("kind: Deployment\nspec:\n  data: x\n", "  data"));
-    }
-
-    #[test]
-    fn the_rest_of_a_secret_after_a_stray_separator_is_masked() {
-        assert!(masks("kind: Secret\ndata:\n  a: b\n---\n  pin: x\n", "  pin"));
     }
 
     #[test]

@@ -25,12 +25,12 @@ static DATA: LazyLock<Regex> =
 #[derive(Debug, Default)]
 pub struct Secrecy {
     /// Where each starts.
-    documents: OnceLock<Vec<(usize, OnceLock<Verdict>)>>,
+    documents: OnceLock<Vec<(usize, OnceLock<DocumentKind>)>>,
     has_mark: OnceLock<bool>,
 }
 
 #[derive(Clone, Copy, Debug)]
-enum Verdict {
+enum DocumentKind {
     Project,
     Secret,
     /// It speaks of Secrets.
@@ -48,20 +48,20 @@ impl Secrecy {
         let next = documents.partition_point(|(start, _)| *start <= line);
         let Some((start, verdict)) = documents[..next].last() else { return false };
         let document = &text[*start..documents.get(next).map_or(text.len(), |(end, _)| *end)];
-        match verdict.get_or_init(|| self.judge(text, document)) {
+        match verdict.get_or_init(|| self.classify(text, document)) {
             // It names Secrets in filters and references, and holds their data only in patches.
-            Verdict::Project => {
+            DocumentKind::Project => {
                 SECRET_MARK.is_match(patches_around(text, line)) || is_under_data(text, line)
             }
-            Verdict::Secret => true,
-            Verdict::Mixed => is_in_secret_field(document, line - start),
-            Verdict::Clear => false,
+            DocumentKind::Secret => true,
+            DocumentKind::Mixed => is_in_secret_field(document, line - start),
+            DocumentKind::Clear => false,
         }
     }
 
-    fn judge(&self, text: &str, document: &str) -> Verdict {
+    fn classify(&self, text: &str, document: &str) -> DocumentKind {
         if PROJECT.is_match(document) {
-            return Verdict::Project;
+            return DocumentKind::Project;
         }
         let is_secret = |row: &str| !row.starts_with([' ', '\t', '-']) && SECRET_MARK.is_match(row);
         // The slip may be in the kind itself, or may have cut the document in two.
@@ -73,9 +73,9 @@ impl Secrecy {
             || (DATA.is_match(document) && !kinds.contains(&"ConfigMap"))
             || (is_fragment && *self.has_mark.get_or_init(|| SECRET_MARK.is_match(text)))
         {
-            return Verdict::Secret;
+            return DocumentKind::Secret;
         }
-        if has_mark { Verdict::Mixed } else { Verdict::Clear }
+        if has_mark { DocumentKind::Mixed } else { DocumentKind::Clear }
     }
 }
 
@@ -165,4 +165,61 @@ fn section(text: &str, line: usize, is_boundary: impl Fn(&str) -> bool) -> &str 
 fn rows(text: &str) -> impl Iterator<Item = (usize, &str)> {
     text.split_inclusive('\n')
         .scan(0, |at, row| Some((std::mem::replace(at, *at + row.len()), row)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn masks(text: &str, line: &str) -> bool {
+        Secrecy::default().may_be_secret(text, text.find(line).unwrap())
+    }
+
+    #[test]
+    fn only_the_secret_document_is_masked() {
+        let text = "kind: ConfigMap\ndata:\n  a: b\n---\ndata:\n  pin: x\nkind: \"Secret\"\n";
+        assert!(!masks(text, "  a: b"));
+        assert!(masks(text, "  pin: x"));
+    }
+
+    #[test]
+    fn only_the_secret_fields_of_a_kustomization_are_masked() {
+        let text = "resources:\n- a.yaml\nsecretGenerator:\n- literals:\n  - pin=x\nstray: y\n\
+                    patches:\n- patch: |\n    kind: Secret\n    data: {k: v}\nimages:\n- name: i\n";
+        assert!(!masks(text, "- a.yaml"));
+        assert!(masks(text, "  - pin=x"));
+        assert!(masks(text, "stray: y"));
+        assert!(masks(text, "    data: {k: v}"));
+        assert!(!masks(text, "- name: i"));
+    }
+
+    #[test]
+    fn only_the_patches_for_secrets_in_a_project_are_masked() {
+        let text = "apiVersion: drench/v1\nspec:\n  manifests:\n  - filter: {kind: Secret}\n    \
+                    overlay:\n      patches:\n      - patch: |\n          data:\n            pin: x\n        \
+                    target: {kind: Secret}\n  fallen: out\n  - name: b\n    overlay:\n      patches:\n      - path: p\n";
+        assert!(!masks(text, "  - filter"));
+        assert!(masks(text, "            pin: x"));
+        assert!(masks(text, "  fallen"));
+        assert!(!masks(text, "  - name: b"));
+        assert!(!masks(text, "      - path: p"));
+    }
+
+    #[test]
+    fn json_and_flow_secrets_are_masked() {
+        assert!(masks("{\n  \"kind\": \"Secret\",\n  \"data\": {\"k\": 1}\n}", "  \"data\""));
+        assert!(masks("{kind: Secret, data: {k: v}}", "{kind"));
+    }
+
+    #[test]
+    fn data_is_masked_unless_it_is_known_to_be_a_config_maps() {
+        assert!(masks("kind: Secert\ndata:\n  pin: x\n", "  pin"));
+        assert!(masks("{\n\"data\": {\"pin\": 1}\n}", "\"data"));
+        assert!(!masks("kind: Deployment\nspec:\n  data: x\n", "  data"));
+    }
+
+    #[test]
+    fn the_rest_of_a_secret_after_a_stray_separator_is_masked() {
+        assert!(masks("kind: Secret\ndata:\n  a: b\n---\n  pin: x\n", "  pin"));
+    }
 }

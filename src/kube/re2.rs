@@ -50,33 +50,34 @@ impl Regex {
 
 /// The pattern in the crate's syntax, and the names of its groups.
 fn translate(pattern: &str) -> Result<(String, Vec<String>)> {
-    let mut reader = Reader { rest: pattern, out: String::new(), names: vec![String::new()] };
+    let mut translator =
+        Translator { rest: pattern, out: String::new(), names: vec![String::new()] };
     let mut after_repetition = false;
-    while let Some(c) = reader.next() {
-        let is_repetition = reader.repetition(c)?;
+    while let Some(c) = translator.next() {
+        let is_repetition = translator.repetition(c)?;
         if is_repetition && after_repetition {
             return Err("one repetition follows another");
         }
         after_repetition = is_repetition;
         match c {
             _ if is_repetition => {}
-            '.' | '^' | '$' | '|' | ')' => reader.out.push(c),
-            '(' => reader.group()?,
-            '[' => reader.class()?,
-            '\\' => reader.escape()?,
-            _ => reader.literal(c),
+            '.' | '^' | '$' | '|' | ')' => translator.out.push(c),
+            '(' => translator.group()?,
+            '[' => translator.class()?,
+            '\\' => translator.escape()?,
+            _ => translator.literal(c),
         }
     }
-    Ok((reader.out, reader.names))
+    Ok((translator.out, translator.names))
 }
 
-struct Reader<'a> {
+struct Translator<'a> {
     rest: &'a str,
     out: String,
     names: Vec<String>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Translator<'a> {
     fn next(&mut self) -> Option<char> {
         let c = self.rest.chars().next()?;
         self.rest = &self.rest[c.len_utf8()..];

@@ -16,7 +16,7 @@ use crate::yaml::{Key, Node, Number, Tag, Value};
 const FIX: &str = "correct this field, or the type that it is read into";
 
 pub fn from_node<T: DeserializeOwned>(node: &Node, is_secret: bool) -> Result<T> {
-    T::deserialize(Input(node)).map_err(|Misfit { error, may_quote }| {
+    T::deserialize(NodeDeserializer(node)).map_err(|TypeMismatch { error, may_quote }| {
         let error = error.or_at(node.origin);
         match is_secret && may_quote {
             true => Diagnostic::error(error.origin(), "the type refuses this value").hint(FIX),
@@ -26,13 +26,13 @@ pub fn from_node<T: DeserializeOwned>(node: &Node, is_secret: bool) -> Result<T>
 }
 
 #[derive(Debug)]
-struct Misfit {
+struct TypeMismatch {
     error: Diagnostic,
     /// The caller's type wrote the message, so it may hold the value.
     may_quote: bool,
 }
 
-impl Misfit {
+impl TypeMismatch {
     fn new(message: String, hint: &str) -> Self {
         Self { error: Diagnostic::error(Origin::UNKNOWN, message).hint(hint), may_quote: false }
     }
@@ -42,15 +42,15 @@ impl Misfit {
     }
 }
 
-impl fmt::Display for Misfit {
+impl fmt::Display for TypeMismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.error.fmt(f)
     }
 }
 
-impl std::error::Error for Misfit {}
+impl std::error::Error for TypeMismatch {}
 
-impl de::Error for Misfit {
+impl de::Error for TypeMismatch {
     fn custom<T: fmt::Display>(message: T) -> Self {
         Self { may_quote: true, ..Self::new(message.to_string(), FIX) }
     }
@@ -86,25 +86,32 @@ impl de::Error for Misfit {
 }
 
 #[derive(Clone, Copy)]
-struct Input<'a>(&'a Node);
+struct NodeDeserializer<'a>(&'a Node);
 
-impl<'a> Input<'a> {
+impl<'a> NodeDeserializer<'a> {
     fn pairs<'de>(
         self,
-    ) -> MapDeserializer<'de, impl Iterator<Item = (KeyInput<'a>, Input<'a>)>, Misfit> {
+    ) -> MapDeserializer<
+        'de,
+        impl Iterator<Item = (KeyDeserializer<'a>, NodeDeserializer<'a>)>,
+        TypeMismatch,
+    > {
         MapDeserializer::new(
-            self.0.entries().iter().map(|entry| (KeyInput(&entry.key), Input(&entry.value))),
+            self.0
+                .entries()
+                .iter()
+                .map(|entry| (KeyDeserializer(&entry.key), NodeDeserializer(&entry.value))),
         )
     }
 }
 
-impl<'de> de::Deserializer<'de> for Input<'_> {
-    type Error = Misfit;
+impl<'de> de::Deserializer<'de> for NodeDeserializer<'_> {
+    type Error = TypeMismatch;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, TypeMismatch> {
         let read = match &self.0.value {
             Value::Seq { items, .. } => {
-                SeqDeserializer::new(items.iter().map(Input)).deserialize_any(visitor)
+                SeqDeserializer::new(items.iter().map(NodeDeserializer)).deserialize_any(visitor)
             }
             Value::Map { .. } => self.pairs().deserialize_any(visitor),
             Value::Scalar(scalar) => match (scalar.tag, number(self.0)) {
@@ -119,16 +126,16 @@ impl<'de> de::Deserializer<'de> for Input<'_> {
         read.map_err(|error| error.or_at(self.0.origin))
     }
 
-    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, TypeMismatch> {
         let read = if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) };
-        read.map_err(|error: Misfit| error.or_at(self.0.origin))
+        read.map_err(|error: TypeMismatch| error.or_at(self.0.origin))
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Misfit> {
+    ) -> Result<V::Value, TypeMismatch> {
         visitor.visit_newtype_struct(self).map_err(|error| error.or_at(self.0.origin))
     }
 
@@ -138,7 +145,7 @@ impl<'de> de::Deserializer<'de> for Input<'_> {
         _: &'static str,
         _: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Misfit> {
+    ) -> Result<V::Value, TypeMismatch> {
         let read = match (self.0.tag(), self.0.entries()) {
             (Some(Tag::Str), _) => visitor.visit_enum(self.0.text().into_deserializer()),
             (_, [_]) => visitor.visit_enum(MapAccessDeserializer::new(self.pairs())),
@@ -147,7 +154,10 @@ impl<'de> de::Deserializer<'de> for Input<'_> {
         read.map_err(|error| error.or_at(self.0.origin))
     }
 
-    fn deserialize_ignored_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+    fn deserialize_ignored_any<V: Visitor<'de>>(
+        self,
+        visitor: V,
+    ) -> Result<V::Value, TypeMismatch> {
         visitor.visit_unit()
     }
 
@@ -157,7 +167,7 @@ impl<'de> de::Deserializer<'de> for Input<'_> {
     }
 }
 
-impl IntoDeserializer<'_, Misfit> for Input<'_> {
+impl IntoDeserializer<'_, TypeMismatch> for NodeDeserializer<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {
@@ -167,31 +177,31 @@ impl IntoDeserializer<'_, Misfit> for Input<'_> {
 
 /// Every key is a string, but the caller's map may have ports for keys.
 #[derive(Clone, Copy)]
-struct KeyInput<'a>(&'a Key);
+struct KeyDeserializer<'a>(&'a Key);
 
 macro_rules! parsed_keys {
     ($($method:ident)* => $visit:ident) => {$(
-        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
+        fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, TypeMismatch> {
             match self.0.text.parse() {
-                Ok(value) => visitor.$visit(value).map_err(|error: Misfit| error.or_at(self.0.origin)),
+                Ok(value) => visitor.$visit(value).map_err(|error: TypeMismatch| error.or_at(self.0.origin)),
                 Err(_) => self.deserialize_any(visitor),
             }
         }
     )*};
 }
 
-impl<'de> de::Deserializer<'de> for KeyInput<'_> {
-    type Error = Misfit;
+impl<'de> de::Deserializer<'de> for KeyDeserializer<'_> {
+    type Error = TypeMismatch;
 
-    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Misfit> {
-        visitor.visit_str(&self.0.text).map_err(|error: Misfit| error.or_at(self.0.origin))
+    fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, TypeMismatch> {
+        visitor.visit_str(&self.0.text).map_err(|error: TypeMismatch| error.or_at(self.0.origin))
     }
 
     fn deserialize_newtype_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
         visitor: V,
-    ) -> Result<V::Value, Misfit> {
+    ) -> Result<V::Value, TypeMismatch> {
         visitor.visit_newtype_struct(self)
     }
 
@@ -200,8 +210,8 @@ impl<'de> de::Deserializer<'de> for KeyInput<'_> {
         name: &'static str,
         variants: &'static [&'static str],
         visitor: V,
-    ) -> Result<V::Value, Misfit> {
-        Input(&Node::string(self.0.text.clone(), self.0.origin))
+    ) -> Result<V::Value, TypeMismatch> {
+        NodeDeserializer(&Node::string(self.0.text.clone(), self.0.origin))
             .deserialize_enum(name, variants, visitor)
     }
 
@@ -215,7 +225,7 @@ impl<'de> de::Deserializer<'de> for KeyInput<'_> {
     }
 }
 
-impl IntoDeserializer<'_, Misfit> for KeyInput<'_> {
+impl IntoDeserializer<'_, TypeMismatch> for KeyDeserializer<'_> {
     type Deserializer = Self;
 
     fn into_deserializer(self) -> Self {

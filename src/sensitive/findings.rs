@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::command::Command;
 use super::name::{self, Suspicion};
-use super::secret::{Part, has_data, is_secret, is_string_data};
+use super::secret::{SecretField, has_data, is_secret, is_string_data};
 use super::slices::{is_among, range_in, replace};
 use super::tree::Tree;
 use super::value::{decoded, is_digest};
@@ -122,12 +122,12 @@ impl Walk {
                 self.add(value.into_owned(), spans, at);
             }
         } else if self.steps.len() == 1 && is_string_data(at.key) {
-            self.secret(node, Part::Data, Position { suspicion: Suspicion::Possible, ..at });
+            self.secret(node, SecretField::Data, Position { suspicion: Suspicion::Possible, ..at });
         } else if is_secret(node) && (self.steps.is_empty() || has_data(node)) {
             // Inside an object, `kind: Secret` without data is a reference to one.
             let name = node.field("metadata").map(|it| it.text_at("name")).unwrap_or_default();
             let suspicion = name::suspicion(&name).max(Suspicion::Possible);
-            self.secret(node, Part::Root, Position { suspicion, ..at });
+            self.secret(node, SecretField::Root, Position { suspicion, ..at });
         } else if at.suspicion >= Suspicion::Likely && is_misread(node) {
             self.whole(node, at);
         } else {
@@ -167,26 +167,26 @@ impl Walk {
         }
     }
 
-    fn secret<T: Tree>(&mut self, node: &T, part: Part, at: Position) {
+    fn secret<T: Tree>(&mut self, node: &T, part: SecretField, at: Position) {
         let is_map = node.children().next().is_some_and(|(key, _)| key.is_some());
         match part {
-            Part::Data if is_map => {
+            SecretField::Data if is_map => {
                 let is_in_place = self.shows_data && self.steps.len() == 1;
                 self.children(node, at, |walk, _, value, below| match (at.key, value.scalar()) {
-                    ("stringData", Some(text)) if is_in_place => walk.datum(&text, below),
+                    ("stringData", Some(text)) if is_in_place => walk.committed_value(&text, below),
                     ("data", Some(text)) if is_in_place => match decoded(&text) {
-                        Some(text) => walk.datum(&text, below),
+                        Some(text) => walk.committed_value(&text, below),
                         None => walk.whole(value, below),
                     },
                     _ => walk.whole(value, below),
                 });
             }
-            Part::Data if node.scalar().is_none() && node.children().next().is_none() => {}
-            Part::Data => self.whole(node, at),
+            SecretField::Data if node.scalar().is_none() && node.children().next().is_none() => {}
+            SecretField::Data => self.whole(node, at),
             _ => self.children(node, at, |walk, key, child, below| {
                 let key = key.unwrap_or_default();
                 match part.below(key, child) {
-                    Part::Public => {
+                    SecretField::Public => {
                         let open = Position { suspicion: Suspicion::None, ..at };
                         let suspicion = of_field(node, key, child, open);
                         walk.node(child, Position { suspicion, ..below });
@@ -198,7 +198,7 @@ impl Walk {
     }
 
     /// A value of a Secret that is in git. Less doubt is enough to hide it than elsewhere.
-    fn datum(&mut self, value: &str, at: Position) {
+    fn committed_value(&mut self, value: &str, at: Position) {
         let is_word = !value.trim().contains(char::is_whitespace);
         let suspicion = match name::suspicion(at.key) {
             Suspicion::Possible | Suspicion::Likely if is_word => Suspicion::Certain,

@@ -7,7 +7,7 @@ use super::pair::Marks;
 use super::tree::Tree;
 
 /// A shorter credential would also be found in words that have nothing to do with it.
-const TELLING_LENGTH: usize = 4;
+const MIN_DISTINCTIVE_LENGTH: usize = 4;
 
 /// Masks the `known` values, which are those of the new side. What stood in their place before was
 /// their forerunner, and is masked too. Returns whether anything was.
@@ -80,7 +80,7 @@ fn hide(node: &mut impl Tree, known: &[String]) {
     let Some(text) = node.scalar() else {
         return (0..node.children().count()).for_each(|at| hide(node.child_mut(at), known));
     };
-    let found = known.iter().filter(|it| it.len() >= TELLING_LENGTH || **it == text);
+    let found = known.iter().filter(|it| it.len() >= MIN_DISTINCTIVE_LENGTH || **it == text);
     let masked = found.fold(text.to_string(), |text, secret| text.replace(secret, MASK));
     if masked != text {
         node.set_text(masked);

@@ -23,7 +23,7 @@ pub enum Suspicion {
 }
 
 /// Words that only say how a value is spelt, as in `tokenBase64`.
-const SPELLINGS: &str = "value values val data default b base enc encoded plain plaintext clear \
+const ENCODINGS: &str = "value values val data default b base enc encoded plain plaintext clear \
     raw string str text txt json pem content contents hash hashed sha checksum literal inline";
 
 /// Words for something about a credential, as in `secretName` and `tokenTTL`.
@@ -41,7 +41,7 @@ const ATTRIBUTES: &str = "name names namespace namespaces ref refs reference sel
     properties sh py js lua sql html tpl tmpl";
 
 /// Words before `key` that make it a key to a lock, and not to a map.
-const LOCKS: &str = "api access secret private priv encryption encrypt crypto cipher signing sign \
+const KEY_QUALIFIERS: &str = "api access secret private priv encryption encrypt crypto cipher signing sign \
     master license licence ssh tls ssl auth app application shared preshared account client hmac \
     jwt session deploy service integration admin root fernet gossip unseal recovery subscription \
     consumer write ingest gpg pgp";
@@ -64,7 +64,7 @@ const SYSTEMS: &str = "server host domain store backend engine manager provider 
 const BOUNDS: &str = "max min num";
 
 #[derive(Clone, Copy, PartialEq)]
-enum Cue {
+enum Keyword {
     Password,
     Passwords,
     Token,
@@ -74,22 +74,24 @@ enum Cue {
 }
 
 /// Endings count where names run words together, as in `PGPASSWORD`.
-fn cue(word: &str) -> Option<Cue> {
+fn keyword(word: &str) -> Option<Keyword> {
     let ends = |endings: &[&str]| endings.iter().any(|ending| word.ends_with(ending));
     Some(match word {
         "pass" | "pw" | "pwd" | "passcode" | "psk" | "requirepass" | "masterauth" | "rootpw"
-        | "bindpw" | "storepass" | "keypass" | "dbpass" | "sshpass" | "pgpass" => Cue::Password,
-        "passwords" | "tokens" | "apikeys" => Cue::Passwords,
+        | "bindpw" | "storepass" | "keypass" | "dbpass" | "sshpass" | "pgpass" => Keyword::Password,
+        "passwords" | "tokens" | "apikeys" => Keyword::Passwords,
         "pin" | "credential" | "credentials" | "creds" | "authorization" | "bearer"
-        | "dockerconfigjson" | "dockercfg" => Cue::Token,
-        "key" | "keys" => Cue::Key,
+        | "dockerconfigjson" | "dockercfg" => Keyword::Token,
+        "key" | "keys" => Keyword::Key,
         "secrets" | "auth" | "salt" | "pepper" | "cookie" | "jwt" | "sig" | "signature" | "dsn"
-        | "pat" | "sas" | "hmac" => Cue::Weak,
+        | "pat" | "sas" | "hmac" => Keyword::Weak,
         _ if word.len() < 5 => return None,
-        _ if ends(&["password", "passwd", "passphrase"]) => Cue::Password,
-        _ if word.ends_with("secret") => Cue::Secret,
-        _ if word.ends_with("token") => Cue::Token,
-        _ if word.strip_suffix("key").is_some_and(|lock| is_among(lock, LOCKS)) => Cue::Token,
+        _ if ends(&["password", "passwd", "passphrase"]) => Keyword::Password,
+        _ if word.ends_with("secret") => Keyword::Secret,
+        _ if word.ends_with("token") => Keyword::Token,
+        _ if word.strip_suffix("key").is_some_and(|lock| is_among(lock, KEY_QUALIFIERS)) => {
+            Keyword::Token
+        }
         _ => return None,
     })
 }
@@ -139,21 +141,22 @@ fn judge(name: &str) -> Suspicion {
     }
     // The domain of a label says whose it is, and nothing of its value.
     let own = name.rsplit('/').next().unwrap_or_default();
-    let cues = words(own).enumerate().filter_map(|(at, word)| Some((at, cue(&lower(word))?)));
-    let Some((at, found)) = cues.last() else {
+    let keywords =
+        words(own).enumerate().filter_map(|(at, word)| Some((at, keyword(&lower(word))?)));
+    let Some((at, found)) = keywords.last() else {
         let is_hook = own.len() > "webhook".len() && own.ends_with(['l', 'L']) && is_hook_url(own);
         return if is_hook { Suspicion::Possible } else { Suspicion::None };
     };
     let all: Vec<EcoString> = words(own).map(lower).collect();
     let before = |back: usize| at.checked_sub(back).map_or("", |at| all[at].as_str());
-    let last = all[at + 1..].iter().rfind(|word| !is_among(word, SPELLINGS));
+    let last = all[at + 1..].iter().rfind(|word| !is_among(word, ENCODINGS));
     let follows = |list| all[..at].iter().any(|word| is_among(word, list));
     // Such a word may be about something else, as in `PUBLIC_API_DB_PASSWORD`.
     let is_qualified = follows("existing public") || follows(BOUNDS);
     let is_harmless = match found {
-        Cue::Password => false,
-        Cue::Passwords | Cue::Weak => is_qualified,
-        Cue::Key if follows("public") => !is_among(before(1), "secret private"),
+        Keyword::Password => false,
+        Keyword::Passwords | Keyword::Weak => is_qualified,
+        Keyword::Key if follows("public") => !is_among(before(1), "secret private"),
         _ => follows("existing") || before(1) == "public" || is_among(before(1), BOUNDS),
     };
     if is_harmless {
@@ -162,28 +165,31 @@ fn judge(name: &str) -> Suspicion {
     let certain_if = |is_so| if is_so { Suspicion::Certain } else { Suspicion::Possible };
     match (found, last) {
         // Vault's `secret_id` is a credential, and a cloud's is not.
-        (Cue::Secret, Some(last)) if last == "id" => Suspicion::Possible,
+        (Keyword::Secret, Some(last)) if last == "id" => Suspicion::Possible,
         (_, Some(last)) if is_among(last, OWNERS) => certain_if(
-            found == Cue::Password && all.len() == at + 2 && !follows("reset forgot existing"),
+            found == Keyword::Password && all.len() == at + 2 && !follows("reset forgot existing"),
         ),
-        (Cue::Password, Some(last)) if is_among(last, SYSTEMS) => Suspicion::Possible,
+        (Keyword::Password, Some(last)) if is_among(last, SYSTEMS) => Suspicion::Possible,
         (_, Some(last)) if is_among(last, ATTRIBUTES) => Suspicion::None,
-        (Cue::Key, Some(last)) if is_among(last, "vault ring") && !is_among(before(1), LOCKS) => {
+        (Keyword::Key, Some(last))
+            if is_among(last, "vault ring") && !is_among(before(1), KEY_QUALIFIERS) =>
+        {
             Suspicion::None
         }
-        (Cue::Password, _) if is_qualified && (last.is_some() || before(1) == "secret") => {
+        (Keyword::Password, _) if is_qualified && (last.is_some() || before(1) == "secret") => {
             Suspicion::Possible
         }
-        (Cue::Token, None) if is_qualified => Suspicion::Possible,
-        (Cue::Password, _) if all[at] == "pass" => {
+        (Keyword::Token, None) if is_qualified => Suspicion::Possible,
+        (Keyword::Password, _) if all[at] == "pass" => {
             certain_if(last.is_none() && !is_among(before(1), "proxy fastcgi uwsgi grpc scgi"))
         }
-        (Cue::Password, _) => Suspicion::Certain,
-        (Cue::Weak, _) | (_, Some(_)) => Suspicion::Possible,
-        (Cue::Passwords, None) => Suspicion::Throughout,
-        (Cue::Token, None) => Suspicion::Certain,
-        (Cue::Secret, None) => {
-            let is_of_credential = cue(before(1)).is_some_and(|cue| cue != Cue::Weak);
+        (Keyword::Password, _) => Suspicion::Certain,
+        (Keyword::Weak, _) | (_, Some(_)) => Suspicion::Possible,
+        (Keyword::Passwords, None) => Suspicion::Throughout,
+        (Keyword::Token, None) => Suspicion::Certain,
+        (Keyword::Secret, None) => {
+            let is_of_credential =
+                keyword(before(1)).is_some_and(|keyword| keyword != Keyword::Weak);
             if own != name || is_of_credential || is_among(before(1), SECRET_OBJECTS) {
                 Suspicion::Possible
             } else if all[at] != "secret" || is_among(before(1), SHARED_SECRETS) {
@@ -192,11 +198,11 @@ fn judge(name: &str) -> Suspicion {
                 Suspicion::Likely
             }
         }
-        (Cue::Key, None) => {
+        (Keyword::Key, None) => {
             // `passwordSecretKey` is the key of a password in a Secret.
-            let is_in_secret =
-                before(1) == "secret" && cue(before(2)).is_some_and(|cue| cue != Cue::Weak);
-            certain_if(is_among(before(1), LOCKS) && !is_in_secret)
+            let is_in_secret = before(1) == "secret"
+                && keyword(before(2)).is_some_and(|keyword| keyword != Keyword::Weak);
+            certain_if(is_among(before(1), KEY_QUALIFIERS) && !is_in_secret)
         }
     }
 }
@@ -215,7 +221,7 @@ impl Suspicion {
         if self == Self::None {
             return own;
         }
-        own.max(match words(key).filter(|word| !is_among(word, SPELLINGS)).last() {
+        own.max(match words(key).filter(|word| !is_among(word, ENCODINGS)).last() {
             None => self,
             Some(last) if is_among(last, ATTRIBUTES) => Self::None,
             Some(_) if self == Self::Throughout => Self::Certain,

@@ -12,7 +12,7 @@ const METADATA: &str = "name generateName namespace uid resourceVersion generati
     creationTimestamp deletionTimestamp deletionGracePeriodSeconds ownerReferences finalizers \
     managedFields";
 /// How many letters of `Secret` may be wrong.
-const SLIPS: usize = 2;
+const MAX_TYPOS: usize = 2;
 
 pub fn is_secret(object: &impl Tree) -> bool {
     let kind = object.text_at("kind");
@@ -21,12 +21,12 @@ pub fn is_secret(object: &impl Tree) -> bool {
     if kind == "Opaque" || kind.starts_with("kubernetes.io/") {
         return has_data(object);
     }
-    if kind.len().abs_diff("Secret".len()) > SLIPS + 1 {
+    if kind.len().abs_diff("Secret".len()) > MAX_TYPOS + 1 {
         return false;
     }
     // Operators have kinds of this name too, which keep what they have under `spec`.
     let is_custom = object.text_at("apiVersion").contains('.');
-    let is_near = || strsim::osa_distance(&kind.to_lowercase(), "secret") <= SLIPS;
+    let is_near = || strsim::osa_distance(&kind.to_lowercase(), "secret") <= MAX_TYPOS;
     (kind.eq_ignore_ascii_case("Secret") && !is_custom) || (has_data(object) && is_near())
 }
 
@@ -57,7 +57,7 @@ fn has_flattened_data(labels: &impl Tree) -> bool {
 
 /// What a field of a Secret is.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Part {
+pub enum SecretField {
     Root,
     Metadata,
     /// Or annotations.
@@ -67,7 +67,7 @@ pub enum Part {
     Data,
 }
 
-impl Part {
+impl SecretField {
     pub fn below(self, key: &str, value: &impl Tree) -> Self {
         let is_scalar = value.scalar().is_some() || value.children().next().is_none();
         match (self, key) {
@@ -91,10 +91,10 @@ impl Part {
 
 /// The fields of a Secret that hold its data. Of any other kind, that is a `stringData` at its top.
 pub fn data_of<T: Tree>(object: &T) -> Vec<&T> {
-    fn gather<'t, T: Tree>(node: &'t T, part: Part, found: &mut Vec<&'t T>) {
+    fn gather<'t, T: Tree>(node: &'t T, part: SecretField, found: &mut Vec<&'t T>) {
         match part {
-            Part::Data => found.push(node),
-            Part::Public => {}
+            SecretField::Data => found.push(node),
+            SecretField::Public => {}
             _ => node.children().for_each(|(key, child)| {
                 gather(child, part.below(key.unwrap_or_default(), child), found)
             }),
@@ -105,6 +105,6 @@ pub fn data_of<T: Tree>(object: &T) -> Vec<&T> {
         return fields.map(|(_, data)| data).collect();
     }
     let mut found = Vec::new();
-    gather(object, Part::Root, &mut found);
+    gather(object, SecretField::Root, &mut found);
     found
 }

@@ -124,7 +124,7 @@ struct Scanner<'t> {
     has_secret: bool,
     /// The keys that the next line may lie below, outermost first.
     blocks: Vec<Block>,
-    half: Option<Half<'t>>,
+    half: Option<PairHalf<'t>>,
     /// Of a flag that ended the line before.
     flag: Suspicion,
     spans: Vec<Range<usize>>,
@@ -138,7 +138,7 @@ struct Block {
 }
 
 /// Of a `name` and a `value`, the one that came first.
-enum Half<'t> {
+enum PairHalf<'t> {
     Name(Suspicion),
     Value(&'t str),
 }
@@ -253,13 +253,13 @@ impl<'t> Scanner<'t> {
     fn pair(&mut self, key: &str, value: &'t str) -> Suspicion {
         if is_value(key) {
             match self.half.take() {
-                Some(Half::Name(suspicion)) => return suspicion,
-                _ => self.half = Some(Half::Value(value)),
+                Some(PairHalf::Name(suspicion)) => return suspicion,
+                _ => self.half = Some(PairHalf::Value(value)),
             }
         } else if name::is_naming(key) {
             match self.half.take() {
-                Some(Half::Value(earlier)) => drop(self.judge(earlier, name::of_named(value))),
-                _ => self.half = Some(Half::Name(name::of_named(value))),
+                Some(PairHalf::Value(earlier)) => drop(self.judge(earlier, name::of_named(value))),
+                _ => self.half = Some(PairHalf::Name(name::of_named(value))),
             }
         }
         Suspicion::None
@@ -301,14 +301,14 @@ impl<'t> Setting<'t> {
                 let above = before.trim_end_matches(QUOTES).trim_end();
                 style == Style::Settings && above.ends_with(['[', ','])
             };
-            let is_slip = || {
+            let lacks_space = || {
                 (leads || is_item())
                     && !name.contains('/')
                     && !rest.starts_with('/')
                     && is_credential()
             };
             let is_spaced = rest.chars().next().is_none_or(char::is_whitespace);
-            (is_spaced || is_quoted || is_slip()).then_some((Separator::Colon, rest))?
+            (is_spaced || is_quoted || lacks_space()).then_some((Separator::Colon, rest))?
         } else if let Some(rest) = after.strip_prefix('>').filter(|_| before.ends_with('<')) {
             (Separator::Tag, rest)
         } else if name.starts_with('-') {

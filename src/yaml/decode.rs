@@ -39,7 +39,7 @@ impl Decoder {
 
     /// A field that is null counts as absent.
     pub fn decode<T: de::DeserializeOwned>(&self, node: &Node) -> Result<T> {
-        Input { node, decoder: self }.read(PhantomData)
+        NodeDeserializer { node, decoder: self }.read(PhantomData)
     }
 
     pub fn into_warnings(self) -> Vec<Diagnostic> {
@@ -147,12 +147,12 @@ impl de::Error for Diagnostic {
 }
 
 #[derive(Clone, Copy)]
-struct Input<'a> {
+struct NodeDeserializer<'a> {
     node: &'a Node,
     decoder: &'a Decoder,
 }
 
-impl<'a> Input<'a> {
+impl<'a> NodeDeserializer<'a> {
     fn child(self, node: &'a Node) -> Self {
         Self { node, ..self }
     }
@@ -217,7 +217,7 @@ impl<'a> Input<'a> {
     }
 }
 
-impl<'de> de::Deserializer<'de> for Input<'_> {
+impl<'de> de::Deserializer<'de> for NodeDeserializer<'_> {
     type Error = Diagnostic;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value> {
@@ -324,7 +324,7 @@ impl<'de> de::Deserializer<'de> for Input<'_> {
 }
 
 struct Items<'a> {
-    parent: Input<'a>,
+    parent: NodeDeserializer<'a>,
     items: std::slice::Iter<'a, Node>,
 }
 
@@ -341,13 +341,13 @@ impl<'de> de::SeqAccess<'de> for Items<'_> {
 }
 
 struct Pairs<'a> {
-    parent: Input<'a>,
+    parent: NodeDeserializer<'a>,
     pairs: std::vec::IntoIter<(&'a str, &'a Entry)>,
     value: &'a Node,
 }
 
 impl<'a> Pairs<'a> {
-    fn new(parent: Input<'a>, pairs: Vec<(&'a str, &'a Entry)>) -> Self {
+    fn new(parent: NodeDeserializer<'a>, pairs: Vec<(&'a str, &'a Entry)>) -> Self {
         Self { parent, pairs: pairs.into_iter(), value: parent.node }
     }
 }

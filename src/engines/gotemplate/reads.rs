@@ -30,14 +30,14 @@ impl Log {
     }
 }
 
-pub struct Watch {
+pub struct ReadTracker {
     pub log: Log,
     pub leaves: BTreeMap<Str, Leaf>,
     /// With those of the dicts inside it.
     pub all_leaves: Range<Leaf>,
 }
 
-impl Watch {
+impl ReadTracker {
     #[cold]
     pub(super) fn note(&self, key: &[u8]) {
         self.log.0.borrow_mut().extend(self.leaves.get(key));

@@ -5,7 +5,7 @@ use std::cell::{Cell, OnceCell, Ref, RefCell};
 use std::collections::BTreeMap;
 use std::rc::{Rc, Weak};
 
-use super::reads::Watch;
+use super::reads::ReadTracker;
 use super::{Kind, Object, Result, Str, Type};
 
 /// How deeply lists and dicts may nest in anything that walks them.
@@ -255,7 +255,7 @@ impl WeakDict {
 struct Shared {
     entries: RefCell<Entries>,
     nil: bool,
-    watch: OnceCell<Box<Watch>>,
+    watch: OnceCell<Box<ReadTracker>>,
 }
 
 impl Dict {
@@ -349,7 +349,7 @@ impl Dict {
     }
 
     /// From now on, reading its entries is reported.
-    pub fn watch(&self, watch: Watch) {
+    pub fn watch(&self, watch: ReadTracker) {
         self.shared.watch.get_or_init(|| Box::new(watch));
     }
 

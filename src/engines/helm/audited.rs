@@ -16,7 +16,7 @@ impl Target {
         release: &Release,
         render: &dyn Fn(&Release) -> Result<Rendered>,
     ) -> Result<Rendered> {
-        let mut rendered = self.for_both_actions(release, render)?;
+        let mut rendered = self.for_install_and_upgrade(release, render)?;
         if !matches!(release.auditing, Auditing::On) {
             return Ok(rendered);
         }
@@ -26,7 +26,7 @@ impl Target {
         if !suspects.is_empty() {
             let try_quoted = |some: &[&Suspect]| {
                 let trial = release.trial(Quoted::only(some));
-                Some(self.roots(&self.for_both_actions(&trial, render).ok()?.documents))
+                Some(self.roots(&self.for_install_and_upgrade(&trial, render).ok()?.documents))
             };
             let usual = self.roots(documents);
             warnings.extend(respelling::warnings(suspects, &usual, &files.sources, try_quoted));
@@ -34,13 +34,13 @@ impl Target {
         Ok(rendered)
     }
 
-    fn for_both_actions(
+    fn for_install_and_upgrade(
         &self,
         release: &Release,
         render: &dyn Fn(&Release) -> Result<Rendered>,
     ) -> Result<Rendered> {
         let mut rendered = render(release)?;
-        if rendered.asks_action && self.is_upgrade.is_none() {
+        if rendered.reads_is_upgrade && self.is_upgrade.is_none() {
             let other = render(&release.clone().upgraded());
             let is_kept = |document: &Document| self.keeps(&document.role);
             let other = other.map(|other| other.documents);

@@ -26,12 +26,12 @@ pub struct Discovery {
     listed: Vec<String>,
     lacks: Arc<Lacks>,
     installed: Arc<Apis>,
-    asked: Mutex<Asked>,
+    asked: Mutex<ApiQueries>,
 }
 
 /// What a render has learned of the APIs that the environment installs. It depends on no others.
 #[derive(Clone, Default)]
-pub struct Asked {
+pub struct ApiQueries {
     answers: BTreeMap<Text, bool>,
     /// All of them, if a template has read the list itself.
     list: Option<Arc<Apis>>,
@@ -39,7 +39,7 @@ pub struct Asked {
     pub unknown: Vec<At<Text>>,
 }
 
-impl Asked {
+impl ApiQueries {
     pub fn is_empty(&self) -> bool {
         self.answers.is_empty() && self.list.is_none()
     }
@@ -68,7 +68,7 @@ impl Discovery {
         Self { kubernetes, listed, lacks, installed, asked: Mutex::default() }
     }
 
-    pub fn asked(&self) -> MutexGuard<'_, Asked> {
+    pub fn asked(&self) -> MutexGuard<'_, ApiQueries> {
         self.asked.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

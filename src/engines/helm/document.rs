@@ -15,7 +15,7 @@ use crate::yaml::{self, Node, Text};
 
 /// A call, and the words of one document that change with its answer.
 #[derive(Clone)]
-pub struct Reach {
+pub struct ImpureOutput {
     pub call: ImpureCall,
     pub(super) words: Arc<[Text]>,
 }
@@ -35,7 +35,7 @@ pub struct Document {
     pub path: String,
     pub role: Role,
     /// In a pure render, the calls whose answers show in the text.
-    pub impure_calls: Vec<Reach>,
+    pub impure_calls: Vec<ImpureOutput>,
     kind: Text,
     body: Body,
     has_repeats: OnceLock<bool>,

@@ -8,10 +8,10 @@ use rayon::prelude::*;
 use super::Release;
 use super::chart::TemplateFile;
 use super::cluster::Cluster;
-use super::family::Member;
 use super::functions::older;
 use super::objects::{self, KubeVersion, values_type};
-use super::value_trace::{Leaf, watch, watch_action};
+use super::subcharts::ChartInstance;
+use super::value_trace::{Leaf, track_is_upgrade, watch};
 use super::values::table;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::gotemplate::reads::{Log, Reads};
@@ -26,7 +26,7 @@ pub struct Printed {
     pub files: Vec<(String, Output)>,
     pub trace: Trace,
     /// Whether a template other than the notes asked if this is an install or an upgrade.
-    pub asks_action: bool,
+    pub reads_is_upgrade: bool,
     /// Both are empty unless the release traces values.
     pub leaves: Vec<Leaf>,
     pub reads: Reads,
@@ -35,12 +35,12 @@ pub struct Printed {
 /// Hears of each text that a template parses as YAML, and may give another in its place.
 pub type OnParse<'a> = &'a dyn Fn(&[u8]) -> Option<gotemplate::Str>;
 
-struct Surroundings<'a> {
+struct ChartHost<'a> {
     cluster: Cluster<'a>,
     on_parse: OnParse<'a>,
 }
 
-impl Host for Surroundings<'_> {
+impl Host for ChartHost<'_> {
     fn call(
         &self,
         context: &mut Context<'_>,
@@ -55,7 +55,7 @@ impl Host for Surroundings<'_> {
     }
 }
 
-struct Job<'a> {
+struct TemplateRun<'a> {
     path: String,
     file: &'a TemplateFile,
     /// The chart's path, as in `shop/charts/db`.
@@ -65,24 +65,24 @@ struct Job<'a> {
 
 /// Templates change `values` as they run.
 pub fn run(
-    top: &Member,
+    top: &ChartInstance,
     values: Dict,
     release: &Release,
     kube_version: &KubeVersion,
     on_parse: OnParse,
     vary: Vary,
 ) -> Result<Printed> {
-    let mut plan = Plan {
+    let mut planner = Planner {
         release,
         release_object: objects::release(release),
         capabilities: objects::capabilities(kube_version, release),
         jobs: Vec::new(),
     };
-    let action_reads = watch_action(&plan.release_object.dict());
-    plan.add(top, top.name, values.clone());
+    let upgrade_reads = track_is_upgrade(&planner.release_object.dict());
+    planner.add(top, top.name, values.clone());
     let log = (release.traces_values && vary == Vary::Nothing).then(Log::default);
     let leaves = log.as_ref().map(|log| watch(&values, log)).unwrap_or_default();
-    let mut jobs = plan.jobs;
+    let mut jobs = planner.jobs;
     // A later define wins, so this order gives the win to the shallowest path, then the first.
     jobs.sort_by_cached_key(|job| Reverse((job.path.matches('/').count(), job.path.clone())));
     jobs.reverse();
@@ -94,7 +94,7 @@ pub fn run(
     unparsed.par_iter().for_each(|file| drop(file.parsed()));
     let version = release.helm_version;
     let functions = older::functions_of(version);
-    let reparse = |job: &Job| {
+    let reparse = |job: &TemplateRun| {
         let source = &job.file.source;
         older::may_differ(&source.text, version).then(|| Template::parse(source.clone(), functions))
     };
@@ -110,7 +110,7 @@ pub fn run(
     }
 
     let cluster = Cluster { lookup: &release.lookup, discovery: release.discovery.as_deref() };
-    let host = Surroundings { cluster, on_parse };
+    let host = ChartHost { cluster, on_parse };
     let pure = release
         .pure
         .then(|| Pure { seed: format!("{}/{}", release.namespace, release.name), vary });
@@ -119,7 +119,7 @@ pub fn run(
     if let Some(log) = log {
         context.follow_reads(log);
     }
-    let (mut files, mut asks_action) = (Vec::new(), false);
+    let (mut files, mut reads_is_upgrade) = (Vec::new(), false);
     for job in jobs.iter().filter(|job| !is_partial(job.file)) {
         let template = [
             ("Name", job.path.as_str().into()),
@@ -133,32 +133,32 @@ pub fn run(
             output.text.truncate(output.text.trim_end_with(char::is_whitespace).len());
         }
         let is_notes = job.path.ends_with("NOTES.txt");
-        asks_action |= action_reads.take_any() && !is_notes;
+        reads_is_upgrade |= upgrade_reads.take_any() && !is_notes;
         if !is_notes && !output.text.trim_ascii().is_empty() {
             files.push((job.path.clone(), output));
         }
     }
     files.sort_by(|a, b| a.0.cmp(&b.0));
     let (reads, trace) = (context.take_reads(), context.into_trace());
-    Ok(Printed { files, trace, asks_action, leaves, reads })
+    Ok(Printed { files, trace, reads_is_upgrade, leaves, reads })
 }
 
-impl Job<'_> {
+impl TemplateRun<'_> {
     fn blame(&self, error: Diagnostic) -> Diagnostic {
         error.note(format!("in `{}` of chart `{}`", self.file.name, self.chart))
     }
 }
 
-struct Plan<'a> {
+struct Planner<'a> {
     release: &'a Release,
     release_object: Value,
     capabilities: Value,
-    jobs: Vec<Job<'a>>,
+    jobs: Vec<TemplateRun<'a>>,
 }
 
-impl<'a> Plan<'a> {
+impl<'a> Planner<'a> {
     /// Gives the chart's `.`.
-    fn add(&mut self, member: &Member<'a>, path: &str, values: Dict) -> Dict {
+    fn add(&mut self, member: &ChartInstance<'a>, path: &str, values: Dict) -> Dict {
         let subcharts = member.children.iter().map(|child| {
             let own = table(&values, child.name).unwrap_or_default();
             (child.name, self.add(child, &format!("{path}/charts/{}", child.name), own).into())
@@ -172,7 +172,7 @@ impl<'a> Plan<'a> {
         let runs = |file: &&TemplateFile| !(is_library || member.is_shadowed) || is_partial(file);
         for file in member.chart.templates.iter().filter(runs) {
             let dot = dot.clone().typed(values_type(self.release.helm_version));
-            self.jobs.push(Job {
+            self.jobs.push(TemplateRun {
                 path: format!("{path}/{}", file.name),
                 file,
                 chart: path.to_owned(),

@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::document::{Document, Reach, split};
+use super::document::{Document, ImpureOutput, split};
 use super::engine::Printed;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::engines::gotemplate::{ImpureCall, Impurity, Vary};
@@ -19,7 +19,7 @@ use crate::yaml::Text;
 
 /// A file's position in `Printed`, and a document's in the file.
 pub type Place = (usize, usize);
-pub type Reached = BTreeMap<Place, Vec<Reach>>;
+pub type ImpureOutputs = BTreeMap<Place, Vec<ImpureOutput>>;
 
 /// Their random part is a salt or an initialisation vector.
 const SALTING: [&str; 3] = ["bcrypt", "htpasswd", "encryptAES"];
@@ -27,7 +27,7 @@ const SALTING: [&str; 3] = ["bcrypt", "htpasswd", "encryptAES"];
 impl Document {
     /// Notes on one of this document's objects the randomness and time that reached it.
     pub fn mark(&self, resource: &mut Resource) {
-        for Reach { call, words } in self.impure_calls.iter().cloned() {
+        for ImpureOutput { call, words } in self.impure_calls.iter().cloned() {
             let ImpureCall { impurity, function, origin, via } = call;
             let made = match impurity {
                 Impurity::Clock => {
@@ -49,7 +49,7 @@ impl Document {
     }
 }
 
-pub fn trace(usual: &Printed, render: impl Fn(Vary) -> Result<Printed> + Sync) -> Reached {
+pub fn trace(usual: &Printed, render: impl Fn(Vary) -> Result<Printed> + Sync) -> ImpureOutputs {
     let calls = &usual.trace.impure_calls;
     let mut reached = BTreeMap::<_, Vec<_>>::new();
     let mut sites = Vec::new();
@@ -74,7 +74,7 @@ pub fn trace(usual: &Printed, render: impl Fn(Vary) -> Result<Printed> + Sync) -
         let best =
             at_site.min_by_key(|call| (call.impurity == Impurity::Clock, is_foreign(call)))?;
         let via = if is_foreign(best) { Origin::UNKNOWN } else { best.via };
-        Some(Reach { call: ImpureCall { via, ..best.clone() }, words: words.clone() })
+        Some(ImpureOutput { call: ImpureCall { via, ..best.clone() }, words: words.clone() })
     };
     for (site, places) in sites.iter().zip(by_each) {
         for (place, words) in places {

@@ -114,7 +114,7 @@ impl Chart {
         for (root, typing) in values.trees().rev() {
             collect_leaves(root, typing, &mut Vec::new(), &mut leaves);
         }
-        let is_read = |leaf: &&Given| paths.contains(self.canonical(&leaf.path));
+        let is_read = |leaf: &&UserValue| paths.contains(self.canonical(&leaf.path));
         // An anchor is in use if any alias of it is.
         let in_use: FxHashSet<_> = leaves.iter().filter(is_read).map(|leaf| leaf.value).collect();
         let (used, idle): (Vec<_>, Vec<_>) =
@@ -129,7 +129,7 @@ impl Chart {
     }
 
     /// Names the highest key that the defaults lack and that holds nothing in use, or else the leaf.
-    fn report(&self, leaf: &Given, busy: &FxHashSet<&[Text]>) -> Unread {
+    fn report(&self, leaf: &UserValue, busy: &FxHashSet<&[Text]>) -> Unread {
         let path = &leaf.path;
         let is_known = |end: &usize| {
             !self.known_at(&path[..*end]).is_empty() || self.split(&path[..*end]).1.is_empty()
@@ -154,21 +154,26 @@ impl Chart {
 }
 
 /// A leaf of one of the user's trees.
-struct Given {
+struct UserValue {
     path: Path,
     keys: Vec<Origin>,
     value: Origin,
 }
 
 /// Nulls are left out: they work by deleting, and are never read.
-fn collect_leaves(map: &Node, typing: Typing, way: &mut Vec<(Text, Origin)>, all: &mut Vec<Given>) {
+fn collect_leaves(
+    map: &Node,
+    typing: Typing,
+    way: &mut Vec<(Text, Origin)>,
+    all: &mut Vec<UserValue>,
+) {
     for (key, entry) in entries(map, typing).unwrap_or_default() {
         way.push((key, entry.key.origin));
         if entry.value.as_map().is_some() {
             collect_leaves(&entry.value, typing, way, all);
         } else if !entry.value.is_null() {
             let (path, keys) = way.iter().cloned().unzip();
-            all.push(Given { path, keys, value: entry.value.origin });
+            all.push(UserValue { path, keys, value: entry.value.origin });
         }
         way.pop();
     }

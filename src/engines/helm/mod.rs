@@ -10,7 +10,6 @@ mod cluster;
 mod discovery;
 mod document;
 mod engine;
-mod family;
 mod fields;
 pub mod functions;
 mod glob;
@@ -27,6 +26,7 @@ mod resources;
 mod schema;
 mod show_only;
 mod sight;
+mod subcharts;
 #[cfg(test)]
 mod tests;
 mod value_trace;

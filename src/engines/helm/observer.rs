@@ -42,20 +42,20 @@ impl Observer {
             }
             Self::Effects(effects) => {
                 let unread = trace.unread.iter().map(|unread| (unread.origin, unread)).collect();
-                let survey = Survey { unread, chart, effects };
-                values.trees().for_each(|(root, _)| survey.note(root, &mut Vec::new()));
+                let recorder = EffectRecorder { unread, chart, effects };
+                values.trees().for_each(|(root, _)| recorder.note(root, &mut Vec::new()));
             }
         }
     }
 }
 
-struct Survey<'a> {
+struct EffectRecorder<'a> {
     unread: FxHashMap<Origin, &'a Unread>,
     chart: &'a Chart,
     effects: &'a Effects,
 }
 
-impl Survey<'_> {
+impl EffectRecorder<'_> {
     fn note(&self, map: &Node, path: &mut Vec<Text>) {
         for entry in map.entries() {
             path.push(entry.key.text.clone());

@@ -73,7 +73,7 @@ impl Target {
         is_wanted: impl Fn(&Document) -> bool,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Document>> {
-        let values = &values.with_sets_shown(files);
+        let values = &values.with_origins_of_sets(files);
         let render = |release: &Release| {
             let mut rendered =
                 chart.render(files, values, release).map_err(|error| error.or_at(origin))?;
@@ -88,10 +88,10 @@ impl Target {
         warnings.append(&mut rendered.warnings);
         let printed = (&rendered.documents[..], &rendered.exponents[..]);
         warnings.extend(exponents::warnings(printed, chart, (values, release), &files.sources));
-        Ok(self.admit(rendered.documents, origin, warnings))
+        Ok(self.drop_hooks(rendered.documents, origin, warnings))
     }
 
-    fn admit(
+    fn drop_hooks(
         &self,
         documents: Vec<Document>,
         origin: Origin,

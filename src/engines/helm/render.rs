@@ -9,11 +9,11 @@ use super::audit::{Audit, refuse_printed_pointers};
 use super::chart::is_in_range;
 use super::document::split;
 use super::engine::{self, Printed};
-use super::family::Member;
 use super::name::check_name;
 use super::objects::KubeVersion;
 use super::release::Auditing;
 use super::schema::origin_in;
+use super::subcharts::ChartInstance;
 use super::values::to_json;
 use super::{Chart, Document, Release, ValueTrace, Values, impurity};
 use crate::diagnostic::{Diagnostic, Result};
@@ -30,7 +30,7 @@ pub struct Rendered {
     /// Empty unless the release is audited.
     pub suspects: Vec<respelling::Suspect>,
     /// Whether a template asked if this is an install or an upgrade.
-    pub asks_action: bool,
+    pub reads_is_upgrade: bool,
 }
 
 impl Chart {
@@ -40,7 +40,7 @@ impl Chart {
         self.check_installable(&kube_version)?;
         let resolve = || {
             let given = values.merged(files)?;
-            let (top, all) = Member::resolve(self, release, &given)?;
+            let (top, all) = ChartInstance::resolve(self, release, &given)?;
             Ok((top, given, all))
         };
         let (top, given, all) = resolve()?;
@@ -77,7 +77,7 @@ impl Chart {
         }
 
         let reached = match release.auditing {
-            Auditing::Trial(_) => impurity::Reached::new(),
+            Auditing::Trial(_) => impurity::ImpureOutputs::new(),
             _ => impurity::trace(&printed, |vary| {
                 let (top, _, all) = resolve()?;
                 engine::run(&top, all, release, &kube_version, &|_| None, vary)
@@ -116,7 +116,7 @@ impl Chart {
 }
 
 /// Asks for all the enabled dependencies that are not vendored, and gives the first one's error.
-fn request_absent(member: &Member, files: &Files) -> Result<()> {
+fn request_absent(member: &ChartInstance, files: &Files) -> Result<()> {
     let is_enabled = |key| member.dependencies.iter().any(|enabled| enabled.key() == key);
     let own = member.chart.absent.iter().filter(|absent| is_enabled(&absent.key));
     let own = own.map(|absent| files.remote(&absent.remote, absent.origin).map(drop));
@@ -125,7 +125,7 @@ fn request_absent(member: &Member, files: &Files) -> Result<()> {
 }
 
 /// Helm wants every declared subchart, but a pure render only those that are enabled.
-fn check_present(top: &Member, release: &Release) -> Result<()> {
+fn check_present(top: &ChartInstance, release: &Release) -> Result<()> {
     let declared = top.chart.metadata.dependencies.iter().flatten().collect();
     let wanted: &Vec<_> = if release.pure { &top.dependencies } else { &declared };
     match wanted
@@ -153,7 +153,7 @@ struct SchemaCheck<'a> {
 }
 
 fn schema_checks<'a>(
-    member: &Member<'a>,
+    member: &ChartInstance<'a>,
     values: &Dict,
     prefix: &mut Vec<String>,
     checks: &mut Vec<SchemaCheck<'a>>,
@@ -194,7 +194,7 @@ impl SchemaCheck<'_> {
 
 fn documents(
     printed: Printed,
-    reached: &impurity::Reached,
+    reached: &impurity::ImpureOutputs,
     release: &Release,
     files: &Files,
 ) -> Result<Rendered> {
@@ -226,17 +226,17 @@ fn documents(
     exponents.retain(|it| {
         documents.iter().any(|document| memchr::memmem::find(document.text(), &it.text).is_some())
     });
-    let Printed { leaves, reads, asks_action, .. } = printed;
+    let Printed { leaves, reads, reads_is_upgrade, .. } = printed;
     let values = release.traces_values.then_some(ValueTrace {
         leaves,
         reads,
         documents: traced,
         unread: Vec::new(),
     });
-    Ok(Rendered { documents, warnings, exponents, values, suspects: Vec::new(), asks_action })
+    Ok(Rendered { documents, warnings, exponents, values, suspects: Vec::new(), reads_is_upgrade })
 }
 
-fn crds(member: &Member, path: &str, all: &mut Vec<Document>) {
+fn crds(member: &ChartInstance, path: &str, all: &mut Vec<Document>) {
     let own = member.chart.files.iter().filter(|file| file.is_crd());
     all.extend(own.map(|file| Document::crd(format!("{path}/{}", file.name), file.clone())));
     for child in &member.children {

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::discovery::{Apis, Asked, Lacks};
+use super::discovery::{ApiQueries, Apis, Lacks};
 use super::{Chart, Document, Release, Values};
 use crate::diagnostic::{Diagnostic, Origin, Place, Rule};
 use crate::inputs::Files;
@@ -46,7 +46,7 @@ impl Sight {
 pub struct Inquiry {
     pub release: ReleaseId,
     pub origin: Origin,
-    pub asked: Asked,
+    pub asked: ApiQueries,
     /// Its own APIs; `None` if it failed.
     pub installs: Option<Apis>,
 }

@@ -7,7 +7,7 @@ use serde_json::Value as Json;
 
 use super::values::to_json;
 use crate::diagnostic::{Origin, Source};
-use crate::engines::gotemplate::reads::{Log, Reads, Watch};
+use crate::engines::gotemplate::reads::{Log, ReadTracker, Reads};
 use crate::engines::gotemplate::{Dict, Piece, Value};
 use crate::yaml::{self, Node, Text};
 
@@ -51,7 +51,7 @@ pub fn watch(values: &Dict, log: &Log) -> Vec<Leaf> {
             }
             path.pop();
         }
-        dict.watch(Watch { log: log.clone(), leaves, all_leaves: first..all.len() as u32 });
+        dict.watch(ReadTracker { log: log.clone(), leaves, all_leaves: first..all.len() as u32 });
     }
     let mut all = Vec::new();
     walk(values, &mut Vec::new(), log, &mut all);
@@ -59,10 +59,10 @@ pub fn watch(values: &Dict, log: &Log) -> Vec<Leaf> {
 }
 
 /// Makes `.Release` report when a template reads whether this is an install or an upgrade.
-pub fn watch_action(release: &Dict) -> Log {
+pub fn track_is_upgrade(release: &Dict) -> Log {
     let leaves = ["IsInstall", "IsUpgrade", "Revision"].map(|key| (key.into(), 0)).into();
     let log = Log::default();
-    release.watch(Watch { log: log.clone(), leaves, all_leaves: 0..0 });
+    release.watch(ReadTracker { log: log.clone(), leaves, all_leaves: 0..0 });
     log
 }
 
@@ -105,7 +105,7 @@ impl ValueTrace {
             let is_block = outside.into_iter().flatten().any(|text| !text.trim().is_empty());
             let leaves = self.reads.of(piece.reads).iter().map(|leaf| &self.leaves[*leaf as usize]);
             let rated: Vec<_> = leaves
-                .map(|leaf| (likeness(&leaf.value, &mut leaf.path.clone(), text, &keys), leaf))
+                .map(|leaf| (match_score(&leaf.value, &mut leaf.path.clone(), text, &keys), leaf))
                 .collect();
             let best = rated.iter().map(|it| it.0).max().unwrap_or(0);
             let least = if is_block || best > 1 { best.max(1) } else { best };
@@ -134,15 +134,15 @@ fn scalar_at<'a>(node: &'a Node, origin: Origin, keys: &mut Path) -> Option<&'a 
 
 /// 0 if no part of `value` shows in `text`, 1 if one does, and 2 if one is the same, plus one for
 /// each last key that its `path` shares with `keys`.
-fn likeness(value: &Json, path: &mut Path, text: &str, keys: &[Text]) -> usize {
+fn match_score(value: &Json, path: &mut Path, text: &str, keys: &[Text]) -> usize {
     let own = match value {
         Json::Array(items) => {
-            return items.iter().map(|item| likeness(item, path, text, keys)).max().unwrap_or(0);
+            return items.iter().map(|item| match_score(item, path, text, keys)).max().unwrap_or(0);
         }
         Json::Object(entries) => {
             let rate = |(key, value): (&String, &Json)| {
                 path.push(key.into());
-                let rating = likeness(value, path, text, keys);
+                let rating = match_score(value, path, text, keys);
                 path.pop();
                 rating
             };

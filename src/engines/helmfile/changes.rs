@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::Deserialize;
 
-use super::prepared::{Changes, Given};
+use super::prepared::{Changes, FileOrInline};
 use super::session::parent;
 use super::{Content, Release, data, merge, spec};
 use crate::diagnostic::{Diagnostic, Result};
@@ -71,7 +71,7 @@ impl Changes {
     }
 }
 
-impl Given {
+impl FileOrInline {
     fn first(&self) -> Result<Node> {
         match self {
             Self::File(source) => data::read(source),
@@ -80,13 +80,13 @@ impl Given {
     }
 }
 
-fn documents(entries: &[Given]) -> Result<Vec<Node>> {
+fn documents(entries: &[FileOrInline]) -> Result<Vec<Node>> {
     let mut roots = Vec::new();
     for entry in entries {
         match entry {
-            Given::File(source) => roots
+            FileOrInline::File(source) => roots
                 .extend(yaml::parse_documents(source)?.into_iter().map(|document| document.root)),
-            Given::Inline(root) => roots.push(root.clone()),
+            FileOrInline::Inline(root) => roots.push(root.clone()),
         }
     }
     Ok(roots)

@@ -31,7 +31,7 @@ pub fn lookup(name: &str) -> Option<Function> {
         "sprigGet" => sprig::lookup("get")?,
         "get" => Function::variadic(&[Str], Any, |_, args| match (&args[1..], get(args)) {
             ([] | [_, _, _, ..], _) => Err("it takes a path, perhaps a default, and a map".into()),
-            ([fallback, _], Err(Miss::NoKey(_))) => Ok(fallback.clone()),
+            ([fallback, _], Err(PathError::NoKey(_))) => Ok(fallback.clone()),
             (_, found) => Ok(found?),
         }),
         "getOrNil" => Function::new(&[Str, Any], |_, args| Ok(get(args).unwrap_or_default())),
@@ -39,7 +39,7 @@ pub fn lookup(name: &str) -> Option<Function> {
             let path = text(&args[0]);
             let (parents, key) = path.rsplit_once('.').unwrap_or(("", &path));
             let parent = get(&[parents.into(), args[2].clone()])?;
-            parent.as_dict().ok_or(Miss::NoMap(key.into()))?.insert(key, args[1].clone());
+            parent.as_dict().ok_or(PathError::NoMap(key.into()))?.insert(key, args[1].clone());
             Ok(args[2].clone())
         }),
         _ => return sprig::lookup(name),
@@ -51,29 +51,31 @@ pub fn text(value: &Value) -> String {
 }
 
 /// Why a path stopped at a key.
-enum Miss {
+enum PathError {
     NoKey(String),
     NoMap(String),
 }
 
-impl From<Miss> for crate::engines::gotemplate::Error {
-    fn from(miss: Miss) -> Self {
-        match miss {
-            Miss::NoKey(key) => format!("there is no key `{key}`").into(),
-            Miss::NoMap(key) => format!("what should hold the key `{key}` is not a map").into(),
+impl From<PathError> for crate::engines::gotemplate::Error {
+    fn from(error: PathError) -> Self {
+        match error {
+            PathError::NoKey(key) => format!("there is no key `{key}`").into(),
+            PathError::NoMap(key) => {
+                format!("what should hold the key `{key}` is not a map").into()
+            }
         }
     }
 }
 
 /// Follows the dotted path that is the first argument from the last.
-fn get(args: &[Value]) -> Result<Value, Miss> {
+fn get(args: &[Value]) -> Result<Value, PathError> {
     let start = args.last().cloned().unwrap_or_default();
     text(&args[0]).split_terminator('.').try_fold(start, |value, key| {
         let found = match &value {
             Value::Dict(dict) => dict.get(key),
             Value::Object(object) => object.field(key),
-            _ => return Err(Miss::NoMap(key.into())),
+            _ => return Err(PathError::NoMap(key.into())),
         };
-        found.ok_or_else(|| Miss::NoKey(key.into()))
+        found.ok_or_else(|| PathError::NoKey(key.into()))
     })
 }

@@ -12,14 +12,14 @@ use crate::inputs::{Files, paths};
 const DIR_ENTRIES: Type = Type::plain("[]fs.DirEntry", Kind::Slice);
 
 /// Answers the functions that reach files, the environment and other programs.
-pub struct Surroundings<'a, 's> {
+pub struct HelmfileHost<'a, 's> {
     pub session: &'a Session<'s>,
     pub files: &'a Files,
     pub dir: &'a Path,
     pub is_pure: bool,
 }
 
-impl Host for Surroundings<'_, '_> {
+impl Host for HelmfileHost<'_, '_> {
     fn call(&self, context: &mut Context<'_>, name: &str, args: &[Value]) -> Result<Value> {
         let (files, origin, first) = (self.files, context.origin(), text(&args[0]));
         let path = paths::clean(&self.dir.join(&first));
@@ -70,7 +70,7 @@ impl Host for Surroundings<'_, '_> {
     }
 }
 
-impl Surroundings<'_, '_> {
+impl HelmfileHost<'_, '_> {
     /// `args` are the program, its arguments, and perhaps its input.
     fn exec(
         &self,

@@ -43,7 +43,7 @@ pub fn layer(old: &Node, new: &Node, lists: Lists) -> Node {
 
 /// How two pieces of a helmfile came to meet.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Meeting {
+pub enum MergeKind {
     /// Parts of a file: a later list replaces an earlier one.
     Parts,
     /// Documents of a part, or a release and its template: lists are joined.
@@ -53,17 +53,17 @@ pub enum Meeting {
 }
 
 /// Fields of a helmfile. As in Go, an empty or false one counts as not set.
-pub fn fields(old: &Node, new: &Node, meeting: Meeting) -> Node {
+pub fn fields(old: &Node, new: &Node, merge_kind: MergeKind) -> Node {
     by_key(old, new, |key, old, new| match (key, new.kind()) {
         _ if is_unset(new) => old.clone(),
-        ("environments", _) if meeting == Meeting::Bases => {
+        ("environments", _) if merge_kind == MergeKind::Bases => {
             by_key(old, new, |_, a, b| environment(a, b))
         }
         ("environments" | "templates" | "labels" | "commonLabels", _) => {
             by_key(old, new, |_, _, new| new.clone())
         }
-        (_, Kind::Seq) if meeting != Meeting::Parts => joined(old, new),
-        _ => fields(old, new, meeting),
+        (_, Kind::Seq) if merge_kind != MergeKind::Parts => joined(old, new),
+        _ => fields(old, new, merge_kind),
     })
 }
 
@@ -84,7 +84,7 @@ fn environment(old: &Node, new: &Node) -> Node {
     if new.is_null() {
         return old.clone();
     }
-    let mut merged = fields(old, new, Meeting::Documents);
+    let mut merged = fields(old, new, MergeKind::Documents);
     if merged.text_of("mergeStrategy") == "fallback"
         && let (Some(olds), Some(news), Some(values)) =
             (old.get("values"), new.get("values"), merged.get_mut("values"))

@@ -91,8 +91,12 @@ fn plan_in(session: &Session) -> Result<Plan> {
     let selectors = Selector::parse_all(&options.selectors)?;
     let mut planner =
         Planner { session, selectors: &selectors, plan: Plan::default(), count: 0, failure: None };
-    let visit =
-        Visit { selectors: &selectors, values: &options.state_values, caller_dir: None, depth: 0 };
+    let visit = Inherited {
+        selectors: &selectors,
+        values: &options.state_values,
+        caller_dir: None,
+        depth: 0,
+    };
     let outcome = planner.visit(&path, visit);
     planner.failure.map_or(outcome, Err)?;
     Ok(Plan {
@@ -140,7 +144,7 @@ struct Planner<'a> {
 
 /// What a helmfile is given by the one that names it, or from outside.
 #[derive(Clone, Copy)]
-struct Visit<'a> {
+struct Inherited<'a> {
     selectors: &'a [Selector],
     values: &'a [Node],
     caller_dir: Option<&'a Path>,
@@ -149,7 +153,7 @@ struct Visit<'a> {
 
 impl Planner<'_> {
     /// A helmfile, or each one in a directory.
-    fn visit(&mut self, path: &At<PathBuf>, visit: Visit) -> Result<()> {
+    fn visit(&mut self, path: &At<PathBuf>, visit: Inherited) -> Result<()> {
         let (session, files) = (self.session, self.session.files);
         let mut paths = vec![path.value.clone()];
         if files.find(Path::new("/"), &path.value, path.origin)?.is_dir {
@@ -209,7 +213,7 @@ impl Planner<'_> {
             .hint("check that no helmfile lists itself, or its own directory"))
     }
 
-    fn nested(&mut self, state: &State, entry: &Node, outer: Visit) -> Result<()> {
+    fn nested(&mut self, state: &State, entry: &Node, outer: Inherited) -> Result<()> {
         let spec: NestedSpec = match entry.as_scalar() {
             Some(_) => NestedSpec { path: spec::decode(entry)?, ..NestedSpec::default() },
             None => spec::decode(entry)?,
@@ -236,7 +240,7 @@ impl Planner<'_> {
         }
         let inherits = spec.selectors.is_none() || spec.selectors_inherited.0;
         let selectors = if inherits { outer.selectors } else { &own };
-        let visit = Visit {
+        let visit = Inherited {
             selectors,
             values: &spec.values,
             caller_dir: Some(dir),

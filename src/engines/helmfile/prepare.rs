@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::environment::path_of;
-use super::prepared::{Changes, Given};
+use super::prepared::{Changes, FileOrInline};
 use super::release::{Declared, Scope};
 use super::spec::{ReleaseSpec, SetSpec};
 use super::{Content, Release, data, outside};
@@ -71,7 +71,7 @@ impl Scope<'_> {
                 }
                 None => None,
             };
-            release.values.splice(..0, defaults.map(Given::File));
+            release.values.splice(..0, defaults.map(FileOrInline::File));
             // And it forgets `setString`.
             if !spec.set_string.is_empty() {
                 release.sets.retain(|(form, _)| *form != SetForm::String);
@@ -197,14 +197,19 @@ impl Scope<'_> {
     }
 
     /// The files, with their templates run, and the inline maps of a list such as `values`.
-    fn given(&self, spec: &ReleaseSpec, entries: &[Node], prefix: &str) -> Result<Vec<Given>> {
+    fn given(
+        &self,
+        spec: &ReleaseSpec,
+        entries: &[Node],
+        prefix: &str,
+    ) -> Result<Vec<FileOrInline>> {
         let if_missing =
             spec.missing_file_handler.or(self.state.spec.missing_file_handler).unwrap_or_default();
         let mut all = Vec::new();
         for entry in entries {
             outside::refuse_references(entry)?;
             let Some(path) = path_of(entry)? else {
-                all.push(Given::Inline(data::settled(entry)?));
+                all.push(FileOrInline::Inline(data::settled(entry)?));
                 continue;
             };
             let pattern = At::new(format!("{prefix}{}", path.value).into(), path.origin);
@@ -217,7 +222,7 @@ impl Scope<'_> {
                             .iter()
                             .try_for_each(|document| outside::refuse_references(&document.root))?;
                     }
-                    all.push(Given::File(source));
+                    all.push(FileOrInline::File(source));
                 }
                 _ => {
                     return Err(Diagnostic::error(

@@ -21,7 +21,7 @@ pub struct Release {
     /// Asked for by `helmDefaults.args`.
     pub(super) skips_hooks: bool,
     pub(super) skips_tests: bool,
-    pub(super) values: Vec<Given>,
+    pub(super) values: Vec<FileOrInline>,
     pub(super) sets: Vec<(SetForm, At<String>)>,
     pub(super) changes: Changes,
     pub(super) watch: Watch,
@@ -36,7 +36,7 @@ pub enum Content {
 }
 
 /// An entry of a list of files and inline maps.
-pub enum Given {
+pub enum FileOrInline {
     File(Arc<Source>),
     /// Typed already.
     Inline(Node),
@@ -62,8 +62,8 @@ impl Release {
         let mut values = helm::Values::default();
         for given in &self.values {
             match given {
-                Given::File(source) => values.add_file(source)?,
-                Given::Inline(root) => values.add_tree(root.clone(), Typing::Typed)?,
+                FileOrInline::File(source) => values.add_file(source)?,
+                FileOrInline::Inline(root) => values.add_tree(root.clone(), Typing::Typed)?,
             }
         }
         for (form, text) in &self.sets {
@@ -78,7 +78,7 @@ pub struct Changes {
     pub namespace: At<Text>,
     /// For each object that names none.
     pub default_namespace: At<Text>,
-    pub json_patches: Vec<Given>,
-    pub merge_patches: Vec<Given>,
-    pub transformers: Vec<Given>,
+    pub json_patches: Vec<FileOrInline>,
+    pub merge_patches: Vec<FileOrInline>,
+    pub transformers: Vec<FileOrInline>,
 }

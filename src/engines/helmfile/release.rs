@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::data::{self, empty_map, record, to_value};
-use super::merge::{self, Meeting};
+use super::merge::{self, MergeKind};
 use super::session::{Session, parent};
 use super::spec::{self, Flag, InheritSpec, Labels, ReleaseSpec, SetSpec};
 use super::state::State;
@@ -187,10 +187,10 @@ impl<'a> Scope<'a> {
                 }
                 fields.remove(field);
             }
-            merged = merge::fields(&merged, &fields, Meeting::Documents);
+            merged = merge::fields(&merged, &fields, MergeKind::Documents);
         }
         if !node.is_null() {
-            merged = merge::fields(&merged, node, Meeting::Documents);
+            merged = merge::fields(&merged, node, MergeKind::Documents);
         }
         merged.remove("inherit");
         Ok(merged)

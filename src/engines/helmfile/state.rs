@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::data::empty_map;
 use super::environment::Environment;
-use super::merge::{self, Meeting};
+use super::merge::{self, MergeKind};
 use super::session::{Session, is_template, parent};
 use super::spec::{self, DefaultsSpec, ReleaseSpec, RepositorySpec, StateSpec};
 use super::{DEFAULT_ENVIRONMENT, address};
@@ -36,7 +36,7 @@ pub fn load(
     are_vars: bool,
 ) -> Result<Loaded> {
     let name = &session.environment;
-    let mut reader = Reader {
+    let mut loader = StateLoader {
         session,
         dir: parent(path),
         fields: empty_map(),
@@ -56,8 +56,8 @@ pub fn load(
     };
     let mut spec = StateSpec::default();
     for part in parts(session, &source)? {
-        reader.add_part(path, part, given, true)?;
-        spec = spec::STATE.decode(&reader.fields)?;
+        loader.add_part(path, part, given, true)?;
+        spec = spec::STATE.decode(&loader.fields)?;
         if lacks(&spec) && !spec.environments.is_empty() {
             return Ok(undefined(&spec));
         }
@@ -67,8 +67,8 @@ pub fn load(
     }
     // helmfile lets a base's environment beat what is given.
     let environment = match given.filter(|_| are_vars) {
-        Some(given) => reader.environment.overridden_by(given),
-        None => reader.environment,
+        Some(given) => loader.environment.overridden_by(given),
+        None => loader.environment,
     };
     let defaults = spec
         .helm_defaults
@@ -77,7 +77,7 @@ pub fn load(
     Ok(Loaded::State(Box::new(State { path: path.to_owned(), spec, defaults, environment })))
 }
 
-struct Reader<'a> {
+struct StateLoader<'a> {
     session: &'a Session<'a>,
     /// Paths start here, in bases too.
     dir: &'a Path,
@@ -85,7 +85,7 @@ struct Reader<'a> {
     environment: Environment,
 }
 
-impl Reader<'_> {
+impl StateLoader<'_> {
     fn add_part(
         &mut self,
         path: &Path,
@@ -117,26 +117,26 @@ impl Reader<'_> {
             }
             let (dir, path) = address::place(session.files, self.dir, &base)?;
             let base = self.base(&paths::clean(&dir.join(path.as_str())), base.origin)?;
-            fields = merge::fields(&fields, &base, Meeting::Bases);
+            fields = merge::fields(&fields, &base, MergeKind::Bases);
         }
-        let fields = merge::fields(&fields, &own, Meeting::Bases);
+        let fields = merge::fields(&fields, &own, MergeKind::Bases);
         if fields.get("environments").is_some_and(|all| all.get(&session.environment).is_some()) {
             session.is_declared.set(true);
         }
         self.environment =
             environment.extended(session, self.dir, &spec::STATE.decode(&fields)?)?;
-        self.fields = merge::fields(&self.fields, &fields, Meeting::Parts);
+        self.fields = merge::fields(&self.fields, &fields, MergeKind::Parts);
         Ok(())
     }
 
     /// Only a base's fields count. Its values are read again with those of the part that names it.
     fn base(&self, path: &Path, origin: Origin) -> Result<Node> {
-        let mut reader =
-            Reader { fields: empty_map(), environment: self.environment.clone(), ..*self };
+        let mut loader =
+            StateLoader { fields: empty_map(), environment: self.environment.clone(), ..*self };
         for part in parts(self.session, &*self.session.text(path, origin)?)? {
-            reader.add_part(path, part, None, false)?;
+            loader.add_part(path, part, None, false)?;
         }
-        Ok(reader.fields)
+        Ok(loader.fields)
     }
 }
 
@@ -152,7 +152,7 @@ fn read_fields(part: &Source) -> Result<Node> {
         for repository in &spec.repositories {
             spec::REPOSITORY.decode::<RepositorySpec>(repository)?;
         }
-        fields = merge::fields(&fields, &root, Meeting::Documents);
+        fields = merge::fields(&fields, &root, MergeKind::Documents);
     }
     Ok(fields)
 }

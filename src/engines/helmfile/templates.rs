@@ -4,7 +4,7 @@ use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use super::host::Surroundings;
+use super::host::HelmfileHost;
 use super::session::{Session, is_template, parent};
 use super::{Dialect, functions, glob, subset};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source};
@@ -56,7 +56,7 @@ impl Session<'_> {
         helpers.iter().for_each(|helper| namespace.add("", helper));
         namespace.add(NAME, &template);
         let is_pure = self.options.helm.pure;
-        let host = Surroundings { session: self, files: self.files, dir, is_pure };
+        let host = HelmfileHost { session: self, files: self.files, dir, is_pure };
         let pure = is_pure.then(|| Pure { seed: String::new(), vary: Vary::Nothing });
         let options = gotemplate::Options { functions, missing_key_fails: !is_subset, pure };
         let mut context = Context::new(&namespace, &host, options);

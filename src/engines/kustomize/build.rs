@@ -11,8 +11,8 @@ use super::charts::{Inflation, Mode, Setting};
 use super::generator::Generator;
 use super::graph::{Amendments, Graph, Vertex};
 use super::layer::{Entry, Layer, Link};
-use super::plugin::{Plugins, Producer};
-use super::provenance::{Author, Trail};
+use super::plugin::{GeneratorPlugin, Plugins};
+use super::provenance::{ConfiguredBy, OriginPath};
 use super::reader::{Context, Reader};
 use super::set::ResourceSet;
 use super::step::Step;
@@ -28,7 +28,7 @@ use crate::yaml::Text;
 #[derive(PartialEq, Eq, Hash)]
 struct BaseKey {
     layer: usize,
-    trail: Option<Trail>,
+    origin_path: Option<OriginPath>,
     /// The address of the custom document, whether it stands alone, and whether one is chosen.
     schema: (Option<usize>, bool, bool),
     used_builtin_schema: bool,
@@ -72,29 +72,34 @@ impl<'a> Builder<'a> {
     pub fn unfinished_in(&self, dir: &Path, charts: Setting) -> Result<(Bundle, &Layer)> {
         let vertex = self.graph.get(dir)?;
         let layer: &Layer = vertex.layer.as_ref().map_err(Clone::clone)?;
-        let trail = (!layer.build_metadata.is_empty()).then(Trail::default);
-        Ok((self.base(vertex, self.bundle(charts), trail)?, layer))
+        let origin_path = (!layer.build_metadata.is_empty()).then(OriginPath::default);
+        Ok((self.base(vertex, self.bundle(charts), origin_path)?, layer))
     }
 
     pub fn apply_component(
         &self,
         link: &Link,
         bundle: &mut Bundle,
-        trail: Option<&Trail>,
+        origin_path: Option<&OriginPath>,
     ) -> Result<()> {
-        let trail = trail.map(|trail| trail.join(&link.path));
-        self.apply(self.follow(link, true)?, bundle, trail.as_ref())
+        let origin_path = origin_path.map(|origin_path| origin_path.join(&link.path));
+        self.apply(self.follow(link, true)?, bundle, origin_path.as_ref())
     }
 
-    fn base(&self, vertex: &Vertex, mut bundle: Bundle, trail: Option<Trail>) -> Result<Bundle> {
+    fn base(
+        &self,
+        vertex: &Vertex,
+        mut bundle: Bundle,
+        origin_path: Option<OriginPath>,
+    ) -> Result<Bundle> {
         bundle.used_builtin_schema &= vertex.facts.chooses_schema && !bundle.schema_is_chosen;
         if !vertex.is_shared() {
-            return self.apply(vertex, &mut bundle, trail.as_ref()).map(|()| bundle);
+            return self.apply(vertex, &mut bundle, origin_path.as_ref()).map(|()| bundle);
         }
         let MergeSchema { custom, replaces_builtin, .. } = &bundle.set.schema;
         let key = BaseKey {
             layer: std::ptr::from_ref(vertex).addr(),
-            trail: trail.clone(),
+            origin_path: origin_path.clone(),
             schema: (
                 custom.as_ref().map(|document| Arc::as_ptr(document).addr()),
                 *replaces_builtin,
@@ -108,7 +113,7 @@ impl<'a> Builder<'a> {
         let charts = bundle.charts.clone();
         let shared = known.unwrap_or_else(|| {
             let notebook = vertex.facts.has_charts.then(|| bundle.charts.note_apart());
-            let result = self.apply(vertex, &mut bundle, trail.as_ref()).map(|()| bundle);
+            let result = self.apply(vertex, &mut bundle, origin_path.as_ref()).map(|()| bundle);
             let shared = Arc::new((result, notebook));
             built().insert(key, shared.clone());
             shared
@@ -118,25 +123,33 @@ impl<'a> Builder<'a> {
     }
 
     /// A component starts from its parent's bundle; any other layer from an empty one.
-    fn apply(&self, vertex: &Vertex, bundle: &mut Bundle, trail: Option<&Trail>) -> Result<()> {
+    fn apply(
+        &self,
+        vertex: &Vertex,
+        bundle: &mut Bundle,
+        origin_path: Option<&OriginPath>,
+    ) -> Result<()> {
         let layer = vertex.layer.as_ref().map_err(Clone::clone)?;
         bundle.choose_schema(layer.schema.as_ref());
         let inherited = bundle.charts.namespace.clone();
         bundle.charts.namespace = layer.namespace.clone().or(inherited.clone());
-        self.gather(&layer.resources, bundle, trail, vertex.facts.chooses_schema)?;
+        self.gather(&layer.resources, bundle, origin_path, vertex.facts.chooses_schema)?;
         layer.configs.iter().try_for_each(|config| bundle.extend_config(config))?;
 
-        let plugins = self.plugins(layer, trail)?;
-        self.generate(layer, plugins.as_deref(), bundle, trail)?;
-        layer.components.iter().try_for_each(|link| self.apply_component(link, bundle, trail))?;
+        let plugins = self.plugins(layer, origin_path)?;
+        self.generate(layer, plugins.as_deref(), bundle, origin_path)?;
+        layer
+            .components
+            .iter()
+            .try_for_each(|link| self.apply_component(link, bundle, origin_path))?;
         bundle.charts.namespace = inherited;
         for step in
             layer.steps.iter().chain(plugins.iter().flat_map(|plugins| &plugins.transformers))
         {
             step.apply(bundle, &self.context)?;
-            if let Some(trail) = trail {
-                trail
-                    .cause(layer.file_name, &step.author)
+            if let Some(origin_path) = origin_path {
+                origin_path
+                    .cause(layer.file_name, &step.configured_by)
                     .record_transformation(&mut bundle.set, step.runs())?;
             }
         }
@@ -151,29 +164,29 @@ impl<'a> Builder<'a> {
         layer: &Layer,
         plugins: Option<&Plugins>,
         bundle: &mut Bundle,
-        trail: Option<&Trail>,
+        origin_path: Option<&OriginPath>,
     ) -> Result<()> {
         let inflate = |chart: &Inflation| chart.inflate(&bundle.charts, &self.context);
-        let mut add = |generators: &[Generator], author: &Author| {
-            let cause = || trail.map(|trail| trail.cause(layer.file_name, author));
+        let mut add = |generators: &[Generator], configured_by: &ConfiguredBy| {
+            let cause =
+                || origin_path.map(|origin_path| origin_path.cause(layer.file_name, configured_by));
             generators.iter().try_for_each(|generator| generator.apply(&mut bundle.set, cause()))
         };
-        layer
-            .generators
-            .iter()
-            .try_for_each(|generator| add(std::slice::from_ref(generator), &generator.author))?;
+        layer.generators.iter().try_for_each(|generator| {
+            add(std::slice::from_ref(generator), &generator.configured_by)
+        })?;
         let inflated = in_order(layer.charts.par_iter().map(inflate).collect())?;
         layer
             .charts
             .iter()
             .zip(inflated)
-            .try_for_each(|(chart, objects)| add(&objects, &chart.author))?;
+            .try_for_each(|(chart, objects)| add(&objects, &chart.configured_by))?;
         plugins.iter().flat_map(|plugins| &plugins.generators).try_for_each(|producer| {
             match producer {
-                Producer::Object(generator) => {
-                    add(std::slice::from_ref(generator), &generator.author)
+                GeneratorPlugin::Object(generator) => {
+                    add(std::slice::from_ref(generator), &generator.configured_by)
                 }
-                Producer::Chart(chart) => add(&inflate(chart)?, &chart.author),
+                GeneratorPlugin::Chart(chart) => add(&inflate(chart)?, &chart.configured_by),
             }
         })
     }
@@ -182,18 +195,20 @@ impl<'a> Builder<'a> {
         &self,
         entries: &[Entry],
         bundle: &mut Bundle,
-        trail: Option<&Trail>,
+        origin_path: Option<&OriginPath>,
         may_choose_schema: bool,
     ) -> Result<()> {
         let part = |entry: &Entry, mut part: Bundle| match entry {
             Entry::Base(link) => self.base(
                 self.follow(link, false)?,
                 part,
-                trail.map(|trail| trail.join(&link.path)),
+                origin_path.map(|origin_path| origin_path.join(&link.path)),
             ),
             Entry::Objects { path, resources } => {
                 part.set.extend(resources.clone());
-                trail.iter().try_for_each(|trail| trail.join(path).record_file(&mut part.set))?;
+                origin_path.iter().try_for_each(|origin_path| {
+                    origin_path.join(path).record_file(&mut part.set)
+                })?;
                 Ok(part)
             }
         };
@@ -248,23 +263,28 @@ impl<'a> Builder<'a> {
     }
 
     /// Plugin configurations are objects that may themselves be kustomized, so they wait until now.
-    fn plugins(&self, layer: &Layer, trail: Option<&Trail>) -> Result<Option<Arc<Plugins>>> {
+    fn plugins(
+        &self,
+        layer: &Layer,
+        origin_path: Option<&OriginPath>,
+    ) -> Result<Option<Arc<Plugins>>> {
         if layer.plugin_entries.iter().all(Vec::is_empty) {
             return Ok(None);
         }
-        if let Some(known) = layer.plugins.get().filter(|_| trail.is_none()) {
+        if let Some(known) = layer.plugins.get().filter(|_| origin_path.is_none()) {
             return Ok(Some(known.clone()));
         }
         let configurations = |entries: &Vec<Entry>| {
             let mut bundle = Bundle::default();
-            self.gather(entries, &mut bundle, trail, false).map(|()| bundle.set.into_resources())
+            self.gather(entries, &mut bundle, origin_path, false)
+                .map(|()| bundle.set.into_resources())
         };
         let [generators, transformers, validators] =
             layer.plugin_entries.each_ref().map(configurations);
         let reader = Reader { context: &self.context, dir: &layer.dir };
         let plugins =
             Arc::new(Plugins::configure(reader, &generators?, &transformers?, &validators?)?);
-        Ok(Some(if trail.is_none() {
+        Ok(Some(if origin_path.is_none() {
             layer.plugins.get_or_init(|| plugins).clone()
         } else {
             plugins

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::file::{ChartSpec, Kustomization};
 use super::generator::Generator;
 use super::objects::open_lists;
-use super::provenance::Author;
+use super::provenance::ConfiguredBy;
 use super::reader::{Context, Reader};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, choices};
 use crate::engines::helm::{self, Chart, Document, Notebook, Release, Target, Typing, Values};
@@ -71,7 +71,7 @@ pub struct Inflation {
     loaded: Result<Loaded>,
     /// Only an entry of `helmCharts` takes a kustomization's namespace.
     inherits_namespace: bool,
-    pub author: Author,
+    pub configured_by: ConfiguredBy,
 }
 
 struct Loaded {
@@ -100,23 +100,28 @@ pub fn from_kustomization(reader: Reader, file: &Kustomization) -> Vec<Inflation
         At::new(spec, origin)
     });
     let inflation = |spec| {
-        let author = Author::Field("HelmChartInflationGenerator");
+        let configured_by = ConfiguredBy::Field("HelmChartInflationGenerator");
         Inflation {
             inherits_namespace: true,
-            ..Inflation::new(reader, spec, home.map_or("", |home| home), author)
+            ..Inflation::new(reader, spec, home.map_or("", |home| home), configured_by)
         }
     };
     file.helm_charts.iter().cloned().chain(renewed).map(inflation).collect()
 }
 
 impl Inflation {
-    pub fn new(reader: Reader, spec: At<ChartSpec>, home: &str, author: Author) -> Self {
+    pub fn new(
+        reader: Reader,
+        spec: At<ChartSpec>,
+        home: &str,
+        configured_by: ConfiguredBy,
+    ) -> Self {
         let loaded = load(reader, &spec, if home.is_empty() { "charts" } else { home });
         Self {
             loaded: loaded.map_err(|error| error.or_at(spec.origin)),
             spec,
             inherits_namespace: false,
-            author,
+            configured_by,
         }
     }
 
@@ -183,7 +188,7 @@ impl Inflation {
             if resource.namespace().is_empty() {
                 resource.lineage.release_namespace = namespace.cloned().map(Arc::new);
             }
-            Generator::of_object(resource, Author::Field("HelmChartInflationGenerator"))
+            Generator::of_object(resource, ConfiguredBy::Field("HelmChartInflationGenerator"))
         };
         Ok(open_lists(resources.into())?.into_iter().map(generator).collect())
     }

@@ -114,7 +114,7 @@ impl Finish {
                 .find(|asked| asked.value == option)
                 .map(|asked| asked.origin)
         };
-        let tidying = Tidying {
+        let cleanup = Cleanup {
             label: asked("managedByLabel")
                 .or(root.filter(|_| self.managed_by_label).map(|root| root.origin)),
             keeps_origin: asked("originAnnotations").is_some(),
@@ -126,7 +126,7 @@ impl Finish {
             },
         };
         let tidy = |mut resource: Resource| {
-            tidying.apply(&mut resource).map_err(|error| resource.blame(error)).map(|()| resource)
+            cleanup.apply(&mut resource).map_err(|error| resource.blame(error)).map(|()| resource)
         };
         let batch = if resources.len() > MIN_BATCH { 1 } else { MIN_BATCH };
         Ok(Output {
@@ -136,14 +136,14 @@ impl Finish {
     }
 }
 
-struct Tidying {
+struct Cleanup {
     label: Option<Origin>,
     keeps_origin: bool,
     keeps_transformations: bool,
     round_trip: fn(&Node) -> Result<Node>,
 }
 
-impl Tidying {
+impl Cleanup {
     fn apply(&self, resource: &mut Resource) -> Result<()> {
         if let Some(by) = self.label {
             let label = Node::string(format!("kustomize-{VERSION}"), by);

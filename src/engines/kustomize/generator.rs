@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use base64::Engine;
 
 use super::file::{GeneratorOptions, GeneratorSpec, Kustomization, Pairs};
-use super::provenance::{Author, Cause};
+use super::provenance::{ConfiguredBy, OriginAnnotation};
 use super::reader::Reader;
 use super::set::{Id, ResourceSet};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
@@ -20,7 +20,7 @@ const BASE64_LINE: usize = 70;
 pub struct Generator {
     resource: Resource,
     behavior: At<Text>,
-    pub author: Author,
+    pub configured_by: ConfiguredBy,
 }
 
 pub fn from_kustomization(reader: Reader, file: &Kustomization) -> Result<Vec<Generator>> {
@@ -39,16 +39,16 @@ pub fn from_kustomization(reader: Reader, file: &Kustomization) -> Result<Vec<Ge
 }
 
 impl Generator {
-    pub fn of_object(resource: Resource, author: Author) -> Self {
-        Self { resource, behavior: At::default(), author }
+    pub fn of_object(resource: Resource, configured_by: ConfiguredBy) -> Self {
+        Self { resource, behavior: At::default(), configured_by }
     }
 
     pub fn behaving(self, behavior: At<Text>) -> Self {
         Self { behavior, ..self }
     }
 
-    pub fn by(self, author: Author) -> Self {
-        Self { author, ..self }
+    pub fn by(self, configured_by: ConfiguredBy) -> Self {
+        Self { configured_by, ..self }
     }
 
     pub fn new(
@@ -135,12 +135,12 @@ impl Generator {
             );
             reader.context.warn(unknown.hint("use `create`, `merge` or `replace`"));
         }
-        let author =
-            Author::Field(if is_secret { "SecretGenerator" } else { "ConfigMapGenerator" });
-        Ok(Self { resource, behavior: spec.behavior.clone(), author })
+        let configured_by =
+            ConfiguredBy::Field(if is_secret { "SecretGenerator" } else { "ConfigMapGenerator" });
+        Ok(Self { resource, behavior: spec.behavior.clone(), configured_by })
     }
 
-    pub fn apply(&self, set: &mut ResourceSet, cause: Option<Cause>) -> Result<()> {
+    pub fn apply(&self, set: &mut ResourceSet, cause: Option<OriginAnnotation>) -> Result<()> {
         let mut new = self.resource.clone();
         if let Some(cause) = cause {
             cause.record_origin(&mut new);
@@ -158,7 +158,7 @@ impl Generator {
                 Ok(())
             }
             ([at], "merge" | "replace") => set.edit(*at, |old, _| {
-                *old = succeed(old, new, *self.behavior == "merge");
+                *old = merge_or_replace(old, new, *self.behavior == "merge");
                 Ok(())
             }),
             ([at], _) => Err(error("exists already")
@@ -174,7 +174,7 @@ impl Generator {
 
 /// The new object takes the old one's identity, history, labels and annotations; nothing else of it
 /// is kept but, in a merge, the data.
-fn succeed(old: &Resource, mut new: Resource, merges: bool) -> Resource {
+fn merge_or_replace(old: &Resource, mut new: Resource, merges: bool) -> Resource {
     let origin = new.root.origin;
     for field in ["labels", "annotations"] {
         let mut merged = metadata::as_strings(old.metadata(field))

@@ -78,7 +78,7 @@ impl Graph {
             .flat_map(|dir| dir.ancestors().skip(1))
             .filter(|dir| layers.contains_key(*dir))
             .collect();
-        let mut survey = Survey {
+        let mut walk = GraphWalk {
             context,
             layers: &layers,
             enclosing,
@@ -87,10 +87,10 @@ impl Graph {
             uses: FxHashMap::default(),
         };
         for root in roots {
-            survey.visit(root);
-            *survey.uses.entry(root.clone()).or_default() += 1;
+            walk.visit(root);
+            *walk.uses.entry(root.clone()).or_default() += 1;
         }
-        let Survey { mut results, uses, .. } = survey;
+        let GraphWalk { mut results, uses, .. } = walk;
         let vertex = |(dir, layer): (PathBuf, Result<Arc<Layer>>)| {
             let (layer, facts) = match results.remove(&dir)? {
                 Ok(facts) => (layer, facts),
@@ -156,7 +156,7 @@ impl Loader<'_> {
     }
 }
 
-struct Survey<'a> {
+struct GraphWalk<'a> {
     context: &'a Context<'a>,
     layers: &'a FxHashMap<PathBuf, Result<Arc<Layer>>>,
     enclosing: FxHashSet<&'a Path>,
@@ -165,7 +165,7 @@ struct Survey<'a> {
     uses: FxHashMap<PathBuf, usize>,
 }
 
-impl<'a> Survey<'a> {
+impl<'a> GraphWalk<'a> {
     fn visit(&mut self, dir: &'a Path) -> Facts {
         if !self.results.contains_key(dir) {
             self.chain.push(dir);

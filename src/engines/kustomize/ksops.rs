@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::file::Texts;
 use super::generator::Generator;
 use super::objects::read_objects;
-use super::provenance::Author;
+use super::provenance::ConfiguredBy;
 use super::reader::{Checking, Reader};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::inputs::remote::Expect;
@@ -51,14 +51,18 @@ pub fn generators(reader: Reader, object: &Resource) -> Result<Vec<Generator>> {
             reader.context.files.text(&reader.find(path, Expect::File)?.path, path.origin)?;
         source.mark_secret();
         for resource in read_objects(&source)? {
-            generators.push(generator(resource, path, Author::plugin(object))?);
+            generators.push(generator(resource, path, ConfiguredBy::plugin(object))?);
         }
     }
     Ok(generators)
 }
 
 /// kustomize takes a generated object's options from two annotations, and removes them.
-fn generator(mut resource: Resource, path: &At<Text>, author: Author) -> Result<Generator> {
+fn generator(
+    mut resource: Resource,
+    path: &At<Text>,
+    configured_by: ConfiguredBy,
+) -> Result<Generator> {
     if !resource.is_encrypted() {
         let message = format!("{} in `{}` is not encrypted", resource.describe(), path.value);
         return Err(Diagnostic::error(path.origin, message)
@@ -102,5 +106,5 @@ fn generator(mut resource: Resource, path: &At<Text>, author: Author) -> Result<
             annotations.retain(|entry| entry.key.text != BEHAVIOR && entry.key.text != NEEDS_HASH)
         });
     }
-    Ok(Generator::of_object(resource, author).behaving(behavior))
+    Ok(Generator::of_object(resource, configured_by).behaving(behavior))
 }

@@ -10,7 +10,7 @@ use super::file::{
 use super::generator::Generator;
 use super::namespace::{NamespaceRule, Subjects};
 use super::patch::Patch;
-use super::provenance::Author;
+use super::provenance::ConfiguredBy;
 use super::reader::{Checking, Reader};
 use super::step::{Action, Step};
 use super::value_add::ValueAdd;
@@ -28,12 +28,12 @@ const TRANSFORMERS: &str = "AnnotationsTransformer HashTransformer ImageTagTrans
     SuffixTransformer ReplacementTransformer ReplicaCountTransformer ValueAddTransformer";
 
 pub struct Plugins {
-    pub generators: Vec<Producer>,
+    pub generators: Vec<GeneratorPlugin>,
     pub transformers: Vec<Step>,
     pub validators: Vec<Step>,
 }
 
-pub enum Producer {
+pub enum GeneratorPlugin {
     Object(Box<Generator>),
     Chart(Box<Inflation>),
 }
@@ -56,7 +56,8 @@ impl Plugins {
             // The stand-in must print what KSOPS decrypts, and so it refuses.
             if reader.context.options.strict && ksops::configures(object) {
                 let each = ksops::generators(reader, object)?.into_iter();
-                producers.extend(each.map(|generator| Producer::Object(Box::new(generator))));
+                producers
+                    .extend(each.map(|generator| GeneratorPlugin::Object(Box::new(generator))));
             } else {
                 producers.push(Plugin::new(reader, object)?.producer()?);
             }
@@ -110,17 +111,18 @@ impl<'a> Plugin<'a> {
         value.map(|value| At::new(value.text().into(), value.origin)).unwrap_or_default()
     }
 
-    fn producer(mut self) -> Result<Producer> {
+    fn producer(mut self) -> Result<GeneratorPlugin> {
         if self.object.kind() != "HelmChartInflationGenerator" {
-            return self.generator().map(|generator| Producer::Object(Box::new(generator)));
+            return self.generator().map(|generator| GeneratorPlugin::Object(Box::new(generator)));
         }
         let (home, _): (Text, Text) = (self.take("chartHome")?, self.take("configHome")?);
-        let chart = Inflation::new(self.reader, self.rest()?, &home, Author::plugin(self.object));
-        Ok(Producer::Chart(Box::new(chart)))
+        let chart =
+            Inflation::new(self.reader, self.rest()?, &home, ConfiguredBy::plugin(self.object));
+        Ok(GeneratorPlugin::Chart(Box::new(chart)))
     }
 
     fn generator(mut self) -> Result<Generator> {
-        let author = Author::plugin(self.object);
+        let configured_by = ConfiguredBy::plugin(self.object);
         match self.object.kind() {
             kind @ ("ConfigMapGenerator" | "SecretGenerator") => {
                 let mut spec: At<GeneratorSpec> = self.rest()?;
@@ -137,11 +139,12 @@ impl<'a> Plugin<'a> {
                     &spec,
                     &GeneratorOptions::default(),
                 )?;
-                Ok(generator.by(author))
+                Ok(generator.by(configured_by))
             }
-            "IAMPolicyGenerator" => {
-                Ok(Generator::of_object(self.rest::<At<IamPolicy>>()?.service_account()?, author))
-            }
+            "IAMPolicyGenerator" => Ok(Generator::of_object(
+                self.rest::<At<IamPolicy>>()?.service_account()?,
+                configured_by,
+            )),
             _ => Err(unknown(self.object, "generator", GENERATORS)),
         }
     }
@@ -214,7 +217,7 @@ impl<'a> Plugin<'a> {
             action,
             fields: Some(fields.unwrap_or_default()),
             origin,
-            author: Author::plugin(self.object),
+            configured_by: ConfiguredBy::plugin(self.object),
         })
     }
 }

@@ -16,7 +16,7 @@ pub const TRANSFORMATIONS: &str = "alpha.config.kubernetes.io/transformations";
 
 /// The path from the root kustomization, as the entries on the way spell it.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
-pub struct Trail {
+pub struct OriginPath {
     path: Text,
     /// The last git repository on the way, where the path starts anew, and its ref.
     repo: Text,
@@ -24,22 +24,22 @@ pub struct Trail {
 }
 
 /// What configured a generator or a transformer.
-pub enum Author {
+pub enum ConfiguredBy {
     /// A kustomization's own field, by the name of the plugin behind it.
     Field(&'static str),
     Plugin(Box<Resource>),
 }
 
-impl Author {
+impl ConfiguredBy {
     pub fn plugin(object: &Resource) -> Self {
         Self::Plugin(Box::new(object.clone()))
     }
 }
 
 /// An author, as the annotations describe it.
-pub struct Cause(Node);
+pub struct OriginAnnotation(Node);
 
-impl Trail {
+impl OriginPath {
     pub fn join(&self, path: &str) -> Self {
         let path = without_credentials(path);
         if let Some(git) = GitAddress::parse(&path) {
@@ -71,10 +71,10 @@ impl Trail {
         })
     }
 
-    pub fn cause(&self, file_name: &str, author: &Author) -> Cause {
-        let (file, kind, name, namespace) = match author {
-            Author::Field(kind) => (self.join(file_name), *kind, "", ""),
-            Author::Plugin(object) => {
+    pub fn cause(&self, file_name: &str, configured_by: &ConfiguredBy) -> OriginAnnotation {
+        let (file, kind, name, namespace) = match configured_by {
+            ConfiguredBy::Field(kind) => (self.join(file_name), *kind, "", ""),
+            ConfiguredBy::Plugin(object) => {
                 let origin = object.annotation(ORIGIN).map_or("", Node::text);
                 let [path, repo, reference] = ["path: ", "repo: ", "ref: "].map(|key| {
                     let value = origin.lines().find_map(|line| line.strip_prefix(key));
@@ -89,7 +89,7 @@ impl Trail {
             ("name", string(name)),
             ("namespace", string(namespace)),
         ]);
-        Cause(map([
+        OriginAnnotation(map([
             ("repo", string(&file.repo)),
             ("ref", string(&file.reference)),
             ("configuredIn", string(&file.path)),
@@ -98,7 +98,7 @@ impl Trail {
     }
 }
 
-impl Cause {
+impl OriginAnnotation {
     pub fn record_origin(&self, resource: &mut Resource) {
         if resource.annotation(ORIGIN).is_none() {
             annotate(resource, ORIGIN, &print::to_string(&self.0, Layout::Unsorted));

@@ -19,7 +19,7 @@ pub fn follow_renames(set: &mut ResourceSet, references: &[NameReference]) -> Re
         .filter(|resource| !resource.lineage.former.is_empty())
         .map(|resource| Referent::new(resource, &set.schema))
         .collect();
-    let directory = Directory::new(&renamed, set);
+    let index = ReferentIndex::new(&renamed, set);
     let mut by_kind: FxHashMap<Text, Vec<_>> = FxHashMap::default();
     for resource in set.iter() {
         let kind = resource.original_kind();
@@ -45,7 +45,7 @@ pub fn follow_renames(set: &mut ResourceSet, references: &[NameReference]) -> Re
             specs.iter().filter(|(_, spec)| spec.gvk.selects(&api_version, &spec.gvk.kind))
         {
             let role = referrer.role.as_ref().filter(|_| spec.path.ends_with("roleRef/name"));
-            let search = Search { directory: &directory, referrer: &referrer, target, role };
+            let search = Search { index: &index, referrer: &referrer, target, role };
             spec.visit_any_type(&mut resource.root, None, &mut |field| match field.as_seq_mut() {
                 Some(items) => items.make_mut().iter_mut().try_for_each(|item| search.update(item)),
                 None => search.update(field),
@@ -120,7 +120,7 @@ impl Referrer {
     }
 
     /// The namespaces that it can see into; `None` for all.
-    fn horizon(&self) -> Option<Vec<&str>> {
+    fn visible_namespaces(&self) -> Option<Vec<&str>> {
         let subjects =
             self.subject_namespaces.iter().map(|namespace| super::set::or_default(namespace));
         let mut namespaces: Vec<&str> =
@@ -153,7 +153,7 @@ enum Facet<'a> {
     Suffix(&'a str),
 }
 
-struct Directory<'a> {
+struct ReferentIndex<'a> {
     by_former_name: FxHashMap<&'a str, Vec<&'a Referent>>,
     /// Only for the names that many objects have had.
     by_facet: FxHashMap<(&'a str, Facet<'a>), Vec<&'a Referent>>,
@@ -161,7 +161,7 @@ struct Directory<'a> {
     moves: FxHashMap<Text, FxHashSet<Text>>,
 }
 
-impl<'a> Directory<'a> {
+impl<'a> ReferentIndex<'a> {
     fn new(referents: &'a [Referent], set: &ResourceSet) -> Self {
         let add = |list: &mut Vec<&'a Referent>, referent: &'a Referent| {
             if !list.last().is_some_and(|last| std::ptr::eq(*last, referent)) {
@@ -247,7 +247,7 @@ fn same_layers(a: &[Text], b: &[Text], none_fits_any: bool) -> bool {
 }
 
 struct Search<'a> {
-    directory: &'a Directory<'a>,
+    index: &'a ReferentIndex<'a>,
     referrer: &'a Referrer,
     target: &'a Gvk,
     role: Option<&'a Gvk>,
@@ -301,17 +301,17 @@ impl Search<'_> {
         namespace: Option<&'s str>,
         sets_namespace: bool,
     ) -> Result<Option<&'s Resource>> {
-        let Self { directory, referrer, target, role } = *self;
-        let Some((old_name, _)) = directory.by_former_name.get_key_value(name.text()) else {
+        let Self { index, referrer, target, role } = *self;
+        let Some((old_name, _)) = index.by_former_name.get_key_value(name.text()) else {
             return Ok(None);
         };
-        let horizon = referrer.horizon();
+        let visible_namespaces = referrer.visible_namespaces();
         // A namespace means where objects started, if any in sight did; otherwise where they are.
         let started_there =
-            namespace.and_then(|namespace| directory.moves.get(namespace)).is_some_and(|places| {
-                horizon
-                    .as_ref()
-                    .is_none_or(|horizon| horizon.iter().any(|seen| places.contains(*seen)))
+            namespace.and_then(|namespace| index.moves.get(namespace)).is_some_and(|places| {
+                visible_namespaces.as_ref().is_none_or(|visible_namespaces| {
+                    visible_namespaces.iter().any(|seen| places.contains(*seen))
+                })
             });
         let place = namespace.map(|namespace| {
             if started_there {
@@ -331,9 +331,9 @@ impl Search<'_> {
                 && referrer.sees(referent)
         };
         let choices = || {
-            let in_sight = horizon
-                .as_ref()
-                .map(|horizon| horizon.iter().copied().map(Facet::Namespace).collect());
+            let in_sight = visible_namespaces.as_ref().map(|visible_namespaces| {
+                visible_namespaces.iter().copied().map(Facet::Namespace).collect()
+            });
             let kind = (!target.kind.is_empty()).then(|| vec![Facet::Kind(&target.kind)]);
             [in_sight, kind, place.map(|place| vec![place])]
                 .into_iter()
@@ -341,7 +341,7 @@ impl Search<'_> {
                 .collect::<Vec<_>>()
         };
         let mut found: Vec<&Referent> =
-            directory.narrow(old_name, choices).filter(fits).take(2).collect();
+            index.narrow(old_name, choices).filter(fits).take(2).collect();
         if found.len() > 1 {
             let own = &referrer.lineage;
             let in_step = |referent: &Referent, lenient| {
@@ -356,7 +356,7 @@ impl Search<'_> {
                     own.suffixes.last().map(|last| vec![Facet::Suffix(last), Facet::Suffix("")]);
                 choices().into_iter().chain(prefixes).chain(suffixes).collect()
             };
-            found = directory
+            found = index
                 .narrow(old_name, with_affixes)
                 .filter(fits)
                 .filter(|referent| in_step(referent, true))

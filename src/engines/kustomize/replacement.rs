@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::file::{FieldOptions, ReplacementSpec, SourceSpec, TargetSpec};
 use super::reader::{Checking, Context, Reader};
-use super::set::{Clues, Id, ResourceSet, or_default};
+use super::set::{Id, IndexQuery, ResourceSet, or_default};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources};
 use crate::kube::manifest::{Gvk, Resource, Seeded, Selector};
 use crate::kube::transform::field_path::{self, Matcher, Part};
@@ -107,7 +107,9 @@ impl Replacement {
         let seeded = holder.map(|at| Seeded::copies(&set[at])).unwrap_or_default();
         set.begin("a replacement", self.origin);
         for target in &self.targets {
-            for at in set.find(Clues::of(&target.select), |resource, _| target.selects(resource))? {
+            for at in
+                set.find(IndexQuery::of(&target.select), |resource, _| target.selects(resource))?
+            {
                 set.edit(at, |resource, _| {
                     Seeded::add(&seeded, resource);
                     target.paths.iter().try_for_each(|path| {
@@ -179,9 +181,10 @@ fn source_slot(set: &mut ResourceSet, spec: &At<SourceSpec>) -> Result<usize> {
             && namespace.is_none_or(|namespace| namespace == or_default(id.namespace))
             && gvk.selects(id.api_version, id.kind)
     };
-    let found = set.find(Clues { name, namespace, kind, name_prefix: "" }, |resource, _| {
-        Ok(identities(resource).any(is_it))
-    })?;
+    let found = set
+        .find(IndexQuery { name, namespace, kind, name_prefix: "" }, |resource, _| {
+            Ok(identities(resource).any(is_it))
+        })?;
     match found.as_slice() {
         [only] => Ok(*only),
         [] => Err(Diagnostic::error(spec.origin, "the replacement's source matches nothing")

@@ -106,14 +106,14 @@ impl Index {
 
 /// What is known of the objects being looked for. Each part that is given must be exact.
 #[derive(Clone, Copy, Default)]
-pub struct Clues<'a> {
+pub struct IndexQuery<'a> {
     pub name: Option<&'a str>,
     pub name_prefix: &'a str,
     pub namespace: Option<&'a str>,
     pub kind: Option<&'a str>,
 }
 
-impl<'a> Clues<'a> {
+impl<'a> IndexQuery<'a> {
     fn exactly(id: Id<'a>) -> Self {
         Self {
             name: Some(id.name),
@@ -236,11 +236,11 @@ impl ResourceSet {
     /// The slots, in order, that fit the clues and pass the test.
     pub fn find(
         &mut self,
-        clues: Clues,
+        query: IndexQuery,
         mut test: impl FnMut(&Resource, &MergeSchema) -> Result<bool>,
     ) -> Result<Vec<usize>> {
         let mut found = Vec::new();
-        for at in self.candidates(clues) {
+        for at in self.candidates(query) {
             if !self.slots[at].root.is_void() && test(&self.slots[at], &self.schema)? {
                 found.push(at);
             }
@@ -248,7 +248,7 @@ impl ResourceSet {
         Ok(found)
     }
 
-    fn candidates(&mut self, clues: Clues) -> Vec<usize> {
+    fn candidates(&mut self, query: IndexQuery) -> Vec<usize> {
         if self.slots.len() <= SCAN_LIMIT {
             return (0..self.slots.len()).collect();
         }
@@ -264,19 +264,19 @@ impl ResourceSet {
             slots.map_or(&[], Vec::as_slice)
         }
         let exact = [
-            clues.name.map(|name| listed(index.by_name.get(name))),
-            clues.kind.map(|kind| listed(index.by_kind.get(kind))),
-            clues.namespace.map(|namespace| listed(index.by_namespace.get(namespace))),
+            query.name.map(|name| listed(index.by_name.get(name))),
+            query.kind.map(|kind| listed(index.by_kind.get(kind))),
+            query.namespace.map(|namespace| listed(index.by_namespace.get(namespace))),
         ];
         let narrowest = exact.into_iter().flatten().min_by_key(|slots| slots.len());
-        let mut slots: Vec<usize> = if clues.name.is_some() || clues.name_prefix.is_empty() {
+        let mut slots: Vec<usize> = if query.name.is_some() || query.name_prefix.is_empty() {
             narrowest.map_or_else(|| (0..self.slots.len()).collect(), <[usize]>::to_vec)
         } else {
             let from = index
                 .by_name
-                .range::<str, _>((Bound::Included(clues.name_prefix), Bound::Unbounded));
+                .range::<str, _>((Bound::Included(query.name_prefix), Bound::Unbounded));
             let named = from
-                .take_while(|(name, _)| name.starts_with(clues.name_prefix))
+                .take_while(|(name, _)| name.starts_with(query.name_prefix))
                 .flat_map(|(_, slots)| slots);
             let most = narrowest.map_or(usize::MAX, <[usize]>::len);
             let named: Vec<usize> = named.copied().take(most).collect();
@@ -289,14 +289,14 @@ impl ResourceSet {
 
     /// The objects that have or once had this identity.
     pub fn once_known_as(&mut self, id: Id) -> Result<Vec<usize>> {
-        self.find(Clues::exactly(id), |resource, schema| {
+        self.find(IndexQuery::exactly(id), |resource, schema| {
             Ok(Id::history(resource, schema).any(|known| known == id))
         })
     }
 
     /// A patch's `target` goes by an object's first and present name and namespace.
     pub fn select(&mut self, selector: &Selector) -> Result<Vec<usize>> {
-        self.find(Clues::of(selector), |resource, schema| {
+        self.find(IndexQuery::of(selector), |resource, schema| {
             if !selector.matches_type(resource.api_version(), resource.kind()) {
                 return Ok(false);
             }

@@ -6,10 +6,10 @@ use super::file::{Kustomization, LabelSpec, Pairs, ReplicaSpec};
 use super::images;
 use super::namespace::NamespaceRule;
 use super::patch::Patch;
-use super::provenance::Author;
+use super::provenance::ConfiguredBy;
 use super::reader::{Context, Reader};
 use super::replacement::{self, Replacement};
-use super::set::{Clues, Id, ResourceSet, remember_identity};
+use super::set::{Id, IndexQuery, ResourceSet, remember_identity};
 use super::value_add::ValueAdd;
 use crate::diagnostic::{Diagnostic, Origin, Result, closest};
 use crate::kube::manifest::{Gvk, Resource};
@@ -22,7 +22,7 @@ pub struct Step {
     /// A plugin names its own fields; a kustomization's field takes them from the configuration.
     pub fields: Option<Vec<FieldSpec>>,
     pub origin: Origin,
-    pub author: Author,
+    pub configured_by: ConfiguredBy,
 }
 
 pub enum Action {
@@ -132,7 +132,7 @@ impl Action {
 
 impl Step {
     pub fn of_field(plugin: &'static str, origin: Origin, action: Action) -> Self {
-        Self { action, fields: None, origin, author: Author::Field(plugin) }
+        Self { action, fields: None, origin, configured_by: ConfiguredBy::Field(plugin) }
     }
 
     /// How many of kustomize's transformers this stands for.
@@ -290,9 +290,9 @@ fn scale(
     let mut found = false;
     for spec in specs {
         let is_it = |id: Id| id.name == name.value && spec.gvk.selects(id.api_version, id.kind);
-        let clues = Clues { name: Some(name), ..Clues::default() };
+        let query = IndexQuery { name: Some(name), ..IndexQuery::default() };
         for at in
-            set.find(clues, |resource, schema| Ok(Id::history(resource, schema).any(is_it)))?
+            set.find(query, |resource, schema| Ok(Id::history(resource, schema).any(is_it)))?
         {
             found = true;
             let write = &mut |slot: &mut Node| {

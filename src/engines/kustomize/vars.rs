@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::file::{ObjectRef, VarSpec};
-use super::set::{Clues, Id, ResourceSet, or_default};
+use super::set::{Id, IndexQuery, ResourceSet, or_default};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::manifest::{Gvk, Seeded, split_api_version};
 use crate::kube::transform::field_path::{self, Part};
@@ -83,9 +83,9 @@ pub fn declare(set: &mut ResourceSet, declared: &mut Vec<Var>, vars: &[Var]) -> 
                 == (&var.object, &var.gvk.group, &var.gvk.version, &var.gvk.kind)
                 && (var.namespace.is_empty() || or_default(&var.namespace) == id.namespace)
         };
-        let clues = Clues { name: Some(&var.object), ..Clues::default() };
+        let query = IndexQuery { name: Some(&var.object), ..IndexQuery::default() };
         match set
-            .find(clues, |resource, schema| Ok(Id::history(resource, schema).any(is_it)))?
+            .find(query, |resource, schema| Ok(Id::history(resource, schema).any(is_it)))?
             .as_slice()
         {
             [] => {}

@@ -12,7 +12,7 @@ use super::{Scope, jinja, namespaces, tags};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, Span};
 use crate::yaml::{self, Node};
 
-pub struct Run<'a> {
+pub struct YamlRender<'a> {
     pub sources: &'a Sources,
     /// The text of a template, by minijinja's name for it.
     pub source_of: &'a dyn Fn(&str) -> Option<Arc<Source>>,
@@ -36,7 +36,7 @@ pub fn check_text(source: &Source) -> Result<()> {
     })
 }
 
-impl Run<'_> {
+impl YamlRender<'_> {
     pub fn diagnose(&self, error: &minijinja::Error, scope: &Scope) -> Diagnostic {
         jinja::diagnose_in_files(error, self.source_of, &scope.vars)
     }
@@ -117,7 +117,7 @@ impl Scope {
     pub fn expand_yaml(&self, source: &Arc<Source>, sources: &Sources) -> Result<Vec<Node>> {
         check_text(source)?;
         let source = &namespaces::guard_source(source, sources);
-        let run = Run {
+        let run = YamlRender {
             ambiguous: Arc::default(),
             sources,
             source_of: &|_| Some(source.clone()),

@@ -5,10 +5,10 @@ use minijinja::{Error, ErrorKind};
 use crate::diagnostic::{Diagnostic, Origin};
 
 /// Carries a diagnostic through minijinja, which supplies its place.
-pub fn carried(diagnostic: Diagnostic) -> Error {
+pub fn from_diagnostic(diagnostic: Diagnostic) -> Error {
     Error::from(ErrorKind::InvalidOperation).with_source(diagnostic)
 }
 
 pub fn refusal(message: impl Into<String>, hint: &str) -> Error {
-    carried(Diagnostic::error(Origin::UNKNOWN, message).hint(hint))
+    from_diagnostic(Diagnostic::error(Origin::UNKNOWN, message).hint(hint))
 }

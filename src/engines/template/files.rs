@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use minijinja::{Environment, Error, State, Value};
 
-use super::documents::{self, Run};
-use super::errors::carried;
+use super::documents::{self, YamlRender};
+use super::errors::from_diagnostic;
 use super::{Scope, guard, jinja, namespaces};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span};
 use crate::inputs::{Files, Memo};
@@ -18,10 +18,10 @@ const SEPARATOR: char = '\0';
 
 pub struct Templates {
     jinja: Environment<'static>,
-    shelf: Arc<Shelf>,
+    cache: Arc<FileCache>,
 }
 
-struct Shelf {
+struct FileCache {
     files: Files,
     /// Each template's text and directory.
     templates: Memo<String, (Arc<Source>, Arc<Path>)>,
@@ -34,7 +34,7 @@ struct Shelf {
 
 impl Templates {
     pub fn new(files: &Files) -> Self {
-        let shelf = Arc::new(Shelf {
+        let cache = Arc::new(FileCache {
             files: files.clone(),
             templates: Memo::default(),
             data: Memo::default(),
@@ -42,17 +42,17 @@ impl Templates {
             captures: AtomicBool::new(false),
         });
         let mut jinja = jinja::environment();
-        let own = shelf.clone();
-        jinja.set_loader(move |name| own.load(name).map_err(carried));
-        let own = shelf.clone();
+        let own = cache.clone();
+        jinja.set_loader(move |name| own.load(name).map_err(from_diagnostic));
+        let own = cache.clone();
         jinja.set_path_join_callback(move |path, parent| name(&own.dir_of(parent), path).into());
         for (function, as_text) in [("read_file", true), ("read_bytes", false)] {
-            let own = shelf.clone();
+            let own = cache.clone();
             jinja.add_function(function, move |state: &State, path: &str| {
                 own.read(state.name(), path, as_text)
             });
         }
-        Self { jinja, shelf }
+        Self { jinja, cache }
     }
 
     /// The YAML documents that the template at `path` writes.
@@ -62,10 +62,10 @@ impl Templates {
         scope: &Scope,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Node>> {
-        let run = Run {
-            sources: &self.shelf.files.sources,
-            source_of: &|name| Some(self.shelf.templates.get(name)?.0),
-            captures: &|| self.shelf.captures.load(Ordering::Relaxed),
+        let run = YamlRender {
+            sources: &self.cache.files.sources,
+            source_of: &|name| Some(self.cache.templates.get(name)?.0),
+            captures: &|| self.cache.captures.load(Ordering::Relaxed),
             ambiguous: Arc::default(),
         };
         let file = path.file_name().unwrap_or_default().to_string_lossy();
@@ -74,7 +74,7 @@ impl Templates {
         let documents =
             run.documents(&template.map_err(|error| run.diagnose(&error, scope))?, scope);
         for text in run.ambiguous.take() {
-            if let Ok(root) = yaml::parse_one(&self.shelf.source_of_text(text, &name)) {
+            if let Ok(root) = yaml::parse_one(&self.cache.source_of_text(text, &name)) {
                 yaml::as_spelled(&root, &Trail::Top, warnings);
             }
         }
@@ -86,7 +86,7 @@ fn name(dir: &Path, path: &str) -> String {
     format!("{}{SEPARATOR}{}", dir.display(), guard::restore(path))
 }
 
-impl Shelf {
+impl FileCache {
     fn dir_of(&self, template: &str) -> Arc<Path> {
         self.templates.get(template).map_or_else(|| self.files.working_dir().into(), |(_, dir)| dir)
     }
@@ -130,6 +130,6 @@ impl Shelf {
                 false => Value::from_bytes(self.files.bytes(&found.path, Origin::UNKNOWN)?),
             })
         };
-        self.data.get_or_make(&(dir.join(&*path), as_text), read).map_err(carried)
+        self.data.get_or_make(&(dir.join(&*path), as_text), read).map_err(from_diagnostic)
     }
 }

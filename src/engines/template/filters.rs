@@ -8,7 +8,7 @@ use minijinja::value::{Kwargs, Rest, ValueKind, ValueOrKwargs, from_args};
 use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::ambiguous::AmbiguousTexts;
-use super::errors::{carried, refusal};
+use super::errors::{from_diagnostic, refusal};
 use super::value::{self, TooEarly};
 use super::{guard, namespaces};
 use crate::diagnostic::{Origin, Sources};
@@ -146,7 +146,7 @@ fn typed(state: &State, value: &Value) -> Result<Node, Error> {
         }
         _ => Ok(None),
     };
-    Ok(node.with_scalars(&mut { number }).map_err(carried)?.unwrap_or(node))
+    Ok(node.with_scalars(&mut { number }).map_err(from_diagnostic)?.unwrap_or(node))
 }
 
 /// A `'` is protected, so that the result can stand between single quotes.

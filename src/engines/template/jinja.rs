@@ -65,8 +65,10 @@ pub fn diagnose_in_files(
 
 /// `source` is the text that `error` arose in; `vars` are those that it could read.
 pub fn diagnose(error: &Error, source: &str, origin: Origin, vars: &Node) -> Diagnostic {
-    if let Some(carried) = error.source().and_then(|inner| inner.downcast_ref::<Diagnostic>()) {
-        return carried.clone().or_at(origin).related(origin, "read from here");
+    if let Some(from_diagnostic) =
+        error.source().and_then(|inner| inner.downcast_ref::<Diagnostic>())
+    {
+        return from_diagnostic.clone().or_at(origin).related(origin, "read from here");
     }
     let range = error.range().unwrap_or(0..0);
     let (before, rest) = source.split_at_checked(range.start).unwrap_or_default();

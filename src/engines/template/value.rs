@@ -8,7 +8,7 @@ use minijinja::value::{Enumerator, Object, ObjectRepr, ValueKind};
 use minijinja::{Error, ErrorKind, Value};
 use rustc_hash::FxHashMap;
 
-use super::errors::carried;
+use super::errors::from_diagnostic;
 use super::{Reads, guard};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::yaml::{Entry, Key, MAX_DEPTH, Map, Node, Number, Scalar, Style, Tag, Text};
@@ -30,12 +30,12 @@ struct Collection {
     node: Node,
     too_early: TooEarly,
     watched: Option<Watched>,
-    known: Mutex<Known>,
+    known: Mutex<KeyIndex>,
 }
 
 /// What keeps a loop over a large map from scanning it for each key.
 #[derive(Debug, Default)]
-struct Known {
+struct KeyIndex {
     scans: usize,
     positions: FxHashMap<Text, usize>,
     /// The maps inside it, by position, with what they know in turn.
@@ -77,7 +77,7 @@ fn collection(node: &Node, too_early: &TooEarly, watched: Option<Watched>) -> Va
     Value::from_object(Collection { node, too_early, watched, known: Mutex::default() })
 }
 
-impl Known {
+impl KeyIndex {
     fn position(&mut self, map: &Map, key: &str) -> Option<usize> {
         self.scans += 1;
         if self.scans == SCANS {
@@ -143,7 +143,7 @@ fn convert(
 ) -> Result<Node, Error> {
     weight.update(|so_far| so_far + Node::WEIGHT + value.as_str().map_or(0, str::len));
     if weight.get() > MAX_WEIGHT {
-        return Err(carried(too_large(Origin::UNKNOWN)));
+        return Err(from_diagnostic(too_large(Origin::UNKNOWN)));
     }
     if depth >= MAX_DEPTH / 2 {
         return Err(Error::new(ErrorKind::InvalidOperation, "the value is nested too deeply"));

@@ -20,7 +20,7 @@ use crate::kube::schema::{Pattern, quantity};
 const BYTES_PER_STEP: usize = 64;
 
 type Arguments<'b, 'v> = Vec<CowVal<'b, 'v>>;
-type Answer<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
+type CallResult<'b, 'v> = Result<CowVal<'b, 'v>, ExecutionError>;
 
 pub static ENVIRONMENT: LazyLock<Arc<Env>> =
     LazyLock::new(|| Arc::new(environment().expect("every declaration is unique")));
@@ -120,7 +120,7 @@ pub fn weight(value: &dyn Val) -> usize {
     1 + inner
 }
 
-fn spent<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+fn spent<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v> {
     let value = arguments.remove(0);
     spend(weight(&*value)).map(|()| value)
 }
@@ -185,13 +185,13 @@ pub fn pattern(text: &str) -> Arc<Pattern> {
     PATTERNS.get_or_make(text, || Arc::new(Pattern::new(text)))
 }
 
-fn matches<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+fn matches<'b, 'v>(arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v> {
     let found = pattern(text(&*arguments[1])).matches(text(&*arguments[0]));
     truth(found.ok_or_else(|| refusal("matches"))?)
 }
 
 /// The crate stops at what it cannot read, so it would take `1h30` for an hour.
-fn whole_duration<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+fn whole_duration<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v> {
     let value = arguments.remove(0);
     let form = pattern(r"^-?(0|((\d+\.?\d*|\.\d+)(ns|us|ms|s|m|h))+)$");
     match value.downcast_ref::<CelString>().and_then(|text| form.matches(text.inner())) {
@@ -201,7 +201,7 @@ fn whole_duration<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
 }
 
 /// Like `join`, it pays before it builds, as its result can be far larger than its arguments.
-fn replace<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+fn replace<'b, 'v>(arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v> {
     let [whole, old, new] = [0, 1, 2].map(|at| text(&*arguments[at]));
     let most = arguments.get(3).and_then(|most| most.downcast_ref::<CelInt>());
     let most = most.and_then(|most| usize::try_from(*most.inner()).ok()).unwrap_or(usize::MAX);
@@ -209,7 +209,7 @@ fn replace<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
     Ok(CowVal::owned(CelString::from(whole.replacen(old, new, most))))
 }
 
-fn join<'b, 'v>(arguments: Arguments<'b, 'v>) -> Answer<'b, 'v> {
+fn join<'b, 'v>(arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v> {
     let separator = arguments.get(1).map_or("", |separator| text(&**separator));
     let parts = items(&*arguments[0]).iter().map(|part| part.downcast_ref::<CelString>());
     let parts: Option<Vec<&str>> = parts.map(|part| Some(part?.inner())).collect();
@@ -233,7 +233,7 @@ fn text<'b>(value: &'b (dyn Val + '_)) -> &'b str {
     value.downcast_ref::<CelString>().map_or("", CelString::inner)
 }
 
-fn truth<'b, 'v>(value: bool) -> Answer<'b, 'v> {
+fn truth<'b, 'v>(value: bool) -> CallResult<'b, 'v> {
     Ok(CowVal::owned(CelBool::from(value)))
 }
 

@@ -11,7 +11,7 @@ use crate::yaml::Node;
 /// It takes the place of a draw, so that the verdict does not hang on what the draw looks like.
 const NOISE: &str = "x7Kq2Zp9Lm4Rt8Vw";
 /// A shorter word counts only where it stands alone.
-const TELLING_LENGTH: usize = 6;
+const MIN_DISTINCTIVE_LENGTH: usize = 6;
 
 impl Seeded {
     /// Those of `source`, for an object that takes a value from it.
@@ -72,7 +72,7 @@ impl Seeded {
     }
 
     fn is_in_text(&self, text: &str) -> bool {
-        self.words.iter().any(|word| match word.len() >= TELLING_LENGTH {
+        self.words.iter().any(|word| match word.len() >= MIN_DISTINCTIVE_LENGTH {
             true => text.contains(word.as_str()),
             false => text.split(|c: char| !c.is_ascii_alphanumeric()).any(|own| *word == own),
         })
@@ -90,7 +90,8 @@ impl Seeded {
             Made::Value => {
                 let credentials = |root| sensitive::credentials(root, Subject::Values);
                 let noisy = root.map_scalars(|scalar, origin| {
-                    let long = self.words.iter().filter(|word| word.len() >= TELLING_LENGTH);
+                    let long =
+                        self.words.iter().filter(|word| word.len() >= MIN_DISTINCTIVE_LENGTH);
                     let text = long.fold(scalar.text.clone(), |text, it| text.replace(it, NOISE));
                     (text != scalar.text).then(|| Node::string(text, origin))
                 });

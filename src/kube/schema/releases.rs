@@ -13,7 +13,7 @@ impl Release {
     /// That of the schemas in `schemas/kubernetes.json`.
     pub const BUNDLED: Self = Self(1, 34);
 
-    /// The last whose APIs are all in `SPANS`.
+    /// The last whose APIs are all in `LIFETIMES`.
     const NEWEST: Self = Self(1, 36);
 
     /// Reads `1.34`, `v1.34.3` and `1.34.3-gke.1`.
@@ -45,7 +45,7 @@ pub enum Served {
 
 /// An API version, its kinds, and the minor versions of the first release with them and of the
 /// first without. A kind's successor is the last row that has it.
-type Span = (&'static str, &'static str, u32, u32);
+type Lifetime = (&'static str, &'static str, u32, u32);
 
 const ALWAYS: u32 = 0;
 const STILL: u32 = u32::MAX;
@@ -59,7 +59,7 @@ const REVIEWS: &str =
 
 /// What an API server serves unless it is told otherwise, since 1.16. The removals are from
 /// Kubernetes' Deprecated API Migration Guide, and a test holds the rest to a real server.
-const SPANS: &[Span] = &[
+const LIFETIMES: &[Lifetime] = &[
     (
         "v1",
         "Binding ComponentStatus ConfigMap Endpoints Event LimitRange Namespace Node \
@@ -150,7 +150,7 @@ const SPANS: &[Span] = &[
 ];
 
 /// Discovery lists the kinds of subresources too, though no manifest holds one.
-const SUBRESOURCES: &[Span] = &[
+const SUBRESOURCES: &[Lifetime] = &[
     (
         "v1",
         "Eviction NodeProxyOptions PodAttachOptions PodExecOptions PodPortForwardOptions \
@@ -174,27 +174,29 @@ pub enum Standing {
 }
 
 impl Release {
-    fn is_in(self, span: &Span) -> bool {
+    fn is_in(self, span: &Lifetime) -> bool {
         (Self(1, span.2)..Self(1, span.3)).contains(&self)
     }
 }
 
 /// Each API version with each of its kinds.
 pub fn served_kinds(release: Release) -> impl Iterator<Item = (&'static str, &'static str)> {
-    let spans = SPANS.iter().chain(SUBRESOURCES).filter(move |span| release.is_in(span));
+    let spans = LIFETIMES.iter().chain(SUBRESOURCES).filter(move |span| release.is_in(span));
     spans.flat_map(|span| span.1.split(' ').map(|kind| (span.0, kind)))
 }
 
 pub fn standing(api_version: &str, kind: Option<&str>, release: Release) -> Standing {
-    let mut of_version = SPANS.iter().chain(SUBRESOURCES).filter(|span| span.0 == api_version);
-    let has_kind = |span: &&Span| kind.is_none_or(|kind| span.1.split(' ').any(|one| one == kind));
+    let mut of_version = LIFETIMES.iter().chain(SUBRESOURCES).filter(|span| span.0 == api_version);
+    let has_kind =
+        |span: &&Lifetime| kind.is_none_or(|kind| span.1.split(' ').any(|one| one == kind));
     let mut spans = of_version.clone().filter(has_kind);
     let group = split_api_version(api_version).0;
     if spans.clone().any(|span| release.is_in(span)) {
         Standing::Served
     } else if spans.next().is_some() {
         Standing::Absent
-    } else if release > Release::NEWEST || SPANS.iter().all(|it| split_api_version(it.0).0 != group)
+    } else if release > Release::NEWEST
+        || LIFETIMES.iter().all(|it| split_api_version(it.0).0 != group)
     {
         Standing::Unknown
     } else if of_version.any(|span| release.is_in(span)) {
@@ -205,9 +207,9 @@ pub fn standing(api_version: &str, kind: Option<&str>, release: Release) -> Stan
 }
 
 pub fn served(api_version: &str, kind: &str, release: Release) -> Served {
-    let has_kind = |span: &&Span| span.1.split(' ').any(|one| one == kind);
-    let is_in = |span: &&Span| release.is_in(span);
-    let Some(span) = SPANS.iter().filter(|span| span.0 == api_version).find(has_kind) else {
+    let has_kind = |span: &&Lifetime| span.1.split(' ').any(|one| one == kind);
+    let is_in = |span: &&Lifetime| release.is_in(span);
+    let Some(span) = LIFETIMES.iter().filter(|span| span.0 == api_version).find(has_kind) else {
         return Served::Unlisted;
     };
     if is_in(&span) {
@@ -219,7 +221,7 @@ pub fn served(api_version: &str, kind: &str, release: Release) -> Served {
         }
         _ => format!("Kubernetes {} removed {kind} from `{api_version}`", Release(1, span.3)),
     };
-    let hint = match SPANS.iter().filter(has_kind).rfind(is_in) {
+    let hint = match LIFETIMES.iter().filter(has_kind).rfind(is_in) {
         Some((other, ..)) => format!("use `{other}`, or correct `kubeVersion`"),
         None => "remove the object, or correct `kubeVersion`".to_owned(),
     };

@@ -9,18 +9,18 @@ use crate::kube::manifest::Gvk;
 use crate::yaml::{At, Kind, MAX_DEPTH, Node, Text, Value};
 
 #[derive(Clone, Debug, Deserialize)]
-#[serde(from = "At<Written>")]
+#[serde(from = "At<WrittenSpec>")]
 pub struct FieldSpec {
     pub gvk: Gvk,
     pub path: Text,
     pub create: bool,
     /// Unknown for a built-in one.
     pub origin: Origin,
-    steps: EcoVec<Step>,
+    steps: EcoVec<Segment>,
 }
 
 #[derive(Clone, Debug)]
-struct Step {
+struct Segment {
     key: Text,
     /// Written `key[]`: a list, which is never created.
     is_list: bool,
@@ -28,7 +28,7 @@ struct Step {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Written {
+struct WrittenSpec {
     group: Text,
     version: Text,
     kind: Text,
@@ -36,9 +36,9 @@ struct Written {
     create: bool,
 }
 
-impl From<At<Written>> for FieldSpec {
-    fn from(At { value, origin }: At<Written>) -> Self {
-        let Written { group, version, kind, path, create } = value;
+impl From<At<WrittenSpec>> for FieldSpec {
+    fn from(At { value, origin }: At<WrittenSpec>) -> Self {
+        let WrittenSpec { group, version, kind, path, create } = value;
         Self { origin, ..Self::new(Gvk { group, version, kind }, &path, create) }
     }
 }
@@ -46,8 +46,8 @@ impl From<At<Written>> for FieldSpec {
 impl FieldSpec {
     pub fn new(gvk: Gvk, path: &str, create: bool) -> Self {
         let step = |part: Text| match part.strip_suffix("[]") {
-            Some(key) => Step { key: key.trim().into(), is_list: true },
-            None => Step { key: part.trim().into(), is_list: false },
+            Some(key) => Segment { key: key.trim().into(), is_list: true },
+            None => Segment { key: part.trim().into(), is_list: false },
         };
         let steps = split_escaped(path, '/').into_iter().map(step).collect();
         Self { gvk, path: path.into(), create, origin: Origin::UNKNOWN, steps }
@@ -89,7 +89,7 @@ impl FieldSpec {
 
 fn walk(
     node: &mut Node,
-    steps: &[Step],
+    steps: &[Segment],
     leaf: Option<(Kind, Origin)>,
     edit: &mut dyn FnMut(&mut Node) -> Result<()>,
 ) -> Result<()> {

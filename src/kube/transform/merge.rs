@@ -174,7 +174,7 @@ impl<'a> Merger<'a> {
             if let Some(list) = change.filter(|change| change.as_seq().is_some())
                 && shape.and_then(Shape::merge_keys).is_none()
             {
-                self.doubt_replacement(&entry.key.text, &entry.value, list);
+                self.warn_of_replaced_list(&entry.key.text, &entry.value, list);
             }
             let outcome = match self.merge(Some(&entry.value), change, shape)? {
                 Outcome::Same => write::guarded(&entry.value).map_or(Outcome::Same, Outcome::New),

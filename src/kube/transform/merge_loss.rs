@@ -34,7 +34,9 @@ impl<'a> Merger<'a> {
     ) -> Result<Vec<Node>> {
         // What is wrong deeper down was found on the way to `merged`.
         let quiet = Merger { losses: &Losses::default(), ..*self };
-        let Ok(meant) = quiet.as_meant(old, changes, keys, shape) else { return Ok(merged) };
+        let Ok(meant) = quiet.merge_as_intended(old, changes, keys, shape) else {
+            return Ok(merged);
+        };
         let mut present: FxHashMap<_, Vec<&Node>> = FxHashMap::default();
         merged.iter().for_each(|item| present.entry(identity(item, keys)).or_default().push(item));
         let is_lost = |item: &&Node| {
@@ -68,7 +70,7 @@ impl<'a> Merger<'a> {
     }
 
     /// Each item of the patch is merged into the last one of its identity, or else comes first.
-    fn as_meant(
+    fn merge_as_intended(
         &self,
         old: &[Node],
         changes: &[&Node],
@@ -111,7 +113,7 @@ impl<'a> Merger<'a> {
 
     /// Doubts a list that takes the place of another, where it reads as if it were to be merged: an
     /// item has an old one's name and only some of its fields, or containers would go.
-    pub(super) fn doubt_replacement(&self, field: &str, old: &Node, patch: &Node) {
+    pub(super) fn warn_of_replaced_list(&self, field: &str, old: &Node, patch: &Node) {
         fn name(item: &Node) -> &str {
             item.get("name").or_else(|| item.get("metadata")?.get("name")).map_or("", Node::text)
         }

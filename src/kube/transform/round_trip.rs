@@ -8,7 +8,7 @@ use crate::yaml::print::Traits;
 use crate::yaml::{Key, Node, Number, Scalar, Style, Tag, Text, Value, json, typing};
 
 #[derive(Clone, Copy)]
-struct Trip {
+struct RoundTrip {
     /// The object is printed and parsed again before it is typed, so styles count.
     through_text: bool,
     /// The JSON is then read as YAML, which not every character survives.
@@ -17,22 +17,22 @@ struct Trip {
 
 /// The typed tree that `kustomize build` prints.
 pub fn to_output(root: &Node) -> Result<Node> {
-    Trip { through_text: true, read_as_yaml: true }.root(root)
+    RoundTrip { through_text: true, read_as_yaml: true }.root(root)
 }
 
 /// The typed tree that `kustomize build -o DIR` writes.
 pub fn to_output_file(root: &Node) -> Result<Node> {
-    Trip { through_text: false, read_as_yaml: true }.root(root)
+    RoundTrip { through_text: false, read_as_yaml: true }.root(root)
 }
 
 /// The typed tree that a JSON patch or a hash sees.
 pub fn to_json(root: &Node) -> Result<Node> {
-    Trip { through_text: true, read_as_yaml: false }.root(root)
+    RoundTrip { through_text: true, read_as_yaml: false }.root(root)
 }
 
 /// An item of a `List`, which is turned into JSON and parsed from that.
 pub fn to_list_item(item: &Node) -> Result<Node> {
-    let typed = Trip { through_text: false, read_as_yaml: true }.root(item)?;
+    let typed = RoundTrip { through_text: false, read_as_yaml: true }.root(item)?;
     let as_json = |scalar: &Scalar| match scalar.tag {
         Tag::Str => Some(Scalar::new(scalar.text.clone(), Tag::Str, Style::Double)),
         Tag::Float => {
@@ -86,7 +86,7 @@ fn restyled(node: &Node, flow: bool, restyle: &impl Fn(&Scalar) -> Option<Scalar
     copy
 }
 
-impl Trip {
+impl RoundTrip {
     fn root(self, root: &Node) -> Result<Node> {
         Ok(self.node(root, false, true)?.unwrap_or_else(|| root.clone()))
     }

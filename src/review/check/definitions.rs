@@ -17,7 +17,7 @@ use crate::yaml::Text;
 pub struct Definitions(FxHashMap<(Text, Text), Arc<CustomKind>>);
 
 /// By the digest of a CRD's file, so that environments which share one compile its schemas once.
-type Known = FxHashMap<Text, Option<Arc<CustomKind>>>;
+type CompiledCrds = FxHashMap<Text, Option<Arc<CustomKind>>>;
 
 impl Definitions {
     pub fn get(&self, entry: &ObjectEntry) -> Option<&CustomKind> {
@@ -29,7 +29,7 @@ impl Definitions {
         self.0.insert((kind.group.clone(), kind.kind.clone()), kind);
     }
 
-    fn learn(&mut self, files: &[File], known: &mut Known) {
+    fn learn(&mut self, files: &[File], known: &mut CompiledCrds) {
         for file in files.iter().filter(|file| file.entry.kind == "CustomResourceDefinition") {
             let read = || file.object.as_ref().and_then(CustomKind::of).map(Arc::new);
             if let Some(kind) = known.entry(file.entry.sha256.clone()).or_insert_with(read) {
@@ -50,9 +50,10 @@ pub fn of_each(
     let is_custom =
         |file: &File| built_in.get(file.entry.identity()[0], &file.entry.kind).is_none();
     // A verdict must not depend on what else is selected, and any manifest may hold a CRD.
-    let needy =
+    let with_custom_kinds =
         environments.iter().map(|(one, _)| one).filter(|one| one.files.iter().any(is_custom));
-    let names: Vec<String> = needy.map(|one| one.index.environment.to_string()).collect();
+    let names: Vec<String> =
+        with_custom_kinds.map(|one| one.index.environment.to_string()).collect();
     let wholes = match selection.has_all_manifests() || names.is_empty() {
         true => Vec::new(),
         false => {
@@ -62,7 +63,7 @@ pub fn of_each(
         }
     };
 
-    let mut known = Known::default();
+    let mut known = CompiledCrds::default();
     let definitions = |(environment, cluster): &(&Environment, &Cluster)| {
         let mut definitions = Definitions::default();
         cluster.kinds.iter().for_each(|kind| definitions.add(kind.clone()));

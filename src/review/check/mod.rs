@@ -124,7 +124,7 @@ fn examine_selection(
                 let kind = (entry.api_version.clone(), entry.kind.clone());
                 *report.without_schema.entry(kind).or_default() += 1;
             }
-            for problem in examined.problems.into_iter().filter(|it| policies.stands(it)) {
+            for problem in examined.problems.into_iter().filter(|it| policies.is_reliable(it)) {
                 let (name, objects) = (&environment.index.environment, &Vec::from_iter(object));
                 let site =
                     Site { environment: Some(name), manifest: Some(&entry.manifest), objects };

@@ -70,7 +70,7 @@ impl<'a> Policies<'a> {
     }
 
     /// What a policy found before it was abandoned depends on timing, so it does not stand.
-    pub fn stands(&self, (name, _): &Problem) -> bool {
+    pub fn is_reliable(&self, (name, _): &Problem) -> bool {
         let is_named = |policy: &&Policy| name.as_ref() == Some(&policy.spec.name.value);
         !self.0.iter().filter(is_named).any(|policy| policy.is_abandoned.load(Relaxed))
     }

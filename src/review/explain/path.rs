@@ -7,9 +7,9 @@ use crate::yaml::{Node, Text};
 const ITEM_KEYS: [&str; 8] =
     ["mountPath", "name", "containerPort", "port", "key", "ip", "type", "host"];
 
-pub struct FieldPath(Vec<Step>);
+pub struct FieldPath(Vec<Segment>);
 
-enum Step {
+enum Segment {
     Key(Text),
     /// A position in a list, and the item that was there.
     Item(usize, Node),
@@ -26,8 +26,8 @@ impl FieldPath {
             let (word, after) = next_word(rest, node);
             let found = match node.as_seq() {
                 Some(items) => item_named(items, word)
-                    .map(|at| (Step::Item(at, items[at].clone()), &items[at])),
-                None => node.get(word).map(|child| (Step::Key(word.into()), child)),
+                    .map(|at| (Segment::Item(at, items[at].clone()), &items[at])),
+                None => node.get(word).map(|child| (Segment::Key(word.into()), child)),
             };
             let (step, child) = found.ok_or_else(|| unknown(word, walked, node))?;
             steps.push(step);
@@ -39,16 +39,16 @@ impl FieldPath {
     /// Items move as patches add to a list, so each is looked for by what it holds.
     pub fn find<'n>(&self, root: &'n Node) -> Option<&'n Node> {
         self.0.iter().try_fold(root, |node, step| match step {
-            Step::Key(key) => node.get(key),
-            Step::Item(at, item) => same_item(node.items(), *at, item),
+            Segment::Key(key) => node.get(key),
+            Segment::Item(at, item) => same_item(node.items(), *at, item),
         })
     }
 
     /// For a render with other values, where only positions can be trusted.
     pub fn find_by_position<'n>(&self, root: &'n Node) -> Option<&'n Node> {
         self.0.iter().try_fold(root, |node, step| match step {
-            Step::Key(key) => node.get(key),
-            Step::Item(at, _) => node.items().get(*at),
+            Segment::Key(key) => node.get(key),
+            Segment::Item(at, _) => node.items().get(*at),
         })
     }
 }

@@ -26,7 +26,7 @@ pub fn documents(source: &Source, range: Range<usize>) -> Option<Vec<Document>> 
     if has_odd_characters(text) {
         return None;
     }
-    let mut reader = Reader {
+    let mut parser = FastParser {
         source,
         offset: range.start,
         text,
@@ -38,23 +38,23 @@ pub fn documents(source: &Source, range: Range<usize>) -> Option<Vec<Document>> 
         scratch: String::new(),
     };
     let mut documents = Vec::new();
-    reader.skip_blanks();
-    while reader.at < text.len() {
+    parser.skip_blanks();
+    while parser.at < text.len() {
         let mut start = 0;
-        if reader.is_at_marker() {
-            (reader.peek() == b'-').then_some(())?;
-            reader.advance(3);
-            start = reader.at;
-            reader.skip_blanks();
+        if parser.is_at_marker() {
+            (parser.peek() == b'-').then_some(())?;
+            parser.advance(3);
+            start = parser.at;
+            parser.skip_blanks();
         } else if !documents.is_empty() {
             return None;
         }
         let root =
-            if reader.is_at_end() { reader.empty(reader.at) } else { reader.node(-1, false, 0)? };
-        reader.skip_blanks();
-        documents.push(Document { root, range: range.start + start..range.start + reader.at });
+            if parser.is_at_end() { parser.empty(parser.at) } else { parser.node(-1, false, 0)? };
+        parser.skip_blanks();
+        documents.push(Document { root, range: range.start + start..range.start + parser.at });
         // Every index ends so.
-        if reader.is_at_marker() && &text[reader.at..] == "...\n" {
+        if parser.is_at_marker() && &text[parser.at..] == "...\n" {
             break;
         }
     }
@@ -76,7 +76,7 @@ fn has_odd_characters(text: &str) -> bool {
             .any(|at| text[at..].starts_with(is_odd))
 }
 
-struct Reader<'a> {
+struct FastParser<'a> {
     source: &'a Source,
     /// Where `text` starts in the source.
     offset: usize,
@@ -92,7 +92,7 @@ struct Reader<'a> {
     scratch: String,
 }
 
-impl Reader<'_> {
+impl FastParser<'_> {
     /// A block collection can begin a line, or follow a `- `.
     fn node(&mut self, indent: Indent, follows_dash: bool, depth: usize) -> Option<Node> {
         let (start, column) = (self.at, self.column());

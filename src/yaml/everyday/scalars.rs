@@ -2,11 +2,11 @@
 
 use std::iter::repeat_n;
 
-use super::{Indent, Reader};
+use super::{FastParser, Indent};
 use crate::yaml::typing::resolve;
 use crate::yaml::{Node, Scalar, Style, Tag};
 
-impl Reader<'_> {
+impl FastParser<'_> {
     /// A whole quoted scalar, or the first line of a plain one, and the spaces after it.
     pub(super) fn first_line_or_quoted(&mut self) -> Option<Node> {
         if matches!(self.peek(), b'\'' | b'"') {

@@ -5,12 +5,12 @@ use super::subject::Audit;
 use crate::diagnostic::{Diagnostic, Rule};
 use crate::engines::gotemplate::Value;
 use crate::engines::helm::chart::{Chart, Dependency};
-use crate::engines::helm::family::Member;
+use crate::engines::helm::subcharts::ChartInstance;
 use crate::engines::helm::values::{leaf, table};
 use crate::yaml::Text;
 
 impl Audit<'_> {
-    pub(super) fn dependencies(&self, member: &Member, path: &[Text]) -> Vec<Diagnostic> {
+    pub(super) fn dependencies(&self, member: &ChartInstance, path: &[Text]) -> Vec<Diagnostic> {
         let mut warnings = Vec::new();
         for dependency in member.chart.metadata.dependencies.iter().flatten() {
             self.check_switches(dependency, path, &mut warnings);

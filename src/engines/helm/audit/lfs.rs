@@ -8,12 +8,12 @@ use bstr::ByteSlice;
 
 use crate::diagnostic::Result;
 use crate::engines::helm::engine::Printed;
-use crate::engines::helm::family::Member;
 use crate::engines::helm::objects::pointer_error;
+use crate::engines::helm::subcharts::ChartInstance;
 use crate::inputs::is_lfs_pointer;
 
 /// A template can also take a file from `.Files` as from any map, which no method hears of.
-pub fn refuse_printed_pointers(top: &Member, printed: &Printed) -> Result<()> {
+pub fn refuse_printed_pointers(top: &ChartInstance, printed: &Printed) -> Result<()> {
     for file in top.files().into_iter().filter(|file| is_lfs_pointer(&file.content)) {
         let id = file.content.lines().find(|line| line.starts_with(b"oid ")).unwrap_or_default();
         let encoded = BASE64_STANDARD.encode(&*file.content);

@@ -20,9 +20,9 @@ pub(super) use lfs::refuse_printed_pointers;
 pub use reading::ignored_documents;
 pub use subject::Audit;
 
-use super::chart::Defaults;
-use super::family::Member;
+use super::chart::DefaultsAudit;
 use super::release::Auditing;
+use super::subcharts::ChartInstance;
 use super::values::table;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::gotemplate::Dict;
@@ -48,12 +48,12 @@ impl Audit<'_> {
     /// `own` are the values of `member`, and `path` leads to them.
     fn visit(
         &self,
-        member: &Member,
+        member: &ChartInstance,
         own: &Dict,
         path: &[Text],
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<()> {
-        warnings.extend(Defaults::of(member.chart, self.files).warnings.clone()?);
+        warnings.extend(DefaultsAudit::of(member.chart, self.files).warnings.clone()?);
         let doubts = [self.dependencies(member, path), self.shapes(member, own, path)].concat();
         warnings.extend(doubts.into_iter().filter(|it| is_editable(it.origin(), self.files)));
         member.children.iter().try_for_each(|child| {

@@ -12,7 +12,7 @@ pub fn check(document: &Document, files: &Files, warnings: &mut Vec<Diagnostic>)
     let path = &document.path;
     let Some((source, root)) = document.source_and_root() else {
         warnings.extend(
-            document.roots(&files.sources)?.iter().filter_map(|root| second_head(path, root)),
+            document.roots(&files.sources)?.iter().filter_map(|root| second_object(path, root)),
         );
         return Ok(());
     };
@@ -20,7 +20,7 @@ pub fn check(document: &Document, files: &Files, warnings: &mut Vec<Diagnostic>)
     if !document.has_repeats() {
         return Ok(());
     }
-    if let Some(refusal) = second_head(path, &root) {
+    if let Some(refusal) = second_object(path, &root) {
         warnings.push(refusal);
         return Ok(());
     }
@@ -32,7 +32,7 @@ pub fn check(document: &Document, files: &Files, warnings: &mut Vec<Diagnostic>)
     Ok(())
 }
 
-fn second_head(path: &str, root: &Node) -> Option<Diagnostic> {
+fn second_object(path: &str, root: &Node) -> Option<Diagnostic> {
     let all = |key: &'static str| root.entries().iter().filter(move |entry| entry.key.text == key);
     let is_overridden = |key| {
         let mut entries = all(key);

@@ -7,12 +7,12 @@ use super::respelling::holds_suspects;
 use super::subject::Audit;
 use crate::diagnostic::{Diagnostic, Result, Rule, Source};
 use crate::engines::helm::Chart;
-use crate::engines::helm::chart::Defaults;
+use crate::engines::helm::chart::DefaultsAudit;
 use crate::engines::helm::values::Typing;
 use crate::inputs::Files;
 use crate::yaml::{Node, Trail, parse_documents, refuse_misreadings};
 
-impl Defaults {
+impl DefaultsAudit {
     pub(super) fn of<'c>(chart: &'c Chart, files: &Files) -> &'c Self {
         chart.audited_defaults.get_or_init(|| {
             let is_own = chart.values_file().is_some_and(|it| is_editable(it.origin(0), files));

@@ -3,12 +3,17 @@
 use super::subject::Audit;
 use crate::diagnostic::{Diagnostic, Rule};
 use crate::engines::gotemplate::{Dict, Value};
-use crate::engines::helm::family::Member;
+use crate::engines::helm::subcharts::ChartInstance;
 use crate::engines::helm::values::table;
 use crate::yaml::{Node, Text};
 
 impl Audit<'_> {
-    pub(super) fn shapes(&self, member: &Member, own: &Dict, path: &[Text]) -> Vec<Diagnostic> {
+    pub(super) fn shapes(
+        &self,
+        member: &ChartInstance,
+        own: &Dict,
+        path: &[Text],
+    ) -> Vec<Diagnostic> {
         // Only the user's values lie over the top chart's defaults, and they are few.
         let (winners, defaults) = match path {
             [] => (self.given, self.top_defaults()),

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::Origin;
 use crate::engines::gotemplate::Dict;
-use crate::engines::helm::family::Member;
+use crate::engines::helm::subcharts::ChartInstance;
 use crate::engines::helm::{Chart, Release, Values};
 use crate::inputs::Files;
 use crate::yaml::{Node, Text};
@@ -11,7 +11,7 @@ use crate::yaml::{Node, Text};
 pub struct Audit<'a> {
     pub files: &'a Files,
     pub release: &'a Release,
-    pub top: &'a Member<'a>,
+    pub top: &'a ChartInstance<'a>,
     pub values: &'a Values,
     /// The user's values, merged.
     pub given: &'a Dict,

@@ -5,9 +5,9 @@ mod dependencies;
 mod directory;
 mod entry;
 mod ignore;
-mod likeness;
 mod lock;
 mod metadata;
+mod packed;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::AtomicU64;
@@ -48,7 +48,7 @@ pub struct Chart {
     pub(super) absent: Vec<Absent>,
     /// It was packed from a `file://` dependency, which has changed since.
     pub(super) is_outdated: bool,
-    pub(super) audited_defaults: OnceLock<Defaults>,
+    pub(super) audited_defaults: OnceLock<DefaultsAudit>,
     /// It is an archive in its parent's `charts/`.
     is_packed: bool,
     values_file: Option<Arc<Source>>,
@@ -282,7 +282,7 @@ fn not_a_chart(shown: &str) -> Diagnostic {
 }
 
 /// What the audit finds in a chart's own `values.yaml` and `Chart.yaml`, once for all its releases.
-pub struct Defaults {
+pub struct DefaultsAudit {
     /// A chart's directory is often a copy of someone else's, so a lost key only warns here.
     pub warnings: Result<Vec<Diagnostic>>,
     pub holds_suspects: bool,

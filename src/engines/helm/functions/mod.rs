@@ -93,23 +93,23 @@ fn conversion(name: &str) -> Option<Function> {
 }
 
 fn as_dict(parsed: Result<Value, String>, stage: &str, for_null: fn() -> Dict) -> Value {
-    let complaint = match parsed {
+    let go_error = match parsed {
         Ok(Value::Nil) => return for_null().into(),
         Ok(dict @ Value::Dict(_)) => return dict,
         Ok(other) => mismatch(stage, &other, &Type::DICT),
-        Err(complaint) => complaint,
+        Err(go_error) => go_error,
     };
-    Dict::from_iter([("Error", complaint.into())]).into()
+    Dict::from_iter([("Error", go_error.into())]).into()
 }
 
 fn as_list(parsed: Result<Value, String>, stage: &str, for_null: fn() -> List) -> Value {
-    let complaint = match parsed {
+    let go_error = match parsed {
         Ok(Value::Nil) => return for_null().into(),
         Ok(list @ Value::List(_)) => return list,
         Ok(other) => mismatch(stage, &other, &Type::LIST),
-        Err(complaint) => complaint,
+        Err(go_error) => go_error,
     };
-    List::from_iter([complaint.into()]).into()
+    List::from_iter([go_error.into()]).into()
 }
 
 fn mismatch(stage: &str, found: &Value, wanted: &Type) -> String {

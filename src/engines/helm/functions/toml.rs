@@ -12,15 +12,15 @@ pub fn print(value: &Value) -> Result<Result<Vec<u8>, &'static str>> {
     if value.is_nil() {
         return Err("TOML cannot hold nil".into());
     }
-    let mut printer = Printer { out: Vec::new(), path: Vec::new(), complaint: None };
+    let mut printer = Printer { out: Vec::new(), path: Vec::new(), go_error: None };
     match value {
         _ if is_table(value) => printer.table(value, 0)?,
         _ if is_table_list(value) => {
-            printer.complaint = Some("toml: top-level values must be Go maps or structs")
+            printer.go_error = Some("toml: top-level values must be Go maps or structs")
         }
         _ => printer.inline(value, 0)?,
     }
-    Ok(printer.complaint.map_or(Ok(printer.out), Err))
+    Ok(printer.go_error.map_or(Ok(printer.out), Err))
 }
 
 fn is_table(value: &Value) -> bool {
@@ -55,7 +55,7 @@ fn entries(table: &Value) -> Vec<(Str, Value)> {
 struct Printer {
     out: Vec<u8>,
     path: Vec<Str>,
-    complaint: Option<&'static str>,
+    go_error: Option<&'static str>,
 }
 
 impl Printer {
@@ -135,7 +135,7 @@ impl Printer {
         self.check_size()?;
         match value {
             _ if depth > 0 && is_absent(value) => {
-                self.complaint = Some("toml: cannot encode array with nil element")
+                self.go_error = Some("toml: cannot encode array with nil element")
             }
             _ if is_table(value) => {
                 let entries = entries(value);

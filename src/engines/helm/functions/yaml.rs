@@ -25,7 +25,7 @@ fn printed(value: &Value, encoder: Encoder, layout: Layout) -> Result<String> {
 
 /// The first document, with every number a float.
 pub fn parse(bytes: &[u8]) -> Result<Value, String> {
-    let failure = |complaint: &str| format!("error converting YAML to JSON: {complaint}");
+    let failure = |go_error: &str| format!("error converting YAML to JSON: {go_error}");
     let text = str::from_utf8(bytes).map_err(|error| {
         failure(match (bytes[error.valid_up_to()], error.error_len()) {
             (..0xC0 | 0xF8.., _) => "yaml: invalid leading UTF-8 octet",
@@ -43,7 +43,7 @@ pub fn parse(bytes: &[u8]) -> Result<Value, String> {
         Some(before) if error.message().contains("<document start>") => read(before),
         _ => Err(error),
     });
-    value.map_err(|error| failure(&complaint(text, &error)))
+    value.map_err(|error| failure(&go_error(text, &error)))
 }
 
 fn first_document(text: &str) -> &str {
@@ -60,7 +60,7 @@ fn first_document(text: &str) -> &str {
     &text[..end]
 }
 
-fn complaint(text: &str, error: &Diagnostic) -> String {
+fn go_error(text: &str, error: &Diagnostic) -> String {
     /// go-yaml numbers the lines of these from 0, and those of the scanner's errors from 1.
     const FROM_PARSER: [&str; 4] =
         ["expected key", "expected '-'", "expected node", "expected ','"];

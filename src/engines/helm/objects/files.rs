@@ -46,7 +46,7 @@ fn method(name: &str) -> Option<Function> {
             files.retain(|(name, _)| glob.as_ref().is_none_or(|glob| glob.matches(&name.lossy())));
             // A `range` over the result reads each file.
             for (name, content) in &files {
-                admit(cx, name, content.bytes())?;
+                refuse_lfs_pointer(cx, name, content.bytes())?;
             }
             Ok(Dict::from_iter(files).typed(&FILES).into())
         }),
@@ -64,11 +64,11 @@ fn method(name: &str) -> Option<Function> {
 
 fn content(context: &Context<'_>, args: &[Value]) -> Result<Option<Str>> {
     let Some(Value::Bytes(content)) = args[0].dict().get(args[1].bytes()) else { return Ok(None) };
-    admit(context, args[1].bytes(), &content).map(|()| Some(content))
+    refuse_lfs_pointer(context, args[1].bytes(), &content).map(|()| Some(content))
 }
 
 /// The stand-in reads whatever Helm reads.
-fn admit(context: &Context<'_>, name: &[u8], content: &[u8]) -> Result<()> {
+fn refuse_lfs_pointer(context: &Context<'_>, name: &[u8], content: &[u8]) -> Result<()> {
     if context.is_pure() && is_lfs_pointer(content) {
         return Err(pointer_error(&String::from_utf8_lossy(name)).into());
     }

@@ -7,7 +7,7 @@ mod files;
 pub use capabilities::{HELM_VERSION, KubeVersion, capabilities};
 pub use files::pointer_error;
 
-use super::family::Member;
+use super::subcharts::ChartInstance;
 use super::values::{leaf, table};
 use super::{HelmVersion, Release, functions};
 use crate::engines::gotemplate::{Dict, Function, Param, Type, Value};
@@ -51,7 +51,7 @@ pub fn release(release: &Release) -> Value {
 }
 
 /// `.` for one chart's templates, but for `Release`, `Capabilities`, `Subcharts` and `Template`.
-pub fn scope(member: &Member, values: Dict, is_root: bool, release: &Release) -> Dict {
+pub fn scope(member: &ChartInstance, values: Dict, is_root: bool, release: &Release) -> Dict {
     let chart = member.chart.metadata.to_dict();
     chart.insert("Name", member.name.into());
     chart.insert("IsRoot", is_root.into());

@@ -21,7 +21,7 @@ use dicts::merge;
 #[derive(Clone, Default)]
 pub struct Values(Vec<Layer>);
 
-type Maker = dyn Fn(&Files) -> Result<Dict> + Send + Sync;
+type Compute = dyn Fn(&Files) -> Result<Dict> + Send + Sync;
 
 #[derive(Clone)]
 enum Layer {
@@ -29,12 +29,12 @@ enum Layer {
     /// A values file. Its documents are all that Helm 4 reads of it.
     File(Arc<Source>, Vec<Node>),
     Set(SetForm, String, Origin),
-    /// Values that another tool has merged already, from the `Shown` layers before it.
+    /// Values that another tool has merged already, from the `OriginsOnly` layers before it.
     Merged(Node),
     /// The same, for a tool whose merging no layers can express.
-    Made(Arc<Maker>),
+    Computed(Arc<Compute>),
     /// Only for telling where values came from.
-    Shown(Node),
+    OriginsOnly(Node),
 }
 
 impl Values {
@@ -83,7 +83,7 @@ impl Values {
 
     /// A typed tree that another tool has merged from `parts`, which are given weakest first.
     pub fn add_merged(&mut self, root: Node, parts: Vec<Node>) -> Result<()> {
-        self.0.extend(parts.into_iter().map(Layer::Shown));
+        self.0.extend(parts.into_iter().map(Layer::OriginsOnly));
         self.0.push(Layer::Merged(expect_map(root)?));
         Ok(())
     }
@@ -94,16 +94,18 @@ impl Values {
         parts: Vec<Node>,
         make: impl Fn(&Files) -> Result<Dict> + Send + Sync + 'static,
     ) {
-        self.0.extend(parts.into_iter().map(Layer::Shown).chain([Layer::Made(Arc::new(make))]));
+        self.0.extend(
+            parts.into_iter().map(Layer::OriginsOnly).chain([Layer::Computed(Arc::new(make))]),
+        );
     }
 
     /// The same values, with each `--set` among the trees too.
-    pub(super) fn with_sets_shown(&self, files: &Files) -> Self {
+    pub(super) fn with_origins_of_sets(&self, files: &Files) -> Self {
         let shown = |layer: &Layer| {
             let Layer::Set(form, text, origin) = layer else { return None };
             let own = Dict::default();
             set::apply(*form, text, &own, files).ok()?;
-            Some(Layer::Shown(yaml::json::from_value(&to_json(&own.into()), *origin)))
+            Some(Layer::OriginsOnly(yaml::json::from_value(&to_json(&own.into()), *origin)))
         };
         Self(
             self.0.iter().flat_map(|layer| [Some(layer.clone()), shown(layer)]).flatten().collect(),
@@ -121,8 +123,8 @@ impl Values {
                     }
                 }
                 Layer::Merged(root) => merge(&all, &from_node(root, Typing::Typed)?.dict()),
-                Layer::Made(make) => merge(&all, &make(files)?),
-                Layer::Shown(_) => {}
+                Layer::Computed(make) => merge(&all, &make(files)?),
+                Layer::OriginsOnly(_) => {}
                 Layer::Set(form, text, origin) => {
                     set::apply(*form, text, &all, files).map_err(|error| error.or_at(*origin))?;
                 }
@@ -142,8 +144,8 @@ impl Values {
             let (roots, typing) = match layer {
                 Layer::Tree(root, typing) => (std::slice::from_ref(root), *typing),
                 Layer::File(_, documents) => (&documents[..], Typing::File),
-                Layer::Shown(root) => (std::slice::from_ref(root), Typing::Typed),
-                Layer::Set(..) | Layer::Merged(_) | Layer::Made(_) => (&[][..], Typing::Typed),
+                Layer::OriginsOnly(root) => (std::slice::from_ref(root), Typing::Typed),
+                Layer::Set(..) | Layer::Merged(_) | Layer::Computed(_) => (&[][..], Typing::Typed),
             };
             roots.iter().rev().map(move |root| (root, typing))
         })

@@ -9,7 +9,7 @@ use crate::inputs::Files;
 const MAX_INDEX: usize = 65_536;
 const MAX_DOTS: usize = 30;
 /// Indexes nest too.
-const MAX_STEPS: usize = 100;
+const MAX_SEGMENTS: usize = 100;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum SetForm {
@@ -23,52 +23,52 @@ pub enum SetForm {
     Literal,
 }
 
-enum Step {
+enum Segment {
     Key(String),
     Index(usize),
 }
 
 pub fn apply(form: SetForm, text: &str, values: &Dict, files: &Files) -> Result<()> {
-    let mut reader = Reader { rest: text, form, files, key: "" };
+    let mut parser = SetParser { rest: text, form, files, key: "" };
     if form == SetForm::Json && text.trim_start().starts_with('{') {
-        let json = serde_json::from_str(text).map_err(|error| reader.not_json(&error))?;
+        let json = serde_json::from_str(text).map_err(|error| parser.not_json(&error))?;
         super::dicts::merge(values, &from_json(json).dict());
         return Ok(());
     }
-    while !reader.rest.is_empty() {
-        let path = reader.path()?;
+    while !parser.rest.is_empty() {
+        let path = parser.path()?;
         // Helm meets the end of the text below a key, and returns without the items that it made.
-        let adds_items = !reader.rest.is_empty()
+        let adds_items = !parser.rest.is_empty()
             || matches!(form, SetForm::Json | SetForm::Literal)
-            || matches!(path.last(), Some(Step::Index(_)));
-        let value = reader.value()?;
+            || matches!(path.last(), Some(Segment::Index(_)));
+        let value = parser.value()?;
         assign(Some(values.clone().into()), &path, value, adds_items).ok_or_else(|| {
-            reader.error("goes through a value that is not a map or a list", "set that value whole")
+            parser.error("goes through a value that is not a map or a list", "set that value whole")
         })?;
     }
     Ok(())
 }
 
 /// What `old` becomes with `value` at `path`.
-fn assign(old: Option<Value>, path: &[Step], value: Value, adds_items: bool) -> Option<Value> {
+fn assign(old: Option<Value>, path: &[Segment], value: Value, adds_items: bool) -> Option<Value> {
     match path {
         [] => Some(value),
-        [Step::Key(key), rest @ ..] => {
+        [Segment::Key(key), rest @ ..] => {
             let dict = old.map_or(Some(Dict::default()), |old| old.as_dict().cloned())?;
             if !key.is_empty() {
                 dict.insert(key.as_str(), assign(dict.get(key), rest, value, adds_items)?);
             }
             Some(dict.into())
         }
-        [Step::Index(index), rest @ ..] => {
+        [Segment::Index(index), rest @ ..] => {
             let mut items = old.map_or(Some(Vec::new()), |old| Some(old.as_list()?.to_vec()))?;
             let lacks_item = items
                 .get(*index)
-                .is_none_or(|item| item.is_nil() && matches!(rest, [Step::Index(_), ..]));
+                .is_none_or(|item| item.is_nil() && matches!(rest, [Segment::Index(_), ..]));
             if adds_items || !lacks_item {
                 items.resize(items.len().max(index + 1), Value::Nil);
                 let is_kept = |item: &Value| match rest {
-                    [Step::Key(_), ..] => item.as_dict().is_some(),
+                    [Segment::Key(_), ..] => item.as_dict().is_some(),
                     _ => !item.is_nil(),
                 };
                 let old = Some(items[*index].clone()).filter(is_kept);
@@ -79,7 +79,7 @@ fn assign(old: Option<Value>, path: &[Step], value: Value, adds_items: bool) -> 
     }
 }
 
-struct Reader<'a> {
+struct SetParser<'a> {
     rest: &'a str,
     form: SetForm,
     files: &'a Files,
@@ -87,7 +87,7 @@ struct Reader<'a> {
     key: &'a str,
 }
 
-impl Reader<'_> {
+impl SetParser<'_> {
     /// The text up to one of `stops`, and which it was.
     fn until(&mut self, stops: &[char]) -> (String, Option<char>) {
         let (mut text, mut chars) = (String::new(), self.rest.chars());
@@ -103,7 +103,7 @@ impl Reader<'_> {
     }
 
     /// Reads up to and with the `=`.
-    fn path(&mut self) -> Result<Vec<Step>> {
+    fn path(&mut self) -> Result<Vec<Segment>> {
         let start = self.rest;
         self.key = "";
         let stops: &[char] =
@@ -113,7 +113,7 @@ impl Reader<'_> {
         loop {
             let (name, stop) = self.until(stops);
             if !after_index {
-                path.push(Step::Key(name));
+                path.push(Segment::Key(name));
             } else if !name.is_empty() {
                 return Err(self.error("has text straight after an index", "write `list[0].key`"));
             }
@@ -123,7 +123,7 @@ impl Reader<'_> {
                 Some('.') => dots += 1,
                 Some('[') => match self.until(&[']']) {
                     (index, Some(_)) if let Ok(index @ 0..=MAX_INDEX) = index.parse() => {
-                        path.push(Step::Index(index))
+                        path.push(Segment::Index(index))
                     }
                     _ => {
                         return Err(self.error(
@@ -139,12 +139,12 @@ impl Reader<'_> {
                     ));
                 }
             }
-            if dots > MAX_DOTS || path.len() > MAX_STEPS {
+            if dots > MAX_DOTS || path.len() > MAX_SEGMENTS {
                 return Err(self.error("has a key that nests too deeply", "use a values file"));
             }
         }
         self.key = &start[..start.len() - self.rest.len() - 1];
-        if matches!(&path[..], [_, .., Step::Key(last)] if last.is_empty()) {
+        if matches!(&path[..], [_, .., Segment::Key(last)] if last.is_empty()) {
             return Err(self.error("has an empty key", "remove the last `.`"));
         }
         Ok(path)

@@ -7,7 +7,7 @@ use crate::diagnostic::Origin;
 use crate::yaml::Node;
 
 #[derive(Clone, Copy)]
-enum Change {
+enum Amendment {
     Required,
     /// The schema requires it, but the server defaults it or takes its zero value.
     Optional,
@@ -23,19 +23,19 @@ enum Change {
     OneOf(&'static [&'static str]),
 }
 
-use Change::*;
+use Amendment::*;
 
-const NOT_NEGATIVE: Change = Within(0, i32::MAX);
-const POSITIVE: Change = Within(1, i32::MAX);
-const PORT_NUMBER: Change = Within(1, 65535);
+const NOT_NEGATIVE: Amendment = Within(0, i32::MAX);
+const POSITIVE: Amendment = Within(1, i32::MAX);
+const PORT_NUMBER: Amendment = Within(1, 65535);
 /// Zero means "not set".
-const PORT_NUMBER_IF_SET: Change = Within(0, 65535);
-const EXACTLY_ONE: &[Change] = &[AtLeastOne, AtMostOne];
-const LABELS: &[Change] = &[Keys(LabelKey), Values(LabelValue)];
+const PORT_NUMBER_IF_SET: Amendment = Within(0, 65535);
+const EXACTLY_ONE: &[Amendment] = &[AtLeastOne, AtMostOne];
+const LABELS: &[Amendment] = &[Keys(LabelKey), Values(LabelValue)];
 
 /// Definitions, their fields, and what changes for each of these in each of those.
 #[rustfmt::skip]
-const AMENDMENTS: &[(&str, &str, &[Change])] = &[
+const AMENDMENTS: &[(&str, &str, &[Amendment])] = &[
     ("admissionregistration.v1.MutatingWebhook admissionregistration.v1.ValidatingWebhook", "admissionReviewVersions", &[NotEmpty]),
     ("admissionregistration.v1.MutatingWebhook admissionregistration.v1.ValidatingWebhook", "name", &[Is(DnsSubdomain)]),
     ("admissionregistration.v1.RuleWithOperations", "apiGroups apiVersions operations resources", &[Required, NotEmpty]),
@@ -161,21 +161,21 @@ pub fn amend(name: &str, schema: &mut Schema) {
         // Each of its thirty other fields is a source.
         schema.exclusive = schema.fields.keys().filter(|field| *field != "name").cloned().collect();
     }
-    for (_, fields, changes) in AMENDMENTS.iter().filter(|row| names_it(row.0)) {
+    for (_, fields, amendments) in AMENDMENTS.iter().filter(|row| names_it(row.0)) {
         for field in fields.split(' ') {
-            changes.iter().for_each(|change| apply(*change, field, schema));
+            amendments.iter().for_each(|amendment| apply(*amendment, field, schema));
         }
     }
 }
 
-fn apply(change: Change, name: &str, schema: &mut Schema) {
+fn apply(amendment: Amendment, name: &str, schema: &mut Schema) {
     let field = schema.fields.get_mut(name).expect("a test amends every definition");
     // The published schemas refer to one definition for every integer-or-string.
     if field.reference.as_deref() == Some("util.intstr.IntOrString") {
         (field.reference, field.kind) = (None, field.resolved().kind);
     }
     let bound = |value: i32| Some(Bound { value: value.into(), is_exclusive: false });
-    match change {
+    match amendment {
         Required => schema.required.push(name.into()),
         Optional => schema.required.retain(|required| required != name),
         AtLeastOne => schema.wants_one_of.push(name.into()),

@@ -2,7 +2,7 @@
 
 use super::path::Path;
 use super::schema::{Schema, is_set};
-use super::walk::{FIELDS_SHOWN, Manner, Walk};
+use super::walk::{FIELDS_SHOWN, Walk, WalkMode};
 use crate::diagnostic::{Diagnostic, Origin, closest, listing};
 use crate::kube::schema::Release;
 use crate::yaml::{Entry, Node, Text};
@@ -14,7 +14,7 @@ impl Walk {
         Entry { key, .. }: &Entry,
         schema: &'s Schema,
         path: &Path,
-        manner: Manner,
+        mode: WalkMode,
     ) -> Option<&'s str> {
         let (name, known) = (key.text.as_str(), schema.field_names());
         let near = closest(name, known.iter().copied());
@@ -35,7 +35,7 @@ impl Walk {
         let error = Diagnostic::error(key.origin, message);
         self.problems.push(match guess {
             Some(hint) => error.hint(hint),
-            None if self.is_newer && manner.is_built_in => Release::maybe_newer(error),
+            None if self.is_newer && mode.is_built_in => Release::maybe_newer(error),
             None if known.is_empty() => error.hint("remove it: the schema allows no field here"),
             None => error.hint(format!("the fields here are {}", listing(known, FIELDS_SHOWN))),
         });
@@ -49,7 +49,7 @@ impl Walk {
         named_at: Origin,
         schema: &Schema,
         path: &Path,
-        manner: Manner,
+        mode: WalkMode,
         misspelt: &[&str],
     ) {
         let identity = ["apiVersion", "kind"].into_iter().filter(|_| schema.is_resource);
@@ -57,9 +57,9 @@ impl Walk {
             let entry = map.entries().iter().find(|entry| entry.key.text == name);
             let has_default = || schema.fields.get(name).is_some_and(|one| one.default.is_some());
             let (origin, hint) = match entry {
-                Some(entry) if !manner.is_built_in || is_set(&entry.value) => continue,
+                Some(entry) if !mode.is_built_in || is_set(&entry.value) => continue,
                 Some(entry) => (entry.key.origin.or(named_at), "give it a value"),
-                None if misspelt.contains(&name) || (!manner.is_built_in && has_default()) => {
+                None if misspelt.contains(&name) || (!mode.is_built_in && has_default()) => {
                     continue;
                 }
                 None => (named_at, "add it"),
@@ -69,11 +69,11 @@ impl Walk {
         }
     }
 
-    pub fn rival_fields(&mut self, map: &Node, named_at: Origin, schema: &Schema, path: &Path) {
+    pub fn exclusive_fields(&mut self, map: &Node, named_at: Origin, schema: &Schema, path: &Path) {
         let set = || map.entries().iter().filter(|entry| is_set(&entry.value));
-        let mut rivals =
+        let mut exclusive =
             set().map(|entry| &entry.key).filter(|key| schema.exclusive.contains(&key.text));
-        if let (Some(first), Some(second)) = (rivals.next(), rivals.next()) {
+        if let (Some(first), Some(second)) = (exclusive.next(), exclusive.next()) {
             let message = format!("{path} cannot have both `{}` and `{}`", first.text, second.text);
             self.problems.push(
                 Diagnostic::error(second.origin, message)

@@ -5,7 +5,7 @@ use super::custom::CustomKind;
 use super::path::Path;
 use super::schema::Schema;
 use super::syntax::Syntax;
-use super::walk::{Manner, Walk};
+use super::walk::{Walk, WalkMode};
 use crate::diagnostic::{Diagnostic, Origin, closest, listing};
 use crate::kube::manifest::{Resource, split_api_version};
 use crate::kube::schema::releases::{self, Release, Served};
@@ -54,9 +54,9 @@ pub fn judge(
             Verdict::NoSchema(walk.problems)
         }
         Ok(Some(schema)) => {
-            let manner = Manner { is_built_in: custom.is_none(), ..Manner::default() };
-            walk.node(root, root.origin, schema, &Path::Root, manner);
-            walk.problems.extend(name(object, manner.is_built_in, release));
+            let mode = WalkMode { is_built_in: custom.is_none(), ..WalkMode::default() };
+            walk.node(root, root.origin, schema, &Path::Root, mode);
+            walk.problems.extend(name(object, mode.is_built_in, release));
             if namespaced {
                 walk.problems.extend(part_of_name(object, "namespace", Syntax::DnsLabel));
             }

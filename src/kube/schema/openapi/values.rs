@@ -3,7 +3,7 @@
 use super::path::Path;
 use super::schema::{Bound, Schema};
 use super::syntax::Syntax;
-use super::walk::{Manner, Walk};
+use super::walk::{Walk, WalkMode};
 use crate::diagnostic::{Diagnostic, Origin, choices, closest, counted};
 use crate::kube::schema::Release;
 use crate::yaml::{Node, Number, Tag};
@@ -15,7 +15,7 @@ impl Walk {
         named_at: Origin,
         schema: &Schema,
         path: &Path,
-        manner: Manner,
+        mode: WalkMode,
     ) {
         let is_number = matches!(node.tag(), Some(Tag::Int | Tag::Float));
         let is_string = node.describe() == "a string";
@@ -24,7 +24,7 @@ impl Walk {
             schema.syntax,
             Some(Syntax::Quantity | Syntax::DateTime | Syntax::CountOrPercentage)
         );
-        let can_be_unset = manner.is_built_in && !is_parsed && !matches!(path, Path::Item(..));
+        let can_be_unset = mode.is_built_in && !is_parsed && !matches!(path, Path::Item(..));
         if can_be_unset && is_string && node.text().is_empty() {
             return;
         }
@@ -34,7 +34,7 @@ impl Walk {
         if !schema.choices.is_empty() && !schema.choices.contains(node) {
             let known = schema.choices.iter().map(Node::text);
             let error = error("has a value that is not allowed");
-            let may_be_new = self.is_newer && manner.is_built_in;
+            let may_be_new = self.is_newer && mode.is_built_in;
             self.problems.push(match closest(node.text(), known.clone()) {
                 None if may_be_new => Release::maybe_newer(error),
                 _ => error.hint(choices(node.text(), known)),
@@ -43,7 +43,7 @@ impl Walk {
         match schema.syntax.filter(|_| is_number || is_string) {
             Some(Syntax::Unchecked) => self.is_unsure = true,
             // A server does not hold a custom object to these.
-            Some(Syntax::Int32 | Syntax::Int64) if !manner.is_built_in => {}
+            Some(Syntax::Int32 | Syntax::Int64) if !mode.is_built_in => {}
             Some(syntax) if !syntax.allows_value(node) => {
                 let (noun, hint) = syntax.describe();
                 self.problems.push(error(&format!("is not valid as {noun}")).hint(hint));

@@ -11,7 +11,7 @@ use crate::yaml::{Entry, Kind, Node, Tag, Text, json, typing};
 pub const FIELDS_SHOWN: usize = 12;
 
 #[derive(Clone, Copy, Default)]
-pub struct Manner {
+pub struct WalkMode {
     /// The server reads the object into a Go struct, where null and "" mean "not set".
     pub is_built_in: bool,
     /// The server drops this part unseen, so only its types and field names count.
@@ -39,14 +39,14 @@ impl Walk {
         named_at: Origin,
         schema: &Schema,
         path: &Path,
-        manner: Manner,
+        mode: WalkMode,
     ) {
         let schema = schema.resolved();
         if self.is_encrypted && node.text().starts_with("ENC[") {
             self.is_unsure = true;
             return;
         }
-        let is_unchecked = manner.is_built_in || manner.is_dropped || schema.is_nullable;
+        let is_unchecked = mode.is_built_in || mode.is_dropped || schema.is_nullable;
         if node.is_null() && (is_unchecked || schema.default.is_some()) {
             return;
         }
@@ -54,38 +54,37 @@ impl Walk {
             return self.problems.push(mismatch(node, named_at, wanted, path));
         }
         if node.as_map().is_some() {
-            self.map(node, named_at, schema, path, manner);
+            self.map(node, named_at, schema, path, mode);
         } else if let Some(items) = &schema.items {
             for (at, item) in node.items().iter().enumerate() {
                 // Go cannot leave an item out, so null stands for an empty one.
                 let blank = match items.resolved().kind {
-                    _ if !(item.is_null() && manner.is_built_in) => None,
+                    _ if !(item.is_null() && mode.is_built_in) => None,
                     Some(Type::Map) => Some(Node::empty(Kind::Map, item.origin)),
                     Some(Type::String) => Some(Node::string("", item.origin)),
                     _ => None,
                 };
                 let item = blank.as_ref().unwrap_or(item);
-                self.node(item, item.origin, items, &Path::Item(path, at), manner);
+                self.node(item, item.origin, items, &Path::Item(path, at), mode);
             }
             self.repeats(node, schema, items.resolved(), path);
         }
-        if !manner.is_dropped {
-            self.value(node, named_at, schema, path, manner);
-            self.alternatives(node, named_at, schema, path, manner);
+        if !mode.is_dropped {
+            self.value(node, named_at, schema, path, mode);
+            self.alternatives(node, named_at, schema, path, mode);
             if let Some(relation) = schema.relation.filter(|_| !self.is_encrypted) {
                 relation(node, &mut self.problems);
             }
         }
     }
 
-    fn map(&mut self, map: &Node, named_at: Origin, schema: &Schema, path: &Path, manner: Manner) {
+    fn map(&mut self, map: &Node, named_at: Origin, schema: &Schema, path: &Path, mode: WalkMode) {
         let is_root = matches!(path, Path::Root);
-        let is_open = manner.is_partial || schema.keeps_unknown_fields || schema.kind.is_none();
+        let is_open = mode.is_partial || schema.keeps_unknown_fields || schema.kind.is_none();
         let mut misspelt = Vec::new();
         for entry @ Entry { key, value } in map.entries() {
             let (name, inner) = (key.text.as_str(), Path::Field(path, schema, &key.text));
-            let is_dropped =
-                manner.is_dropped || (is_root && self.drops_status && name == "status");
+            let is_dropped = mode.is_dropped || (is_root && self.drops_status && name == "status");
             let field = schema.fields.get(name).or(schema.others.as_deref());
             match (name, field) {
                 ("sops", _) if is_root && self.is_encrypted => {}
@@ -93,8 +92,8 @@ impl Walk {
                     self.metadata(entry, &inner, is_dropped);
                     // A CRD can narrow the name.
                     if let Some(field) = field.filter(|field| !field.fields.is_empty()) {
-                        let manner = Manner { is_partial: true, is_built_in: true, is_dropped };
-                        self.node(value, key.origin, field, &inner, manner);
+                        let mode = WalkMode { is_partial: true, is_built_in: true, is_dropped };
+                        self.node(value, key.origin, field, &inner, mode);
                     }
                 }
                 (_, Some(field)) => {
@@ -105,25 +104,25 @@ impl Walk {
                         let message = format!("the key of {inner} is not valid as {noun}");
                         self.problems.push(Diagnostic::error(key.origin, message).hint(hint));
                     }
-                    self.node(value, key.origin, field, &inner, Manner { is_dropped, ..manner });
+                    self.node(value, key.origin, field, &inner, WalkMode { is_dropped, ..mode });
                 }
                 ("apiVersion" | "kind", None) if schema.is_resource => {}
                 (_, None) if is_open => {}
-                (_, None) => misspelt.extend(self.unknown_field(entry, schema, path, manner)),
+                (_, None) => misspelt.extend(self.unknown_field(entry, schema, path, mode)),
             }
         }
-        if !manner.is_dropped {
-            self.required_fields(map, named_at, schema, path, manner, &misspelt);
+        if !mode.is_dropped {
+            self.required_fields(map, named_at, schema, path, mode, &misspelt);
             if misspelt.is_empty() {
-                self.rival_fields(map, named_at, schema, path);
+                self.exclusive_fields(map, named_at, schema, path);
             }
         }
     }
 
     pub fn metadata(&mut self, Entry { key, value }: &Entry, path: &Path, is_dropped: bool) {
         if let Some(schema) = bundled::definition("meta.v1.ObjectMeta") {
-            let manner = Manner { is_built_in: true, is_dropped, is_partial: false };
-            self.node(value, key.origin, schema, path, manner);
+            let mode = WalkMode { is_built_in: true, is_dropped, is_partial: false };
+            self.node(value, key.origin, schema, path, mode);
         }
     }
 
@@ -168,19 +167,19 @@ impl Walk {
         named_at: Origin,
         schema: &Schema,
         path: &Path,
-        manner: Manner,
+        mode: WalkMode,
     ) {
         let Schema { all_of, any_of, one_of, not, .. } = schema;
         if all_of.is_empty() && any_of.is_empty() && one_of.is_empty() && not.is_none() {
             return;
         }
-        let (node, manner) = (&schema.with_defaults(node), Manner { is_partial: true, ..manner });
-        all_of.iter().for_each(|part| self.node(node, named_at, part, path, manner));
+        let (node, mode) = (&schema.with_defaults(node), WalkMode { is_partial: true, ..mode });
+        all_of.iter().for_each(|part| self.node(node, named_at, part, path, mode));
 
         let mut trial = Walk { is_encrypted: self.is_encrypted, ..Walk::default() };
         let mut fitting = |parts: &[Schema]| {
             let fits = |part: &&Schema| {
-                trial.node(node, named_at, part, path, manner);
+                trial.node(node, named_at, part, path, mode);
                 std::mem::take(&mut trial.problems).is_empty()
             };
             parts.iter().filter(fits).count()

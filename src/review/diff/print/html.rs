@@ -11,7 +11,7 @@ use similar::{DiffOp, DiffTag};
 
 use super::excerpt::line_changes;
 use super::json::status;
-use super::outline::Outline;
+use super::outline::DiffOutline;
 use super::phrase::visible;
 use super::{Options, escaped_url};
 use crate::review::diff::{Diff, Object};
@@ -34,7 +34,7 @@ struct Page<'a> {
     environments: Vec<(&'a Text, &'a [Text])>,
     digests: Vec<(&'a Text, &'a str)>,
     #[serde(flatten)]
-    outline: Outline<'a>,
+    outline: DiffOutline<'a>,
     /// Environment, manifest, name, status, and a place in `views`.
     objects: Vec<(usize, &'a Text, String, &'static str, usize)>,
     views: Vec<Vec<Run<usize>>>,
@@ -75,7 +75,7 @@ pub fn html(diff: &Diff, options: &Options) -> String {
         is_unfolded: options.all,
         environments: diff.environments.iter().map(|one| (&one.name, &*one.manifests)).collect(),
         digests: diff.digests(),
-        outline: Outline::of(diff, false),
+        outline: DiffOutline::of(diff, false),
         objects,
         views,
         lines,

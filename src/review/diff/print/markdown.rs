@@ -1,6 +1,6 @@
 //! For a pull-request comment. Users' text is only ever written inside code spans and fences.
 
-use super::outline::{Entry, Line, Outline};
+use super::outline::{DiffOutline, Entry, Line};
 use super::phrase::{Phrase, Role, many, number, visible};
 use super::{Options, escaped_url};
 use crate::review::diff::Diff;
@@ -13,7 +13,7 @@ const MOST_DIGESTS: usize = 130;
 const TABLE_HEAD: &str = "| Image | Where | Cause |\n|---|---|---|\n";
 
 pub fn markdown(diff: &Diff, options: &Options) -> String {
-    let outline = Outline::of(diff, options.all);
+    let outline = DiffOutline::of(diff, options.all);
     let mut out = format!("<!-- drench diff: {} -->\n", diff.project);
     out += &format!("### drench diff: {}\n\n{}\n", code(&diff.project), phrase(&outline.summary));
     let mut end = String::new();

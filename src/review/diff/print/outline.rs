@@ -14,7 +14,7 @@ use crate::review::diff::{Action, Diff, Object, Status, mask, settings};
 use crate::yaml::Node;
 
 #[derive(Serialize)]
-pub struct Outline<'a> {
+pub struct DiffOutline<'a> {
     pub summary: Phrase,
     /// With the folded ones last.
     pub entries: Vec<Entry<'a>>,
@@ -71,7 +71,7 @@ impl Class {
     }
 }
 
-impl<'a> Outline<'a> {
+impl<'a> DiffOutline<'a> {
     pub fn of(diff: &'a Diff, all: bool) -> Self {
         let writer = Writer { diff, limits: if all { WHOLE } else { BRIEF } };
         let mut places = FxHashMap::default();

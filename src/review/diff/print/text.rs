@@ -1,7 +1,7 @@
 //! For a terminal. The colours are always written; the stream drops them where they do not belong.
 
 use super::Options;
-use super::outline::{Entry, Line, Outline};
+use super::outline::{DiffOutline, Entry, Line};
 use super::phrase::{Phrase, Role, many, visible};
 use crate::review::diff::Diff;
 use crate::review::diff::group::Class;
@@ -14,7 +14,7 @@ const YELLOW: &str = "33";
 const ALARM: &str = "1;31";
 
 pub fn text(diff: &Diff, options: &Options) -> String {
-    let outline = Outline::of(diff, options.all);
+    let outline = DiffOutline::of(diff, options.all);
     let mut out = String::new();
     for entries in outline.sections(options.all) {
         let class = entries[0].class;

@@ -49,16 +49,16 @@ impl Key {
     /// A key takes a tenth of a second, and a release draws the same ones in every environment.
     pub fn rsa(random: &mut ChaCha20Rng, bits: usize) -> Result<Self> {
         /// The size and the generator's state; and then the key and the generator's position.
-        type Made = BTreeMap<(usize, [u8; 32], u64, u128), (rsa::PrivateKey, u128)>;
-        static MADE: Mutex<Made> = Mutex::new(Made::new());
-        let made = || MADE.lock().unwrap_or_else(PoisonError::into_inner);
+        type KeyCache = BTreeMap<(usize, [u8; 32], u64, u128), (rsa::PrivateKey, u128)>;
+        static CACHE: Mutex<KeyCache> = Mutex::new(KeyCache::new());
+        let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
         let start = (bits, random.get_seed(), random.get_stream(), random.get_word_pos());
-        if let Some((key, position)) = made().get(&start) {
+        if let Some((key, position)) = cache().get(&start) {
             random.set_word_pos(*position);
             return Ok(Self::Rsa(key.clone()));
         }
         let key = rsa::PrivateKey::new(random, bits).map_err(failed)?;
-        made().insert(start, (key.clone(), random.get_word_pos()));
+        cache().insert(start, (key.clone(), random.get_word_pos()));
         Ok(Self::Rsa(key))
     }
 

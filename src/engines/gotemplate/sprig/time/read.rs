@@ -9,22 +9,22 @@ use super::moment::{Moment, Zone};
 /// A time that names no zone is in `local`.
 pub fn parse(layout: &str, text: &str, local: &TimeZone) -> Option<Moment> {
     let items = layout::items(layout);
-    let mut reader = Reader { rest: text, ..Reader::default() };
+    let mut parser = TimeParser { rest: text, ..TimeParser::default() };
     for (at, item) in items.iter().enumerate() {
-        reader.item(*item)?;
+        parser.item(*item)?;
         // Seconds may have a fraction even if the layout shows none.
         let mut later = items[at + 1..].iter().filter(|item| !matches!(item, Item::Text(_)));
         if matches!(item, Item::Number { field: Field::Second, .. })
             && !matches!(later.next(), Some(Item::Fraction { .. }))
         {
-            reader.fraction(None);
+            parser.fraction(None);
         }
     }
-    reader.rest.is_empty().then(|| reader.moment(local))?
+    parser.rest.is_empty().then(|| parser.moment(local))?
 }
 
 #[derive(Default)]
-struct Reader<'a> {
+struct TimeParser<'a> {
     rest: &'a str,
     year: i16,
     month: Option<i8>,
@@ -39,7 +39,7 @@ struct Reader<'a> {
     zone_name: &'a str,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> TimeParser<'a> {
     fn item(&mut self, item: Item) -> Option<()> {
         match item {
             Item::Text(text) => self.text(text)?,

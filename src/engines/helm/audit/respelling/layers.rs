@@ -8,9 +8,9 @@ use super::{Suspect, holds_suspects};
 use crate::diagnostic::Sources;
 use crate::engines::gotemplate::{Dict, List, Value};
 use crate::engines::helm::audit::subject::Audit;
-use crate::engines::helm::chart::Defaults;
-use crate::engines::helm::family::Member;
+use crate::engines::helm::chart::DefaultsAudit;
 use crate::engines::helm::release::Quoted;
+use crate::engines::helm::subcharts::ChartInstance;
 use crate::engines::helm::values::table;
 use crate::engines::helm::values::{Typing, entries};
 use crate::yaml::{Entry, Node, Tag, Text, Trail};
@@ -39,8 +39,8 @@ impl Audit<'_> {
         self.walk(&mut |suspect| quoted.has(suspect));
     }
 
-    fn defaults_hold_suspects(&self, member: &Member) -> bool {
-        Defaults::of(member.chart, self.files).holds_suspects
+    fn defaults_hold_suspects(&self, member: &ChartInstance) -> bool {
+        DefaultsAudit::of(member.chart, self.files).holds_suspects
             || member.children.iter().any(|child| self.defaults_hold_suspects(child))
     }
 
@@ -68,7 +68,7 @@ impl Walk<'_> {
     /// `globals` are those of the charts above.
     fn chart<'n>(
         &mut self,
-        member: &Member<'n>,
+        member: &ChartInstance<'n>,
         values: &Dict,
         trail: &Trail,
         layers: &[&'n Node],

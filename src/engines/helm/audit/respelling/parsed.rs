@@ -6,7 +6,7 @@ use super::Suspect;
 use crate::engines::gotemplate::Str;
 use crate::engines::helm::Auditing;
 use crate::engines::helm::chart::File;
-use crate::engines::helm::family::Member;
+use crate::engines::helm::subcharts::ChartInstance;
 use crate::inputs::Files;
 use crate::yaml::Trail;
 
@@ -21,7 +21,7 @@ pub struct ParsedFiles<'a> {
 }
 
 impl<'a> ParsedFiles<'a> {
-    pub fn new(top: &Member<'a>, auditing: &'a Auditing, files: &'a Files) -> Self {
+    pub fn new(top: &ChartInstance<'a>, auditing: &'a Auditing, files: &'a Files) -> Self {
         let unparsed = if matches!(auditing, Auditing::Off) { Vec::new() } else { top.files() };
         let (parsed, suspects) = Default::default();
         Self { files, auditing, unparsed: unparsed.into(), parsed, suspects }

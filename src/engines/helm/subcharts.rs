@@ -11,13 +11,13 @@ use crate::engines::gotemplate::{Dict, List, Value};
 /// Aliases repeat a subchart with all that it holds.
 const MAX_MEMBERS: usize = 10_000;
 
-pub struct Member<'a> {
+pub struct ChartInstance<'a> {
     pub chart: &'a Chart,
     /// Its alias, if it has one.
     pub name: &'a str,
     /// Those that are enabled, once `resolve` has run.
     pub dependencies: Vec<&'a Dependency>,
-    pub children: Vec<Member<'a>>,
+    pub children: Vec<ChartInstance<'a>>,
     /// Under Helm 3 a later alias of its parent has the same copy of it, and only that one renders.
     pub is_shadowed: bool,
     defaults: Dict,
@@ -33,13 +33,13 @@ struct Selection {
 
 /// What becomes of nulls when defaults fill the gaps in values.
 #[derive(Clone, Copy, PartialEq)]
-enum Filling {
+enum NullHandling {
     /// A null in the values deletes its default. The rest depends on the version.
     SettleNulls(HelmVersion),
     KeepNulls,
 }
 
-impl Filling {
+impl NullHandling {
     fn settles(self, rule: impl Fn(HelmVersion) -> bool) -> bool {
         matches!(self, Self::SettleNulls(version) if rule(version))
     }
@@ -49,7 +49,7 @@ impl Filling {
     }
 }
 
-impl<'a> Member<'a> {
+impl<'a> ChartInstance<'a> {
     /// The `.Files` of this chart and of its subcharts.
     pub fn files(&self) -> Vec<&'a File> {
         let own = self.chart.files.iter().map(|file| &**file);
@@ -73,8 +73,8 @@ impl<'a> Member<'a> {
     }
 
     fn values(&self, given: &Dict, version: HelmVersion) -> Result<Dict> {
-        let values = copy(&given.clone().into(), Filling::KeepNulls).dict();
-        self.fill(&values, Filling::SettleNulls(version)).map(|()| values)
+        let values = copy(&given.clone().into(), NullHandling::KeepNulls).dict();
+        self.fill(&values, NullHandling::SettleNulls(version)).map(|()| values)
     }
 
     fn new(chart: &'a Chart, version: HelmVersion) -> Result<Self> {
@@ -167,7 +167,7 @@ impl<'a> Member<'a> {
             return Ok(());
         }
         let (mut defaults, imported) = (Dict::default(), Dict::default());
-        self.fill(&defaults, Filling::KeepNulls)?;
+        self.fill(&defaults, NullHandling::KeepNulls)?;
         for dependency in &self.dependencies {
             if version.is_three() && !used.insert(std::ptr::from_ref(*dependency).addr()) {
                 continue;
@@ -192,31 +192,35 @@ impl<'a> Member<'a> {
                 }
                 fill_gaps(
                     &imported,
-                    &copy(&placed.into(), Filling::KeepNulls).dict(),
-                    Filling::KeepNulls,
+                    &copy(&placed.into(), NullHandling::KeepNulls).dict(),
+                    NullHandling::KeepNulls,
                 );
             }
         }
         if !imported.is_empty() {
-            defaults = copy(&defaults.into(), Filling::KeepNulls).dict();
-            fill_gaps(&defaults, &imported, Filling::KeepNulls);
+            defaults = copy(&defaults.into(), NullHandling::KeepNulls).dict();
+            fill_gaps(&defaults, &imported, NullHandling::KeepNulls);
         }
         self.defaults = defaults;
         Ok(())
     }
 
-    fn fill(&self, values: &Dict, filling: Filling) -> Result<()> {
-        let settles = filling != Filling::KeepNulls;
+    fn fill(&self, values: &Dict, null_handling: NullHandling) -> Result<()> {
+        let settles = null_handling != NullHandling::KeepNulls;
         for (key, default) in self.defaults.read().iter() {
             match (values.get(key), default) {
-                (None, Value::Nil) if filling.drops_default_nulls() => {}
-                (None, _) => values.insert(key.clone(), copy(default, filling)),
+                (None, Value::Nil) if null_handling.drops_default_nulls() => {}
+                (None, _) => values.insert(key.clone(), copy(default, null_handling)),
                 (Some(Value::Nil), _) if settles => drop(values.remove(key)),
                 (Some(Value::Dict(inner)), Value::Dict(default)) => {
                     // The subchart needs these nulls, to delete its own defaults.
-                    let is_child = filling.settles(HelmVersion::passes_nulls_to_subcharts)
+                    let is_child = null_handling.settles(HelmVersion::passes_nulls_to_subcharts)
                         && self.children.iter().any(|child| child.name.as_bytes() == &**key);
-                    fill_gaps(&inner, default, if is_child { Filling::KeepNulls } else { filling });
+                    fill_gaps(
+                        &inner,
+                        default,
+                        if is_child { NullHandling::KeepNulls } else { null_handling },
+                    );
                 }
                 _ => {}
             }
@@ -237,7 +241,7 @@ impl<'a> Member<'a> {
             };
             values.insert(child.name, own.clone().into());
             pass_globals(values, &own);
-            child.fill(&own, filling)?;
+            child.fill(&own, null_handling)?;
         }
         Ok(())
     }
@@ -269,7 +273,7 @@ fn pass_globals(parent: &Dict, child: &Dict) {
         match (value, to.get(&key)) {
             (Value::Dict(map), own @ (None | Some(Value::Dict(_)))) => {
                 let map: Dict = map.snapshot().into_iter().collect();
-                fill_gaps(&map, &own.unwrap_or_default().dict(), Filling::KeepNulls);
+                fill_gaps(&map, &own.unwrap_or_default().dict(), NullHandling::KeepNulls);
                 to.insert(key, map.into());
             }
             (Value::Dict(_), _) | (_, Some(Value::Dict(_))) => {}
@@ -279,9 +283,9 @@ fn pass_globals(parent: &Dict, child: &Dict) {
     child.insert("global", to.into());
 }
 
-fn fill_gaps(values: &Dict, defaults: &Dict, filling: Filling) {
-    let settles = filling != Filling::KeepNulls;
-    if filling.settles(HelmVersion::deletes_nulls_without_default) {
+fn fill_gaps(values: &Dict, defaults: &Dict, null_handling: NullHandling) {
+    let settles = null_handling != NullHandling::KeepNulls;
+    if null_handling.settles(HelmVersion::deletes_nulls_without_default) {
         let nulls = values.snapshot().into_iter().filter(|(_, value)| value.is_nil());
         nulls
             .filter(|(key, _)| !defaults.contains(key))
@@ -289,28 +293,33 @@ fn fill_gaps(values: &Dict, defaults: &Dict, filling: Filling) {
     }
     for (key, default) in defaults.snapshot() {
         match (values.get(&key), &default) {
-            (None, Value::Nil) if filling.drops_default_nulls() => {}
-            (Some(_), Value::Nil) if filling.settles(HelmVersion::keeps_null_over_null) => {}
-            (None, _) => values.insert(key, copy(&default, filling)),
+            (None, Value::Nil) if null_handling.drops_default_nulls() => {}
+            (Some(_), Value::Nil) if null_handling.settles(HelmVersion::keeps_null_over_null) => {}
+            (None, _) => values.insert(key, copy(&default, null_handling)),
             (Some(Value::Nil), _) if settles => drop(values.remove(key)),
-            (Some(Value::Dict(inner)), Value::Dict(default)) => fill_gaps(&inner, default, filling),
+            (Some(Value::Dict(inner)), Value::Dict(default)) => {
+                fill_gaps(&inner, default, null_handling)
+            }
             _ => {}
         }
     }
 }
 
-fn copy(value: &Value, filling: Filling) -> Value {
+fn copy(value: &Value, null_handling: NullHandling) -> Value {
     match value {
         Value::List(list)
             if list.iter().any(|item| matches!(item, Value::Dict(_) | Value::List(_))) =>
         {
-            List::from_iter(list.iter().map(|item| copy(item, Filling::KeepNulls))).into()
+            List::from_iter(list.iter().map(|item| copy(item, NullHandling::KeepNulls))).into()
         }
         Value::Dict(dict) => {
             let entries = dict.read();
-            let kept =
-                entries.iter().filter(|entry| !(entry.1.is_nil() && filling.drops_default_nulls()));
-            Value::Dict(kept.map(|(key, value)| (key.clone(), copy(value, filling))).collect())
+            let kept = entries
+                .iter()
+                .filter(|entry| !(entry.1.is_nil() && null_handling.drops_default_nulls()));
+            Value::Dict(
+                kept.map(|(key, value)| (key.clone(), copy(value, null_handling))).collect(),
+            )
         }
         _ => value.clone(),
     }
