@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::accounts;
 use super::command::{self, SHORT_FLAGS};
 use super::name::is_credential_name;
 use super::slices::{range_in, runs};
@@ -44,6 +45,7 @@ pub fn find(text: &str, spans: &mut Vec<Range<usize>>) {
     if text.contains(' ') {
         private_keys(text).for_each(&mut add);
         arguments(text).for_each(&mut add);
+        text.lines().for_each(|line| accounts::passwords(line, &mut add));
     }
     command::passwords_in_lists(text).for_each(&mut add);
     for (at, _) in text.match_indices(['$', '{']) {

@@ -1,11 +1,12 @@
 //! The one rule for what is secret, which every command asks before it shows a value.
 //!
 //! A value is secret if it is a Secret's data, or if it looks like a credential. `name` judges what
-//! a value is called, `value` how it reads, and `forms` and `command` know the credentials that need
-//! no name. `text` applies these to a file of any syntax, `findings` to an object, and `pair` to the
-//! two sides of a change. `known` follows a credential under other names. `secret` knows Kubernetes'
-//! own kind, and `nested` finds its data in other kinds.
+//! a value is called, and `value` how it reads. `forms`, `command` and `accounts` know the
+//! credentials that need no name. `text` applies these to a file of any syntax, `findings` to an
+//! object, and `pair` to the two sides of a change. `known` follows a credential under other names.
+//! `secret` knows Kubernetes' own kind, and `nested` finds its data in other kinds.
 
+mod accounts;
 mod command;
 mod findings;
 mod forms;

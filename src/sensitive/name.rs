@@ -41,7 +41,7 @@ const ATTRIBUTES: &str = "name names namespace namespaces ref refs reference sel
     properties sh py js lua sql html tpl tmpl";
 
 /// Words before `key` that make it a key to a lock, and not to a map.
-const KEY_QUALIFIERS: &str = "api access secret private priv encryption encrypt crypto cipher signing sign \
+const KEY_QUALIFIERS: &str = "api access secret sec private priv encryption encrypt crypto cipher signing sign \
     master license licence ssh tls ssl auth app application shared preshared account client hmac \
     jwt session deploy service integration admin root fernet gossip unseal recovery subscription \
     consumer write ingest gpg pgp";

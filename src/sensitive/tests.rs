@@ -287,3 +287,20 @@ proptest::proptest! {
         assert!(spans.into_iter().all(|span| !text[span].contains('\n')));
     }
 }
+
+#[test]
+fn the_password_of_an_account_is_found_by_its_position() {
+    assert_found(&[
+        "listen stats\n  stats uri /\n  stats auth  admin:«rye»\n  stats refresh 10s",
+        "userlist staff\n  user ann insecure-password «rye» groups bakers",
+        "user worker on >«rye» >«spelt» ~jobs:* +@all\nuser default off",
+        "users.acl: \"user worker on <«rye» +get\"",
+        "redis-cli ACL SETUSER worker on '>«rye»'",
+        "user worker on #«5e884898da28047151d0e56f8dc6292773603d0d6aabbdd62a11ef721d1542d8»",
+        "\"ann\" \"«two words»\"\n\"bob\"\t\"«a\"\"b»\" \"\"",
+        "userlist.txt: '\"ann\" \"«rye»\"'",
+        "<match **>\n  aws_sec_key «rye»\n  s3_bucket logs\n</match>",
+        "user nginx;\necho user root >log\nuser worker on >${PASSWORD}\nstats auth $USER:$PASSWORD",
+        "\"$dir\" \"file\"\n\"a\" \"b\" \"c\"\n\"GET /\" \"curl\"",
+    ]);
+}
