@@ -145,3 +145,19 @@ fn an_output_directory_is_that_of_the_real_helmfile() {
     Run::of(helmfile.env("HOME", sandbox.path("home"))).exits(0);
     assert_eq!(written, sandbox.snapshot("theirs"));
 }
+
+#[test]
+fn lines_that_end_in_a_lone_carriage_return_are_named_as_the_cause() {
+    let sandbox =
+        Sandbox::with("-- app/Chart.yaml --\n{apiVersion: v2, name: app, version: 1.0.0}");
+    let run = |text: &str| {
+        sandbox.write("helmfile.yaml", text);
+        sandbox.run("helmfile template --skip-deps")
+    };
+    let releases = "releases:\r- {name: a, chart: ./app}\r";
+    let fix = "save the file with LF or CRLF line endings";
+    run(&format!("# Apps\r{releases}")).exits(1).says("end in carriage returns").says(fix);
+    run(&format!("environments: {{default: {{}}}}\r---\r{releases}")).exits(0).says(fix);
+    assert!(!run(releases).exits(0).stderr.contains(fix));
+    assert!(!run("# Apps\r\n").exits(1).stderr.contains(fix));
+}

@@ -9,7 +9,7 @@ use super::merge::{self, MergeKind};
 use super::session::{Session, is_template, parent};
 use super::spec::{self, DefaultsSpec, ReleaseSpec, RepositorySpec, StateSpec};
 use super::{DEFAULT_ENVIRONMENT, address};
-use crate::diagnostic::{Diagnostic, Origin, Result, Source, Span, choices};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source, Span, choices};
 use crate::inputs::paths;
 use crate::yaml::{self, Node};
 
@@ -35,6 +35,29 @@ pub fn load(
     given: Option<&Environment>,
     are_vars: bool,
 ) -> Result<Loaded> {
+    let source = session.text(path, origin)?;
+    let loaded = load_parts(session, (path, &source), origin, given, are_vars);
+    let text = &source.text;
+    if text.contains('\n') || !text.trim_end().contains('\r') {
+        return loaded;
+    }
+    // helmfile looks for top-level fields and for `---` only after a line feed.
+    let cause = "helmfile reads this file as one line, since its lines end in carriage returns";
+    let fix = "save the file with LF or CRLF line endings";
+    if text.contains("\r---\r") {
+        let warning = Diagnostic::warning(Rule::CARRIAGE_RETURN, source.origin(0), cause);
+        session.warn(warning.note("so `---` does not start a new part").hint(fix));
+    }
+    loaded.map_err(|error| error.note(cause).hint(fix))
+}
+
+fn load_parts(
+    session: &Session,
+    (path, source): (&Path, &Source),
+    origin: Origin,
+    given: Option<&Environment>,
+    are_vars: bool,
+) -> Result<Loaded> {
     let name = &session.environment;
     let mut loader = StateLoader {
         session,
@@ -42,7 +65,6 @@ pub fn load(
         fields: empty_map(),
         environment: Environment::new(name),
     };
-    let source = session.text(path, origin)?;
     let undefined = |known: &StateSpec| {
         let message = format!("`{}` has no environment `{}`", source.name(), name.value);
         let hint = match known.environments.len() {
@@ -55,7 +77,7 @@ pub fn load(
         name.value != DEFAULT_ENVIRONMENT && !spec.environments.contains_key(&name.value)
     };
     let mut spec = StateSpec::default();
-    for part in parts(session, &source)? {
+    for part in parts(session, source)? {
         loader.add_part(path, part, given, true)?;
         spec = spec::STATE.decode(&loader.fields)?;
         if lacks(&spec) && !spec.environments.is_empty() {
