@@ -63,6 +63,8 @@ rules! {
         "kustomize sets a label or annotation to \"null\", where a patch reads as if it deleted it.";
     DOUBLED_SUFFIX = "doubled-suffix", Warning,
         "kustomize adds a `tagSuffix` twice.";
+    DROPPED_KEY = "dropped-key", Warning,
+        "kustomize drops a quoted `<<` key with its value.";
     UNKNOWN_FIELD = "unknown-field", Warning,
         "The tool that owns a file passes over a field that it does not know.";
     IGNORED_DOCUMENT = "ignored-document", Warning,
@@ -74,7 +76,7 @@ rules! {
     UNKNOWN_BEHAVIOR = "unknown-behavior", Warning,
         "kustomize takes a generator's unknown `behavior` for `create`.";
     CARRIAGE_RETURN = "carriage-return", Warning,
-        "kustomize reads lines that end in a lone carriage return as one.";
+        "kustomize or helmfile reads lines that end in a lone carriage return as one.";
     DROPPED_REPLACEMENT = "dropped-replacement", Warning,
         "kustomize drops a replacement's write into a string.";
     RETYPED_SUBSTITUTION = "retyped-substitution", Warning,

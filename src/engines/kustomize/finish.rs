@@ -10,10 +10,11 @@ use super::layer::Layer;
 use super::provenance::{ORIGIN, TRANSFORMATIONS};
 use super::set::{CLUSTER, Id, MIN_BATCH};
 use super::{hash, references, sort, vars};
-use crate::diagnostic::{Origin, Result, in_order};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule, in_order};
 use crate::kube::manifest::Resource;
 use crate::kube::schema::MergeSchema;
-use crate::kube::transform::{FieldSpec, metadata, round_trip, write};
+use crate::kube::transform::round_trip::RoundTrip;
+use crate::kube::transform::{FieldSpec, metadata, write};
 use crate::yaml::{Kind, Node};
 
 pub const VERSION: &str = "v5.8.1";
@@ -120,9 +121,9 @@ impl Finish {
             keeps_origin: asked("originAnnotations").is_some(),
             keeps_transformations: asked("transformerAnnotations").is_some(),
             round_trip: match (root, self.separate_files) {
-                (None, _) => round_trip::to_json,
-                (_, true) => round_trip::to_output_file,
-                (_, false) => round_trip::to_output,
+                (None, _) => RoundTrip::JSON,
+                (_, true) => RoundTrip::OUTPUT_FILE,
+                (_, false) => RoundTrip::OUTPUT,
             },
         };
         let tidy = |mut resource: Resource| {
@@ -140,7 +141,7 @@ struct Cleanup {
     label: Option<Origin>,
     keeps_origin: bool,
     keeps_transformations: bool,
-    round_trip: fn(&Node) -> Result<Node>,
+    round_trip: RoundTrip,
 }
 
 impl Cleanup {
@@ -157,18 +158,27 @@ impl Cleanup {
             )?;
             crate::kube::transform::twins::sync(resource);
         }
-        resource.root = self.typed(resource.root.clone())?;
+        let mut dropped = Vec::new();
+        resource.root = self.typed(resource.root.clone(), &mut dropped)?;
+        for key in dropped {
+            let message = "kustomize drops the key `<<` with its value, even in quotes";
+            let warning = Diagnostic::warning(Rule::DROPPED_KEY, key, message)
+                .masked_if(resource.is_secret())
+                .hint("rename the key; to merge a map, write `<<` without quotes");
+            resource.lineage.doubts.push(warning);
+        }
         if let Some(sealed) = &mut resource.sealed {
-            Arc::make_mut(sealed).untransformed = self.typed(sealed.parsed.clone())?;
+            Arc::make_mut(sealed).untransformed =
+                self.typed(sealed.parsed.clone(), &mut Vec::new())?;
         }
         Ok(())
     }
 
-    fn typed(&self, mut root: Node) -> Result<Node> {
+    fn typed(&self, mut root: Node, dropped: &mut Vec<Origin>) -> Result<Node> {
         metadata::edit(&mut root, "annotations", Origin::UNKNOWN, |annotations| {
             annotations.retain(|entry| self.keeps(&entry.key.text))
         });
-        (self.round_trip)(&root)
+        self.round_trip.apply(&root, dropped)
     }
 
     fn keeps(&self, annotation: &str) -> bool {

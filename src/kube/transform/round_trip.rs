@@ -8,7 +8,7 @@ use crate::yaml::print::Traits;
 use crate::yaml::{Key, Node, Number, Scalar, Style, Tag, Text, Value, json, typing};
 
 #[derive(Clone, Copy)]
-struct RoundTrip {
+pub struct RoundTrip {
     /// The object is printed and parsed again before it is typed, so styles count.
     through_text: bool,
     /// The JSON is then read as YAML, which not every character survives.
@@ -17,22 +17,22 @@ struct RoundTrip {
 
 /// The typed tree that `kustomize build` prints.
 pub fn to_output(root: &Node) -> Result<Node> {
-    RoundTrip { through_text: true, read_as_yaml: true }.root(root)
+    RoundTrip::OUTPUT.root(root)
 }
 
 /// The typed tree that `kustomize build -o DIR` writes.
 pub fn to_output_file(root: &Node) -> Result<Node> {
-    RoundTrip { through_text: false, read_as_yaml: true }.root(root)
+    RoundTrip::OUTPUT_FILE.root(root)
 }
 
 /// The typed tree that a JSON patch or a hash sees.
 pub fn to_json(root: &Node) -> Result<Node> {
-    RoundTrip { through_text: true, read_as_yaml: false }.root(root)
+    RoundTrip::JSON.root(root)
 }
 
 /// An item of a `List`, which is turned into JSON and parsed from that.
 pub fn to_list_item(item: &Node) -> Result<Node> {
-    let typed = RoundTrip { through_text: false, read_as_yaml: true }.root(item)?;
+    let typed = RoundTrip::OUTPUT_FILE.root(item)?;
     let as_json = |scalar: &Scalar| match scalar.tag {
         Tag::Str => Some(Scalar::new(scalar.text.clone(), Tag::Str, Style::Double)),
         Tag::Float => {
@@ -87,21 +87,39 @@ fn restyled(node: &Node, flow: bool, restyle: &impl Fn(&Scalar) -> Option<Scalar
 }
 
 impl RoundTrip {
-    fn root(self, root: &Node) -> Result<Node> {
-        Ok(self.node(root, false, true)?.unwrap_or_else(|| root.clone()))
+    pub const OUTPUT: Self = Self { through_text: true, read_as_yaml: true };
+    pub const OUTPUT_FILE: Self = Self { through_text: false, read_as_yaml: true };
+    pub const JSON: Self = Self { through_text: true, read_as_yaml: false };
+
+    /// The typed tree. The origin of each key that the trip drops is added to `dropped`.
+    pub fn apply(self, root: &Node, dropped: &mut Vec<Origin>) -> Result<Node> {
+        Ok(self.node(root, false, true, dropped)?.unwrap_or_else(|| root.clone()))
     }
 
-    fn node(self, node: &Node, in_flow: bool, is_root: bool) -> Result<Option<Node>> {
+    fn root(self, root: &Node) -> Result<Node> {
+        self.apply(root, &mut Vec::new())
+    }
+
+    fn node(
+        self,
+        node: &Node,
+        in_flow: bool,
+        is_root: bool,
+        dropped: &mut Vec<Origin>,
+    ) -> Result<Option<Node>> {
         if let Value::Scalar(scalar) = &node.value {
             return self.scalar(scalar, node.origin, in_flow);
         }
-        let mut copy =
-            node.with_children(|child| self.node(child, in_flow || node.is_flow(), false))?;
+        let mut copy = node
+            .with_children(|child| self.node(child, in_flow || node.is_flow(), false, dropped))?;
         if let Some(map) = node.as_map() {
             map.iter().try_for_each(|entry| self.check_key(&entry.key, is_root))?;
             map.refuse_repeats()?;
             // kustomize drops a quoted `<<` along with its value.
-            if self.read_as_yaml && map.get("<<").is_some() {
+            if self.read_as_yaml
+                && let Some(at) = map.position("<<")
+            {
+                dropped.push(map[at].key.origin);
                 copy.get_or_insert_with(|| node.clone()).remove("<<");
             }
         }

@@ -377,6 +377,18 @@ fn a_doubled_tag_suffix_is_doubted() {
 }
 
 #[test]
+fn a_quoted_merge_key_that_kustomize_drops_is_named() {
+    let patches = "patches: [{target: {kind: Deployment}, \
+                   patch: '{kind: x, metadata: {name: x}, spec: {\"<<\": rye}}'}]";
+    for (fields, overlay) in [(patches, "{}"), ("namePrefix: a", &*format!("{{{patches}}}"))] {
+        let run = kustomized(fields, overlay).run("build").exits(0);
+        assert!(!run.stdout.contains("rye"), "{run}");
+        run.says("warning: kustomize drops the key `<<`");
+    }
+    assert_eq!(kustomized("namePrefix: a", "{}").run("build").exits(0).stderr, "");
+}
+
+#[test]
 fn a_subject_that_kustomize_cannot_read_is_refused() {
     for (subject, problem) in [
         (
