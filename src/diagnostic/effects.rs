@@ -51,8 +51,8 @@ impl Effects {
         let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let mut best: BTreeMap<Place, &Effect> = BTreeMap::new();
         for (origin, effect) in all.iter() {
-            let Some(at) = sources.locate(*origin) else { continue };
-            let known = best.entry((at.file.name().to_owned(), at.offset)).or_insert(effect);
+            let Some(place) = sources.position(*origin) else { continue };
+            let known = best.entry(place).or_insert(effect);
             if known.rank() < effect.rank() {
                 *known = effect;
             }

@@ -237,8 +237,7 @@ pub fn in_order<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
 /// Diagnostics gathered by many threads, in one fixed order and without repeats.
 pub fn in_source_order(diagnostics: Vec<Diagnostic>, sources: &Sources) -> Vec<Diagnostic> {
     let keyed = diagnostics.into_iter().map(|diagnostic| {
-        let place =
-            sources.locate(diagnostic.origin()).map(|at| (at.file.name().to_owned(), at.offset));
+        let place = sources.position(diagnostic.origin());
         ((place, diagnostic.message().to_owned()), diagnostic)
     });
     keyed.collect::<std::collections::BTreeMap<_, _>>().into_values().collect()

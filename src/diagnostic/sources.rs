@@ -269,6 +269,11 @@ impl Sources {
         self.0.read().unwrap_or_else(PoisonError::into_inner).all.get(id.0 as usize).cloned()
     }
 
+    /// The file's name and the offset in it, which are the same however often the file is read.
+    pub fn position(&self, origin: Origin) -> Option<(String, usize)> {
+        self.locate(origin).map(|at| (at.file.name().to_owned(), at.offset))
+    }
+
     pub fn locate(&self, origin: Origin) -> Option<Location> {
         self.trace(self.get(origin.source)?, origin.offset as usize)
     }

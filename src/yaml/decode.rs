@@ -7,7 +7,7 @@ use serde::de::{self, DeserializeSeed, IntoDeserializer, Visitor};
 use serde::{Deserialize, forward_to_deserialize_any};
 
 use super::{Entry, Node, Number, Tag, Value};
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule, choices};
+use crate::diagnostic::{self, Diagnostic, Origin, Result, Rule, choices};
 
 #[derive(Clone, Copy, Default)]
 pub struct Rules {
@@ -134,7 +134,7 @@ impl<'de> Deserialize<'de> for Node {
 
 impl de::Error for Diagnostic {
     fn custom<T: std::fmt::Display>(message: T) -> Self {
-        Diagnostic::error(Origin::UNKNOWN, message.to_string())
+        diagnostic::error(message.to_string())
     }
 
     fn missing_field(field: &'static str) -> Self {

@@ -183,6 +183,16 @@ impl Node {
         self.as_map().map_or(&[], |entries| entries)
     }
 
+    /// The items of the list under `key`; none if there is no such list.
+    pub fn items_of(&self, key: &str) -> &[Node] {
+        self.get(key).map_or(&[], Node::items)
+    }
+
+    /// A list's items, or else the node alone.
+    pub fn one_or_many(&self) -> &[Node] {
+        self.as_seq().map_or(std::slice::from_ref(self), |items| items)
+    }
+
     pub fn get(&self, key: &str) -> Option<&Node> {
         self.as_map()?.get(key)
     }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use super::events::{Event, Events, SyntaxError};
 use super::node::{Document, MAX_DEPTH};
 use super::typing::resolve;
-use super::{Entry, Key, Kind, Map, Node, Scalar, Style, Tag, Text, Value, advice, everyday};
+use super::{Entry, Key, Map, Node, Scalar, Style, Tag, Text, Value, advice, everyday};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source, in_order};
 use crate::parallel;
 
@@ -344,8 +344,7 @@ fn merged(map: &Map) -> Result<Map> {
     merges.iter().copied().cloned().collect::<Map>().refuse_repeats()?;
     let mut inherited = Vec::new();
     for Entry { key, value } in merges {
-        let sources =
-            if value.kind() == Kind::Seq { value.items() } else { std::slice::from_ref(value) };
+        let sources = value.one_or_many();
         for source in sources {
             let entries = source.as_map().ok_or_else(|| {
                 Diagnostic::error(

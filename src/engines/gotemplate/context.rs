@@ -11,7 +11,7 @@ use super::output::Output;
 use super::purity::{Pure, Trace};
 use super::reads::{Follower, Log, Reads};
 use super::{Dict, Error, Functions, MAX_TEXT, Result, Str, Value};
-use crate::diagnostic::{Diagnostic, Origin, closest};
+use crate::diagnostic::{self, Diagnostic, Origin, closest};
 
 /// A step is a statement, a loop pass, a template call, or a function's work of about that size.
 const MAX_STEPS: usize = 50_000_000;
@@ -177,9 +177,7 @@ impl<'a> Context<'a> {
             Some(near) => format!("did you mean `{near}`?"),
             None => "define it, or enable the chart that does".to_owned(),
         };
-        Diagnostic::error(Origin::UNKNOWN, format!("there is no template `{name}`"))
-            .hint(hint)
-            .into()
+        diagnostic::error(format!("there is no template `{name}`")).hint(hint).into()
     }
 
     /// Call it before making a string or list of about `bytes` bytes, where that can be far more
@@ -263,5 +261,5 @@ impl<'a> Context<'a> {
 
 pub(super) fn past_limit(message: String) -> Error {
     let hint = "look for a count that is too large, or a loop or recursion that never ends";
-    Diagnostic::error(Origin::UNKNOWN, message).hint(hint).into()
+    diagnostic::error(message).hint(hint).into()
 }

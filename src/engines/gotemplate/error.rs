@@ -1,6 +1,6 @@
 //! Why a function or a template stopped.
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{self, Diagnostic};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -10,7 +10,7 @@ pub struct Error(pub Diagnostic);
 
 impl From<String> for Error {
     fn from(message: String) -> Self {
-        Self(Diagnostic::error(Origin::UNKNOWN, message))
+        Self(diagnostic::error(message))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::discovery::Discovery;
 use super::values::{Typing, from_node};
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic;
 use crate::engines::gotemplate::{Context, Dict, Host, List, Result, Value};
 use crate::yaml::Node;
 
@@ -64,7 +64,7 @@ impl Lookup {
                 let message = format!(
                     "the chart looks up {subject} in the cluster, which rendering never sees"
                 );
-                Err(Diagnostic::error(Origin::UNKNOWN, message)
+                Err(diagnostic::error(message)
                     .hint(
                         "set `lookup: absent` to say that it is not there, or list files of \
                          objects under `lookup`",

@@ -157,7 +157,7 @@ pub fn installed_by(object: &Node) -> Vec<Text> {
     let spec = object.get("spec").filter(|_| object.text_of("apiVersion").starts_with(group));
     let Some(spec) = spec else { return Vec::new() };
     let is_served = |version: &&Node| !version.text_of("served").eq_ignore_ascii_case("false");
-    let versions = spec.get("versions").map_or(&[][..], Node::items);
+    let versions = spec.items_of("versions");
     let names = versions.iter().filter(is_served).map(|version| version.text_of("name"));
     let only = versions.is_empty().then(|| spec.text_of("version"));
     let kind = spec.get("names").map(|names| names.text_of("kind"));

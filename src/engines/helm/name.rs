@@ -1,6 +1,6 @@
 //! A release's name.
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Source};
+use crate::diagnostic::{self, Result, Source};
 use crate::engines::gotemplate::{Context, Namespace, Options, Pure, Template, Value, Vary, sprig};
 
 /// Helm's limit.
@@ -25,10 +25,8 @@ pub fn check_name(name: &str) -> Result<()> {
     if name.len() <= MAX_NAME_BYTES && name.split('.').all(is_label) {
         return Ok(());
     }
-    Err(Diagnostic::error(Origin::UNKNOWN, format!("`{name}` cannot name a release")).hint(
-        format!(
-            "use at most {MAX_NAME_BYTES} lower-case letters, digits, `-` and `.`, with a \
+    Err(diagnostic::error(format!("`{name}` cannot name a release")).hint(format!(
+        "use at most {MAX_NAME_BYTES} lower-case letters, digits, `-` and `.`, with a \
              letter or digit at each end"
-        ),
-    ))
+    )))
 }

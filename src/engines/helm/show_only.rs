@@ -4,7 +4,7 @@ use bstr::ByteSlice;
 
 use super::document::split;
 use super::glob::{Dialect, Glob};
-use crate::diagnostic::{Diagnostic, Origin, Result, closest};
+use crate::diagnostic::{self, Result, closest};
 
 /// The pieces to print: for each pattern in turn, the documents of `output` that it matches.
 pub fn show_only<'a>(output: &'a [u8], patterns: &[String]) -> Result<Vec<&'a [u8]>> {
@@ -29,11 +29,7 @@ pub fn show_only<'a>(output: &'a [u8], patterns: &[String]) -> Result<Vec<&'a [u
                      template that prints something"
                     .to_owned(),
             };
-            return Err(Diagnostic::error(
-                Origin::UNKNOWN,
-                format!("no document comes from `{pattern}`"),
-            )
-            .hint(hint));
+            return Err(diagnostic::error(format!("no document comes from `{pattern}`")).hint(hint));
         }
     }
     Ok(pieces)

@@ -113,10 +113,9 @@ pub struct ApiView {
 impl ApiView {
     pub(super) fn identify(&self, release: &Release, origin: Origin, files: &Files) -> ReleaseId {
         // A helmfile is read anew for each build, so its origins differ and only its places agree.
-        let location = files.sources.locate(origin);
         ReleaseId {
             unit: self.unit.clone(),
-            place: location.map(|it| (it.file.name().to_owned(), it.offset)).unwrap_or_default(),
+            place: files.sources.position(origin).unwrap_or_default(),
             name: [release.namespace.clone(), release.name.clone()],
             cluster: self.cluster.clone(),
         }

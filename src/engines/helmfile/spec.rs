@@ -266,8 +266,7 @@ impl<T> Default for OneOrMany<T> {
 impl<'de, T: DeserializeOwned> Deserialize<'de> for OneOrMany<T> {
     fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
         let node = Node::deserialize(input)?;
-        let items =
-            if node.as_seq().is_some() { node.items() } else { std::slice::from_ref(&node) };
+        let items = node.one_or_many();
         items.iter().map(decode).collect::<Result<_>>().map(Self).map_err(serde::de::Error::custom)
     }
 }

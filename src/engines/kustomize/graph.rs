@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Amended;
 use super::layer::{Layer, Link};
 use super::reader::{Context, FileCache, Reader};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{self, Diagnostic, Origin, Result};
 use crate::inputs::Memo;
 
 const MAX_HEIGHT: usize = 100;
@@ -103,9 +103,9 @@ impl Graph {
     }
 
     pub fn get(&self, dir: &Path) -> Result<&Vertex> {
-        self.0.get(dir).ok_or_else(|| {
-            Diagnostic::error(Origin::UNKNOWN, format!("`{}` was not loaded", dir.display()))
-        })
+        self.0
+            .get(dir)
+            .ok_or_else(|| diagnostic::error(format!("`{}` was not loaded", dir.display())))
     }
 
     /// The bases that are used more than once, in rounds: each needs only those of earlier rounds.

@@ -17,7 +17,7 @@ use super::reader::{Checking, Reader, is_inline};
 use super::sort::SortOptions;
 use super::step::{self, Step};
 use super::vars::Var;
-use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
+use crate::diagnostic::{self, Diagnostic, Origin, Result, in_order};
 use crate::inputs::Found;
 use crate::inputs::remote::{Expect, without_credentials};
 use crate::kube::manifest::Resource;
@@ -174,7 +174,7 @@ fn find_file(reader: Reader) -> Result<(&'static str, Found)> {
     }
     let mut present = present.into_iter();
     let error = |problem: String| {
-        Diagnostic::error(Origin::UNKNOWN, format!("`{}` has {problem}", files.display(reader.dir)))
+        diagnostic::error(format!("`{}` has {problem}", files.display(reader.dir)))
     };
     match (present.next(), present.next()) {
         (Some((name, found)), None) => reader.allow(&found, &At::default()).map(|()| (name, found)),

@@ -406,7 +406,7 @@ pub fn check_subjects(set: &ResourceSet) -> Result<()> {
         }))
     };
     set.iter().filter(|resource| resource.kind() == "RoleBinding").try_for_each(|binding| {
-        let subjects = binding.root.get("subjects").map_or(&[][..], Node::items);
+        let subjects = binding.root.items_of("subjects");
         subjects.iter().try_for_each(check).map_err(|error| binding.blame(error))
     })
 }

@@ -60,9 +60,7 @@ pub fn load(reader: Reader, specs: &[At<ReplacementSpec>]) -> Result<Vec<Replace
             .hint("make them two entries"));
         }
         let file = reader.settings(&*reader.text(&spec.path)?)?;
-        for entry in
-            if file.as_seq().is_some() { file.items() } else { std::slice::from_ref(&file) }
-        {
+        for entry in file.one_or_many() {
             replacements.push(Replacement::new(&reader.decode(entry, Checking::Plugin)?)?);
         }
     }

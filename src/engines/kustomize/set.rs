@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::watch::Watch;
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{self, Diagnostic, Origin, Result};
 use crate::kube::manifest::{Cause, FormerId, Pattern, Resource, Revision, Selector};
 use crate::kube::schema::MergeSchema;
 use crate::kube::transform::{metadata, twins};
@@ -185,8 +185,7 @@ impl ResourceSet {
         if self.slots.len() <= MAX_OBJECTS {
             return Ok(());
         }
-        Err(Diagnostic::error(Origin::UNKNOWN, "the kustomization has more than a million objects")
-            .hint("split it"))
+        Err(diagnostic::error("the kustomization has more than a million objects").hint("split it"))
     }
 
     fn reindex(&mut self, at: usize) {

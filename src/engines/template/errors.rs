@@ -2,7 +2,7 @@
 
 use minijinja::{Error, ErrorKind};
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic::{self, Diagnostic};
 
 /// Carries a diagnostic through minijinja, which supplies its place.
 pub fn from_diagnostic(diagnostic: Diagnostic) -> Error {
@@ -10,5 +10,5 @@ pub fn from_diagnostic(diagnostic: Diagnostic) -> Error {
 }
 
 pub fn refusal(message: impl Into<String>, hint: &str) -> Error {
-    from_diagnostic(Diagnostic::error(Origin::UNKNOWN, message).hint(hint))
+    from_diagnostic(diagnostic::error(message).hint(hint))
 }

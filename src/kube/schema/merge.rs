@@ -29,7 +29,7 @@ impl OpenApi {
         let section = |name| document.get(name).map_or(&[][..], Node::entries);
         let mut schema = Self::default();
         for definition in section("definitions") {
-            for gvk in definition.value.get(GVK).map_or(&[][..], Node::items) {
+            for gvk in definition.value.items_of(GVK) {
                 schema.kinds.insert(type_of(gvk), definition.value.clone());
             }
             schema.definitions.insert(definition.key.text.clone(), definition.value.clone());
@@ -63,7 +63,7 @@ impl CustomSchemas {
         let definitions = objects.into_iter().filter(|it| it.kind() == "CustomResourceDefinition");
         for spec in definitions.filter_map(|definition| definition.root.get("spec")) {
             let kind = spec.get("names").map_or("", |names| names.text_of("kind"));
-            for version in spec.get("versions").map_or(&[][..], Node::items) {
+            for version in spec.items_of("versions") {
                 let api_version = format!("{}/{}", spec.text_of("group"), version.text_of("name"));
                 let schema = version.get("schema").and_then(|it| it.get("openAPIV3Schema"));
                 self.0.extend(schema.map(|it| ((api_version.into(), kind.into()), it.clone())));

@@ -1,7 +1,7 @@
 //! Dotted paths, as in replacements and vars: `spec.containers.[name=web].env.0.value`.
 
 use super::write::expect;
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{self, Diagnostic, Origin, Result};
 use crate::kube::manifest::{go_regex, is_dotted};
 use crate::yaml::{Entry, Kind, Node, Style, Tag, Text};
 
@@ -89,7 +89,7 @@ pub fn route(root: &Node, path: &[Part]) -> Result<Option<Vec<usize>>> {
                     .position(|item| tested(item, key).is_some_and(|field| field.text() == value))
             }
             Part::Every => {
-                return Err(Diagnostic::error(Origin::UNKNOWN, "`*` cannot name a single field")
+                return Err(diagnostic::error("`*` cannot name a single field")
                     .hint("write a position or `[name=value]` in its place"));
             }
         };
@@ -171,11 +171,8 @@ impl Matcher<'_> {
                 items.extend(fresh.filter(|_| *index == items.len()));
                 let count = items.len();
                 let item = items.make_mut().get_mut(*index).ok_or_else(|| {
-                    Diagnostic::error(
-                        Origin::UNKNOWN,
-                        format!("there is no item {index} in a list of {count}"),
-                    )
-                    .hint("positions start at 0")
+                    diagnostic::error(format!("there is no item {index} in a list of {count}"))
+                        .hint("positions start at 0")
                 })?;
                 self.visit(item, rest)
             }

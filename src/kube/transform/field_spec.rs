@@ -4,7 +4,7 @@ use ecow::EcoVec;
 use serde::Deserialize;
 
 use super::field_path::split_escaped;
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{self, Diagnostic, Origin, Result};
 use crate::kube::manifest::Gvk;
 use crate::yaml::{At, Kind, MAX_DEPTH, Node, Text, Value};
 
@@ -95,11 +95,11 @@ fn walk(
 ) -> Result<()> {
     let Some((step, rest)) = steps.split_first() else { return edit(node) };
     if step.key.is_empty() {
-        return Err(Diagnostic::error(Origin::UNKNOWN, "a field path has an empty part")
+        return Err(diagnostic::error("a field path has an empty part")
             .hint("write it as `spec/template/name`"));
     }
     if step.key == "*" && node.as_map().is_some() {
-        return Err(Diagnostic::error(Origin::UNKNOWN, "a field spec cannot hold `*`")
+        return Err(diagnostic::error("a field spec cannot hold `*`")
             .hint("name each key; a list needs no mark, since all its items are visited"));
     }
     let entries = match &mut node.value {

@@ -82,10 +82,7 @@ impl Groups {
 
     /// By file and line.
     pub fn into_findings(mut self, sources: &Sources) -> impl Iterator<Item = Finding> {
-        self.groups.sort_by_cached_key(|group| {
-            let place = sources.locate(group.finding.diagnostic.origin());
-            place.map(|at| (at.file.name().to_owned(), at.offset))
-        });
+        self.groups.sort_by_cached_key(|group| sources.position(group.finding.diagnostic.origin()));
         self.groups.into_iter().map(|Group { finding, environments, manifests }| {
             let shown: Vec<_> =
                 finding.objects.iter().take(OBJECTS_SHOWN).map(Object::to_string).collect();

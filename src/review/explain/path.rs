@@ -1,6 +1,6 @@
 //! A field's path as people type it, and the same field in an object's earlier states.
 
-use crate::diagnostic::{Diagnostic, Origin, Result, choices};
+use crate::diagnostic::{self, Diagnostic, Result, choices};
 use crate::yaml::{Node, Text};
 
 /// The fields that tell the items of Kubernetes' lists apart, the most telling first.
@@ -104,7 +104,7 @@ fn same_item<'n>(items: &'n [Node], at: usize, item: &Node) -> Option<&'n Node> 
 
 fn unknown(word: &str, walked: &str, node: &Node) -> Diagnostic {
     let place = if walked.is_empty() { "the object".to_owned() } else { format!("`{walked}`") };
-    let error = |problem: String| Diagnostic::error(Origin::UNKNOWN, format!("{place} {problem}"));
+    let error = |problem: String| diagnostic::error(format!("{place} {problem}"));
     if node.as_scalar().is_some() {
         return error(format!("is {}, which has no fields", node.describe()))
             .hint("end the path there");

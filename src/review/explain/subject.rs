@@ -1,6 +1,6 @@
 //! The object that a question is about.
 
-use crate::diagnostic::{Diagnostic, Origin, Result, choices, listing};
+use crate::diagnostic::{self, Result, choices, listing};
 use crate::kube::manifest::HASH_LENGTH;
 use crate::store::index::ObjectEntry;
 use crate::store::tree::File;
@@ -21,11 +21,8 @@ impl Subject {
             [kind, name] => (kind, namespace, name),
             [kind, namespace, name] => (kind, Some(namespace), name),
             _ => {
-                return Err(Diagnostic::error(
-                    Origin::UNKNOWN,
-                    format!("`{text}` does not name an object"),
-                )
-                .hint("write `KIND/NAME`, as in `Deployment/web`"));
+                return Err(diagnostic::error(format!("`{text}` does not name an object"))
+                    .hint("write `KIND/NAME`, as in `Deployment/web`"));
             }
         };
         Ok(Self { kind: kind.into(), namespace: namespace.map(Into::into), name: name.into() })
@@ -63,9 +60,7 @@ impl Subject {
             Some(namespace) => format!("{}/{namespace}/{}", self.kind, self.name),
             None => format!("{}/{}", self.kind, self.name),
         };
-        let error = |problem| {
-            Diagnostic::error(Origin::UNKNOWN, format!("`{environment}` has {problem} `{typed}`"))
-        };
+        let error = |problem| diagnostic::error(format!("`{environment}` has {problem} `{typed}`"));
         match found[..] {
             [only] => Ok(only),
             [] => {

@@ -1,6 +1,6 @@
 //! `eq`, `lt` and the rest, which never convert: a float and an integer cannot be compared.
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic;
 use crate::engines::gotemplate::fmt::sprintf;
 use crate::engines::gotemplate::{Error, Kind, Result, Type, Value};
 
@@ -73,5 +73,5 @@ fn mismatch(a: &Value, b: &Value) -> Error {
 }
 
 fn failure(message: String, hint: &str) -> Error {
-    Diagnostic::error(Origin::UNKNOWN, message).hint(hint).into()
+    diagnostic::error(message).hint(hint).into()
 }

@@ -4,7 +4,7 @@ use std::io::Read;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::entry::{Entry, MAX_ENTRIES, MAX_FILE_BYTES, too_large, too_many};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{self, Result};
 
 /// Helm's limit for one archive. Here all the archives in a chart share it, so that nesting them
 /// gains nothing.
@@ -13,12 +13,12 @@ const MAX_UNPACKED_BYTES: u64 = 100 << 20;
 /// `unpacked` counts the bytes taken from this chart's archives so far.
 pub fn read(bytes: &[u8], shown: &str, unpacked: &AtomicU64) -> Result<Vec<Entry>> {
     let refuse = |problem: String| {
-        Diagnostic::error(Origin::UNKNOWN, format!("`{shown}` {problem}"))
+        diagnostic::error(format!("`{shown}` {problem}"))
             .hint("name a chart's directory, or an archive made by `helm package`")
     };
     let damaged = |error: std::io::Error| match unpacked.load(Ordering::Relaxed) {
         0..=MAX_UNPACKED_BYTES => refuse(format!("is not a gzipped tar archive: {error}")),
-        _ => Diagnostic::error(Origin::UNKNOWN, format!("`{shown}` unpacks past the limit"))
+        _ => diagnostic::error(format!("`{shown}` unpacks past the limit"))
             .hint(format!("a chart's archives may hold {} MiB in all", MAX_UNPACKED_BYTES >> 20)),
     };
     let mut archive =

@@ -1,6 +1,6 @@
 //! A file on its way into a chart, and the limits on those.
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Sources};
+use crate::diagnostic::{self, Diagnostic, Result, Sources};
 use crate::inputs::decode;
 use crate::yaml::{self, Node};
 
@@ -41,10 +41,10 @@ pub fn too_large(shown: &str) -> Diagnostic {
         "`{shown}` is larger than {} MiB, the limit for a chart's file",
         MAX_FILE_BYTES >> 20
     );
-    Diagnostic::error(Origin::UNKNOWN, message).hint("split it, or list it in `.helmignore`")
+    diagnostic::error(message).hint("split it, or list it in `.helmignore`")
 }
 
 pub fn too_many(shown: &str) -> Diagnostic {
-    Diagnostic::error(Origin::UNKNOWN, format!("`{shown}` holds more than {MAX_ENTRIES} files"))
+    diagnostic::error(format!("`{shown}` holds more than {MAX_ENTRIES} files"))
         .hint("list those that the chart does not need in `.helmignore`")
 }

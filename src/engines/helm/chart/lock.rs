@@ -31,7 +31,7 @@ impl Lock {
                 && (dependency.version.is_empty()
                     || is_in_range(entry.text_of("version"), &dependency.version))
         };
-        let entries = root.get("dependencies").map_or(&[][..], Node::items);
+        let entries = root.items_of("dependencies");
         Ok(entries.iter().find(fits).map(|entry| entry.text_of("version").into()))
     }
 }

@@ -20,7 +20,7 @@ pub use metadata::{Dependency, Metadata, is_in_range};
 
 use super::schema::Schema;
 use super::values;
-use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, in_order};
+use crate::diagnostic::{self, Diagnostic, Origin, Result, Source, Sources, in_order};
 use crate::engines::gotemplate::{Str, Template};
 use crate::inputs::remote::Remote;
 use crate::inputs::{Files, Found, decode};
@@ -139,7 +139,7 @@ impl Loader<'_> {
     fn chart(&self, entries: Vec<Entry>, shown: &str, depth: usize) -> Result<Chart> {
         if depth > MAX_DEPTH {
             let message = format!("subcharts nest more than {MAX_DEPTH} deep in `{shown}`");
-            return Err(Diagnostic::error(Origin::UNKNOWN, message).hint("flatten them"));
+            return Err(diagnostic::error(message).hint("flatten them"));
         }
         let (mut own, mut below) = (Vec::new(), BTreeMap::<String, Vec<Entry>>::new());
         for mut entry in entries {
@@ -277,8 +277,9 @@ fn decode_leniently(content: Vec<u8>, shown: String, sources: &Sources) -> Arc<S
 }
 
 fn not_a_chart(shown: &str) -> Diagnostic {
-    Diagnostic::error(Origin::UNKNOWN, format!("`{shown}` is not a chart: it has no `Chart.yaml`"))
-        .hint("name the chart's own directory; in `charts/`, start the name of anything else with `_`")
+    diagnostic::error(format!("`{shown}` is not a chart: it has no `Chart.yaml`")).hint(
+        "name the chart's own directory; in `charts/`, start the name of anything else with `_`",
+    )
 }
 
 /// What the audit finds in a chart's own `values.yaml` and `Chart.yaml`, once for all its releases.

@@ -8,7 +8,7 @@ use bstr::ByteSlice;
 
 pub use yaml::{to_indented_yaml, to_yaml};
 
-use crate::diagnostic::{Diagnostic, Origin};
+use crate::diagnostic;
 use crate::engines::gotemplate::Param::{Any, Str};
 use crate::engines::gotemplate::sprig::{self, json};
 use crate::engines::gotemplate::{self, Dict, Function, List, NO_VALUE, Type, Value};
@@ -43,7 +43,7 @@ pub fn function(name: &str) -> Option<Function> {
 
 /// An error in the chart's own words.
 fn chart_error(message: &Value) -> gotemplate::Error {
-    Diagnostic::error(Origin::UNKNOWN, String::from_utf8_lossy(message.bytes()).trim()).into()
+    diagnostic::error(String::from_utf8_lossy(message.bytes()).trim()).into()
 }
 
 /// The functions that convert data to and from YAML, JSON and TOML. Reading never fails: it gives

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{self, Result};
 use crate::engines::gotemplate::{Function, List, Object, Param, Str, Type, Value};
 use crate::engines::helm::discovery::Discovery;
 use crate::engines::helm::{HelmVersion, Release};
@@ -121,11 +121,8 @@ impl KubeVersion {
                 major: major.as_str().into(),
                 minor: minor.as_str().into(),
             }),
-            _ => Err(Diagnostic::error(
-                Origin::UNKNOWN,
-                format!("`{text}` is not a Kubernetes version"),
-            )
-            .hint("write one such as `1.34.0`")),
+            _ => Err(diagnostic::error(format!("`{text}` is not a Kubernetes version"))
+                .hint("write one such as `1.34.0`")),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use base64::Engine;
 
-use crate::diagnostic::{Diagnostic, Origin, Rule};
+use crate::diagnostic::{self, Diagnostic, Rule};
 use crate::engines::gotemplate::{
     Context, Dict, Function, Kind, List, Param, Result, Str, Type, Value,
 };
@@ -87,10 +87,7 @@ fn by_base_name(files: &Value, encode: fn(&[u8]) -> Value) -> Result<Value> {
 }
 
 pub fn pointer_error(name: &str) -> Diagnostic {
-    Diagnostic::error(
-        Origin::UNKNOWN,
-        format!("the chart's `{name}` is a Git LFS pointer, not the file"),
-    )
-    .rule(Rule::UNREADABLE_FILE)
-    .hint("run `git lfs pull` in the chart's source, and package it again")
+    diagnostic::error(format!("the chart's `{name}` is a Git LFS pointer, not the file"))
+        .rule(Rule::UNREADABLE_FILE)
+        .hint("run `git lfs pull` in the chart's source, and package it again")
 }

@@ -1,6 +1,6 @@
 //! The language of `--set`: `a.b[0].c=1,d={x,y}`.
 
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{self, Diagnostic, Origin, Result};
 use crate::engines::gotemplate::sprig::json::from_json;
 use crate::engines::gotemplate::{Dict, List, Type, Value};
 use crate::inputs::Files;
@@ -224,6 +224,6 @@ impl SetParser<'_> {
             SetForm::Literal => "--set-literal",
         };
         let subject = format!("{flag} {}", self.key);
-        Diagnostic::error(Origin::UNKNOWN, format!("`{}` {problem}", subject.trim_end())).hint(hint)
+        diagnostic::error(format!("`{}` {problem}", subject.trim_end())).hint(hint)
     }
 }

@@ -90,7 +90,7 @@ impl Schema {
             number(keyword).map(|value| Bound { value, is_exclusive: flag(exclusive) })
         };
         let size = |keywords: [&str; 3]| keywords.iter().find_map(|k| node.text_of(k).parse().ok());
-        let items = |keyword| node.get(keyword).map_or(&[][..], Node::items);
+        let items = |keyword| node.items_of(keyword);
         let names = |keyword| items(keyword).iter().map(|name| name.text().into()).collect();
         let schemas = |keyword| items(keyword).iter().map(Self::read).collect();
         let schema = |keyword| {

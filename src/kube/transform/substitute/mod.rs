@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 pub use holder::VariableKind;
 
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, closest};
+use crate::diagnostic::{self, Diagnostic, Origin, Result, Rule, Sources, closest};
 use crate::kube::manifest::Resource;
 use crate::yaml::print::{self, Layout};
 use crate::yaml::{self, At, Entry, Key, Node, Scalar, Style, Tag, Text, Value, typing};
@@ -158,11 +158,8 @@ impl Substitution {
                          `${{{name}:=…}}`, or keep it as `$${{{name}}}`"
                     ),
                 };
-                Err(Diagnostic::error(
-                    Origin::UNKNOWN,
-                    format!("the `postBuild` variable `{name}` is not set"),
-                )
-                .hint(hint))
+                Err(diagnostic::error(format!("the `postBuild` variable `{name}` is not set"))
+                    .hint(hint))
             }
         })
     }

@@ -61,9 +61,7 @@ impl Suspect {
 
     /// Whether both are one value, though its file may have been read twice.
     pub fn is_same(&self, other: &Self, sources: &Sources) -> bool {
-        let place =
-            |origin| sources.locate(origin).map(|at| (at.file.name().to_owned(), at.offset));
-        self.typed == other.typed && place(self.origin) == place(other.origin)
+        self.typed == other.typed && sources.position(self.origin) == sources.position(other.origin)
     }
 
     pub fn is_editable(&self, files: &Files) -> bool {
