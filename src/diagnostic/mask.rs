@@ -10,11 +10,12 @@ const STRUCTURE: &str = "apiVersion kind metadata name namespace labels annotati
 
 /// A shorter credential would also be found in words that have nothing to do with it.
 const MIN_DISTINCTIVE_LENGTH: usize = 5;
-/// Where YAML or a template may break a value.
+/// The characters at which YAML or a template may break a value.
 const DELIMITERS: &str = " ,:;=|{}[]()%#!&*+-\"'";
 
 impl Diagnostic {
-    /// As it may be printed. A chart's `fail` or a server can put anything into a message.
+    /// The diagnostic as it may be printed. A chart's `fail` or a server can put anything into a
+    /// message.
     pub fn without_secrets(&self, sources: &Sources) -> Self {
         if sources.shows_secrets() {
             return self.clone();

@@ -26,7 +26,7 @@ impl Diagnostic {
         self
     }
 
-    /// With each of its own texts passed through `reword`.
+    /// Passes each of the diagnostic's texts through `reword`.
     pub fn reworded(mut self, reword: impl Fn(&str) -> String) -> Self {
         let details = &mut *self.0;
         let labels = details.related.iter_mut().map(|(_, label)| label);

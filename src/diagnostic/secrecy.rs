@@ -17,14 +17,14 @@ static KIND: LazyLock<Regex> =
 static PROJECT: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?m)^apiVersion: *["']?drench/"#).expect("valid pattern"));
 
-/// At the top level of block YAML, or anywhere in JSON.
+/// Matches a `data` key at the top level of block YAML, or anywhere in JSON.
 static DATA: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(?m)^data\s*:|"data"\s*:"#).expect("valid pattern"));
 
 /// What is known of a text's documents, since one text can have thousands of errors.
 #[derive(Debug, Default)]
 pub struct Secrecy {
-    /// Where each starts.
+    /// Where each document starts, and its kind once that is known.
     documents: OnceLock<Vec<(usize, OnceLock<DocumentKind>)>>,
     has_mark: OnceLock<bool>,
 }
@@ -33,7 +33,7 @@ pub struct Secrecy {
 enum DocumentKind {
     Project,
     Secret,
-    /// It speaks of Secrets.
+    /// The document is no Secret, but mentions Secrets.
     Mixed,
     Clear,
 }
@@ -64,7 +64,7 @@ impl Secrecy {
             return DocumentKind::Project;
         }
         let is_secret = |row: &str| !row.starts_with([' ', '\t', '-']) && SECRET_MARK.is_match(row);
-        // The slip may be in the kind itself, or may have cut the document in two.
+        // The typo may be in the kind itself, or may have cut the document in two.
         let kinds: Vec<&str> =
             KIND.captures_iter(document).map(|kind| kind.extract::<1>().1[0]).collect();
         let has_mark = SECRET_MARK.is_match(document);
@@ -124,7 +124,7 @@ fn patches_around(text: &str, line: usize) -> &str {
     &text[start..start + first.len() + inner.map(str::len).sum::<usize>()]
 }
 
-/// Also true of a line that lost its indentation and fell out of a patch for a Secret.
+/// A line that lost its indentation and fell out of a patch for a Secret counts too.
 fn is_under_data(text: &str, line: usize) -> bool {
     let previous = text[..line].trim_end().rfind('\n').map_or(0, |at| at + 1);
     let starts_entry = text[line..].trim_start().starts_with("- ");
@@ -132,7 +132,7 @@ fn is_under_data(text: &str, line: usize) -> bool {
         || (!starts_entry && SECRET_MARK.is_match(patches_around(text, previous)))
 }
 
-/// Not `-----BEGIN`, which starts a key that was pasted without indentation.
+/// `-----BEGIN` starts no document, but a key that was pasted without indentation.
 fn starts_document(row: &str) -> bool {
     row.strip_prefix("---").is_some_and(|rest| rest.chars().next().is_none_or(char::is_whitespace))
 }

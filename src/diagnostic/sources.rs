@@ -129,7 +129,7 @@ impl Source {
         self.secret.load(Ordering::Relaxed)
     }
 
-    /// Indexed on first use, since a diff asks for the line of every change.
+    /// Lines are indexed on first use, since a diff asks for the line of every change.
     fn line_at(&self, offset: usize) -> usize {
         let ends = self.line_ends.get_or_init(|| {
             let text = self.text.as_bytes();
@@ -211,7 +211,7 @@ impl Sources {
         self.0.read().unwrap_or_else(PoisonError::into_inner).shows_secrets
     }
 
-    /// Those of every file that has been read.
+    /// The credentials in all the files that have been read.
     pub(super) fn credentials(&self) -> Arc<BTreeSet<String>> {
         let Texts { all, credentials: (read, known), .. } =
             &mut *self.0.write().unwrap_or_else(PoisonError::into_inner);

@@ -34,7 +34,7 @@ pub fn choices<S: AsRef<str>>(typed: &str, known: impl IntoIterator<Item = S> + 
     }
 }
 
-/// "1 object", "2 objects".
+/// A count with its noun, such as "1 object" or "2 objects".
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

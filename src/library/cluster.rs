@@ -13,9 +13,9 @@ use crate::apply::cluster::{
 };
 use crate::diagnostic::{Diagnostic, Origin};
 
-/// For a kind to be served once its CRD is applied.
+/// How long a kind may take to be served once its CRD is applied.
 const DEFINITION_TIMEOUT: Duration = Duration::from_secs(60);
-/// What any write changes.
+/// The metadata that every write changes.
 const BOOKKEEPING: [&str; 3] = ["managedFields", "resourceVersion", "generation"];
 
 impl KubeClient {

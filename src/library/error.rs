@@ -32,7 +32,7 @@ impl Error {
         Self::several(&[error], sources)
     }
 
-    /// For an error that points into no file.
+    /// Wraps an error that points into no file.
     pub(super) fn placeless(error: diagnostic::Diagnostic) -> Self {
         Self::new(error, &Sources::default())
     }
@@ -57,7 +57,7 @@ impl fmt::Display for Error {
     }
 }
 
-/// The same as `Display`, since this is what `unwrap` and a failing `main` show.
+/// This prints what `Display` does, since `unwrap` and a failing `main` show it.
 impl fmt::Debug for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

@@ -25,12 +25,12 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    /// Its resources, in order.
+    /// The resources, in order.
     pub fn resources(&self) -> &[Resource] {
         &self.resources
     }
 
-    /// Its resources as YAML documents, with `---` between them.
+    /// The resources as YAML documents, with `---` between them.
     pub fn to_yaml(&self) -> String {
         self.resources.iter().map(Resource::to_yaml).collect::<Vec<_>>().join("---\n")
     }
@@ -144,7 +144,7 @@ impl Manifest {
         self.scopes.get(resource.inner.group(), resource.kind()) != Some(Scope::Cluster)
     }
 
-    /// For a selection or a permutation of its own resources.
+    /// A manifest of some of this one's resources, in any order.
     fn with(&self, resources: Vec<Resource>) -> Self {
         Self { resources: Arc::new(resources), scopes: self.scopes.clone() }
     }
@@ -187,7 +187,7 @@ impl<'a> IntoIterator for &'a Manifest {
     }
 }
 
-/// Equal resources in the same order.
+/// Two manifests are equal if they have equal resources in the same order.
 impl PartialEq for Manifest {
     fn eq(&self, other: &Self) -> bool {
         self.resources == other.resources

@@ -69,17 +69,18 @@ impl Predicate {
         Self(Inner::any(parts.into_iter().map(|part| part.0)))
     }
 
-    /// By `metadata.name`.
+    /// Picks resources by `metadata.name`.
     pub fn name(name: &str) -> Self {
         Self(Inner::name(name))
     }
 
-    /// By kind, in any API group.
+    /// Picks resources by kind, in any API group.
     pub fn kind(kind: &str) -> Self {
         Self(Inner::kind(kind))
     }
 
-    /// By API group, version and kind. An empty `group` is the core API; an empty `version` is any.
+    /// Picks by API group, version and kind. An empty `group` is the core API; an empty `version`
+    /// is any.
     pub fn gvk(group: &str, version: &str, kind: &str) -> Self {
         Self(Inner::gvk(group, version, kind))
     }

@@ -179,7 +179,7 @@ pub struct Rendered {
 }
 
 impl Rendered {
-    /// In the order of the project file, without the abstract ones.
+    /// The environments in the order of the project file, without the abstract ones.
     pub fn environments(&self) -> &[Environment] {
         &self.environments
     }
@@ -204,12 +204,12 @@ pub struct Environment {
 }
 
 impl Environment {
-    /// Its name in the project file.
+    /// The environment's name in the project file.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// All its objects, in the order in which `drench build` prints them.
+    /// The environment's objects, in the order in which `drench build` prints them.
     pub fn manifest(&self) -> &Manifest {
         &self.manifest
     }

@@ -74,22 +74,22 @@ impl Resource {
         print::to_string(&self.inner.root, layout)
     }
 
-    /// Such as `v1` or `apps/v1`.
+    /// The `apiVersion`, such as `v1` or `apps/v1`.
     pub fn api_version(&self) -> &str {
         self.inner.api_version()
     }
 
-    /// Such as `Deployment`.
+    /// The `kind`, such as `Deployment`.
     pub fn kind(&self) -> &str {
         self.inner.kind()
     }
 
-    /// Its `metadata.name`.
+    /// The `metadata.name`.
     pub fn name(&self) -> &str {
         self.inner.name()
     }
 
-    /// Its `metadata.namespace`, unless that is absent or empty.
+    /// The `metadata.namespace`, unless that is absent or empty.
     pub fn namespace(&self) -> Option<&str> {
         Some(self.inner.namespace()).filter(|namespace| !namespace.is_empty())
     }

@@ -2,7 +2,7 @@
 
 use super::value::is_inert;
 
-/// Both texts have the spaces that they have in a line of shell.
+/// A flag that takes a password. Both texts have the spaces that they have in a line of shell.
 pub struct Flag {
     pub program: &'static str,
     pub text: &'static str,
@@ -61,7 +61,7 @@ impl Command {
     }
 }
 
-/// In the lists that a text of YAML or JSON holds.
+/// The passwords of the commands that a YAML or JSON text writes as lists.
 pub fn passwords_in_lists(text: &str) -> impl Iterator<Item = &str> {
     let has_program = SHORT_FLAGS.iter().any(|flag| text.contains(flag.program.trim()));
     let items = if has_program { text } else { "" }.split(['\n', ',', '[', ']']);

@@ -17,12 +17,12 @@ use super::{MASK, text};
 const CIPHERTEXT: &str = "ENC[";
 const KEYED: &str = "items matchExpressions matchFields tolerations taints";
 
-/// What a tree is.
+/// What kind of tree is searched, which decides what in it is secret.
 #[derive(Clone, Copy)]
 pub enum Subject<'a> {
     /// If it is a Secret, all of its data is secret.
     Object,
-    /// The same, but for annotations that hold only a hash of secret values.
+    /// Like `Object`, but annotations that hold only a hash of secret values are not secret.
     Values,
     /// An object that may be seen in git. A Secret's data is decoded, and judged like other values.
     Committed,
@@ -34,7 +34,8 @@ pub enum Subject<'a> {
 pub struct Finding {
     /// Which child leads to it, at each level.
     pub steps: Vec<usize>,
-    /// The same for the same field of two versions of an object, even if items have moved.
+    /// A hash of the field's path. It is equal in two versions of an object, even if items have
+    /// moved.
     pub place: u64,
     /// What to show, but for the spans.
     pub text: String,
@@ -98,7 +99,7 @@ struct Position<'t> {
     key: &'t str,
     place: u64,
     suspicion: Suspicion,
-    /// For a container's `args`, its `command`.
+    /// The container's `command`, while its `args` are walked.
     command: Command,
 }
 

@@ -58,7 +58,7 @@ pub fn find(text: &str, spans: &mut Vec<Range<usize>>) {
     find_in_word(text, spans);
 }
 
-/// Those that need no sign but `-._/+`.
+/// Finds the credentials that have no punctuation but `-._/+`.
 pub fn find_in_word(text: &str, spans: &mut Vec<Range<usize>>) {
     if text.len() < SHORTEST_TOKEN {
         return;
@@ -77,7 +77,7 @@ pub fn long_runs<'t>(text: &'t str, signs: &'static [u8]) -> impl Iterator<Item 
     all.filter(|run| run.len() >= SHORTEST_TOKEN).map(|run| &text[run])
 }
 
-/// As in `${DB_PASSWORD:x}`, at the start of `text`.
+/// The default of a variable such as `${DB_PASSWORD:x}` at the start of `text`.
 fn default_credential(text: &str) -> Option<&str> {
     let (variable, _) = near(text.strip_prefix("${")?).split_once('}')?;
     default_in(variable).filter(|_| variable.split(':').next().is_some_and(is_credential_name))
@@ -105,7 +105,7 @@ fn ends_word(c: char) -> bool {
     c.is_whitespace() || matches!(c, '"' | '\'' | '`' | '<' | '\\')
 }
 
-/// Up to white space or a quote.
+/// The start of `text`, up to white space or a quote.
 fn word(text: &str) -> &str {
     near(text).split(ends_word).next().unwrap_or(text)
 }
@@ -175,7 +175,7 @@ pub fn login(rest: &str) -> Option<&str> {
     Some(&rest[..end])
 }
 
-/// Those of HTTP's schemes, and of programs whose flag does not say what it takes.
+/// The credentials after `Bearer` and `Basic`, and after flags whose name does not give them away.
 fn arguments(text: &str) -> impl Iterator<Item = &str> {
     let schemes = ["Bearer ", "Basic "].into_iter().flat_map(|scheme| after(text, scheme));
     let flags = SHORT_FLAGS.iter().flat_map(|flag| {

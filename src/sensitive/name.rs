@@ -12,13 +12,13 @@ use super::slices::is_among;
 pub enum Suspicion {
     #[default]
     None,
-    /// As for `key`, which is as often the name of something. The value decides.
+    /// A name such as `key`, which as often holds the name of something. The value decides.
     Possible,
-    /// As for `adminSecret`: a credential, unless it reads as the name of a Secret.
+    /// A name such as `adminSecret` holds a credential, unless the value reads as a Secret's name.
     Likely,
-    /// As for `password`.
+    /// A name such as `password` always holds a credential.
     Certain,
-    /// As for `passwords`: the values of a map below it are credentials too.
+    /// Under a name such as `passwords`, the values of a map are credentials too.
     Throughout,
 }
 
@@ -215,7 +215,7 @@ fn is_hook_url(name: &str) -> bool {
 }
 
 impl Suspicion {
-    /// For the value of `key`, in a map that is under this suspicion.
+    /// The suspicion on the value of `key`, in a map that is under this suspicion.
     pub fn below(self, key: &str) -> Self {
         let own = suspicion(key);
         if self == Self::None {
@@ -235,7 +235,7 @@ pub fn is_naming(key: &str) -> bool {
     ["name", "key", "path"].iter().any(|naming| naming.eq_ignore_ascii_case(key))
 }
 
-/// For the `value` that stands beside such a name.
+/// The suspicion on the `value` that stands beside such a name.
 pub fn of_named(name: &str) -> Suspicion {
     match name.strip_prefix('/') {
         Some(pointer) => pointer.split('/').fold(Suspicion::None, Suspicion::below),
@@ -243,13 +243,13 @@ pub fn of_named(name: &str) -> Suspicion {
     }
 }
 
-/// For a name such as `db.password`, whose parts may be the keys of nested maps.
+/// The suspicion on a name such as `db.password`, whose parts may be the keys of nested maps.
 pub fn of_dotted(name: &str) -> Suspicion {
     let nested = name.split('.').fold(Suspicion::None, Suspicion::below);
     nested.max(suspicion(name).min(Suspicion::Certain))
 }
 
-/// For the argument after `argument`, if that is a flag with no value of its own.
+/// The suspicion on the next argument, if `argument` is a flag with no value of its own.
 pub fn after_flag(argument: &str) -> Suspicion {
     let is_flag = argument.starts_with('-') && !argument.contains(['=', ' ']);
     if is_flag { suspicion(argument) } else { Suspicion::None }

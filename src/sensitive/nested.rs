@@ -47,7 +47,7 @@ fn gather<'t, T: Tree>(node: &'t T, is_patched: bool, found: &mut Vec<&'t T>) {
 struct Entry<'t, T> {
     key: &'t str,
     value: &'t T,
-    /// Decoded, if it is base64.
+    /// The value's text, decoded if it is base64.
     text: Cow<'t, str>,
 }
 

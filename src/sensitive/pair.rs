@@ -14,7 +14,8 @@ pub struct Marks {
 }
 
 impl Marks {
-    /// For a part of a text. They hold no comma, so YAML or JSON around them still parses.
+    /// The marks for a part of a text. They hold no comma, so YAML or JSON around them still
+    /// parses.
     pub const IN_TEXT: Self =
         Self { same: "(hidden)", differing: ["(hidden old)", "(hidden new)"] };
 }

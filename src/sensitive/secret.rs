@@ -1,6 +1,6 @@
 //! Which objects are Secrets, and which of their fields hold data.
 //!
-//! A server would refuse a Secret with a slip in it, but by then its data is in git.
+//! A server would refuse a Secret with a typo in it, but by then its data is in git.
 
 use super::slices::is_among;
 use super::tree::Tree;
@@ -60,7 +60,7 @@ fn has_flattened_data(labels: &impl Tree) -> bool {
 pub enum SecretField {
     Root,
     Metadata,
-    /// Or annotations.
+    /// The labels or the annotations.
     Labels,
     Public,
     /// `data`, `stringData`, and whatever does not belong where it is.

@@ -21,7 +21,7 @@ pub enum Style {
     Prose,
 }
 
-/// For a value whose name is under `suspicion`.
+/// Where the credentials are in a value whose name is under `suspicion`.
 pub fn spans_of_value(value: &str, suspicion: Suspicion) -> Vec<Range<usize>> {
     // Most values of an object are one word, and a diff asks about them all.
     if suspicion == Suspicion::None && !may_hold_setting(value) {
@@ -79,7 +79,7 @@ pub fn opaque_keys(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
-/// In order, apart, and each within a line.
+/// Where the credentials are. The spans are in order, do not overlap, and each lies within a line.
 pub fn spans(text: &str, outer: Suspicion, style: Style) -> Vec<Range<usize>> {
     let mut scanner = Scanner {
         text,
@@ -125,7 +125,7 @@ struct Scanner<'t> {
     /// The keys that the next line may lie below, outermost first.
     blocks: Vec<Block>,
     half: Option<PairHalf<'t>>,
-    /// Of a flag that ended the line before.
+    /// The suspicion on a flag that ended the previous line.
     flag: Suspicion,
     spans: Vec<Range<usize>>,
 }
@@ -133,11 +133,11 @@ struct Scanner<'t> {
 struct Block {
     indent: usize,
     suspicion: Suspicion,
-    /// Its lines go on with a credential.
+    /// Whether the block's lines continue a credential.
     is_hidden: bool,
 }
 
-/// Of a `name` and a `value`, the one that came first.
+/// Whichever of a `name` and its `value` came first.
 enum PairHalf<'t> {
     Name(Suspicion),
     Value(&'t str),
@@ -147,9 +147,9 @@ enum PairHalf<'t> {
 enum Separator {
     Colon,
     Equals,
-    /// As after a flag.
+    /// A space, as after a flag.
     Space,
-    /// As in XML.
+    /// The end of an opening tag, as in XML.
     Tag,
 }
 
@@ -158,7 +158,7 @@ struct Setting<'t> {
     before: &'t str,
     name: &'t str,
     separator: Separator,
-    /// From the start of the value.
+    /// The line from the start of the value.
     rest: &'t str,
     is_quoted: bool,
     /// Nothing that counts stands before it, so its value may take the whole line.
@@ -296,7 +296,7 @@ impl<'t> Setting<'t> {
         {
             (!rest.starts_with("= ")).then_some((Separator::Equals, rest))?
         } else if let Some(rest) = next.strip_prefix(':') {
-            // Without a space it may be a port, a tag or a scheme, or else a slip.
+            // Without a space it may be a port, a tag or a scheme, or else a missing space.
             let is_item = || {
                 let above = before.trim_end_matches(QUOTES).trim_end();
                 style == Style::Settings && above.ends_with(['[', ','])

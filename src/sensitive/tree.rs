@@ -13,7 +13,7 @@ pub trait Tree: Clone {
     /// Panics unless `children` gives that many.
     fn child_mut(&mut self, at: usize) -> &mut Self;
     fn set_text(&mut self, text: String);
-    /// Equal for equal data.
+    /// A text that is equal for equal data.
     fn to_json(&self) -> String;
 
     fn field(&self, key: &str) -> Option<&Self> {

@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Result};
 
 const FENCE: &str = "remove the Markdown fence that was copied with the text";
 
-/// To YAML these are part of the key, so the line would silently belong to another map.
+/// To YAML a no-break space is part of the key, so the line would silently belong to another map.
 pub fn refuse_no_break_indentation(node: &Node) -> Result<()> {
     let mut keys = node.entries().iter().map(|entry| &entry.key);
     if let Some(key) = keys.find(|it| it.style == Style::Plain && it.text.starts_with('\u{a0}')) {
@@ -17,7 +17,7 @@ pub fn refuse_no_break_indentation(node: &Node) -> Result<()> {
     node.children().try_for_each(refuse_no_break_indentation)
 }
 
-/// For libyaml's `problem`, at `offset` in `text`.
+/// The hint for libyaml's `problem`, at `offset` in `text`.
 pub fn for_syntax_error(text: &str, offset: usize, problem: &str) -> &'static str {
     let line = text[text[..offset].rfind('\n').map_or(0, |at| at + 1)..].lines().next();
     let line = line.unwrap_or_default();
@@ -55,7 +55,7 @@ pub fn for_syntax_error(text: &str, offset: usize, problem: &str) -> &'static st
     }
 }
 
-/// For JSON whose first fault is at the start of `rest`.
+/// The hint for JSON whose first fault is at the start of `rest`.
 pub fn for_json_error(rest: &str) -> &'static str {
     match rest.chars().next() {
         Some('`') => FENCE,

@@ -15,7 +15,7 @@ pub const BETWEEN_OBJECTS: &str = "if these are two objects, put a `---` line be
 pub struct Key {
     pub text: Text,
     pub origin: Origin,
-    /// False for a bare number, boolean, null or date.
+    /// This is false for a bare number, boolean, null or date.
     pub is_string: bool,
     pub style: super::Style,
 }
@@ -91,7 +91,7 @@ impl Map {
         self.0.make_mut()
     }
 
-    /// For many lookups in one map, at a constant cost each.
+    /// An index for many lookups in one map, at a constant cost each.
     pub fn finder(&self) -> Finder<'_> {
         let positions = (self.len() > SCAN_LIMIT).then(|| {
             self.iter().enumerate().rev().map(|(at, entry)| (entry.key.text.as_str(), at)).collect()

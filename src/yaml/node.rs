@@ -13,7 +13,7 @@ pub const MAX_DEPTH: usize = 256;
 
 pub struct Document {
     pub root: Node,
-    /// Its text in the source, without the `---` lines around it.
+    /// The document's text in the source, without the `---` lines around it.
     pub range: Range<usize>,
 }
 
@@ -223,7 +223,7 @@ impl Node {
         self.tag() == Some(Tag::Null)
     }
 
-    /// Null, `{}` or `[]`.
+    /// Whether the node is null, `{}` or `[]`.
     pub fn is_void(&self) -> bool {
         match &self.value {
             Value::Scalar(scalar) => scalar.tag == Tag::Null,

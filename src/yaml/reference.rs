@@ -4,7 +4,7 @@ use super::node::Document;
 use super::parse::with_libyaml;
 use crate::diagnostic::Sources;
 
-/// False if the text is left to libyaml. Panics if the two read it differently.
+/// Returns false if the text is left to libyaml, and panics if the two read it differently.
 pub fn reads_as_in_libyaml(text: &str) -> bool {
     let source = Sources::default().add_file(String::new(), text.into());
     let Some(ours) = super::everyday::documents(&source, 0..text.len()) else { return false };

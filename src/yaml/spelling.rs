@@ -9,7 +9,7 @@ use crate::diagnostic::{Diagnostic, Origin, Rule, Sources};
 pub enum Meaning {
     Number(f64),
     Bool(bool),
-    /// In RFC 3339.
+    /// A date, spelled as in RFC 3339.
     Date(Text),
 }
 

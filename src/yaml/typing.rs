@@ -81,7 +81,7 @@ pub fn canonical(text: &Text, tag: Tag, origin: Origin) -> Result<(Text, Tag)> {
     })
 }
 
-/// For a scalar whose text is not of the type that it carries.
+/// The error for a scalar whose text does not fit its tag.
 pub fn mismatch(tag: Tag, origin: Origin) -> Diagnostic {
     let wanted =
         if tag == Tag::Timestamp { "a date" } else { Node::plain("", tag, origin).describe() };

@@ -51,7 +51,7 @@ pub enum Class {
 }
 
 impl Rule {
-    /// By area, each under its heading in the manual.
+    /// The rules of each area, under the area's heading in the manual.
     pub const AREAS: [(&str, &[Self]); 7] = [
         ("Projects, kustomize and trees", project::ALL),
         ("Values, Helm and helmfile", helm::ALL),

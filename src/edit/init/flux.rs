@@ -23,7 +23,7 @@ const SINGLE: [&str; 3] = ["flux", "cluster", "flux-system"];
 #[derive(Default)]
 pub struct Settings {
     pub root: String,
-    /// Empty if the usual one is the only one.
+    /// The sources that mean this checkout. This is empty if the usual one is the only one.
     pub selves: BTreeSet<String>,
 }
 
@@ -33,7 +33,7 @@ struct Mention {
     path: String,
 }
 
-/// By the file that holds or builds them.
+/// The mentions, by the file that holds or builds them.
 type Mentions = BTreeMap<String, Vec<Mention>>;
 
 impl Mention {

@@ -23,7 +23,7 @@ pub struct Leaf {
     pub has_base_beside: bool,
     /// The group, kind, namespace and name of each object; `None` if it does not build.
     pub objects: Option<Vec<[Text; 4]>>,
-    /// Those of Argo CD among its objects.
+    /// The Argo CD Applications among its objects.
     pub applications: Vec<Resource>,
 }
 

@@ -36,7 +36,7 @@ pub struct Plan {
     pub files: Vec<(String, String)>,
     /// The tree's directory.
     pub output: String,
-    /// Empty for a starter.
+    /// The manifests found. A starter project has none.
     pub manifests: Vec<Row>,
     pub environments: Vec<String>,
     /// What was seen and not adopted, and why.
@@ -65,7 +65,7 @@ enum Source {
 struct Described {
     name: String,
     kind: &'static str,
-    /// All but `name`, `type` and `when`.
+    /// The manifest's fields, but for `name`, `type` and `when`.
     fields: Node,
 }
 
@@ -82,7 +82,7 @@ impl Pattern {
         Self { before: path.into(), after: None }
     }
 
-    /// With `*` for the environment.
+    /// The pattern, with `*` for the environment.
     fn shown(&self) -> String {
         match &self.after {
             Some(after) => format!("{}*{after}", self.before),

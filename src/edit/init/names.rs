@@ -14,7 +14,7 @@ const QUALIFIERS: &str = "eu us uk ap ca sa asia europe emea apac east west nort
 /// Leaves room for a number, within Helm's limit for the name of a release.
 const MAX_LENGTH: usize = 48;
 
-/// In lower case, without numbers.
+/// The words of a name, in lower case and without numbers.
 pub fn words(name: &str) -> impl Iterator<Item = String> {
     name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase)
 }

@@ -14,7 +14,7 @@ use crate::yaml::{Entry, Node};
 
 /// The var that holds an environment's name as its sources spell it, where that is not valid.
 const SOURCE_NAME: &str = "sourceName";
-/// These say nothing about which app a directory holds.
+/// These names say nothing about which app a directory holds.
 const GENERIC: &str = "chart charts config deploy deployment helm k8s kube kubernetes kustomize \
     manifest manifests";
 
@@ -22,9 +22,9 @@ const GENERIC: &str = "chart charts config deploy deployment helm k8s kube kuber
 pub struct Row {
     pub name: String,
     pub kind: &'static str,
-    /// With `*` for the environment.
+    /// The path, with `*` for the environment.
     pub path: String,
-    /// Empty if it is in all.
+    /// The environments that have the manifest. This is empty if all do.
     pub environments: Vec<String>,
     /// It builds the same objects as another manifest of an environment.
     pub repeats_another: bool,

@@ -11,7 +11,7 @@ use crate::inputs::{FileType, Files, Found};
 use crate::yaml::{self, Node};
 
 pub const CHART_FILE: &str = "Chart.yaml";
-/// These hold other people's sources, or sources that are wrong on purpose.
+/// These directories hold other people's sources, or sources that are wrong on purpose.
 const FOREIGN: [&str; 3] = ["node_modules", "testdata", "vendor"];
 const CHART_PARTS: [&str; 3] = ["charts", "crds", "templates"];
 const UNREADABLE: &str = "it cannot be read";

@@ -45,7 +45,7 @@ pub struct Tree {
 }
 
 impl Tree {
-    /// Such a template replaces no other of its name.
+    /// A blank template does not replace another of its name.
     pub fn is_blank(&self) -> bool {
         self.body.iter().all(|statement| match statement {
             Statement::Text(range) => {
@@ -94,7 +94,8 @@ pub struct Pipeline {
 #[derive(Clone, Copy)]
 pub struct Variable {
     pub at: At,
-    /// None for a name that Go's parser accepts although it has no value when the template runs.
+    /// This is `None` for a name that Go's parser accepts, although it has no value when the
+    /// template runs.
     pub slot: Option<Slot>,
 }
 

@@ -32,7 +32,7 @@ pub trait Host {
     }
 }
 
-/// For templates whose functions need nothing from outside.
+/// The host of templates whose functions need nothing from outside.
 impl Host for () {
     fn call(&self, _: &mut Context<'_>, _: &str, _: &[Value]) -> Result<Value> {
         Err("it cannot be used here".into())
@@ -58,11 +58,11 @@ impl<'a> Namespace<'a> {
 
 #[derive(Clone)]
 pub struct Options {
-    /// For the text given to `tpl`.
+    /// The functions that the text given to `tpl` may call.
     pub functions: Functions,
     /// Go's `missingkey=error`, in place of `missingkey=zero`.
     pub missing_key_fails: bool,
-    /// None for real randomness and the real clock.
+    /// With `None`, randomness and the clock are real.
     pub pure: Option<Pure>,
 }
 

@@ -32,7 +32,7 @@ impl Function {
 /// A parameter's Go type. Only constants are converted: `1` may be an `Int` or a `Float`.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Param {
-    /// `interface{}`.
+    /// Go's `interface{}`.
     Any,
     Bool,
     Int,
@@ -41,7 +41,7 @@ pub enum Param {
     Str,
     /// `map[string]interface{}`; the function sees that type, whatever the argument's name for it.
     Dict,
-    /// `[]interface{}`.
+    /// Go's `[]interface{}`.
     List,
     /// Any other type, by the name that `%T` prints.
     Named(&'static str),

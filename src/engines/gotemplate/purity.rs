@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use super::{Context, Result, Str, Value, fmt};
 use crate::diagnostic::Origin;
 
-/// 2000-01-01, at midnight.
+/// The fixed clock shows midnight on 2000-01-01.
 const FIXED_CLOCK: Timestamp = Timestamp::constant(946_684_800, 0);
 /// Differs from the fixed clock in every field of a date.
 const VARIED_CLOCK: Timestamp = Timestamp::constant(1_321_362_855, 123_456_789);

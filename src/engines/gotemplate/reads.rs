@@ -33,7 +33,7 @@ impl Log {
 pub struct ReadTracker {
     pub log: Log,
     pub leaves: BTreeMap<Str, Leaf>,
-    /// With those of the dicts inside it.
+    /// The leaves of this dict and of the dicts inside it.
     pub all_leaves: Range<Leaf>,
 }
 
@@ -65,7 +65,7 @@ impl Reads {
         set.0.checked_sub(1).map_or(&[], |at| &self.sets[at])
     }
 
-    /// With repeats.
+    /// Every leaf that was read, with repeats.
     pub fn all(&self) -> impl Iterator<Item = Leaf> {
         self.sets.iter().flatten().copied()
     }
@@ -78,7 +78,7 @@ pub(super) struct Follower {
     /// Where the reads of the innermost statement start in the log.
     pub start: usize,
     pub dot: ReadSet,
-    /// Beside `Context::variables`.
+    /// The reads behind each of `Context::variables`.
     pub variables: Vec<ReadSet>,
 }
 
@@ -119,7 +119,8 @@ impl Follower {
         ReadSet(self.reads.sets.len())
     }
 
-    /// With those reads that no statement took: the entries that a `range` went over.
+    /// Ends the record, adding the reads that no statement took: the entries that a `range` went
+    /// over.
     pub fn finish(mut self) -> Reads {
         self.since(0);
         // A dict that is only tested matters by having entries at all.

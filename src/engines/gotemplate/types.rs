@@ -51,7 +51,7 @@ impl Kind {
 /// `Type { name: "time.Duration", method, string: Some(text), ..Type::INT64 }`.
 #[derive(Debug)]
 pub struct Type {
-    /// As `%T` prints it.
+    /// The type's name, as `%T` prints it.
     pub name: &'static str,
     /// The name of the plain type beneath a named one.
     pub underlying: &'static str,
@@ -60,7 +60,7 @@ pub struct Type {
     pub zero: fn() -> Value,
     /// A method gets its receiver as `args[0]`, which its `params` do not list.
     pub method: fn(&str) -> Option<Function>,
-    /// Its `String` method, which `%v` and `%s` print.
+    /// The type's `String` method, which `%v` and `%s` print.
     pub string: Option<fn(&Value) -> Str>,
 }
 
@@ -97,14 +97,14 @@ impl PartialEq for Type {
 
 /// A Go struct, or a pointer to one.
 pub trait Object: Any {
-    /// As `%T` prints it; a pointer's starts with `*`.
+    /// The type's name, as `%T` prints it. A pointer's starts with `*`.
     fn type_name(&self) -> &'static str;
 
     fn kind(&self) -> Kind {
         if self.type_name().starts_with('*') { Kind::Ptr } else { Kind::Struct }
     }
 
-    /// In the order declared. Templates can read those that start with a capital.
+    /// The fields, in the order declared. Templates can read those that start with a capital.
     fn fields(&self) -> Vec<(&'static str, Value)> {
         Vec::new()
     }
@@ -114,7 +114,7 @@ pub trait Object: Any {
         self.fields().into_iter().find(|field| exported && field.0 == name).map(|field| field.1)
     }
 
-    /// For `.name.next`: what may take the field's place, if `next` needs less than all of it.
+    /// A cheaper value for `.name` in `.name.next`, if `next` needs less than the whole field.
     fn field_before(&self, _name: &str, _next: &str) -> Option<Value> {
         None
     }
@@ -124,7 +124,7 @@ pub trait Object: Any {
         None
     }
 
-    /// Its `String` method, which `%v` and `%s` print.
+    /// What the object's `String` method gives, which `%v` and `%s` print.
     fn string(&self) -> Option<Str> {
         None
     }

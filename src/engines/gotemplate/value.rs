@@ -31,7 +31,7 @@ pub enum Value {
     Int(i64, &'static Type),
     Float(f64),
     Str(Str),
-    /// `[]byte`.
+    /// Go's `[]byte`.
     Bytes(Str),
     List(List),
     Dict(Dict),
@@ -127,7 +127,7 @@ impl Value {
         }
     }
 
-    /// As `%T` prints it.
+    /// The name of the value's type, as `%T` prints it.
     pub fn type_name(&self) -> &'static str {
         match self {
             Self::Missing | Self::Nil => "<nil>",
@@ -207,7 +207,7 @@ impl List {
         Self { items: Some(Rc::new(Items(items))), ty }
     }
 
-    /// Empty, but `null` in JSON.
+    /// Go's nil slice, which is empty, but `null` in JSON.
     pub fn nil(ty: &'static Type) -> Self {
         Self { items: None, ty }
     }
@@ -266,7 +266,8 @@ impl Dict {
         }
     }
 
-    /// Empty, but `null` in JSON. Go refuses to write to it, which the caller must check.
+    /// Go's nil map, which is empty, but `null` in JSON. The caller must refuse to write to it, as
+    /// Go does.
     pub fn nil(ty: &'static Type) -> Self {
         Self {
             shared: Rc::new(Shared {

@@ -33,9 +33,9 @@ pub struct Discovery {
 #[derive(Clone, Default)]
 pub struct ApiQueries {
     answers: BTreeMap<Text, bool>,
-    /// All of them, if a template has read the list itself.
+    /// All the installed APIs, if a template has read the list itself.
     list: Option<Arc<Apis>>,
-    /// In order, those that are taken to be absent though nothing says so.
+    /// The APIs that were taken to be absent though nothing says so, in the order asked.
     pub unknown: Vec<At<Text>>,
 }
 

@@ -31,10 +31,10 @@ const KIND_ORDER: &str = "PriorityClass Namespace NetworkPolicy ResourceQuota Li
 
 #[derive(Clone)]
 pub struct Document {
-    /// As after `# Source:`.
+    /// The template's path, as Helm prints it after `# Source:`.
     pub path: String,
     pub role: Role,
-    /// In a pure render, the calls whose answers show in the text.
+    /// The random and clock calls whose answers show in the text. Only a pure render records them.
     pub impure_calls: Vec<ImpureOutput>,
     kind: Text,
     body: Body,
@@ -44,7 +44,7 @@ pub struct Document {
 #[derive(Clone)]
 enum Body {
     File(Arc<File>),
-    /// With its tree, unless it is empty.
+    /// A template's output, with its tree unless it is empty.
     Printed(Arc<Source>, Option<Node>),
 }
 
@@ -99,7 +99,7 @@ impl Document {
         }
     }
 
-    /// Its YAML, not yet typed. Origins lead to the template lines that wrote it.
+    /// The document's YAML, not yet typed. Origins lead to the template lines that wrote it.
     pub fn roots(&self, sources: &Sources) -> Result<Vec<Node>> {
         match &self.body {
             Body::File(file) => file.documents(sources),
@@ -107,7 +107,8 @@ impl Document {
         }
     }
 
-    /// Typed as Kubernetes reads them. Those of a file in `crds/` are shared by all releases.
+    /// The objects, typed as Kubernetes reads them. Those of a file in `crds/` are shared by all
+    /// releases.
     pub fn objects(&self, sources: &Sources) -> Result<Vec<Resource>> {
         let roots = self.roots(sources)?;
         let typed = || {
@@ -148,7 +149,7 @@ impl Document {
         matches!(&self.role, Role::Hook(events) if events.contains(&"test"))
     }
 
-    /// For a stable sort.
+    /// The key by which a stable sort gives Helm's order.
     pub(super) fn order(&self) -> (bool, usize, Text) {
         let rank = KIND_ORDER.split(' ').position(|kind| kind == self.kind);
         (self.is_hook(), rank.unwrap_or(usize::MAX), self.kind.clone())

@@ -22,12 +22,13 @@ use crate::engines::gotemplate::{
 
 /// What the templates printed.
 pub struct Printed {
-    /// By path, such as `shop/charts/db/templates/service.yaml`. No file is blank.
+    /// Each template's output, sorted by a path such as `shop/charts/db/templates/service.yaml`.
+    /// None is blank.
     pub files: Vec<(String, Output)>,
     pub trace: Trace,
     /// Whether a template other than the notes asked if this is an install or an upgrade.
     pub reads_is_upgrade: bool,
-    /// Both are empty unless the release traces values.
+    /// The values and their reads are empty unless the release traces values.
     pub leaves: Vec<Leaf>,
     pub reads: Reads,
 }

@@ -11,7 +11,7 @@ pub enum Role {
     /// A whole file from `crds/`.
     Crd,
     Manifest,
-    /// With its events, such as `pre-install` and `test`.
+    /// A hook, with its events, such as `pre-install` and `test`.
     Hook(Vec<&'static str>),
 }
 
@@ -34,7 +34,7 @@ const HOOK_EVENTS: [&str; 9] = [
     "test",
 ];
 
-/// For an unknown hook, the error is a warning.
+/// Reads a document's kind and role. For an unknown hook, the error is a warning.
 pub fn read(root: &Node) -> Result<(Text, Role)> {
     if root.kind() != Kind::Map {
         let message = format!("a document must be a map, not {}", root.describe());

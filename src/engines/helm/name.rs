@@ -3,7 +3,7 @@
 use crate::diagnostic::{self, Result, Source};
 use crate::engines::gotemplate::{Context, Namespace, Options, Pure, Template, Value, Vary, sprig};
 
-/// Helm's limit.
+/// Helm's limit on the length of a release's name.
 const MAX_NAME_BYTES: usize = 53;
 
 /// What a `--name-template` prints. If `pure`, randomness and the clock are fixed.

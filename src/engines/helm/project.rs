@@ -35,7 +35,7 @@ pub enum Hooks {
 pub struct Target {
     pub kube_version: String,
     pub helm_version: HelmVersion,
-    /// Those that the project lists as there.
+    /// The APIs that the project says the cluster has.
     pub api_versions: Vec<String>,
     pub apis: ApiView,
     pub lookup: Lookup,
@@ -43,7 +43,8 @@ pub struct Target {
     pub hooks: Option<Hooks>,
     /// Unless the user chose, a chart that asks is rendered both as an install and as an upgrade.
     pub is_upgrade: Option<bool>,
-    /// Equal for two targets only if all the above is, but for `apis.sight`.
+    /// Two targets have the same key only if all the fields above are equal, apart from the visible
+    /// APIs.
     pub key: String,
     pub observer: Option<Observer>,
 }

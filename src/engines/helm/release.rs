@@ -17,9 +17,9 @@ pub struct Release {
     pub name: String,
     pub namespace: String,
     pub kube_version: String,
-    /// Those that the cluster has beyond the built-in ones.
+    /// The APIs that the cluster has beyond the built-in ones.
     pub api_versions: Vec<String>,
-    /// In a project, the cluster's own answers in the place of those built in.
+    /// In a project, this answers questions about APIs in place of Helm's built-in list.
     pub discovery: Option<Arc<discovery::Discovery>>,
     pub helm_version: HelmVersion,
     pub is_upgrade: bool,
@@ -40,7 +40,7 @@ pub struct Release {
     pub auditing: Auditing,
 }
 
-/// As `helm template` with no flags.
+/// The default is what `helm template` renders with no flags.
 impl Default for Release {
     fn default() -> Self {
         Self {

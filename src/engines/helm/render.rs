@@ -21,13 +21,13 @@ use crate::engines::gotemplate::{Dict, Exponent, Vary};
 use crate::inputs::Files;
 
 pub struct Rendered {
-    /// In Helm's order: CRDs, manifests, hooks.
+    /// The documents in Helm's order: CRDs, manifests, hooks.
     pub documents: Vec<Document>,
     pub warnings: Vec<Diagnostic>,
     /// Whole numbers that reached a document in the form `2e+06`.
     pub exponents: Vec<Exponent>,
     pub values: Option<ValueTrace>,
-    /// Empty unless the release is audited.
+    /// The values that may have been respelled. Only an audit finds them.
     pub suspects: Vec<respelling::Suspect>,
     /// Whether a template asked if this is an install or an upgrade.
     pub reads_is_upgrade: bool,

@@ -9,7 +9,7 @@ use crate::kube::manifest::Resource;
 use crate::kube::schema::{Scope, Scopes};
 use crate::yaml::{At, Node, Text};
 
-/// Typed, and with only the namespaces that they name.
+/// The documents' typed objects, with only the namespaces that they name.
 pub fn resources<'d>(
     documents: impl IntoIterator<Item = &'d Document>,
     files: &Files,

@@ -10,7 +10,7 @@ use crate::yaml::Node;
 
 const FAULTS_SHOWN: usize = 20;
 
-/// Compiled when a release first needs it.
+/// A schema is compiled when a release first needs it.
 pub struct Schema {
     source: Arc<Source>,
     compiled: OnceLock<Result<Validator>>,

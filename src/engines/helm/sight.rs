@@ -11,7 +11,8 @@ use crate::diagnostic::{Diagnostic, Origin, Place, Rule};
 use crate::inputs::Files;
 use crate::yaml::Text;
 
-/// By cluster. The environment's own is `""`, and any other goes by the Secret of its kubeconfig.
+/// The installed APIs by cluster. The environment's own is `""`, and any other goes by the Secret
+/// of its kubeconfig.
 pub type Installed = BTreeMap<Text, Arc<Apis>>;
 
 #[derive(Clone, Debug, Default)]
@@ -47,7 +48,7 @@ pub struct Inquiry {
     pub release: ReleaseId,
     pub origin: Origin,
     pub asked: ApiQueries,
-    /// Its own APIs; `None` if it failed.
+    /// The APIs that the release itself installs, or `None` if it failed.
     pub installs: Option<Apis>,
 }
 
@@ -55,7 +56,7 @@ pub struct Inquiry {
 #[derive(Clone, Default)]
 pub struct Notes {
     pub inquiries: Vec<Inquiry>,
-    /// Those of charts inside kustomizations. They go when the build is superseded.
+    /// The warnings of charts inside kustomizations. They are dropped if the job is built again.
     pub warnings: Vec<Diagnostic>,
 }
 

@@ -13,12 +13,13 @@ const MAX_MEMBERS: usize = 10_000;
 
 pub struct ChartInstance<'a> {
     pub chart: &'a Chart,
-    /// Its alias, if it has one.
+    /// The chart's alias, or else its name.
     pub name: &'a str,
-    /// Those that are enabled, once `resolve` has run.
+    /// The chart's dependencies. Once `resolve` has run, only the enabled ones are left.
     pub dependencies: Vec<&'a Dependency>,
     pub children: Vec<ChartInstance<'a>>,
-    /// Under Helm 3 a later alias of its parent has the same copy of it, and only that one renders.
+    /// Under Helm 3, a later alias of the parent shares this copy of the chart, and only that alias
+    /// renders it.
     pub is_shadowed: bool,
     defaults: Dict,
 }

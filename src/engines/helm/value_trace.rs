@@ -14,13 +14,13 @@ use crate::yaml::{self, Node, Text};
 /// A key among the user's values that had no effect on the render.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Unread {
-    /// With dots.
+    /// The key's dotted path.
     pub path: String,
     pub origin: Origin,
     /// Whether the chart's defaults have it, or leave room for any key there. If so, other values
     /// might make the chart read it.
     pub is_known: bool,
-    /// A key beside it in the defaults that it may be a slip for.
+    /// A key beside it in the defaults that it may be a misspelling of.
     pub near: Option<Text>,
 }
 
@@ -119,7 +119,7 @@ impl ValueTrace {
     }
 }
 
-/// Also leaves the keys that lead there in `keys`.
+/// Finds the scalar at `origin`, and leaves the keys that lead to it in `keys`.
 fn scalar_at<'a>(node: &'a Node, origin: Origin, keys: &mut Path) -> Option<&'a Node> {
     if node.as_scalar().is_some() {
         return (node.origin == origin).then_some(node);

@@ -18,7 +18,7 @@ pub struct Environment {
     pub kube_context: Text,
     defaults: Node,
     values: Node,
-    /// From `--state-values-set`.
+    /// The values of `--state-values-set`.
     settings: Node,
 }
 
@@ -48,7 +48,7 @@ impl Environment {
         }
     }
 
-    /// With the `environments` and `values` of one part of a helmfile in `dir`.
+    /// Adds the `environments` and `values` of one part of a helmfile in `dir`.
     pub fn extended(&self, session: &Session, dir: &Path, part: &StateSpec) -> Result<Self> {
         let blank = EnvironmentSpec::default();
         let spec = part.environments.get(&self.name).unwrap_or(&blank);

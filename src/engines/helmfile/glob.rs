@@ -33,7 +33,7 @@ pub fn expand(files: &Files, dir: &Path, pattern: &str, origin: Origin) -> Resul
     Ok(found)
 }
 
-/// Sorted; none if `dir` is not a directory.
+/// The names in `dir`, sorted. There are none if it is not a directory.
 pub fn names(files: &Files, dir: &Path, origin: Origin) -> Result<Vec<String>> {
     let found = files.find_if_there(Path::new("/"), dir, origin)?;
     let names = found.filter(|found| found.is_dir).map(|found| files.list(&found.path, origin));

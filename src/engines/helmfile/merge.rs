@@ -48,7 +48,7 @@ pub enum MergeKind {
     Parts,
     /// Documents of a part, or a release and its template: lists are joined.
     Documents,
-    /// As for documents, and environments of one name are merged.
+    /// Bases merge as documents do, and environments of one name are merged too.
     Bases,
 }
 

@@ -22,9 +22,9 @@ pub struct Options {
     pub includes_needs: bool,
     /// Maps, and paths from the helmfile's directory. They beat the environment's values.
     pub state_values: Vec<Node>,
-    /// From `parse_settings`. They beat all other state values.
+    /// The result of `parse_settings`. These beat all other state values.
     pub settings: Option<Node>,
-    /// These three beat each release's own, unless empty.
+    /// The namespace, the context and the version each beat a release's own, unless empty.
     pub namespace: At<Text>,
     pub kube_context: At<Text>,
     pub kube_version: String,
@@ -36,7 +36,7 @@ pub struct Options {
     pub builds_dependencies: bool,
     /// Paths from the helmfile's directory, which follow each release's `values`.
     pub extra_values: Vec<Node>,
-    /// For the patches of releases.
+    /// What to trace while releases are patched.
     pub watch: Watch,
     /// The state values to take as they were typed.
     pub quoted: Vec<Suspect>,

@@ -84,7 +84,7 @@ pub struct Program {
 }
 
 impl Program {
-    /// Its standard output. What it says on standard error goes to ours.
+    /// Runs the program, and gives its standard output. Its standard error goes to ours.
     pub fn run(&self, input: &[u8]) -> Result<Vec<u8>> {
         let failure = |reason: String| {
             Diagnostic::error(self.origin, format!("`{}` failed: {reason}", self.name))

@@ -27,7 +27,7 @@ const MAX_HELMFILES: usize = 100_000;
 
 #[derive(Default)]
 pub struct Plan {
-    /// In the order in which helmfile prints them.
+    /// The releases, in the order in which helmfile prints them.
     pub releases: Vec<Release>,
     /// Whether the selectors matched any release, installed or not.
     pub has_match: bool,
@@ -38,7 +38,7 @@ pub struct Plan {
     pub suspects: Vec<Suspect>,
     /// What the `prepare` hooks with `showlogs` printed.
     pub logs: Vec<String>,
-    /// To be run when the releases are rendered.
+    /// The hooks to run once the releases are rendered.
     pub cleanup: Vec<Hook>,
 }
 
@@ -134,7 +134,7 @@ fn default_path(files: &Files, dir: &At<PathBuf>) -> Result<PathBuf> {
 
 struct Planner<'a> {
     session: &'a Session<'a>,
-    /// Those given from outside.
+    /// The selectors that the caller gave.
     selectors: &'a [Selector],
     plan: Plan,
     count: usize,

@@ -18,7 +18,7 @@ pub struct Release {
     pub helm: helm::Release,
     pub content: At<Content>,
     pub(super) archives: LocalArchives,
-    /// Asked for by `helmDefaults.args`.
+    /// Whether `helmDefaults.args` leaves out hooks, and tests.
     pub(super) skips_hooks: bool,
     pub(super) skips_tests: bool,
     pub(super) values: Vec<FileOrInline>,
@@ -38,12 +38,12 @@ pub enum Content {
 /// An entry of a list of files and inline maps.
 pub enum FileOrInline {
     File(Arc<Source>),
-    /// Typed already.
+    /// An inline map, which is typed already.
     Inline(Node),
 }
 
 impl Release {
-    /// `found` is its content.
+    /// Loads the release's chart, which is at `found`.
     pub fn chart(&self, files: &Files, charts: &Charts, found: &Found) -> Result<Arc<Chart>> {
         charts.load_with(files, found, self.content.origin, self.archives)
     }
@@ -76,7 +76,7 @@ impl Release {
 pub struct Changes {
     /// The release's own, which a kustomization's objects all take.
     pub namespace: At<Text>,
-    /// For each object that names none.
+    /// The namespace for each object that names none.
     pub default_namespace: At<Text>,
     pub json_patches: Vec<FileOrInline>,
     pub merge_patches: Vec<FileOrInline>,

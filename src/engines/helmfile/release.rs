@@ -54,10 +54,11 @@ pub struct Scope<'a> {
     pub session: &'a Session<'a>,
     pub state: &'a State,
     pub dir: &'a Path,
-    /// Made once: what one template sets in them, later ones see.
+    /// `.Environment` and `.Values` are made once, so later templates see what earlier ones set in
+    /// them.
     pub environment: Value,
     pub values: Value,
-    /// These two replace each release's own.
+    /// The namespace and the context replace each release's own.
     pub namespace: &'a At<Text>,
     kube_context: &'a At<Text>,
 }

@@ -10,9 +10,9 @@ use crate::yaml::{At, Decoder, Node, Rules, Text, typing};
 
 /// The fields that one kind of map may have.
 pub struct Fields {
-    /// Those that its struct reads.
+    /// The fields that the map's struct reads.
     read: &'static str,
-    /// Those that only matter to a cluster or a download.
+    /// The fields that only matter to a cluster or a download.
     ignored: &'static str,
 }
 

@@ -70,7 +70,7 @@ pub fn lookup(name: &str) -> Option<Function> {
     }))
 }
 
-/// For each place where a template has printed a missing var.
+/// Warns of each place where a template has printed a missing var.
 pub fn missing_values(printed: &Source) -> impl Iterator<Item = Diagnostic> {
     printed.text.match_indices(NO_VALUE).map(|(at, _)| {
         Diagnostic::warning(

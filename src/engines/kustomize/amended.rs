@@ -12,9 +12,9 @@ pub struct Amended {
     pub dir: PathBuf,
     /// Where the directory was named.
     pub origin: Origin,
-    /// For a directory with no kustomization, the resources of the one to make up.
+    /// The resources of the kustomization to make up, if the directory has none.
     pub generated: Option<Vec<At<Text>>>,
-    /// These three replace the file's, unless they are empty.
+    /// The namespace, the prefix and the suffix each replace the file's, unless empty.
     pub namespace: At<Text>,
     pub name_prefix: At<Text>,
     pub name_suffix: At<Text>,

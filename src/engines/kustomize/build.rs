@@ -35,15 +35,16 @@ struct BaseKey {
     charts: Option<(Text, String)>,
 }
 
-/// With what its charts have to report, which each job that uses it must hear.
+/// A built base, with its charts' report, which every job that uses the base must get.
 type SharedBase = (Result<Bundle>, Option<Notebook>);
 
 pub struct Builder<'a> {
     pub context: Context<'a>,
-    /// For the builds that name no other.
+    /// How charts are rendered in the builds that do not say.
     pub mode: Mode,
     graph: Graph,
-    /// Never waited on: a base that is missing here is built by whoever needs it.
+    /// The shared bases built so far. No task waits for one: whoever needs a missing base builds
+    /// it.
     built: Mutex<FxHashMap<BaseKey, Arc<SharedBase>>>,
 }
 

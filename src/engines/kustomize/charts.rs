@@ -23,7 +23,7 @@ pub const GENERATED: &str = "internal.config.kubernetes.io/helm-generated";
 /// What the kustomizations above, and the caller, say about charts.
 #[derive(Clone, Default)]
 pub struct Setting {
-    /// That of the nearest kustomization that has one.
+    /// The namespace of the nearest kustomization that has one.
     pub namespace: Option<At<Text>>,
     pub mode: Mode,
 }
@@ -34,13 +34,13 @@ pub enum Mode {
     Off,
     /// Off, with no flag to change that.
     Flux,
-    /// As Helm itself, from this release.
+    /// Charts render as in Helm itself, starting from this release.
     StandIn(Arc<Release>),
     Project(Arc<Target>),
 }
 
 impl Setting {
-    /// Equal for two settings of one run only if charts render the same under them.
+    /// Two settings of one run have the same key only if charts render the same under them.
     pub fn key(&self) -> (Text, String) {
         let target = match &self.mode {
             Mode::Project(target) => format!("{} {:?}", target.key, target.apis.sight),
@@ -49,7 +49,7 @@ impl Setting {
         (self.namespace.as_deref().cloned().unwrap_or_default(), target)
     }
 
-    /// From now on charts write into a new notebook, which it gives.
+    /// Makes charts report to a new log from now on, and returns that log.
     pub fn note_apart(&mut self) -> Notebook {
         let notebook = Notebook::default();
         if let Mode::Project(target) = &mut self.mode {
@@ -77,7 +77,7 @@ pub struct Inflation {
 struct Loaded {
     chart: Arc<Chart>,
     values: Values,
-    /// For a project to give.
+    /// A warning that only a project gives, and the stand-in does not.
     warning: Option<Diagnostic>,
 }
 

@@ -1,4 +1,4 @@
-//! The fields that kustomize knows without being told, gaps and slips included.
+//! The fields that kustomize knows without being told, gaps and mistakes included.
 //!
 //! A type is written `group/version/Kind`, `version/Kind` or `Kind`; an empty part matches any.
 

@@ -50,7 +50,7 @@ pub struct Finish {
 }
 
 pub struct Output {
-    /// Typed trees.
+    /// The objects, typed.
     pub resources: Vec<Resource>,
     schema: MergeSchema,
 }

@@ -26,7 +26,7 @@ pub struct Shelf {
 }
 
 impl Shelf {
-    /// In no fixed order.
+    /// Takes the warnings, which are in no fixed order.
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
     }
@@ -49,7 +49,7 @@ pub struct Facts {
     /// The longest chain of layers below.
     height: usize,
     mentions: usize,
-    /// Of the objects that it and the layers below read, counting repeats.
+    /// The weight of the objects that this layer and those below read, counting repeats.
     weight: usize,
     /// It, or a layer below, has an `openapi` field.
     pub chooses_schema: bool,

@@ -7,7 +7,7 @@ use crate::diagnostic::{Diagnostic, Origin, Result, Rule, closest};
 use crate::kube::transform::FieldSpec;
 use crate::kube::transform::image::{self, ImageRules};
 
-/// For each rule, whether it changed an image; `None` if it matched none.
+/// Applies the rules, and says for each whether it changed an image, or `None` if it matched none.
 pub fn set(
     set: &mut ResourceSet,
     rules: &ImageRules,

@@ -30,19 +30,19 @@ pub const FILE_NAMES: [&str; 3] = ["kustomization.yaml", "kustomization.yml", "K
 pub struct Layer {
     pub dir: PathBuf,
     pub file_name: &'static str,
-    /// Its `kind` line, or its start.
+    /// The kustomization's `kind` line, or else its start.
     pub origin: Origin,
     pub is_component: bool,
     pub resources: Vec<Entry>,
-    /// That of the objects in its own files.
+    /// The weight of the objects in the layer's own files.
     pub weight: usize,
     pub components: Vec<Link>,
     pub schema: Option<SchemaChoice>,
-    /// To be merged, in order, into what the resources bring.
+    /// The configurations to merge, in order, into what the resources bring.
     pub configs: Vec<Arc<Config>>,
     pub generators: Vec<Generator>,
     pub charts: Vec<Inflation>,
-    /// Its `namespace`, which charts in it and below it take.
+    /// The layer's `namespace`, which charts in it and below it take.
     pub namespace: Option<At<Text>>,
     pub steps: Vec<Step>,
     /// The configurations under `generators`, `transformers` and `validators`.
@@ -146,7 +146,7 @@ impl Layer {
         })
     }
 
-    /// Its bases, components and directories of plugin configurations.
+    /// The layer's bases, components and directories of plugin configurations.
     pub fn links(&self) -> impl Iterator<Item = &Link> {
         let entries = self.resources.iter().chain(self.plugin_entries.iter().flatten());
         entries

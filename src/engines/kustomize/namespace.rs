@@ -14,7 +14,7 @@ use crate::yaml::{At, Kind, Node, Tag, Text};
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Subjects {
-    /// Those named `default`, of any kind.
+    /// The subjects named `default`, of any kind.
     #[default]
     #[serde(alias = "")]
     DefaultOnly,

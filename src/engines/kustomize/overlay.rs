@@ -22,16 +22,16 @@ use crate::yaml::{At, Scalar, Style, Tag, Text, typing};
 /// What an overlay does, in the order in which it does it.
 #[derive(Default)]
 pub struct OverlayFields {
-    /// Each as it was written, and its directory.
+    /// Each component as it was written, and its directory.
     pub components: Vec<(At<Text>, PathBuf)>,
     pub patches: Vec<OverlayPatch>,
     pub namespace: At<Text>,
     pub name_prefix: At<Text>,
     pub name_suffix: At<Text>,
-    /// For the objects' own metadata, never for selectors or pod templates.
+    /// Labels and annotations go to the objects' own metadata, never to selectors or pod templates.
     pub labels: At<Pairs>,
     pub annotations: At<Pairs>,
-    /// Each with whether it may match nothing.
+    /// Each image rule, and whether it may match nothing.
     pub images: Vec<(ImageRule, bool)>,
     /// Set for a project's own overlay, to the custom kinds that the project declares. Any other
     /// stands for a kustomization that Flux or helmfile would write.
@@ -41,7 +41,7 @@ pub struct OverlayFields {
 pub struct Overlay {
     pub namespace: Option<At<Text>>,
     components: Vec<Link>,
-    /// Each with the entry that lists it, and whether it may match nothing.
+    /// Each patch, the entry that lists it, and whether it may match nothing.
     patches: Vec<(Patch, Origin, bool)>,
     steps: Vec<Step>,
     images: ImageRules,
@@ -177,5 +177,5 @@ pub(super) fn settled(mut resource: Resource) -> Resource {
     resource
 }
 
-/// For each patch and image rule of an overlay, `None` if it matched or need not.
+/// An item for each patch and image rule of an overlay, which is `None` if it matched or need not.
 pub type Misses = Vec<Option<Miss>>;

@@ -44,7 +44,7 @@ impl Miss {
 pub enum Patch {
     Merge {
         content: Box<Resource>,
-        /// Without one, the patch's own identity picks the object.
+        /// With no target, the patch's own identity picks the object.
         target: Option<Box<Selector>>,
         options: PatchOptions,
     },

@@ -155,7 +155,7 @@ enum Facet<'a> {
 
 struct ReferentIndex<'a> {
     by_former_name: FxHashMap<&'a str, Vec<&'a Referent>>,
-    /// Only for the names that many objects have had.
+    /// This index covers only the names that many objects have had.
     by_facet: FxHashMap<(&'a str, Facet<'a>), Vec<&'a Referent>>,
     /// For each namespace that some object started in, where such objects are now.
     moves: FxHashMap<Text, FxHashSet<Text>>,
@@ -207,7 +207,8 @@ impl<'a> ReferentIndex<'a> {
         Self { by_former_name, by_facet, moves }
     }
 
-    /// At least the referents once called `name` that have a facet from each of the `choices`.
+    /// Gives at least the referents once called `name` that have a facet from each of the
+    /// `choices`.
     fn narrow<'s>(
         &'s self,
         name: &'s str,

@@ -24,7 +24,7 @@ pub struct ValueAddSpec {
 struct TargetSpec {
     selector: SelectorSpec,
     field_path: Text,
-    /// From 1: the field holds a file path, and the value becomes this part of it.
+    /// If set, the field holds a file path, and the value becomes this part of it, counted from 1.
     file_path_position: i64,
 }
 

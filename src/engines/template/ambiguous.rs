@@ -13,7 +13,7 @@ pub struct AmbiguousTexts(Mutex<BTreeSet<String>>);
 impl Object for AmbiguousTexts {}
 
 impl AmbiguousTexts {
-    /// Its name in the context, which no template can spell.
+    /// This object's name in the context, which no template can spell.
     pub const NAME: &str = "ambiguous texts";
 
     pub fn note(state: &State, text: &str) {

@@ -27,7 +27,7 @@ struct FileCache {
     templates: Memo<String, (Arc<Source>, Arc<Path>)>,
     /// What templates have read, as text or not.
     data: Memo<(PathBuf, bool), Result<Value>>,
-    /// Those of them that are texts, by name.
+    /// The files that templates have read as text, by name.
     texts: Memo<String, Arc<Source>>,
     captures: AtomicBool,
 }

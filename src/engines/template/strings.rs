@@ -36,7 +36,7 @@ fn weighed(node: Node, total: &mut usize) -> Result<Node> {
 pub struct Scope {
     pub env: Text,
     pub vars: Node,
-    /// The same before their templates were expanded.
+    /// The vars before their templates were expanded.
     pub written: Node,
     /// Where each var that is read is noted, if the run is traced.
     pub reads: Option<Arc<Reads>>,
@@ -77,7 +77,7 @@ impl Scope {
         }
     }
 
-    /// For a reader that takes all the vars at once.
+    /// Notes every var as read, for an engine that takes them all at once.
     pub fn note_all_read(&self) {
         if let Some(reads) = &self.reads {
             self.vars

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
 
-/// In one `{{ }}` or `{% %}`, not counting white space and strings.
+/// The limit on one `{{ }}` or `{% %}`, not counting white space and strings.
 const MAX_CHARACTERS: usize = 20_000;
 
 /// `origin` gives the place of an offset in `text`.

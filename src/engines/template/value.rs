@@ -13,7 +13,7 @@ use super::{Reads, guard};
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::yaml::{Entry, Key, MAX_DEPTH, Map, Node, Number, Scalar, Style, Tag, Text};
 
-/// For one value, and for all that the expressions of one field or one set of vars give.
+/// The limit on one value, and on all that the expressions of one field or one set of vars give.
 pub const MAX_WEIGHT: usize = 16 << 20;
 
 pub fn too_large(origin: Origin) -> Diagnostic {
@@ -21,7 +21,7 @@ pub fn too_large(origin: Origin) -> Diagnostic {
         .hint("look for a value that is built from several copies of another")
 }
 
-/// Set when a template reads a var whose own template has not been expanded yet.
+/// This flag is set when a template reads a var whose own template has not been expanded yet.
 pub type TooEarly = Arc<AtomicBool>;
 
 /// Nothing is converted until it is read, so large vars cost each template nothing.
@@ -175,7 +175,7 @@ fn convert(
     })
 }
 
-/// In quotes, so that no later reader takes it for another type.
+/// A quoted string, which no later reader can take for another type.
 pub fn string(text: impl Into<Text>, origin: Origin) -> Node {
     Scalar::new(text, Tag::Str, Style::Double).at(origin)
 }

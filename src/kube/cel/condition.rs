@@ -12,7 +12,7 @@ pub struct Condition {
 }
 
 impl Condition {
-    /// For a condition from an index, which `render` has checked at its line.
+    /// Compiles a condition from an index. `render` has already checked it at its line.
     pub fn compile(text: &Text, names: Names) -> Result<Self> {
         let rule = At { value: text.clone(), origin: Origin::UNKNOWN };
         let program = Program::compile(&rule, names, &Sources::default()).map_err(|error| {

@@ -200,7 +200,7 @@ fn whole_duration<'b, 'v>(mut arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v
     }
 }
 
-/// Like `join`, it pays before it builds, as its result can be far larger than its arguments.
+/// Like `join`, this spends its steps first, since its result can be far larger than its arguments.
 fn replace<'b, 'v>(arguments: Arguments<'b, 'v>) -> CallResult<'b, 'v> {
     let [whole, old, new] = [0, 1, 2].map(|at| text(&*arguments[at]));
     let most = arguments.get(3).and_then(|most| most.downcast_ref::<CelInt>());

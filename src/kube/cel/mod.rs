@@ -28,7 +28,7 @@ pub struct Program {
 
 pub enum Outcome {
     True,
-    /// With the field of the object that was read last, which is most often the one at fault.
+    /// The origin is the field that was read last, which is most often the one at fault.
     False(Origin),
     Failed {
         problem: String,
@@ -68,7 +68,7 @@ impl Program {
         }
     }
 
-    /// In words that hold no value from the object.
+    /// Describes an error in words that hold no value from the object.
     fn explain(&self, error: ExecutionError) -> Outcome {
         use ExecutionError::*;
         const GUARD: &str =

@@ -14,7 +14,7 @@ const TYPES: &str = "bool bytes double int list map null_type optional_type stri
 /// The variables that a rule can read.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Names {
-    /// `object`, `env` and `vars`.
+    /// A policy reads `object`, `env` and `vars`.
     Policy,
     Object,
     /// The object's top-level fields, whatever they are.
@@ -55,7 +55,7 @@ pub fn prepare(rule: &At<Text>, names: Names, sources: &Sources) -> Result<IdedE
     Ok(expression)
 }
 
-/// As far as the outermost operation tells: fields have no types here.
+/// Only the outermost operation is judged, since fields have no types here.
 fn may_be_boolean(expression: &Expr) -> bool {
     match expression {
         Expr::Literal(value) => matches!(value, LiteralValue::Boolean(_)),
@@ -83,7 +83,7 @@ fn syntax_error(errors: &ParseErrors, rule: &str, start: Origin) -> Diagnostic {
 }
 
 struct Rewriter {
-    /// Those in scope. The macros' own start with `@`.
+    /// The variables in scope. Those that macros add start with `@`.
     variables: Vec<String>,
     names: Names,
     offsets: SourceInfo,

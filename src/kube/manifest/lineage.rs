@@ -24,7 +24,7 @@ pub struct Revision {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Cause {
-    /// For people: "a patch".
+    /// The step's name for people, such as "a patch".
     pub what: &'static str,
     pub origin: Origin,
 }
@@ -33,7 +33,7 @@ pub struct Cause {
 pub struct FormerId {
     pub kind: Text,
     pub name: Text,
-    /// Never empty: `default`, or a stand-in for cluster scope, takes the place of none.
+    /// This is never empty: an object with no namespace has `default`, or a mark of cluster scope.
     pub namespace: Text,
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::Gvk;
 
-/// Roughly, what must exist before what.
+/// The kinds that come first, roughly in the order in which they must exist.
 pub const FIRST: [&str; 22] = [
     "Namespace",
     "ResourceQuota",

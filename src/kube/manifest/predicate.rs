@@ -47,13 +47,13 @@ impl<S: Subject> Predicate<S> {
         Self::new(|_| false)
     }
 
-    /// True if there are none.
+    /// Matches what all of `parts` match. With no parts, it matches everything.
     pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
         let parts: Vec<Self> = parts.into_iter().collect();
         Self::new(move |subject| parts.iter().all(|part| part.matches(subject)))
     }
 
-    /// False if there are none.
+    /// Matches what any of `parts` matches. With no parts, it matches nothing.
     pub fn any(parts: impl IntoIterator<Item = Self>) -> Self {
         let parts: Vec<Self> = parts.into_iter().collect();
         Self::new(move |subject| parts.iter().any(|part| part.matches(subject)))
@@ -64,7 +64,7 @@ impl<S: Subject> Predicate<S> {
         Self::of_resource(move |resource| name == resource.name())
     }
 
-    /// In any API group.
+    /// Matches this kind in any API group.
     pub fn kind(kind: &str) -> Self {
         let kind = Text::from(kind);
         Self::of_resource(move |resource| kind == resource.kind())

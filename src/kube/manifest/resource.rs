@@ -19,9 +19,9 @@ pub struct Resource {
 /// What has happened to an object, which later steps need in order to find it and refer to it.
 #[derive(Clone, Debug, Default)]
 pub struct Lineage {
-    /// Oldest first.
+    /// The object's former identities, oldest first.
     pub former: EcoVec<FormerId>,
-    /// Innermost first.
+    /// The prefixes and suffixes that its name was given, innermost first.
     pub prefixes: EcoVec<Text>,
     pub suffixes: EcoVec<Text>,
     /// The kustomize vars that read from this object.
@@ -35,7 +35,7 @@ pub struct Lineage {
     pub has_hash: bool,
     /// How many groups of twins it has: see `transform::twins`.
     pub twins: u16,
-    /// For an object that names no namespace, that of its release or its `defaultNamespace`.
+    /// The namespace of its release or its `defaultNamespace`, if the object names none.
     pub release_namespace: Option<Arc<At<Text>>>,
     /// Findings that count only if the object is kept.
     pub doubts: EcoVec<Diagnostic>,
@@ -88,7 +88,7 @@ impl Resource {
         self.root.get("metadata").map_or("", |metadata| metadata.text_of("name"))
     }
 
-    /// Empty if it names none.
+    /// The object's namespace, or the empty string if it names none.
     pub fn namespace(&self) -> &str {
         self.root.get("metadata").map_or("", |metadata| metadata.text_of("namespace"))
     }
@@ -111,12 +111,13 @@ impl Resource {
         self.metadata("name").map_or(self.root.origin, |name| name.origin)
     }
 
-    /// Its kind before any patch changed it.
+    /// The object's kind before any patch changed it.
     pub fn original_kind(&self) -> &str {
         self.lineage.former.first().map_or(self.kind(), |id| &id.kind)
     }
 
-    /// Also with the slips that a server would refuse, but that would put the data in git first.
+    /// A misspelt Secret counts too: a server would refuse it, but its data would be in git by
+    /// then.
     pub fn is_secret(&self) -> bool {
         crate::sensitive::is_secret(&self.root)
     }
@@ -126,7 +127,8 @@ impl Resource {
         self.root.get("sops").is_some_and(|sops| sops.text_of("mac").starts_with("ENC["))
     }
 
-    /// For a list that is about to be opened: its items would be applied as ciphertext.
+    /// Refuses to open a list that is encrypted whole, since its items would be applied as
+    /// ciphertext.
     pub fn refuse_encrypted_list(list: &Node) -> Result<()> {
         if !Self::new(list.clone()).is_encrypted() {
             return Ok(());

@@ -14,7 +14,7 @@ const NOISE: &str = "x7Kq2Zp9Lm4Rt8Vw";
 const MIN_DISTINCTIVE_LENGTH: usize = 6;
 
 impl Seeded {
-    /// Those of `source`, for an object that takes a value from it.
+    /// The random values of `source`, marked for an object that takes a value from it.
     pub fn copies(source: &Resource) -> EcoVec<Self> {
         source.lineage.seeded.iter().map(|own| Self { is_copy: true, ..own.clone() }).collect()
     }

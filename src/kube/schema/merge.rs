@@ -49,7 +49,7 @@ pub struct MergeSchema {
     pub custom: Option<Arc<OpenApi>>,
     /// The custom document stands in place of the built-in merge keys, not beside them.
     pub replaces_builtin: bool,
-    /// Set while a project's own overlay patches, which need not give kustomize's bytes.
+    /// This is set while a project's own overlay patches, which need not give kustomize's bytes.
     pub own: Option<Arc<CustomSchemas>>,
 }
 

@@ -10,7 +10,7 @@ use crate::kube::manifest::split_api_version;
 pub struct Release(u32, u32);
 
 impl Release {
-    /// That of the schemas in `schemas/kubernetes.json`.
+    /// The release that the schemas in `schemas/kubernetes.json` come from.
     pub const BUNDLED: Self = Self(1, 34);
 
     /// The last whose APIs are all in `LIFETIMES`.

@@ -36,7 +36,8 @@ impl Scopes {
         self.0.is_empty()
     }
 
-    /// For definitions that no server will see, and so refuse.
+    /// Checks definitions that will never reach a server, which would otherwise refuse the bad
+    /// ones.
     pub fn check(resources: &[Resource]) -> Result<()> {
         let definitions = resources.iter().filter(|it| it.kind() == "CustomResourceDefinition");
         let mut scopes = definitions.filter_map(|it| it.root.get("spec")?.get("scope"));

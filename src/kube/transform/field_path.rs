@@ -104,7 +104,7 @@ pub fn follow<'a>(root: &'a Node, route: &[usize]) -> &'a Node {
     try_follow(root, route).expect("the route is of this tree")
 }
 
-/// For a tree that has been written to since the route was found.
+/// Follows a route in a tree that may have changed since the route was found.
 pub fn try_follow<'a>(root: &'a Node, route: &[usize]) -> Option<&'a Node> {
     route.iter().try_fold(root, |node, at| {
         node.items().get(*at).or_else(|| Some(&node.entries().get(*at)?.value))

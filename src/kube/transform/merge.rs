@@ -35,7 +35,7 @@ pub fn audited_merge(
 pub(super) struct Merger<'a> {
     pub(super) schema: &'a MergeSchema,
     pub(super) losses: &'a Losses,
-    /// Inside a map that the patch adds or replaces.
+    /// Whether the merge is inside a map that the patch adds or replaces.
     pub(super) in_new_content: bool,
 }
 

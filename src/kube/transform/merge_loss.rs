@@ -111,7 +111,7 @@ impl<'a> Merger<'a> {
         Ok(meant)
     }
 
-    /// Doubts a list that takes the place of another, where it reads as if it were to be merged: an
+    /// Warns of a list that takes the place of another, where it reads as if it were to be merged: an
     /// item has an old one's name and only some of its fields, or containers would go.
     pub(super) fn warn_of_replaced_list(&self, field: &str, old: &Node, patch: &Node) {
         fn name(item: &Node) -> &str {

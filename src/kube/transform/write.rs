@@ -70,7 +70,7 @@ pub fn guarded(node: &Node) -> Option<Node> {
         .then(|| Scalar { style: Style::Double, ..scalar.clone() }.at(node.origin))
 }
 
-/// Null passes for any kind.
+/// Requires a node of this kind. Null passes for any kind.
 pub fn expect(node: &Node, kind: Kind) -> Result<()> {
     if node.kind() == kind || node.is_null() {
         return Ok(());

@@ -12,11 +12,11 @@ use crate::store::index::ObjectEntry;
 use crate::store::tree::{Environment, File};
 use crate::yaml::Text;
 
-/// By group and kind.
+/// The custom kinds, by group and kind.
 #[derive(Default)]
 pub struct Definitions(FxHashMap<(Text, Text), Arc<CustomKind>>);
 
-/// By the digest of a CRD's file, so that environments which share one compile its schemas once.
+/// Compiled CRDs by the digest of their file, so that environments which share one compile it once.
 type CompiledCrds = FxHashMap<Text, Option<Arc<CustomKind>>>;
 
 impl Definitions {

@@ -80,7 +80,7 @@ impl Groups {
         finding.objects.insert(Object { kind, namespace, name });
     }
 
-    /// By file and line.
+    /// The findings, sorted by file and line.
     pub fn into_findings(mut self, sources: &Sources) -> impl Iterator<Item = Finding> {
         self.groups.sort_by_cached_key(|group| sources.position(group.finding.diagnostic.origin()));
         self.groups.into_iter().map(|Group { finding, environments, manifests }| {

@@ -43,7 +43,7 @@ impl Finding {
         related.filter_map(|(at, label)| Some((Place::of(*at, sources)?, label.as_str())))
     }
 
-    /// All that it says, without source lines.
+    /// The whole text of the finding, without source lines.
     fn prose(&self, sources: &Sources) -> String {
         let parts = self.diagnostic.parts();
         let related =

@@ -25,7 +25,7 @@ use policies::Policies;
 
 #[derive(Default)]
 pub struct Report {
-    /// Warnings, then errors.
+    /// The findings: warnings first, then errors.
     pub findings: Vec<Finding>,
     pub environments: usize,
     pub objects: usize,
@@ -169,7 +169,7 @@ fn examine(
 }
 
 impl Report {
-    /// With findings about the project's own files, which came before any object.
+    /// A report of findings about the project's own files, which come before any about objects.
     pub fn of_project(diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
         let finding = |diagnostic| Finding::new((None, diagnostic));
         Self { findings: diagnostics.into_iter().map(finding).collect(), ..Self::default() }
@@ -187,7 +187,7 @@ impl Report {
             });
     }
 
-    /// With every warning made an error.
+    /// Turns every warning into an error.
     pub fn strict(mut self) -> Self {
         for Finding { diagnostic, .. } in &mut self.findings {
             *diagnostic = diagnostic.clone().into_error();

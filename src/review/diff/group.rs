@@ -18,7 +18,7 @@ pub const EACH_ENVIRONMENT: &str = "{env}";
 const MOST_EXCEPTIONS: usize = 5;
 
 pub struct Change {
-    /// As the first object has it.
+    /// The edit as the first of the objects has it.
     pub edit: Edit,
     pub class: Class,
     /// Places in `Diff::objects` and `Diff::environments`, ascending.
@@ -29,11 +29,11 @@ pub struct Change {
     /// It stands for every object of an environment that comes or goes.
     pub is_environment: bool,
     pub causes: Vec<Cause>,
-    /// For an image: environments that do not get the change, and the version that they have.
+    /// The environments that do not get a change of image, and the version that each has.
     pub others: Vec<(usize, Text)>,
 }
 
-/// In the order in which they are shown.
+/// The classes of change, in the order in which they are shown.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Class {

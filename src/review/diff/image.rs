@@ -6,7 +6,7 @@ use crate::yaml::Text;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Image {
-    /// Empty if it changes too. `old` and `new` are then whole references, not tags or digests.
+    /// This is empty if the repository changes too. `old` and `new` are then whole references.
     pub repository: Text,
     pub old: Text,
     pub new: Text,

@@ -40,7 +40,7 @@ pub struct Diff {
     /// What the render was compared with, for people.
     base: String,
     environments: Vec<Environment>,
-    /// Only those that differ, by environment and then by path.
+    /// The objects that differ, by environment and then by path.
     objects: Vec<Object>,
     /// The most urgent first.
     changes: Vec<Change>,
@@ -51,7 +51,7 @@ struct Environment {
     status: Status,
     /// The manifests that have objects in it, on either side.
     manifests: Vec<Text>,
-    /// Of its artifact, if that was asked for.
+    /// The digest of the environment's artifact, if that was asked for.
     digest: Option<String>,
 }
 
@@ -77,7 +77,7 @@ struct Side {
     manifest: Text,
     id: Id,
     root: Node,
-    /// Of its file. It is never printed, since it may be the hash of a secret.
+    /// The hash of the object's file. It is never printed, since it may be the hash of a secret.
     sha256: Text,
 }
 
@@ -93,7 +93,7 @@ struct Id {
 #[derive(Clone)]
 struct Edit {
     action: Action,
-    /// Empty for what happens to the object as a whole.
+    /// The path is empty for an edit of the object as a whole.
     path: Path,
     old: Option<Node>,
     new: Option<Node>,
@@ -108,7 +108,7 @@ enum Action {
     Remove,
     Replace,
     Reorder,
-    /// To another manifest.
+    /// The object went to another manifest.
     Move,
     /// The name's hash changed.
     Rename,
@@ -277,7 +277,7 @@ impl Edit {
     }
 }
 
-/// Equal for equal data, whatever the order of its keys.
+/// A text that is equal for equal data, whatever the order of its keys.
 fn fingerprint(node: &Node) -> String {
     json::to_string(node, json::Options::default())
 }

@@ -109,7 +109,7 @@ enum Target<'a> {
 }
 
 impl Target<'_> {
-    /// With no `name`, for objects of every name.
+    /// With no `name`, this asks about objects of every name.
     fn is_allowed(self, rule: &Node, verb: &str, name: Option<&str>) -> bool {
         let texts = |key| items(Some(rule), key).iter().map(Node::text);
         let lists = |key, wanted: &str| texts(key).any(|text| text == "*" || text == wanted);

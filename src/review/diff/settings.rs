@@ -9,7 +9,7 @@ use crate::store::index::{self};
 use crate::store::tree;
 use crate::yaml::{self, Node, Text, json};
 
-/// Of the `Id` that stands for an index.
+/// The `apiVersion` of the `Id` that stands for an index.
 pub const API_VERSION: &str = "drench/v1";
 
 /// The text of an index, up to its objects.

@@ -26,9 +26,9 @@ pub struct Explanation {
 }
 
 enum Answer {
-    /// For a single value, in order. The last is the winner.
+    /// The writes to a single value, in order. The last is the winner.
     Writes(Vec<Write>),
-    /// For an object, a map or a list.
+    /// The lines of an object, a map or a list, each with its origin.
     Lines(Vec<(Option<Origin>, String)>),
 }
 

@@ -44,7 +44,7 @@ impl FieldPath {
         })
     }
 
-    /// For a render with other values, where only positions can be trusted.
+    /// Finds the field in a render with other values, where only positions can be trusted.
     pub fn find_by_position<'n>(&self, root: &'n Node) -> Option<&'n Node> {
         self.0.iter().try_fold(root, |node, step| match step {
             Segment::Key(key) => node.get(key),

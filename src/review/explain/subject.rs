@@ -8,14 +8,14 @@ use crate::store::tree::File;
 const SHOWN: usize = 8;
 
 pub struct Subject {
-    /// With or without `.group`, in any case.
+    /// The kind, in any case, with or without `.group`.
     kind: String,
     namespace: Option<String>,
     name: String,
 }
 
 impl Subject {
-    /// `KIND/NAME` or `KIND/NAMESPACE/NAME`.
+    /// Reads `KIND/NAME` or `KIND/NAMESPACE/NAME`.
     pub fn parse(text: &str, namespace: Option<&str>) -> Result<Self> {
         let (kind, namespace, name) = match text.split('/').collect::<Vec<_>>()[..] {
             [kind, name] => (kind, namespace, name),
@@ -43,7 +43,8 @@ impl Subject {
             && suffix.is_some_and(|suffix| [0, HASH_LENGTH + 1].contains(&suffix.len()))
     }
 
-    /// By its name, or else by one that it had before a prefix or a hash was added.
+    /// Finds the object by its name, or else by one that it had before a prefix or a hash was
+    /// added.
     pub fn find<'f>(&self, files: &'f [File], environment: &str) -> Result<&'f File> {
         let of_kind = || files.iter().filter(|file| self.has_kind_and_namespace(&file.entry));
         let once_had_name = |file: &&File| {

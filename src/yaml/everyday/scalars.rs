@@ -44,7 +44,7 @@ impl FastParser<'_> {
         })
     }
 
-    /// Inside brackets, where a plain scalar is read only if it keeps to one line.
+    /// Reads a scalar inside brackets. A plain one must keep to one line.
     pub(super) fn flow_scalar(&mut self) -> Option<Node> {
         if matches!(self.peek(), b'\'' | b'"') {
             return self.quoted();

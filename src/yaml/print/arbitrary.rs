@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 use crate::diagnostic::{Origin, Sources};
 use crate::yaml::{Entry, Map, Node, Tag, parse_one, typing};
 
-/// The same cases in every run. `PROPTEST_CASES` asks for more.
+/// Every run tries the same cases. `PROPTEST_CASES` asks for more.
 pub fn seeded() -> Config {
     Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }

@@ -21,7 +21,7 @@ pub fn for_review(entries: &mut [&Entry], is_root: bool) {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Go {
     V2,
-    /// After a digit, letters come first.
+    /// In go-yaml v3, letters come first after a digit.
     V3,
 }
 

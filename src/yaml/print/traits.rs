@@ -10,7 +10,7 @@ const NEWLINE: u16 = 1;
 /// U+2028 or U+2029, which YAML 1.1 counts as line breaks and 1.2 does not.
 const SEPARATOR: u16 = 1 << 1;
 const TAB: u16 = 1 << 2;
-/// Only an escape can carry it.
+/// The text has a character that only an escape can carry.
 const CONTROL: u16 = 1 << 3;
 /// Above U+FFFF, which go-yaml escapes.
 const ASTRAL: u16 = 1 << 4;
@@ -19,7 +19,7 @@ const SYNTAX: u16 = 1 << 5;
 const SPACE_ENDS_LINE: u16 = 1 << 6;
 const SPACE_ENDS_TEXT: u16 = 1 << 7;
 const SPACE_STARTS_LINE: u16 = 1 << 8;
-/// CR or U+0085.
+/// The text has a carriage return or U+0085.
 const ODD_BREAK: u16 = 1 << 9;
 
 const BLOCK: usize = 32;

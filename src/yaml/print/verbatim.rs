@@ -47,7 +47,7 @@ fn reprinted(node: &Node, source: &Source, list_indent: usize) -> String {
 struct Comment<'a> {
     offset: usize,
     text: &'a str,
-    /// Its column, if nothing precedes it on its line.
+    /// The comment's column, if nothing precedes it on its line.
     alone_at: Option<usize>,
     blank_before: bool,
     blank_after: bool,

@@ -29,9 +29,9 @@ pub struct Flags {
     pub sharp: bool,
     pub space: bool,
     pub zero: bool,
-    /// `%#v`.
+    /// Whether the verb is `%#v`.
     pub go_syntax: bool,
-    /// `%+v`.
+    /// Whether the verb is `%+v`.
     pub field_names: bool,
     pub width: usize,
     pub precision: Option<usize>,

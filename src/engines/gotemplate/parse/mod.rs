@@ -160,7 +160,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Also enters the action that follows, and says where it opens.
+    /// Reads text up to the next action, enters that action, and says where it opens.
     fn text_up_to_action(&mut self) -> (Range<At>, Option<usize>) {
         let (start, bytes) = (self.at, self.bytes);
         let mut braces = memchr::memchr_iter(b'{', self.rest()).map(|at| start + at);

@@ -57,7 +57,7 @@ pub fn lookup(name: &str) -> Option<Function> {
     })
 }
 
-/// By squaring, as Go does. The last bit of `powi` differs between platforms.
+/// This works by squaring, as Go does. The last bit of `powi` differs between platforms.
 fn power_of_ten(exponent: i64) -> f64 {
     let (mut power, mut square, mut bits) = (1.0, 10.0, exponent.unsigned_abs());
     while bits > 0 {
@@ -183,7 +183,7 @@ fn quotient(a: BigDecimal, b: BigDecimal) -> Result<BigDecimal> {
     Ok(exact.with_scale_round(DIVISION_PLACES, RoundingMode::HalfUp))
 }
 
-/// From `start` up to but without `end`; nothing if `step` leads away from it.
+/// The numbers from `start` up to but without `end`. There are none if `step` leads away from it.
 fn steps(cx: &mut Context<'_>, start: i64, end: i64, step: i64) -> Result<List> {
     let leads_there = step != 0 && (step > 0) == (end > start);
     let count = if leads_there { start.abs_diff(end).div_ceil(step.unsigned_abs()) } else { 0 };

@@ -41,7 +41,7 @@ pub fn lookup(name: &str) -> Option<Function> {
     })
 }
 
-/// False for a pattern that is not valid.
+/// A pattern that is not valid matches nothing.
 pub(super) fn is_match(pattern: &[u8], text: &[u8]) -> bool {
     compile(pattern).is_ok_and(|pattern| pattern.0.is_match(text))
 }

@@ -160,7 +160,8 @@ pub(super) fn join(cx: &mut Context<'_>, pieces: &[&[u8]], separator: &[u8]) -> 
     Ok(pieces.join(separator).into())
 }
 
-/// At most `most` pieces, unless that is negative. No separator splits into characters.
+/// Splits into at most `most` pieces, unless that is negative. An empty separator splits into
+/// characters.
 fn split<'a>(
     cx: &mut Context<'_>,
     separator: &[u8],

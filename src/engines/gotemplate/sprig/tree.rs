@@ -17,7 +17,7 @@ pub enum Encoder {
     Json,
     /// Kubernetes' YAML library, which prints what it reads back from JSON.
     YamlThroughJson,
-    /// go-yaml v3.
+    /// YAML as go-yaml v3 writes it.
     Yaml,
 }
 

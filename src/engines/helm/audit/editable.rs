@@ -13,7 +13,7 @@ pub fn is_in_archive(name: &str) -> bool {
     name.contains(".tgz/") || name.contains(".tar.gz/")
 }
 
-/// False for a file in `vendor/` or in an archive.
+/// Whether the user can edit the file, which is so unless it is in `vendor/` or in an archive.
 pub fn is_editable(origin: Origin, files: &Files) -> bool {
     file_name(origin, files).is_none_or(|name| {
         let path = crate::inputs::paths::clean(&files.working_dir().join(Path::new(&name)));

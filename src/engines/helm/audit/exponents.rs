@@ -55,7 +55,8 @@ impl Numbers {
         }
     }
 
-    /// Of several values with that number, it is the one of which the template's line has most keys.
+    /// The path of the value that was printed. Among equal numbers, the one whose keys the
+    /// template's line names wins.
     fn behind(&self, exponent: &Exponent, sources: &Sources) -> Option<&str> {
         let wanted: f64 = exponent.text.lossy().parse().ok()?;
         let at = sources.locate(exponent.origin)?;

@@ -55,7 +55,7 @@ impl Audit<'_> {
     }
 }
 
-/// For a file of values of which `reader` takes only the first document.
+/// Warns of a second document in a values file, of which `reader` takes only the first.
 pub fn ignored_documents(source: &Source, reader: &str, files: &Files) -> Option<Diagnostic> {
     // Most files have no second document, and need not be parsed again.
     let documents = source.text.contains("\n---").then(|| parse_documents(source).ok())??;

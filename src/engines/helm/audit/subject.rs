@@ -15,7 +15,7 @@ pub struct Audit<'a> {
     pub values: &'a Values,
     /// The user's values, merged.
     pub given: &'a Dict,
-    /// Those over the defaults.
+    /// The user's values, merged over the defaults.
     pub all: &'a Dict,
 }
 

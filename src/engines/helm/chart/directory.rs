@@ -12,7 +12,8 @@ use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
 use crate::inputs::Files;
 use crate::store::index;
 
-/// In Helm's order: by name, each directory's content in its place. Links are followed.
+/// Reads the files in Helm's order: by name, with each directory's content in its place. Links are
+/// followed.
 pub fn read(files: &Files, root: &Path, origin: Origin) -> Result<Vec<Entry>> {
     let ignore = match files.find_if_there(root, ".helmignore", origin)? {
         Some(found) => Ignore::parse(&*files.text(&found.path, origin)?)?,
@@ -34,7 +35,7 @@ pub fn read(files: &Files, root: &Path, origin: Origin) -> Result<Vec<Entry>> {
     in_order(walk.found.into_par_iter().map(read).collect())
 }
 
-/// Of the chart or of a subchart.
+/// Whether the file is a template of the chart or of a subchart.
 fn is_template(name: &str) -> bool {
     match name.strip_prefix("charts/").and_then(|name| name.split_once('/')) {
         Some((_, inside)) => is_template(inside),

@@ -4,16 +4,16 @@ use crate::diagnostic::{self, Diagnostic, Result, Sources};
 use crate::inputs::decode;
 use crate::yaml::{self, Node};
 
-/// Helm's limit.
+/// Helm's limit on the size of a chart's file.
 pub const MAX_FILE_BYTES: usize = 5 << 20;
 pub const MAX_ENTRIES: usize = 100_000;
 
 /// A file on its way into a chart.
 #[derive(Clone)]
 pub struct Entry {
-    /// Its path from the chart's top.
+    /// The file's path inside the chart.
     pub(super) name: String,
-    /// Its path for people.
+    /// The file's path as messages show it.
     pub(super) shown: String,
     pub(super) content: Vec<u8>,
 }

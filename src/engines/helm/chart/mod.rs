@@ -55,7 +55,8 @@ pub struct Chart {
     lock: Option<Lock>,
 }
 
-/// Parsed when a release first needs it, since those of a disabled subchart need not be valid.
+/// A template is parsed when a release first needs it, since a disabled subchart's need not be
+/// valid.
 pub struct TemplateFile {
     pub name: String,
     pub source: Arc<Source>,
@@ -66,13 +67,13 @@ pub struct File {
     pub name: String,
     pub content: Str,
     shown: String,
-    /// For a file in `crds/`.
+    /// The documents of a file in `crds/`, and then its objects.
     parsed: OnceLock<Result<Vec<Node>>>,
     pub(super) objects: OnceLock<Result<Vec<Resource>>>,
 }
 
 impl Chart {
-    /// With no subcharts but those in its `charts/`.
+    /// Loads the chart with no subcharts but those in its `charts/`.
     fn load_alone(files: &Files, found: &Found, origin: Origin) -> Result<Self> {
         let shown = files.display(&found.path);
         let loader = Loader { sources: &files.sources, unpacked: AtomicU64::new(0) };
@@ -104,7 +105,7 @@ impl Chart {
         &self.metadata.version
     }
 
-    /// Its own `values.yaml`.
+    /// The chart's own `values.yaml`.
     pub fn values_file(&self) -> Option<&Arc<Source>> {
         self.values_file.as_ref()
     }
@@ -250,7 +251,7 @@ impl File {
             && ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known))
     }
 
-    /// Its YAML documents, parsed once for all releases.
+    /// The file's YAML documents, parsed once for all releases.
     pub fn documents(&self, sources: &Sources) -> Result<Vec<Node>> {
         // Parsing is parallel, and a thread that waited here for another could deadlock.
         if self.parsed.get().is_none() {

@@ -23,7 +23,8 @@ impl Chart {
         [self.name().into(), self.metadata.to_dict().into(), dependencies].map(|it| to_json(&it))
     }
 
-    /// Without what changes no object: line endings, the README, and an editor's hidden files.
+    /// The chart's files, without what changes no object: line endings, the README, and an editor's
+    /// hidden files.
     fn contents(&self) -> Vec<(&str, Vec<u8>)> {
         let counts = |file: &&File| {
             let name = file.name.rsplit('/').next().unwrap_or_default();

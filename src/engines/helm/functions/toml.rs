@@ -7,7 +7,7 @@ use jiff::tz::TimeZone;
 use crate::engines::gotemplate::sprig::parse_time;
 use crate::engines::gotemplate::{Dict, List, MAX_TEXT, Result, Str, Value, deeper, fmt};
 
-/// The text, or Go's complaint.
+/// The text, or Go's error.
 pub fn print(value: &Value) -> Result<Result<Vec<u8>, &'static str>> {
     if value.is_nil() {
         return Err("TOML cannot hold nil".into());

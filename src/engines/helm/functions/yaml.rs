@@ -13,7 +13,7 @@ pub fn to_yaml(value: &Value) -> Result<Str> {
     Ok(text.strip_suffix('\n').unwrap_or(&text).into())
 }
 
-/// As go-yaml v3 prints it, final newline included.
+/// Prints the value as go-yaml v3 does, final newline included.
 pub fn to_indented_yaml(value: &Value) -> Result<String> {
     printed(value, Encoder::Yaml, Layout::Indented)
 }

@@ -96,9 +96,9 @@ impl Object for Capabilities {
 
 #[derive(Clone)]
 pub struct KubeVersion {
-    /// As given, with a `v`.
+    /// The version as it was given, with a `v`.
     version: Str,
-    /// Only the numbers, with a `v`.
+    /// The version's numbers alone, with a `v`.
     pub normalized: Str,
     major: Str,
     minor: Str,
@@ -168,7 +168,7 @@ const BUILD: [(&str, &str, &str); 5] = [
 ];
 
 impl BuildInfo {
-    /// Of another release only the version is known.
+    /// For any other release of Helm, only the version is known.
     fn values(&self) -> Vec<Value> {
         match self.0 {
             HelmVersion::OWN => BUILD.iter().map(|field| field.2.into()).collect(),

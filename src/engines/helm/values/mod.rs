@@ -31,9 +31,9 @@ enum Layer {
     Set(SetForm, String, Origin),
     /// Values that another tool has merged already, from the `OriginsOnly` layers before it.
     Merged(Node),
-    /// The same, for a tool whose merging no layers can express.
+    /// Values that a function merges, for a tool whose merging no layers can express.
     Computed(Arc<Compute>),
-    /// Only for telling where values came from.
+    /// A tree that is not merged, and only tells where values came from.
     OriginsOnly(Node),
 }
 
@@ -44,7 +44,7 @@ impl Values {
         Ok(())
     }
 
-    /// The same, for a file that many releases share.
+    /// Like `add_file`, for a file that many releases share.
     pub fn add_parsed_file(&mut self, source: Arc<Source>, documents: Vec<Node>) {
         self.0.push(Layer::File(source, documents));
     }
@@ -166,7 +166,7 @@ pub fn first_document(source: &Source) -> Result<Option<Node>> {
     yaml::parse_unmerged(source)?.into_iter().next().map(expect_map).transpose()
 }
 
-/// The same, for a file whose `documents` are known.
+/// Like `first_document`, for a file whose `documents` are known.
 pub(super) fn first_of(source: &Source, documents: &[Node]) -> Result<Option<Node>> {
     if source.text.ends_with('\n') {
         Ok(documents.first().cloned())

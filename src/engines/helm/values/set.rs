@@ -5,7 +5,7 @@ use crate::engines::gotemplate::sprig::json::from_json;
 use crate::engines::gotemplate::{Dict, List, Type, Value};
 use crate::inputs::Files;
 
-/// Helm's limits.
+/// Helm's limits on an index, and on the dots in a key.
 const MAX_INDEX: usize = 65_536;
 const MAX_DOTS: usize = 30;
 /// Indexes nest too.

@@ -38,7 +38,7 @@ pub fn syntax(detail: &str, line: &str) -> &'static str {
     }
 }
 
-/// For a filter or a method that does not exist. Most are habits from Helm and Python.
+/// The hint for a filter or a method that does not exist. Most are habits from Helm and Python.
 pub fn in_place_of(name: &str) -> Option<String> {
     let form = match name {
         "quote" | "squote" => return Some("leave it out: a string needs no quoting".into()),

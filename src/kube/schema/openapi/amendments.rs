@@ -11,7 +11,7 @@ enum Amendment {
     Required,
     /// The schema requires it, but the server defaults it or takes its zero value.
     Optional,
-    /// Of the fields in the row, at least one must be set; at most one may be.
+    /// At least one of the row's fields must be set.
     AtLeastOne,
     AtMostOne,
     Is(Syntax),

@@ -11,7 +11,7 @@ pub struct CustomKind {
     pub group: Text,
     pub kind: Text,
     pub origin: Origin,
-    /// Only those that are served.
+    /// The versions that are served.
     pub(super) versions: Vec<Version>,
 }
 

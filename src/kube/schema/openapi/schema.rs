@@ -18,7 +18,7 @@ pub type Problems = Vec<Diagnostic>;
 pub struct Schema {
     /// The name of a bundled definition, which stands for this whole schema.
     pub reference: Option<Text>,
-    /// `None` takes anything.
+    /// With `None`, a value of any type fits.
     pub kind: Option<Type>,
     pub is_nullable: bool,
     pub default: Option<Node>,
@@ -39,7 +39,7 @@ pub struct Schema {
     /// Fields of which at least one must be set, and those of which at most one may be.
     pub wants_one_of: Vec<Text>,
     pub exclusive: Vec<Text>,
-    /// For the entries that `fields` does not name.
+    /// The schema of the entries that `fields` does not name.
     pub others: Option<Box<Schema>>,
     pub key_syntax: Option<Syntax>,
     pub keeps_unknown_fields: bool,
@@ -75,7 +75,7 @@ pub struct Bound {
     pub is_exclusive: bool,
 }
 
-/// Compiled on first use, as most of a CRD's patterns are for fields that no object sets.
+/// A pattern is compiled on first use, as most of a CRD's are for fields that no object sets.
 pub struct Pattern {
     pub text: Text,
     regex: OnceLock<Option<Arc<Regex>>>,
@@ -128,7 +128,7 @@ impl Schema {
         }
     }
 
-    /// Sorted.
+    /// The names of the fields, sorted.
     pub fn field_names(&self) -> Vec<&Text> {
         let mut names: Vec<&Text> = self.fields.keys().collect();
         names.sort();

@@ -14,9 +14,9 @@ pub const FIELDS: [&str; 2] = ["data", "stringData"];
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[cfg_attr(feature = "render", derive(schemars::JsonSchema))]
 pub enum VariableKind {
-    /// Its `data`.
+    /// The variables are its `data`.
     ConfigMap,
-    /// Its `data` and `stringData`.
+    /// The variables are its `data` and `stringData`.
     Secret,
 }
 

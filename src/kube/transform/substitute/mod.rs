@@ -18,9 +18,9 @@ const OPT_OUT: &str = "kustomize.toolkit.fluxcd.io/substitute";
 #[derive(Clone, Copy, PartialEq, serde::Deserialize)]
 #[cfg_attr(feature = "render", derive(schemars::JsonSchema))]
 pub enum Strategy {
-    /// Only if there is a variable.
+    /// Substitution runs only if there is a variable.
     WithVariables,
-    /// Also with none, so that defaults apply.
+    /// Substitution runs even with no variable, so that defaults apply.
     Always,
 }
 

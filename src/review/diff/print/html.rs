@@ -30,7 +30,7 @@ struct Page<'a> {
     project: &'a Text,
     source_url: Option<String>,
     is_unfolded: bool,
-    /// Name and manifests.
+    /// Each environment's name, and its manifests.
     environments: Vec<(&'a Text, &'a [Text])>,
     digests: Vec<(&'a Text, &'a str)>,
     #[serde(flatten)]

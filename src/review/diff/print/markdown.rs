@@ -162,7 +162,7 @@ fn phrase(phrase: &Phrase) -> String {
     phrase.write(|role, text| if role == Role::Plain { text.to_owned() } else { code(text) })
 }
 
-/// With our own words in bold.
+/// Prints a phrase with drench's own words in bold.
 fn strong(phrase: &Phrase) -> String {
     phrase.write(|role, text| match role {
         Role::Plain if text.trim().is_empty() => text.to_owned(),

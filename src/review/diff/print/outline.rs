@@ -16,7 +16,7 @@ use crate::yaml::Node;
 #[derive(Serialize)]
 pub struct DiffOutline<'a> {
     pub summary: Phrase,
-    /// With the folded ones last.
+    /// The entries, with the folded ones last.
     pub entries: Vec<Entry<'a>>,
     /// One line for all folded entries.
     pub folded: Option<Phrase>,
@@ -28,7 +28,7 @@ pub struct DiffOutline<'a> {
 pub struct Entry<'a> {
     pub class: Class,
     pub subject: Phrase,
-    /// Empty for one object in the only environment.
+    /// Where the change applies. This is empty for one object in the only environment.
     pub reach: Phrase,
     pub restarts_pods: bool,
     pub lines: Vec<Line<'a>>,
@@ -379,7 +379,7 @@ fn short(version: &str) -> String {
     }
 }
 
-/// In the order of their first coming.
+/// The distinct items, in the order in which they first appear.
 fn distinct<T: Clone + Eq + Hash>(all: impl Iterator<Item = T>) -> Vec<T> {
     let mut seen = FxHashSet::default();
     all.filter(|one| seen.insert(one.clone())).collect()

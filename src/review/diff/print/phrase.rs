@@ -70,7 +70,7 @@ pub fn visible(text: &str) -> String {
     shown
 }
 
-/// `14,000`.
+/// A number with separators, such as `14,000`.
 pub fn number(count: usize) -> String {
     match count {
         ..1000 => count.to_string(),
@@ -78,7 +78,7 @@ pub fn number(count: usize) -> String {
     }
 }
 
-/// `1 object`, `14,000 objects`.
+/// A count with its noun, such as `1 object` or `14,000 objects`.
 pub fn many(count: usize, noun: &str) -> String {
     format!("{} {noun}{}", number(count), if count == 1 { "" } else { "s" })
 }

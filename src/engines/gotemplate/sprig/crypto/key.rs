@@ -18,11 +18,11 @@ pub enum Key {
     Rsa(rsa::PrivateKey),
     Ecdsa(p256::SecretKey),
     Ed25519(ed25519_dalek::SigningKey),
-    /// In OpenSSL's form. Go makes these, but no certificate from them.
+    /// A DSA key in OpenSSL's form. Go makes these, but no certificate from them.
     Dsa(Vec<u8>),
 }
 
-/// For the errors of the cryptographic crates.
+/// Wraps an error of the cryptographic crates.
 pub fn failed(error: impl std::fmt::Display) -> Error {
     error.to_string().into()
 }

@@ -95,7 +95,7 @@ fn instant(cx: &mut Context<'_>, value: &Value) -> Result<Timestamp> {
     }
 }
 
-/// In nanoseconds, or as near as fits.
+/// The time between the two in nanoseconds, or as near as fits.
 fn between(from: Timestamp, to: Timestamp) -> i64 {
     to.duration_since(from).as_nanos().clamp(i64::MIN.into(), i64::MAX.into()) as i64
 }

@@ -16,7 +16,7 @@ use crate::engines::helm::values::{Typing, entries};
 use crate::yaml::{Entry, Node, Tag, Text, Trail};
 
 impl Audit<'_> {
-    /// Those that no stronger value overrides, and that the user can edit.
+    /// The suspects that no stronger value overrides, and that the user can edit.
     pub fn suspects(&self) -> Vec<Suspect> {
         let sources = &self.files.sources;
         let mut suspects = Vec::new();

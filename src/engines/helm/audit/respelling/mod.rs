@@ -24,7 +24,8 @@ impl Quoted {
         Self(suspects.iter().map(|it| (it.origin, it.typed.clone())).collect())
     }
 
-    /// Also those that are spelled the same, as they are once a helmfile's template has printed them.
+    /// Also quotes every value with the same spelling, since a helmfile's template may have copied
+    /// them.
     pub fn with_copies(suspects: &[&Suspect]) -> Self {
         Self(suspects.iter().map(|it| (Origin::UNKNOWN, it.typed.clone())).collect())
     }

@@ -10,7 +10,7 @@ use crate::engines::helm::subcharts::ChartInstance;
 use crate::inputs::Files;
 use crate::yaml::Trail;
 
-/// For one render.
+/// The chart's files that the templates of one render parse.
 pub struct ParsedFiles<'a> {
     files: &'a Files,
     auditing: &'a Auditing,
@@ -54,7 +54,7 @@ impl<'a> ParsedFiles<'a> {
         self.suspects.take()
     }
 
-    /// In the order of the text. An alias repeats the place of its anchor.
+    /// The file's suspects, in the order of its text. An alias repeats the place of its anchor.
     fn suspects_in(&self, file: &File) -> Vec<Suspect> {
         let (sources, mut suspects) = (&self.files.sources, Vec::new());
         let documents = file.documents(sources).unwrap_or_default();

@@ -9,14 +9,14 @@ use crate::inputs::Files;
 use crate::yaml::typing::{old_bool, resolve};
 use crate::yaml::{Key, Meaning, Node, Number, Scalar, Style, Tag, Text, Trail};
 
-/// From here on, a float64 does not hold every whole number.
+/// Above this, a float64 does not hold every whole number.
 const EXACT_LIMIT: f64 = (1_u64 << 53) as f64;
 
 #[derive(Clone)]
 pub struct Suspect {
     pub origin: Origin,
     pub typed: Text,
-    /// Its place among the values.
+    /// The value's dotted path among the values.
     path: String,
     meaning: Meaning,
 }
