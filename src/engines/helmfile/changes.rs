@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::prepared::{Changes, FileOrInline};
 use super::session::parent;
-use super::{Content, Release, data, merge, spec};
+use super::{Content, Release, data, merge};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::helm::Target;
 use crate::engines::kustomize::{
@@ -61,7 +61,7 @@ impl Changes {
                 )
                 .hint("write `target:` and `patch:`; a `path:` is not supported"));
             };
-            let target = root.get("target").map(spec::decode).transpose()?;
+            let target = root.get("target").map(yaml::decode).transpose()?;
             patches.push(patch(vec![data::settled(operations)?], target, root.origin));
         }
         for root in documents(&self.merge_patches)? {

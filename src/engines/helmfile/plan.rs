@@ -10,14 +10,14 @@ use super::hooks::{self, Hook};
 use super::release::Scope;
 use super::select::{self, Selector};
 use super::session::{Session, parent};
-use super::spec::{self, IfMissing, NestedSpec};
+use super::spec::{IfMissing, NestedSpec};
 use super::state::{self, Loaded, State};
 use super::{Content, DEFAULT_ENVIRONMENT, Dialect, Options, Release, glob, subset};
 use crate::diagnostic::{Diagnostic, Origin, Result, in_order};
 use crate::engines::helm::Charts;
 use crate::engines::helm::respelling::Suspect;
 use crate::inputs::Files;
-use crate::yaml::{At, Node};
+use crate::yaml::{self, At, Node};
 
 const FILE_NAMES: [&str; 2] = ["helmfile.yaml", "helmfile.yaml.gotmpl"];
 const DIRECTORY_NAME: &str = "helmfile.d";
@@ -215,8 +215,8 @@ impl Planner<'_> {
 
     fn nested(&mut self, state: &State, entry: &Node, outer: Inherited) -> Result<()> {
         let spec: NestedSpec = match entry.as_scalar() {
-            Some(_) => NestedSpec { path: spec::decode(entry)?, ..NestedSpec::default() },
-            None => spec::decode(entry)?,
+            Some(_) => NestedSpec { path: yaml::decode(entry)?, ..NestedSpec::default() },
+            None => yaml::decode(entry)?,
         };
         let own = Selector::parse_all(spec.selectors.as_deref().unwrap_or_default())?;
         let error = |message: &str| Diagnostic::error(entry.origin, message);

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 use crate::diagnostic::{Diagnostic, Result, choices};
-use crate::yaml::{At, Decoder, Node, Rules, Text, typing};
+use crate::yaml::{At, Node, Text, decode, typing};
 
 /// The fields that one kind of map may have.
 pub struct Fields {
@@ -70,10 +70,6 @@ impl Fields {
         }
         decode(&read)
     }
-}
-
-pub fn decode<T: DeserializeOwned>(node: &Node) -> Result<T> {
-    Decoder::new(Rules { bare_strings: true, ..Rules::default() }).decode(node)
 }
 
 pub type Labels = BTreeMap<Text, At<Text>>;

@@ -1,7 +1,7 @@
 //! Keeps secret values out of a field's writes, and out of the vars and values behind them.
 
 use super::path::FieldPath;
-use super::{Input, Write};
+use super::writes::{Input, Write};
 use crate::sensitive::{self, MASK, Subject, without};
 use crate::yaml::Node;
 

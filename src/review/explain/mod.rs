@@ -5,18 +5,20 @@ mod mask;
 mod path;
 mod print;
 mod subject;
+mod writes;
 
 pub use subject::Subject;
 
 use crate::config::{Config, Selection};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, listing};
 use crate::inputs::Files;
-use crate::kube::manifest::{Cause, Resource, Substituted};
+use crate::kube::manifest::{Resource, Substituted};
 use crate::render::{self, Probe, Progress, Rendered, Request, Trace, Tracing};
 use crate::store::index::{self, Index, ObjectEntry};
 use crate::store::tree::File;
-use crate::yaml::{Node, Scalar, Text, typing};
+use crate::yaml::Text;
 use path::FieldPath;
+use writes::{Input, Write, states, writes};
 
 pub struct Explanation {
     environment: Text,
@@ -30,23 +32,6 @@ enum Answer {
     Writes(Vec<Write>),
     /// The lines of an object, a map or a list, each with its origin.
     Lines(Vec<(Option<Origin>, String)>),
-}
-
-struct Write {
-    /// The object as this write left it.
-    state: Node,
-    origin: Origin,
-    /// `None` if it removed the field.
-    value: Option<Node>,
-    /// The step that made it; `None` for the object's source.
-    cause: Option<Cause>,
-    behind: Vec<Input>,
-}
-
-/// A var or a chart's value, and what each layer gave it, weakest first.
-struct Input {
-    name: String,
-    values: Vec<Node>,
 }
 
 /// Renders one environment, and of it only the manifest that holds the object, if the tree tells.
@@ -239,45 +224,4 @@ impl Question<'_> {
             after.any(|rest| !rest.starts_with(|c: char| c.is_alphanumeric() || c == '_'))
         })
     }
-}
-
-/// Each state of the object, with the step that led to it.
-fn states(object: &Resource) -> impl Iterator<Item = (&Node, Option<Cause>)> {
-    let history = &object.lineage.history;
-    let roots = history.iter().map(|revision| &revision.before).chain([&object.root]);
-    roots.zip([None].into_iter().chain(history.iter().map(|revision| Some(revision.cause))))
-}
-
-fn writes(object: &Resource, path: &FieldPath) -> Vec<Write> {
-    let mut writes: Vec<Write> = Vec::new();
-    let mut previous = None;
-    for (root, cause) in states(object) {
-        let value = path.find(root);
-        let state = value.map(|value| (value.origin, value.text()));
-        let before = std::mem::replace(&mut previous, state);
-        // A step that only types a value, or spells it anew, is no write.
-        let is_respelled = |(new, old): (&Node, &Node)| {
-            new.origin == old.origin && typed(new).is_some() && typed(new) == typed(old)
-        };
-        let last = writes.last_mut().and_then(|write| write.value.as_mut());
-        if before == state || value.zip(last.as_deref()).is_some_and(is_respelled) {
-            last.into_iter().zip(value).for_each(|(last, value)| *last = value.clone());
-            continue;
-        }
-        let place = value.map(|value| value.origin).filter(|origin| origin.is_known());
-        let origin = place.or(cause.map(|cause| cause.origin)).unwrap_or_default();
-        writes.push(Write {
-            state: root.clone(),
-            origin,
-            value: value.cloned(),
-            cause,
-            behind: Vec::new(),
-        });
-    }
-    writes
-}
-
-fn typed(value: &Node) -> Option<Text> {
-    let Scalar { text, .. } = value.as_scalar()?;
-    typing::canonical(text, typing::resolve(text), value.origin).ok().map(|(text, _)| text)
 }

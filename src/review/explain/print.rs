@@ -2,7 +2,8 @@
 
 use serde_json::{Value as Json, json};
 
-use super::{Answer, Explanation, Input, Write};
+use super::writes::{Input, Write};
+use super::{Answer, Explanation};
 use crate::diagnostic::{Origin, Sources};
 use crate::kube::transform::round_trip;
 use crate::yaml::{Node, json};

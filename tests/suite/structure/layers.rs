@@ -146,7 +146,6 @@ fn engines_import_only_the_engines_below_them() {
 }
 
 #[test]
-#[ignore = "`cluster` and `help` have yet to move"]
 fn src_has_few_folders() {
     let folders = folders("");
     assert!(folders.contains("engines") && folders.len() <= MAX_FOLDERS, "{folders:?}");
