@@ -222,7 +222,7 @@ impl<'a> Scope<'a> {
         }
         Err(Diagnostic::error(
             origin,
-            "this release's name, chart, namespace or labels never settle",
+            "this release's name, chart, namespace or labels depend on themselves",
         )
         .hint("let none of them depend on itself through `.Release`"))
     }

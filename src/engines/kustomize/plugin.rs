@@ -224,8 +224,11 @@ impl<'a> Plugin<'a> {
 
 fn external(object: &Resource) -> Diagnostic {
     if ksops::configures(object) {
-        return Diagnostic::error(object.root.origin, "KSOPS decrypts, and drench never does here")
-            .hint("in a project, a KSOPS generator gives its files still encrypted");
+        return Diagnostic::error(
+            object.root.origin,
+            "this KSOPS generator would decrypt, and drench does not",
+        )
+        .hint("in a project, a KSOPS generator gives its files still encrypted");
     }
     let function = ["config.kubernetes.io/function", "config.k8s.io/function"]
         .iter()

@@ -40,7 +40,7 @@ impl Seeded {
         if !is_unseen && !self.is_in(&resource.root) {
             return None;
         }
-        let reaches = format!("what `{function}` makes reaches {}", resource.describe());
+        let reaches = format!("the result of `{function}` reaches {}", resource.describe());
         let is_in_data =
             || is_unseen || sensitive::data_of(&resource.root).iter().any(|it| self.is_in(it));
         let finding = if *made != Made::Salt && resource.is_secret() && is_in_data() {

@@ -147,8 +147,8 @@ impl<'a> Merger<'a> {
             false => "use a JSON patch, which can change one item or replace them all",
         };
         let warning = Diagnostic::warning(Rule::REPLACED_LIST, patch.origin, message);
-        self.losses
-            .borrow_mut()
-            .push(warning.related(lost.origin, "this is lost, or some of it").hint(hint));
+        self.losses.borrow_mut().push(
+            warning.related(lost.origin, "this item is lost, in whole or in part").hint(hint),
+        );
     }
 }

@@ -55,7 +55,7 @@ impl Audit<'_> {
 
     fn mismatch(&self, path: &[Text], default: &Node) -> Option<Diagnostic> {
         let origin = self.origin_of(path);
-        let own = if default.as_map().is_some() { "no map" } else { "a map" };
+        let own = if default.as_map().is_some() { "not a map" } else { "a map" };
         let message = format!(
             "`{}` is {own}, and the chart's default for it is {}",
             path.join("."),

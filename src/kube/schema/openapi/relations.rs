@@ -123,7 +123,7 @@ pub fn autoscaler(spec: &Node, problems: &mut Problems) {
     {
         let error =
             error(least.1, "`minReplicas` is more than `maxReplicas`", "change one of them");
-        problems.push(error.related(most.1, "the most"));
+        problems.push(error.related(most.1, "the maximum"));
     }
 }
 
