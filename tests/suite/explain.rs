@@ -1,6 +1,6 @@
 //! `drench explain`. Its exact output is among the goldens of the projects.
 
-use crate::harness::Case;
+use crate::harness::{Case, Sandbox};
 
 #[test]
 fn the_shops_replicas_are_set_in_the_base_and_then_by_the_patch() {
