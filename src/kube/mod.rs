@@ -1,6 +1,7 @@
 //! Kubernetes objects: their identities, their schemas, and edits and rules over them.
 
 pub mod cel;
+pub mod diff;
 mod duration;
 #[cfg(feature = "render")]
 pub mod filter;

@@ -3,13 +3,15 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::Value;
 use similar::{ChangeTag, TextDiff};
 
 use super::marks;
+use crate::diagnostic::Origin;
+use crate::kube::diff::{Alignment, Delta, Difference, Kind, Path, Step};
 use crate::sensitive::{self, LAST_APPLIED, MASK, Marks, Subject};
+use crate::yaml::{Node, Text, json};
 
 const WIDEST_VALUE: usize = 200;
 /// These fields differ even when the object says the same.
@@ -46,6 +48,10 @@ pub enum Secrecy {
 }
 
 pub fn between(old: &Value, new: &Value, secrecy: Secrecy) -> Vec<Change> {
+    let [old_node, new_node] = [old, new].map(without_noise);
+    if old_node == new_node {
+        return Vec::new();
+    }
     let was_decrypted = marks::annotation(old, marks::SENSITIVE).is_some();
     let secrecy =
         if was_decrypted && secrecy == Secrecy::Open { Secrecy::Decrypted } else { secrecy };
@@ -54,10 +60,31 @@ pub fn between(old: &Value, new: &Value, secrecy: Secrecy) -> Vec<Change> {
         let whole = Marks { same: MASK, differing: [MASK; 2] };
         sensitive::mask_both([Some(&mut old_shown), Some(&mut new_shown)], Subject::Object, whole);
     }
-    let mut walk = Walk { changes: Vec::new(), secrecy };
-    let side = |value, shown| Some(Side { value, shown });
-    walk.compare("", side(old, &old_shown), side(new, &new_shown));
-    walk.changes
+    let roots = [Side { value: old, shown: &old_shown }, Side { value: new, shown: &new_shown }];
+    let view = View { roots, secrecy };
+    let mut all = Delta::aligned_by(&old_node, &new_node, &|path| view.align(path)).differences;
+    all.sort_by(|one, other| rank(&one.path).cmp(rank(&other.path)));
+    all.iter().flat_map(|difference| view.changes(difference)).collect()
+}
+
+fn without_noise(object: &Value) -> Node {
+    let mut root = json::from_value(object, Origin::UNKNOWN);
+    for field in NOISE {
+        match field.split_once('.') {
+            Some((outer, inner)) => root.get_mut(outer).and_then(|outer| outer.remove(inner)),
+            None => root.remove(field),
+        };
+    }
+    root
+}
+
+/// Keys come in alphabetical order, and items in their old order with the new ones last.
+fn rank(path: &Path) -> impl Iterator<Item = (&str, usize)> {
+    path.0.iter().map(|step| match step {
+        Step::Key(key) => (key.as_str(), 0),
+        Step::Item { former, .. } => ("", former.unwrap_or(usize::MAX)),
+        Step::Inside => ("", 0),
+    })
 }
 
 /// The fields that `wanted` sets and `live` lacks. This serves until a dry run has given the result.
@@ -78,98 +105,84 @@ impl<'a> Side<'a> {
         Some(Self { value: self.value.get(&at)?, shown: self.shown.get(&at).unwrap_or(self.shown) })
     }
 
-    fn items(self) -> Vec<Self> {
-        (0..).map_while(|at: usize| self.get(at)).collect()
-    }
-
-    fn name(self) -> &'a str {
-        self.shown["name"].as_str().unwrap_or_default()
+    /// The label of each item, if each has a name of its own.
+    fn labels(self) -> Option<Vec<Text>> {
+        let label = |item: Self| {
+            let name = item.shown["name"].as_str().filter(|name| !name.is_empty())?;
+            Some(Text::from(format!("name={name}")))
+        };
+        let items = (0..).map_while(|at: usize| self.get(at));
+        let labels: Vec<Text> = items.map(label).collect::<Option<_>>()?;
+        (labels.iter().collect::<BTreeSet<_>>().len() == labels.len()).then_some(labels)
     }
 }
 
-struct Walk {
-    changes: Vec<Change>,
+/// The old and the new object, as far as a plan may show them.
+struct View<'a> {
+    roots: [Side<'a>; 2],
     secrecy: Secrecy,
 }
 
-impl Walk {
-    fn compare(&mut self, path: &str, old: Option<Side>, new: Option<Side>) {
-        let values = [old, new].map(|side| side.map(|side| side.value));
-        if values[0] == values[1] || NOISE.contains(&path) {
-            return;
-        }
-        let keys = values.into_iter().flatten().filter_map(Value::as_object).flatten();
-        let keys: BTreeSet<&String> = keys.map(|(key, _)| key).collect();
-        match (old, new) {
-            // A new item of a list reads best whole.
-            _ if values.into_iter().flatten().all(Value::is_object)
-                && !keys.is_empty()
-                && (old.and(new).is_some() || !path.ends_with(']')) =>
-            {
-                for key in keys.into_iter().filter(|key| *key != LAST_APPLIED) {
-                    let [old, new] = [old, new].map(|side| side.and_then(|map| map.get(key)));
-                    self.compare(&below(path, key), old, new);
-                }
+impl<'a> View<'a> {
+    fn at(&self, path: &Path) -> [Option<Side<'a>>; 2] {
+        path.0.iter().fold(self.roots.map(Some), |[old, new], step| match step {
+            Step::Key(key) => [old, new].map(|side| side?.get(key.as_str())),
+            Step::Item { at, former, .. } => {
+                [old.and_then(|list| list.get((*former)?)), new.and_then(|list| list.get(*at))]
             }
-            (Some(old), Some(new)) if old.value.is_array() && new.value.is_array() => {
-                self.lists(path, [old, new]);
-            }
-            _ => self.add(path, [old, new].map(|side| side.map(|side| side.shown))),
-        }
+            Step::Inside => [None, None],
+        })
     }
 
-    fn lists(&mut self, path: &str, sides: [Side; 2]) {
-        let [old, new] = &sides.map(Side::items);
-        let named = by_name(old).zip(by_name(new)).filter(|_| self.is_open());
-        if let Some((in_old, in_new)) = named {
-            let [before, after] = [(old, &in_new), (new, &in_old)].map(|(items, other)| {
-                let names = items.iter().map(|item| item.name());
-                names.filter(|name| other.contains_key(name)).collect::<Value>()
-            });
-            if before != after {
-                self.add(&format!("{path}[*].name"), [Some(&before), Some(&after)]);
-            }
-            let added = new.iter().filter(|item| !in_old.contains_key(item.name()));
-            for name in old.iter().chain(added).map(|item| item.name()) {
-                let [old, new] = [&in_old, &in_new].map(|items| items.get(name).copied());
-                self.compare(&format!("{path}[name={name}]"), old, new);
-            }
-        } else if old.len() == new.len() && new.iter().all(|item| item.value.is_object()) {
-            for (at, (old, new)) in old.iter().zip(new).enumerate() {
-                self.compare(&format!("{path}[{at}]"), Some(*old), Some(*new));
-            }
-        } else {
-            self.add(path, sides.map(|side| Some(side.shown)));
+    /// Names are taken from the masked objects, so that no path holds a credential.
+    fn align(&self, path: &Path) -> Option<Alignment> {
+        let [Some(old), Some(new)] = self.at(path) else { return None };
+        if let Some((old, new)) = old.labels().zip(new.labels()).filter(|_| self.is_open()) {
+            return Some(Alignment::by_label([old, new]));
         }
+        let (old, new) = (old.value.as_array()?, new.value.as_array()?);
+        (old.len() == new.len() && new.iter().all(Value::is_object))
+            .then(|| Alignment::by_position(new.len()))
+    }
+
+    fn changes(&self, Difference { kind, path, old, new, .. }: &Difference) -> Vec<Change> {
+        if *kind == Kind::Reorder {
+            let names = |list: &Node| list.items().iter().map(Node::text).collect::<Value>();
+            let [old, new] = [old, new].map(|list| list.as_ref().map(names));
+            return vec![Change { path: format!("{path}[*].name"), old, new }];
+        }
+        let [old, new] = self.at(path);
+        self.leaves(path, [old, new.filter(|_| *kind != Kind::Remove)])
+    }
+
+    /// A map that comes or goes is told field by field, but an item of a list reads best whole.
+    fn leaves(&self, path: &Path, sides: [Option<Side>; 2]) -> Vec<Change> {
+        let text = path.to_string();
+        if path.last_key(0) == Some(LAST_APPLIED) {
+            return Vec::new();
+        }
+        if let [Some(side), None] | [None, Some(side)] = sides
+            && let Some(map) = side.value.as_object().filter(|map| !map.is_empty())
+            && !text.ends_with(']')
+        {
+            let below = |key: &String| {
+                let sides = sides.map(|side| side?.get(key));
+                self.leaves(&path.join(Step::Key(key.as_str().into())), sides)
+            };
+            return map.keys().collect::<BTreeSet<_>>().into_iter().flat_map(below).collect();
+        }
+        let is_mark = path.starts_with("metadata") && text.contains("[\"drench/");
+        let is_outside_data =
+            path.starts_with("metadata.labels") || matches!(&*text, "type" | "immutable");
+        let is_public =
+            self.is_open() || is_mark || (self.secrecy == Secrecy::Secret && is_outside_data);
+        let shown = |side: Side| if is_public { side.shown.clone() } else { MASK.into() };
+        let [old, new] = sides.map(|side| side.map(shown));
+        vec![Change { path: text, old, new }]
     }
 
     fn is_open(&self) -> bool {
         matches!(self.secrecy, Secrecy::Open | Secrecy::Waived)
-    }
-
-    fn add(&mut self, path: &str, [old, new]: [Option<&Value>; 2]) {
-        let is_mark = path.starts_with("metadata.") && path.contains("[\"drench/");
-        let is_outside_data =
-            path.starts_with("metadata.labels") || matches!(path, "type" | "immutable");
-        let is_public =
-            self.is_open() || is_mark || (self.secrecy == Secrecy::Secret && is_outside_data);
-        let shown = |value: &Value| if is_public { value.clone() } else { MASK.into() };
-        self.changes.push(Change { path: path.into(), old: old.map(shown), new: new.map(shown) });
-    }
-}
-
-/// The items by name, or `None` unless each has a name of its own.
-fn by_name<'a>(items: &[Side<'a>]) -> Option<FxHashMap<&'a str, Side<'a>>> {
-    let named: FxHashMap<_, _> = items.iter().map(|item| (item.name(), *item)).collect();
-    (named.len() == items.len() && !named.contains_key("")).then_some(named)
-}
-
-fn below(path: &str, key: &str) -> String {
-    let is_bare = !key.is_empty() && key.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
-    match (is_bare, path) {
-        (true, "") => key.to_owned(),
-        (true, _) => format!("{path}.{key}"),
-        (false, _) => format!("{path}[{}]", Value::from(key)),
     }
 }
 
@@ -225,6 +238,23 @@ mod tests {
                 r#"~ env[name=a].value: "1" -> "2""#,
                 r#"- env[name=c]: {"name":"c"}"#,
                 r#"+ env[name=d]: {"name":"d"}"#,
+            ]
+        );
+    }
+
+    #[test]
+    fn fields_come_sorted_and_a_new_map_is_told_field_by_field() {
+        let old =
+            json!({"status": 1, "z": 1, "args": ["a"], "ports": [{"port": 1}], "gone": {"x": {}}});
+        let new = json!({"status": 2, "z": 2, "args": ["b"], "ports": [{"port": 2}], "b": {"c": {"d": 1}}});
+        assert_eq!(
+            lines(old, new, Secrecy::Open),
+            [
+                r#"~ args: ["a"] -> ["b"]"#,
+                "+ b.c.d: 1",
+                "- gone.x: {}",
+                "~ ports[0].port: 1 -> 2",
+                "~ z: 1 -> 2"
             ]
         );
     }

@@ -1,8 +1,8 @@
 //! What an edit does to a cluster, and so how loudly it is told.
 
 use super::image::Image;
-use super::path::Step;
 use super::{Action, Edit, Object, field, rbac};
+use crate::kube::diff::Step;
 use crate::kube::schema::quantity;
 use crate::yaml::Node;
 

@@ -1,20 +1,16 @@
 //! What a fresh render changes against a base, in a form that people can review.
 //!
 //! `base` reads the files that differ, and `pair` matches them with the new objects. `mask` hides
-//! secret values before anything else sees them. `delta` then finds each object's edits, `impact`
-//! judges them, `group` makes one change of equal edits, and `print` writes the four formats.
+//! secret values before anything else sees them. `kube::diff` then finds each object's edits,
+//! `impact` judges them, `group` makes one change of equal edits, and `print` writes the formats.
 
-mod align;
 mod base;
-mod delta;
 mod digests;
-mod embedded;
 mod group;
 mod image;
 mod impact;
 mod mask;
 mod pair;
-mod path;
 pub mod print;
 mod rbac;
 mod settings;
@@ -25,15 +21,14 @@ pub use base::Base;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Sources};
 use crate::inputs::Files;
+use crate::kube::diff::{Delta, Difference, Kind, Operation, Path, fingerprint};
 use crate::kube::manifest::split_api_version;
 use crate::store::tree;
-use crate::yaml::{Node, Text, json};
+use crate::yaml::{Node, Text};
 use base::Stored;
-use delta::{Delta, Operation};
 use group::Change;
 use impact::Impact;
 use mask::Masks;
-use path::Path;
 
 pub struct Diff {
     project: Text,
@@ -210,7 +205,8 @@ impl Object {
         let mut edits = Vec::new();
         match (&self.old, &self.new) {
             (Some(old), Some(new)) => {
-                Delta { edits, patch: self.patch } = Delta::between(&old.root, &new.root, sources);
+                let Delta { differences, patch } = Delta::between(&old.root, &new.root, sources);
+                (edits, self.patch) = (differences.into_iter().map(Edit::from).collect(), patch);
                 edits.iter_mut().for_each(|edit| pair::note_rename(edit, renames));
                 if must_differ && edits.is_empty() {
                     let [old, new] = mask::WHOLE.differing.map(|hidden| text(&hidden.into()));
@@ -260,6 +256,18 @@ impl Id {
     }
 }
 
+impl From<Difference> for Edit {
+    fn from(Difference { kind, path, old, new, origin }: Difference) -> Self {
+        let action = match kind {
+            Kind::Add => Action::Add,
+            Kind::Remove => Action::Remove,
+            Kind::Replace => Action::Replace,
+            Kind::Reorder => Action::Reorder,
+        };
+        Self::new(action, path, old, new, origin)
+    }
+}
+
 impl Edit {
     fn new(
         action: Action,
@@ -275,11 +283,6 @@ impl Edit {
     fn is_whole(&self) -> bool {
         self.path.is_empty() && matches!(self.action, Action::Add | Action::Remove)
     }
-}
-
-/// A text that is equal for equal data, whatever the order of its keys.
-fn fingerprint(node: &Node) -> String {
-    json::to_string(node, json::Options::default())
 }
 
 /// The node at the end of keys that dots part.

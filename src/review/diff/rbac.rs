@@ -1,8 +1,8 @@
 //! Edits that give someone more access than they had.
 
 use super::impact::Danger;
-use super::path::Step;
 use super::{Action, Edit, Object, field};
+use crate::kube::diff::Step;
 use crate::yaml::Node;
 
 const AGGREGATE: &str = "rbac.authorization.k8s.io/aggregate-to-";

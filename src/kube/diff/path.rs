@@ -12,7 +12,10 @@ pub enum Step {
     Key(Text),
     /// An item of a list, with a label such as `name=web` if the list has keys.
     Item {
+        /// The position in the new list or, for an item that is removed, in the old one.
         at: usize,
+        /// The position in the old list, unless the item is new.
+        former: Option<usize>,
         label: Option<Text>,
     },
     /// Into the YAML or JSON that a string holds.
@@ -20,6 +23,10 @@ pub enum Step {
 }
 
 impl Path {
+    pub fn join(&self, step: Step) -> Self {
+        Self([&self.0[..], &[step]].concat())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
@@ -36,12 +43,12 @@ impl Path {
         self.key(self.0.len().checked_sub(back + 1)?)
     }
 
-    /// Whether it is at or below `keys`, which dots part.
+    /// Whether the path is at or below the dotted `keys`.
     pub fn starts_with(&self, keys: &str) -> bool {
         keys.split('.').enumerate().all(|(at, key)| self.key(at) == Some(key))
     }
 
-    /// Whether it is at, below or above `keys`.
+    /// Whether the path is at, below or above the dotted `keys`.
     pub fn meets(&self, keys: &str) -> bool {
         keys.split('.').take(self.0.len()).enumerate().all(|(at, key)| self.key(at) == Some(key))
     }
@@ -50,7 +57,7 @@ impl Path {
         self.0.iter().any(|step| matches!(step, Step::Inside))
     }
 
-    /// As in RFC 6901.
+    /// The path as a JSON Pointer (RFC 6901).
     pub fn pointer(&self) -> String {
         let mut pointer = String::new();
         for step in &self.0 {

@@ -1,19 +1,37 @@
-//! The edits that turn one object into another, for people and as a JSON Patch.
+//! The differences between two objects, for people and as a JSON Patch.
 
 use super::align::Alignment;
+use super::embedded;
 use super::path::{Path, Step};
-use super::{Action, Edit, embedded};
 use crate::diagnostic::{Origin, Sources};
 use crate::kube::schema::{MergeSchema, Shape};
 use crate::yaml::{Entry, Map, Node, Scalar, Tag, Text, Value};
 
 #[derive(Default)]
 pub struct Delta {
-    pub edits: Vec<Edit>,
+    pub differences: Vec<Difference>,
     pub patch: Vec<Operation>,
 }
 
-/// As in RFC 6902.
+pub struct Difference {
+    pub kind: Kind,
+    pub path: Path,
+    /// For a reordering, each side is the list of the kept items, or of their names.
+    pub old: Option<Node>,
+    pub new: Option<Node>,
+    /// What wrote the new value.
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Kind {
+    Add,
+    Remove,
+    Replace,
+    Reorder,
+}
+
+/// One operation of a JSON Patch (RFC 6902).
 pub struct Operation {
     pub op: &'static str,
     pub path: String,
@@ -21,20 +39,39 @@ pub struct Operation {
 }
 
 impl Delta {
+    /// Lists are matched item by item, and a string that holds YAML or JSON is compared by path.
     pub fn between(old: &Node, new: &Node, sources: &Sources) -> Self {
-        let mut walk = Walk { delta: Self::default(), path: Path::default(), sources };
+        let align: &Align = &|_, [old, new], shape| Some(Alignment::of(old, new, shape));
+        let mut walk = Walk::new(align, Some(sources));
         walk.node(old, new, MergeSchema::default().shape_of(new));
+        walk.delta
+    }
+
+    /// `align` matches the items of the lists at a path, or gives `None` to have them compared whole.
+    /// Strings are compared whole.
+    pub fn aligned_by(old: &Node, new: &Node, align: &dyn Fn(&Path) -> Option<Alignment>) -> Self {
+        let align: &Align = &|path, _, _| align(path);
+        let mut walk = Walk::new(align, None);
+        walk.node(old, new, None);
         walk.delta
     }
 }
 
+type Align<'a> = dyn Fn(&Path, [&[Node]; 2], Option<Shape>) -> Option<Alignment> + 'a;
+
 struct Walk<'a> {
     delta: Delta,
     path: Path,
-    sources: &'a Sources,
+    align: &'a Align<'a>,
+    /// Where embedded documents are added, if they are looked into.
+    sources: Option<&'a Sources>,
 }
 
-impl Walk<'_> {
+impl<'a> Walk<'a> {
+    fn new(align: &'a Align<'a>, sources: Option<&'a Sources>) -> Self {
+        Self { delta: Delta::default(), path: Path::default(), align, sources }
+    }
+
     fn at(&mut self, step: Step, visit: impl FnOnce(&mut Self)) {
         self.path.0.push(step);
         visit(self);
@@ -47,7 +84,12 @@ impl Walk<'_> {
                 self.map(old, new, shape);
             }
             (Value::Seq { .. }, Value::Seq { .. }) if old == new => {}
-            (Value::Seq { .. }, Value::Seq { .. }) => self.list(old.items(), new, shape),
+            (Value::Seq { .. }, Value::Seq { .. }) => {
+                match (self.align)(&self.path, [old.items(), new.items()], shape) {
+                    Some(alignment) => self.list(old.items(), new, alignment, shape),
+                    None => self.replace(old, new),
+                }
+            }
             (Value::Scalar(a), Value::Scalar(b)) if is_same(a, b) => {}
             _ => self.replace(old, new),
         }
@@ -71,9 +113,9 @@ impl Walk<'_> {
 
     /// Removes, then reorders, then adds and edits from the front, so that each operation finds
     /// its item where the ones before it have left it.
-    fn list(&mut self, old: &[Node], list: &Node, shape: Option<Shape>) {
+    fn list(&mut self, old: &[Node], list: &Node, alignment: Alignment, shape: Option<Shape>) {
         let new = list.items();
-        let Alignment { former, labels } = Alignment::of(old, new, shape);
+        let Alignment { former, labels } = alignment;
         let label = |side: usize, at: usize| labels.as_ref().map(|labels| labels[side][at].clone());
         let kept: Vec<usize> = former.iter().flatten().copied().collect();
         let mut in_old_order = kept.clone();
@@ -82,7 +124,7 @@ impl Walk<'_> {
         let gone = (0..old.len()).filter(|at| in_old_order.binary_search(at).is_err());
         for (removed, at) in gone.enumerate() {
             let pointer = format!("{}/{}", self.path.pointer(), at - removed);
-            let step = Step::Item { at, label: label(0, at) };
+            let step = Step::Item { at, former: Some(at), label: label(0, at) };
             self.at(step, |walk| walk.remove(&old[at], Some(pointer)));
         }
         if kept != in_old_order {
@@ -95,11 +137,11 @@ impl Walk<'_> {
             let mut expected = in_old_order.iter();
             let first = moved.find(|(from, _)| from.as_ref() != expected.next());
             let origin = first.map_or(list.origin, |(_, item)| item.origin);
-            self.edit(Action::Reorder, Some(&before), Some(&after), origin);
+            self.record(Kind::Reorder, Some(&before), Some(&after), origin);
             self.operation("replace", None, Some(&list_of(&kept, &|at| old[at].clone())));
         }
         for (at, (item, from)) in new.iter().zip(&former).enumerate() {
-            self.at(Step::Item { at, label: label(1, at) }, |walk| match from {
+            self.at(Step::Item { at, former: *from, label: label(1, at) }, |walk| match from {
                 Some(from) => walk.node(&old[*from], item, shape.and_then(Shape::items)),
                 None => walk.add(item, item.origin),
             });
@@ -107,32 +149,32 @@ impl Walk<'_> {
     }
 
     fn add(&mut self, new: &Node, origin: Origin) {
-        self.edit(Action::Add, None, Some(new), origin);
+        self.record(Kind::Add, None, Some(new), origin);
         self.operation("add", None, Some(new));
     }
 
     /// No line of the sources says that something is absent, so a removal has no cause.
     fn remove(&mut self, old: &Node, pointer: Option<String>) {
-        self.edit(Action::Remove, Some(old), None, Origin::UNKNOWN);
+        self.record(Kind::Remove, Some(old), None, Origin::UNKNOWN);
         self.operation("remove", pointer, None);
     }
 
     fn replace(&mut self, old: &Node, new: &Node) {
         self.operation("replace", None, Some(new));
-        let before = self.delta.edits.len();
-        let text = embedded::Text::new(new, self.sources);
+        let before = self.delta.differences.len();
+        let text = self.sources.and_then(|sources| embedded::Text::new(new, sources));
         if let Some([old, new]) = text.as_ref().and_then(|text| text.documents(old)) {
             self.at(Step::Inside, |walk| walk.node(&old, &new, None));
         }
-        if self.delta.edits.len() == before {
+        if self.delta.differences.len() == before {
             let origin = text.map_or(new.origin, |text| text.first_difference(old.text()));
-            self.edit(Action::Replace, Some(old), Some(new), origin);
+            self.record(Kind::Replace, Some(old), Some(new), origin);
         }
     }
 
-    fn edit(&mut self, action: Action, old: Option<&Node>, new: Option<&Node>, origin: Origin) {
-        let edit = Edit::new(action, self.path.clone(), old.cloned(), new.cloned(), origin);
-        self.delta.edits.push(edit);
+    fn record(&mut self, kind: Kind, old: Option<&Node>, new: Option<&Node>, origin: Origin) {
+        let (path, old, new) = (self.path.clone(), old.cloned(), new.cloned());
+        self.delta.differences.push(Difference { kind, path, old, new, origin });
     }
 
     /// To a patch, an embedded document is one string.
@@ -144,7 +186,7 @@ impl Walk<'_> {
     }
 }
 
-/// `web` for `name=web`.
+/// Gives `web` for `name=web`.
 fn short_label(label: Text) -> Node {
     Node::string(label.strip_prefix("name=").unwrap_or(&label), Origin::UNKNOWN)
 }

@@ -5,9 +5,8 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
-use super::fingerprint;
 use crate::kube::schema::Shape;
-use crate::yaml::{Node, Text};
+use crate::yaml::{Node, Text, json};
 
 /// Fields that name an item, for lists with no merge key: custom resources, alerts, dashboards.
 const NAMES: [&str; 6] = ["name", "alert", "record", "job_name", "id", "key"];
@@ -20,18 +19,25 @@ pub struct Alignment {
 }
 
 impl Alignment {
+    /// Matches items by their merge keys, or by a field that names them, or else by their content.
     pub fn of(old: &[Node], new: &[Node], shape: Option<Shape>) -> Self {
         let merge_keys = shape.and_then(Shape::merge_keys).filter(|keys| !keys.is_empty());
         let mut candidates = merge_keys.into_iter().chain(NAMES.map(|name| vec![name]));
-        let labels = candidates.find_map(|keys| Some([labels(old, &keys)?, labels(new, &keys)?]));
-        let former = match &labels {
-            Some([old, new]) => {
-                let places: FxHashMap<&Text, usize> = old.iter().zip(0..).collect();
-                new.iter().map(|label| places.get(label).copied()).collect()
-            }
-            None => by_content(old, new),
-        };
-        Self { former, labels }
+        match candidates.find_map(|keys| Some([labels(old, &keys)?, labels(new, &keys)?])) {
+            Some(labels) => Self::by_label(labels),
+            None => Self { former: by_content(old, new), labels: None },
+        }
+    }
+
+    /// No two items of one side may have the same label.
+    pub fn by_label(labels: [Vec<Text>; 2]) -> Self {
+        let places: FxHashMap<&Text, usize> = labels[0].iter().zip(0..).collect();
+        let former = labels[1].iter().map(|label| places.get(label).copied()).collect();
+        Self { former, labels: Some(labels) }
+    }
+
+    pub fn by_position(length: usize) -> Self {
+        Self { former: (0..length).map(Some).collect(), labels: None }
     }
 }
 
@@ -103,4 +109,9 @@ fn likeness(item: &Node) -> String {
         Some(name) => fingerprint(name),
         None => item.text().split('=').next().unwrap_or_default().to_owned(),
     }
+}
+
+/// A text that is equal for equal data, whatever the order of its keys.
+pub fn fingerprint(node: &Node) -> String {
+    json::to_string(node, json::Options::default())
 }
