@@ -5,10 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use globset::GlobBuilder;
-
 use super::scan::{Scan, join, listed, split};
 use super::{App, Pattern, Source};
+use crate::engines::helm::{Dialect, Glob};
 use crate::yaml::Node;
 
 const FILE_NAMES: [&str; 4] =
@@ -92,14 +91,13 @@ fn parts(scan: &Scan, path: &str) -> Vec<Node> {
 /// The files that a glob in `dir` matches.
 fn matching(scan: &Scan, dir: &str, glob: &str) -> Vec<String> {
     let glob = glob.replace(UNKNOWN, "*");
-    let Some(special) = glob.find(['*', '?', '[', '{']) else {
+    let Some(special) = glob.find(['*', '?', '[']) else {
         return Vec::from_iter(scan.resolve(dir, &glob).filter(|path| scan.paths.contains(path)));
     };
     let (fixed, pattern) = glob.split_at(glob[..special].rfind('/').map_or(0, |slash| slash + 1));
-    let pattern = GlobBuilder::new(pattern).literal_separator(true).build();
-    let (Some(dir), Ok(pattern)) = (scan.resolve(dir, fixed), pattern) else { return Vec::new() };
-    let pattern = pattern.compile_matcher();
-    scan.below(&dir).filter(|way| pattern.is_match(way)).map(|way| join(&dir, way)).collect()
+    let pattern = Glob::new(pattern, Dialect::Path);
+    let (Some(dir), Some(pattern)) = (scan.resolve(dir, fixed), pattern) else { return Vec::new() };
+    scan.below(&dir).filter(|way| pattern.matches(way)).map(|way| join(&dir, way)).collect()
 }
 
 /// The directories that a release's `chart` may name: charts, or kustomizations.

@@ -1,11 +1,11 @@
-//! The two kinds of file pattern that Helm knows.
+//! Go's file patterns, for Helm, helmfile and Flux.
 
 /// Braces multiply a pattern, up to this many times.
 const MAX_ALTERNATIVES: usize = 1024;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Dialect {
-    /// Go's `filepath.Match`, in `.helmignore` and `--show-only`: `*`, `?` and `[^a-z]`.
+    /// Go's `filepath.Match`, as in `.helmignore` and a helmfile: `*`, `?` and `[^a-z]`.
     Path,
     /// `.Files.Glob`, which adds `**` and `{a,b}`, and writes `[!a-z]`.
     Files,

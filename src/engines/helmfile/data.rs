@@ -1,12 +1,10 @@
 //! YAML as helmfile reads it, where `yes` is a string and integers stay integers, and the values
 //! that its templates see.
 
-use jiff::tz::TimeZone;
-
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
-use crate::engines::gotemplate::sprig::parse_time;
-use crate::engines::gotemplate::{Dict, List, Object, Type, Value};
-use crate::yaml::{self, Kind, Node, Number, Scalar, Style, Tag, typing};
+use crate::engines::gotemplate::{Object, Value};
+use crate::engines::helm::values::{Typing, from_node};
+use crate::yaml::{self, Kind, Node, Scalar, Style, Tag, typing};
 
 pub fn empty_map() -> Node {
     Node::empty(Kind::Map, Origin::UNKNOWN)
@@ -53,31 +51,7 @@ pub fn settled(node: &Node) -> Result<Node> {
 }
 
 pub fn to_value(node: &Node) -> Value {
-    let text = node.text();
-    match (node.kind(), node.tag(), Number::parse(text)) {
-        (Kind::Seq, ..) => node.items().iter().map(to_value).collect::<List>().into(),
-        (Kind::Map, ..) => {
-            let entries = node.entries().iter();
-            entries
-                .map(|entry| (entry.key.text.as_str(), to_value(&entry.value)))
-                .collect::<Dict>()
-                .into()
-        }
-        (_, Some(Tag::Null), _) => Value::Nil,
-        (_, Some(Tag::Bool), _) => text.eq_ignore_ascii_case("true").into(),
-        (_, Some(Tag::Int), Some(Number::Int(number))) => Value::Int(
-            number as i64,
-            if number > i64::MAX.into() { &Type::UINT64 } else { &Type::INT },
-        ),
-        (_, Some(Tag::Int | Tag::Float), Some(number)) => Value::Float(number.as_f64()),
-        (_, Some(Tag::Timestamp), _) => time(text).unwrap_or_else(|| text.into()),
-        _ => text.into(),
-    }
-}
-
-fn time(text: &str) -> Option<Value> {
-    let (text, _) = typing::canonical(&text.into(), Tag::Timestamp, Origin::UNKNOWN).ok()?;
-    parse_time("2006-01-02T15:04:05Z07:00", &text, &TimeZone::UTC)
+    from_node(node, Typing::Helmfile).expect("helmfile's typing refuses no value")
 }
 
 /// A Go struct with no methods.

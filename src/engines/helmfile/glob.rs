@@ -2,9 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::Glob;
-
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::engines::helm::{Dialect, Glob};
 use crate::inputs::{Files, paths};
 
 /// The paths that exist, sorted. Links in them are left as they are: helmfile reads what a file
@@ -16,14 +15,13 @@ pub fn expand(files: &Files, dir: &Path, pattern: &str, origin: Origin) -> Resul
             found.iter_mut().for_each(|path| *path = paths::clean(&path.join(&*part)));
             continue;
         }
-        let glob = Glob::new(&part.replace('{', "[{]").replace('}', "[}]")).map_err(|error| {
-            Diagnostic::error(origin, format!("invalid pattern: {}", error.kind()))
+        let glob = Glob::new(&part, Dialect::Path).ok_or_else(|| {
+            Diagnostic::error(origin, "this pattern is malformed")
                 .hint("write `*` for any name, and close each `[`")
         })?;
-        let glob = glob.compile_matcher();
         for dir in std::mem::take(&mut found) {
             let names = names(files, &dir, origin)?.into_iter();
-            found.extend(names.filter(|name| glob.is_match(name)).map(|name| dir.join(name)));
+            found.extend(names.filter(|name| glob.matches(name)).map(|name| dir.join(name)));
         }
     }
     for path in std::mem::take(&mut found) {
@@ -45,7 +43,7 @@ pub fn names(files: &Files, dir: &Path, origin: Origin) -> Result<Vec<String>> {
         .collect())
 }
 
-/// `None` if nothing is at the absolute `path`.
+/// Whether the absolute `path` is a directory; `None` if nothing is there.
 pub fn is_dir(files: &Files, path: &Path, origin: Origin) -> Result<Option<bool>> {
     Ok(files.find_if_there(Path::new("/"), path, origin)?.map(|found| found.is_dir))
 }

@@ -1,9 +1,12 @@
 //! YAML and JSON as template values.
 
-use crate::diagnostic::{Diagnostic, Result};
-use crate::engines::gotemplate::Value;
+use jiff::tz::TimeZone;
+
+use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::engines::gotemplate::sprig::parse_time;
+use crate::engines::gotemplate::{Type, Value};
 use crate::engines::helm::fields::{expect, scalar_text};
-use crate::yaml::typing::{mismatch, old_bool, resolve};
+use crate::yaml::typing::{canonical, mismatch, old_bool, resolve};
 use crate::yaml::{self, Key, Node, Number, Scalar, Style, Tag};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -14,6 +17,8 @@ pub enum Typing {
     Typed,
     /// As a cluster's object: the tags are final, and integers are int64.
     Object,
+    /// As helmfile reads a file: the tags are final, integers are `int`, and timestamps are times.
+    Helmfile,
 }
 
 pub fn from_node(node: &Node, typing: Typing) -> Result<Value> {
@@ -64,7 +69,21 @@ fn from_scalar(node: &Node, scalar: &Scalar, typing: Typing) -> Result<Value> {
         Tag::Null => Value::Nil,
         Tag::Str | Tag::Bool if is_bare && let Some(flag) = old_bool(&scalar.text) => flag.into(),
         Tag::Bool => scalar.text.eq_ignore_ascii_case("true").into(),
+        Tag::Timestamp
+            if typing == Typing::Helmfile
+                && let Some(time) = time(&scalar.text) =>
+        {
+            time
+        }
         Tag::Str | Tag::Open | Tag::Timestamp => scalar.text.as_str().into(),
+        Tag::Int | Tag::Float if typing == Typing::Helmfile => match Number::parse(&scalar.text) {
+            Some(Number::Int(number)) if scalar.tag == Tag::Int => {
+                let fits = number <= i64::MAX.into();
+                Value::Int(number as i64, if fits { &Type::INT } else { &Type::UINT64 })
+            }
+            Some(number) => Value::Float(number.as_f64()),
+            None => scalar.text.as_str().into(),
+        },
         Tag::Int | Tag::Float => match Number::parse(&scalar.text) {
             None => return Err(mismatch(scalar.tag, node.origin)),
             Some(Number::Int(number)) if typing == Typing::Object => Value::int64(number as i64),
@@ -75,6 +94,11 @@ fn from_scalar(node: &Node, scalar: &Scalar, typing: Typing) -> Result<Value> {
             }
         },
     })
+}
+
+fn time(text: &yaml::Text) -> Option<Value> {
+    let (text, _) = canonical(text, Tag::Timestamp, Origin::UNKNOWN).ok()?;
+    parse_time("2006-01-02T15:04:05Z07:00", &text, &TimeZone::UTC)
 }
 
 /// Refuses what `from_node` would, for a tree that is only checked.
