@@ -46,9 +46,34 @@ pub fn topological(
     Ok(order)
 }
 
+/// For each node, the length of the longest chain of `needs` that starts there; or a cycle, as
+/// `topological` gives it.
+pub fn depths(
+    count: usize,
+    needs: impl Fn(usize) -> Vec<usize>,
+) -> Result<Vec<usize>, (Vec<usize>, usize)> {
+    let mut depths = vec![0; count];
+    for node in topological(count, &needs)? {
+        depths[node] = needs(node).iter().map(|need| depths[*need] + 1).max().unwrap_or(0);
+    }
+    Ok(depths)
+}
+
 /// Gives "a -> b -> a".
 pub fn cycle(names: impl IntoIterator<Item = impl ToString>) -> String {
     let mut names: Vec<String> = names.into_iter().map(|name| name.to_string()).collect();
     names.extend(names.first().cloned());
     names.join(" -> ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_depth_is_the_longest_chain_and_a_cycle_leaves_out_its_dependents() {
+        let of = |needs: &[&[usize]]| depths(needs.len(), |node| needs[node].to_vec());
+        assert_eq!(of(&[&[3, 1], &[2], &[], &[]]), Ok(vec![2, 1, 0, 0]));
+        assert_eq!(of(&[&[1], &[2], &[3, 1], &[]]), Err((vec![1, 2], 1)));
+    }
 }

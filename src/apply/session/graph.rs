@@ -94,19 +94,10 @@ fn as_named(manifests: &[ManifestEntry]) -> Vec<Vec<(usize, Need)>> {
 }
 
 fn depths(manifests: &[ManifestEntry], needs: &[Vec<(usize, Need)>]) -> Result<Vec<usize>> {
-    let mut depths = vec![None; manifests.len()];
-    let mut left: Vec<usize> = (0..manifests.len()).collect();
-    for depth in 0.. {
-        let (free, blocked): (Vec<_>, Vec<_>) =
-            left.iter().partition(|at| needs[**at].iter().all(|need| depths[need.0].is_some()));
-        if free.is_empty() {
-            break;
-        }
-        free.into_iter().for_each(|at: usize| depths[at] = Some(depth));
-        left = blocked;
-    }
-    depths.into_iter().collect::<Option<_>>().ok_or_else(|| {
-        let names = listing(left.iter().map(|at| &manifests[*at].name), 10);
+    let needs = |at: usize| needs[at].iter().map(|(other, _)| *other).collect();
+    crate::graph::depths(manifests.len(), needs).map_err(|(mut cycle, _)| {
+        cycle.sort_unstable();
+        let names = listing(cycle.iter().map(|at| &manifests[*at].name), 10);
         refusal(format!("`dependsOn` forms a cycle among {names}")).hint("remove one of the links")
     })
 }

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::release::Declared;
 use super::spec::Labels;
 use crate::diagnostic::{Diagnostic, Result, choices};
+use crate::graph;
 use crate::yaml::{At, Node, Tag, Text};
 
 /// `tier=web,name!=proxy`: terms that must all hold.
@@ -145,32 +146,13 @@ fn resolve_needs(all: &[Declared], is_chosen: &[bool]) -> Result<Vec<Vec<usize>>
 
 /// All positions: first those that need nothing, then those that need only these, and so on.
 fn layers(all: &[Declared], needs: &[Vec<usize>]) -> Result<Vec<usize>> {
-    let mut waits: Vec<usize> = needs.iter().map(Vec::len).collect();
-    let mut users = vec![Vec::new(); all.len()];
-    for (user, needed) in needs.iter().enumerate() {
-        needed.iter().for_each(|needed| users[*needed].push(user));
-    }
-    let mut order: Vec<usize> = (0..all.len()).filter(|at| waits[*at] == 0).collect();
-    let mut done = 0;
-    while done < order.len() {
-        let end = order.len();
-        for user in order[done..].iter().flat_map(|at| &users[*at]).copied().collect::<Vec<_>>() {
-            waits[user] -= 1;
-            order.extend((waits[user] == 0).then_some(user));
-        }
-        order[end..].sort_unstable();
-        done = end;
-    }
-    let Some(stuck) = waits.iter().position(|count| *count > 0) else { return Ok(order) };
-    // Each stuck release needs another, so following them for long enough ends in a cycle.
-    let next = |at: &usize| needs[*at].iter().copied().find(|needed| waits[*needed] > 0);
-    let start = std::iter::successors(Some(stuck), next).nth(all.len()).unwrap_or(stuck);
-    let others = std::iter::successors(next(&start), next).take_while(|at| *at != start);
-    let cycle: Vec<String> =
-        [start].into_iter().chain(others).chain([start]).map(|at| all[at].id()).collect();
-    Err(Diagnostic::error(
-        all[start].spec.needs[0].origin,
-        format!("releases need each other: {}", cycle.join(" -> ")),
-    )
-    .hint("remove one of these `needs`"))
+    let depths = graph::depths(all.len(), |at| needs[at].clone()).map_err(|(cycle, _)| {
+        let names = graph::cycle(cycle.iter().map(|at| all[*at].id()));
+        let message = format!("releases need each other: {names}");
+        Diagnostic::error(all[cycle[0]].spec.needs[0].origin, message)
+            .hint("remove one of these `needs`")
+    })?;
+    let mut order: Vec<usize> = (0..all.len()).collect();
+    order.sort_by_key(|at| depths[*at]);
+    Ok(order)
 }

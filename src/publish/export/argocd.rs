@@ -203,24 +203,8 @@ fn cluster(object: &Node) -> String {
 
 /// For each unit, the length of the longest chain that it waits for.
 fn waves(units: &[Unit]) -> Vec<usize> {
-    let mut waves: Vec<Option<usize>> = vec![None; units.len()];
-    let mut pending: Vec<usize> = (0..units.len()).collect();
-    while let Some(&next) = pending.last() {
-        let needs = &units[next].needs;
-        let open: Vec<usize> =
-            needs.iter().copied().filter(|need| waves[*need].is_none()).collect();
-        if open.is_empty() {
-            waves[next] = needs
-                .iter()
-                .map(|need| waves[*need].map(|wave| wave + 1))
-                .max()
-                .flatten()
-                .or(Some(0));
-            pending.pop();
-        }
-        pending.extend(open);
-    }
-    waves.into_iter().flatten().collect()
+    let depths = crate::graph::depths(units.len(), |at| units[at].needs.iter().copied().collect());
+    depths.expect("a render refuses a cycle")
 }
 
 fn is_kept_by_helm_alone(object: &Resource) -> bool {
