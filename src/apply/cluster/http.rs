@@ -18,8 +18,7 @@ const PATIENT_ATTEMPTS: u32 = 10;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 const SHORT_PATIENCE: Duration = Duration::from_secs(3);
 /// For a dropped connection or a gateway's error. Few, since a dead APIService answers 503 for ever.
-const FAULT_PAUSES: [Duration; 3] =
-    [Duration::from_millis(50), Duration::from_millis(250), Duration::from_millis(1000)];
+const FAULT_RETRIES: u32 = 3;
 const JSON: &str = "application/json";
 
 #[derive(Clone)]
@@ -108,7 +107,8 @@ impl Http {
 
     /// Gives only an answer that is a success.
     pub async fn send(&self, request: Request) -> Result<Response, ApiError> {
-        let (mut busy, mut patience, mut faults) = (1, request.patience, FAULT_PAUSES.into_iter());
+        let (mut busy, mut patience) = (1, request.patience);
+        let mut faults = retry::back_off([40, 750].map(Duration::from_millis), 5.0, FAULT_RETRIES);
         let mut may_renew = self.login.is_renewable();
         loop {
             let credentials = self.login.credentials().await.map_err(ApiError::unanswered)?;
@@ -123,14 +123,14 @@ impl Http {
             let pause = match retry_as {
                 Retry::Busy(pause) if busy < PATIENT_ATTEMPTS && pause <= patience => {
                     (busy, patience) = (busy + 1, patience - pause);
-                    Some(pause)
+                    Some(pause + jitter(pause / 4))
                 }
                 Retry::Fault if request.is_idempotent() => faults.next(),
                 _ => None,
             };
             let Some(pause) = pause else { return Err(error) };
             tracing::debug!(path = request.path, code = error.code(), ?pause, "retrying");
-            tokio::time::sleep(pause + jitter(pause / 4)).await;
+            tokio::time::sleep(pause).await;
         }
     }
 

@@ -14,12 +14,10 @@ use url::{Host, Url};
 use super::fault::{Attempt, Fault};
 use super::{Login, error, is_exempt_from_proxy, mebibytes, read_text};
 use crate::diagnostic::{Result, counted};
-use crate::retry::jitter;
+use crate::retry;
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 30;
 const DEFAULT_RETRIES: u32 = 5;
-const FIRST_BACK_OFF: Duration = Duration::from_millis(200);
-const LONGEST_BACK_OFF: Duration = Duration::from_secs(20);
 /// A server that asks for a longer wait is not waited for.
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
 /// In bytes a second. A slower transfer times out, so a trickle cannot hold a run for ever.
@@ -50,6 +48,13 @@ impl Default for Options {
     fn default() -> Self {
         let (http_timeout, http_retries) = (DEFAULT_TIMEOUT_SECONDS, DEFAULT_RETRIES);
         Self { plain_http: false, ca_file: None, http_timeout, http_retries }
+    }
+}
+
+impl Options {
+    /// The pauses between the attempts at one request.
+    pub fn back_off(&self) -> impl Iterator<Item = Duration> + Send + use<> {
+        retry::back_off([100, 10_000].map(Duration::from_millis), 2.0, self.http_retries)
     }
 }
 
@@ -193,7 +198,7 @@ impl Client {
     where
         F: Future<Output = Attempt<T>>,
     {
-        let (mut back_off, mut attempts) = (FIRST_BACK_OFF, 0);
+        let (mut pauses, mut attempts) = (self.options.back_off(), 0);
         loop {
             let (error, asked) = match attempt().await {
                 Err(Fault { error, retry_after: Some(asked), .. }) => (error, asked),
@@ -204,14 +209,13 @@ impl Client {
                 let note = format!("it asks for a wait of {} s", asked.as_secs());
                 return Err(error.note(note).into());
             }
-            if attempts > self.options.http_retries as usize {
+            let Some(pause) = pauses.next() else {
                 let note = format!("gave up after {}", counted(attempts, "attempt"));
                 return Err(error.note(note).into());
-            }
-            let wait = asked + back_off / 2 + jitter(back_off / 2);
+            };
+            let wait = asked + pause;
             (self.tell)(&format!("{error}; trying again in {:.1} s", wait.as_secs_f64()));
             tokio::time::sleep(wait).await;
-            back_off = (back_off * 2).min(LONGEST_BACK_OFF);
         }
     }
 
