@@ -9,6 +9,11 @@ use super::{FileType, Inputs, MAX_FILE_BYTES};
 pub struct Disk;
 
 impl Disk {
+    /// Waits until no other process holds the lock of `dir`, and holds it while the file is open.
+    pub fn lock(dir: &Path) -> io::Result<std::fs::File> {
+        Self::lockable(dir).and_then(|file| file.lock().map(|()| file))
+    }
+
     /// The file whose lock stands for `dir`. That is the directory itself, which leaves no trace,
     /// except on Windows, which locks only files.
     pub fn lockable(dir: &Path) -> io::Result<std::fs::File> {

@@ -23,13 +23,8 @@ impl Staged {
     /// `staged` must be on the file system of `path`, whose owner and mode it takes.
     pub fn write(staged: PathBuf, path: &Path, bytes: &[u8]) -> io::Result<Self> {
         drop(fs::remove_file(&staged));
-        let mut file = File::create_new(&staged)?;
         let staged = Self { staged, path: path.to_owned() };
-        if let Some(old) = path.symlink_metadata().ok().filter(Metadata::is_file) {
-            copy_access(&old, &staged.staged)?;
-        }
-        file.write_all(bytes)?;
-        file.sync_all()?;
+        create(&staged.staged, path.symlink_metadata().ok(), bytes)?;
         Ok(staged)
     }
 
@@ -43,6 +38,14 @@ impl Drop for Staged {
     fn drop(&mut self) {
         drop(fs::remove_file(&self.staged));
     }
+}
+
+/// Makes a new file that holds `bytes`, with the owner and mode of `old` if that is a file.
+pub fn create(path: &Path, old: Option<Metadata>, bytes: &[u8]) -> io::Result<()> {
+    let mut file = File::create_new(path)?;
+    old.filter(Metadata::is_file).map_or(Ok(()), |old| copy_access(&old, path))?;
+    file.write_all(bytes)?;
+    file.sync_all()
 }
 
 /// Gives `path` the owner and mode of `old`.

@@ -5,6 +5,7 @@
 //! credentials that need no name. `text` applies these to a file of any syntax, `findings` to an
 //! object, and `pair` to the two sides of a change. `known` follows a credential under other names.
 //! `secret` knows Kubernetes' own kind, and `nested` finds its data in other kinds.
+//! `query` has the parameters of a URL that a lock masks.
 
 mod accounts;
 mod command;
@@ -14,6 +15,7 @@ mod known;
 mod name;
 mod nested;
 mod pair;
+mod query;
 mod secret;
 mod slices;
 #[cfg(test)]
@@ -30,6 +32,7 @@ pub use forms::login;
 pub use known::{mask_known, without};
 pub use nested::nested_data;
 pub use pair::{Marks, mask_both};
+pub use query::{is_secret_parameter, may_choose_file};
 pub use secret::{LAST_APPLIED, data_of, is_secret};
 pub use slices::MASK;
 pub use tree::Tree;

@@ -25,7 +25,7 @@ pub use decode::{At, Decoder, Kept, Rules, decode};
 pub use json_file::parse_json_file;
 pub use map::{Entry, Key, Map};
 pub use node::{Document, Kind, MAX_DEPTH, Node, Scalar, Seq, Style, Tag, Text, Value};
-pub use number::Number;
+pub use number::{Number, split_radix};
 pub use parse::{
     only, parse_documents, parse_first, parse_one, parse_saved, parse_unmerged, parse_verbatim,
     scalar_spans,

@@ -31,13 +31,7 @@ impl Number {
 
     fn parse_digits(text: &str) -> Option<Self> {
         let (sign, unsigned) = split_sign(text);
-        let (radix, digits) = match unsigned.as_bytes() {
-            [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
-            [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
-            [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
-            [b'0', ..] => (8, unsigned),
-            _ => (10, unsigned),
-        };
+        let (radix, digits) = split_radix(unsigned);
         if !digits.starts_with('+')
             && let Ok(magnitude) = u64::from_str_radix(digits, radix)
         {
@@ -100,6 +94,17 @@ impl Number {
             }
             _ => eco_format!("{value}"),
         }
+    }
+}
+
+/// The base that Go reads from the start of an integer, and the digits after that.
+pub fn split_radix(unsigned: &str) -> (u32, &str) {
+    match unsigned.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
+        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
+        [b'0', ..] => (8, unsigned),
+        _ => (10, unsigned),
     }
 }
 

@@ -24,8 +24,7 @@ struct Draft {
 
 /// Keeps other promotions out of a project until it is dropped.
 pub fn lock(files: &Files, dir: &Path) -> Result<fs::File> {
-    let locked = Disk::lockable(dir).and_then(|dir| dir.lock().map(|()| dir));
-    locked.map_err(|error| failure(files, "lock", dir, &error))
+    Disk::lock(dir).map_err(|error| failure(files, "lock", dir, &error))
 }
 
 impl Drafts {

@@ -1,26 +1,10 @@
 //! Takes credentials out of URLs, for messages and for the lock.
 
 use crate::inputs::sha256;
-use crate::sensitive::login;
+use crate::sensitive::{is_secret_parameter, login, may_choose_file};
 use crate::yaml::Text;
 
-/// How the names of a query's secret parameters end: in a whole word, or in these letters.
-const SECRET_WORDS: [&str; 6] = ["auth", "authorization", "jwt", "pass", "pwd", "sig"];
-const SECRET_ENDINGS: [&str; 9] = [
-    "credential",
-    "credentials",
-    "key",
-    "passphrase",
-    "passwd",
-    "password",
-    "secret",
-    "signature",
-    "token",
-];
-/// With one of these in its name, a `key` opens something. Any other may as well choose a file.
-const KINDS_OF_SECRET_KEY: [&str; 6] =
-    ["access", "api", "auth", "private", "secret", "subscription"];
-/// Enough to tell a fleet's URLs apart, and too few to find a generated key from.
+/// A key's mark has enough digits to tell a fleet's URLs apart, and too few to find a generated key from.
 const MARK_DIGITS: usize = 6;
 
 /// A URL fit for messages. An SSH user name stays, since it is no secret.
@@ -28,7 +12,7 @@ pub fn without_credentials(url: &str) -> Text {
     masked(url, false)
 }
 
-/// The same, for the lock. A `key` that may choose the file, and may be a secret, leaves a mark.
+/// A URL fit for the lock. A `key` that may choose the file, and may be a secret, leaves a mark.
 pub(super) fn pinned_url(url: &str) -> Text {
     masked(url, true)
 }
@@ -44,23 +28,13 @@ fn masked(url: &str, marks_keys: bool) -> Text {
     let mut shown = place.to_owned();
     for (at, pair) in query.into_iter().flat_map(|query| query.split('&')).enumerate() {
         let name = pair.split('=').next().unwrap_or_default();
-        let lower = name.to_ascii_lowercase();
-        let is_secret = names_secret(&lower);
         shown.push(if at == 0 { '?' } else { '&' });
-        shown.extend(if is_secret { [name, "=***"] } else { [pair, ""] });
-        let may_choose =
-            lower.ends_with("key") && !KINDS_OF_SECRET_KEY.iter().any(|kind| lower.contains(kind));
-        if marks_keys && may_choose {
+        shown.extend(if is_secret_parameter(name) { [name, "=***"] } else { [pair, ""] });
+        if marks_keys && may_choose_file(name) {
             shown += &sha256(format!("{place}?{pair}"))[..MARK_DIGITS];
         }
     }
     format!("{scheme}://{shown}").into()
-}
-
-/// URLs that differ only in such a parameter share a pin, so `author` and `design` must not count.
-fn names_secret(parameter: &str) -> bool {
-    let last_word = parameter.rsplit(['_', '-', '.']).next().unwrap_or_default();
-    SECRET_WORDS.contains(&last_word) || SECRET_ENDINGS.iter().any(|it| last_word.ends_with(it))
 }
 
 #[cfg(test)]

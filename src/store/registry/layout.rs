@@ -50,8 +50,7 @@ impl Layout {
     }
 
     fn lock(&self) -> Result<File> {
-        let locked = Disk::lockable(&self.0).and_then(|dir| dir.lock().map(|()| dir));
-        locked.map_err(|cause| io_error("lock", &self.0, &cause))
+        Disk::lock(&self.0).map_err(|cause| io_error("lock", &self.0, &cause))
     }
 
     /// The caller holds the lock. Other programs expect nothing but digests among the blobs.

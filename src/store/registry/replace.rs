@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 use walkdir::WalkDir;
@@ -36,7 +36,7 @@ impl Contents {
         };
         durable::create_dirs(parent).map_err(failed("create"))?;
         // `render` takes this lock too.
-        let lock = Disk::lockable(parent).and_then(|parent| parent.lock().map(|()| parent));
+        let lock = Disk::lock(parent);
         let _lock = lock.map_err(failed("lock"))?;
         clear_stages(parent);
         let exists = target.exists();
@@ -78,12 +78,8 @@ impl Contents {
             let place = staged.join(path);
             fs::create_dir_all(place.parent().unwrap_or(staged))?;
             // Where case is ignored, two paths could be one file.
-            let mut file = File::create_new(&place)?;
-            if let Some(old) = target.join(path).metadata().ok().filter(|old| old.is_file()) {
-                durable::copy_access(&old, &place)?;
-            }
-            file.write_all(self.file(path).unwrap_or_default())?;
-            file.sync_all()?;
+            let bytes = self.file(path).unwrap_or_default();
+            durable::create(&place, target.join(path).metadata().ok(), bytes)?;
         }
         Ok(())
     }

@@ -91,13 +91,7 @@ fn parse_int(text: &str) -> Option<i64> {
     let whole = text.trim_end_matches('0').strip_suffix('.').filter(|_| text.ends_with('0'));
     let text = whole.unwrap_or(text);
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
-    let (radix, digits) = match unsigned.as_bytes() {
-        [b'0', b'x' | b'X', ..] => (16, &unsigned[2..]),
-        [b'0', b'o' | b'O', ..] => (8, &unsigned[2..]),
-        [b'0', b'b' | b'B', ..] => (2, &unsigned[2..]),
-        [b'0', ..] => (8, unsigned),
-        _ => (10, unsigned),
-    };
+    let (radix, digits) = crate::yaml::split_radix(unsigned);
     if unsigned.split('_').any(str::is_empty) || digits.contains(['+', '-']) {
         return None;
     }
