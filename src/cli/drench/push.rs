@@ -14,8 +14,9 @@ use super::terminal;
 use crate::config::Selection;
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, listing};
 use crate::inputs::{Files, paths};
+use crate::publish::oci::{self, Provenance, Shipment, SignKey, TagState};
 use crate::render::Progress;
-use crate::store::registry::{self, Contents, Provenance, Reference, Shipment, SignKey, TagState};
+use crate::store::registry::{self, Contents, Reference};
 use crate::store::tree::Tree;
 use crate::yaml::Text;
 
@@ -98,8 +99,7 @@ impl Push {
             let provenance = &Provenance::new(source, revision, batch.project_dir.as_deref());
             bar.start("Uploading and tagging", 2 * shipments.len());
             let advance = &|| bar.advance(1);
-            let push =
-                registry::Push { shipments: &shipments, provenance, key: key.as_ref(), advance };
+            let push = oci::Push { shipments: &shipments, provenance, key: key.as_ref(), advance };
             let pushed = registry::block_on(push.to(&client, &reference));
             let mut pushed = pushed.map_err(|error| error.note("no tag was moved"))?;
             let states = tag_states(&shipments, &pushed.tags);

@@ -6,32 +6,31 @@
 use bytes::Bytes;
 use serde_json::{Value, json};
 
-use super::oci::{self, CONFIG_TYPE, Image, LAYER_TYPE, MANIFEST_TYPE};
-use super::repository::describe;
+use super::oci::{self, CONFIG_TYPE, Image, LAYER_TYPE, MANIFEST_TYPE, describe};
 use super::{Manifest, archive, digest};
 use crate::store::index;
 
-/// It holds what `artifactType` would.
-pub(super) const TYPE_ANNOTATION: &str = "vnd.drench.type";
-/// What follows it is the version of the format.
+/// This annotation holds what `artifactType` would.
+pub const TYPE_ANNOTATION: &str = "vnd.drench.type";
+/// What follows this prefix is the version of the format.
 const ARTIFACT_FAMILY: &str = "application/vnd.drench.environment.";
 const ARTIFACT_TYPE: &str = "application/vnd.drench.environment.v1";
-pub(super) const PROVENANCE_TYPE: &str = "application/vnd.drench.source.v1";
-pub(super) const EMPTY_TYPE: &str = "application/vnd.oci.empty.v1+json";
-pub(super) const EMPTY: Bytes = Bytes::from_static(b"{}");
+pub const PROVENANCE_TYPE: &str = "application/vnd.drench.source.v1";
+pub const EMPTY_TYPE: &str = "application/vnd.oci.empty.v1+json";
+pub const EMPTY: Bytes = Bytes::from_static(b"{}");
 
 #[derive(Clone)]
 pub struct Artifact {
-    /// The manifest's, which depends on the files' paths and bytes alone.
+    /// The manifest's digest, which depends on the files' paths and bytes alone.
     pub digest: String,
     pub manifest: Manifest,
     /// The files, as a gzipped tar.
     pub layer: Bytes,
-    pub(super) config: Bytes,
+    pub config: Bytes,
 }
 
 /// A manifest that says something about an artifact, and leaves its digest alone.
-pub(super) struct Referrer {
+pub struct Referrer {
     pub manifest: Manifest,
     pub blobs: Vec<Bytes>,
 }
@@ -78,7 +77,7 @@ impl Artifact {
     }
 
     /// With no `artifact_type`, it has the shape of an image.
-    pub(super) fn referrer(
+    pub fn referrer(
         &self,
         artifact_type: Option<&str>,
         (layer_type, layer): (&str, Bytes),
@@ -114,7 +113,7 @@ impl Image {
 }
 
 /// Whether an entry in a list of referrers is the record of a commit.
-pub(super) fn is_record(entry: &Value) -> bool {
+pub fn is_record(entry: &Value) -> bool {
     entry["artifactType"] == PROVENANCE_TYPE
         || entry["annotations"][TYPE_ANNOTATION] == PROVENANCE_TYPE
 }

@@ -5,9 +5,10 @@ use reqwest::{Method, StatusCode};
 use tokio::sync::{Mutex, OnceCell};
 use url::Url;
 
+use super::answer::Answer;
 use super::credentials::{self, Found, secret_header};
 use super::fault::{Attempt, Fault};
-use super::http::{Answer, Request, is_same_server};
+use super::http::{Request, is_same_server};
 use super::{Client, Login, error};
 use crate::diagnostic::Result;
 

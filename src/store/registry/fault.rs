@@ -5,8 +5,8 @@ use std::time::Duration;
 use reqwest::StatusCode;
 use serde_json::Value;
 
+use super::answer::Answer;
 use super::error;
-use super::http::Answer;
 use crate::diagnostic::Diagnostic;
 use crate::retry;
 

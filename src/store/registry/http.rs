@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::header::{ACCEPT, AUTHORIZATION, HeaderMap, HeaderName, HeaderValue, LOCATION};
-use reqwest::{Certificate, Method, StatusCode};
+use reqwest::{Certificate, Method};
 use tokio::time::{Instant, timeout, timeout_at};
 use url::{Host, Url};
 
+use super::answer::{Answer, host_and_port};
 use super::fault::{Attempt, Fault};
 use super::{Login, error, is_exempt_from_proxy, mebibytes, read_text};
 use crate::diagnostic::{Result, counted};
@@ -89,14 +90,6 @@ pub enum Download {
     Archive,
 }
 
-pub(super) struct Answer {
-    /// Where the redirects ended.
-    pub url: Url,
-    pub status: StatusCode,
-    pub headers: HeaderMap,
-    pub body: Bytes,
-}
-
 impl Request {
     pub fn new(method: Method, url: Url) -> Self {
         let (headers, body) = Default::default();
@@ -111,16 +104,6 @@ impl Request {
     pub fn authorized(mut self, authorization: Option<HeaderValue>) -> Self {
         self.headers.extend(authorization.map(|value| (AUTHORIZATION, value)));
         self
-    }
-}
-
-impl Answer {
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.get(name)?.to_str().ok()
-    }
-
-    pub fn host(&self) -> &str {
-        host_and_port(&self.url)
     }
 }
 
@@ -367,8 +350,4 @@ pub(super) fn is_loopback(url: &Url) -> bool {
         Some(Host::Ipv6(address)) => address.is_loopback(),
         None => false,
     }
-}
-
-fn host_and_port(url: &Url) -> &str {
-    &url[url::Position::BeforeHost..url::Position::AfterPort]
 }

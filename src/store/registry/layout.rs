@@ -9,9 +9,8 @@ use serde_json::{Value, json};
 
 use super::fault::Fault;
 use super::http::SMALL_BYTES;
-use super::oci::TAG;
+use super::oci::{TAG, index_of};
 use super::reference::check_digest;
-use super::repository::index_of;
 use super::{Manifest, digest, error, io_error, read_text};
 use crate::diagnostic::Result;
 use crate::inputs::Disk;

@@ -1,50 +1,44 @@
 //! Environments as OCI artifacts, and the network that they travel over.
 //!
-//! [`Contents`] is one environment, checked against its index. [`push`] and [`pull`] move it to and
-//! from a [`Repository`], which is a registry or an OCI layout on disk.
+//! [`Contents`] is one environment, checked against its index. [`pull`] takes it from a
+//! [`Repository`], which is a registry or an OCI layout on disk, and `publish::oci` pushes it there.
 //!
 //! The requests are made here, because the oci-client crate hides `Retry-After` and the failures of
 //! token servers, and reads answers of any size.
 
+mod answer;
 mod archive;
-mod artifact;
+pub mod artifact;
 mod auth;
 mod contents;
 mod credentials;
 mod directory;
 mod fault;
 mod http;
-mod keys;
+pub mod keys;
 mod layout;
-mod oci;
-#[cfg(feature = "render")]
-mod provenance;
+pub mod oci;
 mod proxy;
 mod pull;
-#[cfg(feature = "render")]
-mod push;
 mod reference;
-mod referrers;
 mod remote;
 mod replace;
 mod repository;
-mod signature;
+pub mod signature;
 
 pub use archive::{Limits, unpack};
 pub use artifact::Artifact;
 pub use contents::{Contents, LIMITS};
 pub use credentials::Login;
+pub use fault::{Attempt, Fault};
 pub use http::{Client, Download, Options};
-pub use keys::{SignKey, VerifyKey};
-pub use oci::Descriptor;
-#[cfg(feature = "render")]
-pub use provenance::Provenance;
+pub use keys::VerifyKey;
+pub use oci::{Descriptor, Manifest};
 pub use proxy::is_exempt_from_proxy;
 pub use pull::{find, pull};
-#[cfg(feature = "render")]
-pub use push::{Push, Shipment, TagState};
-pub use reference::Reference;
-pub use repository::{Manifest, Repository};
+pub use reference::{Place, Reference};
+pub use remote::ALTERED;
+pub use repository::Repository;
 pub use signature::verify;
 
 use crate::diagnostic::{Diagnostic, Result, error};

@@ -4,6 +4,10 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::digest;
+use crate::diagnostic::{Result, error};
 
 pub const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
 pub const INDEX_TYPE: &str = "application/vnd.oci.image.index.v1+json";
@@ -19,7 +23,7 @@ pub const TAG: &str = "org.opencontainers.image.ref.name";
 #[serde(rename_all = "camelCase")]
 pub struct Image {
     pub artifact_type: Option<String>,
-    pub annotations: Option<BTreeMap<String, serde_json::Value>>,
+    pub annotations: Option<BTreeMap<String, Value>>,
     pub layers: Vec<Descriptor>,
 }
 
@@ -29,6 +33,58 @@ pub struct Descriptor {
     pub media_type: String,
     pub digest: String,
     pub size: u64,
+}
+
+#[derive(Clone)]
+pub struct Manifest {
+    pub digest: String,
+    pub media_type: String,
+    pub bytes: Bytes,
+}
+
+impl Manifest {
+    pub fn new(media_type: &str, bytes: Bytes) -> Self {
+        let media_type = if media_type.is_empty() { MANIFEST_TYPE } else { media_type };
+        Self { digest: digest(&bytes), media_type: media_type.to_owned(), bytes }
+    }
+
+    pub fn of(json: &Value) -> Self {
+        Self::new(json["mediaType"].as_str().unwrap_or_default(), json.to_string().into())
+    }
+
+    pub fn image(&self) -> Result<Image> {
+        serde_json::from_slice(&self.bytes).map_err(|_| {
+            error(format!("{} is not the manifest of one artifact", self.digest))
+                .hint("name an artifact, rather than an index of several")
+        })
+    }
+
+    /// The parsed manifest, or null if it is not JSON.
+    pub fn json(&self) -> Value {
+        serde_json::from_slice(&self.bytes).unwrap_or_default()
+    }
+
+    /// The manifest's entry in a list of manifests.
+    pub fn descriptor(&self) -> Value {
+        let (mut entry, json) = (describe(&self.media_type, &self.bytes), self.json());
+        for key in ["artifactType", "annotations"].into_iter().filter(|key| !json[key].is_null()) {
+            entry[key] = json[key].clone();
+        }
+        entry
+    }
+}
+
+pub fn describe(media_type: &str, blob: &[u8]) -> Value {
+    json!({"mediaType": media_type, "digest": digest(blob), "size": blob.len()})
+}
+
+pub fn index_of(entries: Vec<Value>) -> Value {
+    json!({"schemaVersion": 2, "mediaType": INDEX_TYPE, "manifests": entries})
+}
+
+/// A digest in the letters that a tag allows.
+pub fn tag_for(digest: &str) -> String {
+    digest.replace(':', "-")
 }
 
 /// The config of an image that runs nowhere, for layers with these digests before compression.

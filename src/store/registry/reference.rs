@@ -12,13 +12,13 @@ const LAYOUT: &str = "oci-layout://";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Reference {
-    pub(super) place: Place,
+    pub place: Place,
     tag: Option<String>,
     digest: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Place {
+pub enum Place {
     Registry { host: String, name: String },
     Layout(String),
 }

@@ -9,10 +9,11 @@ use serde_json::Value;
 use tokio::sync::OnceCell;
 use url::Url;
 
+use super::answer::Answer;
 use super::auth::Session;
 use super::credentials::DOCKER_HUB;
 use super::fault::{Attempt, Fault};
-use super::http::{Answer, Request, is_loopback, is_same_server};
+use super::http::{Request, is_loopback, is_same_server};
 use super::oci::INDEX_TYPE;
 use super::reference::check_digest;
 use super::{Client, Manifest, digest, error};
@@ -22,7 +23,7 @@ const MANIFEST_TYPES: &str = "application/vnd.oci.image.manifest.v1+json, \
     application/vnd.oci.image.index.v1+json, \
     application/vnd.docker.distribution.manifest.v2+json, \
     application/vnd.docker.distribution.manifest.list.v2+json";
-pub(super) const ALTERED: &str = "the registry stored other bytes than were sent";
+pub const ALTERED: &str = "the registry stored other bytes than were sent";
 const DIGEST_HEADER: &str = "docker-content-digest";
 /// For all the pages of a list.
 const MOST_PAGES: usize = 1000;

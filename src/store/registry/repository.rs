@@ -4,66 +4,19 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use bytes::Bytes;
-use serde_json::{Value, json};
+use serde_json::Value;
 use tokio::sync::OnceCell;
 
 use super::fault::Attempt;
 use super::layout::Layout;
-use super::oci::{Descriptor, INDEX_TYPE, Image, MANIFEST_TYPE};
+use super::oci::{Descriptor, Manifest, tag_for};
 use super::reference::{Place, check_digest, check_tag};
 use super::remote::Remote;
 use super::{Client, Login, Reference, digest, error, mebibytes};
 use crate::diagnostic::{Diagnostic, Result, choices};
 
-#[derive(Clone)]
-pub struct Manifest {
-    pub digest: String,
-    pub media_type: String,
-    pub bytes: Bytes,
-}
-
-impl Manifest {
-    pub(super) fn new(media_type: &str, bytes: Bytes) -> Self {
-        let media_type = if media_type.is_empty() { MANIFEST_TYPE } else { media_type };
-        Self { digest: digest(&bytes), media_type: media_type.to_owned(), bytes }
-    }
-
-    pub(super) fn of(json: &Value) -> Self {
-        Self::new(json["mediaType"].as_str().unwrap_or_default(), json.to_string().into())
-    }
-
-    pub fn image(&self) -> Result<Image> {
-        serde_json::from_slice(&self.bytes).map_err(|_| {
-            error(format!("{} is not the manifest of one artifact", self.digest))
-                .hint("name an artifact, rather than an index of several")
-        })
-    }
-
-    /// Null if it is not JSON.
-    pub(super) fn json(&self) -> Value {
-        serde_json::from_slice(&self.bytes).unwrap_or_default()
-    }
-
-    /// Its entry in a list of manifests.
-    pub(super) fn descriptor(&self) -> Value {
-        let (mut entry, json) = (describe(&self.media_type, &self.bytes), self.json());
-        for key in ["artifactType", "annotations"].into_iter().filter(|key| !json[key].is_null()) {
-            entry[key] = json[key].clone();
-        }
-        entry
-    }
-}
-
-pub(super) fn describe(media_type: &str, blob: &[u8]) -> Value {
-    json!({"mediaType": media_type, "digest": digest(blob), "size": blob.len()})
-}
-
-pub(super) fn index_of(entries: Vec<Value>) -> Value {
-    json!({"schemaVersion": 2, "mediaType": INDEX_TYPE, "manifests": entries})
-}
-
 pub struct Repository {
-    pub(super) reference: Reference,
+    pub reference: Reference,
     store: Store,
     /// By digest, so that a blob which many manifests share is sent once.
     uploads: Mutex<HashMap<String, Arc<OnceCell<Result<()>>>>>,
@@ -75,7 +28,7 @@ enum Store {
 }
 
 impl Client {
-    /// It keeps its credentials and token, so a program that runs for long makes a new one each time.
+    /// A repository keeps its login and token, so a long-running program makes a new one each time.
     pub fn repository(&self, reference: &Reference) -> Repository {
         let store = match &reference.place {
             Place::Registry { host, name } => {
@@ -88,7 +41,7 @@ impl Client {
 }
 
 impl Repository {
-    /// In place of what Docker's configuration has.
+    /// Uses `login` in place of what Docker's configuration has.
     pub fn with_login(mut self, login: Login) -> Self {
         if let Store::Remote(remote) = &mut self.store {
             remote.session.use_login(login);
@@ -96,7 +49,7 @@ impl Repository {
         self
     }
 
-    pub(super) fn for_writing(mut self) -> Result<Self> {
+    pub fn for_writing(mut self) -> Result<Self> {
         match &mut self.store {
             Store::Remote(remote) => remote.session.writes = true,
             Store::Layout(layout) => layout.create()?,
@@ -174,7 +127,7 @@ impl Repository {
     }
 
     /// Sends nothing if the repository has it.
-    pub(super) async fn put_blob(&self, blob: &Bytes) -> Result<()> {
+    pub async fn put_blob(&self, blob: &Bytes) -> Result<()> {
         let digest = digest(blob);
         let upload = {
             let mut uploads = self.uploads.lock().unwrap_or_else(PoisonError::into_inner);
@@ -189,27 +142,35 @@ impl Repository {
         upload.get_or_init(send).await.clone()
     }
 
-    /// Whether the store will list it among the referrers of its subject.
-    pub(super) async fn put_manifest(&self, version: &str, manifest: &Manifest) -> Attempt<bool> {
+    /// Stores a manifest, and says whether the store will list it among its subject's referrers.
+    pub async fn put_manifest(&self, version: &str, manifest: &Manifest) -> Attempt<bool> {
         match &self.store {
             Store::Remote(remote) => remote.put_manifest(version, manifest).await,
             Store::Layout(layout) => Ok(layout.put_manifest(version, manifest).map(|()| true)?),
         }
     }
 
-    /// The descriptors of the manifests that have `subject` as theirs. `None` if the store keeps
-    /// no such list.
-    pub(super) async fn listed_referrers(&self, subject: &str) -> Result<Option<Vec<Value>>> {
-        match &self.store {
-            Store::Remote(remote) => remote.referrers(subject).await,
-            Store::Layout(layout) => layout.referrers(subject).map(Some),
-        }
+    /// The descriptors of the manifests that have `subject` as theirs, and whether the store keeps
+    /// that list itself.
+    pub async fn referrers(&self, subject: &str) -> Result<(Vec<Value>, bool)> {
+        let listed = match &self.store {
+            Store::Remote(remote) => remote.referrers(subject).await?.unwrap_or_default(),
+            Store::Layout(layout) => layout.referrers(subject)?,
+        };
+        // The tag may also date from before the registry gained the API.
+        Ok(match listed.is_empty() {
+            true => (self.referrers_under_tag(subject).await?, false),
+            false => (listed, true),
+        })
     }
-}
 
-/// A digest in the letters that a tag allows.
-pub(super) fn tag_for(digest: &str) -> String {
-    digest.replace(':', "-")
+    /// Where a registry has no referrers API, its clients keep an index under a tag.
+    pub async fn referrers_under_tag(&self, subject: &str) -> Result<Vec<Value>> {
+        let index = self.find_manifest(&tag_for(subject)).await?;
+        Ok(index
+            .and_then(|index| index.json()["manifests"].as_array().cloned())
+            .unwrap_or_default())
+    }
 }
 
 fn check_version(version: &str) -> Result<()> {

@@ -1,24 +1,22 @@
-//! cosign's two formats: a Sigstore bundle that refers to the artifact, which is cosign 3's, and a
-//! manifest under the tag `sha256-HEX.sig`, which is all that older verifiers read.
+//! Verifies cosign's two formats: a Sigstore bundle that refers to the artifact, which is cosign 3's,
+//! and a manifest under the tag `sha256-HEX.sig`, which is all that older verifiers read.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::artifact::{Referrer, is_record};
+use super::artifact::is_record;
 use super::http::SMALL_BYTES;
-use super::oci::{self, CONFIG_TYPE, MANIFEST_TYPE};
-use super::reference::Place;
-use super::repository::{describe, tag_for};
-use super::{Artifact, Manifest, Repository, SignKey, VerifyKey, error};
+use super::oci::tag_for;
+use super::{Repository, VerifyKey, error};
 use crate::diagnostic::Result;
 
-const BUNDLE_TYPE: &str = "application/vnd.dev.sigstore.bundle.v0.3+json";
-const STATEMENT_TYPE: &str = "application/vnd.in-toto+json";
-const PREDICATE_TYPE: &str = "https://sigstore.dev/cosign/sign/v1";
-const PAYLOAD_TYPE: &str = "application/vnd.dev.cosign.simplesigning.v1+json";
-const PAYLOAD_KIND: &str = "cosign container image signature";
-const SIGNATURE_ANNOTATION: &str = "dev.cosignproject.cosign/signature";
+pub const BUNDLE_TYPE: &str = "application/vnd.dev.sigstore.bundle.v0.3+json";
+pub const STATEMENT_TYPE: &str = "application/vnd.in-toto+json";
+pub const PREDICATE_TYPE: &str = "https://sigstore.dev/cosign/sign/v1";
+pub const PAYLOAD_TYPE: &str = "application/vnd.dev.cosign.simplesigning.v1+json";
+pub const PAYLOAD_KIND: &str = "cosign container image signature";
+pub const SIGNATURE_ANNOTATION: &str = "dev.cosignproject.cosign/signature";
 
 /// The nearest that any signature came to being right.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -62,7 +60,7 @@ pub async fn verify(repository: &Repository, digest: &str, key: &VerifyKey) -> R
 
 async fn check_bundles(repository: &Repository, digest: &str, key: &VerifyKey) -> Result<Finding> {
     let mut best = Finding::Unsigned;
-    for entry in repository.referrers(digest).await? {
+    for entry in repository.referrers(digest).await?.0 {
         // cosign may list a bundle under the type of its config, so no type can be asked for.
         let Some(referrer) = entry["digest"].as_str().filter(|_| !is_record(&entry)) else {
             continue;
@@ -100,16 +98,16 @@ fn check_bundle(bundle: &[u8], digest: &str, key: &VerifyKey) -> Option<Finding>
 }
 
 /// DSSE signs the payload together with its type.
-fn signed_bytes(payload: &[u8]) -> Vec<u8> {
+pub fn signed_bytes(payload: &[u8]) -> Vec<u8> {
     let head = format!("DSSEv1 {} {STATEMENT_TYPE} {} ", STATEMENT_TYPE.len(), payload.len());
     [head.as_bytes(), payload].concat()
 }
 
-fn signature_tag(digest: &str) -> String {
+pub fn signature_tag(digest: &str) -> String {
     tag_for(digest) + ".sig"
 }
 
-async fn layers_under_tag(repository: &Repository, digest: &str) -> Result<Vec<Value>> {
+pub async fn layers_under_tag(repository: &Repository, digest: &str) -> Result<Vec<Value>> {
     let manifest = repository.find_manifest(&signature_tag(digest)).await?;
     Ok(manifest
         .and_then(|manifest| manifest.json()["layers"].as_array().cloned())
@@ -136,77 +134,4 @@ async fn check_layers(
         }
     }
     Ok(best)
-}
-
-pub(super) fn bundle(artifact: &Artifact, key: &SignKey) -> Referrer {
-    let statement = json!({
-        "_type": "https://in-toto.io/Statement/v1",
-        "subject": [{"digest": {"sha256": artifact.digest.strip_prefix("sha256:")}, "annotations": {}}],
-        "predicateType": PREDICATE_TYPE,
-        "predicate": {},
-    })
-    .to_string();
-    let bundle = json!({
-        "mediaType": BUNDLE_TYPE,
-        "verificationMaterial": {"publicKey": {"hint": key.hint()}},
-        "dsseEnvelope": {
-            "payload": STANDARD.encode(&statement),
-            "payloadType": STATEMENT_TYPE,
-            "signatures": [{"sig": key.sign(&signed_bytes(statement.as_bytes()))}],
-        },
-    })
-    .to_string();
-    let annotations = json!({
-        "dev.sigstore.bundle.content": "dsse-envelope",
-        "dev.sigstore.bundle.predicateType": PREDICATE_TYPE,
-    });
-    artifact.referrer(Some(BUNDLE_TYPE), (BUNDLE_TYPE, bundle.into()), annotations)
-}
-
-/// Adds a layer to the signatures under the tag, unless this key has signed there already. No
-/// payload is read back, since the right to push to ECR does not include that.
-pub(super) async fn sign_under_tag(
-    repository: &Repository,
-    digest: &str,
-    key: &SignKey,
-) -> Result<()> {
-    let identity = match &repository.reference.place {
-        Place::Registry { host, name } => format!("{host}/{name}"),
-        Place::Layout(_) => String::new(),
-    };
-    let payload = json!({
-        "critical": {
-            "identity": {"docker-reference": identity},
-            "image": {"docker-manifest-digest": digest},
-            "type": PAYLOAD_KIND,
-        },
-        "optional": null,
-    })
-    .to_string();
-    repository.put_blob(&payload.clone().into()).await?;
-    let mut layer = describe(PAYLOAD_TYPE, payload.as_bytes());
-    let mut layers = layers_under_tag(repository, digest).await?;
-    let is_ours = |other: &Value| {
-        let signature = other["annotations"][SIGNATURE_ANNOTATION].as_str().unwrap_or_default();
-        other["digest"] == layer["digest"] && key.public().accepts(payload.as_bytes(), signature)
-    };
-    if layers.iter().any(is_ours) {
-        return Ok(());
-    }
-    layer["annotations"] = json!({SIGNATURE_ANNOTATION: key.sign(payload.as_bytes())});
-    layers.push(layer);
-    let digests: Vec<&str> = layers.iter().filter_map(|layer| layer["digest"].as_str()).collect();
-    let config = oci::config(&digests);
-    let manifest = Manifest::of(&json!({
-        "schemaVersion": 2,
-        "mediaType": MANIFEST_TYPE,
-        "config": describe(CONFIG_TYPE, &config),
-        "layers": layers,
-    }));
-    repository.put_blob(&config).await?;
-    repository
-        .put_manifest(&signature_tag(digest), &manifest)
-        .await
-        .map(drop)
-        .map_err(|it| it.error)
 }

@@ -17,7 +17,6 @@ const EXCUSED: &[(&str, &str)] = &[
     ("publish/export", TANGLED),
     ("review/diff", TANGLED),
     ("review/diff/base", TANGLED),
-    ("store/registry", TANGLED),
     ("store/secrets/sops", TANGLED),
     ("store/tree", TANGLED),
     ("yaml/{map,node}", "A node holds a map, which holds nodes."),

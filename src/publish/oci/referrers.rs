@@ -1,13 +1,12 @@
-//! Finds and attaches the manifests that refer to an artifact, with or without the referrers API.
+//! Attaches the manifests that refer to an artifact, with or without the referrers API.
 
 use futures::stream::{self, StreamExt, TryStreamExt};
 use serde_json::Value;
 
-use super::artifact::{Referrer, is_record};
-use super::fault::{Attempt, Fault};
-use super::repository::{index_of, tag_for};
-use super::{Manifest, Repository};
 use crate::diagnostic::Result;
+use crate::store::registry::artifact::{Referrer, is_record};
+use crate::store::registry::oci::{index_of, tag_for};
+use crate::store::registry::{Attempt, Fault, Manifest, Repository};
 
 /// An environment that seldom changes would get a record from every commit, and cosign and Flux
 /// fetch each referrer at each verification. From an index under a tag, old records can be dropped.
@@ -21,41 +20,20 @@ pub(super) struct Referrers<'a> {
     repository: &'a Repository,
     subject: &'a str,
     entries: Vec<Value>,
-    is_registrys_own: bool,
+    is_listed_by_registry: bool,
     /// Those that this push has stored, and that the registry does not list.
     unlisted: Vec<Value>,
 }
 
-impl Repository {
-    /// The descriptors of the manifests that have `subject` as theirs.
-    pub(super) async fn referrers(&self, subject: &str) -> Result<Vec<Value>> {
-        Ok(Referrers::of(self, subject).await?.entries)
-    }
-
-    /// Where a registry has no referrers API, its clients keep an index under a tag.
-    async fn referrers_under_tag(&self, subject: &str) -> Result<Vec<Value>> {
-        let index = self.find_manifest(&tag_for(subject)).await?;
-        Ok(index
-            .and_then(|index| index.json()["manifests"].as_array().cloned())
-            .unwrap_or_default())
-    }
-}
-
 impl<'a> Referrers<'a> {
     pub async fn of(repository: &'a Repository, subject: &'a str) -> Result<Self> {
-        let listed = repository.listed_referrers(subject).await?.filter(|all| !all.is_empty());
-        let is_registrys_own = listed.is_some();
-        let entries = match listed {
-            Some(listed) => listed,
-            // The tag may also date from before the registry gained the API.
-            None => repository.referrers_under_tag(subject).await?,
-        };
-        Ok(Self { repository, subject, entries, is_registrys_own, unlisted: Vec::new() })
+        let (entries, is_listed_by_registry) = repository.referrers(subject).await?;
+        Ok(Self { repository, subject, entries, is_listed_by_registry, unlisted: Vec::new() })
     }
 
     pub fn has_room_for_record(&self) -> bool {
         let records = self.entries.iter().filter(|entry| is_record(entry));
-        !self.is_registrys_own || records.count() < MOST_RECORDS_LISTED
+        !self.is_listed_by_registry || records.count() < MOST_RECORDS_LISTED
     }
 
     /// Stores the first of the `forms` that the registry takes, unless it has one of them.

@@ -5,10 +5,12 @@ use std::path::Path;
 use serde_json::{Map, Value};
 use url::Url;
 
-use super::Artifact;
-use super::artifact::{EMPTY, EMPTY_TYPE, PROVENANCE_TYPE, Referrer, TYPE_ANNOTATION};
-use super::oci::{REVISION, SOURCE};
 use crate::store::git::Git;
+use crate::store::registry::Artifact;
+use crate::store::registry::artifact::{
+    EMPTY, EMPTY_TYPE, PROVENANCE_TYPE, Referrer, TYPE_ANNOTATION,
+};
+use crate::store::registry::oci::{REVISION, SOURCE};
 
 pub struct Provenance(Map<String, Value>);
 

@@ -4,23 +4,22 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use futures::stream::{self, StreamExt, TryStreamExt};
 
-use super::fault::{Attempt, Fault};
 use super::referrers::Referrers;
-use super::remote::ALTERED;
-use super::{Artifact, Client, Provenance, Reference, Repository, SignKey, signature};
+use super::{Provenance, SignKey, sign};
 use crate::diagnostic::{Diagnostic, Result, Rule};
+use crate::store::registry::{ALTERED, Artifact, Attempt, Client, Fault, Reference, Repository};
 
 const AT_ONCE: usize = 16;
 
 pub struct Shipment {
     pub artifact: Artifact,
-    /// They move in this order.
+    /// The tags move in this order.
     pub tags: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum TagState {
-    /// It named this artifact already.
+    /// The tag named this artifact already.
     Unchanged,
     Moved,
     NotMoved,
@@ -31,7 +30,7 @@ pub enum TagState {
 }
 
 pub struct Pushed {
-    /// For each shipment, for each of its tags.
+    /// The state of each tag of each shipment.
     pub tags: Vec<Vec<TagState>>,
     pub errors: Vec<Diagnostic>,
     pub warnings: Vec<Diagnostic>,
@@ -49,7 +48,7 @@ impl Push<'_> {
     /// An error means that no tag has moved.
     pub async fn to(&self, client: &Client, reference: &Reference) -> Result<Pushed> {
         let repository = &client.repository(reference).for_writing()?;
-        // Alone, so that a wrong password is tried once rather than by every upload.
+        // One blob goes first, so that a wrong password is tried once rather than by every upload.
         if let Some(first) = self.shipments.first() {
             repository.put_blob(&first.artifact.config).await?;
         }
@@ -102,7 +101,7 @@ impl Push<'_> {
                 warnings.extend(unless_refused(referrers.add(&forms).await, lost)?);
             }
             if let Some(key) = self.key {
-                let added = referrers.add(&[signature::bundle(artifact, key)]).await;
+                let added = referrers.add(&[sign::bundle(artifact, key)]).await;
                 let lost = "the registry takes no Sigstore bundle, so only the `.sig` tag signs";
                 warnings.extend(unless_refused(added, lost)?);
             }
@@ -110,7 +109,7 @@ impl Push<'_> {
             warnings.extend(unless_refused(referrers.finish().await, lost)?);
         }
         if let Some(key) = self.key {
-            signature::sign_under_tag(repository, digest, key).await?;
+            sign::sign_under_tag(repository, digest, key).await?;
         }
         (self.advance)();
         Ok((before, warnings))
