@@ -7,7 +7,7 @@ use super::losses::{Loss, Losses};
 use super::object::{at, at_mut, merged, node, text_at};
 use super::patches::RESOURCE_POLICY;
 use super::unit::{HELM_HOOK, Unit};
-use super::{Deliverer, Request, handover};
+use super::{Deliverer, Request};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted};
 use crate::kube::manifest::Resource;
 use crate::kube::schema::controllers::{self, Extent};
@@ -153,13 +153,13 @@ fn application(unit: &Unit, request: &Request, plugin: Option<&str>) -> Result<N
     let options: Vec<_> = ["ServerSideApply=true"].into_iter().chain(forbids_pruning).collect();
     object = with_options(&object, &options, &[]);
     if request.handover {
-        object = handover::without_deletion(object);
+        object = without_deletion(object);
     }
     check(&object).map(|()| object)
 }
 
 /// The Application with sync options under its own, and others over them.
-pub fn with_options(object: &Node, weaker: &[&str], stronger: &[&str]) -> Node {
+fn with_options(object: &Node, weaker: &[&str], stronger: &[&str]) -> Node {
     let own = at(object, &["spec", "syncPolicy", "syncOptions"]).map_or(&[][..], Node::items);
     let mut options: Vec<&str> = Vec::new();
     for option in weaker.iter().copied().chain(own.iter().map(Node::text)).chain(stronger.to_vec())
@@ -171,7 +171,7 @@ pub fn with_options(object: &Node, weaker: &[&str], stronger: &[&str]) -> Node {
 }
 
 /// The Application without the finalizers that make its deletion cascade.
-pub fn without_finalizer(mut object: Node) -> Node {
+fn without_finalizer(mut object: Node) -> Node {
     if let Some(list) = at_mut(&mut object, &["metadata", "finalizers"]) {
         let others = list.items().iter().filter(|name| !name.text().starts_with(FINALIZER));
         let others = Node::seq(others.cloned().collect(), list.origin);
@@ -247,4 +247,14 @@ fn note_losses(unit: &Unit, object: &Node, losses: &mut Losses) {
     let all =
         unmatched.map(|(field, is_set)| (Loss::Setting(field), is_set)).into_iter().chain(others);
     all.filter(|(_, applies)| *applies).for_each(|(loss, _)| losses.note(loss, unit));
+}
+
+/// An Application that deletes nothing. The options also hold for a manual sync or deletion.
+fn without_deletion(mut application: Node) -> Node {
+    if at(&application, &["spec", "syncPolicy", "automated"]).is_some() {
+        let off = json!({"spec": {"syncPolicy": {"automated": {"prune": false}}}});
+        application = merged(&application, &node(off));
+    }
+    let options = ["Prune=false", "Delete=false"];
+    without_finalizer(with_options(&application, &[], &options))
 }

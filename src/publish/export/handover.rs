@@ -3,9 +3,9 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
-use super::object::{at, merged, node};
+use super::Deliverer;
+use super::object::{merged, node};
 use super::unit::Unit;
-use super::{Deliverer, argocd};
 use crate::config::vars::merge;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::kube::manifest::Resource;
@@ -22,16 +22,6 @@ pub fn without_pruning(kustomization: &Node) -> Node {
     merged(kustomization, &node(json!({"spec": spec})))
 }
 
-/// The same for an Application. The options also hold for a manual sync or deletion.
-pub fn without_deletion(mut application: Node) -> Node {
-    if at(&application, &["spec", "syncPolicy", "automated"]).is_some() {
-        let off = json!({"spec": {"syncPolicy": {"automated": {"prune": false}}}});
-        application = merged(&application, &node(off));
-    }
-    let options = ["Prune=false", "Delete=false"];
-    argocd::without_finalizer(argocd::with_options(&application, &[], &options))
-}
-
 /// The expanded Flux objects that no deliverer replaces, suspended: Flux uninstalls or prunes
 /// nothing when such an object is deleted. Each is whole, so that resuming it is a way back.
 pub fn retired(
@@ -39,7 +29,7 @@ pub fn retired(
     units: &[Unit],
     deliverers: &[Deliverer],
 ) -> Result<Vec<Node>> {
-    refuse_halves(units)?;
+    refuse_partial_handover(units)?;
     let replaced: FxHashSet<String> =
         deliverers.iter().map(|one| Resource::new(one.object.clone()).describe()).collect();
     let chosen: FxHashMap<&Text, _> = (units.iter().filter(|unit| unit.is_chosen))
@@ -64,7 +54,7 @@ pub fn retired(
 }
 
 /// A parent that went on as before would put its old children back.
-fn refuse_halves(units: &[Unit]) -> Result<()> {
+fn refuse_partial_handover(units: &[Unit]) -> Result<()> {
     let parts = || units.iter().filter(|unit| !unit.entry.part_of.is_empty());
     let begun: FxHashSet<&Text> =
         parts().filter(|unit| unit.is_chosen).map(|unit| &unit.entry.part_of).collect();

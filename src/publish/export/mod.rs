@@ -6,12 +6,14 @@ mod handover;
 mod losses;
 mod object;
 mod patches;
+mod request;
 mod source;
 mod unit;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use argocd::{FINALIZER, IN_CLUSTER, SKIP_MARKER};
+pub use request::{Controller, Request};
 pub use source::{Source, SourceSpec};
 
 use crate::config::{Config, Selection};
@@ -22,34 +24,13 @@ use crate::render::{self, Progress, Rendered};
 use crate::store::tree::Environment;
 use crate::yaml::{Node, Text};
 use losses::Losses;
-use unit::Unit;
+use unit::{Deliverer, Unit};
 
 const NAMES_SHOWN: usize = 6;
-
-pub enum Controller {
-    Flux,
-    /// With the plugin that decrypts SOPS objects.
-    ArgoCd(Option<String>),
-}
-
-pub struct Request {
-    pub controller: Controller,
-    pub source: Source,
-    /// Give the first step of a cut-over, which can delete nothing.
-    pub handover: bool,
-}
 
 pub struct Export {
     pub objects: Vec<Node>,
     pub warnings: Vec<Diagnostic>,
-}
-
-/// An object that delivers some of an environment.
-struct Deliverer<'a> {
-    object: Node,
-    units: Vec<&'a Unit<'a>>,
-    /// Equal for two objects that deliver to the same cluster.
-    cluster: String,
 }
 
 pub fn export(
@@ -99,8 +80,8 @@ pub fn export(
             return Err(Diagnostic::error(Default::default(), message)
                 .hint("select others; `drench graph` lists them"));
         }
-        refuse_namesakes(&objects)?;
-        let warnings = losses.into_warnings().chain(rivalry(&deliverers)).collect();
+        refuse_duplicates(&objects)?;
+        let warnings = losses.into_warnings().chain(overlap_warning(&deliverers)).collect();
         Ok(Export { objects, warnings })
     };
     assemble().map_err(|error| vec![error])
@@ -121,7 +102,7 @@ fn refuse_placeholders(environment: &Environment) -> Result<()> {
         .hint("give those variables plain values, or keep that part as it is with `flux.keep`"))
 }
 
-fn refuse_namesakes(objects: &[Node]) -> Result<()> {
+fn refuse_duplicates(objects: &[Node]) -> Result<()> {
     let mut seen = FxHashMap::default();
     for object in objects.iter().cloned().map(Resource::new) {
         if let Some(first) = seen.insert(object.describe(), object.name_origin()) {
@@ -138,7 +119,7 @@ fn refuse_namesakes(objects: &[Node]) -> Result<()> {
 }
 
 /// Two environments in one cluster would overwrite, and might prune, an object that both have.
-fn rivalry(deliverers: &[Deliverer]) -> Option<Diagnostic> {
+fn overlap_warning(deliverers: &[Deliverer]) -> Option<Diagnostic> {
     let mut holders = FxHashMap::default();
     for (cluster, unit) in
         deliverers.iter().flat_map(|one| one.units.iter().map(|unit| (&one.cluster, unit)))

@@ -10,7 +10,7 @@ use crate::render::{Deliveries, Delivery};
 use crate::store::index::{ApplySettings, DeletionPolicy, Index, ManifestEntry};
 use crate::store::secrets::{self, Enclosed};
 use crate::store::tree::{Environment, File};
-use crate::yaml::Text;
+use crate::yaml::{Node, Text};
 
 pub const HELM_HOOK: &str = "helm.sh/hook";
 /// Flux's default is the whole `interval`, which is often hours.
@@ -142,4 +142,12 @@ impl<'a> Unit<'a> {
 
 fn enclosed(file: &File) -> Option<Enclosed> {
     secrets::enclosed(&file.object.as_ref().filter(|object| object.is_secret())?.root)
+}
+
+/// An object that delivers some of an environment.
+pub struct Deliverer<'a> {
+    pub object: Node,
+    pub units: Vec<&'a Unit<'a>>,
+    /// This is equal for two objects that deliver to the same cluster.
+    pub cluster: String,
 }

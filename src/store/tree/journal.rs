@@ -9,6 +9,8 @@ use std::collections::BTreeSet;
 use crate::store::index::is_object_path;
 use crate::yaml::Text;
 
+/// An empty file that is moved into a directory and out again, to learn that a rename there works.
+pub(super) const PROBE: &str = ".drench-probe";
 pub const FILE_NAME: &str = crate::store::index::JOURNAL_NAME;
 
 #[derive(Clone, Default, PartialEq)]

@@ -6,9 +6,9 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::journal::Journal;
+use super::journal::{Journal, PROBE};
 use super::stored::{Listed, Stored};
-use super::{Environment, File, Tree, layout, write};
+use super::{Environment, File, Tree, layout};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted, in_order};
 use crate::inputs::has_conflict_markers;
 use crate::inputs::sha256;
@@ -172,7 +172,7 @@ impl Tree<'_> {
                 .chain([index::FILE_NAME])
                 .map(|path| stored.nearest_dir(path).into())
                 .collect(),
-            litter: stored.files(|path| path.rsplit('/').next() == Some(write::PROBE)),
+            litter: stored.files(|path| path.rsplit('/').next() == Some(PROBE)),
             changes,
             unsettled: unsettled.clone(),
             journal: journal.clone(),

@@ -173,7 +173,7 @@ fn a_probe_that_a_crash_left_is_removed() {
     let scratch = Scratch::holding(OLD);
     let clean = scratch.contents();
     for dir in ["dev", "dev/web/shop"].map(Path::new) {
-        fs::write(scratch.dir.path().join(dir).join(super::write::PROBE), "").unwrap();
+        fs::write(scratch.dir.path().join(dir).join(super::journal::PROBE), "").unwrap();
     }
     scratch.render(OLD, None);
     assert_eq!(scratch.contents(), clean);

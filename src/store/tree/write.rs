@@ -10,14 +10,13 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use super::{File, Plan, Tree, journal};
+use super::journal::{self, PROBE};
+use super::{File, Plan, Tree};
 use crate::diagnostic::{Result, in_order};
 use crate::inputs::Disk;
 use crate::store::index;
 
 const STAGE: &str = ".drench-stage";
-/// An empty file that is moved into a directory and out again, to learn that a rename there works.
-pub(super) const PROBE: &str = ".drench-probe";
 /// The staged journal of what a narrowed run leaves unsettled.
 const NEXT_JOURNAL: &str = "drench.journal.next";
 /// Files of one directory are written by one thread, in runs of at most this many.

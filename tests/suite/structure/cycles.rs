@@ -14,11 +14,8 @@ const EXCUSED: &[(&str, &str)] = &[
     ("edit/init/argocd", TANGLED),
     ("engines/flux", TANGLED),
     ("engines/gotemplate", "Templates call functions, and functions run templates."),
-    ("publish/export", TANGLED),
     ("review/diff", TANGLED),
     ("review/diff/base", TANGLED),
-    ("store/secrets/sops", TANGLED),
-    ("store/tree", TANGLED),
     ("yaml/{map,node}", "A node holds a map, which holds nodes."),
 ];
 

@@ -5,7 +5,9 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use bstr::ByteSlice;
 use serde_json::{Map, Value};
 
-use super::{CIPHERTEXT, Keys, Mac, has_mac, is_opted_out, leftovers, parse, run};
+use super::command::{Mac, run};
+use super::document::{CIPHERTEXT, has_mac, is_opted_out, parse};
+use super::{Keys, leftovers};
 use crate::diagnostic::Result;
 use crate::sensitive::Tree;
 use crate::store::secrets::error;

@@ -25,7 +25,7 @@ pub struct Keys {
 impl Keys {
     /// `secret` is the live Secret that `decryption.secretRef` names.
     pub async fn from_secret(secret: &Value) -> Result<Self> {
-        let name = super::describe(secret);
+        let name = super::document::describe(secret);
         let mut keys = Self::default();
         for (key, value) in secret["data"].as_object().into_iter().flatten() {
             let bytes = BASE64_STANDARD.decode(value.as_str().unwrap_or_default());

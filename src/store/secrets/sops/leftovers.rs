@@ -1,7 +1,7 @@
 //! The plain values in a file that SOPS has written: those that its rules passed over, and those
 //! that were added afterwards.
 
-use super::CIPHERTEXT;
+use super::document::CIPHERTEXT;
 use crate::diagnostic::Sources;
 use crate::sensitive;
 use crate::yaml::{self, Node};

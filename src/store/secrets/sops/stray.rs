@@ -5,8 +5,8 @@ use std::sync::LazyLock;
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
 
+use super::document::{CIPHERTEXT, is_opted_out};
 use super::files::{DOTENV_MAC, FIELDS, decoded, format_of};
-use super::{CIPHERTEXT, is_opted_out};
 use crate::sensitive::{Tree, is_secret};
 
 /// `CIPHERTEXT`, and the part of its base64 that is certain at each of the three offsets.
