@@ -269,7 +269,7 @@ fn tag_states(shipments: &[Shipment], states: &[Vec<TagState>]) -> Vec<String> {
         (TagState::Moved, "moved"),
         (TagState::NotMoved, "not moved"),
         (TagState::Unknown, "old or new, the registry did not say which"),
-        (TagState::Astray, "now neither the old artifact nor the new"),
+        (TagState::Unexpected, "now neither the old artifact nor the new"),
         (TagState::Unchanged, "current already"),
     ];
     labels.into_iter().filter_map(line).collect()

@@ -15,7 +15,7 @@ pub enum Expect {
     /// A URL is a file's, unless it is plainly that of a git repository.
     File,
     Dir,
-    /// As in a kustomization's `resources`.
+    /// A file or a directory, as in a kustomization's `resources`.
     Either,
 }
 
@@ -42,7 +42,7 @@ fn strip_any_case<'a>(text: &'a str, prefix: &str) -> Option<&'a str> {
 }
 
 impl GitAddress {
-    /// `None` for what kustomize would not clone.
+    /// Reads an address, or gives `None` for what kustomize would not clone.
     pub fn parse(text: &str) -> Option<Self> {
         let (text, query) = text.split_once('?').unwrap_or((text, ""));
         let (server, rest) = server(strip_any_case(text, "git::").unwrap_or(text))?;

@@ -140,7 +140,7 @@ fn application(unit: &Unit, request: &Request, plugin: Option<&str>) -> Result<N
             },
             "destination": {
                 "server": (!is_named).then_some(IN_CLUSTER),
-                "namespace": unit.homeless().next().map(|_| "default"),
+                "namespace": unit.without_namespace().next().map(|_| "default"),
             },
             "syncPolicy": {"automated": automated, "retry": retry},
         },
@@ -232,7 +232,7 @@ fn note_losses(unit: &Unit, object: &Node, losses: &mut Losses) {
         (Loss::KeepPolicy, prunes && unit.objects().any(is_kept_by_helm_alone)),
         (Loss::FluxMarks, FLUX_MARKS.iter().any(|key| unit.has_mark(key))),
         (Loss::Order, !unit.needs.is_empty()),
-        (Loss::NoNamespace, unit.homeless().next().is_some() && namespace.is_empty()),
+        (Loss::NoNamespace, unit.without_namespace().next().is_some() && namespace.is_empty()),
         (
             Loss::BrokenMac,
             unit.encrypted().any(|file| file.mac.is_some_and(|it| it != Mac::Intact)),

@@ -36,7 +36,7 @@ pub enum Loss {
     UnknownRoot,
 }
 
-/// The environments and the manifests of each.
+/// The environments and the manifests that each loss affects.
 #[derive(Default)]
 pub struct Losses(BTreeMap<Loss, [Vec<Text>; 2]>);
 
@@ -47,7 +47,7 @@ impl Losses {
         manifests.push(unit.entry.name.clone());
     }
 
-    /// Those that neither controller can carry.
+    /// Notes the losses that neither controller can avoid.
     pub fn note_common(&mut self, index: &Index, units: &[Unit], request: &Request) {
         let general = [
             (Loss::Tests, !index.tests.is_empty()),

@@ -52,7 +52,7 @@ pub fn at_mut<'a>(node: &'a mut Node, path: &[&str]) -> Option<&'a mut Node> {
     path.iter().try_fold(node, |node, key| node.get_mut(key))
 }
 
-/// Empty if there is none.
+/// The text at `path`, which is empty if there is none.
 pub fn text_at<'a>(node: &'a Node, path: &[&str]) -> &'a str {
     at(node, path).filter(|value| !value.is_null()).map_or("", Node::text)
 }

@@ -48,11 +48,13 @@ pub fn of(unit: &Unit, losses: &mut Losses) -> Vec<Json> {
         patches.push((json!({"kind": OUTLIVE_RELEASES.join("|")}), NEVER_PRUNED));
     }
     // Flux fails on an object with no namespace, which a patch's target counts as in `default`.
-    let kinds: BTreeSet<&str> = unit.homeless().map(|file| file.entry.kind.as_str()).collect();
+    let kinds: BTreeSet<&str> =
+        unit.without_namespace().map(|file| file.entry.kind.as_str()).collect();
     if !kinds.is_empty() && text_at(&unit.delivery.flux, &["spec", "targetNamespace"]).is_empty() {
         losses.note(Loss::NoNamespace, unit);
-        let homeless = json!({"kind": Vec::from_iter(kinds).join("|"), "namespace": "default"});
-        patches.push((homeless, IN_DEFAULT));
+        let without_namespace =
+            json!({"kind": Vec::from_iter(kinds).join("|"), "namespace": "default"});
+        patches.push((without_namespace, IN_DEFAULT));
     }
     patches.into_iter().map(|(target, patch)| json!({"target": target, "patch": patch})).collect()
 }

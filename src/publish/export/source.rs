@@ -15,7 +15,7 @@ const OCI: &str = "OCIRepository";
 const GIT: &str = "GitRepository";
 const BUCKET: &str = "Bucket";
 
-/// As the flags have it.
+/// The source as the flags name it.
 pub struct SourceSpec<'a> {
     pub source: &'a str,
     pub revision: Option<&'a str>,
@@ -23,12 +23,12 @@ pub struct SourceSpec<'a> {
 }
 
 pub struct Source {
-    place: Place,
+    place: Location,
     /// The directory that holds the environments; `None` where each has an artifact of its own.
     root: Option<String>,
 }
 
-enum Place {
+enum Location {
     Oci(Reference),
     Git {
         url: String,
@@ -53,8 +53,8 @@ fn refusal(message: &str, hint: &str) -> Diagnostic {
 
 impl Source {
     pub fn new(spec: &SourceSpec, files: &Files, project: &Config) -> Result<Self> {
-        let (place, within) = Place::parse(spec)?;
-        if spec.revision.is_some() && !matches!(place, Place::Git { .. }) {
+        let (place, within) = Location::parse(spec)?;
+        if spec.revision.is_some() && !matches!(place, Location::Git { .. }) {
             return Err(refusal(
                 "`--revision` is for the URL of a git repository",
                 "remove it; an artifact's tag or digest goes after its `oci://` URL",
@@ -78,7 +78,7 @@ impl Source {
 
     pub(super) fn check_count(&self, environments: usize) -> Result<()> {
         let is_for_one = match &self.place {
-            Place::Oci(reference) => reference.tag().or(reference.digest()).is_some(),
+            Location::Oci(reference) => reference.tag().or(reference.digest()).is_some(),
             other => other.kind() == OCI,
         };
         if is_for_one && environments > 1 {
@@ -106,20 +106,20 @@ impl Source {
 
     /// The name, and perhaps the namespace, of a source that is not to be printed.
     pub(super) fn existing(&self) -> Option<(&str, Option<&str>)> {
-        let Place::Existing { name, namespace, .. } = &self.place else { return None };
+        let Location::Existing { name, namespace, .. } = &self.place else { return None };
         Some((name, namespace.as_deref()))
     }
 
     pub(super) fn flux_spec(&self, environment: &str) -> Json {
         let mut spec = match &self.place {
-            Place::Oci(reference) => {
+            Location::Oci(reference) => {
                 let version = match reference.digest() {
                     Some(digest) => json!({"digest": digest}),
                     None => json!({"tag": reference.tag().unwrap_or(environment)}),
                 };
                 json!({"url": reference.repository(), "ref": version})
             }
-            Place::Git { url, revision } => {
+            Location::Git { url, revision } => {
                 let revision = revision.as_deref().unwrap_or("main");
                 let is_hash = matches!(revision.len(), 40 | 64)
                     && revision.bytes().all(|b| b.is_ascii_hexdigit());
@@ -135,7 +135,7 @@ impl Source {
                 };
                 json!({"url": url, "ref": {field: revision}})
             }
-            Place::Bucket { name, is_google } => {
+            Location::Bucket { name, is_google } => {
                 let (endpoint, provider) = match is_google {
                     true => ("storage.googleapis.com", "gcp"),
                     false => ("s3.amazonaws.com", "generic"),
@@ -143,7 +143,7 @@ impl Source {
                 let prefix = self.path(environment, "");
                 json!({"bucketName": name, "endpoint": endpoint, "provider": provider, "prefix": prefix})
             }
-            Place::Existing { .. } => json!({}),
+            Location::Existing { .. } => json!({}),
         };
         spec["interval"] = "1m".into();
         spec
@@ -152,11 +152,11 @@ impl Source {
     /// Argo CD's `repoURL` and `targetRevision`.
     pub(super) fn argocd(&self, environment: &str) -> Result<[String; 2]> {
         match &self.place {
-            Place::Oci(reference) => {
+            Location::Oci(reference) => {
                 let revision = reference.digest().or(reference.tag()).unwrap_or(environment);
                 Ok([reference.repository(), revision.to_owned()])
             }
-            Place::Git { url, revision } => {
+            Location::Git { url, revision } => {
                 Ok([url.clone(), revision.as_deref().unwrap_or("HEAD").to_owned()])
             }
             _ => Err(refusal(
@@ -167,8 +167,8 @@ impl Source {
     }
 }
 
-impl Place {
-    /// With the path that follows a bucket's name.
+impl Location {
+    /// Also gives the path that follows a bucket's name.
     fn parse<'a>(spec: &SourceSpec<'a>) -> Result<(Self, &'a str)> {
         let text = spec.source;
         let (scheme, rest) = text.split_once("://").unwrap_or(("", text));

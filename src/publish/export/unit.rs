@@ -21,7 +21,7 @@ pub struct Unit<'a> {
     pub entry: &'a ManifestEntry,
     pub settings: ApplySettings,
     pub delivery: &'a Delivery,
-    /// With none it has no directory, and so nothing can deliver it.
+    /// A unit with no files has no directory, so nothing can deliver it.
     pub files: Vec<&'a File>,
     /// The positions of those that it waits for. An empty one passes on its own.
     pub needs: BTreeSet<usize>,
@@ -29,7 +29,7 @@ pub struct Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    /// Without `chosen`, all are.
+    /// The units of an environment. Without `chosen`, all of them are chosen.
     pub fn all(
         Environment { index, files, .. }: &'a Environment,
         deliveries: &'a Deliveries,
@@ -124,10 +124,10 @@ impl<'a> Unit<'a> {
         self.files.iter().filter_map(|file| Some((*file, enclosed(file)?)))
     }
 
-    /// Its objects of namespaced kinds that name no namespace.
-    pub fn homeless(&self) -> impl Iterator<Item = &'a File> {
-        let is_homeless = |file: &&File| file.entry.path.split('/').nth(1) == Some("_default");
-        self.files.iter().copied().filter(is_homeless)
+    /// The objects of namespaced kinds that name no namespace.
+    pub fn without_namespace(&self) -> impl Iterator<Item = &'a File> {
+        let has_none = |file: &&File| file.entry.path.split('/').nth(1) == Some("_default");
+        self.files.iter().copied().filter(has_none)
     }
 
     /// Whether its objects go when the object that delivers them does.

@@ -26,7 +26,7 @@ pub enum TagState {
     /// The write failed, and the registry would not say what the tag is now.
     Unknown,
     /// The write failed, and the tag names neither the old artifact nor the new.
-    Astray,
+    Unexpected,
 }
 
 pub struct Pushed {
@@ -139,7 +139,7 @@ impl Push<'_> {
                     Ok(_) if error.message().ends_with(ALTERED) => {
                         restore(repository, tag, before).await
                     }
-                    Ok(_) => TagState::Astray,
+                    Ok(_) => TagState::Unexpected,
                     Err(_) => TagState::Unknown,
                 };
                 if state != TagState::Moved {
@@ -178,5 +178,5 @@ async fn restore(repository: &Repository, tag: &str, before: &Option<String>) ->
     {
         return TagState::NotMoved;
     }
-    TagState::Astray
+    TagState::Unexpected
 }

@@ -50,11 +50,11 @@ pub struct Index {
     pub context_match_mode: Text,
     /// The environment's, which fill in what a manifest leaves unset.
     pub apply: ApplySettings,
-    /// Of the whole run.
+    /// The tests that run after every manifest.
     pub tests: Vec<Test>,
-    /// In the order of their declaration.
+    /// The manifests, in the order of their declaration.
     pub manifests: Vec<ManifestEntry>,
-    /// Sorted by path.
+    /// The objects, sorted by path.
     pub objects: Vec<ObjectEntry>,
 }
 
@@ -81,7 +81,7 @@ pub struct ManifestEntry {
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ObjectEntry {
-    /// From the environment's directory.
+    /// The file's path from the environment's directory.
     pub path: Text,
     pub manifest: Text,
     pub api_version: Text,
@@ -166,7 +166,7 @@ impl Index {
         }
     }
 
-    /// Its text, were these its objects.
+    /// The text that the index would have with these objects.
     pub fn text_with<'a>(&self, objects: impl Iterator<Item = &'a ObjectEntry>) -> String {
         let mut objects: Vec<_> = objects.cloned().collect();
         objects.sort_unstable_by(|a, b| a.path.cmp(&b.path));

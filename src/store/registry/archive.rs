@@ -79,7 +79,7 @@ struct Unpacker<'a> {
     shown: &'a str,
     limits: &'a Limits,
     files: BTreeMap<Text, Bytes>,
-    /// To their targets, from the archive's root.
+    /// Each link's target, from the archive's root.
     links: BTreeMap<Text, Text>,
 }
 

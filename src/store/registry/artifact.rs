@@ -76,7 +76,7 @@ impl Artifact {
         Self { digest: manifest.digest.clone(), manifest, layer: layer.into(), config }
     }
 
-    /// With no `artifact_type`, it has the shape of an image.
+    /// Makes a referrer. With no `artifact_type`, it has the shape of an image.
     pub fn referrer(
         &self,
         artifact_type: Option<&str>,

@@ -6,7 +6,7 @@ use tokio::sync::{Mutex, OnceCell};
 use url::Url;
 
 use super::answer::Answer;
-use super::credentials::{self, Found, secret_header};
+use super::credentials::{self, FoundLogin, secret_header};
 use super::fault::{Attempt, Fault};
 use super::http::{Request, is_same_server};
 use super::{Client, Login, error};
@@ -15,11 +15,11 @@ use crate::diagnostic::Result;
 /// Access to one repository. Credentials are not looked for until the registry asks for them.
 pub(super) struct Session {
     pub client: Client,
-    /// As the user wrote it.
+    /// The host as the user wrote it.
     pub host: String,
     pub name: String,
     pub writes: bool,
-    found: OnceCell<Result<Found>>,
+    found: OnceCell<Result<FoundLogin>>,
     /// Locked while it is renewed, so that many requests cause one login.
     authorization: Mutex<Option<HeaderValue>>,
     /// How `/v2/` asks a stranger to log in, if it does.
@@ -65,7 +65,7 @@ impl Session {
     }
 
     pub fn use_login(&mut self, login: Login) {
-        let found = Found { login: Some(login), source: "the project".to_owned() };
+        let found = FoundLogin { login: Some(login), source: "the project".to_owned() };
         self.found = OnceCell::from(Ok(found));
     }
 
@@ -130,7 +130,7 @@ impl Session {
         self.greeting.get_or_init(ask).await.clone()
     }
 
-    async fn found(&self) -> Result<&Found> {
+    async fn found(&self) -> Result<&FoundLogin> {
         self.found
             .get_or_init(|| credentials::find(&self.host))
             .await
@@ -211,10 +211,10 @@ impl Session {
         let log_in = format!("`docker login {host}` or `oras login {host}`");
         let error = match self.found().await {
             Err(error) => error,
-            Ok(Found { login: None, source }) => (fault.error)
+            Ok(FoundLogin { login: None, source }) => (fault.error)
                 .note(format!("{source} has no credentials for it"))
                 .hint(format!("check the repository's name, and log in with {log_in}")),
-            Ok(Found { source, .. }) => {
+            Ok(FoundLogin { source, .. }) => {
                 fault.error.note(format!("the credentials came from {source}")).hint(format!(
                     "check that they may {verb} this repository, or renew them with {log_in}"
                 ))

@@ -11,11 +11,11 @@ use crate::inputs::sha256;
 use crate::store::index::{self, Index, ObjectEntry};
 use crate::yaml::Text;
 
-/// For one environment, whether it is pushed or pulled.
+/// The limits of one environment, whether it is pushed or pulled.
 pub const LIMITS: Limits = Limits { bytes: 512 << 20, entries: 200_000 };
 const FILES_NAMED: usize = 20;
 
-/// It has each file that the index lists, with the listed hash, and no other.
+/// Each file that the index lists, with the listed hash, and no other.
 #[derive(Clone)]
 pub struct Contents {
     index: Index,
@@ -70,7 +70,7 @@ impl Contents {
         &self.index
     }
 
-    /// In the index's order.
+    /// The objects, in the index's order.
     pub fn objects(&self) -> impl Iterator<Item = (&ObjectEntry, &[u8])> {
         self.index.objects.iter().map(|entry| (entry, &self.files[&entry.path][..]))
     }

@@ -20,7 +20,7 @@ const DOCKER_HUB_KEY: &str = "https://index.docker.io/v1/";
 /// Long enough to unlock a keychain.
 const HELPER_PATIENCE: Duration = Duration::from_secs(120);
 
-/// It has no `Debug`, so that it cannot be printed.
+/// A login has no `Debug`, so that it cannot be printed.
 #[derive(Clone)]
 pub enum Login {
     Password {
@@ -56,7 +56,7 @@ pub(super) fn secret_header(text: &str) -> Option<HeaderValue> {
 }
 
 /// A login or none, and the place that said so.
-pub(super) struct Found {
+pub(super) struct FoundLogin {
     pub login: Option<Login>,
     pub source: String,
 }
@@ -80,14 +80,14 @@ struct Entry {
 }
 
 /// The first source that is configured decides: the host's helper, the store, then `auths`.
-pub(super) async fn find(host: &str) -> Result<Found> {
+pub(super) async fn find(host: &str) -> Result<FoundLogin> {
     let variable = |name| std::env::var_os(name).filter(|dir| !dir.is_empty()).map(PathBuf::from);
     let dir = variable("DOCKER_CONFIG").or_else(|| Some(std::env::home_dir()?.join(".docker")));
     let path = dir.unwrap_or_else(|| "~/.docker".into()).join("config.json");
     let source = format!("`{}`", path.display());
     let text = if path.exists() { read_text(&path)? } else { String::new() };
     if text.trim().is_empty() {
-        return Ok(Found { login: None, source });
+        return Ok(FoundLogin { login: None, source });
     }
     // serde's own message could quote a password.
     let config: Config = serde_json::from_str(&text).map_err(|cause| {
@@ -103,14 +103,14 @@ pub(super) async fn find(host: &str) -> Result<Found> {
                 format!("try `echo {key} | {program} get`, or take the helper out of {source}"),
             )
         })?;
-        return Ok(Found { login, source: format!("`{program}`") });
+        return Ok(FoundLogin { login, source: format!("`{program}`") });
     }
     let entry = config.auths.as_ref().and_then(|auths| entry_for(auths, key));
     let login = entry.map_or(Ok(None), Entry::login).map_err(|()| {
         error(format!("in {source}, the `auth` of `{host}` is not `USER:PASSWORD` in base64"))
             .hint(format!("log in again with `docker login {host}`"))
     })?;
-    Ok(Found { login, source })
+    Ok(FoundLogin { login, source })
 }
 
 /// Keys may carry a scheme and a path.

@@ -21,7 +21,7 @@ pub struct Fault {
     pub error: Diagnostic,
     /// The least wait before another attempt. `None` if none could succeed.
     pub retry_after: Option<Duration>,
-    /// The server has understood this one request, and will not have it.
+    /// The server has understood this one request, and refuses it.
     pub is_refusal: bool,
 }
 

@@ -77,7 +77,7 @@ pub(super) struct Request {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Bytes,
-    /// For the body of a successful answer.
+    /// The most bytes that the body of a successful answer may have.
     pub limit: u64,
     /// The body is wanted as it is stored. Some servers call a `.tgz` a tar with a gzip encoding.
     pub is_archive: bool,
@@ -138,7 +138,7 @@ impl Client {
         Self { tell: Arc::new(tell), ..self }
     }
 
-    /// For a source whose own settings ask for that. No flag does.
+    /// Turns verification off for a source whose own settings ask for that. No flag does.
     pub fn trusting_any_certificate(self, trusts_any_certificate: bool) -> Self {
         Self { trusts_any_certificate, transports: Arc::default(), ..self }
     }

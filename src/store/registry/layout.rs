@@ -28,10 +28,10 @@ impl Layout {
         durable::create_dirs(&self.0).map_err(|cause| io_error("create", &self.0, &cause))?;
         let _lock = self.lock()?;
         if !self.0.join(MARKER).exists() {
-            let is_litter =
+            let is_temporary =
                 |name: std::ffi::OsString| name.to_string_lossy().starts_with(TEMPORARY);
             let entries = self.0.read_dir().map_err(|cause| io_error("read", &self.0, &cause))?;
-            if !entries.flatten().all(|entry| is_litter(entry.file_name())) {
+            if !entries.flatten().all(|entry| is_temporary(entry.file_name())) {
                 return Err(error(format!(
                     "`{}` has files, and is no OCI layout",
                     self.0.display()

@@ -25,7 +25,7 @@ const MANIFEST_TYPES: &str = "application/vnd.oci.image.manifest.v1+json, \
     application/vnd.docker.distribution.manifest.list.v2+json";
 pub const ALTERED: &str = "the registry stored other bytes than were sent";
 const DIGEST_HEADER: &str = "docker-content-digest";
-/// For all the pages of a list.
+/// These two limits hold for all the pages of a list together.
 const MOST_PAGES: usize = 1000;
 const MOST_LISTED_BYTES: usize = 32 << 20;
 
@@ -34,7 +34,7 @@ pub(super) struct Remote {
     /// `SCHEME://HOST/v2/NAME/`.
     base: OnceCell<Url>,
     lists_referrers: OnceLock<bool>,
-    /// As they were when a 403 first had to be explained.
+    /// The tags as they were when a 403 first had to be explained.
     known_tags: OnceCell<Option<Vec<String>>>,
 }
 
@@ -304,7 +304,7 @@ fn stated_digest(answer: &Answer) -> Option<&str> {
     answer.header(DIGEST_HEADER).filter(|digest| check_digest(digest).is_ok())
 }
 
-/// From `Link: <ADDRESS>; rel="next"`.
+/// The address in `Link: <ADDRESS>; rel="next"`.
 fn next_page(answer: &Answer) -> Option<&str> {
     let headers = answer.headers.get_all(LINK).into_iter().filter_map(|value| value.to_str().ok());
     let mut links =

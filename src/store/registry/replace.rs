@@ -124,7 +124,7 @@ fn settle_dirs(target: &Path, staged: &Path) -> io::Result<()> {
     Ok(())
 }
 
-/// It may be another user's, so a failure is no error.
+/// The stage may be another user's, so a failure is no error.
 fn remove_stage(stage: &Path) {
     // Nothing can be removed from a directory that the user has made read-only.
     #[cfg(unix)]

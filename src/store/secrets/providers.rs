@@ -29,7 +29,7 @@ pub struct Providers {
 impl Providers {
     /// Relative paths start at `dir`. Files are read from its project, and from the `allowed` paths.
     pub fn new(dir: &Path, allowed: &[PathBuf]) -> Self {
-        let place = &Place { dir: dir.to_owned(), allowed: allowed.to_vec() };
+        let place = &SecretsDir { dir: dir.to_owned(), allowed: allowed.to_vec() };
         Self {
             op: OnePassword::default(),
             envfile: FromFiles::new(place, EnvFile::parse, EnvFile::text),
@@ -87,14 +87,14 @@ type Parse<T> = fn(name: &str, text: &str) -> Result<T>;
 type Find<T> = fn(&T, field: &str) -> Result<String>;
 
 struct FromFiles<T> {
-    place: Place,
+    place: SecretsDir,
     parse: Parse<T>,
     find: Find<T>,
     read: RefCell<FxHashMap<Text, Result<T>>>,
 }
 
 impl<T> FromFiles<T> {
-    fn new(place: &Place, parse: Parse<T>, find: Find<T>) -> Self {
+    fn new(place: &SecretsDir, parse: Parse<T>, find: Find<T>) -> Self {
         Self { place: place.clone(), parse, find, read: RefCell::default() }
     }
 
@@ -108,12 +108,12 @@ impl<T> FromFiles<T> {
 
 /// Where files of values may be. Their paths are the index's, so they are confined as a project's are.
 #[derive(Clone)]
-struct Place {
+struct SecretsDir {
     dir: PathBuf,
     allowed: Vec<PathBuf>,
 }
 
-impl Place {
+impl SecretsDir {
     fn text(&self, path: &str) -> Result<String> {
         let failure = |cause: std::io::Error| {
             error(format!("cannot read `{path}`: {cause}"))

@@ -70,7 +70,7 @@ impl Redactor {
         }
     }
 
-    /// Those of an object that is otherwise in the clear.
+    /// Adds the credentials of an object that is otherwise in the clear.
     pub fn add_credentials(&mut self, object: &Value) {
         sensitive::credentials(object, Subject::Object).iter().for_each(|value| self.add(value));
     }

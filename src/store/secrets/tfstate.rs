@@ -12,7 +12,7 @@ use crate::yaml::json;
 pub struct State {
     name: String,
     outputs: BTreeMap<String, Output>,
-    /// By module, mode, type and name, as an address spells them.
+    /// The instances by module, mode, type and name, as an address spells them.
     resources: BTreeMap<String, Vec<Instance>>,
 }
 
@@ -59,14 +59,14 @@ struct Instance {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Step {
+enum AddressPart {
     /// `.name`, or `.0`.
     Word(String),
     /// `[0]` or `["key"]`.
     Index(Value),
 }
 
-impl Step {
+impl AddressPart {
     fn key(&self) -> String {
         match self {
             Self::Word(key) => key.clone(),
@@ -84,7 +84,7 @@ enum Root {
 #[derive(Debug, PartialEq)]
 pub struct Address {
     root: Root,
-    steps: Vec<Step>,
+    steps: Vec<AddressPart>,
 }
 
 impl Address {
@@ -95,8 +95,8 @@ impl Address {
         })
     }
 
-    fn of(mut steps: &[Step]) -> Option<Self> {
-        use Step::{Index, Word};
+    fn of(mut steps: &[AddressPart]) -> Option<Self> {
+        use AddressPart::{Index, Word};
         if let [Word(first), Word(name), rest @ ..] = steps
             && first == "output"
         {
@@ -126,7 +126,7 @@ impl Address {
     }
 }
 
-fn steps(text: &str) -> Option<Vec<Step>> {
+fn steps(text: &str) -> Option<Vec<AddressPart>> {
     let text = format!(".{text}");
     let (mut rest, mut steps) = (text.as_str(), Vec::new());
     while !rest.is_empty() {
@@ -134,12 +134,12 @@ fn steps(text: &str) -> Option<Vec<Step>> {
             let mut keys = serde_json::Deserializer::from_str(inside).into_iter::<Value>();
             let key = keys.next()?.ok().filter(|key| key.is_string() || key.is_u64())?;
             rest = inside[keys.byte_offset()..].strip_prefix(']')?;
-            steps.push(Step::Index(key));
+            steps.push(AddressPart::Index(key));
         } else {
             let after = rest.strip_prefix('.')?;
             let word;
             (word, rest) = after.split_at(after.find(['.', '[', ']']).unwrap_or(after.len()));
-            steps.push(Step::Word(Some(word).filter(|word| !word.is_empty())?.to_owned()));
+            steps.push(AddressPart::Word(Some(word).filter(|word| !word.is_empty())?.to_owned()));
         }
     }
     Some(steps)
@@ -222,7 +222,7 @@ impl State {
             Root::Resource { name, index } => (name, index),
         };
         // An attribute's step has its name as the value, and an index has it one level down.
-        let is_same = |(step, marked): (&Step, &Value)| {
+        let is_same = |(step, marked): (&AddressPart, &Value)| {
             step.key() == as_text(marked["value"].get("value").unwrap_or(&marked["value"]))
         };
         let instances = self.resources.get(&name).into_iter().flatten();
@@ -240,7 +240,7 @@ fn as_text(value: &Value) -> String {
     value.as_str().map_or_else(|| to_json(value), str::to_owned)
 }
 
-/// As Go writes it.
+/// The value as Go writes it in JSON.
 pub fn to_json(value: &Value) -> String {
     json::to_string(&json::from_value(value, Origin::UNKNOWN), json::Options::default())
 }

@@ -28,7 +28,7 @@ use crate::yaml::Text;
 pub struct Environment {
     /// Everything but `objects`, which come from `files`.
     pub index: Index,
-    /// In the order in which they were rendered.
+    /// The files, in the order in which they were rendered.
     pub files: Vec<File>,
     /// The manifests that were rendered, if not all were. The rest of the tree stays as it is.
     pub only: Option<Vec<Text>>,
@@ -48,7 +48,7 @@ pub struct Expanded {
 /// The directory that holds a directory for each environment.
 pub struct Tree<'a> {
     pub root: PathBuf,
-    /// For naming files, and showing their lines, in messages.
+    /// Messages name files, and show their lines, through this reader.
     pub files: &'a Files,
 }
 

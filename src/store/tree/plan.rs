@@ -56,18 +56,18 @@ pub struct Plan<'a> {
     /// The directories that exist and whose entries will change; `""` is the environment's own.
     pub(super) touched_dirs: BTreeSet<Text>,
     /// Probes that a crash left behind.
-    pub(super) litter: Vec<Text>,
+    pub(super) leftover_probes: Vec<Text>,
 }
 
 /// How a file on disk stands to what drench wrote.
 #[derive(Clone, Copy, PartialEq)]
-enum Standing {
+enum FileStatus {
     Current,
     Ours,
     Edited,
     /// drench has no record of a file at this path.
     Foreign,
-    /// It is what drench wrote but for its line endings.
+    /// The file is what drench wrote, but for its line endings.
     Crlf,
 }
 
@@ -143,7 +143,7 @@ impl Tree<'_> {
         let (mut changes, mut writes) = (Vec::new(), Vec::new());
         for ((path, file), standing) in subjects.iter().zip(&standings) {
             let change = match (file, standing) {
-                (Some(_), Some(Standing::Current)) | (None, None) => continue,
+                (Some(_), Some(FileStatus::Current)) | (None, None) => continue,
                 (Some(_), None) => Change::Added,
                 (Some(_), Some(_)) => Change::Changed,
                 (None, Some(_)) => Change::Removed,
@@ -160,7 +160,7 @@ impl Tree<'_> {
         Ok(Plan {
             environment: &wanted.index.environment,
             strays: stored.files(|path| is_appliable(path) && !is_accounted_for(path)),
-            converted: standings.iter().filter(|one| **one == Some(Standing::Crlf)).count(),
+            converted: standings.iter().filter(|one| **one == Some(FileStatus::Crlf)).count(),
             index: Some(index_text).filter(|text| Some(text) != stored.index_text.as_ref()),
             had_index: stored.index_text.is_some(),
             was_interrupted: stored.journal.is_some()
@@ -172,7 +172,7 @@ impl Tree<'_> {
                 .chain([index::FILE_NAME])
                 .map(|path| stored.nearest_dir(path).into())
                 .collect(),
-            litter: stored.files(|path| path.rsplit('/').next() == Some(PROBE)),
+            leftover_probes: stored.files(|path| path.rsplit('/').next() == Some(PROBE)),
             changes,
             unsettled: unsettled.clone(),
             journal: journal.clone(),
@@ -259,14 +259,14 @@ impl Tree<'_> {
         Ok(())
     }
 
-    /// `None` if there is no such file.
+    /// How the file stands, or `None` if there is no such file.
     fn standing(
         &self,
         stored: &Stored,
         ledger: &Ledger,
         path: &Text,
         wanted: Option<&File>,
-    ) -> Result<Option<Standing>> {
+    ) -> Result<Option<FileStatus>> {
         if !stored.exists {
             return Ok(None);
         }
@@ -289,13 +289,13 @@ impl Tree<'_> {
     fn refuse_losses<'p>(
         &self,
         stored: &Stored,
-        standings: impl Iterator<Item = (&'p Text, Option<Standing>)>,
+        standings: impl Iterator<Item = (&'p Text, Option<FileStatus>)>,
     ) -> Result<()> {
         let losses: Vec<(&Text, &str)> = standings
             .filter_map(|(path, standing)| match standing? {
-                Standing::Edited => Some((path, "is not as drench wrote it")),
-                Standing::Foreign => Some((path, "is not in the index")),
-                Standing::Current | Standing::Ours | Standing::Crlf => None,
+                FileStatus::Edited => Some((path, "is not as drench wrote it")),
+                FileStatus::Foreign => Some((path, "is not in the index")),
+                FileStatus::Current | FileStatus::Ours | FileStatus::Crlf => None,
             })
             .collect();
         if losses.is_empty() {
@@ -324,10 +324,10 @@ struct Ledger<'a> {
 }
 
 impl Ledger<'_> {
-    fn judge(&self, path: &Text, bytes: &[u8], wanted: Option<&File>) -> Standing {
+    fn judge(&self, path: &Text, bytes: &[u8], wanted: Option<&File>) -> FileStatus {
         let is_wanted = |bytes: &[u8]| wanted.is_some_and(|file| file.text.as_bytes() == bytes);
         if is_wanted(bytes) {
-            return Standing::Current;
+            return FileStatus::Current;
         }
         let is_on_record = |bytes: &[u8]| {
             let hash = sha256(bytes);
@@ -336,18 +336,18 @@ impl Ledger<'_> {
         // After a power cut a new file can be there without its content.
         let is_cut_short = bytes.is_empty() && !self.journal.is_empty();
         if is_on_record(bytes) || is_cut_short || self.listed.disputed.contains(path) {
-            return Standing::Ours;
+            return FileStatus::Ours;
         }
         let text = String::from_utf8_lossy(bytes);
         let unconverted = text.replace("\r\n", "\n");
         if has_conflict_markers(&text) {
-            Standing::Ours
+            FileStatus::Ours
         } else if is_wanted(unconverted.as_bytes()) || is_on_record(unconverted.as_bytes()) {
-            Standing::Crlf
+            FileStatus::Crlf
         } else if self.hashes.contains_key(path) {
-            Standing::Edited
+            FileStatus::Edited
         } else {
-            Standing::Foreign
+            FileStatus::Foreign
         }
     }
 }

@@ -29,9 +29,9 @@ pub struct Lock {
 
 /// One change to an environment's directory. Paths are from there.
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Step<'a> {
+pub(super) enum FileOperation<'a> {
     /// Moves the whole staged directory into place.
-    Arrive,
+    MoveInWhole,
     Put {
         staged: &'a str,
         path: &'a str,
@@ -142,17 +142,19 @@ impl Tree<'_> {
         })
     }
 
-    pub(super) fn perform(&self, step: Step, plan: &Plan, staged: &Path) -> Result<()> {
+    pub(super) fn perform(&self, step: FileOperation, plan: &Plan, staged: &Path) -> Result<()> {
         let at = |path: &str| plan.dir.join(path);
         match step {
-            Step::Arrive => self.attempt("create", &plan.dir, |dir| fs::rename(staged, dir)),
-            Step::Put { staged: name, path } => {
+            FileOperation::MoveInWhole => {
+                self.attempt("create", &plan.dir, |dir| fs::rename(staged, dir))
+            }
+            FileOperation::Put { staged: name, path } => {
                 self.attempt("write", &at(path), |path| fs::rename(staged.join(name), path))
             }
-            Step::Remove(path) if !at(path).is_file() => Ok(()),
-            Step::Remove(path) => self.attempt("remove", &at(path), fs::remove_file),
-            Step::MakeDir(dir) => self.attempt("create", &at(dir), make_directory),
-            Step::RemoveDirIfEmpty(dir) => fs::remove_dir(at(dir)).or(Ok(())),
+            FileOperation::Remove(path) if !at(path).is_file() => Ok(()),
+            FileOperation::Remove(path) => self.attempt("remove", &at(path), fs::remove_file),
+            FileOperation::MakeDir(dir) => self.attempt("create", &at(dir), make_directory),
+            FileOperation::RemoveDirIfEmpty(dir) => fs::remove_dir(at(dir)).or(Ok(())),
         }
     }
 
@@ -179,31 +181,32 @@ impl Plan<'_> {
         !self.changes.is_empty()
             || self.index.is_some()
             || self.was_interrupted
-            || !self.litter.is_empty()
+            || !self.leftover_probes.is_empty()
     }
 
     /// The next run can take over after any number of these.
-    pub(super) fn steps(&self) -> Vec<Step<'_>> {
+    pub(super) fn steps(&self) -> Vec<FileOperation<'_>> {
         if self.is_new {
-            return vec![Step::Arrive];
+            return vec![FileOperation::MoveInWhole];
         }
-        let put = |path| Step::Put { staged: path, path };
+        let put = |path| FileOperation::Put { staged: path, path };
         let mut steps = vec![put(journal::FILE_NAME)];
         // Removals go first: where case is ignored, a new path may be an old one.
-        for path in self.litter.iter().chain(&self.dropped) {
-            steps.push(Step::Remove(path));
+        for path in self.leftover_probes.iter().chain(&self.dropped) {
+            steps.push(FileOperation::Remove(path));
             steps.extend(
-                path.rmatch_indices('/').map(|(at, _)| Step::RemoveDirIfEmpty(&path[..at])),
+                path.rmatch_indices('/')
+                    .map(|(at, _)| FileOperation::RemoveDirIfEmpty(&path[..at])),
             );
         }
         for files in self.writes.chunk_by(|a, b| directory(a) == directory(b)) {
-            steps.push(Step::MakeDir(directory(files[0])));
+            steps.push(FileOperation::MakeDir(directory(files[0])));
             steps.extend(files.iter().map(|file| put(&file.entry.path)));
         }
         steps.extend(self.index.as_ref().map(|_| put(index::FILE_NAME)));
         steps.push(match self.unsettled.is_empty() {
-            true => Step::Remove(journal::FILE_NAME),
-            false => Step::Put { staged: NEXT_JOURNAL, path: journal::FILE_NAME },
+            true => FileOperation::Remove(journal::FILE_NAME),
+            false => FileOperation::Put { staged: NEXT_JOURNAL, path: journal::FILE_NAME },
         });
         steps
     }

@@ -38,7 +38,7 @@ pub enum Enclosed {
     Otherwise,
 }
 
-/// `None` if it holds none, or if it is left to an operator.
+/// How the Secret holds ciphertext; `None` if it holds none, or is left to an operator.
 pub fn enclosed(secret: &impl Tree) -> Option<Enclosed> {
     let all = ciphertexts(secret).map(|(field, bytes)| match (field, format_of(&bytes)) {
         ("data", Some(_)) => Enclosed::Files,
@@ -47,7 +47,7 @@ pub fn enclosed(secret: &impl Tree) -> Option<Enclosed> {
     all.max().filter(|_| secret.field("sops").is_none() && !is_opted_out(secret))
 }
 
-/// `None` unless `bytes` are a whole file as SOPS writes it.
+/// The format of `bytes`, if they are a whole file as SOPS writes it.
 pub(super) fn format_of(bytes: &[u8]) -> Option<&'static str> {
     let text = str::from_utf8(bytes).ok().filter(|text| text.contains(CIPHERTEXT))?;
     let sets = |line: &str, name: &str| {

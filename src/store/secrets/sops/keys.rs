@@ -15,7 +15,7 @@ const AGE_KEYS: &str = "SOPS_AGE_KEY";
 /// By default there are none, and `sops` has only its environment.
 #[derive(Default)]
 pub struct Keys {
-    /// One identity a line.
+    /// The age identities, one to a line.
     age: String,
     gnupg_home: Option<Keyring>,
     /// Flux's names for the credentials of key services, such as `sops.aws-kms`.
