@@ -10,9 +10,9 @@ source "$root/scripts/tools.sh"
 ensure_tools kustomize helm helmfile
 
 if [[ -z ${DRENCH:-} ]]; then
-  cargo build --release --locked --quiet --manifest-path "$root/Cargo.toml"
+  cargo build --profile dist --locked --quiet --manifest-path "$root/Cargo.toml"
 fi
-drench=$(realpath "${DRENCH:-${CARGO_TARGET_DIR:-$root/target}/release/drench}")
+drench=$(realpath "${DRENCH:-${CARGO_TARGET_DIR:-$root/target}/dist/drench}")
 cores=$(getconf _NPROCESSORS_ONLN)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -51,14 +51,14 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target "$TARGET"
-          cargo build --release --locked --target "$TARGET"
+          cargo build --profile dist --locked --target "$TARGET"
 
       - name: Compare the tag with the version
         if: github.ref_type == 'tag'
-        run: test "$("target/$TARGET/release/drench" --version)" = "drench ${GITHUB_REF_NAME#v}"
+        run: test "$("target/$TARGET/dist/drench" --version)" = "drench ${GITHUB_REF_NAME#v}"
 
       - name: Make the archive, and test what it holds
-        run: scripts/release-archive "target/$TARGET/release" "$TARGET" dist
+        run: scripts/release-archive "target/$TARGET/dist" "$TARGET" dist
 
       - uses: actions/upload-artifact@v4
         with:

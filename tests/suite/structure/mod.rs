@@ -3,6 +3,7 @@
 mod cycles;
 mod imports;
 mod layers;
+mod profiles;
 mod surface;
 
 use std::fs;
