@@ -10,6 +10,7 @@ use crate::apply::cluster::{Target, items_at, text_at};
 use crate::apply::inventory::wanted::{Support, defined_by};
 use crate::apply::object::order::{self, Slot, Stage};
 use crate::apply::session::Session;
+use crate::apply::session::options::Mode;
 use crate::apply::session::report::{Action, Subject};
 
 /// Writes go in order, so to wait for the last few is to wait for all.
@@ -140,8 +141,15 @@ impl Prerequisites {
         let is_earlier = |at: &usize| self.all[*at].is_pending() && self.all[*at].slot < op.slot;
         let definition = self.holders_of(session, op)[1].filter(is_earlier);
         let mut causes: Vec<usize> = match &op.dry_run {
-            // The verdict of the old schema is not the one that counts.
-            DryRun::Accepted => definition.into_iter().collect(),
+            // The verdict of the old schema is not the one that counts. But a reconciler does not hold
+            // back a valid object for another manifest, which may be stuck.
+            DryRun::Accepted => {
+                let is_own = |at: &usize| self.all[*at].manifest == op.object.manifest;
+                definition
+                    .filter(|at| session.mode == Mode::Once || is_own(at))
+                    .into_iter()
+                    .collect()
+            }
             DryRun::Rejected(_, Some(error)) | DryRun::NoVerdict(error) => {
                 let words = error.to_string();
                 let is_cause = |at: &usize| {

@@ -33,6 +33,8 @@ pub struct Removal {
     /// The manifest's position, or `None` if it is no longer declared.
     pub manifest: Option<usize>,
     pub fate: Fate,
+    /// Only State has the setting that keeps the object, whose own annotations are older.
+    pub is_kept_by_state: bool,
     pub awaits_termination: bool,
     /// Removals of one rank go together, the highest first.
     pub rank: (bool, usize, Stage),
@@ -101,7 +103,10 @@ pub fn removals<'a>(
                 None => Some("may have been suspended"),
             };
             let now = manifest.map_or_else(|| inherited(session, state, &owned), |_| retention);
-            let by_settings = fate(retention, is_whole, asked).max(fate(now, is_whole, asked));
+            let [before, by_state] = [retention, now].map(|it| fate(it, is_whole, asked));
+            let is_kept_by_state =
+                matches!(by_state, Fate::Kept(_)) && !matches!(before, Fate::Kept(_));
+            let by_settings = before.max(by_state);
             let fate = match (&owned.protected_by, by_settings) {
                 (Some(mark), _) => Fate::Kept(mark.clone()),
                 _ if let Some(why) = suspension => Fate::Kept(format!("its manifest {why}")),
@@ -114,6 +119,7 @@ pub fn removals<'a>(
             }
             removals.push(Removal {
                 fate,
+                is_kept_by_state,
                 awaits_termination: is_whole
                     && retention.deletion_policy == DeletionPolicy::WaitForTermination,
                 rank: match stage {

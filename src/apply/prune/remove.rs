@@ -24,6 +24,7 @@ use crate::apply::session::options::Mode;
 use crate::apply::session::report::Event;
 use crate::apply::state::State;
 use crate::diagnostic::{Diagnostic, Failure, Result, error as refusal};
+use crate::store::index::DeletionPolicy;
 
 /// How long an operator gets to finalize its resources before it is deleted itself.
 const TIME_TO_FINALIZE: Duration = Duration::from_secs(60);
@@ -267,10 +268,15 @@ impl<'s, 'a> Pruner<'s, 'a> {
             state.manifests().filter(|name| session.manifests.iter().all(|it| it.name() != *name))
         {
             let is_suspended = state.is_suspended(name);
-            let lingers = (is_suspended && self.ownership.has_unlisted_kinds)
+            let own = state.get(name).and_then(|record| record.context.own);
+            let may_protect = is_suspended
+                || own.is_some_and(|own| {
+                    own.prune == Some(false) || own.deletion_policy == Some(DeletionPolicy::Orphan)
+                });
+            let lingers = (may_protect && self.ownership.has_unlisted_kinds)
                 || self.ownership.removals.iter().filter(|it| it.owned.manifest == name).any(
                     |it| match it.fate {
-                        Fate::Kept(_) => is_suspended,
+                        Fate::Kept(_) => is_suspended || it.is_kept_by_state,
                         Fate::NeedsPruneFlag => true,
                         Fate::Deleted => !self.gone.borrow().contains(&*it.owned.uid),
                     },

@@ -53,6 +53,13 @@ fn the_promises_hold_on_the_fake() {
     std::thread::scope(|scope| (0..cores).for_each(|core| _ = scope.spawn(move || run(core))));
 }
 
+/// In the first two, a valid object waited for a CRD that a stuck manifest was to update. In the others,
+/// State was dropped though only it knew that an orphan was to stay.
+#[tokio::test(start_paused = true)]
+async fn the_promises_hold_in_rare_histories() {
+    assert_all_hold(vec![5930, 10387, 8916, 19175], 1, || Arc::new(FakeClient::new())).await;
+}
+
 #[tokio::test]
 #[ignore = "it writes to the cluster of SIMULATION_KUBECONFIG: run scripts/simulate"]
 async fn the_promises_hold_on_a_real_server() {
