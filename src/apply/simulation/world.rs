@@ -371,6 +371,8 @@ impl World {
         troubled.extend(conflicts.iter().map(|it| it.1));
         let is_a_sequence = mode == Mode::Once
             && release.manifests.iter().flatten().all(|it| it.depends_on.is_empty());
+        // In a one-off run, a custom resource also waits for a change to its definition.
+        let awaits_an_update = |target: &Target| mode == Mode::Once && *target == self.targets[1];
         for at in (0..MANIFESTS).cycle().take(MANIFESTS * MANIFESTS) {
             let mut needs =
                 release.manifests[at].as_ref().map_or(Vec::new(), |it| it.depends_on.clone());
@@ -378,7 +380,7 @@ impl World {
             let foundations = release.declared().filter(|it| it.1 == at).flat_map(|it| &it.0.needs);
             let missing = foundations
                 .map(|at| &release.pool[*at])
-                .filter(|it| find(before, &it.target).is_none());
+                .filter(|it| find(before, &it.target).is_none() || awaits_an_update(&it.target));
             needs.extend(missing.filter_map(|it| it.manifest));
             troubled.extend(needs.iter().any(|other| troubled.contains(other)).then_some(at));
         }
