@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::fields::Fields;
 use super::file::{ManifestSpec, ManifestType, OrasSpec};
 use crate::diagnostic::{Diagnostic, Result};
+use crate::engines::argocd::{self, ArgoCdSpec};
 use crate::engines::flux::{self, FluxSpec};
 use crate::engines::genesis::stores::Stores;
 use crate::engines::helmfile::{HelmfileSpec, Preset};
@@ -30,6 +31,7 @@ pub enum SourceType {
     Helm,
     Helmfile(HelmfileSpec, Option<Arc<dyn Preset>>),
     Flux(FluxSpec),
+    ArgoCd(Box<ArgoCdSpec>),
     Template(FilesSpec),
     Yaml(FilesSpec),
     /// Without `stores`, it has the project's.
@@ -61,6 +63,7 @@ impl SourceType {
     pub fn unit_prefixes(&self) -> &'static [&'static str] {
         match self {
             Self::Flux(_) => &flux::PREFIXES,
+            Self::ArgoCd(_) => &argocd::PREFIXES,
             _ => &[],
         }
     }
@@ -87,6 +90,10 @@ impl Source {
                 fields.allow(&["helm"]);
                 SourceType::Flux(fields.take("flux", &mut spec.flux))
             }
+            ManifestType::Argocd => {
+                fields.allow(&["helm"]);
+                SourceType::ArgoCd(fields.take("argocd", &mut spec.argocd))
+            }
             ManifestType::Template => {
                 fields.allow(&["defaultNamespace"]);
                 SourceType::Template(fields.take("template", &mut spec.template))
@@ -112,7 +119,7 @@ impl Source {
         if !matches!(kind, SourceType::GenesisSecret { .. }) {
             fields.allow(&["allowEmpty"]);
         }
-        fields.has_own_chart = matches!(kind, SourceType::Helm);
+        fields.has_own_chart = matches!(kind, SourceType::Helm | SourceType::ArgoCd(_));
         Ok(Self {
             kind,
             location,

@@ -293,7 +293,11 @@ impl Sources {
             Place::File(_) => return Some(Location { file: source, offset, through: Vec::new() }),
             Place::Scalar(host) => {
                 let outer = self.get(host.source)?;
-                let at = in_host(&outer.text, host.offset as usize, &source.text, offset);
+                // A printed string is its own host, with nothing around it.
+                let at = match outer.text == source.text {
+                    true => offset,
+                    false => in_host(&outer.text, host.offset as usize, &source.text, offset),
+                };
                 self.trace(outer, at)?
             }
         };

@@ -1,18 +1,21 @@
 //! What the pipeline asks of an engine, and what it gives one to work with.
 
 use std::any::{Any, TypeId};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::helm::Target;
 use super::kustomize::{LoadRestrictor, Watch};
+use super::plain;
 use super::template::Scope;
 use super::units::Unit;
-use crate::diagnostic::{Diagnostic, Result, Rule};
-use crate::inputs::{Files, Found, Memo};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
+use crate::inputs::remote::{VENDOR_DIR, hash_in_name};
+use crate::inputs::{Files, Found, Memo, paths};
 use crate::kube::manifest::Resource;
 use crate::store::index::SecretRef;
-use crate::yaml::{At, Text};
+use crate::yaml::{At, Node, Text};
 
 /// One manifest's source in one environment, ready to be built.
 pub trait Engine: Send + Sync {
@@ -37,8 +40,8 @@ pub trait Engine: Send + Sync {
         None
     }
 
-    /// Whether the kinds of an API group are known to be namespaced, with no definition in sight.
-    fn is_namespaced(&self, _group: &str) -> bool {
+    /// Whether a kind is known to be namespaced, with no definition in sight.
+    fn is_namespaced(&self, _group: &str, _kind: &str) -> bool {
         false
     }
 
@@ -74,6 +77,27 @@ impl Declaration<'_> {
         let At { value: path, origin } = self.path;
         Ok(At::new(self.files.find(self.start, path.as_str(), *origin)?, *origin))
     }
+
+    /// The directory at `path` from `start`.
+    pub fn directory(&self, path: &At<Text>) -> Result<PathBuf> {
+        match self.files.find(self.start, path.as_str(), path.origin)? {
+            found if found.is_dir => Ok(found.path),
+            _ => Err(Diagnostic::error(path.origin, format!("`{}` is a file", path.value))
+                .hint("name a directory")),
+        }
+    }
+
+    /// The objects of a list whose entries are objects, or the paths of files of them.
+    pub fn stand_ins(&self, entries: &[Node]) -> Result<Vec<Resource>> {
+        let (Self { files, dir, .. }, mut all) = (self, Vec::new());
+        for entry in entries {
+            match entry.as_scalar() {
+                Some(_) => all.extend(plain::load(files, dir, entry.text(), entry.origin, false)?),
+                None => plain::add_objects(entry, &mut all)?,
+            }
+        }
+        Ok(all)
+    }
 }
 
 /// What one build may use.
@@ -101,6 +125,31 @@ pub struct OwnFiles {
 impl OwnFiles {
     pub const NAMES: [&'static str; 4] =
         ["drench.yaml", "drench.yml", "drench.hint.yaml", "drench.hint.yml"];
+
+    /// The path of each, whether it exists or not.
+    pub fn all(&self, files: &Files) -> Result<Vec<PathBuf>> {
+        let Self { project_file, project_dir, output, other_tree, .. } = self;
+        let named = Self::NAMES.into_iter().chain([output.as_str()]);
+        let all = (named.map(|name| project_dir.join(name)))
+            .chain(other_tree.clone().filter(|it| !project_dir.starts_with(it)))
+            .chain(vendored(files, project_dir)?)
+            .chain([project_file.clone()]);
+        Ok(all.map(|path| paths::clean(&path)).collect())
+    }
+}
+
+/// All of `vendor/`, unless it also holds files of the user's, which a controller may well apply.
+fn vendored(files: &Files, project_dir: &Path) -> Result<Vec<PathBuf>> {
+    let dir = project_dir.join(VENDOR_DIR);
+    let names = match files.try_find(project_dir, Path::new(VENDOR_DIR)) {
+        Ok(found) if found.is_dir => files.list(&found.path, Origin::UNKNOWN)?,
+        _ => Vec::new(),
+    };
+    let is_own = |name: &&OsString| hash_in_name(&name.to_string_lossy()).is_some();
+    Ok(match names.iter().all(|name| is_own(&name) || name == ".gitattributes") {
+        true => vec![dir],
+        false => names.iter().filter(is_own).map(|name| dir.join(name)).collect(),
+    })
 }
 
 /// What the jobs of a run share, so that each file is read once. It holds one value of each type.

@@ -1,6 +1,8 @@
 //! The engines: sources in, units out.
 
 #[cfg(feature = "render")]
+pub mod argocd;
+#[cfg(feature = "render")]
 mod engine;
 #[cfg(feature = "render")]
 pub mod flux;

@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::template::Scope;
 use crate::inputs::Files;
 use crate::kube::schema::controllers::{self, Extent};
-use crate::yaml::{Kept, Node, Text, decode};
+use crate::yaml::{Kept, Node, Tag, Text, decode};
 
 /// Maps with `metadata` and `spec`, in which nulls still stand.
 #[derive(Clone)]
@@ -36,6 +36,21 @@ impl Deliveries {
 }
 
 impl Delivery {
+    /// It as the index has it, unless it is empty. The index keeps no nulls, so they become text.
+    pub fn record(&self) -> Option<serde_json::Value> {
+        let parts =
+            [("argocd", &self.argocd), ("flux", &self.flux), ("fluxSource", &self.flux_source)];
+        let spelled = |(name, part): (&str, &Node)| {
+            let removed = |origin| Node::string("(removed)", origin);
+            let part =
+                part.map_scalars(|it, origin| (it.tag == Tag::Null).then(|| removed(origin)));
+            (name.to_owned(), vars::to_json(&part))
+        };
+        let all: serde_json::Map<_, _> =
+            parts.into_iter().filter(|(_, part)| !part.is_void()).map(spelled).collect();
+        (!all.is_empty()).then(|| all.into())
+    }
+
     fn add(&mut self, block: &Node, scope: &Scope, is_of_manifest: bool) -> Result<()> {
         let block = scope.expand(block)?.unwrap_or_else(|| block.clone());
         block.refuse_repeats()?;

@@ -117,11 +117,13 @@ impl<'a> Findings<'a> {
     }
 }
 
-/// Gives the last refusal the lines that would accept them all.
+/// Gives the last refusal the lines that would accept them all, unless it has better ones of its own.
 pub fn offer_acceptance(diagnostics: &mut [Diagnostic], accepted: &Acceptances) {
     let is_refusal = |it: &Diagnostic| it.is_error() && it.can_be_accepted();
     if let Some((place, lines)) = accepted.block(diagnostics.iter().filter(|it| is_refusal(it)))
-        && let Some(last) = diagnostics.iter_mut().rfind(|it| is_refusal(it))
+        && let Some(last) = diagnostics
+            .iter_mut()
+            .rfind(|it| is_refusal(it) && it.lines_to_paste().next().is_none())
     {
         *last = last.clone().note(format!("to go on all the same, {place}")).paste(lines);
     }

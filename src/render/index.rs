@@ -3,8 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::context::Context;
-use super::settings;
 use super::stage::Stage;
+use super::{delivery, settings};
 use crate::config::file::MatchMode;
 use crate::diagnostic::{Diagnostic, Result, Rule};
 use crate::kube::manifest::go_regex;
@@ -20,6 +20,9 @@ pub fn index(
 ) -> Result<Index> {
     let (config, sources) = (context.config, &context.files.sources);
     let Stage { environment, scope, manifests } = stage;
+    // The pipeline has reported a `delivery` that is wrong.
+    let deliveries = delivery::of_stage(config, stage).ok();
+    let shared = deliveries.as_ref().and_then(|all| all.shared.record());
     let is_enabled = |at: &usize| !matches!(manifests[*at], Ok(None));
     let entry = |at: usize| {
         let manifest = &config.manifests[at];
@@ -35,6 +38,8 @@ pub fn index(
                 .collect(),
             parallel: manifest.parallel_group().cloned().unwrap_or_default(),
             apply: settings::apply(blocks, own_scope, sources)?,
+            delivery: (deliveries.as_ref().and_then(|all| all.of(&manifest.name).record()))
+                .filter(|own| Some(own) != shared.as_ref()),
             tests: settings::tests(&manifest.own().tests, own_scope, sources)?,
             ..ManifestEntry::default()
         })
@@ -58,6 +63,7 @@ pub fn index(
             scope,
             sources,
         )?,
+        delivery: shared.clone(),
         is_partial: config.is_unnamed,
         tests: settings::tests(&environment.tests, scope, sources)?,
         manifests: with_units(
@@ -98,6 +104,7 @@ pub fn with_units(
                 depends_on: if at == 0 { entry.depends_on.clone() } else { unit.depends_on },
                 parallel: entry.parallel.clone(),
                 apply: entry.apply.clone().or(unit.apply),
+                delivery: entry.delivery.clone().filter(|_| at == 0),
                 tests: entry.tests.clone(),
                 ..unit
             });

@@ -17,7 +17,7 @@ use super::stage::Stage;
 use super::trace::Record;
 use super::{ciphertext, engines, location, namespaces, target};
 use crate::config::{Declared, IfEmpty, Manifest, Source};
-use crate::diagnostic::{Diagnostic, Result, Rule, in_order};
+use crate::diagnostic::{Class, Diagnostic, Result, Rule, in_order};
 use crate::engines::helm::{Target, settle_namespaces};
 use crate::engines::kustomize::Base;
 use crate::engines::template::Scope;
@@ -168,7 +168,8 @@ impl<'a> Job<'a> {
         if let Some(namespace) = target_namespace(&self.overlays) {
             namespaces::assume_target(namespace, resources, &output.scopes);
         }
-        for known in resources.iter().filter(|it| self.engine.is_namespaced(it.group())) {
+        for known in resources.iter().filter(|it| self.engine.is_namespaced(it.group(), it.kind()))
+        {
             output.scopes.declare(known.group(), known.kind(), schema::Scope::Namespaced);
         }
         settle_namespaces(resources, &output.scopes);
@@ -196,6 +197,7 @@ impl<'a> Job<'a> {
             output.plaintext.extend(unit.secrets_read.iter().filter_map(Plaintext::of));
             let expanded = |object| Expanded { manifest: unit.name.clone(), object };
             output.expanded.extend(unit.declared_by.take().map(expanded));
+            output.elsewhere.append(&mut unit.elsewhere);
             output.is_incomplete |= unit.diagnostics.iter().any(Diagnostic::is_error);
             let found = std::mem::take(&mut unit.diagnostics).into_iter();
             self.report(&mut output, Some(unit), found.map(|it| it.or_rule(self.engine.rule())));
@@ -237,7 +239,10 @@ impl<'a> Job<'a> {
         }
         let had_objects = !resources.is_empty();
         resources.retain(|resource| self.filters.iter().all(|filter| filter.matches(resource)));
-        if resources.is_empty() && !output.is_incomplete {
+        // What is refused may be the cause, and would be lost with the job.
+        let is_refusal = |it: &Finding| it.diagnostic.broken_rule().class() == Class::Refusal;
+        if resources.is_empty() && !output.is_incomplete && !output.findings.iter().any(is_refusal)
+        {
             let name = &self.manifest.name;
             let error = Diagnostic::error(
                 name.origin,
@@ -295,6 +300,7 @@ impl<'a> Job<'a> {
             let placeholders = resource.lineage.placeholders.iter();
             file.entry.placeholders = placeholders.map(|name| name.value.clone()).collect();
             file.entry.placeholders.sort_unstable();
+            file.entry.placeholders.dedup();
             file.entry.ignore = self.ignored.paths(resource);
             file.entry.sensitive |= unit.is_sensitive;
             let plain = Plaintext::within(resource, &file.text).filter(|_| !unit.is_sensitive);

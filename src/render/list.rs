@@ -89,11 +89,14 @@ pub fn list_units(
     let mut units: Vec<Vec<At<ManifestEntry>>> = vec![Vec::new(); selected.len()];
     let mut places = FxHashMap::default();
     for job in &mut ran.jobs {
-        let (Ok(output), known) = (&mut job.result, &mut units[job.manifest]) else { continue };
+        let Ok(output) = &mut job.result else { continue };
         // Only an error that may hide other units spoils the list.
         output.retain_units(|_| false);
         for unit in output.units.drain(..) {
-            let place = *places.entry((job.manifest, unit.name.clone())).or_insert(known.len());
+            // In another environment, another manifest may have a unit of the same name.
+            let new = (job.manifest, units[job.manifest].len());
+            let (manifest, place) = *places.entry(unit.name.clone()).or_insert(new);
+            let known = &mut units[manifest];
             match known.get_mut(place) {
                 Some(known) => known.value.depends_on.extend(unit.value.depends_on),
                 None => known.push(unit),

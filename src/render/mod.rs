@@ -13,6 +13,7 @@ mod context;
 mod credentials;
 mod dead;
 mod delivery;
+mod elsewhere;
 mod engines;
 mod findings;
 mod index;

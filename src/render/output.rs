@@ -3,6 +3,7 @@
 use super::secrets::Plaintext;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::engines::kustomize::Misses;
+use crate::engines::units::Elsewhere;
 use crate::kube::schema::Scopes;
 use crate::store::index::{ManifestEntry, SecretRef};
 use crate::store::tree::{Expanded, File};
@@ -13,6 +14,7 @@ use crate::yaml::{At, Text};
 pub struct Output {
     /// The index's entry for each unit, in the order in which they are applied.
     pub units: Vec<At<ManifestEntry>>,
+    pub elsewhere: Vec<Elsewhere>,
     pub files: Vec<File>,
     pub expanded: Vec<Expanded>,
     /// The Secrets that the applier makes, each after the name of its manifest.

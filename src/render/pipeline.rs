@@ -14,7 +14,7 @@ use super::secrets::{Exposed, refuse_placeholders};
 use super::slips::report_emptied;
 use super::stage::stages;
 use super::trace::{Trace, Tracing};
-use super::{dead, delivery};
+use super::{dead, delivery, elsewhere};
 use crate::config::{Config, Selection};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::inputs::Files;
@@ -111,6 +111,9 @@ fn environments(
     // A unit that no glob has matched may be in what failed, or in the environments of another shard.
     if !findings.has_errors() && selection.shard.is_none() {
         errors.into_iter().take(1).for_each(|error| findings.add(error, None, None));
+    }
+    if !findings.has_errors() && selection.has_all_manifests() {
+        elsewhere::report_lost(&stages, &outputs, findings, sources);
     }
     let mut matches = vec![Matches::default(); stages.len()];
     note_matches(&mut matches, &outputs);

@@ -7,6 +7,7 @@ use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 use memchr::memmem::Finder;
 
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources, counted, listing};
+use crate::engines::argocd::{REVISION, vault};
 use crate::engines::flux::placeholder;
 use crate::kube::manifest::Resource;
 use crate::sensitive;
@@ -63,7 +64,8 @@ impl Plaintext {
                 value.is_void() || (value.as_scalar().is_some() && value.text().is_empty());
             is_blank
                 || (!resource.lineage.placeholders.is_empty()
-                    && placeholder::is_whole_value(value.text()))
+                    && (placeholder::is_whole_value(value.text())
+                        || vault::is_whole_value(value.text())))
                 || (resource.is_encrypted()
                     && value.text().starts_with("ENC[")
                     && value.text().ends_with(']'))
@@ -170,12 +172,18 @@ impl Exposed {
     }
 }
 
-/// One error for all the placeholders of a run.
+/// One error for all the placeholders of a run. Those of the Vault plugin are the sources' own.
 pub fn refuse_placeholders(environments: &[Environment]) -> Option<Diagnostic> {
-    let is_marked = |file: &&File| !file.entry.placeholders.is_empty();
+    let is_marked = |file: &&File| file.entry.placeholders.iter().any(|name| name != vault::NAME);
     let all = environments.iter().flat_map(|environment| &environment.files).filter(is_marked);
     let names: BTreeSet<_> = all.clone().flat_map(|it| &it.entry.placeholders).collect();
     let origin = all.clone().next()?.origin;
+    let way_out = match names.iter().any(|name| *name == REVISION) {
+        true => "give the checkout's commit as `argocd.commit`",
+        false => {
+            "give the values in `flux.standIns`, or leave what reads them to Flux with `flux.keep`"
+        }
+    };
     let message = format!(
         "{} would hold placeholders for values that only the cluster knows: {}",
         counted(all.count(), "object"),
@@ -183,8 +191,9 @@ pub fn refuse_placeholders(environments: &[Environment]) -> Option<Diagnostic> {
     );
     let within = environments.iter().filter(|it| it.files.iter().any(|file| is_marked(&file)));
     let within: Vec<_> = within.map(|environment| &environment.index.environment).collect();
-    let hint = "give the values in `flux.standIns`, or leave what reads them to Flux with `flux.keep`; \
-                or, for a tree that is only to be reviewed, put this under `spec:` in the project file";
+    let hint = format!(
+        "{way_out}; or, for a tree that is only to be reviewed, put this under `spec:` in the project file"
+    );
     let error = Diagnostic::error(origin, message).rule(Rule::PLACEHOLDER_IN_TREE);
     let error = error.within(&within, &[]).hint(hint);
     Some(error.paste("  secrets:\n    allowPlaceholders: true\n".into()))

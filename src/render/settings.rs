@@ -42,8 +42,7 @@ impl Ignored {
 
     pub fn paths(&self, resource: &Resource) -> Vec<Text> {
         let named = self.0.iter().filter(|(objects, _)| objects.matches(resource));
-        let of_flux = resource.lineage.is_never_upgraded.then(|| "spec".into());
-        named.flat_map(|(_, paths)| paths.iter().cloned()).chain(of_flux).collect()
+        named.flat_map(|(_, paths)| paths).chain(&resource.lineage.ignored).cloned().collect()
     }
 }
 

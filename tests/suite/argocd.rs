@@ -1,105 +1,182 @@
-//! `drench init` on Argo CD's Applications, with the cases in `fixtures/init-argocd`.
+//! `type: argocd`: its sources against what a real Argo CD made of them, and whole projects.
 
 use drench::Manifest;
+use serde_json::Value;
 
 use crate::harness::{Case, Goldens, Run, Sandbox};
 
-fn adopted(case: &str) -> Sandbox {
-    let sandbox = Case::named("init-argocd", case).sandbox();
-    sandbox.run("init --name shop").exits(0).prints("Next: run `drench render`");
+/// The real Argo CD of the goldens has an `argocd-cm` with no settings, and lists every hook.
+const PROJECT: &str = "\
+apiVersion: drench/v1
+kind: Project
+metadata: {name: shop}
+spec:
+  manifests:
+    - name: argocd
+      type: argocd
+      path: applications.yaml
+      helm: {hooks: all}
+      argocd:
+        self: https://git.example/shop.git
+        standIns: [{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}}]
+";
+
+fn with_project(case: &Case) -> Sandbox {
+    let sandbox = case.sandbox();
+    sandbox.write("drench.yaml", PROJECT);
     sandbox
 }
 
-fn objects(run: Run) -> Vec<String> {
-    let manifest: Manifest = run.exits(0).stdout.parse().unwrap();
-    let mut objects: Vec<String> = manifest.into_iter().map(|one| one.to_yaml()).collect();
-    objects.sort();
-    assert!(!objects.is_empty());
-    objects
+fn replace(sandbox: &Sandbox, path: &str, old: &str, new: &str) {
+    let text = sandbox.read(path);
+    assert!(text.contains(old), "{path} has no {old:?}");
+    sandbox.write(path, text.replacen(old, new, 1));
+}
+
+#[test]
+fn every_source_gives_the_golden_objects_of_a_real_argo_cd() {
+    let cases: Vec<_> =
+        Case::all("argocd").into_iter().filter(|it| !it.name.starts_with("error")).collect();
+    Goldens::recorded("argocd").check(&cases, |case| {
+        let sandbox = with_project(case);
+        let run = sandbox.run("render");
+        if run.code != 0 {
+            return Err(run.to_string());
+        }
+        let mut applications = std::collections::BTreeMap::<String, Vec<String>>::new();
+        for (path, text) in sandbox.snapshot("rendered/default") {
+            let Some((name, _)) =
+                path.strip_prefix("app.argocd.").and_then(|it| it.split_once('/'))
+            else {
+                continue;
+            };
+            let object: Value =
+                text.parse::<Manifest>().unwrap().resources()[0].to_typed().unwrap();
+            applications.entry(name.to_owned()).or_default().push(format!("--- {object}\n"));
+        }
+        let section = |(name, mut lines): (String, Vec<String>)| {
+            lines.sort();
+            format!("# {name}\n{}", lines.concat())
+        };
+        Ok(applications.into_iter().map(section).collect())
+    });
+}
+
+#[test]
+fn what_a_real_argo_cd_refuses_gives_its_golden_error() {
+    let cases: Vec<_> =
+        Case::all("argocd").into_iter().filter(|it| it.name.starts_with("error")).collect();
+    Goldens::made_by_drench("argocd-errors")
+        .check(&cases, |case| Ok(with_project(case).run("build").exits(2).stderr));
 }
 
 #[test]
 fn every_case_gives_its_golden_transcript() {
-    Goldens::made_by_drench("init-argocd").check(&Case::all("init-argocd"), |case| {
-        let transcript = case.sandbox().transcript(&case.commands("init --name shop"));
-        if transcript.contains("hunter2") { Err(transcript) } else { Ok(transcript) }
-    });
-}
-
-/// The flags are those that Argo CD's repo server passes.
-#[test]
-#[ignore = "needs helm"]
-fn a_helm_source_renders_as_helm_does_for_argo_cd() {
-    let sandbox = adopted("helm");
-    sandbox.write("inline.yaml", "alert: \"{{ $labels.pod }} is down\"\nlit: yes\n");
-    let flags = r"template charts/web --name-template storefront --namespace shop --set ports[1].number=8443 --set 'notes.a\.b=web in shop\, for $5' --set gone=null --set-string tag=110 --set-file motd=charts/web/motd.txt -f charts/web/own.yaml -f values/b.yaml -f values/a.yaml -f inline.yaml";
-    let real = Run::of(&mut sandbox.program("helm", flags));
-    assert_eq!(objects(sandbox.run("build -m web-chart")), objects(real));
-}
-
-/// The edits are those that Argo CD's repo server makes.
-#[test]
-#[ignore = "needs kustomize"]
-fn a_kustomize_source_renders_as_kustomize_does_for_argo_cd() {
-    let sandbox = adopted("kustomize");
-    let ours = objects(sandbox.run("build -m web"));
-    let kustomize = |arguments: &str| {
-        Run::of(sandbox.program("kustomize", arguments).current_dir(sandbox.path("web"))).exits(0)
-    };
-    for edit in [
-        "set nameprefix -- eu-",
-        "set namesuffix -- -1",
-        "set image web=*:2.0 proxy=registry.example/proxy tool:3",
-        "set replicas web=3",
-        "add label app:web",
-        "add annotation note:$kept",
-        "set namespace -- front",
-        r#"add patch --kind Deployment --patch '[{"op": "add", "path": "/metadata/annotations", "value": {"alert": "{{ .Name }}"}}]'"#,
-        "add component ../tls",
-    ] {
-        kustomize(&format!("edit {edit}"));
+    for (group, command) in [("argocd-projects", "build"), ("init-argocd", "init --name shop")] {
+        Goldens::made_by_drench(group).check(&Case::all(group), |case| {
+            let transcript = case.sandbox().transcript(&case.commands(command));
+            let is_wrong = ["hunter2", "panicked at"].iter().any(|text| transcript.contains(text));
+            if is_wrong { Err(transcript) } else { Ok(transcript) }
+        });
     }
-    assert_eq!(ours, objects(kustomize("build")));
 }
 
 #[test]
-fn an_export_gives_an_application_its_name_and_policies_again() {
-    let sandbox = adopted("helm");
-    let read = |text: &str| -> serde_json::Value {
-        let manifest: Manifest = text.parse().unwrap();
-        let [only] = manifest.resources() else { panic!("{text}") };
-        only.to_typed().unwrap()
-    };
-    let old = read(&sandbox.read("argocd/web.yaml"));
-    let new = read(&sandbox.run("export argocd --source https://git.example/shop").exits(0).stdout);
-    for pointer in [
-        "/metadata/name",
-        "/metadata/namespace",
-        "/metadata/labels",
-        "/metadata/finalizers",
-        "/spec/project",
-        "/spec/destination",
-        "/spec/ignoreDifferences",
-        "/spec/syncPolicy/automated/prune",
-    ] {
-        assert_eq!(new.pointer(pointer).expect(pointer), old.pointer(pointer).unwrap());
+fn one_thread_gives_what_many_give() {
+    for name in ["app-of-apps", "clusters", "error-unfollowed"] {
+        let render = |threads| {
+            let sandbox = Case::named("argocd-projects", name).sandbox();
+            let run = Run::of(sandbox.command("render").env("RAYON_NUM_THREADS", threads));
+            (run, sandbox.snapshot("rendered"))
+        };
+        assert_eq!(render("1"), render("7"), "{name}");
     }
-    assert_eq!(new["spec"]["syncPolicy"]["automated"]["selfHeal"], false);
-    assert_eq!(new["spec"]["sources"][1]["path"], "rendered/default/web-extras");
 }
 
 #[test]
-fn applications_are_read_as_people_save_them() {
-    let project = |save: fn(&str) -> Vec<u8>| {
-        let sandbox = Case::named("init-argocd", "kustomize").sandbox();
-        sandbox.snapshot("").iter().for_each(|(path, text)| sandbox.write(path, save(text)));
-        sandbox.run("init --name shop").exits(0);
-        sandbox.read("drench.yaml")
-    };
-    let clean = project(|text| text.into());
-    assert!(clean.contains("namePrefix: eu-"));
-    assert_eq!(project(|text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into()), clean);
-    let utf16 =
-        |text: &str| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(project(utf16), clean);
+fn files_are_read_as_people_save_them() {
+    for name in ["source-files", "kustomize-patches", "helm-globs"] {
+        let build = |save: fn(&str) -> Vec<u8>| {
+            let sandbox = with_project(&Case::named("argocd", name));
+            sandbox.snapshot("").iter().for_each(|(path, text)| sandbox.write(path, save(text)));
+            sandbox.run("build").exits(0).stdout
+        };
+        let windows =
+            |text: &str| format!("\u{feff}{}", text.trim_end().replace('\n', "\r\n")).into();
+        assert_eq!(build(windows), build(|text| text.into()), "{name}");
+    }
+}
+
+#[test]
+fn without_self_the_checkout_is_any_of_gits_remotes() {
+    let sandbox = Case::named("argocd-projects", "hydrator").sandbox();
+    replace(&sandbox, "drench.yaml", "self: https://git.example/shop.git", "keep: {name: [none]}");
+    sandbox.run("build").exits(2).says("argocd.self");
+    sandbox.write(".git/HEAD", "ref: refs/heads/main\n");
+    sandbox.write(".git/config", "[remote \"origin\"]\n\turl = git@git.example:shop\n");
+    sandbox.run("build").exits(0).prints("dry-web");
+}
+
+#[test]
+fn a_review_sees_what_happens_to_an_application() {
+    for (old, new, shown, danger) in [
+        ("project: default", "project: ovens", "ovens", None),
+        ("namespace: shop", "namespace: ovens", "destination", Some("the new place")),
+        ("syncPolicy:\n", "syncPolicy:\n    retry: {limit: 7}\n", "retry", None),
+        ("Prune=false]", "Replace=true]", "Replace=true", Some("make them again")),
+        (
+            "syncPolicy:\n",
+            "syncPolicy:\n    automated: {prune: true}\n",
+            "prune",
+            Some("now deletes"),
+        ),
+        ("name: db,", "name: store,", "app.argocd.db", Some("Argo CD deletes all its objects")),
+        ("name: web,", "name: front,", "app.argocd.web", Some("nothing manages")),
+    ] {
+        let sandbox = Case::named("argocd-projects", "app-of-apps").sandbox();
+        sandbox.run("render").exits(0);
+        replace(&sandbox, "apps/children.yaml", old, new);
+        sandbox.run("render --check").exits(1);
+        let diff = sandbox.run("diff").exits(1).prints(shown);
+        let is_dangerous = diff.stdout.to_lowercase().contains("danger");
+        assert_eq!(is_dangerous, danger.is_some(), "{new}: {diff}");
+        diff.prints(danger.unwrap_or_default());
+    }
+}
+
+#[test]
+fn a_review_sees_a_change_to_delivery() {
+    let sandbox = Sandbox::with(
+        "-- drench.yaml --
+apiVersion: drench/v1
+kind: Project
+metadata: {name: shop}
+spec:
+  delivery: {argocd: {spec: {destination: {name: east}}}}
+  manifests:
+    - {name: menu, type: yaml, path: menu.yaml, delivery: {flux: {spec: {interval: 1m}}}}
+-- menu.yaml --
+{apiVersion: v1, kind: ConfigMap, metadata: {name: menu, namespace: shop}}
+",
+    );
+    for (old, new, shown) in [
+        ("east", "west", "the new place"),
+        ("1m", "2m", "2m"),
+        ("{destination:", "{syncPolicy: {automated: null}, destination:", "automated"),
+    ] {
+        sandbox.run("render").exits(0);
+        replace(&sandbox, "drench.yaml", old, new);
+        sandbox.run("diff").exits(1).prints(shown);
+    }
+}
+
+#[test]
+fn a_narrowed_render_ends_as_a_whole_one_does() {
+    let sandbox = Case::named("argocd-projects", "app-of-apps").sandbox();
+    sandbox.run("render").exits(0);
+    let whole = sandbox.snapshot("rendered");
+    for manifest in ["argocd", "app.argocd.web", "app.*"] {
+        sandbox.run(&format!("render -m {manifest}")).exits(0).prints("no changes");
+        assert_eq!(sandbox.snapshot("rendered"), whole, "{manifest}");
+    }
 }

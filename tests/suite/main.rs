@@ -3,6 +3,7 @@
 mod harness;
 
 mod accept;
+mod applicationsets;
 mod apply;
 mod argocd;
 mod artifacts;

@@ -12,7 +12,7 @@ use crate::apply::object::body::Body;
 use crate::apply::object::changes::Secrecy;
 use crate::apply::object::hook::Hook;
 use crate::apply::object::marks::{self, Switch};
-use crate::apply::object::order;
+use crate::apply::object::{argocd, order};
 use crate::apply::session::Session;
 use crate::apply::session::options::Mode;
 use crate::apply::session::report::{Subject, blame};
@@ -176,13 +176,19 @@ impl<'a> Definitions<'a> {
         let names_a_namespace = !namespace.is_empty();
         // Replacing one of these, as a hook is replaced, would destroy all that it holds.
         let is_foundation = order::is_foundation(&resource);
-        let hook = Hook::of(&body).filter(|hook| !(is_foundation && hook.is_ever_due()));
+        let entry = &session.manifests[manifest].entry;
+        let hook = Hook::of(&body, entry.application.is_some());
+        let hook = hook.filter(|hook| !(is_foundation && hook.is_ever_due()));
+        if let Some(loss) = entry.application.as_ref().and_then(|_| argocd::loss(&body)) {
+            let warning = refusal(format!("in `{}`, {loss}", entry.name));
+            session.warn(warning.hint("if that matters, deliver it with `drench export argocd`"));
+        }
         let is_secret = (resource.group(), resource.kind()) == ("", "Secret");
         let secrecy = if is_secret { Secrecy::Secret } else { Secrecy::Open };
         let mut object = Object {
             ignored_by: Switch::ignoring(&body),
             manifest,
-            manifest_name: &session.manifests[manifest].entry.name,
+            manifest_name: &entry.name,
             target,
             support,
             body,

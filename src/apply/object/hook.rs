@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::argocd;
 use super::marks::annotation;
 use crate::apply::cluster::readiness::{Health, Readiness};
 
@@ -34,7 +35,8 @@ pub struct Hook {
 }
 
 impl Hook {
-    pub fn of(object: &Value) -> Option<Self> {
+    /// In the manifest of an Application, Argo CD's annotations count too.
+    pub fn of(object: &Value, is_of_application: bool) -> Option<Self> {
         let words = |key| {
             let list = annotation(object, key)?.split(',');
             Some(list.map(|word| word.trim().to_lowercase()).collect::<Vec<_>>())
@@ -42,14 +44,19 @@ impl Hook {
         let is = |api_version: &str, kind: &str| {
             object["apiVersion"] == api_version && object["kind"] == kind
         };
+        let for_argocd = is_of_application.then_some(object);
+        let events = for_argocd.and_then(argocd::events).or_else(|| words("helm.sh/hook"))?;
+        let of_helm = annotation(object, "helm.sh/hook-weight").and_then(|it| it.parse().ok());
+        let mut policies = words("helm.sh/hook-delete-policy").unwrap_or_default();
+        policies.extend(for_argocd.into_iter().flat_map(argocd::delete_policies));
+        if policies.is_empty() {
+            policies.push("before-hook-creation".into());
+        }
         Some(Self {
-            events: words("helm.sh/hook")?,
+            events,
             // Helm, too, takes a weight that is no integer as 0.
-            weight: annotation(object, "helm.sh/hook-weight")
-                .and_then(|weight| weight.parse().ok())
-                .unwrap_or(0),
-            policies: words("helm.sh/hook-delete-policy")
-                .unwrap_or_else(|| vec!["before-hook-creation".into()]),
+            weight: for_argocd.and_then(argocd::wave).or(of_helm).unwrap_or(0),
+            policies,
             runs: is("batch/v1", "Job") || is("v1", "Pod"),
         })
     }

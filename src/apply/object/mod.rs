@@ -1,5 +1,6 @@
 //! Rules about one Kubernetes object as JSON. Nothing here reaches a cluster.
 
+pub mod argocd;
 pub mod body;
 pub mod changes;
 pub mod fields;

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::apply::ApplyBlock;
 use super::delivery::DeliverySpec;
 use super::overlay::OverlaySpec;
+use crate::engines::argocd::ArgoCdSpec;
 use crate::engines::flux::FluxSpec;
 use crate::engines::helmfile::HelmfileSpec;
 use crate::engines::single::{FilesSpec, HelmSpec, KustomizeSpec};
@@ -60,6 +61,8 @@ pub struct ManifestSpec {
     pub helm: Option<HelmSpec>,
     /// Settings for `type: helmfile`.
     pub helmfile: Option<HelmfileSpec>,
+    /// Settings for `type: argocd`.
+    pub argocd: Option<Box<ArgoCdSpec>>,
     /// Settings for `type: flux`.
     pub flux: Option<FluxSpec>,
     /// Settings for `type: template`.
@@ -83,6 +86,8 @@ pub enum ManifestType {
     Helmfile,
     /// A cluster's directory in a Flux repository, with all that Flux would reach from there.
     Flux,
+    /// The root of an Argo CD repository, with all the Applications that follow from it.
+    Argocd,
     /// minijinja templates: a file, a directory of `*.j2` files, or a glob.
     Template,
     /// Plain YAML or JSON: a file, a directory or a glob.

@@ -54,8 +54,11 @@ impl Templates<'_> {
         let mut namespace = Namespace::default();
         namespace.add("", &template);
         let host = Run { templates: self, warnings: RefCell::new(warnings) };
-        let options =
-            gotemplate::Options { functions: lookup, missing_key_fails: true, pure: None };
+        let options = gotemplate::Options {
+            functions: lookup,
+            missing_key: gotemplate::MissingKey::Fails,
+            pure: None,
+        };
         let dot: Dict = [("Environment", Value::from(self.environment))].into_iter().collect();
         let output = Context::new(&namespace, &host, options).render("", &dot.into());
         output.map_err(explain)?.into_source(&self.files.sources, source.origin(0))

@@ -14,6 +14,8 @@ macro_rules! rules {
 }
 
 mod apply;
+mod appset;
+mod argocd;
 mod flux;
 mod helm;
 mod project;
@@ -52,10 +54,12 @@ pub enum Class {
 
 impl Rule {
     /// The rules of each area, under the area's heading in the manual.
-    pub const AREAS: [(&str, &[Self]); 7] = [
+    pub const AREAS: [(&str, &[Self]); 9] = [
         ("Projects, kustomize and trees", project::ALL),
         ("Values, Helm and helmfile", helm::ALL),
         ("Flux", flux::ALL),
+        ("Argo CD", argocd::ALL),
+        ("ApplicationSets", appset::ALL),
         ("Secrets and export", secrets::ALL),
         ("Remote inputs, promotion and bases", remote::ALL),
         ("Tazuna", tazuna::ALL),

@@ -51,7 +51,7 @@ pub fn find(scan: &mut Scan) -> Vec<App> {
 }
 
 /// `homes` are the directories in which values can be for this chart alone.
-fn adopt<'a>(scan: &mut Scan, dir: &str, homes: impl Iterator<Item = &'a str>) -> App {
+pub fn adopt<'a>(scan: &mut Scan, dir: &str, homes: impl IntoIterator<Item = &'a str>) -> App {
     let (mut values, mut environments) = (BTreeSet::new(), BTreeSet::new());
     let (mut seen, mut inert) = (BTreeSet::new(), Vec::new());
     for home in homes {
@@ -65,7 +65,7 @@ fn adopt<'a>(scan: &mut Scan, dir: &str, homes: impl Iterator<Item = &'a str>) -
             }
             if names::words(name).any(|word| INERT.contains(&word.as_str())) {
                 inert.push(path);
-            } else if SHARED.contains(&name) {
+            } else if SHARED.contains(&name) && !names_itself(scan, &path, name) {
                 values.insert(Pattern::fixed(&path));
             } else {
                 values.insert(Pattern { before: join(home, before), after: Some(after.into()) });
@@ -78,6 +78,11 @@ fn adopt<'a>(scan: &mut Scan, dir: &str, homes: impl Iterator<Item = &'a str>) -
     let mut values = Vec::from_iter(values);
     values.sort_by_key(|pattern| pattern.after.is_some());
     App { source: Source::Chart { values }, path: Pattern::fixed(dir), environments }
+}
+
+/// A file that says `name: base` is for an environment of that name.
+fn names_itself(scan: &Scan, path: &str, name: &str) -> bool {
+    scan.parse(scan.text(path)).entries().iter().any(|entry| entry.value.text() == name)
 }
 
 /// A patch, or the values of a chart that an overlay inflates.

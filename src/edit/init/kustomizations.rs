@@ -5,12 +5,11 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use super::argocd::is_application;
 use super::names::is_stage;
 use super::scan::{Scan, ancestors, listed, split};
 use crate::diagnostic::Origin;
+use crate::engines::argocd::is_followed;
 use crate::engines::kustomize::{FILE_NAMES, Finish, Kustomizations, Options};
-use crate::kube::manifest::Resource;
 use crate::yaml::{Node, Text};
 
 const LINK_FIELDS: [&str; 6] =
@@ -23,8 +22,8 @@ pub struct Leaf {
     pub has_base_beside: bool,
     /// The group, kind, namespace and name of each object; `None` if it does not build.
     pub objects: Option<Vec<[Text; 4]>>,
-    /// The Argo CD Applications among its objects.
-    pub applications: Vec<Resource>,
+    /// Applications or ApplicationSets are among its objects.
+    pub has_applications: bool,
 }
 
 struct Layer {
@@ -74,12 +73,7 @@ pub fn leaves(scan: &mut Scan) -> Vec<Leaf> {
         Leaf {
             dir: dir.to_string(),
             has_base_beside: !dir.is_empty() && layers[*dir].links.iter().any(is_base_beside),
-            applications: built
-                .iter()
-                .flat_map(|built| &built.resources)
-                .filter(|one| is_application(one))
-                .cloned()
-                .collect(),
+            has_applications: built.iter().flat_map(|built| &built.resources).any(is_followed),
             objects: built.map(|built| {
                 built.resources.iter().map(|resource| resource.identity().map(Text::from)).collect()
             }),

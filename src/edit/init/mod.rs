@@ -2,6 +2,7 @@
 //!
 //! Paths here are text, from that directory, with `/` between their parts. It is itself `""`.
 
+mod app;
 mod append;
 mod argocd;
 mod charts;
@@ -16,7 +17,6 @@ mod scan;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io;
-use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::config;
@@ -24,6 +24,7 @@ use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::inputs::{Files, durable};
 use crate::yaml::Node;
 use crate::yaml::print::{self, Layout};
+use app::{App, Pattern, Source};
 use append::append;
 pub use project_file::Row;
 use scan::Scan;
@@ -43,68 +44,6 @@ pub struct Plan {
     pub left_out: Vec<(String, &'static str)>,
     /// Sentences on what was guessed, or is worth a look.
     pub notes: Vec<String>,
-}
-
-/// What becomes one manifest.
-struct App {
-    source: Source,
-    path: Pattern,
-    /// The environments that it has files for, as those files spell them.
-    environments: BTreeSet<String>,
-}
-
-enum Source {
-    Kustomize { may_be_empty: bool, repeats_another: bool },
-    Chart { values: Vec<Pattern> },
-    Helmfile,
-    Flux(flux::Settings),
-    Described(Described),
-}
-
-/// A manifest for which a file has stated everything.
-struct Described {
-    name: String,
-    kind: &'static str,
-    /// The manifest's fields, but for `name`, `type` and `when`.
-    fields: Node,
-}
-
-/// A path that may have an environment's name in it.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-struct Pattern {
-    before: String,
-    /// What follows the name; `None` for a path that is the same everywhere.
-    after: Option<String>,
-}
-
-impl Pattern {
-    fn fixed(path: &str) -> Self {
-        Self { before: path.into(), after: None }
-    }
-
-    /// The pattern, with `*` for the environment.
-    fn shown(&self) -> String {
-        match &self.after {
-            Some(after) => format!("{}*{after}", self.before),
-            None => project_file::or_dot(&self.before).to_owned(),
-        }
-    }
-
-    fn is_among(&self, paths: &BTreeSet<String>, environments: &BTreeSet<String>) -> bool {
-        match &self.after {
-            Some(after) => (environments.iter())
-                .any(|name| paths.contains(&format!("{}{name}{after}", self.before))),
-            None => paths.contains(&self.before),
-        }
-    }
-
-    /// `span` are the parts that name the environment.
-    fn around(parts: &[&str], span: Range<usize>) -> Self {
-        Self {
-            before: parts[..span.start].iter().flat_map(|part| [part, "/"]).collect(),
-            after: Some(parts[span.end..].iter().flat_map(|part| ["/", part]).collect()),
-        }
-    }
 }
 
 /// Makes one app of the charts or helmfiles that each environment has a copy of, as in
@@ -145,23 +84,34 @@ impl Plan {
         let clusters = flux::find(&mut scan);
         let helmfiles = gather_copies(helmfiles::find(&mut scan));
         let mut leaves = kustomizations::leaves(&mut scan);
-        let described = argocd::find(&mut scan, &leaves);
+        let (roots, is_deployed_by_argocd) = argocd::find(&mut scan, &leaves);
         leaves.retain(|leaf| !scan.used.contains(&leaf.dir));
         let overlays = overlays::arrange(&leaves);
         let charts = gather_copies(charts::find(&mut scan));
-        let mut apps: Vec<App> =
-            [described, overlays, charts, helmfiles].into_iter().flatten().collect();
+        let mut apps: Vec<App> = [overlays, charts, helmfiles].into_iter().flatten().collect();
+        for app in apps.extract_if(.., |_| is_deployed_by_argocd) {
+            scan.left_out.insert(app.path.shown(), "no Application deploys it");
+        }
+        apps.splice(..0, roots);
         if !clusters.is_empty() {
             for app in std::mem::replace(&mut apps, clusters) {
                 scan.left_out.insert(app.path.shown(), "it is outside Flux's source");
             }
         }
 
+        if let Some(path) = scan.paths.iter().find(|it| apps.is_empty() && it.ends_with(".jsonnet"))
+        {
+            let message =
+                format!("found only Jsonnet, such as `{path}`, and no Application that renders it");
+            return Err(Diagnostic::error(Origin::UNKNOWN, message).hint(
+                "drench runs Jsonnet as a source of Argo CD's Applications; write one, or commit \
+                 the output and read it with `type: yaml`",
+            ));
+        }
         let mut plan = match apps.is_empty() {
             true => starter(&name),
             false => project_file::adopting(&name, &apps, &scan),
         };
-        plan.files.splice(..0, scan.generated);
         plan.notes = scan.notes;
         plan.left_out = scan.left_out.into_iter().collect();
         plan.files.iter().try_for_each(|(path, _)| refuse_existing(files, &dir.join(path)))?;

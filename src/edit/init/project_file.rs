@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::argocd::without_applications;
+use super::app::ArgoCdSettings;
 use super::kustomizations::is_base;
 use super::names::{self, HOLDERS, Taken};
 use super::scan::Scan;
-use super::{App, Described, PROJECT_FILE, Pattern, Plan, Source};
+use super::{App, PROJECT_FILE, Pattern, Plan, Source};
 use crate::diagnostic::Origin;
 use crate::engines::template::is_template;
 use crate::yaml::print::{self, Layout};
@@ -84,7 +84,7 @@ pub fn adopting(project: &str, apps: &[App], scan: &Scan) -> Plan {
             Source::Chart { .. } => "helm",
             Source::Helmfile => "helmfile",
             Source::Flux(_) => "flux",
-            Source::Described(Described { kind, .. }) => kind,
+            Source::ArgoCd(_) => "argocd",
         },
         path: app.path.shown(),
         environments: environments.limit(app),
@@ -92,8 +92,7 @@ pub fn adopting(project: &str, apps: &[App], scan: &Scan) -> Plan {
         is_guessed_release: matches!(app.source, Source::Chart { .. }),
     };
     let rows: Vec<Row> = apps.iter().zip(manifest_names(project, apps)).map(row).collect();
-    let manifests =
-        apps.iter().zip(&rows).map(|(app, row)| manifest(app, row, &environments, scan));
+    let manifests = apps.iter().zip(&rows).map(|(app, row)| manifest(app, row, &environments));
 
     let is_free = |name: &String| !scan.files.exists(&scan.root.join(name));
     let output = (!is_free(&"rendered".into()))
@@ -122,7 +121,7 @@ pub fn adopting(project: &str, apps: &[App], scan: &Scan) -> Plan {
     }
 }
 
-fn manifest(app: &App, row: &Row, environments: &Environments, scan: &Scan) -> Node {
+fn manifest(app: &App, row: &Row, environments: &Environments) -> Node {
     let env = match environments.any_renamed(app) {
         true => format!("{{{{ vars.{SOURCE_NAME} }}}}"),
         false => "{{ env }}".to_owned(),
@@ -139,22 +138,22 @@ fn manifest(app: &App, row: &Row, environments: &Environments, scan: &Scan) -> N
     };
     let when = when.map(|when| ("when", text(when)));
     let head = [("name", text(&row.name)), ("type", text(row.kind))];
+    let files = |values: &[Pattern]| {
+        let file = |file: &Pattern| text(path(file) + if file.after.is_some() { "?" } else { "" });
+        Node::seq(values.iter().map(file).collect(), Origin::UNKNOWN)
+    };
     let settings = match &app.source {
-        Source::Described(Described { fields, .. }) => {
-            let own = fields.entries().iter().map(|one| (one.key.text.as_str(), one.value.clone()));
-            return map(head.into_iter().chain(when).chain(own));
+        Source::ArgoCd(settings) => {
+            Some(("argocd", argocd(settings, &path))).filter(|(_, block)| !block.is_void())
         }
         Source::Kustomize { may_be_empty, .. } => {
             may_be_empty.then(|| ("allowEmpty", Node::bool(true, Origin::UNKNOWN)))
         }
         Source::Chart { values } => {
-            let file =
-                |file: &Pattern| text(path(file) + if file.after.is_some() { "?" } else { "" });
-            let files = Node::seq(values.iter().map(file).collect(), Origin::UNKNOWN);
             let fields = [
                 ("release", text(names::tidy(&row.name))),
                 ("namespace", text("default")),
-                ("values", files),
+                ("values", files(values)),
             ];
             Some(("helm", map(fields.into_iter().filter(|(_, value)| !value.is_void()))))
         }
@@ -172,14 +171,31 @@ fn manifest(app: &App, row: &Row, environments: &Environments, scan: &Scan) -> N
             is_declared.then(|| ("helmfile", map([("environment", text(&env))])))
         }
     };
-    // What helm-controller does on a first install.
-    let charts = matches!(app.source, Source::Flux(_))
-        .then(|| ("helm", map([("hooks", text("install")), ("lookup", text("absent"))])));
-    // In the tree, they would deliver the old sources again.
-    let filter = (app.path.is_among(&scan.with_applications, &app.environments))
-        .then(|| without_applications(Vec::new()));
+    let charts = match &app.source {
+        // This is what helm-controller does on a first install.
+        Source::Flux(_) => Some(map([("hooks", text("install")), ("lookup", text("absent"))])),
+        Source::ArgoCd(ArgoCdSettings { values, .. }) if !values.is_empty() => {
+            Some(map([("values", files(values))]))
+        }
+        _ => None,
+    };
+    let charts = charts.map(|block| ("helm", block));
     let place = [("path", text(path(&app.path)))];
-    map(head.into_iter().chain(place).chain(when).chain(charts).chain(settings).chain(filter))
+    map(head.into_iter().chain(place).chain(when).chain(charts).chain(settings))
+}
+
+fn argocd(settings: &ArgoCdSettings, path: &dyn Fn(&Pattern) -> String) -> Node {
+    let ArgoCdSettings { urls, branches, other_paths, clusters, .. } = settings;
+    let list = |all: Vec<String>| Node::seq(all.into_iter().map(text).collect(), Origin::UNKNOWN);
+    let literals = |all: &[String]| list(all.iter().map(|it| literal(it)).collect());
+    let environment = |name: &Option<String>| text(name.as_deref().unwrap_or("{{ env }}"));
+    let fields = [
+        ("self", if let [only] = &urls[..] { text(literal(only)) } else { literals(urls) }),
+        ("branches", literals(branches)),
+        ("otherPaths", list(other_paths.iter().map(path).collect())),
+        ("clusters", map(clusters.iter().map(|(it, name)| (it.as_str(), environment(name))))),
+    ];
+    map(fields.into_iter().filter(|(_, value)| !value.is_void()))
 }
 
 /// The last part of each app's path that says something, or as many as tell it from the others.
@@ -188,8 +204,8 @@ fn manifest_names(project: &str, apps: &[App]) -> Vec<String> {
         if matches!(app.source, Source::Flux(_)) {
             return vec!["flux-system".to_owned()];
         }
-        if let Source::Described(Described { name, .. }) = &app.source {
-            return vec![names::valid(name, "manifest")];
+        if matches!(app.source, Source::ArgoCd(_)) {
+            return vec!["argocd".to_owned()];
         }
         let path =
             [app.path.before.as_str(), app.path.after.as_deref().unwrap_or_default()].concat();

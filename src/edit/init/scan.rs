@@ -24,30 +24,15 @@ pub struct Scan<'a> {
     pub used: BTreeSet<String>,
     /// Directories whose charts a kustomization renders.
     pub chart_homes: BTreeSet<String>,
-    /// Kustomizations and charts that render Argo CD's Applications among other objects.
-    pub with_applications: BTreeSet<String>,
     pub left_out: BTreeMap<String, &'static str>,
     pub notes: Vec<String>,
-    /// Files to write beside the project file, each with its text.
-    pub generated: Vec<(String, String)>,
 }
 
 impl<'a> Scan<'a> {
     /// Links to directories are not followed, so that nothing is found twice.
     pub fn new(files: &'a Files, root: &'a Path) -> Result<Self> {
-        let (paths, used, chart_homes, left_out, notes, generated) = Default::default();
-        let with_applications = BTreeSet::new();
-        let mut scan = Self {
-            files,
-            root,
-            paths,
-            used,
-            chart_homes,
-            with_applications,
-            left_out,
-            notes,
-            generated,
-        };
+        let (paths, used, chart_homes, left_out, notes) = Default::default();
+        let mut scan = Self { files, root, paths, used, chart_homes, left_out, notes };
         match files.inputs().file_type(root) {
             Ok(FileType::File) => {
                 let message = format!("`{}` is a file", files.display(root));
@@ -129,10 +114,6 @@ impl<'a> Scan<'a> {
 
     pub fn find(&self, path: &str) -> Option<Found> {
         self.files.try_find(self.root, Path::new(path)).ok()
-    }
-
-    pub fn is_file(&self, path: &str) -> bool {
-        self.find(path).is_some_and(|found| !found.is_dir)
     }
 
     /// Where a path that is written in `dir` leads, through any links, if that is in the root.

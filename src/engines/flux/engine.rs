@@ -1,8 +1,5 @@
 //! Manifests of type `flux`, which have a unit for every Kustomization and HelmRelease.
 
-use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -10,12 +7,12 @@ use super::controllers::Distribution;
 use super::gates::FeatureGates;
 use super::id::{Id, is_flux_group};
 use super::{Cluster, Flux, Views, rounds};
-use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
+use crate::diagnostic::{Diagnostic, Result, Rule};
 use crate::engines::helm::Charts;
 use crate::engines::units::Unit;
-use crate::engines::{Caches, Declaration, Engine, Job, OwnFiles, plain};
-use crate::inputs::remote::{VENDOR_DIR, hash_in_name};
-use crate::inputs::{Files, paths};
+use crate::engines::{Caches, Declaration, Engine, Job, OwnFiles};
+use crate::inputs::paths;
+use crate::inputs::remote::VENDOR_DIR;
 use crate::kube::filter::{self, FilterSpec};
 use crate::kube::manifest::{Predicate, Resource};
 use crate::yaml::{At, Node, Text};
@@ -57,7 +54,7 @@ impl Engine for Cluster {
         Rule::FLUX_ERROR
     }
 
-    fn is_namespaced(&self, group: &str) -> bool {
+    fn is_namespaced(&self, group: &str, _kind: &str) -> bool {
         is_flux_group(group)
     }
 
@@ -70,46 +67,25 @@ impl Engine for Cluster {
 impl Cluster {
     pub fn new(declared: &Declaration, spec: &FluxSpec) -> Result<Self> {
         let &Declaration { files, name, dir, start, path, own_files, .. } = declared;
-        let OwnFiles { project_file, project_dir, output, other_tree, .. } = own_files;
-        let directory =
-            |from: &Path, path: &At<Text>| match files.find(from, path.as_str(), path.origin)? {
-                found if found.is_dir => Ok(found.path),
-                _ => Err(Diagnostic::error(path.origin, format!("`{}` is a file", path.value))
-                    .hint("name a directory")),
-            };
+        let OwnFiles { project_dir, output, .. } = own_files;
         let checkout = match &spec.root {
-            Some(root) => directory(start, root)?,
+            Some(root) => declared.directory(root)?,
             None if start == dir => project_dir.clone(),
             None => start.to_owned(),
         };
-        let entry = directory(start, path)?;
+        let entry = declared.directory(path)?;
         if !entry.starts_with(&checkout) {
             let message = format!("`{}` is outside `{}`", path.value, files.display(&checkout));
             return Err(Diagnostic::error(path.origin, message)
                 .hint("name the top of the repository as `flux.root`"));
         }
-        let mut stand_ins = Vec::new();
-        for entry in &spec.stand_ins {
-            match entry.as_scalar() {
-                Some(_) => {
-                    stand_ins.extend(plain::load(files, dir, entry.text(), entry.origin, false)?)
-                }
-                None => plain::add_objects(entry, &mut stand_ins)?,
-            }
-        }
+        let stand_ins = declared.stand_ins(&spec.stand_ins)?;
         stand_ins.iter().try_for_each(check_stand_in)?;
-        let hidden =
-            OwnFiles::NAMES.into_iter().chain([output.as_str()]).map(|name| project_dir.join(name));
-        let hidden = hidden.chain(other_tree.clone().filter(|it| !project_dir.starts_with(it)));
         Ok(Self {
             name: name.value.clone(),
             entry: At::new(entry, path.origin),
             checkout,
-            hidden: hidden
-                .chain(vendored(files, project_dir)?)
-                .chain([project_file.clone()])
-                .map(|path| paths::clean(&path))
-                .collect(),
+            hidden: own_files.all(files)?,
             tree: paths::clean(&project_dir.join(output.as_str())),
             vendor: project_dir.join(VENDOR_DIR),
             selves: spec
@@ -122,20 +98,6 @@ impl Cluster {
             version: spec.version.as_ref().map(distribution).transpose()?,
         })
     }
-}
-
-/// All of `vendor/`, unless it also holds files of the user's, which Flux may well apply.
-fn vendored(files: &Files, project_dir: &Path) -> Result<Vec<PathBuf>> {
-    let dir = project_dir.join(VENDOR_DIR);
-    let names = match files.try_find(project_dir, Path::new(VENDOR_DIR)) {
-        Ok(found) if found.is_dir => files.list(&found.path, Origin::UNKNOWN)?,
-        _ => Vec::new(),
-    };
-    let is_own = |name: &&OsString| hash_in_name(&name.to_string_lossy()).is_some();
-    Ok(match names.iter().all(|name| is_own(&name) || name == ".gitattributes") {
-        true => vec![dir],
-        false => names.iter().filter(is_own).map(|name| dir.join(name)).collect(),
-    })
 }
 
 fn distribution(version: &At<Text>) -> Result<Distribution> {

@@ -104,8 +104,9 @@ impl Ready<'_> {
             helm::resources(documents.iter().filter(|document| is_it(&document.role)), files)
         };
         let mut crds = self.applied_of_crds(of_role(|role| *role == Role::Crd)?, warnings);
-        let is_never_upgraded = upgrade.crds != Some(CrdPolicy::CreateReplace);
-        crds.iter_mut().for_each(|crd| crd.lineage.is_never_upgraded = is_never_upgraded);
+        if upgrade.crds != Some(CrdPolicy::CreateReplace) {
+            crds.iter_mut().for_each(|crd| crd.lineage.ignored.push("spec".into()));
+        }
         let plain = of_role(|role| *role == Role::Manifest)?;
         let hooks = of_role(|role| matches!(role, Role::Hook(_)))?;
         let mut edited = |objects| self.post_rendered(flux, objects, warnings);

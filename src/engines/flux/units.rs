@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
 use super::catalog::{Catalog, Stall};
 use super::followed::Followed;
@@ -13,10 +12,9 @@ use super::release::Installed;
 use super::{Cluster, apply, verify};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::engines::kustomize::Watch;
-use crate::engines::units::{Unit, break_cycle};
+use crate::engines::units::{Keepers, Unit, break_cycle};
 use crate::kube::manifest::Resource;
-use crate::kube::schema::{Scope, Scopes};
-use crate::yaml::{At, Node, Text};
+use crate::yaml::At;
 
 pub fn assemble(
     mut units: Vec<Followed>,
@@ -98,19 +96,10 @@ fn stalls(units: &[Followed], catalog: &Catalog) -> Vec<(usize, Diagnostic)> {
 /// the same the first stays, and one that is created only if absent gives way to any other. Gives
 /// each unit that loses an object, with the unit that keeps it.
 fn drop_repeats(units: &mut [Followed]) -> BTreeSet<(usize, usize)> {
-    let built_in = Scopes::default();
-    let identity = |object: &Resource| {
-        let mut identity = object.identity().map(Text::from);
-        if built_in.get(object.group(), object.kind()) == Some(Scope::Cluster) {
-            identity[2] = Text::new();
-        }
-        identity
-    };
     let is_yielding = |object: &Resource| {
         ["IfNotPresent", "Ignore"].iter().any(|mode| apply::has_switch(object, "ssa", mode))
     };
-    let (mut keepers, mut shares) =
-        (FxHashMap::<[Text; 4], (usize, Node)>::default(), BTreeSet::new());
+    let (mut keepers, mut shares) = (Keepers::default(), BTreeSet::new());
     // First those that insist, then those that yield, then those that Helm creates on the side.
     for turn in 0..3 {
         for (at, unit) in units.iter_mut().enumerate().filter(|(_, unit)| unit.is_local()) {
@@ -120,14 +109,9 @@ fn drop_repeats(units: &mut [Followed]) -> BTreeSet<(usize, usize)> {
                 if turn < 2 && is_yielding(object) != (turn == 1) {
                     return true;
                 }
-                let mut is_new = false;
-                let (keeper, first) = keepers.entry(identity(object)).or_insert_with(|| {
-                    is_new = true;
-                    (at, object.root.clone())
-                });
-                let gives_way = !is_new && (turn > 0 || *first == object.root);
-                shares.extend((gives_way && *keeper != at).then_some((at, *keeper)));
-                !gives_way
+                let keeper = keepers.other_keeper(at, object, turn > 0);
+                shares.extend(keeper.filter(|keeper| *keeper != at).map(|keeper| (at, keeper)));
+                keeper.is_none()
             });
         }
     }

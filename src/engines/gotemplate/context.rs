@@ -56,12 +56,21 @@ impl<'a> Namespace<'a> {
     }
 }
 
+/// Go's option `missingkey`: what `.name` gives for a dict that lacks it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum MissingKey {
+    /// No value, which has every field. This is Go's default.
+    Absent,
+    /// Nil, or the empty string in a dict of strings.
+    Zero,
+    Fails,
+}
+
 #[derive(Clone)]
 pub struct Options {
     /// The functions that the text given to `tpl` may call.
     pub functions: Functions,
-    /// Go's `missingkey=error`, in place of `missingkey=zero`.
-    pub missing_key_fails: bool,
+    pub missing_key: MissingKey,
     /// With `None`, randomness and the clock are real.
     pub pure: Option<Pure>,
 }

@@ -66,7 +66,9 @@ impl Drop for Cycles {
 #[cfg(test)]
 mod tests {
     use crate::diagnostic::Sources;
-    use crate::engines::gotemplate::{Context, Dict, Namespace, Options, Template, sprig};
+    use crate::engines::gotemplate::{
+        Context, Dict, MissingKey, Namespace, Options, Template, sprig,
+    };
 
     #[test]
     fn a_dict_that_holds_itself_is_freed_and_keeps_its_other_entries() {
@@ -81,7 +83,8 @@ mod tests {
             let template = Template::parse(source, sprig::lookup).unwrap();
             let mut namespace = Namespace::default();
             namespace.add("t", &template);
-            let options = Options { functions: sprig::lookup, missing_key_fails: true, pure: None };
+            let options =
+                Options { functions: sprig::lookup, missing_key: MissingKey::Fails, pure: None };
             let dot = Dict::from_iter([("inner", Dict::default().into()), ("tea", "green".into())]);
             assert!(
                 Context::new(&namespace, &(), options).render("t", &dot.clone().into()).is_ok()

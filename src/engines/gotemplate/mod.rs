@@ -21,7 +21,7 @@ mod types;
 mod value;
 
 pub use ast::Template;
-pub use context::{Context, Host, Namespace, Options};
+pub use context::{Context, Host, MissingKey, Namespace, Options};
 pub use error::{Error, Result};
 pub use function::{Function, Param};
 pub use output::{Output, Piece};

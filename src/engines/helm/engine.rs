@@ -16,8 +16,8 @@ use super::values::table;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::gotemplate::reads::{Log, Reads};
 use crate::engines::gotemplate::{
-    self, Context, Dict, Host, NO_VALUE, Namespace, Options, Output, Pure, Template, Trace, Value,
-    Vary,
+    self, Context, Dict, Host, MissingKey, NO_VALUE, Namespace, Options, Output, Pure, Template,
+    Trace, Value, Vary,
 };
 
 /// What the templates printed.
@@ -116,7 +116,7 @@ pub fn run(
         .pure
         .then(|| Pure { seed: format!("{}/{}", release.namespace, release.name), vary });
     let mut context =
-        Context::new(&namespace, &host, Options { functions, missing_key_fails: false, pure });
+        Context::new(&namespace, &host, Options { functions, missing_key: MissingKey::Zero, pure });
     if let Some(log) = log {
         context.follow_reads(log);
     }

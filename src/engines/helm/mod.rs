@@ -12,7 +12,7 @@ mod document;
 mod engine;
 mod fields;
 pub mod functions;
-mod glob;
+pub mod glob;
 mod head;
 mod impurity;
 mod layers;

@@ -1,7 +1,9 @@
 //! A release's name.
 
 use crate::diagnostic::{self, Result, Source};
-use crate::engines::gotemplate::{Context, Namespace, Options, Pure, Template, Value, Vary, sprig};
+use crate::engines::gotemplate::{
+    Context, MissingKey, Namespace, Options, Pure, Template, Value, Vary, sprig,
+};
 
 /// Helm's limit on the length of a release's name.
 const MAX_NAME_BYTES: usize = 53;
@@ -12,7 +14,7 @@ pub fn name_from_template(source: std::sync::Arc<Source>, pure: bool) -> Result<
     let template = Template::parse(source, sprig::lookup)?;
     let mut namespace = Namespace::default();
     namespace.add("name", &template);
-    let options = Options { functions: sprig::lookup, missing_key_fails: false, pure };
+    let options = Options { functions: sprig::lookup, missing_key: MissingKey::Zero, pure };
     let output = Context::new(&namespace, &(), options).render("name", &Value::Nil)?;
     Ok(String::from_utf8_lossy(&output.text).into_owned())
 }

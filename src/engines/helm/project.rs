@@ -49,6 +49,26 @@ pub struct Target {
     pub observer: Option<Observer>,
 }
 
+/// As `helm template` with no flags.
+impl Default for Target {
+    fn default() -> Self {
+        let (helm_version, api_versions, apis, lookup) = Default::default();
+        let (hooks, is_upgrade, key, observer) = Default::default();
+        let kube_version = Release::default().kube_version;
+        Self {
+            kube_version,
+            helm_version,
+            api_versions,
+            apis,
+            lookup,
+            hooks,
+            is_upgrade,
+            key,
+            observer,
+        }
+    }
+}
+
 impl Target {
     /// A pure release, which still needs its name and namespace.
     pub fn release(&self) -> Release {

@@ -9,7 +9,7 @@ use super::session::{Session, is_template, parent};
 use super::{Dialect, functions, glob, subset};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source};
 use crate::engines::gotemplate::{
-    self, Context, Impurity, Namespace, Output, Pure, Template, Value, Vary,
+    self, Context, Impurity, MissingKey, Namespace, Output, Pure, Template, Value, Vary,
 };
 use crate::yaml::{At, Text};
 
@@ -58,7 +58,8 @@ impl Session<'_> {
         let is_pure = self.options.helm.pure;
         let host = HelmfileHost { session: self, files: self.files, dir, is_pure };
         let pure = is_pure.then(|| Pure { seed: String::new(), vary: Vary::Nothing });
-        let options = gotemplate::Options { functions, missing_key_fails: !is_subset, pure };
+        let missing_key = if is_subset { MissingKey::Zero } else { MissingKey::Fails };
+        let options = gotemplate::Options { functions, missing_key, pure };
         let mut context = Context::new(&namespace, &host, options);
         let output = context.render(NAME, dot)?;
         for call in context.into_trace().impure_calls {

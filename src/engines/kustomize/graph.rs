@@ -22,10 +22,15 @@ const MAX_WEIGHT: usize = 512 << 20;
 pub struct Shelf {
     layers: Memo<PathBuf, Result<Arc<Layer>>>,
     pub(super) files: FileCache,
-    pub(super) warnings: Mutex<Vec<Diagnostic>>,
+    warnings: Mutex<Vec<Diagnostic>>,
 }
 
 impl Shelf {
+    pub(super) fn keep_warnings(&self, context: &Context) {
+        let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
+        warnings.extend(context.take_warnings());
+    }
+
     /// Takes the warnings, which are in no fixed order.
     pub fn take_warnings(&self) -> Vec<Diagnostic> {
         std::mem::take(&mut self.warnings.lock().unwrap_or_else(PoisonError::into_inner))
@@ -143,6 +148,7 @@ impl Loader<'_> {
                 Layer::load(Reader { context, dir }, amended, discovered).map(Arc::new)
             };
             let (amended, shelf) = self.amendments.unzip();
+            let shelf = shelf.filter(|_| context.edited_in(&dir).is_none());
             let layer = match (amended.and_then(|all| all.get(&dir)), shelf) {
                 (Some(amended), _) => load(&amended.dir, Some(amended)),
                 (None, Some(shelf)) => {

@@ -155,7 +155,10 @@ impl Layer {
     }
 }
 
-fn read_settings(reader: Reader) -> Result<(&'static str, Node)> {
+pub fn read_settings(reader: Reader) -> Result<(&'static str, Node)> {
+    if let Some(edited) = reader.context.edited_in(reader.dir) {
+        return Ok(edited.clone());
+    }
     let (file_name, found) = find_file(reader)?;
     let read = || {
         let source = reader.context.files.text(&found.path, Origin::UNKNOWN)?;

@@ -12,6 +12,7 @@ mod config;
 mod configurations;
 mod crds;
 mod defaults;
+mod edited;
 mod file;
 mod finish;
 mod generator;
@@ -40,11 +41,12 @@ mod watch;
 mod wrapper;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 pub use amended::Amended;
+pub use edited::Edited;
 pub use file::PatchOptions;
 pub use finish::{Finish, Output, VERSION};
 pub use graph::Shelf;
@@ -156,7 +158,6 @@ pub fn build_amended(
         output.map(|output| output.resources).map_err(|error| error.or_at(origin))
     };
     let results = keys.par_iter().zip(origins).map(build).collect();
-    let warnings = builder.context.take_warnings();
-    shelf.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings);
+    shelf.keep_warnings(&builder.context);
     results
 }

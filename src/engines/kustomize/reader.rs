@@ -45,13 +45,19 @@ pub struct Context<'a> {
     pub options: Options,
     pub charts: Charts,
     pub cache: Option<&'a FileCache>,
+    /// In this directory, these settings take the place of the file of that name.
+    pub edited: Option<(PathBuf, (&'static str, Node))>,
     warnings: Mutex<Vec<Diagnostic>>,
 }
 
 impl<'a> Context<'a> {
     pub fn new(files: &'a Files, options: Options) -> Self {
         let (charts, warnings) = Default::default();
-        Self { files, options, charts, cache: None, warnings }
+        Self { files, options, charts, cache: None, edited: None, warnings }
+    }
+
+    pub fn edited_in(&self, dir: &Path) -> Option<&(&'static str, Node)> {
+        self.edited.as_ref().filter(|(own, _)| own == dir).map(|(_, settings)| settings)
     }
 
     pub fn warn(&self, warning: Diagnostic) {

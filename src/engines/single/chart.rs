@@ -104,7 +104,8 @@ impl Engine for ChartRelease {
     }
 }
 
-fn values(
+/// The layers that the entries of `helm.values` give.
+pub fn values(
     Declaration { files, dir, caches, .. }: &Declaration,
     entries: &[Node],
 ) -> Result<Values> {

@@ -6,7 +6,7 @@ mod listing;
 mod templates;
 mod yaml;
 
-pub use chart::{ChartRelease, HelmSpec};
+pub use chart::{ChartRelease, HelmSpec, values};
 pub use kustomization::{Kustomization, KustomizeSpec};
 pub use listing::FilesSpec;
 pub use templates::TemplateFiles;

@@ -1,9 +1,11 @@
 //! Units: what a controller or a tool deploys as one. Each becomes a manifest of the tree.
 
 mod family;
+mod keepers;
 mod order;
 mod unit;
 
 pub use family::{Admission, Family, manifest_name};
+pub use keepers::Keepers;
 pub use order::{break_cycle, entries};
-pub use unit::{Unit, cluster_of};
+pub use unit::{Elsewhere, Unit, cluster_of};

@@ -35,6 +35,7 @@ pub fn entries(units: &[Unit], manifest: &Text) -> Vec<At<ManifestEntry>> {
             part_of: part_of.clone(),
             replaces: replaces.clone(),
             emitted_by: emitted_by.map(|at| units[at].name.clone()).unwrap_or_default(),
+            application: units[by_name[rank]].application.clone(),
             apply: apply.clone(),
             ..ManifestEntry::default()
         };

@@ -16,6 +16,10 @@ pub struct Unit {
     pub declared_by: Option<Resource>,
     pub replaces: Text,
     pub emitted_by: Option<usize>,
+    /// This is what the index says of the Application that it stands for.
+    pub application: Option<serde_json::Value>,
+    /// These are the units that it leads to in other environments.
+    pub elsewhere: Vec<Elsewhere>,
     /// It may emit or change other units, so its errors count whichever of them are selected.
     pub affects_others: bool,
     pub objects: Vec<Resource>,
@@ -32,6 +36,13 @@ pub struct Unit {
     pub secrets_read: Vec<Resource>,
     /// Any of its objects may hold a secret value, so it can only ever reach a pipe.
     pub is_sensitive: bool,
+}
+
+#[derive(Clone)]
+pub struct Elsewhere {
+    pub environment: Text,
+    /// Its origin is the line that sends the unit there.
+    pub name: At<Text>,
 }
 
 impl Unit {

@@ -4,15 +4,21 @@ use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::yaml::{Node, Text};
 
 #[derive(Clone, Debug, Default)]
-pub struct LabelSelector(Vec<(Text, Test)>);
+pub struct LabelSelector(Vec<(Text, Requirement)>);
 
 #[derive(Clone, Debug)]
-enum Test {
+pub enum Requirement {
     Present(bool),
     In(Vec<Text>),
     NotIn(Vec<Text>),
     Above(i64),
     Below(i64),
+}
+
+impl FromIterator<(Text, Requirement)> for LabelSelector {
+    fn from_iter<I: IntoIterator<Item = (Text, Requirement)>>(by_key: I) -> Self {
+        Self(by_key.into_iter().collect())
+    }
 }
 
 impl LabelSelector {
@@ -49,20 +55,20 @@ impl LabelSelector {
                 |values: &[Text]| values.iter().any(|listed| Some(listed.as_str()) == value);
             let number = || value.and_then(|value| value.parse::<i64>().ok());
             match test {
-                Test::Present(wanted) => value.is_some() == *wanted,
-                Test::In(values) => is_one_of(values),
-                Test::NotIn(values) => !is_one_of(values),
-                Test::Above(bound) => number().is_some_and(|number| number > *bound),
-                Test::Below(bound) => number().is_some_and(|number| number < *bound),
+                Requirement::Present(wanted) => value.is_some() == *wanted,
+                Requirement::In(values) => is_one_of(values),
+                Requirement::NotIn(values) => !is_one_of(values),
+                Requirement::Above(bound) => number().is_some_and(|number| number > *bound),
+                Requirement::Below(bound) => number().is_some_and(|number| number < *bound),
             }
         })
     }
 }
 
-fn requirement(text: &str) -> Option<(Text, Test)> {
+fn requirement(text: &str) -> Option<(Text, Requirement)> {
     let text = text.trim();
     if let Some(key) = text.strip_prefix('!') {
-        return Some((valid_key(key.trim())?, Test::Present(false)));
+        return Some((valid_key(key.trim())?, Requirement::Present(false)));
     }
     let (key, rest) = text.split_at(
         text.find(|c: char| c.is_whitespace() || "=!<>".contains(c)).unwrap_or(text.len()),
@@ -81,13 +87,13 @@ fn requirement(text: &str) -> Option<(Text, Test)> {
             .collect::<Option<_>>()
     };
     let test = match operator {
-        "==" | "=" => Test::In(vec![valid_value(operand)?]),
-        "!=" => Test::NotIn(vec![valid_value(operand)?]),
-        ">" => Test::Above(valid_value(operand)?.parse().ok()?),
-        "<" => Test::Below(valid_value(operand)?.parse().ok()?),
-        "in" => Test::In(set()?),
-        "notin" => Test::NotIn(set()?),
-        _ => operand.is_empty().then_some(Test::Present(true))?,
+        "==" | "=" => Requirement::In(vec![valid_value(operand)?]),
+        "!=" => Requirement::NotIn(vec![valid_value(operand)?]),
+        ">" => Requirement::Above(valid_value(operand)?.parse().ok()?),
+        "<" => Requirement::Below(valid_value(operand)?.parse().ok()?),
+        "in" => Requirement::In(set()?),
+        "notin" => Requirement::NotIn(set()?),
+        _ => operand.is_empty().then_some(Requirement::Present(true))?,
     };
     Some((valid_key(key)?, test))
 }

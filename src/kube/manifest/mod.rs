@@ -11,12 +11,13 @@ mod seeded;
 mod selector;
 
 pub use hashed::{HASH_ALPHABET, HASH_LENGTH, without_hash};
+#[cfg(any(test, fuzzing, feature = "render", feature = "cluster"))]
+pub use label_selector::LabelSelector;
+#[cfg(feature = "render")]
+pub use label_selector::Requirement;
 pub use lineage::{Cause, FormerId, Made, Revision, Seeded, Substituted};
 pub use order::compare_types;
 pub use pattern::{Pattern, go_regex, is_dotted};
 pub use predicate::{Predicate, Subject};
 pub use resource::{Lineage, Resource, Sealed, split_api_version};
 pub use selector::{Gvk, Selector, SelectorSpec};
-
-#[cfg(any(test, fuzzing, feature = "cluster"))]
-pub use label_selector::LabelSelector;

@@ -47,8 +47,8 @@ pub struct Lineage {
     pub placeholders: EcoVec<At<Text>>,
     /// It is encrypted, so `postBuild` could not see the variables in its values.
     pub is_unsubstituted: bool,
-    /// It is a definition from a chart's `crds/` that its HelmRelease never upgrades.
-    pub is_never_upgraded: bool,
+    /// These are the paths of the fields that its controller would leave alone once it exists.
+    pub ignored: EcoVec<Text>,
     /// The Flux variables in it, and in the objects that it came from. Kept only on request.
     pub variables: EcoVec<Substituted>,
     /// Its earlier states, oldest first. Kept only on request.

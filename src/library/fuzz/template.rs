@@ -4,7 +4,7 @@ use super::{accepted, read};
 use crate::diagnostic::Sources;
 use crate::engines::gotemplate::reads::Log;
 use crate::engines::gotemplate::{
-    Context, Function, Namespace, Options, Output, Pure, Template, Value, Vary,
+    Context, Function, MissingKey, Namespace, Options, Output, Pure, Template, Value, Vary,
 };
 use crate::engines::helm::{self, Typing};
 
@@ -25,7 +25,7 @@ pub fn template(text: &str) {
     namespace.add("\0", &template);
     let context = || {
         let pure = Some(Pure { seed: String::new(), vary: Vary::Nothing });
-        let options = Options { functions: quick_function, missing_key_fails: false, pure };
+        let options = Options { functions: quick_function, missing_key: MissingKey::Zero, pure };
         Context::new(&namespace, &(), options).with_budget(STEPS, BYTES)
     };
     let mut first = context();

@@ -7,17 +7,16 @@ use super::losses::{Loss, Losses};
 use super::object::{at, at_mut, merged, node, text_at};
 use super::patches::RESOURCE_POLICY;
 use super::unit::{HELM_HOOK, Unit};
-use super::{Deliverer, Request};
+use super::{Deliverer, Request, applications};
 use crate::diagnostic::{Diagnostic, Origin, Result, counted};
+use crate::engines::argocd::appset::IN_CLUSTER_SERVER as IN_CLUSTER;
+use crate::engines::argocd::{FINALIZER, SKIP_MARKER};
 use crate::kube::manifest::Resource;
 use crate::kube::schema::controllers::{self, Extent};
 use crate::store::tree::Mac;
 use crate::yaml::{Entry, Node};
 
-pub const FINALIZER: &str = "resources-finalizer.argocd.argoproj.io";
-pub const IN_CLUSTER: &str = "https://kubernetes.default.svc";
 const WAVE: &str = "argocd.argoproj.io/sync-wave";
-pub const SKIP_MARKER: &str = "+argocd:skip-file-rendering";
 const FLUX_MARKS: [&str; 3] = [
     "kustomize.toolkit.fluxcd.io/prune",
     "kustomize.toolkit.fluxcd.io/reconcile",
@@ -43,6 +42,9 @@ pub fn applications<'a>(
             |error: Diagnostic| error.within(&[&unit.index.environment], &[&unit.entry.name]);
         let mut object = application(unit, request, plugin).map_err(within)?;
         note_losses(unit, &object, losses);
+        if request.handover && changes_way_of_applying(unit) {
+            losses.note(Loss::ServerSide, unit);
+        }
         let source = object.get_mut("spec").and_then(|spec| spec.remove("source"));
         let named = Resource::new(object.clone());
         let position = *positions.entry(address(unit)).or_insert(groups.len());
@@ -63,7 +65,7 @@ pub fn applications<'a>(
         }
         group.units.push(unit);
         sources.extend(source);
-        *last_wave = wave.max(*last_wave);
+        *last_wave = if unit.is_application() { 0 } else { wave.max(*last_wave) };
     }
     let finish = |(mut group, sources, wave): (Deliverer<'a>, Vec<Node>, usize)| {
         if let Some(spec) = group.object.get_mut("spec").and_then(Node::as_map_mut) {
@@ -72,6 +74,7 @@ pub fn applications<'a>(
                 _ => Entry::new("sources", Node::seq(sources.into(), Origin::UNKNOWN)),
             });
         }
+        spare_what_helm_keeps(&mut group, losses);
         if wave > 0 {
             let ordered = node(json!({"metadata": {"annotations": {WAVE: wave.to_string()}}}));
             group.object = merged(&ordered, &group.object);
@@ -79,6 +82,15 @@ pub fn applications<'a>(
         group
     };
     Ok(groups.into_iter().map(finish).collect())
+}
+
+/// Whether it takes over an Application by its name, without knowing how that one applies.
+fn changes_way_of_applying(unit: &Unit) -> bool {
+    let options = at(&unit.delivery.argocd, &["spec", "syncPolicy", "syncOptions"]);
+    let mut options = options.map_or(&[][..], Node::items).iter();
+    !matches!(unit.replaced(), Some(["Application", ..]))
+        && at(&unit.delivery.argocd, &["metadata", "name"]).is_some()
+        && !options.any(|option| option.text().starts_with("ServerSideApply="))
 }
 
 /// The namespace and the name of its Application.
@@ -150,7 +162,8 @@ fn application(unit: &Unit, request: &Request, plugin: Option<&str>) -> Result<N
         object = merged(&object, &node(json!({"spec": {"syncPolicy": {"automated": null}}})));
     }
     let forbids_pruning = (settings.prune == Some(false)).then_some("Prune=false");
-    let options: Vec<_> = ["ServerSideApply=true"].into_iter().chain(forbids_pruning).collect();
+    let server_side = (!unit.is_application()).then_some("ServerSideApply=true");
+    let options: Vec<_> = server_side.into_iter().chain(forbids_pruning).collect();
     object = with_options(&object, &options, &[]);
     if request.handover {
         object = without_deletion(object);
@@ -167,6 +180,7 @@ fn with_options(object: &Node, weaker: &[&str], stronger: &[&str]) -> Node {
         options.retain(|known| known.split('=').next() != option.split('=').next());
         options.push(option);
     }
+    let options = Some(options).filter(|options| !options.is_empty());
     merged(object, &node(json!({"spec": {"syncPolicy": {"syncOptions": options}}})))
 }
 
@@ -207,15 +221,32 @@ fn waves(units: &[Unit]) -> Vec<usize> {
     depths.expect("a render refuses a cycle")
 }
 
+/// Argo CD prunes an object despite Helm's `keep`, and no Application can mark single objects. So
+/// one that has such an object prunes nothing by itself.
+fn spare_what_helm_keeps(group: &mut Deliverer, losses: &mut Losses) {
+    let Some(prune) = at_mut(&mut group.object, &["spec", "syncPolicy", "automated", "prune"])
+    else {
+        return;
+    };
+    if prune.text() == "true" {
+        for unit in group.units.iter().filter(|unit| unit.objects().any(is_kept_by_helm_alone)) {
+            *prune = Node::bool(false, prune.origin);
+            losses.note(Loss::KeepPolicy, unit);
+        }
+    }
+}
+
 fn is_kept_by_helm_alone(object: &Resource) -> bool {
     let text = |key| object.annotation(key).map_or("", Node::text);
-    text(RESOURCE_POLICY) == "keep" && !text("argocd.argoproj.io/sync-options").contains("Prune=")
+    let mut options = text("argocd.argoproj.io/sync-options").split(',').map(str::trim);
+    text(RESOURCE_POLICY).trim().eq_ignore_ascii_case("keep")
+        && !options.any(|option| matches!(option, "Prune=false" | "Prune=confirm"))
 }
 
 fn note_losses(unit: &Unit, object: &Node, losses: &mut Losses) {
     let settings = &unit.settings;
     let unmatched = [
-        ("force", settings.force == Some(true)),
+        ("force", settings.force == Some(true) && !unit.is_application()),
         ("healthChecks", settings.health_checks.is_some()),
         ("healthCheckExprs", settings.health_check_exprs.is_some()),
         ("timeout", settings.timeout.is_some()),
@@ -223,15 +254,14 @@ fn note_losses(unit: &Unit, object: &Node, losses: &mut Losses) {
         ("serviceAccountName", settings.service_account_name.is_some()),
         ("decryption", settings.decryption.is_some()),
     ];
-    let prunes = text_at(object, &["spec", "syncPolicy", "automated", "prune"]) == "true";
     let is_directory = at(object, &["spec", "source", "directory"]).is_some();
     let bytes: usize = unit.files.iter().map(|file| file.text.len()).sum();
     let namespace = text_at(&unit.delivery.argocd, &["spec", "destination", "namespace"]);
     let others = [
-        (Loss::HookEvents, unit.has_mark(HELM_HOOK)),
-        (Loss::KeepPolicy, prunes && unit.objects().any(is_kept_by_helm_alone)),
+        (Loss::HookEvents, !unit.is_application() && unit.has_mark(HELM_HOOK)),
+        (Loss::ImageUpdater, applications::has_image_updater(unit.entry)),
         (Loss::FluxMarks, FLUX_MARKS.iter().any(|key| unit.has_mark(key))),
-        (Loss::Order, !unit.needs.is_empty()),
+        (Loss::Order, !unit.needs.is_empty() && !unit.is_application()),
         (Loss::NoNamespace, unit.without_namespace().next().is_some() && namespace.is_empty()),
         (
             Loss::BrokenMac,

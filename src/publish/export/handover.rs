@@ -32,9 +32,10 @@ pub fn retired(
     refuse_partial_handover(units)?;
     let replaced: FxHashSet<String> =
         deliverers.iter().map(|one| Resource::new(one.object.clone()).describe()).collect();
-    let chosen: FxHashMap<&Text, _> = (units.iter().filter(|unit| unit.is_chosen))
-        .filter_map(|unit| Some((&unit.entry.name, unit.replaced()?)))
-        .collect();
+    let chosen: FxHashMap<&Text, _> =
+        (units.iter().filter(|unit| unit.is_chosen && !unit.is_application()))
+            .filter_map(|unit| Some((&unit.entry.name, unit.replaced()?)))
+            .collect();
     let mut objects = Vec::new();
     for old in &environment.expanded {
         let Some([_, namespace, _]) = chosen.get(&old.manifest) else { continue };
@@ -65,7 +66,7 @@ fn refuse_partial_handover(units: &[Unit]) -> Result<()> {
     let whole = &left.entry.part_of;
     let message = format!("`--handover` takes all of `{whole}`, not some of its parts");
     Err(Diagnostic::error(Origin::UNKNOWN, message)
-        .hint(format!("select `{whole}`, and name in `flux.keep` what is to stay as it is")))
+        .hint(format!("select `{whole}`, and name in its `keep` what is to stay as it is")))
 }
 
 fn suspended(old: &Resource, namespace: &str) -> Resource {

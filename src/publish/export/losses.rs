@@ -5,8 +5,18 @@ use std::collections::BTreeMap;
 use super::Request;
 use super::unit::Unit;
 use crate::diagnostic::{Diagnostic, Origin, Rule};
+use crate::engines::flux;
 use crate::store::index::Index;
 use crate::yaml::Text;
+
+/// It leaves out objects with sync options of their own, which it would replace.
+const NEVER_PRUNED: &str = "\
+overlay:
+  patches:
+    - target: {annotationSelector: 'helm.sh/resource-policy=keep,!argocd.argoproj.io/sync-options'}
+      patch: {metadata: {annotations: {argocd.argoproj.io/sync-options: Prune=false}}}
+      optional: true
+";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Loss {
@@ -22,6 +32,7 @@ pub enum Loss {
     ArgoCdMarks,
     FluxMarks,
     KeepPolicy,
+    ServerSide,
     Stalled,
     NoKeys,
     NoNamespace,
@@ -32,6 +43,8 @@ pub enum Loss {
     EncryptedFiles,
     TooLarge,
     Skipped,
+    ImageUpdater,
+    Parents,
     Takeover,
     UnknownRoot,
 }
@@ -60,6 +73,12 @@ impl Losses {
             let (has_secrets, is_expanded) =
                 (!unit.entry.secrets.is_empty(), unit.replaced().is_some());
             let is_part = !unit.entry.part_of.is_empty();
+            let is_of_flux =
+                is_part && flux::PREFIXES.iter().any(|it| unit.entry.name.starts_with(it));
+            let has_parent = unit.entry.application.as_ref().is_some_and(|own| {
+                let mut others = units.iter().filter(|other| other.is_application());
+                own.get("set").is_some() || others.any(|it| it.entry.name == unit.entry.emitted_by)
+            });
             let own = [
                 (Loss::Tests, !unit.entry.tests.is_empty()),
                 (Loss::Secrets, has_secrets),
@@ -67,8 +86,9 @@ impl Losses {
                 (Loss::Ignored, unit.settings.ignore.is_some()),
                 (Loss::Jobs, unit.settings.wait_for_jobs == Some(false)),
                 (Loss::Empty, unit.files.is_empty() && !has_secrets && !is_part),
-                (Loss::Takeover, is_expanded && !request.handover),
-                (Loss::UnknownRoot, is_part && !is_expanded && request.handover),
+                (Loss::Parents, has_parent && request.handover),
+                (Loss::Takeover, is_of_flux && is_expanded && !request.handover),
+                (Loss::UnknownRoot, is_of_flux && !is_expanded && request.handover),
             ];
             own.into_iter()
                 .filter(|(_, applies)| *applies)
@@ -79,9 +99,10 @@ impl Losses {
     pub fn into_warnings(self) -> impl Iterator<Item = Diagnostic> {
         self.0.into_iter().map(|(loss, [environments, manifests])| {
             let (message, hint) = loss.describe();
-            Diagnostic::warning(Rule::EXPORT_LOSS, Origin::UNKNOWN, message)
+            let warning = Diagnostic::warning(Rule::EXPORT_LOSS, Origin::UNKNOWN, message)
                 .within(&environments, &manifests)
-                .hint(hint)
+                .hint(hint);
+            if loss == Loss::KeepPolicy { warning.paste(NEVER_PRUNED.into()) } else { warning }
         })
     }
 }
@@ -136,8 +157,14 @@ impl Loss {
                  and `filter` out what must not be applied",
             ),
             Self::KeepPolicy => (
-                "Argo CD prunes an object that leaves the tree, despite `helm.sh/resource-policy: keep`",
-                "give it the annotation `argocd.argoproj.io/sync-options: Prune=false` in an overlay",
+                "automated pruning is off: Argo CD would not obey `helm.sh/resource-policy: keep`",
+                "to prune the rest, mark those objects with this overlay, deliver that tree, and \
+                 export again; one that has sync options needs `Prune=false` among them",
+            ),
+            Self::ServerSide => (
+                "the Application will apply server-side, which refuses a repeated port or variable",
+                "run `drench check` first, or add `ServerSideApply=false` to \
+                 `delivery.argocd.spec.syncPolicy.syncOptions`",
             ),
             Self::Stalled => (
                 "Flux applies nothing that depends on a suspended manifest",
@@ -174,6 +201,15 @@ impl Loss {
             Self::Skipped => (
                 "Argo CD skips an object, because its text holds `+argocd:skip-file-rendering`",
                 "remove that text from the object",
+            ),
+            Self::ImageUpdater => (
+                "Image Updater cannot update a rendered tree, so its annotations are not carried over",
+                "have something edit the image in the sources, and render again",
+            ),
+            Self::Parents => (
+                "a parent Application or an ApplicationSet would put the old Application back",
+                "first delete those, from the top, with `kubectl delete --cascade=orphan` and \
+                 without their finalizers",
             ),
             Self::Takeover => (
                 "where Flux still runs the sources of this tree, applying this may uninstall them",

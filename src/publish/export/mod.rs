@@ -1,5 +1,6 @@
 //! `drench export`: the objects that make Flux or Argo CD deliver a rendered tree.
 
+mod applications;
 mod argocd;
 mod flux;
 mod handover;
@@ -12,7 +13,6 @@ mod unit;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use argocd::{FINALIZER, IN_CLUSTER, SKIP_MARKER};
 pub use request::{Controller, Request};
 pub use source::{Source, SourceSpec};
 
@@ -99,7 +99,7 @@ fn refuse_placeholders(environment: &Environment) -> Result<()> {
     let variables = listing(&first.entry.placeholders, NAMES_SHOWN);
     Err(Diagnostic::error(first.origin, message)
         .note(format!("{} stands in for {variables}", first.entry.describe()))
-        .hint("give those variables plain values, or keep that part as it is with `flux.keep`"))
+        .hint("give those variables plain values, or keep that part with `flux.keep` or `argocd.keep`"))
 }
 
 fn refuse_duplicates(objects: &[Node]) -> Result<()> {

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::object;
+use super::{applications, object};
+use crate::config::vars::merge;
 use crate::kube::manifest::Resource;
 use crate::render::{Deliveries, Delivery};
 use crate::store::index::{ApplySettings, DeletionPolicy, Index, ManifestEntry};
@@ -20,7 +21,7 @@ pub struct Unit<'a> {
     pub index: &'a Index,
     pub entry: &'a ManifestEntry,
     pub settings: ApplySettings,
-    pub delivery: &'a Delivery,
+    pub delivery: Delivery,
     /// A unit with no files has no directory, so nothing can deliver it.
     pub files: Vec<&'a File>,
     /// The positions of those that it waits for. An empty one passes on its own.
@@ -37,11 +38,15 @@ impl<'a> Unit<'a> {
     ) -> Vec<Self> {
         let unit = |entry: &'a ManifestEntry| {
             let declared = if entry.part_of.is_empty() { &entry.name } else { &entry.part_of };
+            let mut delivery = deliveries.of(declared).clone();
+            if let Some(own) = applications::delivery(entry) {
+                delivery.argocd = merge(&own, &delivery.argocd);
+            }
             Self {
                 index,
                 entry,
                 settings: index.apply_settings(entry),
-                delivery: deliveries.of(declared),
+                delivery,
                 files: Vec::new(),
                 needs: BTreeSet::new(),
                 is_chosen: chosen.is_none_or(|chosen| chosen.contains(&entry.name)),
@@ -109,6 +114,10 @@ impl<'a> Unit<'a> {
     /// The kind, namespace and name of the Flux object that it was expanded from.
     pub fn replaced(&self) -> Option<[&'a str; 3]> {
         self.entry.replaces.splitn(3, '/').collect::<Vec<_>>().try_into().ok()
+    }
+
+    pub fn is_application(&self) -> bool {
+        self.entry.application.is_some()
     }
 
     pub fn default_name(&self) -> String {

@@ -1,7 +1,7 @@
 //! What an edit does to a cluster, and so how loudly it is told.
 
 use super::image::Image;
-use super::{Action, Edit, Object, field, rbac};
+use super::{Action, Edit, Object, applications, field, rbac, settings};
 use crate::kube::diff::Step;
 use crate::kube::schema::quantity;
 use crate::yaml::Node;
@@ -120,6 +120,9 @@ fn danger(edit: &Edit, object: &Object) -> Option<Danger> {
         return Some("Flux or Argo CD may prune it as it leaves the old manifest".into());
     }
     let own = match (&object.old, &object.new) {
+        (Some(old), Some(new)) if side.id.api_version == settings::API_VERSION => {
+            of_settings(edit, &old.root, &new.root)
+        }
         (Some(old), None) => loss(group_kind, &old.root),
         // Under a new name it is a new object.
         (Some(old), Some(new)) if old.id.name == new.id.name && !edit.path.is_empty() => {
@@ -128,6 +131,20 @@ fn danger(edit: &Edit, object: &Object) -> Option<Danger> {
         _ => None,
     };
     own.map(Danger::from).or_else(|| rbac::widening(edit, object).filter(|_| group_kind.0 == RBAC))
+}
+
+fn of_settings(edit: &Edit, old: &Node, new: &Node) -> Option<&'static str> {
+    let keys = |from: usize| Vec::from_iter((from..).map_while(|at| edit.path.key(at)));
+    let [Step::Key(list), Step::Item { label, .. }, rest @ ..] = &edit.path.0[..] else {
+        return applications::of_change(&keys(0), Some(old), Some(new));
+    };
+    if rest.is_empty() && edit.action == Action::Remove {
+        return applications::of_removal(edit.old.as_ref()?);
+    }
+    let name = label.as_ref()?.strip_prefix("name=")?;
+    let [old, new] =
+        [old, new].map(|root| root.get(list)?.items().iter().find(|it| it.text_of("name") == name));
+    applications::of_change(&keys(2), old, new)
 }
 
 fn loss(group_kind: (&str, &str), old: &Node) -> Option<&'static str> {

@@ -4,6 +4,7 @@
 //! secret values before anything else sees them. `kube::diff` then finds each object's edits,
 //! `impact` judges them, `group` makes one change of equal edits, and `print` writes the formats.
 
+mod applications;
 mod base;
 mod digests;
 mod group;

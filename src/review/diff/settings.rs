@@ -26,10 +26,16 @@ pub fn sides(stored: &Stored, rendered: &tree::Environment) -> Option<(Side, Sid
     let (old, new) = (parse(old)?, parse(head(&new))?);
     let name = |manifest: &Node| Text::from(manifest.text_of("name"));
     let has = |root: &Node, wanted: &Text| manifests(root).iter().any(|one| name(one) == *wanted);
-    // The objects of a manifest that comes or goes say so already.
+    let is_application = |wanted: &Text| {
+        let mut all = manifests(&old).iter().chain(manifests(&new));
+        all.any(|one| name(one) == *wanted && one.get("application").is_some())
+    };
+    // The objects of a manifest that comes or goes say so already, unless an Application goes too.
     let is_compared = |name: &Text| {
         rendered.only.as_ref().is_none_or(|only| only.contains(name))
-            && ((has(&old, name) && has(&new, name)) || !stored.manifests.contains(name))
+            && ((has(&old, name) && has(&new, name))
+                || !stored.manifests.contains(name)
+                || is_application(name))
     };
     let side = |root: &Node| {
         let mut root = root.clone();

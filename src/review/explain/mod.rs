@@ -160,7 +160,11 @@ impl Question<'_> {
             let sites: Vec<Origin> = layers.map(|value| value.origin).chain(own).collect();
             let used = object.lineage.variables.iter().filter(|it| sites.contains(&it.site));
             let input = |it: &Substituted| Input {
-                name: format!("${{{}}}", it.name),
+                // A set's parameter is spelled as in its template already.
+                name: match it.name.starts_with("{{") {
+                    true => it.name.to_string(),
+                    false => format!("${{{}}}", it.name),
+                },
                 values: it.values.clone(),
             };
             write.behind.extend(used.map(input));

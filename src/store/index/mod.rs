@@ -50,6 +50,8 @@ pub struct Index {
     pub context_match_mode: Text,
     /// The environment's, which fill in what a manifest leaves unset.
     pub apply: ApplySettings,
+    /// This is the environment's `delivery`, which is here so that a review sees it change.
+    pub delivery: Option<serde_json::Value>,
     /// The tests that run after every manifest.
     pub tests: Vec<Test>,
     /// The manifests, in the order of their declaration.
@@ -72,7 +74,11 @@ pub struct ManifestEntry {
     pub replaces: Text,
     /// The manifest of the Kustomization that holds that object.
     pub emitted_by: Text,
+    /// This is the Application that it stands for, less the options of its sources.
+    pub application: Option<serde_json::Value>,
     pub apply: ApplySettings,
+    /// This is its `delivery`, if that differs from the environment's.
+    pub delivery: Option<serde_json::Value>,
     pub tests: Vec<Test>,
     /// Secrets that the applier makes. They are not among the objects.
     pub secrets: Vec<SecretRef>,
@@ -182,6 +188,7 @@ impl Index {
         out.list("", "contextMatches", &self.context_matches);
         out.text("contextMatchMode: ", &self.context_match_mode);
         out.field("", "apply", &self.apply);
+        out.field("", "delivery", &self.delivery);
         out.field("", "tests", &self.tests);
         out.raw("\nmanifests:\n");
         for entry in &self.manifests {
@@ -192,7 +199,9 @@ impl Index {
             out.text("  partOf: ", &entry.part_of);
             out.text("  replaces: ", &entry.replaces);
             out.text("  emittedBy: ", &entry.emitted_by);
+            out.field("  ", "application", &entry.application);
             out.field("  ", "apply", &entry.apply);
+            out.field("  ", "delivery", &entry.delivery);
             out.field("  ", "tests", &entry.tests);
             out.field("  ", "secrets", &entry.secrets);
         }

@@ -211,3 +211,31 @@ fn a_manifest_is_on_record_whatever_becomes_of_its_neighbour_and_a_failed_one_is
     site.run("state list -m web").exits(0).prints("(a later release is unfinished)");
     site.run("state sync").exits(0).prints("spec.replicas: 2 -> 1");
 }
+
+#[test]
+#[ignore = "needs cluster"]
+fn an_applications_hooks_run_by_their_phases() {
+    let site = Site::new("phases");
+    let annotated = |name: &str, key: &str, value: &str| {
+        format!("{name}, annotations: {{argocd.argoproj.io/{key}: '{value}'}}")
+    };
+    let objects = [
+        config_map(&annotated("app", "sync-wave", "1"), ""),
+        job(&annotated("migrate", "hook", "PreSync"), "one"),
+        job(&annotated("wipe", "hook", "PostDelete"), "one"),
+    ];
+    let application = "{apiVersion: argoproj.io/v1alpha1, kind: Application, metadata: {name: web}, \
+        spec: {destination: {name: in-cluster, namespace: phases}, \
+        source: {repoURL: 'https://git.example/shop', path: ., directory: {include: web.yaml}}, \
+        syncPolicy: {syncOptions: [CreateNamespace=true]}}}";
+    site.render(
+        "manifests: [{name: argocd, type: argocd, path: root.yaml, argocd: {self: git.example/shop}}]",
+        &[("root", application), ("web", &objects.join("\n---\n"))],
+    );
+    let mut running = site.start("apply");
+    running.until("hook Job `phases/migrate`");
+    assert_eq!(site.names("configmaps"), "");
+    set_ending(&site, "migrate", true);
+    running.finish().exits(0).says("sync waves order only hooks").says("are never run");
+    assert_eq!(site.names("configmaps,jobs"), "app migrate");
+}

@@ -1,16 +1,12 @@
 //! `drench export`, on the cases in `fixtures/export`.
 
+mod argocd;
 mod cluster;
 
-use drench::Manifest;
 use serde_json::{Value, json};
 
+use crate::applicationsets::objects;
 use crate::harness::{Case, Goldens, Run, Sandbox};
-
-fn objects(text: &str) -> Vec<Value> {
-    let manifest: Manifest = text.parse().unwrap();
-    manifest.resources().iter().map(|object| object.to_typed().unwrap()).collect()
-}
 
 #[test]
 fn every_case_gives_its_golden_transcript() {
@@ -101,23 +97,55 @@ fn the_patches_change_hook_jobs_and_missing_namespaces_and_nothing_else() {
 }
 
 #[test]
-fn an_object_that_helm_keeps_and_argo_cd_would_prune_is_told_of() {
-    let warns = |prune: bool, marks: &str| {
+fn an_application_prunes_nothing_while_it_would_prune_what_helm_keeps() {
+    let prunes = |marks: &str| {
         let sandbox = Sandbox::with(&format!(
             "-- drench.yaml --
 apiVersion: drench/v1
 kind: Project
 metadata: {{name: shop}}
-spec: {{manifests: [{{name: a, type: yaml, path: a.yaml, apply: {{prune: {prune}}}}}]}}
+spec:
+  environments: {{default: {{apply: {{prune: true}}}}}}
+  delivery: {{argocd: {{metadata: {{name: both}}}}}}
+  manifests: [{{name: a, type: yaml, path: a.yaml}}, {{name: b, type: yaml, path: b.yaml}}]
 -- a.yaml --
-apiVersion: v1
-kind: Namespace
-metadata: {{name: a, annotations: {{helm.sh/resource-policy: keep, {marks}}}}}
+{{apiVersion: v1, kind: Namespace, metadata: {{name: a}}}}
+-- b.yaml --
+{{apiVersion: v1, kind: Namespace, metadata: {{name: b, annotations: {{{marks}}}}}}}
 "
         ));
         let run = sandbox.run("export argocd --source oci://registry.example/shop").exits(0);
-        run.stderr.contains("despite `helm.sh/resource-policy: keep`")
+        let prunes = objects(&run.stdout)[0]["spec"]["syncPolicy"]["automated"]["prune"] == true;
+        assert_eq!(run.stderr.contains("automated pruning is off"), !prunes, "{run}");
+        prunes
     };
-    assert!(warns(true, ""));
-    assert!(!warns(false, "") && !warns(true, "argocd.argoproj.io/sync-options: Prune=false"));
+    let kept = |options| {
+        format!("helm.sh/resource-policy: keep, argocd.argoproj.io/sync-options: '{options}'")
+    };
+    assert!(prunes("") && prunes(&kept("Replace=true, Prune=false")));
+    assert!(!prunes("helm.sh/resource-policy: keep") && !prunes(&kept("Prune=true")));
+}
+
+#[test]
+fn a_handover_that_may_change_how_an_application_applies_says_so() {
+    let warns = |options: &str| {
+        let sandbox = Sandbox::with(&format!(
+            "-- drench.yaml --
+apiVersion: drench/v1
+kind: Project
+metadata: {{name: shop}}
+spec:
+  delivery: {{argocd: {{metadata: {{name: old}}, spec: {{syncPolicy: {{syncOptions: [{options}]}}}}}}}}
+  manifests: [{{name: a, type: yaml, path: a.yaml}}]
+-- a.yaml --
+{{apiVersion: v1, kind: Namespace, metadata: {{name: a}}}}
+"
+        ));
+        let run = sandbox.run("export argocd --source oci://registry.example/shop --handover");
+        let run = run.exits(0);
+        [run.stderr.contains("server-side"), run.stdout.contains("ServerSideApply=true")]
+    };
+    assert_eq!(warns("CreateNamespace=true"), [true, true]);
+    assert_eq!(warns("ServerSideApply=true"), [false, true]);
+    assert_eq!(warns("ServerSideApply=false"), [false, false]);
 }

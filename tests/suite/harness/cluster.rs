@@ -24,7 +24,7 @@ pub struct Cluster {
     kubeconfig: PathBuf,
     /// Where the server answers plain HTTP, as its administrator.
     pub plain_host: String,
-    _script: Child,
+    _script: Option<Child>,
 }
 
 impl Cluster {
@@ -38,7 +38,6 @@ impl Cluster {
         Self::start().expect("the cluster did not start")
     }
 
-    #[expect(clippy::zombie_processes, reason = "it serves until this process ends")]
     fn start() -> Option<Self> {
         let mut script = Command::new(repository("scripts/with-cluster"))
             .args(["--controllers", CONTROLLERS, "sh", "-c", ATTEND])
@@ -49,7 +48,12 @@ impl Cluster {
         let mut lines = BufReader::new(script.stdout.as_mut()?).lines();
         let kubeconfig = lines.next()?.ok()?.into();
         let plain_host = lines.next()?.ok()?.strip_prefix("Starting to serve on ")?.into();
-        Some(Self { kubeconfig, plain_host, _script: script })
+        Some(Self { kubeconfig, plain_host, _script: Some(script) })
+    }
+
+    /// One that a script around this process has started. It has no `plain_host`.
+    pub(super) fn at(kubeconfig: PathBuf) -> Self {
+        Self { kubeconfig, plain_host: String::new(), _script: None }
     }
 
     /// For a test that deletes a Namespace.

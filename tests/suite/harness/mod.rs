@@ -1,5 +1,6 @@
 //! What the tests share: a directory to run drench in, the fixture format, and golden files.
 
+mod argocd;
 mod case;
 mod cluster;
 mod golden;
@@ -12,6 +13,7 @@ mod site;
 
 use std::path::{Path, PathBuf};
 
+pub use argocd::ArgoCd;
 pub use case::Case;
 pub use cluster::Cluster;
 pub use golden::Goldens;

@@ -1,5 +1,6 @@
 //! Random inputs from fixed seeds. `DRENCH_SEEDS=100..5000` runs those in place of the usual few.
 
+mod applicationsets;
 mod charts;
 mod grammar;
 mod kustomizations;

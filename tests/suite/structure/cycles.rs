@@ -11,7 +11,6 @@ use super::sources;
 const EXCUSED: &[(&str, &str)] = &[
     ("cli/drench/render", TANGLED),
     ("edit/init", TANGLED),
-    ("edit/init/argocd", TANGLED),
     ("engines/flux", TANGLED),
     ("engines/gotemplate", "Templates call functions, and functions run templates."),
     ("review/diff", TANGLED),

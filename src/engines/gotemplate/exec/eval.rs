@@ -5,7 +5,9 @@ use ecow::EcoString;
 use super::{Frame, undeclared};
 use crate::diagnostic::{choices, counted};
 use crate::engines::gotemplate::ast::{At, Operand, Pipeline, Term};
-use crate::engines::gotemplate::{Context, Dict, Error, Function, List, Param, Result, Value};
+use crate::engines::gotemplate::{
+    Context, Dict, Error, Function, List, MissingKey, Param, Result, Value,
+};
 
 /// What a function or method is called with.
 #[derive(Default)]
@@ -122,11 +124,15 @@ impl Context<'_> {
             let callee = Callee { at: operand.at, name, function, receiver: Some(receiver) };
             return self.call(frame, callee, args, dot);
         }
-        let lenient = !self.options.missing_key_fails;
+        let missing_key = self.options.missing_key;
         let found = match &receiver {
-            Value::Dict(dict) => dict.get(name.as_bytes()).or_else(|| lenient.then(dict.ty.zero)),
+            Value::Dict(dict) => dict.get(name.as_bytes()).or_else(|| match missing_key {
+                MissingKey::Absent => Some(Value::Missing),
+                MissingKey::Zero => Some((dict.ty.zero)()),
+                MissingKey::Fails => None,
+            }),
             Value::Object(object) => object.field(name),
-            Value::Missing if lenient => return Ok(Value::Missing),
+            Value::Missing if missing_key != MissingKey::Fails => return Ok(Value::Missing),
             _ => None,
         };
         match found {

@@ -11,7 +11,9 @@ use x509_cert::der::{DecodePem, Encode};
 use x509_cert::ext::pkix::{BasicConstraints, SubjectAltName};
 
 use crate::diagnostic::Sources;
-use crate::engines::gotemplate::{Context, Namespace, Options, Pure, Template, Value, Vary};
+use crate::engines::gotemplate::{
+    Context, MissingKey, Namespace, Options, Pure, Template, Value, Vary,
+};
 
 fn render(seed: &str, text: &str) -> Result<String, String> {
     let source = Sources::default().add_file("test".into(), text.into());
@@ -19,7 +21,7 @@ fn render(seed: &str, text: &str) -> Result<String, String> {
     let mut namespace = Namespace::default();
     namespace.add("test", &template);
     let pure = Some(Pure { seed: seed.into(), vary: Vary::Nothing });
-    let options = Options { functions: super::lookup, missing_key_fails: true, pure };
+    let options = Options { functions: super::lookup, missing_key: MissingKey::Fails, pure };
     let output = Context::new(&namespace, &(), options).render("test", &Value::Nil);
     output.map(|output| String::from_utf8(output.text).unwrap()).map_err(|error| error.to_string())
 }

@@ -110,6 +110,11 @@ impl Chart {
         self.values_file.as_ref()
     }
 
+    /// One of its own files that is no template.
+    pub fn file(&self, name: &str) -> Option<&[u8]> {
+        self.files.iter().find(|file| file.name == name).map(|file| &file.content[..])
+    }
+
     /// The first document of one of its own files, which is all that Flux reads of it as values.
     pub fn values_in(&self, name: &str, sources: &Sources) -> Option<Result<Option<Node>>> {
         if name == "values.yaml" {

@@ -6,7 +6,7 @@ mod yaml;
 
 use bstr::ByteSlice;
 
-pub use yaml::{to_indented_yaml, to_yaml};
+pub use yaml::{parse as from_yaml, to_indented_yaml, to_yaml};
 
 use crate::diagnostic;
 use crate::engines::gotemplate::Param::{Any, Str};

@@ -1,0 +1,13 @@
+[
+  {
+    "metadata": {
+      "annotations": {
+        "text": "{{ \"x\" }}"
+      },
+      "name": "plain"
+    },
+    "spec": {
+      "project": "default"
+    }
+  }
+]

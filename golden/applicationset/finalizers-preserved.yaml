@@ -1,0 +1,18 @@
+[
+  {
+    "metadata": {
+      "name": "a"
+    },
+    "spec": {
+      "project": "default"
+    }
+  },
+  {
+    "metadata": {
+      "name": "b"
+    },
+    "spec": {
+      "project": "default"
+    }
+  }
+]

@@ -1,0 +1,15 @@
+# exclude
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"c"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"dot-d","namespace":"c"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"x-a","namespace":"c"}}
+# include
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"x-a","namespace":"b"}}
+# recurse
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"a"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"b","namespace":"a"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"dot-d","namespace":"a"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"x-a","namespace":"a"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"x-y-c","namespace":"a"}}
+# shallow
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a","namespace":"d"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"b","namespace":"d"}}

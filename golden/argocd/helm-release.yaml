@@ -1,0 +1,10 @@
+# release-named
+--- {"apiVersion":"v1","data":{"install":"true","lookup":"{}","namespace":"other","ovens":"true","version":"v1.29.3"},"kind":"ConfigMap","metadata":{"name":"front-end","namespace":"named"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"annotations":{"helm.sh/hook":"post-delete"},"name":"front-end-post-delete","namespace":"named"}}
+# release-plain
+--- {"apiVersion":"apiextensions.k8s.io/v1","kind":"CustomResourceDefinition","metadata":{"name":"tills.shop.example"},"spec":{"group":"shop.example","names":{"kind":"Till","plural":"tills"},"scope":"Namespaced","versions":[{"name":"v1","schema":{"openAPIV3Schema":{"type":"object"}},"served":true,"storage":true}]}}
+--- {"apiVersion":"v1","data":{"install":"true","lookup":"{}","namespace":"shop","ovens":"false"},"kind":"ConfigMap","metadata":{"name":"release-plain","namespace":"shop"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"annotations":{"helm.sh/hook":"post-delete"},"name":"release-plain-post-delete","namespace":"shop"}}
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"annotations":{"helm.sh/hook":"test"},"name":"release-plain-test","namespace":"shop"}}
+# release-schema
+--- {"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"strict","namespace":"shop"}}

@@ -1,0 +1,4 @@
+# images
+--- {"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"web","namespace":"shop"},"spec":{"selector":{"matchLabels":{"app":"web"}},"template":{"metadata":{"labels":{"app":"web"}},"spec":{"containers":[{"image":"web:2","name":"web"},{"image":"own/proxy:images","name":"proxy"},{"image":"registry.example:5000/tool:1","name":"tool"}]}}}}
+# images-digest
+--- {"apiVersion":"apps/v1","kind":"Deployment","metadata":{"name":"web","namespace":"digest"},"spec":{"selector":{"matchLabels":{"app":"web"}},"template":{"metadata":{"labels":{"app":"web"}},"spec":{"containers":[{"image":"other:own","name":"web"},{"image":"proxy@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef","name":"proxy"},{"image":"a:1@sha256:0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef","name":"tool"}]}}}}

@@ -1,0 +1,36 @@
+//! What the Applications of a run share.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::config::BuildOptions;
+use crate::diagnostic::{Diagnostic, Result, Source};
+use crate::engines::helm::Charts;
+use crate::engines::kustomize::{Shelf, Watch};
+use crate::inputs::{Files, Memo};
+use crate::kube::manifest::Resource;
+use crate::yaml::{Node, Text};
+
+/// With this, each file is read once.
+#[derive(Default)]
+pub struct Cache {
+    pub charts: Charts,
+    pub values: Memo<PathBuf, Result<(Arc<Source>, Vec<Node>)>>,
+    /// There is one for each load restrictor.
+    pub shelves: [Shelf; 2],
+    /// This holds what Argo CD itself reads of an Application that is in another environment.
+    pub elsewhere: Memo<Text, Arc<(Vec<Resource>, Vec<Diagnostic>)>>,
+}
+
+/// What any source is rendered with.
+pub struct Shared<'a> {
+    pub files: &'a Files,
+    pub watch: &'a Watch,
+    pub cache: &'a Cache,
+}
+
+impl Shared<'_> {
+    pub fn shelf(&self, options: BuildOptions) -> &Shelf {
+        &self.cache.shelves[usize::from(options.loads_any_file)]
+    }
+}
