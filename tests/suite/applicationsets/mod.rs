@@ -32,6 +32,7 @@ spec:
     - name: argocd
       type: argocd
       path: argocd/set.yaml
+      allowEmpty: true
       argocd:
         self: {URL}
         version: 3.4.3
@@ -132,7 +133,7 @@ fn a_set_that_is_too_large_fails_at_its_line() {
     let none = ", selector: {matchLabels: {b: none}}";
     for (generator, name, complaint) in [
         (matrix(&list("a"), &list("b"), ""), "x", "more than 10000 Applications"),
-        (matrix(&list("a"), &matrix(&list("b"), &list("c"), none), ""), "x", "250000 combinations"),
+        (matrix(&list("a"), &matrix(&list("b"), &list("c"), none), ""), "x", "100000 combinations"),
         (list("a"), "{{ repeat 50000000 .a }}", "MiB"),
     ] {
         let sandbox = Sandbox::with(&format!(

@@ -28,7 +28,7 @@ const ANSWERS: &str = "\
   parameters:
     - organization: bakers
       repository: cart
-      repository_id: 41
+      repository_id: 41000000
       url: https://git.example/bakers/cart.git
       branch: Main_Line
       sha: 1234567890123456789012345678901234567890
@@ -84,7 +84,7 @@ fn answer(request: &Request) -> Reply {
             "labels": [{"name": "preview"}, {"name": "small"}],
         }]),
         "/orgs/bakers/repos" => json!([{
-            "id": 41, "name": "cart", "owner": {"login": "bakers"}, "default_branch": "Main_Line",
+            "id": 41_000_000, "name": "cart", "owner": {"login": "bakers"}, "default_branch": "Main_Line",
             "clone_url": "https://git.example/bakers/cart.git", "topics": ["go", "shop"],
         }]),
         "/repos/bakers/cart/branches/Main_Line" => {

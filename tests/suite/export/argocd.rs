@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use crate::applicationsets::URL;
+use crate::applicationsets::{URL, objects};
 use crate::harness::{ArgoCd, Case, Registry, Run, Sandbox};
 
 const KINDS: &str = "deployments,services,configmaps";
@@ -85,8 +85,16 @@ impl<'a> Shop<'a> {
 
     /// Replaces the Applications, has each sync, and waits for that.
     fn deliver(&self, flags: &str) {
-        let names = self.kubectl("replace -o name -f -", &self.export(flags).stdout);
-        for name in names.lines().map(|line| line.rsplit('/').next().unwrap()) {
+        let printed = self.export(flags).stdout;
+        // The controller may write to one between kubectl's read and its write.
+        let replace = || self.argocd.cluster.kubectl_with("replace -f -", &printed);
+        self.argocd.until("the replacement", || {
+            let run = replace();
+            assert!(run.code == 0 || run.stderr.contains("(Conflict)"), "{run}");
+            run.code == 0
+        });
+        for application in objects(&printed) {
+            let name = application["metadata"]["name"].as_str().unwrap();
             let sync = format!("app sync {name} --async");
             self.argocd.until("a free moment to sync", || self.argocd.run(&sync).code == 0);
             self.argocd.until("the sync", || {

@@ -43,11 +43,6 @@ pub fn is_set(object: &Resource) -> bool {
     object.kind() == "ApplicationSet" && object.group() == "argoproj.io"
 }
 
-/// Whether `generate` may ask the world for its clusters.
-pub fn reads_clusters(set: &Resource) -> bool {
-    set.root.get("spec").is_some_and(generators::has_clusters)
-}
-
 /// The tags of `set` are final, as they are in a cluster.
 pub fn generate(set: &Resource, world: &dyn World, settings: &Settings) -> Generated {
     let (findings, mut generated) = (Findings::default(), Generated::default());

@@ -12,7 +12,13 @@ use crate::yaml::{self, Node, Tag, Text};
 #[derive(Clone)]
 pub enum Parameter {
     Scalar(Node),
-    List { items: Rc<[Parameter]>, ty: &'static Type, origin: Origin },
+    /// One that has not been through JSON, and so is no float.
+    Integer(i64, Origin),
+    List {
+        items: Rc<[Parameter]>,
+        ty: &'static Type,
+        origin: Origin,
+    },
     Map(Parameters),
 }
 
@@ -48,6 +54,7 @@ impl Parameter {
     pub fn origin(&self) -> Origin {
         match self {
             Self::Scalar(Node { origin, .. })
+            | Self::Integer(_, origin)
             | Self::List { origin, .. }
             | Self::Map(Parameters { origin, .. }) => *origin,
         }
@@ -62,6 +69,7 @@ impl Parameter {
         match self {
             // A typed tree holds no number that this would refuse.
             Self::Scalar(node) => from_node(node, Typing::Typed).unwrap_or_default(),
+            Self::Integer(number, _) => Value::int64(*number),
             Self::List { items, ty, .. } => {
                 List::new(ty, items.iter().map(Self::to_value).collect()).into()
             }

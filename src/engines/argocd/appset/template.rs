@@ -134,7 +134,7 @@ struct Dot {
 impl Dot {
     fn watched(&mut self, parameter: &Parameter, path: &str) -> Value {
         match parameter {
-            Parameter::Scalar(_) => parameter.to_value(),
+            Parameter::Scalar(_) | Parameter::Integer(..) => parameter.to_value(),
             Parameter::List { items, ty, .. } => {
                 List::new(ty, items.iter().map(|item| self.watched(item, path)).collect()).into()
             }

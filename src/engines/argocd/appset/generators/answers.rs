@@ -7,7 +7,7 @@ use super::kind::Kind;
 use super::run::{Generators, Sink, Values};
 use crate::diagnostic::{Diagnostic, Result, Rule, choices};
 use crate::kube::transform::write::expect;
-use crate::yaml::{self, Node, typing};
+use crate::yaml::{self, Node, Tag, typing};
 
 /// A parameter that Argo CD works out from another, unless the answer gives it.
 type Derived = (&'static str, &'static str, fn(&str) -> Option<String>);
@@ -105,6 +105,11 @@ fn repository(given: &Node) -> Result<Parameters> {
     ];
     let keys = ["organization", "repository", "repository_id", "url", "branch", "sha"];
     let mut set = from_forge(given, &keys, &derived)?;
+    if let Some(id) = given.get("repository_id").filter(|id| id.tag() == Some(Tag::Int))
+        && let Ok(number) = id.text().parse()
+    {
+        set.insert("repository_id", Parameter::Integer(number, id.origin));
+    }
     let labels = Vec::from_iter(labels(given)?.iter().map(Node::text));
     set.insert("labels", Parameter::string(labels.join(","), given.origin));
     Ok(set)

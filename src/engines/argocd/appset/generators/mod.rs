@@ -114,11 +114,3 @@ impl Generators<'_> {
         }
     }
 }
-
-/// Whether a `clusters` generator is among the `generators` of `parent`, at any depth.
-pub fn has_clusters(parent: &Node) -> bool {
-    parent.get("generators").map_or(&[][..], Node::items).iter().any(|entry| {
-        entry.get("clusters").is_some()
-            || ["matrix", "merge"].into_iter().filter_map(|it| entry.get(it)).any(has_clusters)
-    })
-}

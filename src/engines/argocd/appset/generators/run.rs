@@ -19,7 +19,7 @@ use crate::yaml::{At, Text};
 /// For one set. No generator may give more sets of parameters either.
 const MAX_APPLICATIONS: usize = 10_000;
 /// How many generators one set may run, and sets of parameters they may try, in all.
-const MAX_WORK: usize = 250_000;
+const MAX_WORK: usize = 100_000;
 
 /// A generator's `values`.
 pub type Values = BTreeMap<Text, At<Text>>;
