@@ -2,7 +2,9 @@
 
 rules! {
     INVALID_APPLICATION_SET = "invalid-application-set", Error,
-        "A generator or a template of a set fails, or its Applications lack names of their own.";
+        "A generator or a template of a set fails.";
+    UNFIT_APPLICATION_NAME = "unfit-application-name", Refusal,
+        "A set gives an Application no name, or one that another has, so Argo CD leaves it out.";
     UNANSWERED_GENERATOR = "unanswered-generator", Refusal,
         "A generator asks a server, and `argocd.generators` does not give its answer.";
     UNKNOWN_CLUSTERS = "unknown-clusters", Warning,

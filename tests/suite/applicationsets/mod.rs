@@ -134,7 +134,11 @@ fn a_set_that_is_too_large_fails_at_its_line() {
     for (generator, name, complaint) in [
         (matrix(&list("a"), &list("b"), ""), "x", "more than 10000 Applications"),
         (matrix(&list("a"), &matrix(&list("b"), &list("c"), none), ""), "x", "100000 combinations"),
-        (list("a"), "{{ repeat 50000000 .a }}", "MiB"),
+        (
+            list("a"),
+            "{{ $mb := repeat 1000000 .a }}{{ range until 110 }}{{ $mb }}{{ end }}",
+            "100 MiB",
+        ),
     ] {
         let sandbox = Sandbox::with(&format!(
             "-- argocd/set.yaml --

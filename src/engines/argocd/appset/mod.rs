@@ -117,7 +117,7 @@ fn with_names_of_their_own(made: Vec<(Resource, Origin)>, findings: &Findings) -
         };
         if unfit.insert(name) {
             let error = error.related(*parameters, "with these parameters");
-            findings.add(error.rule(Rule::INVALID_APPLICATION_SET));
+            findings.add(error.rule(Rule::UNFIT_APPLICATION_NAME));
         }
     }
     made.into_iter().map(|(one, _)| one).filter(|one| !unfit.contains(one.name())).collect()

@@ -180,5 +180,16 @@ pub fn maps(list: &Node) -> Result<Vec<Parameters>> {
 
 /// The first document of a text, as Argo CD types it.
 pub fn parse(source: &Source) -> Result<Option<Node>> {
-    yaml::parse_first(source)?.map(|root| yaml::typing::as_kubernetes(&root)).transpose()
+    let Some(root) = yaml::parse_first(source)? else { return Ok(None) };
+    // An object would lose the sign of a zero, which a parameter keeps.
+    let mut negative_zeros = Vec::new();
+    root.map_scalars(|scalar, origin| {
+        let is_one = scalar.tag == Tag::Float
+            && scalar.text.parse().map(f64::to_bits) == Ok((-0.0_f64).to_bits());
+        negative_zeros.extend(is_one.then_some(origin));
+        None
+    });
+    Ok(Some(yaml::typing::as_kubernetes(&root)?.map_scalars(|_, origin| {
+        negative_zeros.contains(&origin).then(|| Node::plain("-0.0", Tag::Float, origin))
+    })))
 }

@@ -19,7 +19,7 @@ use crate::kube::manifest::Substituted;
 use crate::yaml::{self, At, Entry, Key, Map, Node, Scalar, Style, Tag, Text};
 
 /// What the templates of one set may print in all.
-const MAX_BYTES: usize = 256 << 20;
+const MAX_BYTES: usize = 100 << 20;
 const OPTIONS: [(&str, MissingKey); 4] = [
     ("missingkey=default", MissingKey::Absent),
     ("missingkey=invalid", MissingKey::Absent),
