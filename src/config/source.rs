@@ -30,7 +30,7 @@ pub enum SourceType {
     Kustomize(KustomizeSpec),
     Helm,
     Helmfile(HelmfileSpec, Option<Arc<dyn Preset>>),
-    Flux(FluxSpec),
+    Flux(Box<FluxSpec>),
     ArgoCd(Box<ArgoCdSpec>),
     Template(FilesSpec),
     Yaml(FilesSpec),

@@ -64,7 +64,7 @@ pub struct ManifestSpec {
     /// Settings for `type: argocd`.
     pub argocd: Option<Box<ArgoCdSpec>>,
     /// Settings for `type: flux`.
-    pub flux: Option<FluxSpec>,
+    pub flux: Option<Box<FluxSpec>>,
     /// Settings for `type: template`.
     pub template: Option<FilesSpec>,
     /// Settings for `type: yaml`.

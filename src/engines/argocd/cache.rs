@@ -11,15 +11,19 @@ use crate::inputs::{Files, Memo};
 use crate::kube::manifest::Resource;
 use crate::yaml::{Node, Text};
 
+/// A file, and its documents.
+type ValuesFile = (Arc<Source>, Vec<Node>);
+pub type Rendered = (Vec<Resource>, Vec<Diagnostic>);
+
 /// With this, each file is read once.
 #[derive(Default)]
 pub struct Cache {
     pub charts: Charts,
-    pub values: Memo<PathBuf, Result<(Arc<Source>, Vec<Node>)>>,
+    pub values: Memo<PathBuf, Result<ValuesFile>>,
     /// There is one for each load restrictor.
     pub shelves: [Shelf; 2],
     /// This holds what Argo CD itself reads of an Application that is in another environment.
-    pub elsewhere: Memo<Text, Arc<(Vec<Resource>, Vec<Diagnostic>)>>,
+    pub elsewhere: Memo<Text, Arc<Rendered>>,
 }
 
 /// What any source is rendered with.

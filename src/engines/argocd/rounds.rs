@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::application::{Application, Id};
 use super::appset::{self, IN_CLUSTER_NAME};
-use super::cache::Shared;
+use super::cache::{Rendered, Shared};
 use super::config::Rendering;
 use super::installation::ArgoCd;
 use super::knowledge::{self, Knowledge};
@@ -178,12 +178,7 @@ impl<'a> Pass<'a> {
         }
     }
 
-    fn render(
-        &self,
-        declared: &Declared,
-        rendering: &Rendering,
-        environment: &Text,
-    ) -> (Vec<Resource>, Vec<Diagnostic>) {
+    fn render(&self, declared: &Declared, rendering: &Rendering, environment: &Text) -> Rendered {
         let (ArgoCd { checkout, plugins, placement, .. }, shared) = (self.argo, self.shared);
         let application = &declared.application;
         let mut target = self.target.clone();

@@ -38,10 +38,8 @@ fn parse(cx: &mut Context<'_>, yaml: &Value, empty: Value) -> Result<Value> {
 
 /// A name that an object can have, unless nothing is left of it.
 pub fn normalize(name: &str) -> String {
-    let fitted = name.chars().map(|c| match c.to_lowercase().next() {
-        Some(c @ ('a'..='z' | '0'..='9' | '.')) => c,
-        _ => '-',
-    });
+    let fits = |c: &char| matches!(c, 'a'..='z' | '0'..='9' | '.');
+    let fitted = name.chars().map(|c| c.to_lowercase().next().filter(fits).unwrap_or('-'));
     fitted.take(MAX_NAME).collect::<String>().trim_matches(['-', '.']).to_owned()
 }
 

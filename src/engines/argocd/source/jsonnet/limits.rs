@@ -55,7 +55,7 @@ fn bodies(text: &str) -> Vec<usize> {
     };
     // For each open parenthesis, this says whether `function` is before it.
     let (mut open, mut starts) = (Vec::new(), Vec::new());
-    for at in 0..tokens.len() {
+    for (at, token) in tokens.iter().enumerate() {
         let before = |count: usize| symbol(at.checked_sub(count)?);
         let follows_parameters = before(1) == Some(Symbol::RightParen);
         let starts_body = match symbol(at) {
@@ -74,7 +74,7 @@ fn bodies(text: &str) -> Vec<usize> {
             }
             _ => false,
         };
-        starts.extend(starts_body.then(|| spans.get_span(tokens[at].span).2));
+        starts.extend(starts_body.then(|| spans.get_span(token.span).2));
     }
     starts
 }
