@@ -60,7 +60,7 @@ pub struct Outside {
     sensitive: Mutex<BTreeSet<Text>>,
     /// The project file's own template has read such a value, which may be in any var.
     is_in_project_file: AtomicBool,
-    /// By path and content: each job reads the file, so that a watch knows who depends on it.
+    /// States are kept by path and content: each job reads the file, so that a watch knows who depends on it.
     states: Memo<StateFile, Result<Arc<tfstate::State>>>,
     /// Locked while `op` runs, so that it asks to be unlocked only once.
     items: Mutex<FxHashMap<(Text, Text), Result<op::Item>>>,
@@ -107,7 +107,7 @@ impl Outside {
         Ok(value.into())
     }
 
-    /// `None` in a build with secrets, which stores nothing.
+    /// Refuses to write the value of `name`, except in a build with secrets, which stores nothing.
     fn refusal(&self, name: &At<Text>, reason: &str) -> Option<Diagnostic> {
         lock(&self.sensitive).insert(name.value.clone());
         if self.is_resolving() {

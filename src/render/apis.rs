@@ -29,7 +29,7 @@ const APIS_SHOWN: usize = 6;
 /// What one build of a job asked about APIs, and which it installs.
 #[derive(Default)]
 pub struct ApiUse {
-    /// In the order in which the releases are applied.
+    /// What each release has asked, in the order in which they are applied.
     inquiries: Vec<Inquiry>,
     installs: Installed,
     has_failed: bool,
@@ -45,7 +45,7 @@ impl ApiUse {
         self.inquiries.iter().all(|it| it.asked.changed(&sight.of(&it.release)).is_empty())
     }
 
-    /// For a build whose answers are final.
+    /// Drops the questions of a build whose answers are final.
     pub fn without_questions(&self) -> Self {
         Self { installs: self.installs.clone(), ..Self::default() }
     }

@@ -19,11 +19,11 @@ use crate::yaml::{At, Node, Text};
 
 /// What an environment says of its cluster, and asks of its objects.
 pub struct Cluster {
-    /// `None` if `kubeVersion` is wrong.
+    /// The Kubernetes release, unless `kubeVersion` is wrong.
     pub release: Option<Release>,
     /// The kinds of its `crds` files.
     pub kinds: Vec<Arc<CustomKind>>,
-    /// By manifest; empty in a project without policies.
+    /// The policies of each manifest, if the project has any.
     pub demands: FxHashMap<Text, Demands>,
 }
 

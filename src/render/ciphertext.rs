@@ -5,7 +5,7 @@ use crate::kube::manifest::Resource;
 use crate::store::secrets::{may_hold_ciphertext, stray_ciphertext};
 use crate::yaml;
 
-/// For a finished object. Its printed `text` spares most objects the search.
+/// Looks at a finished object. Its printed `text` spares most objects the search.
 pub fn finding(resource: &Resource, text: &str) -> Option<Diagnostic> {
     // Definitions are most of a tree's text, and hold no data.
     if resource.kind() == "CustomResourceDefinition" || !may_hold_ciphertext(text) {

@@ -24,7 +24,7 @@ pub struct Delivery {
 /// The `delivery` settings of one environment.
 pub struct Deliveries {
     pub shared: Delivery,
-    /// Only for the manifests that have their own.
+    /// The settings of the manifests that have their own.
     manifests: FxHashMap<Text, Delivery>,
 }
 

@@ -13,7 +13,7 @@ use crate::yaml::{Node, Text};
 
 #[derive(Default)]
 pub struct Findings<'a> {
-    /// In the order in which they were first added.
+    /// The groups of equal findings, in the order in which they were first added.
     groups: Vec<Group>,
     positions: FxHashMap<Diagnostic, usize>,
     accepted: Option<&'a Acceptances>,
@@ -44,7 +44,7 @@ impl<'a> Findings<'a> {
         self.add_at(diagnostic, Site { environment, manifest, objects: &[] });
     }
 
-    /// For a finding about one object, which `file` holds.
+    /// Adds a finding about one object, which `file` holds.
     pub fn add_about(&mut self, diagnostic: Diagnostic, site: Site, file: &File) {
         let objects = &Vec::from_iter(&file.object);
         if let Some(group) = self.add_at(diagnostic, Site { objects, ..site }) {
@@ -55,7 +55,7 @@ impl<'a> Findings<'a> {
         }
     }
 
-    /// For what a manifest's render found. Each is about the objects that hold its place, if any do.
+    /// Adds what a manifest's render found. Each is about the objects that hold its place, if any do.
     pub fn add_of_manifest(
         &mut self,
         diagnostics: &[Diagnostic],
@@ -129,7 +129,7 @@ pub fn offer_acceptance(diagnostics: &mut [Diagnostic], accepted: &Acceptances) 
     }
 }
 
-/// For the origin of each diagnostic, the files whose objects have a field from there, or doubt it.
+/// For the origin of each diagnostic, the files whose objects have a field or a deferred diagnostic from there.
 fn holders<'a>(diagnostics: &[Diagnostic], files: &[&'a File]) -> FxHashMap<Origin, Vec<&'a File>> {
     fn visit(node: &Node, found: &mut impl FnMut(Origin)) {
         found(node.origin);

@@ -14,7 +14,7 @@ use crate::yaml::{Node, Text};
 pub struct Settings {
     pub environment: Text,
     pub manifest: Option<Text>,
-    /// By name. Maps merge, so each of their values is listed on its own.
+    /// The vars, sorted by name. Maps merge, so each of their values is listed on its own.
     pub vars: Vec<Setting>,
 }
 

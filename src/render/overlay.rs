@@ -140,7 +140,7 @@ fn read_patch(
     Ok(OverlayPatch { documents, target, options, origin, is_optional: optional })
 }
 
-/// As it is written: an expression that gives "" leaves that part of the image as it is.
+/// Checks the rule as it is written, since an expression that gives "" leaves that part of the image as it is.
 fn check_image(spec: &At<ImageSpec>) -> Result<()> {
     if [&spec.new_name, &spec.new_tag, &spec.digest].iter().any(|part| !part.is_empty()) {
         return Ok(());
@@ -161,7 +161,7 @@ fn image_rule(spec: At<ImageSpec>) -> Result<(ImageRule, bool)> {
 /// What the rules of overlays that several manifests share have matched: each must match in one.
 #[derive(Clone, Default)]
 pub struct Matches {
-    /// By overlay and rule, a position in `misses`.
+    /// The position in `misses` of each rule of each overlay.
     positions: FxHashMap<(Origin, usize), usize>,
     misses: Vec<Option<Miss>>,
 }

@@ -25,7 +25,7 @@ pub struct Probe {
     pub name: String,
     /// Each value that was given for it, weakest first.
     pub values: Vec<Node>,
-    /// `None` if the manifest then fails.
+    /// The manifest's files, unless it then fails.
     pub files: Option<Vec<File>>,
 }
 

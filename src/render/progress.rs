@@ -5,7 +5,7 @@ pub trait Progress: Sync {
     fn advance(&self, done: usize);
 }
 
-/// For a run that nobody follows.
+/// The unit type shows no progress.
 impl Progress for () {
     fn start(&self, _: &'static str, _: usize) {}
 

@@ -35,7 +35,7 @@ struct Entry {
     environments: Option<FxHashSet<Text>>,
     manifests: Option<Vec<GlobMatcher>>,
     file: Option<GlobMatcher>,
-    /// As messages quote it.
+    /// The name, in backticks as messages quote it.
     about: Option<String>,
 }
 
@@ -109,7 +109,7 @@ impl Acceptances {
                 .is_none_or(|filter| site.objects.iter().any(|object| filter.matches(object)))
     }
 
-    /// `None` for what no file holds, such as a flag.
+    /// The file that a finding points into. A flag is in none.
     pub(super) fn file_of(&self, finding: &Diagnostic) -> Option<PathBuf> {
         let at = self.sources.locate(finding.origin()).filter(|at| at.file.name() != "--set")?;
         let path = paths::clean(&self.working_dir.join(at.file.name()));

@@ -176,7 +176,7 @@ pub fn map<const N: usize>(origin: Origin, fields: [(&str, Option<Node>); N]) ->
     Node::map(set.collect(), origin)
 }
 
-/// `None` if it is empty.
+/// The text as a node, unless it is empty.
 pub fn text(text: &At<Text>) -> Option<Node> {
     (!text.is_empty()).then(|| Node::string(text.value.clone(), text.origin))
 }

@@ -151,7 +151,7 @@ impl Preset for Helmfile {
     }
 }
 
-/// `None` if `path` is a file, or has only what helmfile itself looks for.
+/// Finds the helmfile, unless `path` is a file or has only what helmfile itself looks for.
 fn find(files: &Files, path: &Path) -> Option<PathBuf> {
     let name = FILE_NAMES
         .into_iter()

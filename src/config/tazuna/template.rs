@@ -19,9 +19,9 @@ pub const STUB: &str = "tfstate-is-not-read-yet";
 pub struct Templates<'a> {
     pub files: &'a Files,
     pub outside: &'a Outside,
-    /// Empty where Tazuna has no `-e`.
+    /// The environment's name, which is empty where Tazuna has no `-e`.
     pub environment: &'a str,
-    /// `None` in the first pass.
+    /// The stores are not known yet in the first pass.
     pub stores: Option<&'a Stores>,
 }
 

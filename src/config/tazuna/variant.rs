@@ -23,7 +23,7 @@ pub struct Variant {
 
 /// One environment's reading, as parts of a `drench.yaml`.
 pub struct Parts {
-    /// Without its environments and manifests.
+    /// The project, without its environments and manifests.
     pub project: Node,
     pub environment: Node,
     pub manifests: Vec<Manifest>,
@@ -108,7 +108,7 @@ pub fn is_unnamed(metadata: Option<&Node>) -> bool {
     metadata.is_none_or(|metadata| metadata.get("name").is_none())
 }
 
-/// Its entry under `environments`.
+/// An environment's entry under `environments`.
 fn environment(spec: &Spec, name: &str, origin: Origin, warnings: &mut Vec<Diagnostic>) -> Node {
     let [patterns, mode] = guard::fields(spec, name, warnings);
     // Tazuna takes every field that it declares, whoever owns it.

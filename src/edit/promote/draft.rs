@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::inputs::durable::{STAGED, Staged};
 use crate::inputs::{Disk, FileType, Files, Inputs};
 
-/// By paths without links, so that a link to an edited file stays a link.
+/// Drafts are kept by paths without links, so that a link to an edited file stays a link.
 #[derive(Clone, Default)]
 pub struct Drafts(BTreeMap<PathBuf, Draft>);
 

@@ -86,7 +86,7 @@ fn read(id: &Id, spec: &Node, lists: &[&str]) -> Result<ApplySettings> {
     })
 }
 
-/// Only warnings, since Flux's CEL has more functions, and a tree may be for review alone.
+/// Gives only warnings, since Flux's CEL has more functions, and a tree may be for review alone.
 pub fn unusable_conditions(spec: &Node) -> Vec<Diagnostic> {
     let entries = spec.get("healthCheckExprs").map_or(&[][..], Node::items).iter();
     let fields =

@@ -40,7 +40,7 @@ pub fn add<'r>(objects: &mut Objects, resources: impl IntoIterator<Item = &'r Re
 #[derive(Default)]
 pub struct Catalog {
     pub rendered: Objects,
-    /// Those of the pass before, and those that are built but wait for their variables.
+    /// The objects of the pass before, and those that are built but wait for their variables.
     pub likely: Objects,
     pub stand_ins: Objects,
     /// Whether to wait for an object, rather than take a likely one, a stand-in or none.
@@ -48,7 +48,7 @@ pub struct Catalog {
     /// What was taken for each object that had not rendered.
     assumed: Mutex<BTreeMap<Id, Option<Node>>>,
     secrets_read: Mutex<Objects>,
-    /// By source and chart, what was used though its signature is not verified.
+    /// A finding for each source and chart that was used though its signature is not verified.
     pub unverified: Mutex<BTreeMap<(Id, Text), Diagnostic>>,
 }
 

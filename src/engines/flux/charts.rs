@@ -3,14 +3,13 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Flux;
 use super::catalog::Stall;
 use super::gates::Gates;
 use super::id::Id;
 use super::sources::{SourceSpec, Sources, named};
 use super::spec::{self, ChartSpec, ReconcileStrategy, ReleaseSpec};
 use super::verify::Verify;
-use super::view::{View, within};
+use super::view::{Flux, View, within};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::engines::gotemplate::sprig::semver::Version;
 use crate::engines::helm::{Chart, ignored_documents, values};
@@ -37,7 +36,7 @@ impl ChartSource {
         Self { view, found, origin, values_files, may_lack_values_files, revision }
     }
 
-    /// `None` if the chart keeps its own.
+    /// The version that Flux gives the chart, unless that keeps its own.
     pub fn version(&self, chart: &Chart) -> Option<String> {
         let digits = self.revision.rsplit(':').next()?.get(..REVISION_DIGITS)?;
         let own = Version::parse(chart.version().split('+').next()?)?;

@@ -3,10 +3,12 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::cluster::Cluster;
 use super::controllers::Distribution;
 use super::gates::FeatureGates;
 use super::id::{Id, is_flux_group};
-use super::{Cluster, Flux, Views, rounds};
+use super::rounds;
+use super::view::{Flux, Views};
 use crate::diagnostic::{Diagnostic, Result, Rule};
 use crate::engines::helm::Charts;
 use crate::engines::units::Unit;

@@ -1,12 +1,13 @@
 //! One Kustomization or HelmRelease, on its way through the rounds.
 
 use super::catalog::Stall;
+use super::cluster::Cluster;
 use super::id::{HELM, Id, KUSTOMIZE, PREFIXES};
 use super::release::Installed;
 use super::spec::{
     CommonMetadata, Dependency, KustomizationSpec, PostRenderStrategy, ReleaseSpec, spec_of,
 };
-use super::{Cluster, apply, kustomization, placeholder};
+use super::{apply, kustomization, placeholder};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::engines::kustomize::Watch;
 use crate::kube::manifest::{Resource, Substituted};
@@ -28,7 +29,7 @@ pub struct Followed {
     pub parent: Option<usize>,
     pub spec: Spec,
     pub apply: ApplySettings,
-    /// Those in the Flux object itself, which may reach all that it renders.
+    /// The placeholders in the Flux object itself, which may reach all that it renders.
     pub placeholders: Vec<At<Text>>,
     /// The variables in the Flux object itself, for `explain`.
     pub variables: Vec<Substituted>,

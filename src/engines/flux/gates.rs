@@ -3,8 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Cluster;
-use super::controllers::Controllers;
+use super::controllers::{Controllers, Distribution};
 use crate::engines::helm::HelmVersion;
 
 /// The feature gates of Flux's controllers that change what is rendered.
@@ -38,14 +37,18 @@ pub struct Gates {
     pub hides_digests: bool,
     /// Objects of any kind in a chart's `crds/` are applied.
     pub applies_all_of_crds: bool,
-    /// `None` if nothing shows the version of helm-controller.
+    /// The Helm of helm-controller, if something shows that controller's version.
     pub helm: Option<HelmVersion>,
 }
 
 impl Gates {
     /// What the project leaves open is as the controllers have it.
-    pub fn of(cluster: &Cluster, controllers: &Controllers) -> Self {
-        let ([kustomize, helm], stated) = (controllers.both(cluster.version), cluster.gates);
+    pub fn of(
+        stated: FeatureGates,
+        version: Option<Distribution>,
+        controllers: &Controllers,
+    ) -> Self {
+        let [kustomize, helm] = controllers.both(version);
         let is_strict = kustomize.gate("StrictPostBuildSubstitutions");
         let is_strict = is_strict.unwrap_or(!kustomize.is_before([1, 9, 0]));
         Self {

@@ -23,7 +23,7 @@ pub fn is_flux_group(group: &str) -> bool {
 }
 
 impl Id {
-    /// `None` for an object that no Flux controller would read.
+    /// The id of an object, if some Flux controller would read it.
     pub fn of(resource: &Resource) -> Option<Self> {
         let is_read = match resource.kind() {
             "ConfigMap" | "Secret" => resource.group().is_empty(),

@@ -10,7 +10,7 @@ pub const BY_DEFAULT: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zi
     codeship-services.yml codeship-steps.yml .goreleaser.yml .sops.yaml .flux.yaml";
 
 pub struct Rule {
-    /// `None` is `**`.
+    /// A part that is `None` stands for `**`.
     parts: Vec<Option<Glob>>,
     pub takes_back: bool,
     only_directories: bool,

@@ -95,14 +95,14 @@ pub struct Variables {
     substitution: Substitution,
     /// The same in strict mode, if what that would refuse is worth a warning.
     strict: Option<Substitution>,
-    /// Those whose values are, or hold, placeholders.
+    /// The variables whose values are, or hold, placeholders.
     unknown: BTreeMap<Text, Origin>,
     /// Each value, as `explain` shows it.
     given: BTreeMap<Text, Vec<Node>>,
 }
 
 impl Variables {
-    /// `None` if substitution is not to run.
+    /// Gathers the variables, unless substitution is not to run.
     pub fn of(
         id: &Id,
         spec: &PostBuild,

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::apply;
+use super::cluster::Cluster;
 use super::followed::Followed;
 use super::id::Id;
 use super::spec::Dependency;
-use super::{Cluster, apply};
 use crate::diagnostic::{Diagnostic, Origin, Rule, closest};
 use crate::yaml::At;
 

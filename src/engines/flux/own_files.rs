@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use super::cluster::Cluster;
+use super::ignore;
 use super::kustomization::has_kustomization;
 use super::view::View;
-use super::{Cluster, ignore};
 use crate::diagnostic::{Diagnostic, Result, Rule};
 use crate::engines::kustomize::Amended;
 use crate::inputs::paths;

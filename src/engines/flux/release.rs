@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::Flux;
 use super::charts::ChartSource;
 use super::gates::Gates;
 use super::id::Id;
 use super::placeholder;
 use super::spec::{self, Action, CrdPolicy, Edits, PostRenderStrategy, ReleaseSpec};
 use super::values::Given;
+use super::view::Flux;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, listing};
 use crate::engines::helm::{self, Document, Release, Role, Target};
 use crate::engines::kustomize::{
@@ -41,7 +41,7 @@ pub struct Ready<'s> {
 #[derive(Default)]
 pub struct Installed {
     pub objects: Vec<Resource>,
-    /// Those that are created only if the cluster lacks them.
+    /// The objects that are created only if the cluster lacks them.
     pub if_absent: Vec<Resource>,
 }
 
@@ -228,7 +228,7 @@ fn fields(edits: &Edits, flux: &Flux) -> Result<OverlayFields> {
     })
 }
 
-/// As Helm creates it.
+/// A Namespace, as Helm creates it.
 fn new_namespace(name: &At<Text>) -> Resource {
     let text = |text: &str| crate::kube::transform::write::string(text, name.origin);
     let map = |fields: Vec<(&str, Node)>| {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 
 use super::catalog::{self, Catalog, Objects, Stall};
+use super::cluster::Cluster;
 use super::controllers::Controllers;
 use super::followed::{Followed, Spec};
 use super::gates::Gates;
@@ -15,8 +16,8 @@ use super::kustomization::{self, Variables};
 use super::release::{Installed, Ready};
 use super::sources::Sources;
 use super::spec::{KustomizationSpec, PostRenderStrategy};
-use super::view::View;
-use super::{Cluster, Flux, apply, own_files, placeholder, units, values};
+use super::view::{Flux, View};
+use super::{apply, own_files, placeholder, units, values};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::helm::Target;
 use crate::engines::kustomize::{Amended, build_amended};
@@ -88,7 +89,13 @@ impl Pass<'_> {
         self.bootstrap();
         // Charts seldom emit what others read, so they wait until many can render together.
         loop {
-            if may_stop && Gates::of(self.cluster, &self.seen.or(&self.expected)) != self.gates {
+            if may_stop
+                && Gates::of(
+                    self.cluster.gates,
+                    self.cluster.version,
+                    &self.seen.or(&self.expected),
+                ) != self.gates
+            {
                 return false;
             }
             self.catalog.is_patient = true;
@@ -115,7 +122,7 @@ impl Pass<'_> {
         self.build();
         let built = self.units[0].built.clone().unwrap_or_default();
         self.expected.learn(&built);
-        self.gates = Gates::of(self.cluster, &self.expected);
+        self.gates = Gates::of(self.cluster.gates, self.cluster.version, &self.expected);
         let sources = Sources::new(self.flux, self.cluster, &self.catalog);
         let applies_entry = |resource: &Resource| {
             let id = Id::of(resource).filter(Id::is_kustomization)?;

@@ -7,11 +7,11 @@ use serde::Deserialize;
 
 use super::artifact::{Aliased, Artifact, GeneratorSpec};
 use super::catalog::{Catalog, Stall};
+use super::cluster::Cluster;
 use super::id::Id;
 use super::spec::{self, Reference};
-use super::verify::{self, Verify};
-use super::view::{Packing, Tree, View, within};
-use super::{Cluster, Flux};
+use super::verify::{self, Verifier, Verify};
+use super::view::{Flux, Packing, Tree, View, within};
 use crate::diagnostic::{Diagnostic, Origin, Result, choices};
 use crate::inputs::remote::{Access, ArtifactRef, GitRef, Layer, Remote, Vendored};
 use crate::inputs::{Found, Memo};
@@ -135,6 +135,10 @@ pub fn named(from: &Id, reference: &At<Reference>, kinds: &[&str]) -> Result<At<
 }
 
 impl<'a> Sources<'a> {
+    fn verifier(&self) -> Verifier<'_> {
+        Verifier { files: self.flux.files, catalog: self.catalog }
+    }
+
     pub fn new(flux: &'a Flux, cluster: &'a Cluster, catalog: &'a Catalog) -> Self {
         Self { flux, cluster, catalog, views: Memo::default(), generators: Memo::default() }
     }
@@ -184,7 +188,7 @@ impl<'a> Sources<'a> {
             let object = self.catalog.peek(id);
             let spec = object.map(spec::decode_some::<SourceSpec>).transpose()?.unwrap_or_default();
             if let Some((object, asked)) = object.zip(spec.verify.as_ref()) {
-                self.doubt(object, "", asked.origin, verify::of_checkout());
+                self.verifier().note_unverified(object, "", asked.origin, verify::of_checkout());
             }
             (self.packed_checkout(spec.packing()), spec)
         } else {
@@ -252,12 +256,12 @@ impl<'a> Sources<'a> {
             return Ok(self.flux.files.remote(&remote.for_flux(None), origin)?);
         };
         let chart = remote.key.chart.clone();
-        let trust = self.trust(&id, asked, &remote)?;
+        let trust = self.verifier().trust(&id, asked, &remote)?;
         let vendored = self.flux.files.remote(&remote.for_flux(trust.clone().ok()), origin)?;
-        if let Some(doubt) =
+        if let Some(unverified) =
             trust.err().or(vendored.lacks_signature.then(verify::not_pinned_as_signed))
         {
-            self.doubt(source, &chart, asked.origin, doubt);
+            self.verifier().note_unverified(source, &chart, asked.origin, unverified);
         }
         Ok(vendored)
     }

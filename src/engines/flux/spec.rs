@@ -207,7 +207,7 @@ pub enum PostRenderStrategy {
     NoHooks,
 }
 
-/// As the API server reads it: a number is no string, and an unknown field is an error.
+/// Decodes as the API server does: a number is no string, and an unknown field is an error.
 pub fn decode<T: DeserializeOwned>(node: &Node) -> Result<T> {
     Decoder::new(Rules::default()).decode(node)
 }
@@ -225,7 +225,7 @@ pub fn decode_besides<T: DeserializeOwned>(node: &Node, unread: &str) -> Result<
     })
 }
 
-/// For a source. It stays in the tree, where `check` holds it to its schema.
+/// Decodes a source leniently. It stays in the tree, where `check` holds it to its schema.
 pub fn decode_some<T: DeserializeOwned>(source: &Resource) -> Result<T> {
     Decoder::new(Rules { unknown_fields: true, ..Rules::default() }).decode(spec_of(source)?)
 }

@@ -5,11 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use rayon::prelude::*;
 
 use super::catalog::{Catalog, Stall};
+use super::cluster::Cluster;
 use super::followed::Followed;
 use super::id::Id;
 use super::links::Links;
 use super::release::Installed;
-use super::{Cluster, apply, verify};
+use super::{apply, verify};
 use crate::diagnostic::{Diagnostic, counted};
 use crate::engines::kustomize::Watch;
 use crate::engines::units::{Keepers, Unit, break_cycle};

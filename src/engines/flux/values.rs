@@ -16,7 +16,7 @@ pub struct Given {
     pub values: Values,
     /// The keys whose values are, or hold, placeholders.
     pub placeholders: Vec<At<Text>>,
-    /// Those among them that are whole files of values, of which nothing is known.
+    /// The placeholders that are whole files of values, of which nothing is known.
     pub unknown_files: Vec<At<Text>>,
     pub warnings: Vec<Diagnostic>,
 }

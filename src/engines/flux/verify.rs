@@ -8,9 +8,9 @@ use serde::Deserialize;
 use super::catalog::{Catalog, Stall};
 use super::id::Id;
 use super::placeholder;
-use super::sources::Sources;
 use crate::diagnostic::{Diagnostic, Origin, Rule};
 use crate::engines::units::Unit;
+use crate::inputs::Files;
 use crate::inputs::remote::{Kind, PublicKey, Remote, Signed, Trust};
 use crate::kube::manifest::Resource;
 use crate::kube::transform::substitute::holder;
@@ -33,7 +33,7 @@ struct SecretRef {
 }
 
 /// Why a signature is not verified, and the way out.
-pub type Doubt = (String, String);
+pub type Unverified = (String, String);
 
 impl Verify {
     /// Its other fields are for keyless signatures.
@@ -42,26 +42,32 @@ impl Verify {
     }
 }
 
-pub fn not_pinned_as_signed() -> Doubt {
+pub fn not_pinned_as_signed() -> Unverified {
     let hint = "run `drench vendor`; it cannot verify what a directory mirrors, or with a cosign \
                 key that is not P-256";
     ("`drench.lock` notes no signature by its keys".into(), format!("{hint}; {ACCEPT}"))
 }
 
-pub fn of_checkout() -> Doubt {
+pub fn of_checkout() -> Unverified {
     let hint = "verify the commit in CI before drench runs, and accept this";
     ("drench renders the files of the checkout, and no commit".into(), hint.into())
 }
 
-impl Sources<'_> {
+/// Finds the keys of sources among the objects of a cluster.
+pub struct Verifier<'a> {
+    pub files: &'a Files,
+    pub catalog: &'a Catalog,
+}
+
+impl Verifier<'_> {
     /// The keys to verify `remote` with, which the object `source` describes.
     pub fn trust(
         &self,
         source: &Id,
         verify: &Verify,
         remote: &Remote,
-    ) -> Result<Result<Trust, Doubt>, Stall> {
-        let doubt = |why: &str| Ok(Err((why.to_owned(), ACCEPT.to_owned())));
+    ) -> Result<Result<Trust, Unverified>, Stall> {
+        let unverified = |why: &str| Ok(Err((why.to_owned(), ACCEPT.to_owned())));
         let signed = match (remote.key.kind, verify.mode.as_str()) {
             (Kind::Git, "" | "head" | "HEAD") => vec![Signed::Commit],
             (Kind::Git, "Tag") => vec![Signed::Tag],
@@ -71,15 +77,17 @@ impl Sources<'_> {
                     .hint("write `HEAD`, `Tag` or `TagAndHEAD`")
                     .into());
             }
-            _ if !remote.key.url.starts_with("oci://") => return doubt("it is in no registry"),
+            _ if !remote.key.url.starts_with("oci://") => {
+                return unverified("it is in no registry");
+            }
             _ if !matches!(verify.provider.as_str(), "" | "cosign") => {
-                return doubt("drench verifies only cosign's signatures");
+                return unverified("drench verifies only cosign's signatures");
             }
             _ => vec![Signed::Artifact],
         };
         let name = &verify.secret_ref.name;
         if name.is_empty() {
-            return doubt("it names no key, and drench cannot verify a keyless signature");
+            return unverified("it names no key, and drench cannot verify a keyless signature");
         }
         let secret = At::new(source.refer("Secret", "", name), name.origin);
         let holders = [self.catalog.find(&secret, true)?, self.catalog.stand_ins.get(&secret)];
@@ -97,7 +105,7 @@ impl Sources<'_> {
 
     /// A key that was itself fetched vouches for nothing: the source could have brought its own.
     fn keys_in(&self, secret: &Resource) -> Vec<PublicKey> {
-        let is_own = |origin| self.flux.files.is_fetched(origin) == Some(false);
+        let is_own = |origin| self.files.is_fetched(origin) == Some(false);
         let known = holder::entries(secret).filter(|(_, _, value)| {
             !placeholder::is_unknown(secret, value) && is_own(value.origin.or(secret.name_origin()))
         });
@@ -109,7 +117,13 @@ impl Sources<'_> {
     }
 
     /// Notes that what comes of `source` is not verified, though `verify` asks for that.
-    pub fn doubt(&self, source: &Resource, chart: &str, verify: Origin, (why, hint): Doubt) {
+    pub fn note_unverified(
+        &self,
+        source: &Resource,
+        chart: &str,
+        verify: Origin,
+        (why, hint): Unverified,
+    ) {
         let Some(id) = Id::of(source) else { return };
         let subject =
             if chart.is_empty() { id.to_string() } else { format!("the chart `{chart}` of {id}") };

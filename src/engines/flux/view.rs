@@ -8,23 +8,23 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::Flux;
 use super::packing::Packed;
 pub use super::packing::Packing;
 use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::engines::helm::Charts;
 use crate::engines::kustomize::Shelf;
-use crate::inputs::sha256;
-use crate::inputs::{FileType, Files, Found, Inputs, Memory, paths};
+use crate::engines::kustomize::Watch;
+use crate::inputs::{FileType, Files, Found, Inputs, Memo, Memory, paths, sha256};
 use crate::yaml::{At, Text};
 
-/// Where artifacts appear, which is on no disk.
+/// The directory in which artifacts appear. It is on no disk.
 const MOUNTS: &str = "/@artifact";
 
 pub struct View {
     pub files: Files,
     pub root: PathBuf,
     pub shelf: Shelf,
-    /// `None` for an artifact that is made of others.
+    /// The directory that was packed, unless the artifact is made of others.
     pub packed: Option<Packed>,
 }
 
@@ -45,6 +45,17 @@ impl Content {
         }
     }
 }
+
+/// What the clusters of one run share, so that each file is read once.
+pub struct Flux<'a> {
+    pub files: &'a Files,
+    pub watch: &'a Watch,
+    pub charts: &'a Charts,
+    pub views: &'a Views,
+}
+
+/// Each view is kept under a digest of all that decides what it shows.
+pub type Views = Memo<Text, Arc<View>>;
 
 impl Flux<'_> {
     /// What source-controller would pack of a directory.
@@ -119,7 +130,7 @@ impl View {
 }
 
 struct Mount {
-    /// For remote bases.
+    /// The reader through which remote bases are read.
     files: Files,
     /// Every file, though only those that were made have their content here.
     memory: Memory,

@@ -63,7 +63,7 @@ pub struct Backend {
 
 #[derive(Default)]
 pub struct Stores {
-    /// Each with its file.
+    /// Each provider's name, kind and file.
     providers: Vec<(Text, ProviderKind, At<Text>)>,
     states: Vec<(Text, At<Text>)>,
 }
@@ -83,7 +83,7 @@ impl Stores {
         Ok(stores)
     }
 
-    /// Its kind, and its file unless it is 1Password.
+    /// A provider's kind, and its file unless it is 1Password.
     pub fn provider(&self, name: &At<Text>) -> Result<(ProviderKind, At<Text>)> {
         if name.is_empty() || name.value == ONE_PASSWORD {
             return Ok((ProviderKind::Op, At::default()));

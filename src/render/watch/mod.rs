@@ -51,7 +51,7 @@ pub fn watch(files: &Files, snapshot: &Snapshot, selection: &Selection, host: &m
     while watch_afresh(files, snapshot, selection, host).is_some() {}
 }
 
-/// `None` once the host has had enough.
+/// Gives `None` once the host ends the watch.
 fn watch_afresh(
     model: &Files,
     snapshot: &Snapshot,

@@ -31,7 +31,7 @@ pub struct Recall {
     built: AtomicUsize,
 }
 
-/// By environment and manifest, a result for each set of answers that its charts have got.
+/// The results of each environment and manifest, one for each set of answers that its charts have got.
 type Jobs = FxHashMap<(Text, Text), Vec<Kept>>;
 
 struct Kept {

@@ -9,9 +9,7 @@ use super::sources;
 /// The folders that may have a cycle, and why. Their subfolders are still checked. `folder/{a,b}`
 /// excuses only a cycle among those modules.
 const EXCUSED: &[(&str, &str)] = &[
-    ("cli/drench/render", TANGLED),
     ("edit/init", TANGLED),
-    ("engines/flux", TANGLED),
     ("engines/gotemplate", "Templates call functions, and functions run templates."),
     ("review/diff", TANGLED),
     ("review/diff/base", TANGLED),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use super::Render;
+use super::command::Render;
 use super::file_events::FileEvents;
 use crate::cli::drench::progress::Bar;
 use crate::cli::drench::project::{ProjectFlags, load};
