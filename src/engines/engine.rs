@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::helm::Target;
-use super::kustomize::{LoadRestrictor, Watch};
+use super::kustomize::{LoadRestrictor, Recording};
 use super::plain;
 use super::template::Scope;
 use super::units::Unit;
@@ -105,7 +105,7 @@ pub struct Job<'a> {
     pub scope: &'a Scope,
     /// The cluster that charts are rendered for.
     pub target: &'a Arc<Target>,
-    pub watch: &'a Watch,
+    pub recording: &'a Recording,
     pub files: &'a Files,
     pub own_files: &'a OwnFiles,
     pub caches: &'a Caches,

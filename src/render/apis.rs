@@ -16,7 +16,8 @@ use super::stage::Stage;
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Result, in_source_order, listing};
 use crate::engines::helm::{
-    ApiView, Inquiry, Installed, Notes, Renders, Sight, Target, installed_by, split_api,
+    ApiView, ChartReport, InstalledApis, ReleaseQueries, RenderCache, Target, VisibleApis,
+    installed_by, split_api,
 };
 use crate::engines::units::cluster_of;
 use crate::graph;
@@ -30,19 +31,19 @@ const APIS_SHOWN: usize = 6;
 #[derive(Default)]
 pub struct ApiUse {
     /// What each release has asked, in the order in which they are applied.
-    inquiries: Vec<Inquiry>,
-    installs: Installed,
+    api_queries: Vec<ReleaseQueries>,
+    installs: InstalledApis,
     has_failed: bool,
 }
 
 impl ApiUse {
     pub fn has_questions(&self) -> bool {
-        !self.inquiries.is_empty()
+        !self.api_queries.is_empty()
     }
 
-    /// Whether the job would build to the same under `sight`.
-    pub fn holds(&self, sight: &Sight) -> bool {
-        self.inquiries.iter().all(|it| it.asked.changed(&sight.of(&it.release)).is_empty())
+    /// Whether the job would build to the same under `visible_apis`.
+    pub fn holds(&self, visible_apis: &VisibleApis) -> bool {
+        self.api_queries.iter().all(|it| it.asked.changed(&visible_apis.of(&it.release)).is_empty())
     }
 
     /// Drops the questions of a build whose answers are final.
@@ -55,8 +56,8 @@ impl ApiUse {
     fn after(self: Arc<Self>, before: Option<&Arc<Self>>) -> Arc<Self> {
         let Some(before) = before.filter(|_| self.has_failed) else { return self };
         let mut installs = before.installs.clone();
-        for Inquiry { release, installs: own, .. } in &before.inquiries {
-            let now = self.inquiries.iter().find(|now| now.release == *release);
+        for ReleaseQueries { release, installs: own, .. } in &before.api_queries {
+            let now = self.api_queries.iter().find(|now| now.release == *release);
             if let Some(((all, own), now)) =
                 installs.get_mut(&release.cluster).zip(own.as_ref()).zip(now)
             {
@@ -64,33 +65,33 @@ impl ApiUse {
             }
         }
         merge(&mut installs, &self.installs);
-        Arc::new(Self { inquiries: self.inquiries.clone(), installs, has_failed: true })
+        Arc::new(Self { api_queries: self.api_queries.clone(), installs, has_failed: true })
     }
 }
 
-/// Builds the job for charts that see `sight`. `renders` are those of its earlier builds.
+/// Builds the job for charts that see `visible_apis`. `renders` are those of its earlier builds.
 pub fn attempt(
     job: &Job,
     shared: &Shared,
-    sight: &Sight,
-    renders: &Renders,
+    visible_apis: &VisibleApis,
+    renders: &RenderCache,
 ) -> (Result<Built>, Arc<ApiUse>) {
-    let (built, mut survey) = build_with(job, shared, sight, renders);
+    let (built, mut survey) = build_with(job, shared, visible_apis, renders);
     // A chart may fail for want of an API that its own job installs, and a job that fails shows
     // none. So it is built once more, as if the APIs were there, only to see what it installs.
-    let (mut hopeful, mut failed) = (sight.clone(), survey.inquiries.clone());
+    let (mut hopeful, mut failed) = (visible_apis.clone(), survey.api_queries.clone());
     for _ in 0..MAX_ROUNDS {
         let mut is_new = false;
-        for inquiry in failed.iter().filter(|inquiry| inquiry.installs.is_none()) {
+        for queries in failed.iter().filter(|queries| queries.installs.is_none()) {
             let installed = Arc::make_mut(&mut hopeful.installed);
-            is_new |= add(installed, &inquiry.release.cluster, inquiry.asked.missed().cloned());
+            is_new |= add(installed, &queries.release.cluster, queries.asked.missed().cloned());
         }
         if !is_new {
             break;
         }
-        let ApiUse { inquiries, installs, .. } = build_with(job, shared, &hopeful, renders).1;
+        let ApiUse { api_queries, installs, .. } = build_with(job, shared, &hopeful, renders).1;
         merge(&mut survey.installs, &installs);
-        failed = inquiries;
+        failed = api_queries;
     }
     (built, Arc::new(survey))
 }
@@ -98,12 +99,12 @@ pub fn attempt(
 fn build_with(
     job: &Job,
     shared: &Shared,
-    sight: &Sight,
-    renders: &Renders,
+    visible_apis: &VisibleApis,
+    renders: &RenderCache,
 ) -> (Result<Built>, ApiUse) {
     let apis = ApiView {
         lacks: job.target.apis.lacks.clone(),
-        sight: sight.clone(),
+        visible_apis: visible_apis.clone(),
         // A job of one chart is built again only when that chart must be.
         renders: job.engine.chart().is_none().then(|| renders.clone()),
         ..ApiView::default()
@@ -111,16 +112,17 @@ fn build_with(
     let target =
         Arc::new(Target { apis, observer: job.record.observer(), ..Target::clone(&job.target) });
     let mut built = job.build(shared, &target);
-    let Notes { mut inquiries, warnings } = std::mem::take(&mut *target.apis.notebook.open());
-    inquiries.sort_by(|a, b| a.release.cmp(&b.release));
-    let mut installs = Installed::new();
+    let ChartReport { mut api_queries, warnings } =
+        std::mem::take(&mut *target.apis.chart_log.open());
+    api_queries.sort_by(|a, b| a.release.cmp(&b.release));
+    let mut installs = InstalledApis::new();
     if let Ok(Built { resources, units, output }) = &mut built {
         let later = std::mem::take(&mut output.findings);
         job.report(output, None, in_source_order(warnings, &shared.context.files.sources));
         output.findings.extend(later);
         let order: FxHashMap<_, _> =
             output.units.iter().enumerate().map(|(at, unit)| (&unit.name, at)).collect();
-        inquiries.sort_by_key(|inquiry| order.get(&inquiry.release.unit));
+        api_queries.sort_by_key(|queries| order.get(&queries.release.unit));
         for resource in resources.iter() {
             let apis = installed_by(&resource.root);
             if !apis.is_empty() {
@@ -129,47 +131,48 @@ fn build_with(
         }
     }
     let has_failed = built.is_err();
-    (built, ApiUse { inquiries, installs, has_failed })
+    (built, ApiUse { api_queries, installs, has_failed })
 }
 
 /// What charts see before anything has rendered. The assembly reports a file that is wrong.
-pub fn first_sight(context: &Context, Stage { environment, scope, .. }: &Stage) -> Sight {
-    let mut installed = Installed::new();
+pub fn first_sight(context: &Context, Stage { environment, scope, .. }: &Stage) -> VisibleApis {
+    let mut installed = InstalledApis::new();
     for path in &environment.crds {
         if let Ok(file) = scope.expand_text(path).and_then(|path| context.crd_file(&path)) {
             add(&mut installed, &Text::new(), file.apis.iter().cloned());
         }
     }
-    Sight { installed: Arc::new(installed), ..Sight::default() }
+    VisibleApis { installed: Arc::new(installed), ..VisibleApis::default() }
 }
 
 /// What the charts of each manifest see in the end. There is one of `states` for each manifest,
 /// and `survey` gives that of a build which holds under a sight, unless the manifest has no job.
 pub fn settle<S: Send>(
     config: &Config,
-    first: &Sight,
+    first: &VisibleApis,
     states: &mut [S],
-    survey: impl Fn(usize, &mut S, &Sight) -> Option<Arc<ApiUse>> + Sync,
-) -> Result<Vec<Sight>> {
+    survey: impl Fn(usize, &mut S, &VisibleApis) -> Option<Arc<ApiUse>> + Sync,
+) -> Result<Vec<VisibleApis>> {
     let mut sights = vec![first.clone(); states.len()];
     let mut before: Vec<Arc<ApiUse>> = Vec::new();
     for round in 1.. {
         let each = states.par_iter_mut().zip(&sights).enumerate();
         let surveys: Vec<Arc<ApiUse>> = each
-            .map(|(at, (state, sight))| {
-                survey(at, state, sight).unwrap_or_default().after(before.get(at))
+            .map(|(at, (state, visible_apis))| {
+                survey(at, state, visible_apis).unwrap_or_default().after(before.get(at))
             })
             .collect();
-        let mut installed = Installed::clone(&first.installed);
+        let mut installed = InstalledApis::clone(&first.installed);
         surveys.iter().for_each(|survey| merge(&mut installed, &survey.installs));
         let has_hidden = keep_lost(config, &before, &surveys, &mut installed, &mut sights);
         let installed = Arc::new(installed);
-        sights.iter_mut().for_each(|sight| sight.installed = installed.clone());
-        let mut outdated = surveys.iter().zip(&sights).filter(|(it, sight)| !it.holds(sight));
+        sights.iter_mut().for_each(|visible_apis| visible_apis.installed = installed.clone());
+        let mut outdated =
+            surveys.iter().zip(&sights).filter(|(it, visible_apis)| !it.holds(visible_apis));
         match outdated.next() {
             None if !has_hidden => break,
-            Some((survey, sight)) if round >= MAX_ROUNDS => {
-                return Err(unsettled(survey, sight));
+            Some((survey, visible_apis)) if round >= MAX_ROUNDS => {
+                return Err(unsettled(survey, visible_apis));
             }
             _ => before = surveys,
         }
@@ -183,17 +186,17 @@ fn keep_lost(
     config: &Config,
     before: &[Arc<ApiUse>],
     now: &[Arc<ApiUse>],
-    installed: &mut Installed,
-    sights: &mut [Sight],
+    installed: &mut InstalledApis,
+    sights: &mut [VisibleApis],
 ) -> bool {
     let needs = |at: usize| config.manifests[at].depends_on.to_vec();
     let mut has_hidden = false;
     for at in graph::topological(before.len(), needs).unwrap_or_default() {
-        for Inquiry { release, installs, .. } in &before[at].inquiries {
-            let is_in = |all: &Installed, api: &Text| {
+        for ReleaseQueries { release, installs, .. } in &before[at].api_queries {
+            let is_in = |all: &InstalledApis, api: &Text| {
                 all.get(&release.cluster).is_some_and(|apis| apis.contains(api))
             };
-            let current = now[at].inquiries.iter().find(|it| it.release == *release);
+            let current = now[at].api_queries.iter().find(|it| it.release == *release);
             let is_dropped = |api: &&Text| {
                 is_in(&before[at].installs, api) && !current.is_some_and(|it| it.has_installed(api))
             };
@@ -218,21 +221,25 @@ fn keep_lost(
 }
 
 /// Says whether any is new.
-fn add(installed: &mut Installed, cluster: &Text, apis: impl IntoIterator<Item = Text>) -> bool {
+fn add(
+    installed: &mut InstalledApis,
+    cluster: &Text,
+    apis: impl IntoIterator<Item = Text>,
+) -> bool {
     let known = Arc::make_mut(installed.entry(cluster.clone()).or_default());
     let count = known.len();
     known.extend(apis);
     known.len() > count
 }
 
-fn merge(installed: &mut Installed, more: &Installed) {
+fn merge(installed: &mut InstalledApis, more: &InstalledApis) {
     more.iter().for_each(|(cluster, apis)| _ = add(installed, cluster, apis.iter().cloned()));
 }
 
-fn unsettled(survey: &ApiUse, sight: &Sight) -> Diagnostic {
-    let mut changes = survey.inquiries.iter().filter_map(|inquiry| {
-        let apis = inquiry.asked.changed(&sight.of(&inquiry.release));
-        (!apis.is_empty()).then_some((inquiry.origin, apis))
+fn unsettled(survey: &ApiUse, visible_apis: &VisibleApis) -> Diagnostic {
+    let mut changes = survey.api_queries.iter().filter_map(|queries| {
+        let apis = queries.asked.changed(&visible_apis.of(&queries.release));
+        (!apis.is_empty()).then_some((queries.origin, apis))
     });
     let (origin, apis) = changes.next().unwrap_or_default();
     let message = format!(

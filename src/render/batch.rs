@@ -14,7 +14,7 @@ use super::progress::Progress;
 use super::shared::Shared;
 use super::stage::Stage;
 use crate::diagnostic::Result;
-use crate::engines::helm::{Renders, Sight};
+use crate::engines::helm::{RenderCache, VisibleApis};
 
 /// There is one place for each manifest.
 type Jobs<'a> = Vec<Option<Result<Job<'a>>>>;
@@ -25,7 +25,7 @@ pub struct Batch<'a> {
     pub jobs: Jobs<'a>,
     /// A `substituteFrom` may read any manifest, so all are built, wanted or not.
     is_entangled: bool,
-    first_sight: Sight,
+    first_sight: VisibleApis,
 }
 
 /// How far one job has come.
@@ -33,7 +33,7 @@ pub struct Batch<'a> {
 pub struct Work {
     /// One for each set of answers that its charts got. The last is the one that counts.
     builds: Vec<(Option<Result<Built>>, Arc<ApiUse>)>,
-    renders: Renders,
+    renders: RenderCache,
     pub result: Option<Result<Output>>,
 }
 
@@ -63,7 +63,7 @@ fn jobs<'a>(
 impl<'a> Batch<'a> {
     pub fn new(
         context: &'a Context,
-        (stage, first_sight): (&'a Stage, Sight),
+        (stage, first_sight): (&'a Stage, VisibleApis),
         wanted: &(dyn Fn(usize) -> bool + Sync),
     ) -> Self {
         let mut own = jobs(context, stage, wanted);
@@ -113,9 +113,9 @@ impl<'a> Batch<'a> {
         bystanders: Option<(&Bystanders, &Shared)>,
         progress: &dyn Progress,
     ) {
-        let survey = |at: usize, work: &mut Work, sight: &Sight| match &self.jobs[at] {
-            Some(job) => Some(work.survey(job.as_ref().ok()?, shared, sight)),
-            None => bystanders.and_then(|(all, shared)| all.survey(at, work, shared, sight)),
+        let survey = |at: usize, work: &mut Work, visible_apis: &VisibleApis| match &self.jobs[at] {
+            Some(job) => Some(work.survey(job.as_ref().ok()?, shared, visible_apis)),
+            None => bystanders.and_then(|(all, shared)| all.survey(at, work, shared, visible_apis)),
         };
         if works.iter().any(Work::has_questions)
             && let Err(error) = apis::settle(self.context.config, &self.first_sight, works, survey)
@@ -172,12 +172,12 @@ impl Work {
         self.builds.last().is_some_and(|(_, survey)| survey.has_questions())
     }
 
-    /// Makes the build that holds under `sight` the one that counts.
-    fn survey(&mut self, job: &Job, shared: &Shared, sight: &Sight) -> Arc<ApiUse> {
-        let (built, survey) = match self.builds.iter().position(|(_, it)| it.holds(sight)) {
+    /// Makes the build that holds under `visible_apis` the one that counts.
+    fn survey(&mut self, job: &Job, shared: &Shared, visible_apis: &VisibleApis) -> Arc<ApiUse> {
+        let (built, survey) = match self.builds.iter().position(|(_, it)| it.holds(visible_apis)) {
             Some(at) => self.builds.remove(at),
             None => {
-                let (built, survey) = apis::attempt(job, shared, sight, &self.renders);
+                let (built, survey) = apis::attempt(job, shared, visible_apis, &self.renders);
                 (Some(built), survey)
             }
         };
@@ -192,13 +192,13 @@ impl Bystanders<'_> {
         at: usize,
         work: &Work,
         shared: &Shared,
-        sight: &Sight,
+        visible_apis: &VisibleApis,
     ) -> Option<Arc<ApiUse>> {
         let job = self.jobs[at].as_ref()?.as_ref().ok()?;
         let known = || self.surveys[at].lock().unwrap_or_else(PoisonError::into_inner);
-        let found = known().iter().find(|survey| survey.holds(sight)).cloned();
+        let found = known().iter().find(|survey| survey.holds(visible_apis)).cloned();
         found.or_else(|| {
-            let (_, survey) = apis::attempt(job, shared, sight, &work.renders);
+            let (_, survey) = apis::attempt(job, shared, visible_apis, &work.renders);
             known().push(survey.clone());
             Some(survey)
         })

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use crate::config::accept::{Acceptances, Site, Used};
 use crate::diagnostic::{Class, Diagnostic, Origin, Rule, Sources};
 use crate::kube::filter::stable_name;
-use crate::kube::manifest::{Resource, Seeded};
+use crate::kube::manifest::{Resource, SeededValue};
 use crate::store::tree::File;
 use crate::yaml::{Node, Text};
 
@@ -146,8 +146,8 @@ fn holders<'a>(diagnostics: &[Diagnostic], files: &[&'a File]) -> FxHashMap<Orig
                 files.push(file);
             }
         };
-        object.lineage.doubts.iter().for_each(|doubt| found(doubt.origin()));
-        Seeded::findings(object).for_each(|finding| found(finding.origin()));
+        object.lineage.deferred_diagnostics.iter().for_each(|doubt| found(doubt.origin()));
+        SeededValue::findings(object).for_each(|finding| found(finding.origin()));
         // CustomResourceDefinitions are most of a chart's nodes, and seldom have a finding.
         if object.kind() != "CustomResourceDefinition" {
             visit(&object.root, &mut found);

@@ -23,7 +23,7 @@ use crate::engines::kustomize::Base;
 use crate::engines::template::Scope;
 use crate::engines::units::{self, Unit};
 use crate::engines::{Declaration, Engine};
-use crate::kube::manifest::{Predicate, Resource, Seeded};
+use crate::kube::manifest::{Predicate, Resource, SeededValue};
 use crate::kube::schema::{self, CustomSchemas, Scopes};
 use crate::store::tree::{Expanded, File};
 use crate::yaml::{At, Node, Text};
@@ -160,9 +160,9 @@ impl<'a> Job<'a> {
         let Built { resources, units, output } = &mut built;
         self.report(output, None, namespaces::assume_default(&self.source, resources));
         for resource in resources.iter() {
-            let deferred = resource.lineage.doubts.iter().cloned();
+            let deferred = resource.lineage.deferred_diagnostics.iter().cloned();
             let unit = &units[resource.lineage.unit];
-            self.report(output, Some(unit), deferred.chain(Seeded::findings(resource)));
+            self.report(output, Some(unit), deferred.chain(SeededValue::findings(resource)));
         }
         output.scopes = Scopes::of(resources);
         if let Some(namespace) = target_namespace(&self.overlays) {
@@ -177,9 +177,9 @@ impl<'a> Job<'a> {
     }
 
     fn run_engine(&self, shared: &Shared, target: &Arc<Target>) -> Result<Built> {
-        let Shared { context, watch, caches, .. } = shared;
+        let Shared { context, recording, caches, .. } = shared;
         let (scope, files, own_files) = (&self.scope, context.files, &context.project.own_files);
-        let job = crate::engines::Job { scope, target, watch, files, own_files, caches };
+        let job = crate::engines::Job { scope, target, recording, files, own_files, caches };
         let mut units = self.engine.build(&job).map_err(|it| it.or_rule(self.engine.rule()))?;
         let mut output =
             Output { units: units::entries(&units, &self.manifest.name), ..Output::default() };
@@ -273,7 +273,7 @@ impl<'a> Job<'a> {
         let batch = if resources.len() > 16 { 1 } else { 16 };
         if let Some(substitution) = holders.substitution(&self.overlays, &mut output.plaintext)? {
             let substitute = |resource: &mut Resource| {
-                shared.watch.remember(resource, "postBuild", Default::default());
+                shared.recording.remember(resource, "postBuild", Default::default());
                 let mut diagnostics = Vec::new();
                 let error = substitution.apply(resource, &mut diagnostics).err();
                 diagnostics.into_iter().chain(error.map(|it| it.or_rule(Rule::SUBSTITUTION_ERROR)))

@@ -17,7 +17,7 @@ use super::shared::Shared;
 use super::stage::Stage;
 use super::trace::JobRecord;
 use crate::diagnostic::{Diagnostic, Result, in_source_order};
-use crate::engines::helm::{Renders, Sight};
+use crate::engines::helm::{RenderCache, VisibleApis};
 use crate::engines::template::Scope;
 
 /// Says whether to run a job, by the positions of its stage and its manifest.
@@ -158,7 +158,7 @@ fn end_with_bystanders(
 pub fn run_alone(
     context: &Context,
     (stage, manifest): (&Stage, usize),
-    (scope, sight): (&Scope, &Sight),
+    (scope, visible_apis): (&Scope, &VisibleApis),
 ) -> Option<Ran> {
     let own = &context.config.manifests[manifest];
     let job = Common::new(context, stage).and_then(|common| Job::new(context, own, scope, &common));
@@ -166,7 +166,8 @@ pub fn run_alone(
         Ok(job) if post_build::reads_objects(&job.overlays) => return None,
         Ok(job) => {
             let shared = Shared::new(context, &[job.recipe()]);
-            let (built, api_use) = apis::attempt(&job, &shared, sight, &Renders::default());
+            let (built, api_use) =
+                apis::attempt(&job, &shared, visible_apis, &RenderCache::default());
             let result = built.and_then(|built| job.finish(built, &shared, &Holders::default()));
             (result, api_use, shared.take_warnings(&[job.recipe()]))
         }

@@ -10,7 +10,7 @@ use super::overlay::Overlay;
 use super::tally::Tally;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::engines::helm::Charts;
-use crate::engines::kustomize::{Kustomizations, LoadRestrictor, Options, Watch};
+use crate::engines::kustomize::{Kustomizations, LoadRestrictor, Options, Recording};
 use crate::engines::{Caches, Engine};
 use crate::inputs::Memo;
 use crate::kube::manifest::Resource;
@@ -22,7 +22,7 @@ pub type Recipe<'j> = (&'j dyn Engine, &'j [Arc<Overlay>]);
 
 pub struct Shared<'a> {
     pub context: &'a Context<'a>,
-    pub watch: Watch,
+    pub recording: Recording,
     pub caches: Caches,
     restricted: Kustomizations<'a>,
     unrestricted: Kustomizations<'a>,
@@ -39,7 +39,7 @@ fn restrictor(engine: &dyn Engine) -> LoadRestrictor {
 impl<'a> Shared<'a> {
     /// Reads the kustomizations and charts of all `jobs`, since no task may wait for another later.
     pub fn new(context: &'a Context, jobs: &[Recipe]) -> Self {
-        let (files, watch) = (context.files, context.record.watch(context.tracing));
+        let (files, recording) = (context.files, context.record.recording(context.tracing));
         let load = |rule| {
             let mut roots = Vec::new();
             for (engine, overlays) in jobs.iter().filter(|(engine, _)| restrictor(*engine) == rule)
@@ -47,7 +47,7 @@ impl<'a> Shared<'a> {
                 roots.extend(engine.kustomization().map(|(root, _)| root.value.clone()));
                 roots.extend(overlays.iter().flat_map(|it| it.edits.components()).cloned());
             }
-            let options = Options { restrictor: rule, strict: true, watch: watch.clone() };
+            let options = Options { restrictor: rule, strict: true, recording: recording.clone() };
             Kustomizations::load(files, options, &roots)
         };
         let caches = Caches::default();
@@ -58,7 +58,7 @@ impl<'a> Shared<'a> {
         let (restricted, unrestricted) =
             (load(LoadRestrictor::RootOnly), load(LoadRestrictor::None));
         let (printed, tally) = Default::default();
-        Self { context, watch, caches, restricted, unrestricted, printed, tally }
+        Self { context, recording, caches, restricted, unrestricted, printed, tally }
     }
 
     pub fn kustomize(&self, engine: &dyn Engine) -> &Kustomizations<'a> {

@@ -7,7 +7,7 @@ use super::context::Context;
 use super::stage::Stage;
 use crate::config;
 use crate::diagnostic::{Diagnostic, Origin, Result, Source};
-use crate::engines::helm::{self, ApiView, Lacks, Lookup, Target};
+use crate::engines::helm::{self, AbsentApis, ApiView, Lookup, Target};
 use crate::engines::plain;
 use crate::engines::single::HelmSpec;
 use crate::inputs::Memo;
@@ -53,7 +53,7 @@ pub fn of_environment(
         Some(version) => config::helm_version(&scope.expand_text(version)?)?,
         None => Default::default(),
     };
-    let lacks = Lacks { apis: absent, all_unlisted: environment.api_versions_file.is_some() };
+    let lacks = AbsentApis { apis: absent, all_unlisted: environment.api_versions_file.is_some() };
     Ok(Target {
         key: format!("{kube_version} {helm_version} {present:?} {lacks:?}"),
         kube_version,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::config::accept::Used;
 use crate::diagnostic::{Effects, Origin};
-use crate::engines::helm::{Observer, Traces};
-use crate::engines::kustomize::Watch;
+use crate::engines::helm::{ValueObserver, ValueTraces};
+use crate::engines::kustomize::Recording;
 use crate::engines::template::Reads;
 use crate::yaml::{Node, Text};
 
@@ -31,7 +31,7 @@ pub struct Tracing {
 pub struct Record {
     pub vars: Option<Arc<Reads>>,
     pub effects: Option<Arc<Effects>>,
-    values: Option<Arc<Traces>>,
+    values: Option<Arc<ValueTraces>>,
 }
 
 /// The records of a run.
@@ -62,17 +62,17 @@ impl Record {
     }
 
     /// How charts write to it.
-    pub fn observer(&self) -> Option<Observer> {
-        let effects = self.effects.clone().map(Observer::Effects);
-        effects.or_else(|| self.values.clone().map(Observer::Traces))
+    pub fn observer(&self) -> Option<ValueObserver> {
+        let effects = self.effects.clone().map(ValueObserver::Effects);
+        effects.or_else(|| self.values.clone().map(ValueObserver::ValueTraces))
     }
 
     /// How kustomizations write to it.
-    pub fn watch(&self, tracing: Tracing) -> Watch {
+    pub fn recording(&self, tracing: Tracing) -> Recording {
         match self.effects.clone() {
-            Some(effects) => Watch::Effects(effects),
-            None if tracing.history => Watch::History,
-            None => Watch::Nothing,
+            Some(effects) => Recording::Effects(effects),
+            None if tracing.history => Recording::History,
+            None => Recording::Nothing,
         }
     }
 }

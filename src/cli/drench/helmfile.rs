@@ -145,7 +145,7 @@ impl Command {
         let file = setting(&self.file, "HELMFILE_FILE_PATH");
         let usual = helm::Release::default();
         Ok(Options {
-            watch: Default::default(),
+            recording: Default::default(),
             dialect: Default::default(),
             builds_dependencies: false,
             extra_values: Vec::new(),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::config::BuildOptions;
 use crate::diagnostic::{Diagnostic, Result, Source};
 use crate::engines::helm::Charts;
-use crate::engines::kustomize::{Shelf, Watch};
+use crate::engines::kustomize::{BuildCache, Recording};
 use crate::inputs::{Files, Memo};
 use crate::kube::manifest::Resource;
 use crate::yaml::{Node, Text};
@@ -21,7 +21,7 @@ pub struct Cache {
     pub charts: Charts,
     pub values: Memo<PathBuf, Result<ValuesFile>>,
     /// There is one for each load restrictor.
-    pub shelves: [Shelf; 2],
+    pub shelves: [BuildCache; 2],
     /// This holds what Argo CD itself reads of an Application that is in another environment.
     pub elsewhere: Memo<Text, Arc<Rendered>>,
 }
@@ -29,12 +29,12 @@ pub struct Cache {
 /// What any source is rendered with.
 pub struct Shared<'a> {
     pub files: &'a Files,
-    pub watch: &'a Watch,
+    pub recording: &'a Recording,
     pub cache: &'a Cache,
 }
 
 impl Shared<'_> {
-    pub fn shelf(&self, options: BuildOptions) -> &Shelf {
+    pub fn build_cache(&self, options: BuildOptions) -> &BuildCache {
         &self.cache.shelves[usize::from(options.loads_any_file)]
     }
 }

@@ -117,8 +117,8 @@ impl ArgoCd {
 }
 
 impl Engine for ArgoCd {
-    fn build(&self, &Job { files, watch, target, caches, .. }: &Job) -> Result<Vec<Unit>> {
-        let shared = Shared { files, watch, cache: &caches.get::<Cache>() };
+    fn build(&self, &Job { files, recording, target, caches, .. }: &Job) -> Result<Vec<Unit>> {
+        let shared = Shared { files, recording, cache: &caches.get::<Cache>() };
         // An Application for Argo CD's own cluster may emit others for this environment.
         let is_wanted = |declared: &Declared, environment: &Text| {
             [&self.placement.environment, &declared.host].contains(&environment)
@@ -139,7 +139,12 @@ impl Engine for ArgoCd {
     }
 
     fn take_warnings(&self, caches: &Caches) -> Vec<Diagnostic> {
-        caches.get::<Cache>().shelves.iter().flat_map(|shelf| shelf.take_warnings()).collect()
+        caches
+            .get::<Cache>()
+            .shelves
+            .iter()
+            .flat_map(|build_cache| build_cache.take_warnings())
+            .collect()
     }
 }
 

@@ -22,7 +22,7 @@ use super::source::Renderer;
 use super::{hooks, objects, sets};
 use crate::diagnostic::{Diagnostic, Origin, Rule};
 use crate::engines::helm::{Hooks, Target};
-use crate::engines::kustomize::Watch;
+use crate::engines::kustomize::Recording;
 use crate::engines::units::{Admission, Family};
 use crate::inputs::sha256;
 use crate::kube::manifest::Resource;
@@ -195,7 +195,7 @@ impl<'a> Pass<'a> {
             }
             for object in &mut objects {
                 object.lineage.placeholders.extend(declared.object.lineage.placeholders.clone());
-                if matches!(shared.watch, Watch::History) {
+                if matches!(shared.recording, Recording::History) {
                     object.lineage.variables.extend(declared.object.lineage.variables.clone());
                 }
             }

@@ -13,7 +13,7 @@ use super::rounds::Pass;
 use super::source::Roots;
 use crate::diagnostic::{Diagnostic, Origin};
 use crate::engines::helm::{Target, Values};
-use crate::engines::kustomize::Watch;
+use crate::engines::kustomize::Recording;
 use crate::inputs::{Files, Found, paths};
 use crate::yaml::{At, Node, Text};
 
@@ -72,7 +72,8 @@ impl<'a> Surveyor<'a> {
             placement: Placement { environment: IN_CLUSTER_NAME.into(), ..Placement::default() },
             ..ArgoCd::default()
         };
-        let shared = Shared { files: self.files, watch: &Watch::Nothing, cache: &self.cache };
+        let shared =
+            Shared { files: self.files, recording: &Recording::Nothing, cache: &self.cache };
         let target = ArgoCd::target(&Target::default());
         let is_wanted = |it: &Declared, _: &Text| self.dirs(it).iter().any(|it| may_hold(&it.0));
         let pass = Pass::follow((&argo, &shared, &target), &is_wanted);

@@ -12,7 +12,7 @@ use super::project::{Project, Surroundings, is_project};
 use super::rounds::Pass;
 use super::{ignore, sync};
 use crate::diagnostic::{Diagnostic, Effect, Result, Rule, choices, listing};
-use crate::engines::kustomize::Watch;
+use crate::engines::kustomize::Recording;
 use crate::engines::units::{Elsewhere, Keepers, Unit, manifest_name};
 use crate::kube::manifest::Resource;
 use crate::kube::schema::Scopes;
@@ -23,7 +23,7 @@ const OBJECTS_SHOWN: usize = 4;
 pub fn assemble(mut pass: Pass) -> Result<Vec<Unit>> {
     let (argo, sources) = (pass.argo, &pass.shared.files.sources);
     let here = &argo.placement.environment;
-    let checks = pass.shared.watch.wants_effects().then(|| Projects::of(&pass));
+    let checks = pass.shared.recording.wants_effects().then(|| Projects::of(&pass));
     let mut members = std::mem::take(&mut pass.members);
     let mut managed = BTreeMap::new();
     for host in members.iter().flat_map(|it| &it.declared).map(|it| &it.host) {
@@ -140,7 +140,7 @@ fn without_home(pass: &Pass, members: &[Member]) -> Option<Diagnostic> {
 }
 
 fn note_unused_answers(pass: &Pass) {
-    let Watch::Effects(effects) = pass.shared.watch else { return };
+    let Recording::Effects(effects) = pass.shared.recording else { return };
     for origin in pass.argo.answers.iter().map(|answer| answer.set.origin) {
         let warning =
             Diagnostic::warning(Rule::UNMATCHED_RULE, origin, "no generator asks for this answer")

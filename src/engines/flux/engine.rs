@@ -47,9 +47,9 @@ struct Cache {
 }
 
 impl Engine for Cluster {
-    fn build(&self, &Job { files, watch, target, caches, .. }: &Job) -> Result<Vec<Unit>> {
+    fn build(&self, &Job { files, recording, target, caches, .. }: &Job) -> Result<Vec<Unit>> {
         let Cache { charts, views } = &*caches.get();
-        Ok(rounds::expand(&Flux { files, watch, charts, views }, self, target))
+        Ok(rounds::expand(&Flux { files, recording, charts, views }, self, target))
     }
 
     fn rule(&self) -> Rule {
@@ -62,7 +62,7 @@ impl Engine for Cluster {
 
     fn take_warnings(&self, caches: &Caches) -> Vec<Diagnostic> {
         let views = caches.get::<Cache>().views.values();
-        views.iter().flat_map(|view| view.shelf.take_warnings()).collect()
+        views.iter().flat_map(|view| view.build_cache.take_warnings()).collect()
     }
 }
 

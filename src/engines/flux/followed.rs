@@ -9,7 +9,7 @@ use super::spec::{
 };
 use super::{apply, kustomization, placeholder};
 use crate::diagnostic::{Diagnostic, Origin, Result};
-use crate::engines::kustomize::Watch;
+use crate::engines::kustomize::Recording;
 use crate::kube::manifest::{Resource, Substituted};
 use crate::kube::transform::metadata;
 use crate::store::index::ApplySettings;
@@ -120,7 +120,12 @@ impl Followed {
 
     /// Sets `commonMetadata`, and the labels by which Flux knows its objects. A SOPS object is
     /// spared all but `commonMetadata`, since any change breaks its MAC.
-    pub fn label(&self, object: &mut Resource, is_templated: bool, watch: &Watch) -> Result<()> {
+    pub fn label(
+        &self,
+        object: &mut Resource,
+        is_templated: bool,
+        recording: &Recording,
+    ) -> Result<()> {
         let Some((id, (common, _))) = self.id.as_ref().zip(self.shared_fields()) else {
             return Ok(());
         };
@@ -135,7 +140,7 @@ impl Followed {
         if !id.is_release() && !object.is_encrypted() {
             kustomization::normalize(object);
         }
-        watch.remember(object, "common metadata", self.origin);
+        recording.remember(object, "common metadata", self.origin);
         for (field, pairs) in [("labels", &common.labels), ("annotations", &common.annotations)] {
             for (key, value) in pairs.iter().filter(|_| is_templated) {
                 metadata::add(&mut object.root, field, key, value)?;

@@ -14,7 +14,7 @@ use super::placeholder;
 use super::spec::{self, KustomizationSpec, PostBuild};
 use super::view::View;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
-use crate::engines::kustomize::{Amended, FILE_NAMES, Watch};
+use crate::engines::kustomize::{Amended, FILE_NAMES, Recording};
 use crate::kube::manifest::{Resource, Substituted};
 use crate::kube::transform::substitute::{Strategy, Substitution, Variable};
 use crate::kube::transform::write;
@@ -143,8 +143,8 @@ impl Variables {
         self.substitution.set(key, Variable { text, is_meant_as_string: false })
     }
 
-    fn apply(&self, resource: &mut Resource, watch: &Watch) -> Vec<Diagnostic> {
-        let is_traced = matches!(watch, Watch::History);
+    fn apply(&self, resource: &mut Resource, recording: &Recording) -> Vec<Diagnostic> {
+        let is_traced = matches!(recording, Recording::History);
         if is_traced || !self.unknown.is_empty() {
             for At { value: name, origin: site } in self.substitution.names_read(resource) {
                 if let Some(origin) = self.unknown.get(&name) {
@@ -158,7 +158,7 @@ impl Variables {
                 }));
             }
         }
-        watch.remember(resource, "postBuild", Origin::UNKNOWN);
+        recording.remember(resource, "postBuild", Origin::UNKNOWN);
         let mut diagnostics = Vec::new();
         let doubt = self
             .strict
@@ -181,14 +181,14 @@ pub fn finish(
     resources: &mut [Resource],
     variables: Option<&Variables>,
     decrypts: Option<bool>,
-    watch: &Watch,
+    recording: &Recording,
 ) -> Vec<Diagnostic> {
     if decrypts != Some(false) {
         placeholder::replace_copies(resources);
     }
     let finish = |resource: &mut Resource| {
         let refusal = decrypt(resource, decrypts).err();
-        let found = variables.map(|variables| variables.apply(resource, watch));
+        let found = variables.map(|variables| variables.apply(resource, recording));
         refusal.into_iter().chain(found.into_iter().flatten())
     };
     resources.par_iter_mut().with_min_len(8).flat_map_iter(finish).collect()

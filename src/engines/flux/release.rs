@@ -175,7 +175,7 @@ impl Ready<'_> {
         if objects.is_empty() || self.spec.post_renderers.is_empty() {
             return Ok(objects);
         }
-        let options = Options { watch: flux.watch.clone(), ..Options::default() };
+        let options = Options { recording: flux.recording.clone(), ..Options::default() };
         let engine = Kustomizations::load(flux.files, options, &[]);
         for renderer in &self.spec.post_renderers {
             let fields = fields(&renderer.kustomize, flux)?;

@@ -62,7 +62,7 @@ pub fn expand(flux: &Flux, cluster: &Cluster, target: &Target) -> Vec<Unit> {
             }
             None => {}
         }
-        return units::assemble(pass.units, pass.catalog, cluster, flux.watch);
+        return units::assemble(pass.units, pass.catalog, cluster, flux.recording);
     }
 }
 
@@ -177,9 +177,14 @@ impl Pass<'_> {
                 Err(stall) => self.units[at].stall = Some(stall),
             }
         }
-        let watch = self.flux.watch;
+        let recording = self.flux.recording;
         let build = |(_, (view, positions, roots)): (usize, Group)| {
-            positions.into_iter().zip(build_amended(&view.files, &view.shelf, watch, roots))
+            positions.into_iter().zip(build_amended(
+                &view.files,
+                &view.build_cache,
+                recording,
+                roots,
+            ))
         };
         for (at, built) in groups.into_par_iter().flat_map_iter(build).collect::<Vec<_>>() {
             match built {
@@ -202,8 +207,9 @@ impl Pass<'_> {
             let finished = unit.id.as_ref().map_or(Ok(None), variables).map(|variables| {
                 let mut objects = built.clone();
                 let decrypts = unit.id.as_ref().map(|_| unit.apply.decryption.is_some());
-                let watch = self.flux.watch;
-                found = kustomization::finish(&mut objects, variables.as_ref(), decrypts, watch);
+                let recording = self.flux.recording;
+                found =
+                    kustomization::finish(&mut objects, variables.as_ref(), decrypts, recording);
                 Installed { objects, if_absent: Vec::new() }
             });
             Some((at, finished, found))

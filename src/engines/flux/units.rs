@@ -12,7 +12,7 @@ use super::links::Links;
 use super::release::Installed;
 use super::{apply, verify};
 use crate::diagnostic::{Diagnostic, counted};
-use crate::engines::kustomize::Watch;
+use crate::engines::kustomize::Recording;
 use crate::engines::units::{Keepers, Unit, break_cycle};
 use crate::kube::manifest::Resource;
 use crate::yaml::At;
@@ -21,7 +21,7 @@ pub fn assemble(
     mut units: Vec<Followed>,
     mut catalog: Catalog,
     cluster: &Cluster,
-    watch: &Watch,
+    recording: &Recording,
 ) -> Vec<Unit> {
     let stalls = stalls(&units, &catalog);
     let is_whole = stalls.is_empty()
@@ -36,7 +36,9 @@ pub fn assemble(
         let mut objects: Vec<Resource> = if_absent.into_iter().chain(objects).collect();
         let mut found = std::mem::take(&mut unit.diagnostics);
         for (at, object) in objects.iter_mut().enumerate() {
-            found.extend(unit.label(object, at >= extra, watch).err().map(|it| object.blame(it)));
+            found.extend(
+                unit.label(object, at >= extra, recording).err().map(|it| object.blame(it)),
+            );
         }
         let replaces =
             unit.id.as_ref().map(|id| format!("{}/{}/{}", id.kind, id.namespace, id.name));

@@ -73,7 +73,7 @@ pub fn gather(
         shown.zip(&steps).partition(|(_, step)| matches!(step, Step::Set(..)));
     let trees = |list: Vec<(Node, _)>| list.into_iter().map(|(tree, _)| tree);
     let parts = trees(whole).chain(inline.clone()).chain(trees(sets)).collect();
-    given.values.add_made(parts, move |files| compose(&steps, inline.as_ref(), files));
+    given.values.add_computed(parts, move |files| compose(&steps, inline.as_ref(), files));
     Ok(given)
 }
 

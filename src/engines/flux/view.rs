@@ -12,8 +12,8 @@ use super::packing::Packed;
 pub use super::packing::Packing;
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::engines::helm::Charts;
-use crate::engines::kustomize::Shelf;
-use crate::engines::kustomize::Watch;
+use crate::engines::kustomize::BuildCache;
+use crate::engines::kustomize::Recording;
 use crate::inputs::{FileType, Files, Found, Inputs, Memo, Memory, paths, sha256};
 use crate::yaml::{At, Text};
 
@@ -23,7 +23,7 @@ const MOUNTS: &str = "/@artifact";
 pub struct View {
     pub files: Files,
     pub root: PathBuf,
-    pub shelf: Shelf,
+    pub build_cache: BuildCache,
     /// The directory that was packed, unless the artifact is made of others.
     pub packed: Option<Packed>,
 }
@@ -49,7 +49,7 @@ impl Content {
 /// What the clusters of one run share, so that each file is read once.
 pub struct Flux<'a> {
     pub files: &'a Files,
-    pub watch: &'a Watch,
+    pub recording: &'a Recording,
     pub charts: &'a Charts,
     pub views: &'a Views,
 }
@@ -106,7 +106,7 @@ pub fn within(path: &At<Text>) -> Result<PathBuf> {
 
 impl View {
     fn new(files: Files, root: PathBuf, packed: Option<Packed>) -> Arc<Self> {
-        Arc::new(Self { files, root, shelf: Shelf::default(), packed })
+        Arc::new(Self { files, root, build_cache: BuildCache::default(), packed })
     }
 
     pub fn find(&self, path: &At<Text>) -> Result<Found> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::diagnostic::Origin;
-use crate::kube::schema::{self, Standing};
+use crate::kube::schema::{self, Availability};
 use crate::yaml::{At, Node, Text};
 
 /// Each is a `group/version` or a `group/version/Kind`.
@@ -15,7 +15,7 @@ const MAX_QUESTIONS: usize = 1000;
 
 /// What a project says of its cluster, besides the APIs that it lists as there.
 #[derive(Debug, Default)]
-pub struct Lacks {
+pub struct AbsentApis {
     pub apis: Vec<String>,
     /// The list is complete, so the cluster lacks even those of Kubernetes' own that are not on it.
     pub all_unlisted: bool,
@@ -24,7 +24,7 @@ pub struct Lacks {
 pub struct Discovery {
     kubernetes: schema::Release,
     listed: Vec<String>,
-    lacks: Arc<Lacks>,
+    lacks: Arc<AbsentApis>,
     installed: Arc<Apis>,
     asked: Mutex<ApiQueries>,
 }
@@ -61,7 +61,7 @@ impl Discovery {
     pub fn new(
         kube_version: &str,
         listed: Vec<String>,
-        lacks: Arc<Lacks>,
+        lacks: Arc<AbsentApis>,
         installed: Arc<Apis>,
     ) -> Self {
         let kubernetes = schema::Release::parse(kube_version).unwrap_or(schema::Release::BUNDLED);
@@ -115,22 +115,22 @@ impl Discovery {
             return Some(false);
         }
         let Some(kind) = kind else {
-            return match schema::standing(version, None, self.kubernetes) {
+            return match schema::availability(version, None, self.kubernetes) {
                 _ if is_listed => Some(true),
-                Standing::Served => Some(!self.lacks.all_unlisted),
-                Standing::Absent | Standing::Optional => Some(false),
-                Standing::Unknown => None,
+                Availability::Served => Some(!self.lacks.all_unlisted),
+                Availability::Absent | Availability::Optional => Some(false),
+                Availability::Unknown => None,
             };
         };
         // `kubectl api-versions` prints no kinds, so a version that is listed bare has them all.
         let has_any_kind = is_listed
             && kind.starts_with(|c: char| c.is_ascii_uppercase())
             && of_version.all(|(_, kind)| kind.is_none());
-        match schema::standing(version, Some(kind), self.kubernetes) {
-            Standing::Served => Some(is_listed || !self.lacks.all_unlisted),
-            Standing::Absent => Some(false),
-            Standing::Optional => Some(has_any_kind),
-            Standing::Unknown => has_any_kind.then_some(true),
+        match schema::availability(version, Some(kind), self.kubernetes) {
+            Availability::Served => Some(is_listed || !self.lacks.all_unlisted),
+            Availability::Absent => Some(false),
+            Availability::Optional => Some(has_any_kind),
+            Availability::Unknown => has_any_kind.then_some(true),
         }
     }
 }

@@ -14,7 +14,7 @@ use super::document::{Document, ImpureOutput, split};
 use super::engine::Printed;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::engines::gotemplate::{ImpureCall, Impurity, Vary};
-use crate::kube::manifest::{Made, Resource, Seeded};
+use crate::kube::manifest::{RandomKind, Resource, SeededValue};
 use crate::yaml::Text;
 
 /// A file's position in `Printed`, and a document's in the file.
@@ -29,21 +29,21 @@ impl Document {
     pub fn mark(&self, resource: &mut Resource) {
         for ImpureOutput { call, words } in self.impure_calls.iter().cloned() {
             let ImpureCall { impurity, function, origin, via } = call;
-            let made = match impurity {
+            let kind = match impurity {
                 Impurity::Clock => {
                     let message = format!(
                         "`{function}` reads a fixed clock, so that every render is the same"
                     );
                     let warning = Diagnostic::warning(Rule::FIXED_CLOCK, origin, message);
                     let hint = "set the value yourself if the time matters";
-                    resource.lineage.doubts.push(warning.hint(hint));
+                    resource.lineage.deferred_diagnostics.push(warning.hint(hint));
                     continue;
                 }
-                Impurity::Key => Made::Key,
-                Impurity::Random if SALTING.contains(&function.as_str()) => Made::Salt,
-                Impurity::Random => Made::Value,
+                Impurity::Key => RandomKind::Key,
+                Impurity::Random if SALTING.contains(&function.as_str()) => RandomKind::Salt,
+                Impurity::Random => RandomKind::Value,
             };
-            let seeded = Seeded { function, made, origin, via, words, is_copy: false };
+            let seeded = SeededValue { function, kind, origin, via, words, is_copy: false };
             resource.lineage.seeded.push(seeded);
         }
     }

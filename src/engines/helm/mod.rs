@@ -25,13 +25,13 @@ mod render;
 mod resources;
 mod schema;
 mod show_only;
-mod sight;
 mod subcharts;
 #[cfg(test)]
 mod tests;
 mod value_trace;
 pub mod values;
 mod version;
+mod visible_apis;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -39,7 +39,7 @@ use std::sync::Arc;
 pub use audit::{ignored_documents, respelling};
 pub use chart::{Chart, LocalArchives, is_in_range};
 pub use cluster::Lookup;
-pub use discovery::{Lacks, installed_by, split_api};
+pub use discovery::{AbsentApis, installed_by, split_api};
 pub use document::{Document, stream};
 #[cfg(any(test, fuzzing))]
 pub use functions::function;
@@ -47,16 +47,18 @@ pub use glob::{Dialect, Glob};
 pub use head::Role;
 pub use name::name_from_template;
 pub use objects::HELM_VERSION;
-pub use observer::{Observer, Traces};
+pub use observer::{ValueObserver, ValueTraces};
 pub use project::{Hooks, Target};
 pub use release::{Auditing, Release};
 pub use render::Rendered;
 pub use resources::{assume_namespace, namespaced_resources, resources, settle_namespaces};
 pub use show_only::show_only;
-pub use sight::{ApiView, Inquiry, Installed, Notebook, Notes, Renders, Sight};
 pub use value_trace::{Unread, ValueTrace};
 pub use values::{SetForm, Typing, Values};
 pub use version::HelmVersion;
+pub use visible_apis::{
+    ApiView, ChartLog, ChartReport, InstalledApis, ReleaseQueries, RenderCache, VisibleApis,
+};
 
 use crate::diagnostic::{Origin, Result};
 use crate::inputs::{Files, Found, Memo};

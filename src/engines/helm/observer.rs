@@ -9,17 +9,17 @@ use crate::diagnostic::{Diagnostic, Effect, Effects, Origin, Rule};
 use crate::yaml::{Node, Text};
 
 #[derive(Clone)]
-pub enum Observer {
+pub enum ValueObserver {
     /// Notes whether each of the user's values was read.
     Effects(Arc<Effects>),
-    Traces(Arc<Traces>),
+    ValueTraces(Arc<ValueTraces>),
 }
 
 /// Which values are behind which text, for each release.
 #[derive(Default)]
-pub struct Traces(Mutex<Vec<(ValueTrace, Arc<Chart>, Values)>>);
+pub struct ValueTraces(Mutex<Vec<(ValueTrace, Arc<Chart>, Values)>>);
 
-impl Traces {
+impl ValueTraces {
     /// The name of each value behind the scalar at `origin`, and its layers, weakest first.
     pub fn behind(&self, origin: Origin) -> Vec<(String, Vec<Node>)> {
         let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -33,10 +33,10 @@ impl Traces {
     }
 }
 
-impl Observer {
+impl ValueObserver {
     pub(super) fn note(&self, trace: ValueTrace, chart: &Arc<Chart>, values: &Values) {
         match self {
-            Self::Traces(traces) => {
+            Self::ValueTraces(traces) => {
                 let mut all = traces.0.lock().unwrap_or_else(PoisonError::into_inner);
                 all.push((trace, chart.clone(), values.clone()));
             }

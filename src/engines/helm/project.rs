@@ -10,9 +10,9 @@ use serde::Deserialize;
 use super::audit::exponents;
 use super::discovery::{Apis, Discovery, installed_by};
 use super::head::label;
-use super::sight::{Inquiry, Render};
+use super::visible_apis::{CachedRender, ReleaseQueries};
 use super::{
-    ApiView, Auditing, Chart, Document, HelmVersion, Lookup, Observer, Release, Role, Values,
+    ApiView, Auditing, Chart, Document, HelmVersion, Lookup, Release, Role, ValueObserver, Values,
     ignored_documents,
 };
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
@@ -46,7 +46,7 @@ pub struct Target {
     /// Two targets have the same key only if all the fields above are equal, apart from the visible
     /// APIs.
     pub key: String,
-    pub observer: Option<Observer>,
+    pub observer: Option<ValueObserver>,
 }
 
 /// As `helm template` with no flags.
@@ -150,22 +150,22 @@ impl Target {
         is_wanted: impl Fn(&Document) -> bool,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<Vec<Document>> {
-        let ApiView { lacks, sight, renders, .. } = &self.apis;
+        let ApiView { lacks, visible_apis, renders, .. } = &self.apis;
         let values = &values.as_read_by(release.helm_version)?;
         if release.helm_version.is_three() {
             let all = values.files().chain(chart.values_file().map(|source| &**source));
             warnings.extend(all.filter_map(|source| ignored_documents(source, "Helm 3", files)));
         }
         let id = self.apis.identify(release, origin, files);
-        let installed = sight.of(&id);
+        let installed = visible_apis.of(&id);
         let earlier = renders.as_ref().and_then(|renders| renders.open().get(&id).cloned());
-        let is_alike = |render: &&Arc<Render>| {
-            render.inquiry.asked.changed(&installed).is_empty()
+        let is_alike = |render: &&Arc<CachedRender>| {
+            render.queries.asked.changed(&installed).is_empty()
                 && render.has_inputs(chart, values, release, files)
                 && render.choices.iter().all(|(document, choice)| is_wanted(document) == *choice)
         };
         if let Some(render) = earlier.iter().flatten().find(is_alike) {
-            self.apis.note(&render.inquiry);
+            self.apis.note(&render.queries);
             warnings.extend_from_slice(&render.warnings);
             return Ok(render.documents.clone());
         }
@@ -187,17 +187,17 @@ impl Target {
             true => Apis::new(),
             false => installs(documents, files),
         });
-        let inquiry = Inquiry { release: id.clone(), origin, asked, installs };
-        self.apis.note(&inquiry);
+        let queries = ReleaseQueries { release: id.clone(), origin, asked, installs };
+        self.apis.note(&queries);
         let documents = outcome?;
-        warnings.extend(inquiry.doubts());
+        warnings.extend(queries.undeclared_apis());
         if let Some(renders) = renders {
-            let render = Render {
+            let render = CachedRender {
                 chart: chart.clone(),
                 values: values.clone(),
                 release,
                 choices: choices.into_inner(),
-                inquiry,
+                queries,
                 documents: documents.clone(),
                 warnings: warnings[first..].to_vec(),
             };

@@ -47,7 +47,7 @@ impl Chart {
         request_absent(&top, files)?;
         check_present(&top, release)?;
         let audit = Audit { files, release, top: &top, values, given: &given, all: &all };
-        let (doubts, mut suspects) = audit.run()?;
+        let (audit_warnings, mut suspects) = audit.run()?;
         let parsed = ParsedFiles::new(&top, &release.auditing, files);
 
         let mut checks = Vec::new();
@@ -84,7 +84,7 @@ impl Chart {
             }),
         };
         let mut rendered = Rendered { suspects, ..documents(printed, &reached, release, files)? };
-        rendered.warnings.extend(doubts);
+        rendered.warnings.extend(audit_warnings);
         if let Some(trace) = &mut rendered.values {
             let read: FxHashSet<_> = trace.reads.all().collect();
             trace.unread =

@@ -193,7 +193,7 @@ impl Release {
         let options = Options {
             restrictor: LoadRestrictor::None,
             strict: self.helm.pure,
-            watch: self.watch.clone(),
+            recording: self.recording.clone(),
         };
         let kustomizations = Kustomizations::load(files, options, &roots);
         let built = kustomizations.wrap(base, fields, transformers, parent(&self.helmfile));

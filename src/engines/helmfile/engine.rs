@@ -10,7 +10,7 @@ use super::{Content, Options, Plan, Release, default_names, plan};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::engines::helm::respelling::{self, Quoted, Suspect};
 use crate::engines::helm::{self, Charts, Document, Target};
-use crate::engines::kustomize::Watch;
+use crate::engines::kustomize::Recording;
 use crate::engines::template::Scope;
 use crate::engines::units::Unit;
 use crate::engines::{Declaration, Engine, Job};
@@ -100,10 +100,11 @@ impl Helmfile {
     }
 
     fn render(&self, job: &Job, warnings: &mut Vec<Diagnostic>) -> Result<Vec<Resource>> {
-        let &Job { files, scope, target, watch, caches, .. } = job;
+        let &Job { files, scope, target, recording, caches, .. } = job;
         let charts = &*caches.get::<Charts>();
         scope.note_all_read();
-        let mut options = Options { watch: watch.clone(), ..self.options(files, scope, target) };
+        let mut options =
+            Options { recording: recording.clone(), ..self.options(files, scope, target) };
         if let Some(preset) = &self.preset {
             options = preset.adjust(options, files, warnings)?;
         }
@@ -131,7 +132,7 @@ impl Helmfile {
         let resources = render(&plan, warnings)?;
         if !plan.suspects.is_empty() {
             let roots = |all: &[Resource]| all.iter().map(|it| it.root.clone()).collect::<Vec<_>>();
-            options.watch = Watch::default();
+            options.recording = Recording::default();
             let try_quoted = |some: &[&Suspect]| {
                 options.helm = options.helm.trial(Quoted::with_copies(some));
                 options.quoted = some.iter().copied().cloned().collect();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use crate::engines::helm;
 use crate::engines::helm::respelling::Suspect;
-use crate::engines::kustomize::Watch;
+use crate::engines::kustomize::Recording;
 use crate::yaml::{At, Node, Text};
 
 pub const DEFAULT_ENVIRONMENT: &str = "default";
@@ -37,7 +37,7 @@ pub struct Options {
     /// Paths from the helmfile's directory, which follow each release's `values`.
     pub extra_values: Vec<Node>,
     /// What to trace while releases are patched.
-    pub watch: Watch,
+    pub recording: Recording,
     /// The state values to take as they were typed.
     pub quoted: Vec<Suspect>,
 }

@@ -56,7 +56,7 @@ impl Scope<'_> {
             sets: self.sets(spec)?,
             content,
             changes,
-            watch: self.session.options.watch.clone(),
+            recording: self.session.options.recording.clone(),
         };
         release.values.extend(given(&self.session.options.extra_values, "")?);
         self.apply_arguments(&mut release)?;

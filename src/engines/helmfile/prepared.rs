@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Origin, Result, Source};
 use crate::engines::helm::{self, Chart, Charts, Document, LocalArchives, SetForm, Typing};
-use crate::engines::kustomize::Watch;
+use crate::engines::kustomize::Recording;
 use crate::inputs::{Files, Found};
 use crate::yaml::{At, Node, Text};
 
@@ -24,7 +24,7 @@ pub struct Release {
     pub(super) values: Vec<FileOrInline>,
     pub(super) sets: Vec<(SetForm, At<String>)>,
     pub(super) changes: Changes,
-    pub(super) watch: Watch,
+    pub(super) recording: Recording,
 }
 
 pub enum Content {

@@ -7,18 +7,18 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::bundle::Bundle;
-use super::charts::{Inflation, Mode, Setting};
+use super::charts::{ChartSettings, HelmMode, Inflation};
 use super::generator::Generator;
 use super::graph::{Amendments, Graph, Vertex};
 use super::layer::{Entry, Layer, Link};
 use super::plugin::{GeneratorPlugin, Plugins};
 use super::provenance::{ConfiguredBy, OriginPath};
-use super::reader::{Context, Reader};
+use super::reader::{BuildContext, FileLoader};
 use super::set::ResourceSet;
-use super::step::Step;
+use super::step::Transformer;
 use super::vars;
 use crate::diagnostic::{Diagnostic, Result, in_order};
-use crate::engines::helm::Notebook;
+use crate::engines::helm::ChartLog;
 use crate::kube::manifest::Resource;
 use crate::kube::schema::MergeSchema;
 use crate::kube::transform::metadata;
@@ -36,12 +36,12 @@ struct BaseKey {
 }
 
 /// A built base, with its charts' report, which every job that uses the base must get.
-type SharedBase = (Result<Bundle>, Option<Notebook>);
+type SharedBase = (Result<Bundle>, Option<ChartLog>);
 
 pub struct Builder<'a> {
-    pub context: Context<'a>,
+    pub context: BuildContext<'a>,
     /// How charts are rendered in the builds that do not say.
-    pub mode: Mode,
+    pub mode: HelmMode,
     graph: Graph,
     /// The shared bases built so far. No task waits for one: whoever needs a missing base builds
     /// it.
@@ -49,28 +49,32 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(context: Context<'a>, roots: &[PathBuf], amendments: Option<Amendments>) -> Self {
+    pub fn new(
+        context: BuildContext<'a>,
+        roots: &[PathBuf],
+        amendments: Option<Amendments>,
+    ) -> Self {
         let graph = Graph::load(&context, roots, amendments);
-        let builder = Self { context, mode: Mode::Off, graph, built: Mutex::default() };
+        let builder = Self { context, mode: HelmMode::Off, graph, built: Mutex::default() };
         for round in builder.graph.shared_bases() {
             round.par_iter().for_each(|vertex| {
-                drop(builder.base(vertex, builder.bundle(Setting::default()), None))
+                drop(builder.base(vertex, builder.bundle(ChartSettings::default()), None))
             });
         }
         builder
     }
 
-    pub fn bundle(&self, charts: Setting) -> Bundle {
-        let set = ResourceSet::new(MergeSchema::default(), self.context.options.watch.clone());
+    pub fn bundle(&self, charts: ChartSettings) -> Bundle {
+        let set = ResourceSet::new(MergeSchema::default(), self.context.options.recording.clone());
         Bundle { set, charts, ..Bundle::default() }
     }
 
     /// The objects of a root before hashes and references are resolved.
     pub fn unfinished(&self, dir: &Path) -> Result<(Bundle, &Layer)> {
-        self.unfinished_in(dir, Setting { namespace: None, mode: self.mode.clone() })
+        self.unfinished_in(dir, ChartSettings { namespace: None, mode: self.mode.clone() })
     }
 
-    pub fn unfinished_in(&self, dir: &Path, charts: Setting) -> Result<(Bundle, &Layer)> {
+    pub fn unfinished_in(&self, dir: &Path, charts: ChartSettings) -> Result<(Bundle, &Layer)> {
         let vertex = self.graph.get(dir)?;
         let layer: &Layer = vertex.layer.as_ref().map_err(Clone::clone)?;
         let origin_path = (!layer.build_metadata.is_empty()).then(OriginPath::default);
@@ -113,13 +117,13 @@ impl<'a> Builder<'a> {
         let known = built().get(&key).cloned();
         let charts = bundle.charts.clone();
         let shared = known.unwrap_or_else(|| {
-            let notebook = vertex.facts.has_charts.then(|| bundle.charts.note_apart());
+            let chart_log = vertex.facts.has_charts.then(|| bundle.charts.start_chart_log());
             let result = self.apply(vertex, &mut bundle, origin_path.as_ref()).map(|()| bundle);
-            let shared = Arc::new((result, notebook));
+            let shared = Arc::new((result, chart_log));
             built().insert(key, shared.clone());
             shared
         });
-        shared.1.iter().for_each(|notebook| charts.note(notebook));
+        shared.1.iter().for_each(|chart_log| charts.note(chart_log));
         shared.0.clone().map(|bundle| Bundle { charts, ..bundle })
     }
 
@@ -282,7 +286,7 @@ impl<'a> Builder<'a> {
         };
         let [generators, transformers, validators] =
             layer.plugin_entries.each_ref().map(configurations);
-        let reader = Reader { context: &self.context, dir: &layer.dir };
+        let reader = FileLoader { context: &self.context, dir: &layer.dir };
         let plugins =
             Arc::new(Plugins::configure(reader, &generators?, &transformers?, &validators?)?);
         Ok(Some(if origin_path.is_none() {
@@ -293,7 +297,7 @@ impl<'a> Builder<'a> {
     }
 
     /// A validator may add the label `validated-by`, and change nothing else.
-    fn validate(&self, validator: &Step, bundle: &mut Bundle) -> Result<()> {
+    fn validate(&self, validator: &Transformer, bundle: &mut Bundle) -> Result<()> {
         let before: Vec<Resource> = bundle.set.iter().cloned().collect();
         validator.apply(bundle, &self.context)?;
         let is_unchanged = |(old, new): (&Resource, &Resource)| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::charts::Setting;
+use super::charts::ChartSettings;
 use super::config::Config;
 use super::set::ResourceSet;
 use super::vars::{self, Var};
@@ -19,13 +19,13 @@ pub struct Bundle {
     pub(super) schema_is_chosen: bool,
     /// If the built-in schema was needed before that choice, it stays beside the chosen one.
     pub used_builtin_schema: bool,
-    pub charts: Setting,
+    pub charts: ChartSettings,
 }
 
 impl Bundle {
     /// An empty bundle for a base of this one.
     pub(super) fn for_base(&self) -> Self {
-        let set = ResourceSet::new(self.set.schema.clone(), self.set.watch.clone());
+        let set = ResourceSet::new(self.set.schema.clone(), self.set.recording.clone());
         Self {
             set,
             schema_is_chosen: self.schema_is_chosen,

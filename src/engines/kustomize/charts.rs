@@ -7,9 +7,9 @@ use super::file::{ChartSpec, Kustomization};
 use super::generator::Generator;
 use super::objects::open_lists;
 use super::provenance::ConfiguredBy;
-use super::reader::{Context, Reader};
+use super::reader::{BuildContext, FileLoader};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, choices};
-use crate::engines::helm::{self, Chart, Document, Notebook, Release, Target, Typing, Values};
+use crate::engines::helm::{self, Chart, ChartLog, Document, Release, Target, Typing, Values};
 use crate::inputs::paths::slashed;
 use crate::inputs::remote::Remote;
 use crate::kube::manifest::Resource;
@@ -22,14 +22,14 @@ pub const GENERATED: &str = "internal.config.kubernetes.io/helm-generated";
 
 /// What the kustomizations above, and the caller, say about charts.
 #[derive(Clone, Default)]
-pub struct Setting {
+pub struct ChartSettings {
     /// The namespace of the nearest kustomization that has one.
     pub namespace: Option<At<Text>>,
-    pub mode: Mode,
+    pub mode: HelmMode,
 }
 
 #[derive(Clone, Default)]
-pub enum Mode {
+pub enum HelmMode {
     #[default]
     Off,
     /// Off, with no flag to change that.
@@ -39,28 +39,28 @@ pub enum Mode {
     Project(Arc<Target>),
 }
 
-impl Setting {
+impl ChartSettings {
     /// Two settings of one run have the same key only if charts render the same under them.
     pub fn key(&self) -> (Text, String) {
         let target = match &self.mode {
-            Mode::Project(target) => format!("{} {:?}", target.key, target.apis.sight),
+            HelmMode::Project(target) => format!("{} {:?}", target.key, target.apis.visible_apis),
             _ => String::new(),
         };
         (self.namespace.as_deref().cloned().unwrap_or_default(), target)
     }
 
     /// Makes charts report to a new log from now on, and returns that log.
-    pub fn note_apart(&mut self) -> Notebook {
-        let notebook = Notebook::default();
-        if let Mode::Project(target) = &mut self.mode {
-            Arc::make_mut(target).apis.notebook = notebook.clone();
+    pub fn start_chart_log(&mut self) -> ChartLog {
+        let chart_log = ChartLog::default();
+        if let HelmMode::Project(target) = &mut self.mode {
+            Arc::make_mut(target).apis.chart_log = chart_log.clone();
         }
-        notebook
+        chart_log
     }
 
-    pub fn note(&self, notebook: &Notebook) {
-        if let Mode::Project(target) = &self.mode {
-            target.apis.notebook.copy_from(notebook);
+    pub fn note(&self, chart_log: &ChartLog) {
+        if let HelmMode::Project(target) = &self.mode {
+            target.apis.chart_log.copy_from(chart_log);
         }
     }
 }
@@ -81,7 +81,7 @@ struct Loaded {
     warning: Option<Diagnostic>,
 }
 
-pub fn from_kustomization(reader: Reader, file: &Kustomization) -> Vec<Inflation> {
+pub fn from_kustomization(reader: FileLoader, file: &Kustomization) -> Vec<Inflation> {
     let old = &file.helm_chart_inflation_generator;
     let old_homes = old.iter().rev().map(|old| &old.chart_home);
     let home = file.helm_globals.as_ref().map(|globals| &globals.chart_home);
@@ -111,7 +111,7 @@ pub fn from_kustomization(reader: Reader, file: &Kustomization) -> Vec<Inflation
 
 impl Inflation {
     pub fn new(
-        reader: Reader,
+        reader: FileLoader,
         spec: At<ChartSpec>,
         home: &str,
         configured_by: ConfiguredBy,
@@ -126,19 +126,23 @@ impl Inflation {
     }
 
     /// One generator for each of the chart's objects.
-    pub fn inflate(&self, setting: &Setting, context: &Context) -> Result<Vec<Generator>> {
+    pub fn inflate(
+        &self,
+        setting: &ChartSettings,
+        context: &BuildContext,
+    ) -> Result<Vec<Generator>> {
         let spec = &self.spec;
         let mut release = match &setting.mode {
-            Mode::StandIn(release) => Release::clone(release),
-            Mode::Project(target) => target.release(),
-            Mode::Flux => {
+            HelmMode::StandIn(release) => Release::clone(release),
+            HelmMode::Project(target) => target.release(),
+            HelmMode::Flux => {
                 return Err(Diagnostic::error(
                     spec.origin,
                     "Flux builds no charts in a kustomization",
                 )
                 .hint("write a HelmRelease"));
             }
-            Mode::Off => {
+            HelmMode::Off => {
                 return Err(Diagnostic::error(spec.origin, "Helm charts are not enabled")
                     .hint("pass `--enable-helm`"));
             }
@@ -151,7 +155,7 @@ impl Inflation {
             !(spec.skip_hooks && document.is_hook() || spec.skip_tests && document.is_test())
         };
         let documents = match &setting.mode {
-            Mode::Project(target) => {
+            HelmMode::Project(target) => {
                 let (given, mut warnings) =
                     ((&release, spec.origin), Vec::from_iter(warning.clone()));
                 let documents = target.render(
@@ -161,7 +165,7 @@ impl Inflation {
                     is_wanted,
                     &mut warnings,
                 )?;
-                target.apis.notebook.open().warnings.extend(warnings);
+                target.apis.chart_log.open().warnings.extend(warnings);
                 documents
             }
             _ => {
@@ -197,7 +201,7 @@ impl Inflation {
         &self,
         release: &mut Release,
         namespace: Option<&At<Text>>,
-        context: &Context,
+        context: &BuildContext,
     ) -> Result<()> {
         let spec = &self.spec;
         let template = &spec.name_template;
@@ -231,7 +235,7 @@ impl Inflation {
     }
 }
 
-fn load(reader: Reader, spec: &At<ChartSpec>, home: &str) -> Result<Loaded> {
+fn load(reader: FileLoader, spec: &At<ChartSpec>, home: &str) -> Result<Loaded> {
     let ChartSpec { name, version, repo, .. } = &spec.value;
     if name.is_empty() {
         return Err(Diagnostic::error(spec.origin, "the chart has no `name`")

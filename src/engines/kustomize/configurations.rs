@@ -3,7 +3,7 @@
 use std::sync::{Arc, LazyLock};
 
 use super::config::Config;
-use super::reader::{Checking, Reader};
+use super::reader::{FileLoader, Strictness};
 use super::{crds, defaults};
 use crate::diagnostic::Result;
 use crate::yaml::{At, Text};
@@ -16,7 +16,7 @@ impl Config {
     }
 
     pub fn load(
-        reader: Reader,
+        reader: FileLoader,
         configurations: &[At<Text>],
         crd_files: &[At<Text>],
     ) -> Result<Vec<Arc<Config>>> {
@@ -24,8 +24,8 @@ impl Config {
         if !configurations.is_empty() {
             let mut own = Config::default();
             for path in configurations {
-                let file: Config =
-                    reader.decode(&reader.settings(&*reader.text(path)?)?, Checking::FieldSpecs)?;
+                let file: Config = reader
+                    .decode(&reader.settings(&*reader.text(path)?)?, Strictness::FieldSpecs)?;
                 own = own.with(&file.sorted())?;
             }
             configs[0] = Arc::new(DEFAULT.with(&own)?);

@@ -4,11 +4,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::build::Builder;
-use super::charts::Mode;
+use super::charts::HelmMode;
 use super::finish::Finish;
-use super::graph::Shelf;
+use super::graph::BuildCache;
 use super::layer::read_settings;
-use super::reader::{Context, Options, Reader};
+use super::reader::{BuildContext, FileLoader, Options};
 use crate::diagnostic::Result;
 use crate::engines::helm::Target;
 use crate::inputs::Files;
@@ -23,27 +23,27 @@ pub struct Edited<'a> {
 }
 
 impl Edited<'_> {
-    /// The typed objects. All builds that share the `shelf` must have one load restrictor.
+    /// The typed objects. All builds that share the `build_cache` must have one load restrictor.
     pub fn build(
         self,
         files: &Files,
-        shelf: &Shelf,
+        build_cache: &BuildCache,
         edit: impl FnOnce(&mut Map) -> Result<()>,
     ) -> Result<Vec<Resource>> {
         let Self { dir, options, charts } = self;
-        let mut context = Context::new(files, options);
-        context.cache = Some(&shelf.files);
-        let read = read_settings(Reader { context: &context, dir });
+        let mut context = BuildContext::new(files, options);
+        context.cache = Some(&build_cache.files);
+        let read = read_settings(FileLoader { context: &context, dir });
         let (name, written) = read.map_err(|error| error.or_at(dir.origin))?;
         let mut settings = written.clone();
         settings.as_map_mut().map_or(Ok(()), edit)?;
         context.edited = (settings != written).then(|| (dir.value.clone(), (name, settings)));
         let (roots, none_amended) = (std::slice::from_ref(&dir.value), Default::default());
-        let mut builder = Builder::new(context, roots, Some((&none_amended, shelf)));
-        builder.mode = charts.map_or(Mode::Off, Mode::Project);
+        let mut builder = Builder::new(context, roots, Some((&none_amended, build_cache)));
+        builder.mode = charts.map_or(HelmMode::Off, HelmMode::Project);
         let finish = |(bundle, layer)| Finish::default().apply(bundle, Some(layer));
         let output = builder.unfinished(dir).and_then(finish);
-        shelf.keep_warnings(&builder.context);
+        build_cache.keep_warnings(&builder.context);
         output.map(|output| output.resources).map_err(|error| error.or_at(dir.origin))
     }
 }

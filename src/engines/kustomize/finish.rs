@@ -165,7 +165,7 @@ impl Cleanup {
             let warning = Diagnostic::warning(Rule::DROPPED_KEY, key, message)
                 .masked_if(resource.is_secret())
                 .hint("rename the key; to merge a map, write `<<` without quotes");
-            resource.lineage.doubts.push(warning);
+            resource.lineage.deferred_diagnostics.push(warning);
         }
         if let Some(sealed) = &mut resource.sealed {
             Arc::make_mut(sealed).untransformed =

@@ -6,7 +6,7 @@ use base64::Engine;
 
 use super::file::{GeneratorOptions, GeneratorSpec, Kustomization, Pairs};
 use super::provenance::{ConfiguredBy, OriginAnnotation};
-use super::reader::Reader;
+use super::reader::FileLoader;
 use super::set::{Id, ResourceSet};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::kube::manifest::{Lineage, Resource};
@@ -23,7 +23,7 @@ pub struct Generator {
     pub configured_by: ConfiguredBy,
 }
 
-pub fn from_kustomization(reader: Reader, file: &Kustomization) -> Result<Vec<Generator>> {
+pub fn from_kustomization(reader: FileLoader, file: &Kustomization) -> Result<Vec<Generator>> {
     let config_maps = file.config_map_generator.iter().map(|spec| (spec, "ConfigMap"));
     let specs = config_maps.chain(file.secret_generator.iter().map(|spec| (spec, "Secret")));
     let generator = |(spec, kind): (&At<GeneratorSpec>, &str)| {
@@ -52,7 +52,7 @@ impl Generator {
     }
 
     pub fn new(
-        reader: Reader,
+        reader: FileLoader,
         kind: &str,
         spec: &At<GeneratorSpec>,
         shared: &GeneratorOptions,
@@ -228,7 +228,7 @@ fn base64(value: &At<Vec<u8>>) -> Node {
 }
 
 fn values(
-    reader: Reader,
+    reader: FileLoader,
     spec: &GeneratorSpec,
     is_secret: bool,
 ) -> Result<BTreeMap<Text, At<Vec<u8>>>> {

@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Amended;
 use super::layer::{Layer, Link};
-use super::reader::{Context, FileCache, Reader};
+use super::reader::{BuildContext, FileCache, FileLoader};
 use crate::diagnostic::{self, Diagnostic, Origin, Result};
 use crate::inputs::Memo;
 
@@ -19,14 +19,14 @@ const MAX_WEIGHT: usize = 512 << 20;
 
 /// What builds over the same files have read, for those that follow.
 #[derive(Default)]
-pub struct Shelf {
+pub struct BuildCache {
     layers: Memo<PathBuf, Result<Arc<Layer>>>,
     pub(super) files: FileCache,
     warnings: Mutex<Vec<Diagnostic>>,
 }
 
-impl Shelf {
-    pub(super) fn keep_warnings(&self, context: &Context) {
+impl BuildCache {
+    pub(super) fn keep_warnings(&self, context: &BuildContext) {
         let mut warnings = self.warnings.lock().unwrap_or_else(PoisonError::into_inner);
         warnings.extend(context.take_warnings());
     }
@@ -38,7 +38,7 @@ impl Shelf {
 }
 
 /// The roots that are amended, by the names that the graph knows them by, and the builds' cache.
-pub type Amendments<'a> = (&'a FxHashMap<PathBuf, Amended>, &'a Shelf);
+pub type Amendments<'a> = (&'a FxHashMap<PathBuf, Amended>, &'a BuildCache);
 
 pub struct Graph(FxHashMap<PathBuf, Vertex>);
 
@@ -71,7 +71,7 @@ impl Vertex {
 }
 
 impl Graph {
-    pub fn load(context: &Context, roots: &[PathBuf], amendments: Option<Amendments>) -> Self {
+    pub fn load(context: &BuildContext, roots: &[PathBuf], amendments: Option<Amendments>) -> Self {
         let loader = Loader { context, amendments, layers: Mutex::default() };
         rayon::scope(|scope| roots.iter().for_each(|root| loader.claim(scope, root)));
         let layers = loader.layers.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -128,7 +128,7 @@ impl Graph {
 }
 
 struct Loader<'a> {
-    context: &'a Context<'a>,
+    context: &'a BuildContext<'a>,
     amendments: Option<Amendments<'a>>,
     /// `None` while a task is at work on it.
     layers: Mutex<FxHashMap<PathBuf, Option<Result<Arc<Layer>>>>>,
@@ -145,14 +145,14 @@ impl Loader<'_> {
         scope.spawn(move |scope| {
             let (context, discovered) = (self.context, &|link: &Link| self.claim(scope, &link.dir));
             let load = |dir, amended| {
-                Layer::load(Reader { context, dir }, amended, discovered).map(Arc::new)
+                Layer::load(FileLoader { context, dir }, amended, discovered).map(Arc::new)
             };
-            let (amended, shelf) = self.amendments.unzip();
-            let shelf = shelf.filter(|_| context.edited_in(&dir).is_none());
-            let layer = match (amended.and_then(|all| all.get(&dir)), shelf) {
+            let (amended, build_cache) = self.amendments.unzip();
+            let build_cache = build_cache.filter(|_| context.edited_in(&dir).is_none());
+            let layer = match (amended.and_then(|all| all.get(&dir)), build_cache) {
                 (Some(amended), _) => load(&amended.dir, Some(amended)),
-                (None, Some(shelf)) => {
-                    let layer = shelf.layers.get_or_make(&dir, || load(&dir, None));
+                (None, Some(build_cache)) => {
+                    let layer = build_cache.layers.get_or_make(&dir, || load(&dir, None));
                     layer.inspect(|layer| layer.links().for_each(discovered))
                 }
                 (None, None) => load(&dir, None),
@@ -163,7 +163,7 @@ impl Loader<'_> {
 }
 
 struct GraphWalk<'a> {
-    context: &'a Context<'a>,
+    context: &'a BuildContext<'a>,
     layers: &'a FxHashMap<PathBuf, Result<Arc<Layer>>>,
     enclosing: FxHashSet<&'a Path>,
     chain: Vec<&'a Path>,

@@ -21,7 +21,7 @@ pub fn set(
         rules.apply(&mut resource.root, specs, &note)?;
         resource
             .lineage
-            .doubts
+            .deferred_diagnostics
             .extend(rules.doubled_suffixes(&resource.root).into_iter().map(doubled));
         Ok(())
     })?;

@@ -6,7 +6,7 @@ use super::file::Texts;
 use super::generator::Generator;
 use super::objects::read_objects;
 use super::provenance::ConfiguredBy;
-use super::reader::{Checking, Reader};
+use super::reader::{FileLoader, Strictness};
 use crate::diagnostic::{Diagnostic, Result};
 use crate::inputs::remote::Expect;
 use crate::kube::manifest::Resource;
@@ -28,12 +28,12 @@ pub fn configures(object: &Resource) -> bool {
     object.group() == "viaduct.ai" && object.kind() == "ksops"
 }
 
-pub fn generators(reader: Reader, object: &Resource) -> Result<Vec<Generator>> {
+pub fn generators(reader: FileLoader, object: &Resource) -> Result<Vec<Generator>> {
     let mut fields = object.root.clone();
     for field in ["apiVersion", "kind", "metadata"] {
         fields.remove(field);
     }
-    let settings: Settings = reader.decode(&fields, Checking::Plugin)?;
+    let settings: Settings = reader.decode(&fields, Strictness::Plugin)?;
     if let Some(first) = settings.secret_from.first() {
         let message = "KSOPS decrypts to make a Secret of `secretFrom`, and drench never does";
         return Err(Diagnostic::error(first.origin, message).hint(format!(

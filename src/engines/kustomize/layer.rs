@@ -13,9 +13,9 @@ use super::file::{Kustomization, Pairs, Texts};
 use super::generator::{self, Generator};
 use super::objects::read_objects;
 use super::plugin::Plugins;
-use super::reader::{Checking, Reader, is_inline};
+use super::reader::{FileLoader, Strictness, is_inline};
 use super::sort::SortOptions;
-use super::step::{self, Step};
+use super::step::{self, Transformer};
 use super::vars::Var;
 use crate::diagnostic::{self, Diagnostic, Origin, Result, in_order};
 use crate::inputs::Found;
@@ -44,7 +44,7 @@ pub struct Layer {
     pub charts: Vec<Inflation>,
     /// The layer's `namespace`, which charts in it and below it take.
     pub namespace: Option<At<Text>>,
-    pub steps: Vec<Step>,
+    pub steps: Vec<Transformer>,
     /// The configurations under `generators`, `transformers` and `validators`.
     pub plugin_entries: [Vec<Entry>; 3],
     pub plugins: OnceLock<Arc<Plugins>>,
@@ -82,7 +82,7 @@ pub struct Link {
 impl Layer {
     /// Calls `discovered` for each other directory that it needs, before the slow part of its work.
     pub fn load(
-        reader: Reader,
+        reader: FileLoader,
         amended: Option<&Amended>,
         discovered: &(dyn Fn(&Link) + Sync),
     ) -> Result<Self> {
@@ -92,8 +92,8 @@ impl Layer {
         };
         let mut file: Kustomization = match amended {
             // Flux rewrites the file, and drops the fields that it does not know.
-            Some(_) => reader.decode(&settings, Checking::Plugin)?,
-            None => reader.decode(&settings, Checking::Kustomization)?,
+            Some(_) => reader.decode(&settings, Strictness::Plugin)?,
+            None => reader.decode(&settings, Strictness::Kustomization)?,
         };
         match amended {
             Some(amended) => amended.merge_into(&mut file),
@@ -155,7 +155,7 @@ impl Layer {
     }
 }
 
-pub fn read_settings(reader: Reader) -> Result<(&'static str, Node)> {
+pub fn read_settings(reader: FileLoader) -> Result<(&'static str, Node)> {
     if let Some(edited) = reader.context.edited_in(reader.dir) {
         return Ok(edited.clone());
     }
@@ -168,7 +168,7 @@ pub fn read_settings(reader: Reader) -> Result<(&'static str, Node)> {
     Ok((file_name, cache.map_or_else(read, |it| it.kustomizations.get_or_make(&found.path, read))?))
 }
 
-fn find_file(reader: Reader) -> Result<(&'static str, Found)> {
+fn find_file(reader: FileLoader) -> Result<(&'static str, Found)> {
     let files = reader.context.files;
     let mut present = Vec::new();
     for name in FILE_NAMES {
@@ -223,7 +223,7 @@ fn check_type(file: &Kustomization) -> Result<()> {
 }
 
 fn entries(
-    reader: Reader,
+    reader: FileLoader,
     paths: &[At<Text>],
     discovered: &(dyn Fn(&Link) + Sync),
 ) -> Result<Vec<Entry>> {
@@ -242,7 +242,7 @@ fn entries(
     in_order(paths.par_iter().map(entry).collect())
 }
 
-fn link(reader: Reader, found: Found, path: &At<Text>) -> Result<Link> {
+fn link(reader: FileLoader, found: Found, path: &At<Text>) -> Result<Link> {
     let path = &At::new(without_credentials(path), path.origin);
     let error = |problem| Diagnostic::error(path.origin, format!("`{}` {problem}", path.value));
     if !found.is_dir {
@@ -256,7 +256,7 @@ fn link(reader: Reader, found: Found, path: &At<Text>) -> Result<Link> {
     }
 }
 
-fn schema(reader: Reader, openapi: &Pairs) -> Result<Option<SchemaChoice>> {
+fn schema(reader: FileLoader, openapi: &Pairs) -> Result<Option<SchemaChoice>> {
     match (openapi.get("path"), openapi.get("version")) {
         (Some(_), Some(version)) => {
             Err(Diagnostic::error(version.origin, "`openapi` has both `path` and `version`")

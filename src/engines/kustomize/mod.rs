@@ -28,6 +28,7 @@ mod patch;
 mod plugin;
 mod provenance;
 mod reader;
+mod recording;
 mod references;
 mod replacement;
 mod set;
@@ -37,7 +38,6 @@ mod step;
 mod tests;
 mod value_add;
 mod vars;
-mod watch;
 mod wrapper;
 
 use std::path::{Path, PathBuf};
@@ -49,12 +49,12 @@ pub use amended::Amended;
 pub use edited::Edited;
 pub use file::PatchOptions;
 pub use finish::{Finish, Output, VERSION};
-pub use graph::Shelf;
+pub use graph::BuildCache;
 pub use layer::FILE_NAMES;
 pub use overlay::{Misses, Overlay, OverlayFields};
 pub use patch::{Miss, OverlayPatch, mark_if_for_secret};
 pub use reader::{LoadRestrictor, Options};
-pub use watch::Watch;
+pub use recording::Recording;
 pub use wrapper::Wrapped;
 
 use crate::diagnostic::{Diagnostic, Origin, Result};
@@ -63,8 +63,8 @@ use crate::inputs::Files;
 use crate::kube::manifest::Resource;
 use crate::yaml::At;
 use build::Builder;
-use charts::Mode;
-use reader::Context;
+use charts::HelmMode;
+use reader::BuildContext;
 
 /// What overlays start from.
 pub enum Base<'a> {
@@ -79,12 +79,12 @@ pub struct Kustomizations<'a>(Builder<'a>);
 impl<'a> Kustomizations<'a> {
     /// `roots` are directories that `files` has found, one for each time that it will be built.
     pub fn load(files: &'a Files, options: Options, roots: &[PathBuf]) -> Self {
-        Self(Builder::new(Context::new(files, options), roots, None))
+        Self(Builder::new(BuildContext::new(files, options), roots, None))
     }
 
     /// Lets `build` render charts as Helm would, each starting from this release.
     pub fn enable_helm(&mut self, release: Release) {
-        self.0.mode = Mode::StandIn(Arc::new(release));
+        self.0.mode = HelmMode::StandIn(Arc::new(release));
     }
 
     /// Builds one of the roots, which the user named at `origin`.
@@ -102,7 +102,7 @@ impl<'a> Kustomizations<'a> {
         target: &Arc<Target>,
     ) -> Result<(Vec<Resource>, Vec<Misses>)> {
         let namespace = overlays.iter().rev().find_map(|overlay| overlay.namespace.clone());
-        let charts = charts::Setting { namespace, mode: Mode::Project(target.clone()) };
+        let charts = charts::ChartSettings { namespace, mode: HelmMode::Project(target.clone()) };
         let (mut bundle, layer) = match base {
             Base::Objects(objects) if overlays.iter().all(|overlay| overlay.is_empty()) => {
                 return Ok((objects, vec![Vec::new(); overlays.len()]));
@@ -138,26 +138,27 @@ impl<'a> Kustomizations<'a> {
 /// The typed objects of each root. Any file may be loaded, and Helm is off.
 pub fn build_amended(
     files: &Files,
-    shelf: &Shelf,
-    watch: &Watch,
+    build_cache: &BuildCache,
+    recording: &Recording,
     roots: Vec<Amended>,
 ) -> Vec<Result<Vec<Resource>>> {
     // Several may amend one directory, so each goes by a name that no file can have.
     let keys: Vec<PathBuf> =
         roots.iter().enumerate().map(|(at, root)| root.dir.join(format!("\0{at}"))).collect();
     let origins: Vec<Origin> = roots.iter().map(|root| root.origin).collect();
-    let options = Options { restrictor: LoadRestrictor::None, strict: false, watch: watch.clone() };
-    let mut context = Context::new(files, options);
-    context.cache = Some(&shelf.files);
+    let options =
+        Options { restrictor: LoadRestrictor::None, strict: false, recording: recording.clone() };
+    let mut context = BuildContext::new(files, options);
+    context.cache = Some(&build_cache.files);
     let amended = keys.iter().cloned().zip(roots).collect();
-    let mut builder = Builder::new(context, &keys, Some((&amended, shelf)));
-    builder.mode = Mode::Flux;
+    let mut builder = Builder::new(context, &keys, Some((&amended, build_cache)));
+    builder.mode = HelmMode::Flux;
     let build = |(key, origin): (&PathBuf, Origin)| {
         let finish = |(bundle, layer)| Finish::default().apply(bundle, Some(layer));
         let output = builder.unfinished(key).and_then(finish);
         output.map(|output| output.resources).map_err(|error| error.or_at(origin))
     };
     let results = keys.par_iter().zip(origins).map(build).collect();
-    shelf.keep_warnings(&builder.context);
+    build_cache.keep_warnings(&builder.context);
     results
 }

@@ -11,7 +11,7 @@ use super::images;
 use super::layer::Link;
 use super::patch::{Miss, OverlayPatch, Patch};
 use super::set::ResourceSet;
-use super::step::{self, Action, Step};
+use super::step::{self, Action, Transformer};
 use crate::diagnostic::{Origin, Result};
 use crate::kube::manifest::{Gvk, Resource};
 use crate::kube::schema::CustomSchemas;
@@ -43,7 +43,7 @@ pub struct Overlay {
     components: Vec<Link>,
     /// Each patch, the entry that lists it, and whether it may match nothing.
     patches: Vec<(Patch, Origin, bool)>,
-    steps: Vec<Step>,
+    steps: Vec<Transformer>,
     images: ImageRules,
     /// For each image rule, whether it must match.
     required_images: Vec<bool>,
@@ -59,19 +59,19 @@ impl Overlay {
         }
         let namespace = Some(fields.namespace.clone()).filter(|namespace| !namespace.is_empty());
         let mut steps = step::renaming(fields.namespace, fields.name_prefix, fields.name_suffix);
-        if let Some(Step { action: Action::Namespace(rule), .. }) = steps.first_mut() {
+        if let Some(Transformer { action: Action::Namespace(rule), .. }) = steps.first_mut() {
             rule.moves_charts = true;
         }
         for (path, pairs) in
             [("metadata/labels", fields.labels), ("metadata/annotations", fields.annotations)]
         {
             if !pairs.is_empty() {
-                let step = Step::of_field(
+                let step = Transformer::of_field(
                     "LabelTransformer",
                     pairs.origin,
                     Action::CommonLabels(pairs.value),
                 );
-                steps.push(Step {
+                steps.push(Transformer {
                     fields: Some(vec![FieldSpec::new(Gvk::default(), path, true)]),
                     ..step
                 });
@@ -147,7 +147,7 @@ impl Overlay {
         let changes = images::set(set, &self.images, specs)?;
         let miss = |((name, is_required), changed): ((&At<Text>, &bool), Option<bool>)| {
             if changed.is_some() {
-                set.watch.note(name.origin, ("image rule", Some(name)), changed, || None);
+                set.recording.note(name.origin, ("image rule", Some(name)), changed, || None);
             }
             let message = || format!("no image is named `{}`", name.value);
             (changed.is_none() && *is_required)

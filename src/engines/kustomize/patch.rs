@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::file::{PatchOptions, PatchSpec};
 use super::objects::{objects, read_objects};
-use super::reader::{Reader, ignored_document, is_inline};
+use super::reader::{FileLoader, ignored_document, is_inline};
+use super::recording;
 use super::set::{Id, MAX_SUGGESTED, ResourceSet, remember_identity};
-use super::watch;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Source, closest};
 use crate::kube::manifest::{Resource, Selector, SelectorSpec};
 use crate::kube::schema::MergeSchema;
@@ -58,7 +58,7 @@ pub enum Patch {
 
 impl Patch {
     /// The entries of `patchesStrategicMerge`.
-    pub fn merges(reader: Reader, entries: &[At<Text>]) -> Result<Vec<Self>> {
+    pub fn merges(reader: FileLoader, entries: &[At<Text>]) -> Result<Vec<Self>> {
         let mut patches = Vec::new();
         for entry in entries {
             let source =
@@ -76,7 +76,7 @@ impl Patch {
     }
 
     /// An entry of `patches`, whose content says which kind it is.
-    pub fn either(reader: Reader, spec: &At<PatchSpec>) -> Result<Vec<Self>> {
+    pub fn either(reader: FileLoader, spec: &At<PatchSpec>) -> Result<Vec<Self>> {
         // Blank lines at the start are kept, so that origins count lines correctly.
         let text = spec.patch.trim();
         let blank_lines =
@@ -132,7 +132,7 @@ impl Patch {
     }
 
     /// An entry of `patchesJson6902`.
-    pub fn json(reader: Reader, spec: &At<PatchSpec>) -> Result<Self> {
+    pub fn json(reader: FileLoader, spec: &At<PatchSpec>) -> Result<Self> {
         let target = spec
             .target
             .as_ref()
@@ -199,7 +199,7 @@ impl Patch {
             Self::Merge { target: Some(target), .. } | Self::Json { target, .. }
                 if slots.is_empty() =>
             {
-                set.watch.note(self.origin(entry), ("patch", self.subject()), None, || {
+                set.recording.note(self.origin(entry), ("patch", self.subject()), None, || {
                     near_target(set, target)
                 });
                 Ok(())
@@ -273,16 +273,16 @@ impl Patch {
         };
         let mut changed = false;
         for at in slots {
-            let before = (set.watch.wants_effects() && !changed).then(|| set[at].root.clone());
+            let before = (set.recording.wants_effects() && !changed).then(|| set[at].root.clone());
             set.edit(at, edit)?;
-            changed |= before.is_some_and(|before| watch::differs(&before, &set[at].root));
+            changed |= before.is_some_and(|before| recording::differs(&before, &set[at].root));
         }
-        set.watch.note(self.origin(entry), ("patch", self.subject()), Some(changed), || None);
+        set.recording.note(self.origin(entry), ("patch", self.subject()), Some(changed), || None);
         Ok(())
     }
 }
 
-fn content(reader: Reader, spec: &At<PatchSpec>, inline: &At<Text>) -> Result<Arc<Source>> {
+fn content(reader: FileLoader, spec: &At<PatchSpec>, inline: &At<Text>) -> Result<Arc<Source>> {
     let source = match (inline.is_empty(), spec.path.is_empty()) {
         (false, true) => reader.inline(inline),
         (true, false) => reader.text(&spec.path)?,
@@ -323,13 +323,16 @@ fn strict_json(source: &Source) -> Result<Node> {
 /// "null" and does not delete.
 fn with_string_metadata(mut content: Resource) -> Resource {
     for field in METADATA_MAPS {
-        let doubts = nulls_in(&content, field).into_iter().map(|Entry { key, value }| {
+        let deferred_diagnostics = nulls_in(&content, field).into_iter().map(|Entry { key, value }| {
             let message = format!("kustomize does not delete `{}` here, but sets it", key.text);
             Diagnostic::warning(Rule::NULL_AS_TEXT, value.origin, message).hint(
                 "to delete it, list the patch under `patches` with no `target`, or use a JSON patch",
             )
         });
-        content.lineage.doubts.extend(doubts.filter(|doubt| doubt.origin().is_known()));
+        content
+            .lineage
+            .deferred_diagnostics
+            .extend(deferred_diagnostics.filter(|doubt| doubt.origin().is_known()));
         metadata::edit(&mut content.root, field, Origin::UNKNOWN, |_| {});
     }
     content
@@ -378,8 +381,12 @@ fn merge(
     let replaces = patch.text_of("$patch") == "replace";
     let (merged, losses) = audited_merge(&resource.root, &patch, schema)?;
     let is_secret = resource.is_secret();
-    let doubts = losses.into_iter().chain(content.lineage.doubts.iter().cloned());
-    resource.lineage.doubts.extend(doubts.map(|doubt| doubt.masked_if(is_secret)));
+    let deferred_diagnostics =
+        losses.into_iter().chain(content.lineage.deferred_diagnostics.iter().cloned());
+    resource
+        .lineage
+        .deferred_diagnostics
+        .extend(deferred_diagnostics.map(|doubt| doubt.masked_if(is_secret)));
     let Some(mut root) = merged else {
         resource.root = Node::null(resource.root.origin);
         return Ok(());

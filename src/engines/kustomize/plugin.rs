@@ -11,8 +11,8 @@ use super::generator::Generator;
 use super::namespace::{NamespaceRule, Subjects};
 use super::patch::Patch;
 use super::provenance::ConfiguredBy;
-use super::reader::{Checking, Reader};
-use super::step::{Action, Step};
+use super::reader::{FileLoader, Strictness};
+use super::step::{Action, Transformer};
 use super::value_add::ValueAdd;
 use super::{ksops, replacement};
 use crate::diagnostic::{Diagnostic, Result, Rule, choices};
@@ -29,8 +29,8 @@ const TRANSFORMERS: &str = "AnnotationsTransformer HashTransformer ImageTagTrans
 
 pub struct Plugins {
     pub generators: Vec<GeneratorPlugin>,
-    pub transformers: Vec<Step>,
-    pub validators: Vec<Step>,
+    pub transformers: Vec<Transformer>,
+    pub validators: Vec<Transformer>,
 }
 
 pub enum GeneratorPlugin {
@@ -40,7 +40,7 @@ pub enum GeneratorPlugin {
 
 impl Plugins {
     pub fn configure(
-        reader: Reader,
+        reader: FileLoader,
         generators: &[Resource],
         transformers: &[Resource],
         validators: &[Resource],
@@ -71,14 +71,14 @@ impl Plugins {
 }
 
 struct Plugin<'a> {
-    reader: Reader<'a>,
+    reader: FileLoader<'a>,
     object: &'a Resource,
     /// The fields that have not been taken yet.
     settings: Node,
 }
 
 impl<'a> Plugin<'a> {
-    fn new(reader: Reader<'a>, object: &'a Resource) -> Result<Self> {
+    fn new(reader: FileLoader<'a>, object: &'a Resource) -> Result<Self> {
         if object.api_version() != "builtin" {
             return Err(external(object));
         }
@@ -97,13 +97,16 @@ impl<'a> Plugin<'a> {
             .rfind(|entry| entry.key.text.eq_ignore_ascii_case(field))
             .map(|entry| entry.key.text.clone());
         let value = key.and_then(|key| self.settings.remove(&key)).filter(|value| !value.is_null());
-        value.map_or_else(|| Ok(T::default()), |value| self.reader.decode(&value, Checking::Plugin))
+        value.map_or_else(
+            || Ok(T::default()),
+            |value| self.reader.decode(&value, Strictness::Plugin),
+        )
     }
 
     /// Decodes all that is left.
     fn rest<T: DeserializeOwned>(&mut self) -> Result<T> {
         let nothing = Node::empty(Kind::Map, self.settings.origin);
-        self.reader.decode(&std::mem::replace(&mut self.settings, nothing), Checking::Plugin)
+        self.reader.decode(&std::mem::replace(&mut self.settings, nothing), Strictness::Plugin)
     }
 
     fn metadata(&self, field: &str) -> At<Text> {
@@ -149,7 +152,7 @@ impl<'a> Plugin<'a> {
         }
     }
 
-    fn transformer(mut self) -> Result<Step> {
+    fn transformer(mut self) -> Result<Transformer> {
         let origin = self.object.root.origin;
         let fields: Option<Vec<FieldSpec>> = self.take("fieldSpecs")?;
         let action = match self.object.kind() {
@@ -213,7 +216,7 @@ impl<'a> Plugin<'a> {
             );
             self.reader.context.warn(ignored.hint("correct it or remove it"));
         }
-        Ok(Step {
+        Ok(Transformer {
             action,
             fields: Some(fields.unwrap_or_default()),
             origin,

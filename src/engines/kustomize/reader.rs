@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::watch::Watch;
+use super::recording::Recording;
 use crate::diagnostic::{Diagnostic, Result, Rule, Source};
 use crate::engines::helm::Charts;
 use crate::inputs::remote::{Expect, is_url};
@@ -30,7 +30,7 @@ pub struct Options {
     pub restrictor: LoadRestrictor,
     /// Refuse a repeated key in a kustomization, where kustomize drops all but the last.
     pub strict: bool,
-    pub watch: Watch,
+    pub recording: Recording,
 }
 
 /// The files that earlier builds have parsed.
@@ -40,7 +40,7 @@ pub struct FileCache {
     pub objects: Memo<PathBuf, Result<Vec<Resource>>>,
 }
 
-pub struct Context<'a> {
+pub struct BuildContext<'a> {
     pub files: &'a Files,
     pub options: Options,
     pub charts: Charts,
@@ -50,7 +50,7 @@ pub struct Context<'a> {
     warnings: Mutex<Vec<Diagnostic>>,
 }
 
-impl<'a> Context<'a> {
+impl<'a> BuildContext<'a> {
     pub fn new(files: &'a Files, options: Options) -> Self {
         let (charts, warnings) = Default::default();
         Self { files, options, charts, cache: None, edited: None, warnings }
@@ -71,19 +71,19 @@ impl<'a> Context<'a> {
 
 /// How closely kustomize checks a file that configures it.
 #[derive(Clone, Copy)]
-pub enum Checking {
+pub enum Strictness {
     Kustomization,
     FieldSpecs,
     Plugin,
 }
 
 #[derive(Clone, Copy)]
-pub struct Reader<'a> {
-    pub context: &'a Context<'a>,
+pub struct FileLoader<'a> {
+    pub context: &'a BuildContext<'a>,
     pub dir: &'a Path,
 }
 
-impl Reader<'_> {
+impl FileLoader<'_> {
     pub fn find(self, path: &At<Text>, expect: Expect) -> Result<Found> {
         if path.is_empty() {
             return Err(Diagnostic::error(path.origin, "the path is empty")
@@ -146,13 +146,13 @@ impl Reader<'_> {
         typing::as_kubernetes(&self.first_document(source)?)
     }
 
-    pub fn decode<T: DeserializeOwned>(self, node: &Node, checking: Checking) -> Result<T> {
+    pub fn decode<T: DeserializeOwned>(self, node: &Node, strictness: Strictness) -> Result<T> {
         let decoder = Decoder::new(Rules {
             any_case: true,
-            unknown_fields: matches!(checking, Checking::Plugin),
+            unknown_fields: matches!(strictness, Strictness::Plugin),
             repeated_keys: !self.context.options.strict
-                && !matches!(checking, Checking::FieldSpecs),
-            bare_strings: !matches!(checking, Checking::Kustomization),
+                && !matches!(strictness, Strictness::FieldSpecs),
+            bare_strings: !matches!(strictness, Strictness::Kustomization),
         });
         let decoded = decoder.decode(node);
         decoder.into_warnings().into_iter().for_each(|warning| self.context.warn(warning));

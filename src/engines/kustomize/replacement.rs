@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 use super::file::{FieldOptions, ReplacementSpec, SourceSpec, TargetSpec};
-use super::reader::{Checking, Context, Reader};
+use super::reader::{BuildContext, FileLoader, Strictness};
 use super::set::{Id, IndexQuery, ResourceSet, or_default};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule, Sources};
-use crate::kube::manifest::{Gvk, Resource, Seeded, Selector};
+use crate::kube::manifest::{Gvk, Resource, SeededValue, Selector};
 use crate::kube::transform::field_path::{self, Matcher, Part};
 use crate::kube::transform::{metadata, round_trip, twins, write};
 use crate::yaml::{self, At, Kind, Node, Tag, Text, json};
@@ -44,7 +44,7 @@ impl FieldPath {
     }
 }
 
-pub fn load(reader: Reader, specs: &[At<ReplacementSpec>]) -> Result<Vec<Replacement>> {
+pub fn load(reader: FileLoader, specs: &[At<ReplacementSpec>]) -> Result<Vec<Replacement>> {
     let mut replacements = Vec::new();
     for spec in specs {
         if spec.path.is_empty() {
@@ -61,7 +61,7 @@ pub fn load(reader: Reader, specs: &[At<ReplacementSpec>]) -> Result<Vec<Replace
         }
         let file = reader.settings(&*reader.text(&spec.path)?)?;
         for entry in file.one_or_many() {
-            replacements.push(Replacement::new(&reader.decode(entry, Checking::Plugin)?)?);
+            replacements.push(Replacement::new(&reader.decode(entry, Strictness::Plugin)?)?);
         }
     }
     Ok(replacements)
@@ -93,7 +93,7 @@ impl Replacement {
         Ok(Self { source, targets, origin: spec.origin })
     }
 
-    pub fn apply(&self, set: &mut ResourceSet, context: &Context) -> Result<()> {
+    pub fn apply(&self, set: &mut ResourceSet, context: &BuildContext) -> Result<()> {
         let (mut value, holder) = match &self.source {
             Source::Value(value) => (value.clone(), None),
             Source::Field(spec, path) => {
@@ -102,14 +102,14 @@ impl Replacement {
             }
         };
         let is_secret = holder.is_some_and(|at| set[at].is_secret());
-        let seeded = holder.map(|at| Seeded::copies(&set[at])).unwrap_or_default();
+        let seeded = holder.map(|at| SeededValue::copies(&set[at])).unwrap_or_default();
         set.begin("a replacement", self.origin);
         for target in &self.targets {
             for at in
                 set.find(IndexQuery::of(&target.select), |resource, _| target.selects(resource))?
             {
                 set.edit(at, |resource, _| {
-                    Seeded::add(&seeded, resource);
+                    SeededValue::add(&seeded, resource);
                     target.paths.iter().try_for_each(|path| {
                         let live = holder
                             .filter(|holder| *holder == at)
@@ -270,7 +270,7 @@ impl Target {
         resource: &mut Resource,
         path: &FieldPath,
         value: &Node,
-        context: &Context,
+        context: &BuildContext,
     ) -> Result<()> {
         if path.parts.len() + value.depth() >= yaml::MAX_DEPTH {
             return Err(Diagnostic::error(

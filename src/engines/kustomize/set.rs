@@ -6,7 +6,7 @@ use std::ops::Bound;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-use super::watch::Watch;
+use super::recording::Recording;
 use crate::diagnostic::{self, Diagnostic, Origin, Result};
 use crate::kube::manifest::{Cause, FormerId, Pattern, Resource, Revision, Selector};
 use crate::kube::schema::MergeSchema;
@@ -76,7 +76,7 @@ pub fn remember_identity(resource: &mut Resource, schema: &MergeSchema) {
 pub struct ResourceSet {
     slots: Vec<Resource>,
     pub schema: MergeSchema,
-    pub watch: Watch,
+    pub recording: Recording,
     /// The step that is running.
     cause: Cause,
     index: Option<Index>,
@@ -132,7 +132,7 @@ impl<'a> IndexQuery<'a> {
 
 impl Clone for ResourceSet {
     fn clone(&self) -> Self {
-        Self { slots: self.slots.clone(), ..Self::new(self.schema.clone(), self.watch.clone()) }
+        Self { slots: self.slots.clone(), ..Self::new(self.schema.clone(), self.recording.clone()) }
     }
 }
 
@@ -145,8 +145,8 @@ impl std::ops::Index<usize> for ResourceSet {
 }
 
 impl ResourceSet {
-    pub fn new(schema: MergeSchema, watch: Watch) -> Self {
-        Self { schema, watch, ..Self::default() }
+    pub fn new(schema: MergeSchema, recording: Recording) -> Self {
+        Self { schema, recording, ..Self::default() }
     }
 
     /// Names the step that the next edits belong to.
@@ -155,7 +155,7 @@ impl ResourceSet {
     }
 
     fn traced_cause(&self) -> Option<Cause> {
-        matches!(self.watch, Watch::History).then_some(self.cause)
+        matches!(self.recording, Recording::History).then_some(self.cause)
     }
 
     pub fn slots(&self) -> usize {

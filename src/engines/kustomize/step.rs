@@ -7,7 +7,7 @@ use super::images;
 use super::namespace::NamespaceRule;
 use super::patch::Patch;
 use super::provenance::ConfiguredBy;
-use super::reader::{Context, Reader};
+use super::reader::{BuildContext, FileLoader};
 use super::replacement::{self, Replacement};
 use super::set::{Id, IndexQuery, ResourceSet, remember_identity};
 use super::value_add::ValueAdd;
@@ -17,7 +17,7 @@ use crate::kube::transform::image::ImageRules;
 use crate::kube::transform::{FieldSpec, write};
 use crate::yaml::{At, Kind, Node, Tag, Text};
 
-pub struct Step {
+pub struct Transformer {
     pub action: Action,
     /// A plugin names its own fields; a kustomization's field takes them from the configuration.
     pub fields: Option<Vec<FieldSpec>>,
@@ -39,9 +39,10 @@ pub enum Action {
     Hash,
 }
 
-pub fn from_kustomization(reader: Reader, mut file: Kustomization) -> Result<Vec<Step>> {
+pub fn from_kustomization(reader: FileLoader, mut file: Kustomization) -> Result<Vec<Transformer>> {
     let mut steps = Vec::new();
-    let mut add = |plugin, origin, action| steps.push(Step::of_field(plugin, origin, action));
+    let mut add =
+        |plugin, origin, action| steps.push(Transformer::of_field(plugin, origin, action));
 
     if let Some(first) = file.patches_strategic_merge.first() {
         add(
@@ -54,7 +55,8 @@ pub fn from_kustomization(reader: Reader, mut file: Kustomization) -> Result<Vec
         add("PatchTransformer", spec.origin, Action::Patches(Patch::either(reader, spec)?));
     }
     steps.extend(renaming(file.namespace, file.name_prefix, file.name_suffix));
-    let mut add = |plugin, origin, action| steps.push(Step::of_field(plugin, origin, action));
+    let mut add =
+        |plugin, origin, action| steps.push(Transformer::of_field(plugin, origin, action));
     if !file.labels.is_empty() || !file.common_labels.is_empty() {
         file.labels
             .into_iter()
@@ -97,9 +99,9 @@ pub fn from_kustomization(reader: Reader, mut file: Kustomization) -> Result<Vec
 }
 
 /// The steps for those of the three that are not empty.
-pub fn renaming(namespace: At<Text>, prefix: At<Text>, suffix: At<Text>) -> Vec<Step> {
+pub fn renaming(namespace: At<Text>, prefix: At<Text>, suffix: At<Text>) -> Vec<Transformer> {
     let step = |plugin, text: At<Text>, action: fn(At<Text>) -> Action| {
-        (!text.is_empty()).then(|| Step::of_field(plugin, text.origin, action(text)))
+        (!text.is_empty()).then(|| Transformer::of_field(plugin, text.origin, action(text)))
     };
     let steps = [
         step("NamespaceTransformer", namespace, |text| Action::Namespace(NamespaceRule::new(text))),
@@ -130,7 +132,7 @@ impl Action {
     }
 }
 
-impl Step {
+impl Transformer {
     pub fn of_field(plugin: &'static str, origin: Origin, action: Action) -> Self {
         Self { action, fields: None, origin, configured_by: ConfiguredBy::Field(plugin) }
     }
@@ -140,13 +142,13 @@ impl Step {
         if let Action::Images(rules) = &self.action { rules.count() } else { 1 }
     }
 
-    pub fn apply(&self, bundle: &mut Bundle, context: &Context) -> Result<()> {
+    pub fn apply(&self, bundle: &mut Bundle, context: &BuildContext) -> Result<()> {
         self.run(bundle, context).map_err(|error| {
             error.or_at(self.origin).related_unless_in_file(self.origin, "while applying this")
         })
     }
 
-    fn run(&self, bundle: &mut Bundle, context: &Context) -> Result<()> {
+    fn run(&self, bundle: &mut Bundle, context: &BuildContext) -> Result<()> {
         let config: &Config = bundle.config.as_ref().unwrap_or(Config::builtin());
         let fields = |configured| self.fields.as_ref().unwrap_or(configured);
         let set = &mut bundle.set;
@@ -191,7 +193,7 @@ impl Step {
                 let specs = fields(&config.images);
                 let changes = images::set(set, rules, specs)?;
                 let note = |(name, changed): (&At<Text>, _)| {
-                    set.watch.note(name.origin, ("image rule", Some(name)), changed, || {
+                    set.recording.note(name.origin, ("image rule", Some(name)), changed, || {
                         images::near(set, name, specs)
                     })
                 };

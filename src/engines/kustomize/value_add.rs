@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::namespace::NamespaceRule;
-use super::reader::{Checking, Reader};
+use super::reader::{FileLoader, Strictness};
 use super::set::ResourceSet;
 use crate::diagnostic::{Diagnostic, Result};
 use crate::kube::manifest::{Selector, SelectorSpec};
@@ -41,11 +41,14 @@ struct Target {
 }
 
 impl ValueAdd {
-    pub fn new(reader: Reader, At { value: mut spec, origin }: At<ValueAddSpec>) -> Result<Self> {
+    pub fn new(
+        reader: FileLoader,
+        At { value: mut spec, origin }: At<ValueAddSpec>,
+    ) -> Result<Self> {
         if !spec.target_file_path.is_empty() {
             let file: ValueAddSpec = reader.decode(
                 &reader.settings(&*reader.text(&spec.target_file_path)?)?,
-                Checking::Plugin,
+                Strictness::Plugin,
             )?;
             spec.targets.extend(file.targets);
         }

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::file::{ObjectRef, VarSpec};
 use super::set::{Id, IndexQuery, ResourceSet, or_default};
 use crate::diagnostic::{Diagnostic, Result};
-use crate::kube::manifest::{Gvk, Seeded, split_api_version};
+use crate::kube::manifest::{Gvk, SeededValue, split_api_version};
 use crate::kube::transform::field_path::{self, Part};
 use crate::kube::transform::{FieldSpec, write};
 use crate::yaml::{At, Node, Number, Style, Tag, Text, Value};
@@ -119,10 +119,10 @@ pub fn resolve(set: &mut ResourceSet, vars: &[Var], specs: &[FieldSpec]) -> Resu
     }
     let values = values(set, vars)?;
     let holders = set.iter().filter(|resource| !resource.lineage.vars.is_empty());
-    let seeded: Vec<_> = holders.flat_map(Seeded::copies).collect();
+    let seeded: Vec<_> = holders.flat_map(SeededValue::copies).collect();
     set.begin("a kustomize var", Default::default());
     set.edit_all(|resource, _| {
-        Seeded::add(&seeded, resource);
+        SeededValue::add(&seeded, resource);
         specs.iter().try_for_each(|spec| {
             spec.visit(&mut resource.root, None, &mut |field| {
                 match &mut field.value {

@@ -3,11 +3,11 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::charts::{Mode, Setting};
+use super::charts::{ChartSettings, HelmMode};
 use super::objects::read_objects;
 use super::patch::Patch;
 use super::plugin::Plugins;
-use super::reader::Reader;
+use super::reader::FileLoader;
 use super::{Finish, Kustomizations, Overlay, OverlayFields, overlay};
 use crate::diagnostic::{Result, Source};
 use crate::engines::helm::Target;
@@ -33,13 +33,14 @@ impl Kustomizations<'_> {
         transformers: Vec<Node>,
         dir: &Path,
     ) -> Result<Vec<Resource>> {
-        let mut bundle = self.0.bundle(Setting::default());
+        let mut bundle = self.0.bundle(ChartSettings::default());
         match base {
             Wrapped::Root(root, target) => {
-                let mode =
-                    target.cloned().map_or_else(|| Mode::StandIn(Arc::default()), Mode::Project);
+                let mode = target
+                    .cloned()
+                    .map_or_else(|| HelmMode::StandIn(Arc::default()), HelmMode::Project);
                 let namespace = Some(fields.namespace.clone()).filter(|name| !name.is_empty());
-                bundle = self.0.unfinished_in(root, Setting { namespace, mode })?.0;
+                bundle = self.0.unfinished_in(root, ChartSettings { namespace, mode })?.0;
             }
             Wrapped::Objects(objects) => {
                 bundle.set.extend(objects.into_iter().map(overlay::settled).collect())
@@ -60,7 +61,7 @@ impl Kustomizations<'_> {
         Overlay::new(fields)?.apply(&mut bundle, &self.0)?;
         let configurations: Vec<_> = transformers.into_iter().map(Resource::new).collect();
         let plugins = Plugins::configure(
-            Reader { context: &self.0.context, dir },
+            FileLoader { context: &self.0.context, dir },
             &[],
             &configurations,
             &[],

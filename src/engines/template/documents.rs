@@ -7,7 +7,7 @@ use minijinja::{OutputSpan, OutputSpanKind, Template, Value};
 use super::ambiguous::AmbiguousTexts;
 use super::guard::{self, restored};
 use super::strings::JINJA;
-use super::value::TooEarly;
+use super::value::ReadUnexpanded;
 use super::{Scope, jinja, namespaces, tags};
 use crate::diagnostic::{Diagnostic, Origin, Result, Source, Sources, Span};
 use crate::yaml::{self, Node};
@@ -45,7 +45,7 @@ impl YamlRender<'_> {
     pub fn documents(&self, template: &Template, scope: &Scope) -> Result<Vec<Node>> {
         let render = |guarded| {
             let ambiguous = (AmbiguousTexts::NAME, Value::from_dyn_object(self.ambiguous.clone()));
-            let context = scope.names(&TooEarly::default()).into_iter().chain([ambiguous]);
+            let context = scope.names(&ReadUnexpanded::default()).into_iter().chain([ambiguous]);
             guard::with(guarded, || template.render_with_spans(Value::from_pairs(context)))
                 .map_err(|error| self.diagnose(&error, scope))
         };

@@ -9,7 +9,7 @@ use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::ambiguous::AmbiguousTexts;
 use super::errors::{from_diagnostic, refusal};
-use super::value::{self, TooEarly};
+use super::value::{self, ReadUnexpanded};
 use super::{guard, namespaces};
 use crate::diagnostic::{Origin, Sources};
 use crate::yaml::print::{self, Layout};
@@ -194,7 +194,7 @@ fn from_yaml(state: &State, value: &Value) -> Result<Value, Error> {
     if !warnings.is_empty() {
         AmbiguousTexts::note(state, &source.text);
     }
-    Ok(value::from_node(&node, &TooEarly::default()))
+    Ok(value::from_node(&node, &ReadUnexpanded::default()))
 }
 
 /// Jinja's `indent`. The lines of a value stay data; only the breaks between them become layout.

@@ -6,7 +6,7 @@ use std::sync::{Arc, LazyLock};
 
 use minijinja::{Environment, Value};
 
-use super::value::{self, TooEarly};
+use super::value::{self, ReadUnexpanded};
 use super::{Reads, guard, jinja, namespaces, tags};
 use crate::diagnostic::{Diagnostic, Origin, Result};
 use crate::yaml::{At, Node, Scalar, Tag, Text};
@@ -58,9 +58,9 @@ impl Scope {
                 if scalar.tag != Tag::Open {
                     return Ok(None);
                 }
-                let too_early = TooEarly::default();
-                let value = scope.evaluate(&scalar.text, origin, &too_early);
-                if too_early.load(Ordering::Relaxed) {
+                let read_unexpanded = ReadUnexpanded::default();
+                let value = scope.evaluate(&scalar.text, origin, &read_unexpanded);
+                if read_unexpanded.load(Ordering::Relaxed) {
                     waiting.get_or_insert(origin);
                     return Ok(None);
                 }
@@ -93,7 +93,10 @@ impl Scope {
         node.with_scalars(&mut |scalar, origin| {
             is_template(&scalar.text)
                 .then(|| {
-                    weighed(self.evaluate(&scalar.text, origin, &TooEarly::default())?, &mut weight)
+                    weighed(
+                        self.evaluate(&scalar.text, origin, &ReadUnexpanded::default())?,
+                        &mut weight,
+                    )
                 })
                 .transpose()
         })
@@ -118,7 +121,7 @@ impl Scope {
         } else {
             format!("{{{{ {} }}}}", condition.trim())
         };
-        let result = self.evaluate(&text, condition.origin, &TooEarly::default())?;
+        let result = self.evaluate(&text, condition.origin, &ReadUnexpanded::default())?;
         match result.tag() {
             Some(Tag::Bool) => Ok(result.text() == "true"),
             _ => Err(Diagnostic::error(
@@ -133,22 +136,32 @@ impl Scope {
     }
 
     /// What a template can read.
-    pub(super) fn names(&self, too_early: &TooEarly) -> [(&'static str, Value); 2] {
+    pub(super) fn names(&self, read_unexpanded: &ReadUnexpanded) -> [(&'static str, Value); 2] {
         [
             ("env", self.env.as_str().into()),
-            ("vars", value::from_vars(&self.vars, too_early, self.reads.as_ref())),
+            ("vars", value::from_vars(&self.vars, read_unexpanded, self.reads.as_ref())),
         ]
     }
 
     /// A string that is one expression and nothing else takes the expression's type.
-    fn evaluate(&self, text: &str, origin: Origin, too_early: &TooEarly) -> Result<Node> {
+    fn evaluate(
+        &self,
+        text: &str,
+        origin: Origin,
+        read_unexpanded: &ReadUnexpanded,
+    ) -> Result<Node> {
         tags::check(text, |_| origin)?;
         let text = &namespaces::guard_text(text);
-        guard::with(false, || self.evaluate_unguarded(text, origin, too_early))
+        guard::with(false, || self.evaluate_unguarded(text, origin, read_unexpanded))
     }
 
-    fn evaluate_unguarded(&self, text: &str, origin: Origin, too_early: &TooEarly) -> Result<Node> {
-        let context = Value::from_pairs(self.names(too_early));
+    fn evaluate_unguarded(
+        &self,
+        text: &str,
+        origin: Origin,
+        read_unexpanded: &ReadUnexpanded,
+    ) -> Result<Node> {
+        let context = Value::from_pairs(self.names(read_unexpanded));
         let inner = text
             .strip_prefix("{{")
             .and_then(|rest| rest.strip_suffix("}}"))

@@ -22,13 +22,13 @@ pub fn too_large(origin: Origin) -> Diagnostic {
 }
 
 /// This flag is set when a template reads a var whose own template has not been expanded yet.
-pub type TooEarly = Arc<AtomicBool>;
+pub type ReadUnexpanded = Arc<AtomicBool>;
 
 /// Nothing is converted until it is read, so large vars cost each template nothing.
 #[derive(Debug)]
 struct Collection {
     node: Node,
-    too_early: TooEarly,
+    read_unexpanded: ReadUnexpanded,
     watched: Option<Watched>,
     known: Mutex<KeyIndex>,
 }
@@ -48,18 +48,22 @@ const SCANS: usize = 64;
 /// Where a map's reads are noted, and its own path among the vars.
 type Watched = (Arc<Reads>, Vec<Text>);
 
-pub fn from_vars(vars: &Node, too_early: &TooEarly, reads: Option<&Arc<Reads>>) -> Value {
+pub fn from_vars(
+    vars: &Node,
+    read_unexpanded: &ReadUnexpanded,
+    reads: Option<&Arc<Reads>>,
+) -> Value {
     let watched = reads.map(|reads| (reads.clone(), Vec::new()));
-    collection(vars, too_early, watched)
+    collection(vars, read_unexpanded, watched)
 }
 
-pub fn from_node(node: &Node, too_early: &TooEarly) -> Value {
+pub fn from_node(node: &Node, read_unexpanded: &ReadUnexpanded) -> Value {
     let Some(scalar) = node.as_scalar() else {
-        return collection(node, too_early, None);
+        return collection(node, read_unexpanded, None);
     };
     match (scalar.tag, Number::parse(&scalar.text)) {
         (Tag::Open, _) => {
-            too_early.store(true, Ordering::Relaxed);
+            read_unexpanded.store(true, Ordering::Relaxed);
             Value::UNDEFINED
         }
         (Tag::Null, _) => Value::from(()),
@@ -72,9 +76,9 @@ pub fn from_node(node: &Node, too_early: &TooEarly) -> Value {
     }
 }
 
-fn collection(node: &Node, too_early: &TooEarly, watched: Option<Watched>) -> Value {
-    let (node, too_early) = (node.clone(), too_early.clone());
-    Value::from_object(Collection { node, too_early, watched, known: Mutex::default() })
+fn collection(node: &Node, read_unexpanded: &ReadUnexpanded, watched: Option<Watched>) -> Value {
+    let (node, read_unexpanded) = (node.clone(), read_unexpanded.clone());
+    Value::from_object(Collection { node, read_unexpanded, watched, known: Mutex::default() })
 }
 
 impl KeyIndex {
@@ -95,7 +99,7 @@ impl Object for Collection {
 
     fn get_value(self: &Arc<Self>, key: &Value) -> Option<Value> {
         let Some(map) = self.node.as_map() else {
-            return Some(from_node(self.node.items().get(key.as_usize()?)?, &self.too_early));
+            return Some(from_node(self.node.items().get(key.as_usize()?)?, &self.read_unexpanded));
         };
         let key = key.as_str().map_or_else(|| key.to_string().into(), guard::restore);
         let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
@@ -107,13 +111,13 @@ impl Object for Collection {
             (reads.clone(), path)
         });
         if value.as_map().is_none() {
-            return Some(from_node(value, &self.too_early));
+            return Some(from_node(value, &self.read_unexpanded));
         }
         Some(
             known
                 .maps
                 .entry(at)
-                .or_insert_with(|| collection(value, &self.too_early, watched))
+                .or_insert_with(|| collection(value, &self.read_unexpanded, watched))
                 .clone(),
         )
     }

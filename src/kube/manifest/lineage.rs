@@ -39,9 +39,9 @@ pub struct FormerId {
 
 /// What one call of a random function has put into a document.
 #[derive(Clone, Debug)]
-pub struct Seeded {
+pub struct SeededValue {
     pub function: Text,
-    pub made: Made,
+    pub kind: RandomKind,
     pub origin: Origin,
     /// The line of the document's own template that led to the call.
     pub via: Origin,
@@ -52,7 +52,7 @@ pub struct Seeded {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Made {
+pub enum RandomKind {
     Value,
     /// A private key, or a certificate for one.
     Key,

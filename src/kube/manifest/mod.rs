@@ -15,7 +15,7 @@ pub use hashed::{HASH_ALPHABET, HASH_LENGTH, without_hash};
 pub use label_selector::LabelSelector;
 #[cfg(feature = "render")]
 pub use label_selector::Requirement;
-pub use lineage::{Cause, FormerId, Made, Revision, Seeded, Substituted};
+pub use lineage::{Cause, FormerId, RandomKind, Revision, SeededValue, Substituted};
 pub use order::compare_types;
 pub use pattern::{Pattern, go_regex, is_dotted};
 pub use predicate::{Predicate, Subject};

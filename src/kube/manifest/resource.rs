@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ecow::EcoVec;
 
-use super::Seeded;
+use super::SeededValue;
 use super::lineage::{FormerId, Revision, Substituted};
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::yaml::{At, Node, Text};
@@ -38,9 +38,9 @@ pub struct Lineage {
     /// The namespace of its release or its `defaultNamespace`, if the object names none.
     pub release_namespace: Option<Arc<At<Text>>>,
     /// Findings that count only if the object is kept.
-    pub doubts: EcoVec<Diagnostic>,
+    pub deferred_diagnostics: EcoVec<Diagnostic>,
     /// The random values that may have reached it.
-    pub seeded: EcoVec<Seeded>,
+    pub seeded: EcoVec<SeededValue>,
     /// The position of its unit among those of its manifest.
     pub unit: usize,
     /// The encrypted values that may reach it, for which it has only placeholders.

@@ -3,7 +3,7 @@
 use ecow::EcoVec;
 
 use super::Resource;
-use super::lineage::{Made, Seeded};
+use super::lineage::{RandomKind, SeededValue};
 use crate::diagnostic::{Diagnostic, Origin, Rule};
 use crate::sensitive::{self, Subject};
 use crate::yaml::Node;
@@ -13,7 +13,7 @@ const NOISE: &str = "x7Kq2Zp9Lm4Rt8Vw";
 /// A shorter word counts only where it stands alone.
 const MIN_DISTINCTIVE_LENGTH: usize = 6;
 
-impl Seeded {
+impl SeededValue {
     /// The random values of `source`, marked for an object that takes a value from it.
     pub fn copies(source: &Resource) -> EcoVec<Self> {
         source.lineage.seeded.iter().map(|own| Self { is_copy: true, ..own.clone() }).collect()
@@ -35,7 +35,7 @@ impl Seeded {
     }
 
     fn finding(&self, resource: &Resource) -> Option<Diagnostic> {
-        let Self { function, made, origin, .. } = self;
+        let Self { function, kind, origin, .. } = self;
         let is_unseen = self.words.is_empty() && !self.is_copy;
         if !is_unseen && !self.is_in(&resource.root) {
             return None;
@@ -43,7 +43,7 @@ impl Seeded {
         let reaches = format!("the result of `{function}` reaches {}", resource.describe());
         let is_in_data =
             || is_unseen || sensitive::data_of(&resource.root).iter().any(|it| self.is_in(it));
-        let finding = if *made != Made::Salt && resource.is_secret() && is_in_data() {
+        let finding = if *kind != RandomKind::Salt && resource.is_secret() && is_in_data() {
             Diagnostic::error(*origin, reaches).rule(Rule::SEEDED_SECRET)
         } else if self.is_credential_in(&resource.root) {
             let message = format!("{reaches}, as a credential");
@@ -83,11 +83,11 @@ impl Seeded {
         let without_hashes = root.map_scalars(|scalar, origin| {
             sensitive::is_digest(&scalar.text).then(|| Node::string("", origin))
         });
-        match self.made {
-            Made::Salt => false,
+        match self.kind {
+            RandomKind::Salt => false,
             // Whoever trusts the certificate trusts anyone who knows the seed.
-            Made::Key => self.is_in(&without_hashes),
-            Made::Value => {
+            RandomKind::Key => self.is_in(&without_hashes),
+            RandomKind::Value => {
                 let credentials = |root| sensitive::credentials(root, Subject::Values);
                 let noisy = root.map_scalars(|scalar, origin| {
                     let long =

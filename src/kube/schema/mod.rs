@@ -10,5 +10,5 @@ mod scope;
 
 pub use merge::{CustomSchemas, MergeSchema, OpenApi, Shape};
 pub use openapi::{CustomKind, Pattern, Syntax, Verdict, judge, quantity};
-pub use releases::{Release, Standing, served_kinds, standing};
+pub use releases::{Availability, Release, availability, served_kinds};
 pub use scope::{Scope, Scopes};

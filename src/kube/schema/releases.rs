@@ -163,7 +163,7 @@ const SUBRESOURCES: &[Lifetime] = &[
 
 /// Whether the discovery of a release lists an API.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Standing {
+pub enum Availability {
     Served,
     /// The release has it no longer, not yet, or not at all.
     Absent,
@@ -185,24 +185,24 @@ pub fn served_kinds(release: Release) -> impl Iterator<Item = (&'static str, &'s
     spans.flat_map(|span| span.1.split(' ').map(|kind| (span.0, kind)))
 }
 
-pub fn standing(api_version: &str, kind: Option<&str>, release: Release) -> Standing {
+pub fn availability(api_version: &str, kind: Option<&str>, release: Release) -> Availability {
     let mut of_version = LIFETIMES.iter().chain(SUBRESOURCES).filter(|span| span.0 == api_version);
     let has_kind =
         |span: &&Lifetime| kind.is_none_or(|kind| span.1.split(' ').any(|one| one == kind));
     let mut spans = of_version.clone().filter(has_kind);
     let group = split_api_version(api_version).0;
     if spans.clone().any(|span| release.is_in(span)) {
-        Standing::Served
+        Availability::Served
     } else if spans.next().is_some() {
-        Standing::Absent
+        Availability::Absent
     } else if release > Release::NEWEST
         || LIFETIMES.iter().all(|it| split_api_version(it.0).0 != group)
     {
-        Standing::Unknown
+        Availability::Unknown
     } else if of_version.any(|span| release.is_in(span)) {
-        Standing::Absent
+        Availability::Absent
     } else {
-        Standing::Optional
+        Availability::Optional
     }
 }
 

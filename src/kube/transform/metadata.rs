@@ -78,7 +78,16 @@ pub fn keep_annotations_open(resource: &mut Resource) {
 /// What follows in kustomize when an edit replaces all of an object's annotations.
 pub fn forget_history(resource: &mut Resource) {
     let lineage = std::mem::take(&mut resource.lineage);
-    let Lineage { vars, twins, doubts, seeded, unit, placeholders, ignored, .. } = lineage;
-    resource.lineage =
-        Lineage { vars, twins, doubts, seeded, unit, placeholders, ignored, ..Lineage::default() };
+    let Lineage { vars, twins, deferred_diagnostics, seeded, unit, placeholders, ignored, .. } =
+        lineage;
+    resource.lineage = Lineage {
+        vars,
+        twins,
+        deferred_diagnostics,
+        seeded,
+        unit,
+        placeholders,
+        ignored,
+        ..Lineage::default()
+    };
 }

@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::basis::Basis;
 use crate::config::Config;
 use crate::diagnostic::{Diagnostic, Result};
-use crate::engines::helm::Sight;
+use crate::engines::helm::VisibleApis;
 use crate::inputs::{Files, Freshness, Snapshot};
 use crate::render::apis;
 use crate::render::context::Context;
@@ -94,10 +94,12 @@ impl Recall {
                 move |manifest: &usize| matches!(stage.manifests[*manifest], Ok(Some(_)));
             (0..stage.manifests.len()).filter(is_enabled).filter(move |it| wanted(at, *it))
         };
-        let first: Vec<Sight> =
+        let first: Vec<VisibleApis> =
             stages.iter().map(|stage| apis::first_sight(context, stage)).collect();
-        let survey = |at: usize, manifest, sight: &Sight| {
-            self.find(config, (&stages[at], manifest), sight, |kept| kept.job.api_use.clone())
+        let survey = |at: usize, manifest, visible_apis: &VisibleApis| {
+            self.find(config, (&stages[at], manifest), visible_apis, |kept| {
+                kept.job.api_use.clone()
+            })
         };
         let missing = |at: usize| -> Vec<usize> {
             needed(at).filter(|manifest| survey(at, *manifest, &first[at]).is_none()).collect()
@@ -111,26 +113,27 @@ impl Recall {
             if !needed(at).any(asks) {
                 return Ok(vec![first[at].clone(); all.len()]);
             }
-            apis::settle(config, &first[at], &mut all, |manifest, (), sight| {
+            apis::settle(config, &first[at], &mut all, |manifest, (), visible_apis| {
                 stage.manifests[manifest].as_ref().ok()?.as_ref()?;
-                survey(at, manifest, sight).or_else(|| {
-                    self.build(context, stage, (&[manifest], sight), &());
-                    survey(at, manifest, sight)
+                survey(at, manifest, visible_apis).or_else(|| {
+                    self.build(context, stage, (&[manifest], visible_apis), &());
+                    survey(at, manifest, visible_apis)
                 })
             })
         };
-        let sights: Vec<Result<Vec<Sight>>> = stages.par_iter().enumerate().map(settle).collect();
+        let sights: Vec<Result<Vec<VisibleApis>>> =
+            stages.par_iter().enumerate().map(settle).collect();
 
         let mut ran = Ran::default();
         for (at, (stage, sights)) in stages.iter().zip(sights).enumerate() {
             for (manifest, scope) in
                 stage.manifests.iter().enumerate().filter(|(it, _)| wanted(at, *it))
             {
-                let sight = sights.as_ref().map_or(&first[at], |sights| &sights[manifest]);
+                let visible_apis = sights.as_ref().map_or(&first[at], |sights| &sights[manifest]);
                 let result = match scope {
                     Err(error) => Some(Err(error.clone())),
                     Ok(None) => None,
-                    Ok(Some(_)) => self.find(config, (stage, manifest), sight, |kept| {
+                    Ok(Some(_)) => self.find(config, (stage, manifest), visible_apis, |kept| {
                         ran.warnings.extend_from_slice(&kept.warnings);
                         match &sights {
                             Err(error) if kept.job.api_use.has_questions() => Err(error.clone()),
@@ -150,12 +153,12 @@ impl Recall {
         ran
     }
 
-    /// Reads the result of a job that holds under `sight`, if there is one.
+    /// Reads the result of a job that holds under `visible_apis`, if there is one.
     fn find<T>(
         &self,
         config: &Config,
         (stage, manifest): (&Stage, usize),
-        sight: &Sight,
+        visible_apis: &VisibleApis,
         read: impl FnOnce(&Kept) -> T,
     ) -> Option<T> {
         let (mut jobs, load) = (self.jobs(), self.loads.load(Relaxed));
@@ -164,14 +167,14 @@ impl Recall {
             std::mem::replace(&mut kept.load, load) == load
                 || (kept.basis.is_some() && kept.basis == Basis::of(config, stage, manifest))
         });
-        all.iter().find(|kept| kept.job.api_use.holds(sight)).map(read)
+        all.iter().find(|kept| kept.job.api_use.holds(visible_apis)).map(read)
     }
 
     fn build(
         &self,
         context: &Context,
         stage: &Stage,
-        (missing, sight): (&[usize], &Sight),
+        (missing, visible_apis): (&[usize], &VisibleApis),
         progress: &dyn Progress,
     ) {
         self.built.fetch_add(missing.len(), Relaxed);
@@ -190,7 +193,7 @@ impl Recall {
             let scope = stage.manifests[manifest].as_ref().ok()?.as_ref()?;
             let (files, freshness) = self.reader();
             let files = files.for_project(&config.path).files;
-            let ran = run_alone(&context.reading(&files), (stage, manifest), (scope, sight));
+            let ran = run_alone(&context.reading(&files), (stage, manifest), (scope, visible_apis));
             ran.map(|ran| keep(ran, freshness, true)).is_none().then_some(manifest)
         };
         let entangled: Vec<usize> =

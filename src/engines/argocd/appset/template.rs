@@ -149,7 +149,7 @@ impl Dot {
                     entries.insert(key.clone().into(), self.watched(inner, &path));
                 }
                 let dict = Dict::new(map.ty, entries);
-                dict.watch(ReadTracker { log: self.log.clone(), leaves, all_leaves: 0..0 });
+                dict.recording(ReadTracker { log: self.log.clone(), leaves, all_leaves: 0..0 });
                 dict.into()
             }
         }

@@ -85,7 +85,8 @@ pub fn for_cluster(target: &Target, kube_version: &str, api_versions: &[String])
         target.kube_version = bare.unwrap_or_default().to_owned();
     }
     if !api_versions.is_empty() {
-        (target.api_versions, target.apis.sight) = (api_versions.to_vec(), Default::default());
+        (target.api_versions, target.apis.visible_apis) =
+            (api_versions.to_vec(), Default::default());
     }
     target
 }

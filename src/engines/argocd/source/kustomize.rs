@@ -8,7 +8,7 @@ use super::helm::for_cluster;
 use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::engines::argocd::config::BuildOptions;
 use crate::engines::argocd::spec::{KustomizeOptions, Pairs, Replicas, given};
-use crate::engines::kustomize::{self, Edited, LoadRestrictor, Options, Shelf};
+use crate::engines::kustomize::{self, BuildCache, Edited, LoadRestrictor, Options};
 use crate::inputs::Files;
 use crate::kube::manifest::Resource;
 use crate::yaml::{At, Entry, Kind, Map, Node, Tag, Text};
@@ -25,7 +25,8 @@ pub fn render(
             .hint("if the version matters, leave this Application to Argo CD with `argocd.keep`")
     }));
     let shared = source.renderer.shared;
-    let with = |allowed| build(source, (shared.files, shared.shelf(allowed)), options, allowed);
+    let with =
+        |allowed| build(source, (shared.files, shared.build_cache(allowed)), options, allowed);
     with(allowed).map_err(|error| {
         match allowed != BuildOptions::ALL && with(BuildOptions::ALL).is_ok() {
             true => {
@@ -38,7 +39,7 @@ pub fn render(
 
 pub fn build(
     source: &Source,
-    (files, shelf): (&Files, &Shelf),
+    (files, build_cache): (&Files, &BuildCache),
     options: &KustomizeOptions,
     allowed: BuildOptions,
 ) -> Result<Vec<Resource>> {
@@ -48,10 +49,14 @@ pub fn build(
         if allowed.loads_any_file { LoadRestrictor::None } else { LoadRestrictor::RootOnly };
     let root = Edited {
         dir,
-        options: Options { restrictor, strict: false, watch: renderer.shared.watch.clone() },
+        options: Options {
+            restrictor,
+            strict: false,
+            recording: renderer.shared.recording.clone(),
+        },
         charts: allowed.has_helm.then(|| Arc::new(target())),
     };
-    root.build(files, shelf, |file| edit(file, options, source))
+    root.build(files, build_cache, |file| edit(file, options, source))
 }
 
 /// The order is that of Argo CD's commands.

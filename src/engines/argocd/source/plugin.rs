@@ -13,7 +13,7 @@ use crate::engines::argocd::spec::{PluginOptions, PluginVariable, SourceSpec};
 use crate::engines::argocd::tool::Tool;
 use crate::engines::argocd::vault;
 use crate::engines::helm::stream;
-use crate::engines::kustomize::Shelf;
+use crate::engines::kustomize::BuildCache;
 use crate::inputs::{FileType, Files, Inputs};
 use crate::kube::manifest::Resource;
 use crate::yaml::At;
@@ -35,7 +35,7 @@ pub fn render(
             let path = source.dir.join(plugin.helm_output.as_deref().unwrap_or("all.yaml"));
             let files = source.renderer.files();
             let files = files.through(WithFile { files: files.clone(), path, text });
-            kustomize::build(source, (&files, &Shelf::default()), edits, BuildOptions::ALL)?
+            kustomize::build(source, (&files, &BuildCache::default()), edits, BuildOptions::ALL)?
         }
         (Some(chart), ..) => helm::render(source, chart, warnings)?,
         (_, Some(edits), _) => kustomize::render(source, edits, BuildOptions::ALL, warnings)?,

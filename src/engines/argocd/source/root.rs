@@ -68,10 +68,11 @@ impl Roots {
                 helm::resources(&documents, shared, &self.release)
             }
             Tool::Kustomize => {
-                let watch = shared.watch.clone();
-                let options = Options { restrictor: LoadRestrictor::None, strict: false, watch };
+                let recording = shared.recording.clone();
+                let options =
+                    Options { restrictor: LoadRestrictor::None, strict: false, recording };
                 let root = Edited { dir: &path, options, charts: Some(Arc::new(target.clone())) };
-                root.build(files, shared.shelf(BuildOptions::ALL), |_| Ok(()))
+                root.build(files, shared.build_cache(BuildOptions::ALL), |_| Ok(()))
             }
             Tool::Directory => {
                 let paths = match place.is_dir {

@@ -54,8 +54,10 @@ impl Audit<'_> {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result<()> {
         warnings.extend(DefaultsAudit::of(member.chart, self.files).warnings.clone()?);
-        let doubts = [self.dependencies(member, path), self.shapes(member, own, path)].concat();
-        warnings.extend(doubts.into_iter().filter(|it| is_editable(it.origin(), self.files)));
+        let audit_warnings =
+            [self.dependencies(member, path), self.shapes(member, own, path)].concat();
+        warnings
+            .extend(audit_warnings.into_iter().filter(|it| is_editable(it.origin(), self.files)));
         member.children.iter().try_for_each(|child| {
             let path = [path, &[child.name.into()]].concat();
             self.visit(child, &table(own, child.name).unwrap_or_default(), &path, warnings)

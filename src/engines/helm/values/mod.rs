@@ -89,7 +89,7 @@ impl Values {
     }
 
     /// Values that `make` works out anew for each render, from these typed trees, weakest first.
-    pub fn add_made(
+    pub fn add_computed(
         &mut self,
         parts: Vec<Node>,
         make: impl Fn(&Files) -> Result<Dict> + Send + Sync + 'static,

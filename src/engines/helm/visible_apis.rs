@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::discovery::{ApiQueries, Apis, Lacks};
+use super::discovery::{AbsentApis, ApiQueries, Apis};
 use super::{Chart, Document, Release, Values};
 use crate::diagnostic::{Diagnostic, Origin, Place, Rule};
 use crate::inputs::Files;
@@ -13,11 +13,11 @@ use crate::yaml::Text;
 
 /// The installed APIs by cluster. The environment's own is `""`, and any other goes by the Secret
 /// of its kubeconfig.
-pub type Installed = BTreeMap<Text, Arc<Apis>>;
+pub type InstalledApis = BTreeMap<Text, Arc<Apis>>;
 
 #[derive(Clone, Debug, Default)]
-pub struct Sight {
-    pub installed: Arc<Installed>,
+pub struct VisibleApis {
+    pub installed: Arc<InstalledApis>,
     /// What a release installs only while the cluster lacks it, and so must not see.
     pub hidden: BTreeMap<ReleaseId, BTreeSet<Text>>,
 }
@@ -32,7 +32,7 @@ pub struct ReleaseId {
     pub cluster: Text,
 }
 
-impl Sight {
+impl VisibleApis {
     pub fn of(&self, release: &ReleaseId) -> Arc<Apis> {
         let all = self.installed.get(&release.cluster).cloned().unwrap_or_default();
         match self.hidden.get(release) {
@@ -44,7 +44,7 @@ impl Sight {
 
 /// A release that has asked for APIs which the environment may install.
 #[derive(Clone)]
-pub struct Inquiry {
+pub struct ReleaseQueries {
     pub release: ReleaseId,
     pub origin: Origin,
     pub asked: ApiQueries,
@@ -54,46 +54,46 @@ pub struct Inquiry {
 
 /// What the charts of one build have to report, in no fixed order.
 #[derive(Clone, Default)]
-pub struct Notes {
-    pub inquiries: Vec<Inquiry>,
+pub struct ChartReport {
+    pub api_queries: Vec<ReleaseQueries>,
     /// The warnings of charts inside kustomizations. They are dropped if the job is built again.
     pub warnings: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Default)]
-pub struct Notebook(Arc<Mutex<Notes>>);
+pub struct ChartLog(Arc<Mutex<ChartReport>>);
 
-impl Notebook {
-    pub fn open(&self) -> MutexGuard<'_, Notes> {
+impl ChartLog {
+    pub fn open(&self) -> MutexGuard<'_, ChartReport> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn copy_from(&self, other: &Self) {
-        let Notes { inquiries, warnings } = other.open().clone();
+        let ChartReport { api_queries, warnings } = other.open().clone();
         let mut own = self.open();
-        own.inquiries.extend(inquiries);
+        own.api_queries.extend(api_queries);
         own.warnings.extend(warnings);
     }
 }
 
 /// The releases that the builds of one job have rendered so far.
 #[derive(Clone, Default)]
-pub struct Renders(Arc<Mutex<BTreeMap<ReleaseId, Vec<Arc<Render>>>>>);
+pub struct RenderCache(Arc<Mutex<BTreeMap<ReleaseId, Vec<Arc<CachedRender>>>>>);
 
-impl Renders {
-    pub(super) fn open(&self) -> MutexGuard<'_, BTreeMap<ReleaseId, Vec<Arc<Render>>>> {
+impl RenderCache {
+    pub(super) fn open(&self) -> MutexGuard<'_, BTreeMap<ReleaseId, Vec<Arc<CachedRender>>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
 /// A release's inputs, and what came of them. Flux can give one release other inputs in each build.
-pub struct Render {
+pub struct CachedRender {
     pub(super) chart: Arc<Chart>,
     pub(super) values: Values,
     pub(super) release: Release,
     /// Each document, and whether the release wanted it.
     pub(super) choices: Vec<(Document, bool)>,
-    pub(super) inquiry: Inquiry,
+    pub(super) queries: ReleaseQueries,
     pub(super) documents: Vec<Document>,
     pub(super) warnings: Vec<Diagnostic>,
 }
@@ -101,14 +101,14 @@ pub struct Render {
 /// The part of a `Target` that concerns APIs.
 #[derive(Clone, Default)]
 pub struct ApiView {
-    pub lacks: Arc<Lacks>,
-    pub sight: Sight,
+    pub lacks: Arc<AbsentApis>,
+    pub visible_apis: VisibleApis,
     /// These two are set for a release that is one of several units.
     pub unit: Text,
     pub cluster: Text,
-    pub notebook: Notebook,
+    pub chart_log: ChartLog,
     /// `None` where no render could be used again.
-    pub renders: Option<Renders>,
+    pub renders: Option<RenderCache>,
 }
 
 impl ApiView {
@@ -122,14 +122,14 @@ impl ApiView {
         }
     }
 
-    pub(super) fn note(&self, inquiry: &Inquiry) {
-        if !inquiry.asked.is_empty() {
-            self.notebook.open().inquiries.push(inquiry.clone());
+    pub(super) fn note(&self, queries: &ReleaseQueries) {
+        if !queries.asked.is_empty() {
+            self.chart_log.open().api_queries.push(queries.clone());
         }
     }
 }
 
-impl Render {
+impl CachedRender {
     pub(super) fn has_inputs(
         &self,
         chart: &Arc<Chart>,
@@ -152,13 +152,13 @@ impl Render {
     }
 }
 
-impl Inquiry {
+impl ReleaseQueries {
     pub fn has_installed(&self, api: &str) -> bool {
         self.installs.as_ref().is_some_and(|own| own.contains(api))
     }
 
     /// A chart that installs an API itself has asked only whether it must.
-    pub(super) fn doubts(&self) -> impl Iterator<Item = Diagnostic> {
+    pub(super) fn undeclared_apis(&self) -> impl Iterator<Item = Diagnostic> {
         let unknown = self.asked.unknown.iter();
         let lacks = |api: &str| self.installs.as_ref().is_some_and(|own| !own.contains(api));
         unknown.filter(move |api| lacks(&api.value)).map(|api| {

@@ -8,14 +8,14 @@ use crate::kube::transform::round_trip;
 use crate::yaml::Node;
 
 #[derive(Clone, Default)]
-pub enum Watch {
+pub enum Recording {
     #[default]
     Nothing,
     Effects(Arc<Effects>),
     History,
 }
 
-impl Watch {
+impl Recording {
     /// `changed` is `None` if the rule at `origin` matched nothing. `near` is asked for a hint then.
     /// `subject` is the name that it looks for, by which `spec.accept` tells it from its neighbours.
     pub fn note(
