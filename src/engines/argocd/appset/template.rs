@@ -149,7 +149,7 @@ impl Dot {
                     entries.insert(key.clone().into(), self.watched(inner, &path));
                 }
                 let dict = Dict::new(map.ty, entries);
-                dict.recording(ReadTracker { log: self.log.clone(), leaves, all_leaves: 0..0 });
+                dict.watch(ReadTracker { log: self.log.clone(), leaves, all_leaves: 0..0 });
                 dict.into()
             }
         }
