@@ -48,7 +48,7 @@ impl Cluster {
         let mut lines = BufReader::new(script.stdout.as_mut()?).lines();
         let kubeconfig = lines.next()?.ok()?.into();
         let plain_host = lines.next()?.ok()?.strip_prefix("Starting to serve on ")?.into();
-        Some(Self { kubeconfig, plain_host, _script: Some(script) })
+        Some(Self { kubeconfig, plain_host, _script: script })
     }
 
     /// One that a script around this process has started. It has no `plain_host`.
