@@ -44,8 +44,8 @@ impl Cluster {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()
-            .unwrap();
-        let mut lines = BufReader::new(script.stdout.as_mut()?).lines();
+            .ok();
+        let mut lines = BufReader::new(script.as_mut()?.stdout.as_mut()?).lines();
         let kubeconfig = lines.next()?.ok()?.into();
         let plain_host = lines.next()?.ok()?.strip_prefix("Starting to serve on ")?.into();
         Some(Self { kubeconfig, plain_host, _script: script })
