@@ -180,3 +180,80 @@ fn a_narrowed_render_ends_as_a_whole_one_does() {
         assert_eq!(sandbox.snapshot("rendered"), whole, "{manifest}");
     }
 }
+
+/// An Application of this repository, with the rest of its source.
+fn application(name: &str, source: &str) -> String {
+    format!(
+        "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}, namespace: argocd}}\n\
+         spec:\n  destination: {{name: in-cluster, namespace: {name}}}\n  \
+         source: {{repoURL: 'https://git.example/shop.git', path: web, {source}}}\n"
+    )
+}
+
+fn with_web(applications: &[(&str, String)]) -> Sandbox {
+    let sandbox = Sandbox::with(
+        "-- web/kustomization.yaml --
+{resources: [pod.yaml], imageTags: [{name: web, newName: old, newTag: '2'}]}
+-- web/pod.yaml --
+{apiVersion: v1, kind: Pod, metadata: {name: web}, spec: {containers: [{name: web, image: web}]}}
+",
+    );
+    applications.iter().for_each(|(path, text)| sandbox.write(path, text));
+    sandbox
+}
+
+#[test]
+fn kustomize_options_edit_the_file_as_kustomize_edit_does() {
+    let options = r#"kustomize: {images: ['web:3'], commonAnnotations: {note: '"tea"'}}"#;
+    let sandbox = with_web(&[("applications.yaml", application("a", options))]);
+    sandbox.write("drench.yaml", PROJECT);
+    let built = sandbox.run("build").exits(0).stdout;
+    assert!(built.contains("image: web:3\n") && built.contains("note: tea\n"), "{built}");
+}
+
+#[test]
+fn a_mistyped_application_in_a_root_is_an_error() {
+    for (right, wrong) in [("kind: Application\n", ""), ("metadata:", "metadata")] {
+        let mistyped = application("b", "").replace(right, wrong);
+        let sandbox = with_web(&[("apps/a.yaml", application("a", "")), ("apps/b.yaml", mistyped)]);
+        sandbox.write("drench.yaml", PROJECT.replace("applications.yaml", "apps"));
+        sandbox.run("build").exits(2).says("apps/b.yaml");
+    }
+}
+
+#[test]
+fn init_names_a_broken_application_and_a_project_that_no_root_leads_to() {
+    let project = "apiVersion: argoproj.io/v1alpha1\nkind: AppProject\nmetadata: {name: shop}\n";
+    let sandbox = with_web(&[
+        ("apps/a.yaml", application("a", "")),
+        ("apps/b.yaml", application("b", "[")),
+        ("projects/shop.yaml", project.to_owned()),
+    ]);
+    let said = sandbox.run("init --name shop").exits(0).stdout;
+    for path in ["apps/b.yaml", "projects/shop.yaml"] {
+        assert!(said.contains(&format!("Left out `{path}`")), "{said}");
+    }
+}
+
+#[test]
+fn a_null_that_an_apply_may_drop_gets_a_warning() {
+    let text = application("a", "helm: {valuesObject: {limits: {cpu: null}}}");
+    let sandbox = with_web(&[("applications.yaml", text)]);
+    sandbox.write("web/Chart.yaml", "{apiVersion: v2, name: web, version: 1.0.0}");
+    sandbox.write("web/templates/pod.yaml", sandbox.read("web/pod.yaml"));
+    sandbox.write("drench.yaml", PROJECT);
+    sandbox.run("build").exits(0).says("may not in Argo CD").says("applications.yaml:6");
+}
+
+#[test]
+fn the_index_holds_no_login_of_a_hydrators_repository() {
+    let sync =
+        "syncSource: {repoURL: 'https://ci:hunter2@git.example/wet.git', targetBranch: a, path: a}";
+    let text = application("a", "targetRevision: HEAD")
+        .replace("  source:", &format!("  sourceHydrator:\n    {sync}\n    drySource:"));
+    let sandbox = with_web(&[("applications.yaml", text)]);
+    sandbox.write("drench.yaml", PROJECT);
+    sandbox.run("render").exits(0);
+    let index = sandbox.read("rendered/default/drench.index");
+    assert!(index.contains("git.example/wet.git") && !index.contains("hunter2"), "{index}");
+}

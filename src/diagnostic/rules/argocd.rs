@@ -19,6 +19,8 @@ rules! {
         "An Application has an object of a kind that Argo CD does not manage.";
     DROPPED_ARGOCD_SETTING = "dropped-argocd-setting", Warning,
         "The tree does not carry a setting of an Application.";
+    NULL_IN_VALUES_OBJECT = "null-in-values-object", Warning,
+        "Whether a `null` in `valuesObject` reaches the chart depends on how the Application is applied.";
     ARGOCD_READS_OWN_FILES = "argocd-reads-own-files", Warning,
         "An Application would take drench's own files for objects to apply.";
 }

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::spec::{self, SourceSpec, Spec, given};
-use crate::diagnostic::{Diagnostic, Origin, Result};
+use crate::diagnostic::{Diagnostic, Origin, Result, Rule};
 use crate::kube::manifest::Resource;
-use crate::yaml::{At, Kept, Text};
+use crate::yaml::{At, Kept, Node, Text};
 
 pub const GROUP: &str = "argoproj.io";
 
@@ -42,7 +42,23 @@ impl fmt::Display for Id {
     }
 }
 
+fn first_null(values: &Node) -> Option<&Node> {
+    let mut children = values.entries().iter().map(|entry| &entry.value);
+    children.find_map(|value| if value.is_null() { Some(value) } else { first_null(value) })
+}
+
 impl Application {
+    /// A client-side apply drops a `null` before Argo CD sees it, and nothing shows how this is applied.
+    pub fn null_warnings(&self) -> impl Iterator<Item = Diagnostic> {
+        let objects = self.sources.iter().filter_map(|it| it.helm.as_ref()?.values_object.as_ref());
+        objects.filter_map(first_null).map(|null| {
+            let message = "this `null` removes the chart's default here, but may not in Argo CD";
+            Diagnostic::warning(Rule::NULL_IN_VALUES_OBJECT, null.origin, message)
+                .note("a client-side apply of the Application drops it")
+                .hint("move it to a file of `valueFiles`, or remove it")
+        })
+    }
+
     /// `home` is the namespace that Argo CD runs in.
     pub fn read(object: &Resource, home: &str, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
         let (id, origin) = (Id::of(object), object.name_origin());

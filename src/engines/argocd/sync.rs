@@ -112,6 +112,9 @@ pub fn record(Declared { application, object, set, .. }: &Declared) -> Json {
     });
     if let Some(hydrator) = object.root.get("spec").and_then(|spec| spec.get("sourceHydrator")) {
         record["hydrator"] = fields(Some(hydrator), &|key| key != "drySource");
+        if let Some(Json::String(url)) = record.pointer_mut("/hydrator/syncSource/repoURL") {
+            *url = without_credentials(url).to_string();
+        }
     }
     if let Some(set) = set {
         let policies =

@@ -35,6 +35,7 @@ pub fn assemble(mut pass: Pass) -> Result<Vec<Unit>> {
         let Member { declared: Some(declared), objects, diagnostics, .. } = member else { return };
         drop_unmanaged(objects, &managed[&declared.host], (&pass, declared), diagnostics);
         ignore::mark(objects, &declared.application.spec.ignore_differences, diagnostics);
+        diagnostics.extend(declared.application.null_warnings());
         diagnostics.extend(checks.iter().flat_map(|it| it.refusals(&pass, declared, objects)));
     };
     members.par_iter_mut().filter(|member| member.environment == *here).for_each(finish);

@@ -62,6 +62,9 @@ pub fn all(scan: &mut Scan, leaves: &[Leaf]) -> Vec<Candidate> {
     for path in files.iter().filter(|path| !in_kustomizations.contains(**path)) {
         let objects = whole_objects(scan, path);
         if objects.is_empty() && !path.ends_with(JSONNET) {
+            if is_broken(scan, path) {
+                turned_off.push(((*path).clone(), "it is not valid YAML"));
+            }
             continue;
         }
         match is_turned_off(scan, path, &objects, &in_kustomizations) {
@@ -97,6 +100,14 @@ fn resources(scan: &Scan, dir: &str) -> Vec<String> {
         names.find(|it| scan.paths.contains(it)).map(|it| scan.text(&it)).unwrap_or_default(),
     );
     listed(&file, "resources").iter().filter_map(|entry| scan.resolve(dir, entry.text())).collect()
+}
+
+/// Whether it is meant for an Application or a set, does not parse, and is no chart's template.
+fn is_broken(scan: &Scan, path: &str) -> bool {
+    let source = scan.files.sources.add_file(String::new(), scan.text(path));
+    source.text.lines().any(|line| line.starts_with("kind: Application"))
+        && !path.split('/').any(|name| name == "templates")
+        && yaml::parse_documents(&source).is_err()
 }
 
 /// The Applications and sets of a file. One that has parts missing is a patch.

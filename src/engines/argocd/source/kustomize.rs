@@ -126,8 +126,9 @@ fn append(file: &mut Map, field: &str, item: Node) {
 /// Each takes the place of the whole entry of its name, and the entries end up sorted.
 fn set_images(file: &mut Map, arguments: impl Iterator<Item = At<Text>>) -> Result<()> {
     let name = |entry: &Node| Text::from(entry.text_of("name"));
+    let entries = listed(file, "images").iter().chain(listed(file, "imageTags"));
     let own: BTreeMap<Text, Node> =
-        listed(file, "images").iter().rev().map(|entry| (name(entry), entry.clone())).collect();
+        entries.rev().map(|entry| (name(entry), entry.clone())).collect();
     let (mut all, mut origin) = (own.clone(), None);
     for argument in arguments {
         let entry = image(&argument, &own)?;
@@ -135,6 +136,7 @@ fn set_images(file: &mut Map, arguments: impl Iterator<Item = At<Text>>) -> Resu
         origin = Some(argument.origin);
     }
     if let Some(origin) = origin {
+        file.remove("imageTags");
         file.insert("images", Node::seq(all.into_values().collect(), origin));
     }
     Ok(())
@@ -212,7 +214,9 @@ fn add_pairs(holder: &mut Map, field: &str, pairs: &Pairs, forces: (bool, &str))
                 .related(own.origin, "here")
                 .hint(format!("remove one of them, or set `{}: true`", forces.1)));
         }
-        all.insert(key, text(value));
+        // `kustomize edit` takes off one pair of double quotes.
+        let bare = value.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+        all.insert(key, Node::string(bare.unwrap_or(value.as_str()), value.origin));
     }
     Ok(())
 }

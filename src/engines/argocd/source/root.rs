@@ -13,6 +13,7 @@ use crate::engines::argocd::spec::DirectoryOptions;
 use crate::engines::argocd::tool::Tool;
 use crate::engines::helm::{Release, Target, Values};
 use crate::engines::kustomize::{Edited, LoadRestrictor, Options};
+use crate::engines::plain;
 use crate::inputs::Found;
 use crate::kube::manifest::Resource;
 use crate::yaml::{At, Text};
@@ -79,6 +80,17 @@ impl Roots {
                     true => Listing::new(files, &path, &self.directory, &checkout.hidden)?.paths,
                     false => vec![path.value.clone()],
                 };
+                // Argo CD passes over a file that lacks one of these keys, but kubectl does not.
+                for path in &paths {
+                    let file = files.text(path, place.origin)?;
+                    let is_meant = |line: &str| line.starts_with("apiVersion: argoproj.io/");
+                    if file.text.lines().any(is_meant)
+                        && !file.text.contains(directory::SKIP_MARKER)
+                        && !["kind:", "metadata:"].iter().all(|key| file.text.contains(key))
+                    {
+                        plain::read(&file)?;
+                    }
+                }
                 let jsonnet = &self.directory.jsonnet;
                 let libraries = jsonnet.libs.iter().rev().map(|it| checkout.root.join(it.as_str()));
                 let settings = jsonnet::Settings {
