@@ -123,7 +123,22 @@ fn a_handover_from_flux_leaves_no_field_that_would_render_or_delete_again() {
 #[ignore = "needs cluster, flux, corpus"]
 fn a_handover_from_argo_cd_leaves_no_finalizer_and_no_old_source() {
     let cluster = with_controller_kinds();
-    let sandbox = Case::named("init-argocd", "helm").sandbox();
+    let sandbox = crate::harness::Sandbox::with(
+        "-- argocd/web.yaml --
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: web, namespace: gitops, finalizers: [resources-finalizer.argocd.argoproj.io]}
+spec:
+  project: shop
+  destination: {server: 'https://kubernetes.default.svc', namespace: shop}
+  syncPolicy: {automated: {prune: true}}
+  sources: [{repoURL: 'https://git.example/shop.git', path: web}]
+-- web/menu.yaml --
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: menu}
+",
+    );
     cluster.kubectl_with("create -f -", &sandbox.read("argocd/web.yaml")).exits(0);
     sandbox.run("init --name shop").exits(0);
     let step =
