@@ -150,6 +150,21 @@ impl<'a> Shop<'a> {
     }
 }
 
+/// The collector learns of new kinds only every half minute. Until then `--cascade=orphan` would
+/// leave the Applications their owner, and they would be collected later.
+fn await_garbage_collector(argocd: &ArgoCd) {
+    let probe = "apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata:
+  name: probe
+  ownerReferences:
+    - {apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, name: gone, uid: gone}
+spec: {project: default, destination: {name: in-cluster}}
+";
+    argocd.cluster.kubectl_with("create -f -", probe).exits(0);
+    argocd.until("the garbage collector", || argocd.cluster.get("application probe").is_none());
+}
+
 #[test]
 #[ignore = "needs argo, docker-registry"]
 fn the_cut_over_replaces_no_object_and_then_changes_arrive_from_git_and_from_a_registry() {
@@ -163,6 +178,7 @@ stringData: {{url: 'oci://{host}/artifact', type: oci, insecureOCIForceHttp: 'tr
 "
         );
         argocd.cluster.kubectl_with("create -f -", &repository).exits(0);
+        await_garbage_collector(argocd);
         std::thread::scope(|scope| {
             scope.spawn(|| Shop::open(argocd, "branch", None).cut_over());
             scope.spawn(|| Shop::open(argocd, "artifact", Some(host)).cut_over());
